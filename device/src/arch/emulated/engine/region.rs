@@ -1,0 +1,70 @@
+//! The bytes of a strided view, for checking accesses against.
+
+use std::ops::Range;
+
+/// The memory of one view that a launch is given.
+#[derive(Debug)]
+pub struct Region {
+    span: Range<u64>,
+    /// Byte strides and lengths, the widest stride first, down to the dense runs.
+    axes: Vec<(u64, u64)>,
+    run_bytes: u64,
+    writable: bool,
+}
+
+impl Region {
+    /// The view whose first element is at `address`. Strides count elements.
+    pub fn new(
+        address: u64,
+        element_bytes: usize,
+        shape: &[usize],
+        strides: &[isize],
+        writable: bool,
+    ) -> Self {
+        let mut run_bytes = element_bytes as u64;
+        if shape.contains(&0) {
+            return Self { span: 0..0, axes: Vec::new(), run_bytes, writable };
+        }
+        let mut span = address..address + run_bytes;
+        let mut axes = Vec::new();
+        for (&len, &stride) in
+            shape.iter().zip(strides).filter(|&(&len, &stride)| len > 1 && stride != 0)
+        {
+            let (len, step) = (len as u64, (stride.unsigned_abs() * element_bytes) as u64);
+            if stride < 0 {
+                span.start -= (len - 1) * step;
+            } else {
+                span.end += (len - 1) * step;
+            }
+            axes.push((step, len));
+        }
+        axes.sort_unstable_by(|a, b| b.cmp(a));
+        while let Some((_, len)) = axes.pop_if(|&mut (step, _)| step == run_bytes) {
+            run_bytes *= len;
+        }
+        Self { span, axes, run_bytes, writable }
+    }
+
+    /// Whether the bytes lie between the view's first and last aligned 16.
+    pub(super) fn may_read(&self, address: u64, bytes: u64) -> bool {
+        address >= self.span.start & !15
+            && address.saturating_add(bytes) <= self.span.end.next_multiple_of(16)
+    }
+
+    /// Whether every one of the bytes belongs to an element of a writable view.
+    pub(super) fn may_write(&self, address: u64, bytes: u64) -> bool {
+        self.writable && self.span.contains(&address) && self.room_in_run(address) >= bytes
+    }
+
+    /// A writable view does not overlap itself, so each stride in turn divides the offset.
+    fn room_in_run(&self, address: u64) -> u64 {
+        let mut offset = address - self.span.start;
+        for &(step, len) in &self.axes {
+            if offset / step >= len {
+                return 0;
+            }
+            offset %= step;
+        }
+        self.run_bytes.saturating_sub(offset)
+    }
+}

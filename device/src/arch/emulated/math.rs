@@ -1,0 +1,96 @@
+//! Single instructions that plain Rust does not compile to.
+
+use half::{bf16, f16};
+
+/// `a * b + c`, rounded once.
+#[inline]
+pub fn fma(a: f32, b: f32, c: f32) -> f32 {
+    a.mul_add(b, c)
+}
+
+/// `a * b + c`, rounded once.
+#[inline]
+pub fn fma_f64(a: f64, b: f64, c: f64) -> f64 {
+    a.mul_add(b, c)
+}
+
+/// The upper half of the full product.
+#[inline]
+pub fn mul_high(a: i32, b: i32) -> i32 {
+    ((i64::from(a) * i64::from(b)) >> 32) as i32
+}
+
+/// The upper half of the full product.
+#[inline]
+pub fn mul_high_u32(a: u32, b: u32) -> u32 {
+    ((u64::from(a) * u64::from(b)) >> 32) as u32
+}
+
+/// The upper half of the full product.
+#[inline]
+pub fn mul_high_u64(a: u64, b: u64) -> u64 {
+    ((u128::from(a) * u128::from(b)) >> 64) as u64
+}
+
+/// Four of the eight bytes of `low` and `high`, numbered by the low four nibbles of `selector`.
+/// A nibble of 8 or more gives that byte's sign bit, repeated.
+pub fn permute_bytes(low: u32, high: u32, selector: u32) -> u32 {
+    let bytes = (u64::from(high) << 32 | u64::from(low)).to_le_bytes();
+    u32::from_le_bytes([0, 4, 8, 12].map(|shift| {
+        let nibble = selector >> shift;
+        let byte = bytes[nibble as usize % 8];
+        if nibble & 8 == 0 { byte } else { (byte as i8 >> 7) as u8 }
+    }))
+}
+
+/// The low word of `high:low >> (bits % 32)`.
+#[inline]
+pub fn funnel_right(low: u32, high: u32, bits: u32) -> u32 {
+    ((u64::from(high) << 32 | u64::from(low)) >> (bits % 32)) as u32
+}
+
+/// `first` and `second` saturated to `u8` in bytes 0 and 1, under the low half of `above`.
+#[inline]
+pub fn pack_u8(first: i32, second: i32, above: u32) -> u32 {
+    above << 16 | (second.clamp(0, 255) << 8 | first.clamp(0, 255)) as u32
+}
+
+/// `first` and `second` saturated to `i16`, in the low and the high half.
+#[inline]
+pub fn pack_i16(first: i32, second: i32) -> u32 {
+    let half = |value: i32| u32::from(value.clamp(-32768, 32767) as u16);
+    half(second) << 16 | half(first)
+}
+
+/// `first` and `second` saturated to `u16`, in the low and the high half.
+#[inline]
+pub fn pack_u16(first: i32, second: i32) -> u32 {
+    (second.clamp(0, 65535) as u32) << 16 | first.clamp(0, 65535) as u32
+}
+
+/// Rounds half to even and saturates. NaN gives 0.
+#[inline]
+pub fn round_to_i32(value: f32) -> i32 {
+    value.round_ties_even() as i32
+}
+
+/// Widens the bits of an `f16`.
+pub fn f16_to_f32(bits: u16) -> f32 {
+    f16::from_bits(bits).to_f32()
+}
+
+/// Rounds half to even, to the bits of an `f16`. NaN gives the GPU's one NaN.
+pub fn f32_to_f16(value: f32) -> u16 {
+    if value.is_nan() { 0x7fff } else { f16::from_f32(value).to_bits() }
+}
+
+/// Widens the bits of a `bf16`.
+#[inline]
+pub fn bf16_to_f32(bits: u16) -> f32 {
+    f32::from_bits(u32::from(bits) << 16)
+}
+
+/// Rounds half to even, to the bits of a `bf16`. NaN gives the GPU's one NaN.
+pub fn f32_to_bf16(value: f32) -> u16 {
+    if value.is_nan() { 0x7fff } else { bf16::from_f32(value).to_bits() }
+}

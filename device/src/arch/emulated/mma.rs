@@ -1,0 +1,38 @@
+//! Tensor-core matrix products.
+
+use super::engine;
+use std::{array, panic::Location};
+
+/// Adds the product of a 16x32 `u8` matrix and a 32x8 `i8` matrix to 16x8 wrapping `i32` sums.
+///
+/// With `g = lane / 4` and `t = lane % 4`, and four consecutive `k` to a word:
+/// - `a[i]` holds row `g + 8 * (i % 2)` from `k = 4 * t + 16 * (i / 2)`;
+/// - `b[i]` holds column `g` from `k = 4 * t + 16 * i`;
+/// - `sums[i]` is row `g + 8 * (i / 2)`, column `2 * t + i % 2`.
+///
+/// # Safety
+/// Every lane of the warp reaches the same call.
+#[track_caller]
+pub unsafe fn m16n8k32_u8_s8(sums: &mut [i32; 4], a: [u32; 4], b: [u32; 2]) {
+    let operands = [a[0], a[1], a[2], a[3], b[0], b[1]];
+    let products = engine::collective(Location::caller(), &operands, multiply_u8_s8);
+    for (sum, product) in sums.iter_mut().zip(products) {
+        *sum = sum.wrapping_add(product as i32);
+    }
+}
+
+fn multiply_u8_s8(lanes: &engine::Operands) -> engine::Results {
+    let byte =
+        |g: usize, word: usize, k: usize| (lanes[4 * g + k / 4 % 4][word] >> (k % 4 * 8)) as u8;
+    let a: [[i16; 32]; 16] =
+        array::from_fn(|row| array::from_fn(|k| byte(row % 8, row / 8 + k / 16 * 2, k).into()));
+    let b: [[i16; 32]; 8] =
+        array::from_fn(|column| array::from_fn(|k| (byte(column, 4 + k / 16, k) as i8).into()));
+    array::from_fn(|lane| {
+        array::from_fn(|i| {
+            let (row, column) = (&a[lane / 4 + i / 2 * 8], &b[lane % 4 * 2 + i % 2]);
+            let terms = row.iter().zip(column).map(|(&a, &b)| i32::from(a) * i32::from(b));
+            terms.fold(0, i32::wrapping_add) as u32
+        })
+    })
+}

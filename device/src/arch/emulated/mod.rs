@@ -1,0 +1,9 @@
+//! The emulator's half: each instruction spelled out in plain Rust, with its rules checked.
+
+pub mod engine;
+pub mod math;
+pub(super) mod memory;
+pub mod mma;
+pub mod shared;
+pub mod thread;
+pub mod warp;

@@ -1,0 +1,36 @@
+use core::arch::asm;
+
+/// Defines a function that is one instruction, with the result as operand 0.
+macro_rules! instruction {
+    ($name:ident($($arg:ident: $type:ty as $class:ident),*) -> $out:ty as $out_class:ident, $text:literal) => {
+        #[inline(always)]
+        pub fn $name($($arg: $type),*) -> $out {
+            let result;
+            // SAFETY: the instruction reads and writes its operand registers alone.
+            unsafe {
+                asm!($text, out($out_class) result, $(in($class) $arg,)* options(pure, nomem, nostack));
+            }
+            result
+        }
+    };
+}
+
+instruction!(fma(a: f32 as reg32, b: f32 as reg32, c: f32 as reg32) -> f32 as reg32, "fma.rn.f32 {}, {}, {}, {};");
+instruction!(fma_f64(a: f64 as reg64, b: f64 as reg64, c: f64 as reg64) -> f64 as reg64, "fma.rn.f64 {}, {}, {}, {};");
+instruction!(mul_high(a: i32 as reg32, b: i32 as reg32) -> i32 as reg32, "mul.hi.s32 {}, {}, {};");
+instruction!(mul_high_u32(a: u32 as reg32, b: u32 as reg32) -> u32 as reg32, "mul.hi.u32 {}, {}, {};");
+instruction!(mul_high_u64(a: u64 as reg64, b: u64 as reg64) -> u64 as reg64, "mul.hi.u64 {}, {}, {};");
+instruction!(permute_bytes(low: u32 as reg32, high: u32 as reg32, selector: u32 as reg32) -> u32 as reg32, "prmt.b32 {}, {}, {}, {};");
+instruction!(funnel_right(low: u32 as reg32, high: u32 as reg32, bits: u32 as reg32) -> u32 as reg32, "shf.r.wrap.b32 {}, {}, {}, {};");
+instruction!(pack_u8(first: i32 as reg32, second: i32 as reg32, above: u32 as reg32) -> u32 as reg32, "cvt.pack.sat.u8.s32.b32 {0}, {2}, {1}, {3};");
+instruction!(pack_i16(first: i32 as reg32, second: i32 as reg32) -> u32 as reg32, "cvt.pack.sat.s16.s32 {0}, {2}, {1};");
+instruction!(pack_u16(first: i32 as reg32, second: i32 as reg32) -> u32 as reg32, "cvt.pack.sat.u16.s32 {0}, {2}, {1};");
+instruction!(round_to_i32(value: f32 as reg32) -> i32 as reg32, "cvt.rni.s32.f32 {}, {};");
+instruction!(f16_to_f32(bits: u16 as reg16) -> f32 as reg32, "cvt.f32.f16 {}, {};");
+instruction!(f32_to_f16(value: f32 as reg32) -> u16 as reg16, "cvt.rn.f16.f32 {}, {};");
+instruction!(f32_to_bf16(value: f32 as reg32) -> u16 as reg16, "cvt.rn.bf16.f32 {}, {};");
+
+#[inline(always)]
+pub fn bf16_to_f32(bits: u16) -> f32 {
+    f32::from_bits(u32::from(bits) << 16)
+}

@@ -1,0 +1,12 @@
+use core::arch::asm;
+
+#[inline(always)]
+pub unsafe fn m16n8k32_u8_s8(sums: &mut [i32; 4], a: [u32; 4], b: [u32; 2]) {
+    asm!(
+        "mma.sync.aligned.m16n8k32.row.col.s32.u8.s8.s32 {{{0},{1},{2},{3}}},{{{4},{5},{6},{7}}},{{{8},{9}}},{{{0},{1},{2},{3}}};",
+        inout(reg32) sums[0], inout(reg32) sums[1], inout(reg32) sums[2], inout(reg32) sums[3],
+        in(reg32) a[0], in(reg32) a[1], in(reg32) a[2], in(reg32) a[3],
+        in(reg32) b[0], in(reg32) b[1],
+        options(nomem, nostack),
+    );
+}

@@ -1,0 +1,21 @@
+//! The kernels of `selvedge`: one source, compiled to PTX for the GPU and natively for the emulator.
+//!
+//! This crate is an implementation detail, and its interface changes without notice.
+//!
+//! A folder with a `kernels.rs` is a kernel family. The GPU build compiles one family at a time,
+//! so that an edit rebuilds only its own; code that families share lives outside them.
+#![cfg_attr(target_arch = "nvptx64", no_std)]
+#![cfg_attr(
+    target_arch = "nvptx64",
+    feature(abi_ptx, abi_unadjusted, asm_experimental_arch, link_llvm_intrinsics),
+    allow(internal_features)
+)]
+// A kernel is unsafe from its first line to its last, on one condition that its `# Safety` section
+// states. A block around each access would repeat that condition and hide the arithmetic.
+#![allow(unsafe_op_in_unsafe_fn)]
+
+pub mod arch;
+pub mod kernel;
+
+#[cfg(any(not(target_arch = "nvptx64"), family = "selftest"))]
+pub mod selftest;

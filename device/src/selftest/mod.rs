@@ -1,0 +1,16 @@
+//! Kernels that test the compiler and the emulator rather than compute anything useful.
+
+mod divergence;
+pub mod kernels;
+
+use crate::arch::Global;
+
+/// The parameters of every kernel here.
+#[repr(C)]
+#[derive(Clone, Copy, Debug)]
+pub struct Params {
+    /// One word for each thread.
+    pub input: Global<u32>,
+    /// One word for each thread.
+    pub output: Global<u32>,
+}

@@ -1,0 +1,165 @@
+//! The one error type.
+
+use std::fmt::Display;
+
+/// A result with this crate's [`Error`].
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// Why a call failed. Bad input is reported before anything is written, except for
+/// [`Index`](Error::Index), which is found on the device.
+#[derive(Clone, Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// A shape does not suit the operation or its other arguments.
+    #[error("{operation}: `{argument}` is {got}, but must be {needs}")]
+    #[non_exhaustive]
+    Shape {
+        /// The operation that was called.
+        operation: &'static str,
+        /// The argument at fault.
+        argument: &'static str,
+        /// What it is.
+        got: String,
+        /// What it must be.
+        needs: String,
+    },
+
+    /// An axis does not exist.
+    #[error("{operation}: axis {axis} is out of range for shape {shape:?}")]
+    #[non_exhaustive]
+    Axis {
+        /// The operation that was called.
+        operation: &'static str,
+        /// The axis as it was given.
+        axis: isize,
+        /// The shape that lacks it.
+        shape: Vec<usize>,
+    },
+
+    /// An element of an index tensor is out of range.
+    #[error(
+        "{operation}: index {index} at position {position:?} is outside the valid range -{len}..{len}"
+    )]
+    #[non_exhaustive]
+    Index {
+        /// The operation that met it.
+        operation: &'static str,
+        /// The index.
+        index: i64,
+        /// Where it stands in the index tensor.
+        position: Vec<usize>,
+        /// The length of the axis that it indexes.
+        len: usize,
+    },
+
+    /// An argument has a value that the operation cannot take.
+    #[error("{operation}: `{argument}` is {got}, but must be {needs}")]
+    #[non_exhaustive]
+    Argument {
+        /// The operation that was called.
+        operation: &'static str,
+        /// The argument at fault.
+        argument: &'static str,
+        /// What it is.
+        got: String,
+        /// What it must be.
+        needs: String,
+    },
+
+    /// An argument lives on another device than the stream.
+    #[error(
+        "{operation}: `{argument}` is on another device ({found}) than the stream ({expected})"
+    )]
+    #[non_exhaustive]
+    WrongDevice {
+        /// The operation that was called.
+        operation: &'static str,
+        /// The argument at fault.
+        argument: &'static str,
+        /// Its device.
+        found: String,
+        /// The stream's device.
+        expected: String,
+    },
+
+    /// The device asked for is absent, or cannot run this crate's kernels.
+    #[error("CUDA device {ordinal} cannot be used: {reason}")]
+    #[non_exhaustive]
+    NoDevice {
+        /// The device asked for.
+        ordinal: usize,
+        /// Why not.
+        reason: String,
+    },
+
+    /// An allocation failed. The device still works.
+    #[error("out of memory on {device}: asked for {requested} bytes, with {free} of {total} free")]
+    #[non_exhaustive]
+    OutOfMemory {
+        /// Whose memory ran out.
+        device: String,
+        /// The bytes asked for.
+        requested: u64,
+        /// The bytes that were free.
+        free: u64,
+        /// All of its bytes.
+        total: u64,
+    },
+
+    /// A call to the CUDA driver or to cuBLAS failed.
+    #[error("{call} failed with {name} ({code}){}{log}", if log.is_empty() { "" } else { ": " })]
+    #[non_exhaustive]
+    Driver {
+        /// The function that failed.
+        call: &'static str,
+        /// Its status, as a number.
+        code: u32,
+        /// NVIDIA's name for that status.
+        name: String,
+        /// Further detail, such as the log of the driver's PTX compiler. It may be empty.
+        log: String,
+    },
+
+    /// A library that is loaded on first use was not found.
+    #[error("{library} could not be loaded; tried {}", tried.join("; "))]
+    #[non_exhaustive]
+    MissingLibrary {
+        /// The library.
+        library: &'static str,
+        /// Each file name tried, with the loader's answer.
+        tried: Vec<String>,
+    },
+
+    /// A kernel broke a rule that the emulator checks, or was launched wrongly. This is a bug in
+    /// selvedge.
+    #[error("kernel {kernel} is faulty: {reason}")]
+    #[non_exhaustive]
+    Kernel {
+        /// The kernel's name.
+        kernel: &'static str,
+        /// What it did.
+        reason: String,
+    },
+}
+
+impl Error {
+    #[cold]
+    pub(crate) fn shape(
+        operation: &'static str,
+        argument: &'static str,
+        got: impl Display,
+        needs: impl Display,
+    ) -> Self {
+        Self::Shape { operation, argument, got: got.to_string(), needs: needs.to_string() }
+    }
+
+    #[cold]
+    pub(crate) fn argument(
+        operation: &'static str,
+        argument: &'static str,
+        got: impl Display,
+        needs: impl Display,
+    ) -> Self {
+        Self::Argument { operation, argument, got: got.to_string(), needs: needs.to_string() }
+    }
+}

@@ -1,0 +1,1 @@
+//! The operations. Each validates its arguments, plans, and launches.

@@ -1,0 +1,173 @@
+//! Device memory that knows which streams have used it.
+//!
+//! Borrows order the calls on the host; this record carries that order to the device. A read
+//! follows other streams' writes; a write, and the final free, follow their reads too.
+
+use super::{Device, lock, timeline::Timeline};
+use crate::{Error, Result};
+use selvedge_device::arch::Global;
+use std::{
+    slice,
+    sync::{Arc, Mutex},
+};
+
+/// With more streams than this on record, it pays to ask the device which have finished.
+const POLL_THRESHOLD: usize = 8;
+
+pub(crate) struct Allocation {
+    device: Device,
+    address: u64,
+    bytes: usize,
+    users: Mutex<Vec<User>>,
+}
+
+/// One stream's latest work on an allocation, by its timeline's numbers. Zero stands for none.
+struct User {
+    timeline: Arc<Timeline>,
+    last_use: u64,
+    last_write: u64,
+}
+
+/// What a piece of work does to a view.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Usage {
+    Read,
+    /// It replaces every element, whatever was there.
+    Write,
+    /// It changes some elements, or depends on what they held.
+    Update,
+}
+
+/// A view that a piece of work touches. The emulator holds kernels to it.
+#[derive(Clone, Copy)]
+pub(crate) struct Access<'a> {
+    pub allocation: &'a Arc<Allocation>,
+    pub usage: Usage,
+    /// Of the first element.
+    pub address: u64,
+    pub element_bytes: usize,
+    pub shape: &'a [usize],
+    pub strides: &'a [isize],
+}
+
+impl Allocation {
+    /// Uninitialised memory, in the order of `timeline`.
+    pub(super) fn new(timeline: &Arc<Timeline>, bytes: usize) -> Result<Arc<Self>> {
+        let allocation = Self::on_raw_stream(&timeline.device, timeline.raw, bytes)?;
+        allocation.record(timeline, timeline.advance(), Usage::Write);
+        Ok(allocation)
+    }
+
+    /// Memory that holds `contents` by the time this returns, so that no stream need wait for it.
+    pub(super) fn settled(device: &Device, contents: &[u8]) -> Result<Arc<Self>> {
+        let (backend, service) = (device.backend(), device.service_stream());
+        let allocation = Self::on_raw_stream(device, service, contents.len())?;
+        if !contents.is_empty() {
+            // SAFETY: the memory is new and large enough, and the wait keeps `contents` borrowed.
+            unsafe {
+                backend.upload(service, allocation.address, contents.as_ptr(), contents.len())?
+            };
+            backend.synchronize(service)?;
+        }
+        Ok(allocation)
+    }
+
+    /// No memory at all.
+    pub(crate) fn empty(device: &Device) -> Arc<Self> {
+        Arc::new(Self { device: device.clone(), address: 0, bytes: 0, users: Mutex::default() })
+    }
+
+    fn on_raw_stream(
+        device: &Device,
+        stream: super::backend::RawStream,
+        bytes: usize,
+    ) -> Result<Arc<Self>> {
+        if bytes == 0 {
+            return Ok(Self::empty(device));
+        }
+        if bytes > isize::MAX as usize - 256 {
+            return Err(Error::shape(
+                "allocate",
+                "size",
+                format!("{bytes} bytes"),
+                "below 2^63 bytes",
+            ));
+        }
+        let address = device.backend().allocate(stream, padded(bytes))?;
+        Ok(Arc::new(Self { device: device.clone(), address, bytes, users: Mutex::default() }))
+    }
+
+    pub(crate) fn device(&self) -> &Device {
+        &self.device
+    }
+
+    pub(crate) fn pointer<T>(&self) -> Global<T> {
+        Global::at(self.address)
+    }
+
+    /// All of it, as bytes.
+    pub(crate) fn access(self: &Arc<Self>, usage: Usage) -> Access<'_> {
+        let shape = slice::from_ref(&self.bytes);
+        Access {
+            allocation: self,
+            usage,
+            address: self.address,
+            element_bytes: 1,
+            shape,
+            strides: &[1],
+        }
+    }
+
+    /// Makes `timeline` wait for the work that `usage` conflicts with.
+    pub(super) fn prepare(&self, timeline: &Timeline, usage: Usage) -> Result<()> {
+        lock(&self.users).iter().try_for_each(|user| {
+            let conflict = if usage == Usage::Read { user.last_write } else { user.last_use };
+            timeline.wait_for(&user.timeline, conflict)
+        })
+    }
+
+    /// Notes work that is now in `timeline`. It never replaces another stream's entry: two threads
+    /// may be writing disjoint spans, with no order between them.
+    pub(super) fn record(&self, timeline: &Arc<Timeline>, work: u64, usage: Usage) {
+        let last_write = if usage == Usage::Read { 0 } else { work };
+        let mut users = lock(&self.users);
+        if let Some(user) = users.iter_mut().find(|user| Arc::ptr_eq(&user.timeline, timeline)) {
+            user.last_use = user.last_use.max(work);
+            user.last_write = user.last_write.max(last_write);
+            return;
+        }
+        if users.len() >= POLL_THRESHOLD {
+            users.iter().for_each(|user| user.timeline.poll());
+        }
+        users.retain(User::is_busy);
+        users.push(User { timeline: timeline.clone(), last_use: work, last_write });
+    }
+}
+
+impl User {
+    fn is_busy(&self) -> bool {
+        !self.timeline.has_finished(self.last_use)
+    }
+}
+
+/// Kernels may read the whole of the last aligned 16 bytes.
+fn padded(bytes: usize) -> usize {
+    bytes.next_multiple_of(16)
+}
+
+impl Drop for Allocation {
+    fn drop(&mut self) {
+        if self.bytes == 0 {
+            return;
+        }
+        let last =
+            lock(&self.users).iter().rfind(|user| user.is_busy()).map(|user| user.timeline.clone());
+        // Where the order cannot be made certain, a leak is the safe outcome.
+        if last.as_ref().is_some_and(|last| self.prepare(last, Usage::Write).is_err()) {
+            return;
+        }
+        let stream = last.as_ref().map_or(self.device.service_stream(), |last| last.raw);
+        // SAFETY: `stream` follows every unfinished use, and no new one can be made.
+        unsafe { self.device.backend().free(stream, self.address, padded(self.bytes)) };
+    }
+}

@@ -1,0 +1,74 @@
+//! What a back end provides. Ordering and lifetimes are the caller's business.
+
+use super::{Access, Geometry};
+use crate::Result;
+use selvedge_device::kernel::Entry;
+
+/// A back end's own name for a stream.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct RawStream(pub usize);
+
+/// One kernel launch.
+pub(crate) struct Launch<'a> {
+    pub entry: &'static Entry,
+    pub geometry: Geometry,
+    pub params: *const (),
+    pub accesses: &'a [Access<'a>],
+}
+
+/// Every `RawStream` passed in is a live one of this back end. In the unsafe methods, every device
+/// address range is also allocated, and ordered against other streams' work on it.
+pub(crate) trait Backend: Send + Sync {
+    fn create_stream(&self) -> Result<RawStream>;
+
+    /// # Safety
+    /// The stream is not used again.
+    unsafe fn destroy_stream(&self, stream: RawStream);
+
+    fn synchronize(&self, stream: RawStream) -> Result<()>;
+
+    /// Whether all of the stream's work has finished.
+    fn is_idle(&self, stream: RawStream) -> bool;
+
+    /// Makes later work on `waiter` follow all work so far on `source`.
+    fn order(&self, waiter: RawStream, source: RawStream) -> Result<()>;
+
+    /// Memory aligned to 256 bytes, usable in the stream's order. `bytes` is not zero.
+    fn allocate(&self, stream: RawStream, bytes: usize) -> Result<u64>;
+
+    /// # Safety
+    /// It came from `allocate` with this size, and `stream` follows all work that uses it.
+    unsafe fn free(&self, stream: RawStream, address: u64, bytes: usize);
+
+    /// # Safety
+    /// `from` stays valid and unchanged until the stream has finished the copy.
+    unsafe fn upload(
+        &self,
+        stream: RawStream,
+        to: u64,
+        from: *const u8,
+        bytes: usize,
+    ) -> Result<()>;
+
+    /// # Safety
+    /// `to` stays valid and untouched until the stream has finished the copy.
+    unsafe fn download(
+        &self,
+        stream: RawStream,
+        to: *mut u8,
+        from: u64,
+        bytes: usize,
+    ) -> Result<()>;
+
+    /// # Safety
+    /// The two ranges do not overlap.
+    unsafe fn copy(&self, stream: RawStream, to: u64, from: u64, bytes: usize) -> Result<()>;
+
+    /// # Safety
+    /// See the trait.
+    unsafe fn set(&self, stream: RawStream, to: u64, byte: u8, bytes: usize) -> Result<()>;
+
+    /// # Safety
+    /// The parameters are the kernel's, and make it touch only what the accesses declare.
+    unsafe fn launch(&self, stream: RawStream, launch: &Launch<'_>) -> Result<()>;
+}

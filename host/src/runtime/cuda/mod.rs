@@ -1,0 +1,215 @@
+//! The CUDA back end. Each method binds the context for its own duration.
+
+mod context;
+mod driver;
+mod module;
+
+use super::{
+    DeviceInfo,
+    backend::{Backend, Launch, RawStream},
+    ptx,
+};
+use crate::{Error, Result};
+use context::Context;
+use cust::sys::{self, CUresult};
+use driver::{call, has_code};
+use module::Module;
+use std::{ptr, sync::OnceLock};
+
+/// The pool keeps this share of the card's memory across waits, so that scratch costs no mapping.
+const POOL_KEEPS_ONE_IN: u64 = 4;
+
+pub(super) struct Cuda {
+    info: DeviceInfo,
+    /// Our own, so that the settings of the default pool stay as other libraries left them.
+    pool: sys::CUmemoryPool,
+    /// In the order of `ptx::MODULES`, each loaded on first use.
+    modules: Vec<OnceLock<Module>>,
+    context: Context,
+}
+
+// SAFETY: the driver lets any thread use a pool, and the other fields are `Send`.
+unsafe impl Send for Cuda {}
+// SAFETY: as for `Send`.
+unsafe impl Sync for Cuda {}
+
+fn handle(stream: RawStream) -> sys::CUstream {
+    ptr::with_exposed_provenance_mut(stream.0)
+}
+
+impl Cuda {
+    pub fn open(ordinal: usize) -> Result<(Self, DeviceInfo)> {
+        let (context, info) = Context::retain(ordinal)?;
+        let _bound = context.bind()?;
+        let properties = sys::CUmemPoolProps {
+            allocType: sys::CUmemAllocationType::CU_MEM_ALLOCATION_TYPE_PINNED,
+            handleTypes: sys::CUmemAllocationHandleType::CU_MEM_HANDLE_TYPE_NONE,
+            location: sys::CUmemLocation {
+                type_: sys::CUmemLocationType::CU_MEM_LOCATION_TYPE_DEVICE,
+                id: context.device,
+            },
+            win32SecurityAttributes: ptr::null_mut(),
+            reserved: [0; 64],
+        };
+        let (mut pool, mut kept) = (ptr::null_mut(), info.memory_bytes / POOL_KEEPS_ONE_IN);
+        let threshold = sys::CUmemPool_attribute::CU_MEMPOOL_ATTR_RELEASE_THRESHOLD;
+        // SAFETY: the pointers are valid, and the threshold is a 64-bit number.
+        unsafe {
+            call!(cuMemPoolCreate(&mut pool, &properties))?;
+            call!(cuMemPoolSetAttribute(pool, threshold, (&raw mut kept).cast()))?;
+        }
+        let modules = ptx::MODULES.iter().map(|_| OnceLock::new()).collect();
+        Ok((Self { info: info.clone(), pool, modules, context }, info))
+    }
+
+    /// The context must be bound.
+    fn function(&self, index: usize) -> Result<sys::CUfunction> {
+        if let Some(module) = self.modules[index].get() {
+            return Ok(module.function);
+        }
+        let (name, ptx) = ptx::MODULES[index];
+        let module = Module::load(name, ptx, self.info.shared_bytes)?;
+        Ok(self.modules[index].get_or_init(|| module).function)
+    }
+
+    fn out_of_memory(&self, requested: usize) -> Error {
+        let (mut free, mut total) = (0, 0);
+        // SAFETY: the out pointers are valid.
+        let _ = unsafe { call!(cuMemGetInfo_v2(&mut free, &mut total)) };
+        let [requested, free, total] = [requested, free, total].map(|bytes| bytes as u64);
+        Error::OutOfMemory { device: self.info.to_string(), requested, free, total }
+    }
+}
+
+impl Backend for Cuda {
+    fn create_stream(&self) -> Result<RawStream> {
+        let _bound = self.context.bind()?;
+        let mut stream = ptr::null_mut();
+        // SAFETY: the out pointer is valid.
+        unsafe {
+            call!(cuStreamCreate(&mut stream, sys::CUstream_flags::CU_STREAM_NON_BLOCKING as u32))?
+        };
+        Ok(RawStream(stream.expose_provenance()))
+    }
+
+    unsafe fn destroy_stream(&self, stream: RawStream) {
+        let _bound = self.context.bind();
+        // SAFETY: the caller gives the stream up. The driver lets its work finish.
+        let _ = unsafe { call!(cuStreamDestroy_v2(handle(stream))) };
+    }
+
+    fn synchronize(&self, stream: RawStream) -> Result<()> {
+        let _bound = self.context.bind()?;
+        // SAFETY: the stream is live.
+        unsafe { call!(cuStreamSynchronize(handle(stream))) }
+    }
+
+    fn is_idle(&self, stream: RawStream) -> bool {
+        let _bound = self.context.bind();
+        // SAFETY: the stream is live.
+        unsafe { call!(cuStreamQuery(handle(stream))) }.is_ok()
+    }
+
+    fn order(&self, waiter: RawStream, source: RawStream) -> Result<()> {
+        let _bound = self.context.bind()?;
+        let mut event = ptr::null_mut();
+        // SAFETY: the streams are live, and a wait outlives the destruction of its event.
+        unsafe {
+            call!(cuEventCreate(&mut event, sys::CUevent_flags::CU_EVENT_DISABLE_TIMING as u32))?;
+            let ordered = call!(cuEventRecord(event, handle(source)))
+                .and_then(|()| call!(cuStreamWaitEvent(handle(waiter), event, 0)));
+            ordered.and(call!(cuEventDestroy_v2(event)))
+        }
+    }
+
+    fn allocate(&self, stream: RawStream, bytes: usize) -> Result<u64> {
+        let _bound = self.context.bind()?;
+        if bytes as u64 > self.info.memory_bytes {
+            return Err(self.out_of_memory(bytes));
+        }
+        let mut address = 0;
+        // SAFETY: the pool and the stream are live, and the out pointer is valid.
+        match unsafe {
+            call!(cuMemAllocFromPoolAsync(&mut address, bytes, self.pool, handle(stream)))
+        } {
+            Err(error) if has_code(&error, CUresult::CUDA_ERROR_OUT_OF_MEMORY) => {
+                Err(self.out_of_memory(bytes))
+            }
+            outcome => outcome.map(|()| address),
+        }
+    }
+
+    unsafe fn free(&self, stream: RawStream, address: u64, _: usize) {
+        let _bound = self.context.bind();
+        // SAFETY: the caller's promise.
+        let _ = unsafe { call!(cuMemFreeAsync(address, handle(stream))) };
+    }
+
+    unsafe fn upload(
+        &self,
+        stream: RawStream,
+        to: u64,
+        from: *const u8,
+        bytes: usize,
+    ) -> Result<()> {
+        let _bound = self.context.bind()?;
+        // SAFETY: the caller's promise.
+        unsafe { call!(cuMemcpyHtoDAsync_v2(to, from.cast(), bytes, handle(stream))) }
+    }
+
+    unsafe fn download(
+        &self,
+        stream: RawStream,
+        to: *mut u8,
+        from: u64,
+        bytes: usize,
+    ) -> Result<()> {
+        let _bound = self.context.bind()?;
+        // SAFETY: the caller's promise.
+        unsafe { call!(cuMemcpyDtoHAsync_v2(to.cast(), from, bytes, handle(stream))) }
+    }
+
+    unsafe fn copy(&self, stream: RawStream, to: u64, from: u64, bytes: usize) -> Result<()> {
+        let _bound = self.context.bind()?;
+        // SAFETY: the caller's promise.
+        unsafe { call!(cuMemcpyDtoDAsync_v2(to, from, bytes, handle(stream))) }
+    }
+
+    unsafe fn set(&self, stream: RawStream, to: u64, byte: u8, bytes: usize) -> Result<()> {
+        let _bound = self.context.bind()?;
+        // SAFETY: the caller's promise.
+        unsafe { call!(cuMemsetD8Async(to, byte, bytes, handle(stream))) }
+    }
+
+    unsafe fn launch(&self, stream: RawStream, launch: &Launch<'_>) -> Result<()> {
+        let _bound = self.context.bind()?;
+        let function = self.function(ptx::index_of(launch.entry)?)?;
+        let super::Geometry { grid: [x, y, z], threads, shared_bytes } = launch.geometry;
+        let mut arguments = [launch.params.cast_mut().cast()];
+        // SAFETY: the caller vouches for the kernel. Its one argument is copied before this returns.
+        unsafe {
+            call!(cuLaunchKernel(
+                function,
+                x,
+                y,
+                z,
+                threads,
+                1,
+                1,
+                shared_bytes,
+                handle(stream),
+                arguments.as_mut_ptr(),
+                ptr::null_mut()
+            ))
+        }
+    }
+}
+
+impl Drop for Cuda {
+    fn drop(&mut self) {
+        let _bound = self.context.bind();
+        self.modules.clear();
+        // SAFETY: every allocation keeps the device open, so all have been freed.
+        let _ = unsafe { call!(cuMemPoolDestroy(self.pool)) };
+    }
+}

@@ -1,0 +1,84 @@
+//! One kernel's PTX, compiled by the driver.
+
+use super::driver::call;
+use crate::{Error, Result};
+use cust::sys::{self, CUfunction_attribute, CUjit_option};
+use std::{
+    ffi::{CStr, CString},
+    ptr,
+};
+
+/// It must be made and unloaded with its context bound.
+pub(super) struct Module {
+    raw: sys::CUmodule,
+    pub function: sys::CUfunction,
+}
+
+// SAFETY: the driver lets any thread use a module, and these are only its handles.
+unsafe impl Send for Module {}
+// SAFETY: as for `Send`.
+unsafe impl Sync for Module {}
+
+impl Module {
+    /// Compiles the module, and lets its kernel use up to `shared_bytes` of shared memory.
+    pub fn load(name: &'static str, ptx: &str, shared_bytes: u32) -> Result<Self> {
+        let terminated = |text: &str| {
+            CString::new(text)
+                .map_err(|error| Error::Kernel { kernel: name, reason: error.to_string() })
+        };
+        let (c_name, c_ptx) = (terminated(name)?, terminated(ptx)?);
+        let mut log = vec![0u8; 16 << 10];
+        let mut options = [
+            CUjit_option::CU_JIT_ERROR_LOG_BUFFER,
+            CUjit_option::CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES,
+        ];
+        let mut values = [log.as_mut_ptr().cast(), ptr::without_provenance_mut(log.len() - 1)];
+        let mut module = Self { raw: ptr::null_mut(), function: ptr::null_mut() };
+        // SAFETY: the text ends in a zero, each option has its value, and the log is that long.
+        let loaded = unsafe {
+            call!(cuModuleLoadDataEx(
+                &mut module.raw,
+                c_ptx.as_ptr().cast(),
+                2,
+                options.as_mut_ptr(),
+                values.as_mut_ptr()
+            ))
+        };
+        loaded.map_err(|error| with_log(error, name, ptx, &log))?;
+        let limit = CUfunction_attribute::CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES;
+        // SAFETY: the module is loaded, and the name ends in a zero.
+        unsafe {
+            call!(cuModuleGetFunction(&mut module.function, module.raw, c_name.as_ptr()))?;
+            call!(cuFuncSetAttribute(module.function, limit, shared_bytes as i32))?;
+        }
+        Ok(module)
+    }
+}
+
+impl Drop for Module {
+    fn drop(&mut self) {
+        if !self.raw.is_null() {
+            // SAFETY: a module that has run is dropped with its device, after every stream's work.
+            let _ = unsafe { call!(cuModuleUnload(self.raw)) };
+        }
+    }
+}
+
+fn with_log(mut error: Error, name: &str, ptx: &str, jit_log: &[u8]) -> Error {
+    let mut version = 0;
+    // SAFETY: the out pointer is valid.
+    let _ = unsafe { call!(cuDriverGetVersion(&mut version)) };
+    if let Error::Driver { log, .. } = &mut error {
+        let header =
+            |key: &str| ptx.lines().find_map(|line| line.strip_prefix(key)).unwrap_or("unknown");
+        *log = format!(
+            "kernel {name} is PTX ISA {} for {}, and the driver supports CUDA {}.{}. JIT log: {}",
+            header(".version "),
+            header(".target "),
+            version / 1000,
+            version % 1000 / 10,
+            CStr::from_bytes_until_nul(jit_log).unwrap_or_default().to_string_lossy(),
+        );
+    }
+    error
+}

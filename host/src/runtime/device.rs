@@ -1,0 +1,149 @@
+//! A GPU, or the emulator.
+
+use super::{
+    Emulator, Stream,
+    backend::{Backend, RawStream},
+};
+use crate::Result;
+use std::{fmt, sync::Arc};
+
+/// A GPU or an emulator. Clones are cheap and name the same device, which stays open for as long
+/// as any handle, stream or tensor of it lives.
+#[derive(Clone)]
+pub struct Device(Arc<State>);
+
+pub(super) struct State {
+    backend: Box<dyn Backend>,
+    info: DeviceInfo,
+    /// Uploads tables, and frees memory that no other stream still uses.
+    service: RawStream,
+}
+
+/// Facts about a device.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct DeviceInfo {
+    pub(crate) ordinal: Option<usize>,
+    pub(crate) name: String,
+    pub(crate) memory_bytes: u64,
+    pub(crate) compute_capability: (u32, u32),
+    pub(crate) multiprocessors: u32,
+    /// The most that one block can have.
+    pub(crate) shared_bytes: u32,
+    pub(crate) l2_bytes: u64,
+}
+
+impl DeviceInfo {
+    /// The number that [`Device::cuda`] takes, or `None` for an emulator.
+    pub fn ordinal(&self) -> Option<usize> {
+        self.ordinal
+    }
+
+    /// The product name, such as `NVIDIA H200`, or `emulator`.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// All of its memory, in bytes.
+    pub fn memory_bytes(&self) -> u64 {
+        self.memory_bytes
+    }
+
+    /// Its compute capability, as major and minor.
+    pub fn compute_capability(&self) -> (u32, u32) {
+        self.compute_capability
+    }
+}
+
+impl fmt::Display for DeviceInfo {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.ordinal {
+            Some(ordinal) => write!(f, "{}, CUDA device {ordinal}", self.name),
+            None => f.write_str(&self.name),
+        }
+    }
+}
+
+impl Device {
+    /// Opens a GPU, counted from 0, in its primary context. Opening one again gives the same device.
+    ///
+    /// # Errors
+    /// [`NoDevice`](crate::Error::NoDevice) if there is no such GPU, if it is older than Ampere, or
+    /// if the crate was built without its `cuda` feature. [`Driver`](crate::Error::Driver) if the
+    /// driver fails.
+    pub fn cuda(ordinal: usize) -> Result<Self> {
+        #[cfg(feature = "cuda")]
+        {
+            use std::sync::{Mutex, Weak};
+            static OPEN: Mutex<Vec<(usize, Weak<State>)>> = Mutex::new(Vec::new());
+
+            let mut open = super::lock(&OPEN);
+            open.retain(|(_, state)| state.strong_count() > 0);
+            let mut same = open.iter().filter(|(number, _)| *number == ordinal);
+            if let Some(state) = same.find_map(|(_, state)| state.upgrade()) {
+                return Ok(Self(state));
+            }
+            let (backend, info) = super::cuda::Cuda::open(ordinal)?;
+            let service = backend.create_stream()?;
+            let device = Self::new(Box::new(backend), info, service);
+            open.push((ordinal, Arc::downgrade(&device.0)));
+            Ok(device)
+        }
+        #[cfg(not(feature = "cuda"))]
+        Err(crate::Error::NoDevice {
+            ordinal,
+            reason: "selvedge was built without its `cuda` feature".into(),
+        })
+    }
+
+    /// A new emulator with the default settings of [`Emulator`].
+    pub fn emulated() -> Self {
+        Emulator::new().device()
+    }
+
+    pub(super) fn new(backend: Box<dyn Backend>, info: DeviceInfo, service: RawStream) -> Self {
+        Self(Arc::new(State { backend, info, service }))
+    }
+
+    /// Its name, memory and compute capability.
+    pub fn info(&self) -> &DeviceInfo {
+        &self.0.info
+    }
+
+    /// A new stream of work on this device.
+    ///
+    /// # Errors
+    /// [`Driver`](crate::Error::Driver) if the driver fails.
+    pub fn stream(&self) -> Result<Stream> {
+        Ok(Stream::new(self.clone(), self.backend().create_stream()?))
+    }
+
+    pub(super) fn backend(&self) -> &dyn Backend {
+        &*self.0.backend
+    }
+
+    pub(super) fn service_stream(&self) -> RawStream {
+        self.0.service
+    }
+}
+
+impl PartialEq for Device {
+    fn eq(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
+    }
+}
+
+impl Eq for Device {}
+
+impl fmt::Debug for Device {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Device({})", self.info())
+    }
+}
+
+impl Drop for State {
+    fn drop(&mut self) {
+        let _ = self.backend.synchronize(self.service);
+        // SAFETY: the stream is ours, and nothing can reach it once the state is gone.
+        unsafe { self.backend.destroy_stream(self.service) };
+    }
+}

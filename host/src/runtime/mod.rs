@@ -1,0 +1,27 @@
+//! Devices, streams and memory, over two back ends: CUDA and the emulator.
+
+mod allocation;
+mod backend;
+#[cfg(feature = "cuda")]
+mod cuda;
+mod device;
+mod emulator;
+#[cfg(feature = "ptx")]
+mod ptx;
+mod stream;
+mod table;
+mod timeline;
+
+pub(crate) use allocation::{Access, Allocation, Usage};
+pub use device::{Device, DeviceInfo};
+pub use emulator::Emulator;
+pub(crate) use selvedge_device::kernel::{Geometry, Kernel};
+pub use stream::Stream;
+pub(crate) use table::TableCache;
+
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+/// No lock here guards an invariant that a panic could leave half-made.
+pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

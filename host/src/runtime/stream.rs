@@ -1,0 +1,188 @@
+//! An ordered queue of work, and the one gate through which work reaches a back end.
+
+use super::{
+    Access, Allocation, Device, Geometry, Kernel,
+    backend::{Backend, Launch, RawStream},
+    timeline::Timeline,
+};
+use crate::{Error, Result};
+use std::{fmt, sync::Arc};
+
+/// A queue of work on one device. Work runs in the order given, and calls return without waiting
+/// for it.
+///
+/// A tensor may be used on any stream of its device, from any thread: a stream waits by itself for
+/// other streams' work on the tensors that it touches. Dropping a stream waits for its work.
+pub struct Stream {
+    timeline: Arc<Timeline>,
+}
+
+impl Stream {
+    pub(super) fn new(device: Device, raw: RawStream) -> Self {
+        Self { timeline: Timeline::new(device, raw) }
+    }
+
+    /// The device that it runs on.
+    pub fn device(&self) -> &Device {
+        &self.timeline.device
+    }
+
+    /// Waits for all work given so far.
+    ///
+    /// # Errors
+    /// [`Driver`](Error::Driver) if the device failed.
+    pub fn synchronize(&self) -> Result<()> {
+        self.timeline.synchronize()
+    }
+
+    /// Uninitialised memory from the device's pool. Dropping it frees it after the work that uses it.
+    pub(crate) fn allocate(&self, bytes: usize) -> Result<Arc<Allocation>> {
+        Allocation::new(&self.timeline, bytes)
+    }
+
+    /// Refuses an argument that lives on another device.
+    pub(crate) fn check_device(
+        &self,
+        operation: &'static str,
+        argument: &'static str,
+        found: &Device,
+    ) -> Result<()> {
+        if found == self.device() {
+            return Ok(());
+        }
+        let [found, expected] = [found, self.device()].map(|device| device.info().to_string());
+        Err(Error::WrongDevice { operation, argument, found, expected })
+    }
+
+    /// Runs `enqueue`, which puts work on the raw stream, after the work that `accesses` depend on.
+    pub(crate) fn submit(
+        &self,
+        accesses: &[Access<'_>],
+        enqueue: impl FnOnce(&dyn Backend, RawStream) -> Result<()>,
+    ) -> Result<()> {
+        for access in accesses {
+            self.check_device("submit", "tensor", access.allocation.device())?;
+            access.allocation.prepare(&self.timeline, access.usage)?;
+        }
+        let outcome = enqueue(self.device().backend(), self.timeline.raw);
+        // Also after a failure, since part of the work may be in the stream.
+        let work = self.timeline.advance();
+        for access in accesses {
+            access.allocation.record(&self.timeline, work, access.usage);
+        }
+        outcome
+    }
+
+    /// Launches a kernel. An empty grid does nothing.
+    ///
+    /// # Safety
+    /// With these parameters and this geometry, the kernel touches only what `accesses` declare,
+    /// in the way declared, and does not race with itself. A view that it writes is borrowed
+    /// exclusively by the caller.
+    pub(crate) unsafe fn launch<P>(
+        &self,
+        kernel: &'static Kernel<P>,
+        geometry: Geometry,
+        params: &P,
+        accesses: &[Access<'_>],
+    ) -> Result<()> {
+        let launch = Launch {
+            entry: &kernel.entry,
+            geometry,
+            params: std::ptr::from_ref(params).cast(),
+            accesses,
+        };
+        // SAFETY: the caller's promise, and `Kernel<P>` takes a `P`.
+        unsafe { self.launch_untyped(&launch) }
+    }
+
+    unsafe fn launch_untyped(&self, launch: &Launch<'_>) -> Result<()> {
+        let Geometry { grid: [x, y, z], threads, shared_bytes } = launch.geometry;
+        if x == 0 || y == 0 || z == 0 {
+            return Ok(());
+        }
+        let fits = x < 1 << 31
+            && y.max(z) < 1 << 16
+            && (1..=launch.entry.max_threads).contains(&threads)
+            && shared_bytes <= self.device().info().shared_bytes;
+        if !fits {
+            let reason = format!("{:?} is past the device's limits", launch.geometry);
+            return Err(Error::Kernel { kernel: launch.entry.name, reason });
+        }
+        // SAFETY: the caller vouches for the kernel, and `submit` orders what it touches.
+        self.submit(launch.accesses, |backend, raw| unsafe { backend.launch(raw, launch) })
+    }
+
+    /// Copies `from` to the device, and waits.
+    ///
+    /// # Safety
+    /// `to` is a dense, exclusively borrowed view of as many bytes.
+    pub(crate) unsafe fn upload_bytes(&self, from: &[u8], to: Access<'_>) -> Result<()> {
+        if from.is_empty() {
+            return Ok(());
+        }
+        // SAFETY: the caller's promise, and the wait keeps `from` borrowed.
+        self.submit(&[to], |backend, raw| unsafe {
+            backend.upload(raw, to.address, from.as_ptr(), from.len())
+        })?;
+        self.timeline.synchronize()
+    }
+
+    /// Copies `to.len()` bytes from the device, and waits.
+    ///
+    /// # Safety
+    /// `from` is a dense view of as many bytes.
+    pub(crate) unsafe fn download_bytes(&self, from: Access<'_>, to: &mut [u8]) -> Result<()> {
+        if !to.is_empty() {
+            // SAFETY: the caller's promise, and the wait keeps `to` borrowed.
+            self.submit(&[from], |backend, raw| unsafe {
+                backend.download(raw, to.as_mut_ptr(), from.address, to.len())
+            })?;
+        }
+        self.synchronize()
+    }
+
+    /// Copies between two dense views of `bytes` bytes.
+    ///
+    /// # Safety
+    /// They are that, they do not overlap, and `to` is borrowed exclusively.
+    pub(crate) unsafe fn copy_bytes(
+        &self,
+        from: Access<'_>,
+        to: Access<'_>,
+        bytes: usize,
+    ) -> Result<()> {
+        if bytes == 0 {
+            return Ok(());
+        }
+        // SAFETY: the caller's promise.
+        self.submit(&[from, to], |backend, raw| unsafe {
+            backend.copy(raw, to.address, from.address, bytes)
+        })
+    }
+
+    /// Sets every byte of a dense view of `bytes` bytes.
+    ///
+    /// # Safety
+    /// It is that, and is borrowed exclusively.
+    pub(crate) unsafe fn set_bytes(&self, to: Access<'_>, byte: u8, bytes: usize) -> Result<()> {
+        if bytes == 0 {
+            return Ok(());
+        }
+        // SAFETY: the caller's promise.
+        self.submit(&[to], |backend, raw| unsafe { backend.set(raw, to.address, byte, bytes) })
+    }
+}
+
+impl fmt::Debug for Stream {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Stream({})", self.device().info())
+    }
+}
+
+impl Drop for Stream {
+    /// Soundness does not rest on this wait. It lets tensors that outlive the stream forget it.
+    fn drop(&mut self) {
+        let _ = self.timeline.synchronize();
+    }
+}

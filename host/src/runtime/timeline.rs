@@ -1,0 +1,83 @@
+//! Numbers a stream's work, so that another stream waits only when it has to.
+//!
+//! Nothing is recorded on the device while memory stays on one stream. When a second stream needs
+//! work that it has not yet waited for, it waits for everything that the first has been given.
+
+use super::{Device, backend::RawStream, lock};
+use crate::Result;
+use std::sync::{
+    Arc, Mutex, Weak,
+    atomic::{AtomicU64, Ordering::SeqCst},
+};
+
+/// The part of a stream that the memory used on it keeps alive.
+pub(super) struct Timeline {
+    pub device: Device,
+    pub raw: RawStream,
+    /// The number of the latest work. A number is taken only after its work is in the stream.
+    submitted: AtomicU64,
+    /// Work up to this number is known to have finished.
+    finished: AtomicU64,
+    /// How far this stream has waited for each other one.
+    awaited: Mutex<Vec<(Weak<Timeline>, u64)>>,
+}
+
+impl Timeline {
+    pub fn new(device: Device, raw: RawStream) -> Arc<Self> {
+        Arc::new(Self {
+            device,
+            raw,
+            submitted: 0.into(),
+            finished: 0.into(),
+            awaited: Mutex::default(),
+        })
+    }
+
+    /// Numbers work that has just been put in the stream.
+    pub fn advance(&self) -> u64 {
+        self.submitted.fetch_add(1, SeqCst) + 1
+    }
+
+    pub fn has_finished(&self, work: u64) -> bool {
+        self.finished.load(SeqCst) >= work
+    }
+
+    pub fn synchronize(&self) -> Result<()> {
+        let latest = self.submitted.load(SeqCst);
+        self.device.backend().synchronize(self.raw)?;
+        self.finished.fetch_max(latest, SeqCst);
+        Ok(())
+    }
+
+    /// Learns, without waiting, whether everything has finished.
+    pub fn poll(&self) {
+        let latest = self.submitted.load(SeqCst);
+        if self.device.backend().is_idle(self.raw) {
+            self.finished.fetch_max(latest, SeqCst);
+        }
+    }
+
+    /// Makes this stream's later work follow the work numbered `work` on `source`.
+    pub fn wait_for(&self, source: &Arc<Self>, work: u64) -> Result<()> {
+        if std::ptr::eq(self, &**source) || source.has_finished(work) {
+            return Ok(());
+        }
+        let is_source = |known: &Weak<Self>| known.as_ptr() == Arc::as_ptr(source);
+        let mut awaited = lock(&self.awaited);
+        if awaited.iter().any(|(known, up_to)| is_source(known) && *up_to >= work) {
+            return Ok(());
+        }
+        let latest = source.submitted.load(SeqCst);
+        self.device.backend().order(self.raw, source.raw)?;
+        awaited.retain(|(known, _)| known.strong_count() > 0 && !is_source(known));
+        awaited.push((Arc::downgrade(source), latest));
+        Ok(())
+    }
+}
+
+impl Drop for Timeline {
+    fn drop(&mut self) {
+        // SAFETY: the stream is ours, and nothing can reach it once its timeline is gone.
+        unsafe { self.device.backend().destroy_stream(self.raw) };
+    }
+}

@@ -1,0 +1,138 @@
+//! A shape with strides, and every question that can be asked of them.
+
+use crate::{Error, Result};
+use std::fmt;
+
+/// The most axes that a tensor can have.
+pub const MAX_RANK: usize = 8;
+
+/// A shape and its strides. Tensors, spans and views all dereference to their layout, so its
+/// queries are theirs.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Layout {
+    // Entries past the rank are zero. The product of the non-zero lengths fits in an `isize`.
+    shape: [usize; MAX_RANK],
+    strides: [isize; MAX_RANK],
+    rank: usize,
+}
+
+impl Layout {
+    /// Dense and row-major.
+    pub(crate) fn contiguous(operation: &'static str, shape: &[usize]) -> Result<Self> {
+        check_shape(operation, shape)?;
+        let mut layout = Self::from_axes(shape.iter().map(|&len| (len, 0)));
+        let mut stride = 1;
+        for axis in (0..shape.len()).rev() {
+            layout.strides[axis] = stride;
+            stride *= shape[axis].max(1) as isize;
+        }
+        Ok(layout)
+    }
+
+    /// From lengths and strides that already form a valid shape.
+    pub(crate) fn from_axes(axes: impl IntoIterator<Item = (usize, isize)>) -> Self {
+        let mut layout = Self { shape: [0; MAX_RANK], strides: [0; MAX_RANK], rank: 0 };
+        for (len, stride) in axes {
+            (layout.shape[layout.rank], layout.strides[layout.rank]) = (len, stride);
+            layout.rank += 1;
+        }
+        layout
+    }
+
+    /// The length and stride of each axis.
+    pub(crate) fn axes(
+        &self,
+    ) -> impl DoubleEndedIterator<Item = (usize, isize)> + ExactSizeIterator + Clone {
+        self.shape().iter().copied().zip(self.strides().iter().copied())
+    }
+
+    /// The length of each axis.
+    pub fn shape(&self) -> &[usize] {
+        &self.shape[..self.rank]
+    }
+
+    /// The step between neighbours along each axis, in elements. It may be negative or zero.
+    pub fn strides(&self) -> &[isize] {
+        &self.strides[..self.rank]
+    }
+
+    /// The number of axes. A scalar has none.
+    pub fn rank(&self) -> usize {
+        self.rank
+    }
+
+    /// The number of elements.
+    pub fn len(&self) -> usize {
+        self.shape().iter().product()
+    }
+
+    /// Whether some axis has length 0.
+    pub fn is_empty(&self) -> bool {
+        self.shape().contains(&0)
+    }
+
+    /// Whether the elements lie side by side in row-major order.
+    pub fn is_contiguous(&self) -> bool {
+        let mut axes = self.axes().rev().filter(|&(len, _)| len != 1);
+        let dense = |expected: isize, (len, stride): (usize, isize)| {
+            (stride == expected).then(|| expected * len as isize)
+        };
+        self.is_empty() || axes.try_fold(1, dense).is_some()
+    }
+
+    /// The position of `axis`, where a negative one counts from the end.
+    pub(crate) fn resolve_axis(&self, operation: &'static str, axis: isize) -> Result<usize> {
+        let position = if axis < 0 { axis + self.rank as isize } else { axis };
+        let position = usize::try_from(position).ok().filter(|&position| position < self.rank);
+        position.ok_or_else(|| Error::Axis { operation, axis, shape: self.shape().to_vec() })
+    }
+
+    /// Refuses any shape but `expected`.
+    pub(crate) fn expect_shape(
+        &self,
+        operation: &'static str,
+        argument: &'static str,
+        expected: &[usize],
+    ) -> Result<()> {
+        if self.shape() == expected {
+            return Ok(());
+        }
+        Err(Error::shape(
+            operation,
+            argument,
+            format!("of shape {:?}", self.shape()),
+            format!("of shape {expected:?}"),
+        ))
+    }
+}
+
+/// Refuses a shape with too many axes or elements. Empty axes are no excuse for the others, so
+/// that a product over any of the axes fits.
+pub(crate) fn check_shape(operation: &'static str, shape: &[usize]) -> Result<()> {
+    if shape.len() > MAX_RANK {
+        return Err(Error::shape(
+            operation,
+            "shape",
+            format!("{shape:?}"),
+            format!("of rank {MAX_RANK} or less"),
+        ));
+    }
+    let product = shape
+        .iter()
+        .try_fold(1isize, |product, &len| product.checked_mul(len.max(1).try_into().ok()?));
+    match product {
+        Some(_) => Ok(()),
+        None => Err(Error::shape(
+            operation,
+            "shape",
+            format!("{shape:?}"),
+            "one whose product is below 2^63",
+        )),
+    }
+}
+
+impl fmt::Debug for Layout {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "shape {:?}, strides {:?}", self.shape(), self.strides())
+    }
+}

@@ -1,0 +1,117 @@
+//! The owner of device memory.
+
+use super::{Layout, RawView, TensorSpan, TensorView};
+use crate::{
+    Device, Element, ElementType, Error, Result, Stream,
+    runtime::{Allocation, Usage},
+};
+use std::{fmt, marker::PhantomData, ops::Deref, sync::Arc};
+
+/// An array in device memory, of rank 0 to 8. Make one with [`Stream::upload`] or [`Stream::zeros`].
+///
+/// It may be dropped at any time: its memory is freed after the work that uses it.
+pub struct Tensor<T: Element> {
+    pub(crate) raw: RawTensor,
+    element: PhantomData<T>,
+}
+
+/// A tensor without its element type.
+pub(crate) struct RawTensor {
+    allocation: Arc<Allocation>,
+    element: ElementType,
+    layout: Layout,
+}
+
+impl RawTensor {
+    /// A dense tensor that holds whatever was in its memory. It must be written before the user
+    /// sees it.
+    pub fn uninitialized(
+        stream: &Stream,
+        operation: &'static str,
+        element: ElementType,
+        shape: &[usize],
+    ) -> Result<Self> {
+        let layout = Layout::contiguous(operation, shape)?;
+        let bytes = layout
+            .len()
+            .checked_mul(element.size())
+            .filter(|&bytes| isize::try_from(bytes).is_ok());
+        let bytes = bytes.ok_or_else(|| {
+            Error::shape(operation, "shape", format!("{shape:?} of {element}"), "below 2^63 bytes")
+        })?;
+        Ok(Self { allocation: stream.allocate(bytes)?, element, layout })
+    }
+
+    pub fn view(&self) -> RawView<'_> {
+        let address = self.allocation.pointer::<u8>().address();
+        RawView {
+            allocation: &self.allocation,
+            address,
+            element: self.element,
+            layout: self.layout,
+        }
+    }
+}
+
+impl<T: Element> Tensor<T> {
+    /// See [`RawTensor::uninitialized`].
+    pub(crate) fn uninitialized(
+        stream: &Stream,
+        operation: &'static str,
+        shape: &[usize],
+    ) -> Result<Self> {
+        Ok(Self {
+            raw: RawTensor::uninitialized(stream, operation, T::TYPE, shape)?,
+            element: PhantomData,
+        })
+    }
+
+    /// The device that holds the elements.
+    pub fn device(&self) -> &Device {
+        self.raw.allocation.device()
+    }
+
+    /// Borrows it for reading.
+    pub fn view(&self) -> TensorView<'_, T> {
+        TensorView::from_raw(self.raw.view())
+    }
+
+    /// Borrows it for writing.
+    pub fn span(&mut self) -> TensorSpan<'_, T> {
+        TensorSpan::from_raw(self.raw.view())
+    }
+}
+
+impl Stream {
+    /// A new dense tensor of zeros.
+    ///
+    /// # Errors
+    /// [`Shape`](Error::Shape) if the rank is above 8 or the size overflows;
+    /// [`OutOfMemory`](Error::OutOfMemory).
+    pub fn zeros<T: Element>(&self, shape: impl AsRef<[usize]>) -> Result<Tensor<T>> {
+        let tensor = Tensor::uninitialized(self, "zeros", shape.as_ref())?;
+        // SAFETY: the tensor is dense, this large, and not yet shared.
+        unsafe {
+            self.set_bytes(
+                tensor.raw.view().access(Usage::Write),
+                0,
+                tensor.len() * size_of::<T>(),
+            )?
+        };
+        Ok(tensor)
+    }
+}
+
+impl<T: Element> Deref for Tensor<T> {
+    type Target = Layout;
+
+    fn deref(&self) -> &Layout {
+        &self.raw.layout
+    }
+}
+
+impl<T: Element> fmt::Debug for Tensor<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Tensor<{}>({:?})", T::TYPE, self.raw.layout)
+    }
+}

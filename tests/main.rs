@@ -1,0 +1,4 @@
+//! The integration tests. With the `cuda` feature they run on GPU 0, without it on the emulator.
+
+mod runtime;
+mod support;

@@ -1,0 +1,40 @@
+//! What all the tests share.
+
+use selvedge::{Device, Emulator, Stream};
+use std::sync::LazyLock;
+
+/// GPU 0 in a build with the `cuda` feature, else an emulator.
+pub fn device() -> Device {
+    device_or(Emulator::new())
+}
+
+/// GPU 0 in a build with the `cuda` feature, else an emulator with these settings.
+pub fn device_or(emulator: Emulator) -> Device {
+    // Held open, so that the context and its loaded kernels last from one test to the next.
+    static GPU: LazyLock<Device> = LazyLock::new(|| Device::cuda(0).unwrap());
+    if cfg!(feature = "cuda") { GPU.clone() } else { emulator.device() }
+}
+
+pub fn stream() -> Stream {
+    device().stream().unwrap()
+}
+
+/// Runs a property for each seed, and names the seed that fails. On the emulator, every fourth
+/// seed looks for races, and every third poses as the smallest card.
+pub fn for_seeds(count: u64, mut property: impl FnMut(&Stream, &mut fastrand::Rng)) {
+    struct Report(u64);
+    impl Drop for Report {
+        fn drop(&mut self) {
+            if std::thread::panicking() {
+                eprintln!("the failing seed is {}", self.0);
+            }
+        }
+    }
+
+    for seed in 0..count {
+        let _report = Report(seed);
+        let emulator = Emulator::new().seed(seed).check_races(seed % 4 == 1);
+        let emulator = if seed % 3 == 2 { emulator.smallest_card() } else { emulator };
+        property(&device_or(emulator).stream().unwrap(), &mut fastrand::Rng::with_seed(seed));
+    }
+}
