@@ -1,5 +1,6 @@
 //! The emulator's half: each instruction spelled out in plain Rust, with its rules checked.
 
+pub mod atomic;
 pub mod engine;
 pub mod math;
 pub(super) mod memory;

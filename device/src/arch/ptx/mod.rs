@@ -2,6 +2,7 @@
 //! not to copy into divergent branches; it has no such knowledge of `asm!`.
 #![allow(missing_docs, clippy::missing_safety_doc)]
 
+pub mod atomic;
 pub mod math;
 pub(super) mod memory;
 pub mod mma;
