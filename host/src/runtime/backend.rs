@@ -3,10 +3,22 @@
 use super::{Access, Geometry};
 use crate::Result;
 use selvedge_device::kernel::Entry;
+use std::time::Duration;
 
 /// A back end's own name for a stream.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct RawStream(pub usize);
+
+/// A back end's own name for an event.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct RawEvent(pub u64);
+
+/// Whether an event takes the time, which costs a little.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Timing {
+    On,
+    Off,
+}
 
 /// One kernel launch.
 pub(crate) struct Launch<'a> {
@@ -16,7 +28,7 @@ pub(crate) struct Launch<'a> {
     pub accesses: &'a [Access<'a>],
 }
 
-/// Every `RawStream` passed in is a live one of this back end. In the unsafe methods, every device
+/// Every raw handle passed in is a live one of this back end. In the unsafe methods, every device
 /// address range is also allocated, and ordered against other streams' work on it.
 pub(crate) trait Backend: Send + Sync {
     fn create_stream(&self) -> Result<RawStream>;
@@ -31,7 +43,30 @@ pub(crate) trait Backend: Send + Sync {
     fn is_idle(&self, stream: RawStream) -> bool;
 
     /// Makes later work on `waiter` follow all work so far on `source`.
-    fn order(&self, waiter: RawStream, source: RawStream) -> Result<()>;
+    fn order(&self, waiter: RawStream, source: RawStream) -> Result<()> {
+        let event = self.record_event(source, Timing::Off)?;
+        let ordered = self.wait_event(waiter, event);
+        // SAFETY: the event is ours, and a wait outlives its event.
+        unsafe { self.destroy_event(event) };
+        ordered
+    }
+
+    /// A new event that follows all work so far on the stream.
+    fn record_event(&self, stream: RawStream, timing: Timing) -> Result<RawEvent>;
+
+    /// # Safety
+    /// The event is not used again.
+    unsafe fn destroy_event(&self, event: RawEvent);
+
+    /// Makes later work on `waiter` follow the event.
+    fn wait_event(&self, waiter: RawStream, event: RawEvent) -> Result<()>;
+
+    fn synchronize_event(&self, event: RawEvent) -> Result<()>;
+
+    fn has_happened(&self, event: RawEvent) -> Result<bool>;
+
+    /// Between two timed events that have happened; zero if they are in the other order.
+    fn elapsed(&self, start: RawEvent, end: RawEvent) -> Result<Duration>;
 
     /// Memory aligned to 256 bytes, usable in the stream's order. `bytes` is not zero.
     fn allocate(&self, stream: RawStream, bytes: usize) -> Result<u64>;

@@ -4,7 +4,7 @@ use super::{
     Emulator, Stream,
     backend::{Backend, RawStream},
 };
-use crate::Result;
+use crate::{Error, Result};
 use std::{fmt, sync::Arc};
 
 /// A GPU or an emulator. Clones are cheap and name the same device, which stays open for as long
@@ -89,7 +89,7 @@ impl Device {
             Ok(device)
         }
         #[cfg(not(feature = "cuda"))]
-        Err(crate::Error::NoDevice {
+        Err(Error::NoDevice {
             ordinal,
             reason: "selvedge was built without its `cuda` feature".into(),
         })
@@ -115,6 +115,20 @@ impl Device {
     /// [`Driver`](crate::Error::Driver) if the driver fails.
     pub fn stream(&self) -> Result<Stream> {
         Ok(Stream::new(self.clone(), self.backend().create_stream()?))
+    }
+
+    /// Refuses an argument that lives on another device.
+    pub(super) fn check_same(
+        &self,
+        operation: &'static str,
+        argument: &'static str,
+        found: &Self,
+    ) -> Result<()> {
+        if found == self {
+            return Ok(());
+        }
+        let [found, expected] = [found, self].map(|device| device.info().to_string());
+        Err(Error::WrongDevice { operation, argument, found, expected })
     }
 
     pub(super) fn backend(&self) -> &dyn Backend {

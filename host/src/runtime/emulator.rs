@@ -2,12 +2,16 @@
 
 use super::{
     Device, DeviceInfo, Usage,
-    backend::{Backend, Launch, RawStream},
+    backend::{Backend, Launch, RawEvent, RawStream, Timing},
     lock,
 };
 use crate::{Error, Result};
 use selvedge_device::arch::engine::{self, Region};
-use std::{alloc, ptr, sync::Mutex};
+use std::{
+    alloc, ptr,
+    sync::Mutex,
+    time::{Duration, Instant},
+};
 
 /// Settings for an emulated device, which runs the GPU's kernels on the CPU and checks them.
 ///
@@ -71,7 +75,7 @@ impl Emulator {
     /// A new device. Tensors of one emulator cannot be used on another.
     pub fn device(&self) -> Device {
         let state = Mutex::new(State { seed: self.seed, allocated: 0 });
-        let backend = Emulated { settings: self.clone(), state };
+        let backend = Emulated { settings: self.clone(), opened: Instant::now(), state };
         Device::new(Box::new(backend), self.info.clone(), RawStream(0))
     }
 }
@@ -85,6 +89,8 @@ impl Default for Emulator {
 /// Work runs at once, on the calling thread, so streams have nothing to wait for.
 struct Emulated {
     settings: Emulator,
+    /// An event is the nanoseconds since this.
+    opened: Instant,
     /// Held during every access to device memory: kernels read a little beyond their views, which
     /// on the host would race with another thread's kernel.
     state: Mutex<State>,
@@ -129,8 +135,26 @@ impl Backend for Emulated {
         true
     }
 
-    fn order(&self, _: RawStream, _: RawStream) -> Result<()> {
+    fn record_event(&self, _: RawStream, _: Timing) -> Result<RawEvent> {
+        Ok(RawEvent(self.opened.elapsed().as_nanos() as u64))
+    }
+
+    unsafe fn destroy_event(&self, _: RawEvent) {}
+
+    fn wait_event(&self, _: RawStream, _: RawEvent) -> Result<()> {
         Ok(())
+    }
+
+    fn synchronize_event(&self, _: RawEvent) -> Result<()> {
+        Ok(())
+    }
+
+    fn has_happened(&self, _: RawEvent) -> Result<bool> {
+        Ok(true)
+    }
+
+    fn elapsed(&self, start: RawEvent, end: RawEvent) -> Result<Duration> {
+        Ok(Duration::from_nanos(end.0.saturating_sub(start.0)))
     }
 
     fn allocate(&self, _: RawStream, bytes: usize) -> Result<u64> {

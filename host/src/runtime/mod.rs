@@ -6,6 +6,7 @@ mod backend;
 mod cuda;
 mod device;
 mod emulator;
+mod event;
 #[cfg(feature = "ptx")]
 mod ptx;
 mod stream;
@@ -15,6 +16,9 @@ mod timeline;
 pub(crate) use allocation::{Access, Allocation, Usage};
 pub use device::{Device, DeviceInfo};
 pub use emulator::Emulator;
+pub use event::Event;
+#[cfg(feature = "ptx")]
+pub use ptx::ptx_modules;
 pub(crate) use selvedge_device::kernel::{Geometry, Kernel};
 pub use stream::Stream;
 pub(crate) use table::TableCache;

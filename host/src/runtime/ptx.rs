@@ -6,6 +6,12 @@ use selvedge_device::kernel::Entry;
 /// Names and modules, sorted by name.
 pub(crate) static MODULES: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/modules.rs"));
 
+/// The name and PTX of every kernel, sorted by name.
+#[doc(hidden)]
+pub fn ptx_modules() -> &'static [(&'static str, &'static str)] {
+    MODULES
+}
+
 /// The kernel's place in [`MODULES`].
 pub(crate) fn index_of(entry: &'static Entry) -> Result<usize> {
     let search = || MODULES.binary_search_by_key(&entry.name, |(name, _)| name).ok();

@@ -6,7 +6,7 @@ use super::{
     timeline::Timeline,
 };
 use crate::{Error, Result};
-use std::{fmt, sync::Arc};
+use std::{ffi::c_void, fmt, sync::Arc};
 
 /// A queue of work on one device. Work runs in the order given, and calls return without waiting
 /// for it.
@@ -14,7 +14,7 @@ use std::{fmt, sync::Arc};
 /// A tensor may be used on any stream of its device, from any thread: a stream waits by itself for
 /// other streams' work on the tensors that it touches. Dropping a stream waits for its work.
 pub struct Stream {
-    timeline: Arc<Timeline>,
+    pub(super) timeline: Arc<Timeline>,
 }
 
 impl Stream {
@@ -35,6 +35,12 @@ impl Stream {
         self.timeline.synchronize()
     }
 
+    /// The `CUstream`, for other libraries. It lives as long as this stream, and must not be
+    /// destroyed. On the emulator it is not a CUDA stream.
+    pub fn as_raw(&self) -> *mut c_void {
+        std::ptr::with_exposed_provenance_mut(self.timeline.raw.0)
+    }
+
     /// Uninitialised memory from the device's pool. Dropping it frees it after the work that uses it.
     pub(crate) fn allocate(&self, bytes: usize) -> Result<Arc<Allocation>> {
         Allocation::new(&self.timeline, bytes)
@@ -47,11 +53,7 @@ impl Stream {
         argument: &'static str,
         found: &Device,
     ) -> Result<()> {
-        if found == self.device() {
-            return Ok(());
-        }
-        let [found, expected] = [found, self.device()].map(|device| device.info().to_string());
-        Err(Error::WrongDevice { operation, argument, found, expected })
+        self.device().check_same(operation, argument, found)
     }
 
     /// Runs `enqueue`, which puts work on the raw stream, after the work that `accesses` depend on.

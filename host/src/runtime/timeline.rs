@@ -38,22 +38,31 @@ impl Timeline {
         self.submitted.fetch_add(1, SeqCst) + 1
     }
 
+    /// The number of the latest work.
+    pub fn latest(&self) -> u64 {
+        self.submitted.load(SeqCst)
+    }
+
+    pub fn note_finished(&self, work: u64) {
+        self.finished.fetch_max(work, SeqCst);
+    }
+
     pub fn has_finished(&self, work: u64) -> bool {
         self.finished.load(SeqCst) >= work
     }
 
     pub fn synchronize(&self) -> Result<()> {
-        let latest = self.submitted.load(SeqCst);
+        let latest = self.latest();
         self.device.backend().synchronize(self.raw)?;
-        self.finished.fetch_max(latest, SeqCst);
+        self.note_finished(latest);
         Ok(())
     }
 
     /// Learns, without waiting, whether everything has finished.
     pub fn poll(&self) {
-        let latest = self.submitted.load(SeqCst);
+        let latest = self.latest();
         if self.device.backend().is_idle(self.raw) {
-            self.finished.fetch_max(latest, SeqCst);
+            self.note_finished(latest);
         }
     }
 
@@ -67,7 +76,7 @@ impl Timeline {
         if awaited.iter().any(|(known, up_to)| is_source(known) && *up_to >= work) {
             return Ok(());
         }
-        let latest = source.submitted.load(SeqCst);
+        let latest = source.latest();
         self.device.backend().order(self.raw, source.raw)?;
         awaited.retain(|(known, _)| known.strong_count() > 0 && !is_source(known));
         awaited.push((Arc::downgrade(source), latest));

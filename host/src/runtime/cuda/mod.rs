@@ -6,7 +6,7 @@ mod module;
 
 use super::{
     DeviceInfo,
-    backend::{Backend, Launch, RawStream},
+    backend::{Backend, Launch, RawEvent, RawStream, Timing},
     ptx,
 };
 use crate::{Error, Result};
@@ -14,7 +14,7 @@ use context::Context;
 use cust::sys::{self, CUresult};
 use driver::{call, has_code};
 use module::Module;
-use std::{ptr, sync::OnceLock};
+use std::{ptr, sync::OnceLock, time::Duration};
 
 /// The pool keeps this share of the card's memory across waits, so that scratch costs no mapping.
 const POOL_KEEPS_ONE_IN: u64 = 4;
@@ -35,6 +35,10 @@ unsafe impl Sync for Cuda {}
 
 fn handle(stream: RawStream) -> sys::CUstream {
     ptr::with_exposed_provenance_mut(stream.0)
+}
+
+fn event_handle(event: RawEvent) -> sys::CUevent {
+    ptr::with_exposed_provenance_mut(event.0 as usize)
 }
 
 impl Cuda {
@@ -110,16 +114,56 @@ impl Backend for Cuda {
         unsafe { call!(cuStreamQuery(handle(stream))) }.is_ok()
     }
 
-    fn order(&self, waiter: RawStream, source: RawStream) -> Result<()> {
+    fn record_event(&self, stream: RawStream, timing: Timing) -> Result<RawEvent> {
         let _bound = self.context.bind()?;
+        let flags = match timing {
+            Timing::On => sys::CUevent_flags::CU_EVENT_DEFAULT,
+            Timing::Off => sys::CUevent_flags::CU_EVENT_DISABLE_TIMING,
+        };
         let mut event = ptr::null_mut();
-        // SAFETY: the streams are live, and a wait outlives the destruction of its event.
+        // SAFETY: the stream is live, and the event is destroyed only if nobody will get it.
         unsafe {
-            call!(cuEventCreate(&mut event, sys::CUevent_flags::CU_EVENT_DISABLE_TIMING as u32))?;
-            let ordered = call!(cuEventRecord(event, handle(source)))
-                .and_then(|()| call!(cuStreamWaitEvent(handle(waiter), event, 0)));
-            ordered.and(call!(cuEventDestroy_v2(event)))
+            call!(cuEventCreate(&mut event, flags as u32))?;
+            call!(cuEventRecord(event, handle(stream))).inspect_err(|_| {
+                let _ = call!(cuEventDestroy_v2(event));
+            })?;
         }
+        Ok(RawEvent(event.expose_provenance() as u64))
+    }
+
+    unsafe fn destroy_event(&self, event: RawEvent) {
+        let _bound = self.context.bind();
+        // SAFETY: the caller gives the event up.
+        let _ = unsafe { call!(cuEventDestroy_v2(event_handle(event))) };
+    }
+
+    fn wait_event(&self, waiter: RawStream, event: RawEvent) -> Result<()> {
+        let _bound = self.context.bind()?;
+        // SAFETY: both are live.
+        unsafe { call!(cuStreamWaitEvent(handle(waiter), event_handle(event), 0)) }
+    }
+
+    fn synchronize_event(&self, event: RawEvent) -> Result<()> {
+        let _bound = self.context.bind()?;
+        // SAFETY: the event is live.
+        unsafe { call!(cuEventSynchronize(event_handle(event))) }
+    }
+
+    fn has_happened(&self, event: RawEvent) -> Result<bool> {
+        let _bound = self.context.bind()?;
+        // SAFETY: the event is live.
+        match unsafe { call!(cuEventQuery(event_handle(event))) } {
+            Err(error) if has_code(&error, CUresult::CUDA_ERROR_NOT_READY) => Ok(false),
+            outcome => outcome.map(|()| true),
+        }
+    }
+
+    fn elapsed(&self, start: RawEvent, end: RawEvent) -> Result<Duration> {
+        let _bound = self.context.bind()?;
+        let mut millis = 0.0;
+        // SAFETY: the events are live, and the out pointer is valid.
+        unsafe { call!(cuEventElapsedTime(&mut millis, event_handle(start), event_handle(end)))? };
+        Ok(Duration::try_from_secs_f64(f64::from(millis) / 1e3).unwrap_or_default())
     }
 
     fn allocate(&self, stream: RawStream, bytes: usize) -> Result<u64> {

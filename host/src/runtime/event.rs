@@ -1,0 +1,106 @@
+//! Points in a stream's work, for ordering and timing.
+
+use super::{
+    Stream,
+    backend::{RawEvent, Timing},
+    timeline::Timeline,
+};
+use crate::Result;
+use std::{fmt, sync::Arc, time::Duration};
+
+/// A point in a stream's work, made by [`Stream::record`].
+///
+/// Tensors need no events: streams order their work on them by themselves. Events are for timing,
+/// and for order that the tensors do not imply.
+///
+/// ```
+/// let stream = selvedge::Device::emulated().stream()?;
+/// let start = stream.record()?;
+/// stream.zeros::<f32>([1024, 1024])?;
+/// println!("{:?}", stream.record()?.elapsed_since(&start)?);
+/// # Ok::<(), selvedge::Error>(())
+/// ```
+pub struct Event {
+    timeline: Arc<Timeline>,
+    /// It follows the timeline's work up to this number.
+    work: u64,
+    raw: RawEvent,
+}
+
+impl Event {
+    pub(super) fn new(timeline: &Arc<Timeline>, timing: Timing) -> Result<Self> {
+        let work = timeline.latest();
+        let raw = timeline.device.backend().record_event(timeline.raw, timing)?;
+        Ok(Self { timeline: timeline.clone(), work, raw })
+    }
+
+    /// Waits for the work before the event. A bad index in that work is left for
+    /// [`Stream::synchronize`] or a download to report.
+    ///
+    /// # Errors
+    /// [`Driver`](crate::Error::Driver) if the device failed.
+    pub fn synchronize(&self) -> Result<()> {
+        self.timeline.device.backend().synchronize_event(self.raw)?;
+        self.timeline.note_finished(self.work);
+        Ok(())
+    }
+
+    /// Whether the work before the event has finished. It does not wait.
+    ///
+    /// # Errors
+    /// [`Driver`](crate::Error::Driver) if the device failed.
+    pub fn is_finished(&self) -> Result<bool> {
+        let finished = self.timeline.device.backend().has_happened(self.raw)?;
+        if finished {
+            self.timeline.note_finished(self.work);
+        }
+        Ok(finished)
+    }
+
+    /// The time on the device from `earlier` to this event, or zero if this one came first. It
+    /// waits for both.
+    ///
+    /// # Errors
+    /// [`WrongDevice`](crate::Error::WrongDevice) if they are on different devices;
+    /// [`Driver`](crate::Error::Driver) if the device failed.
+    pub fn elapsed_since(&self, earlier: &Self) -> Result<Duration> {
+        let device = &self.timeline.device;
+        device.check_same("elapsed_since", "earlier", &earlier.timeline.device)?;
+        earlier.synchronize()?;
+        self.synchronize()?;
+        device.backend().elapsed(earlier.raw, self.raw)
+    }
+}
+
+impl Stream {
+    /// Marks the end of the work given so far.
+    ///
+    /// # Errors
+    /// [`Driver`](crate::Error::Driver) if the driver fails.
+    pub fn record(&self) -> Result<Event> {
+        Event::new(&self.timeline, Timing::On)
+    }
+
+    /// Makes this stream's later work follow `event`. The host does not wait.
+    ///
+    /// # Errors
+    /// [`WrongDevice`](crate::Error::WrongDevice) if the event is of another device;
+    /// [`Driver`](crate::Error::Driver) if the driver fails.
+    pub fn wait(&self, event: &Event) -> Result<()> {
+        self.check_device("wait", "event", &event.timeline.device)?;
+        self.device().backend().wait_event(self.timeline.raw, event.raw)
+    }
+}
+
+impl fmt::Debug for Event {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Event({})", self.timeline.device.info())
+    }
+}
+
+impl Drop for Event {
+    fn drop(&mut self) {
+        // SAFETY: the event is ours, and nothing can reach it after this.
+        unsafe { self.timeline.device.backend().destroy_event(self.raw) };
+    }
+}
