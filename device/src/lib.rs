@@ -16,6 +16,9 @@
 
 pub mod arch;
 pub mod kernel;
+pub mod walk;
 
+#[cfg(any(not(target_arch = "nvptx64"), family = "copy"))]
+pub mod copy;
 #[cfg(any(not(target_arch = "nvptx64"), family = "selftest"))]
 pub mod selftest;

@@ -1,1 +1,3 @@
 //! The operations. Each validates its arguments, plans, and launches.
+
+mod copy;

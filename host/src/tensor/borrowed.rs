@@ -70,6 +70,16 @@ macro_rules! borrow {
                 self.raw.permute(axes.as_ref()).map(Self::from_raw)
             }
 
+            /// The same elements in the same row-major order, under another shape. One length may
+            /// be [`INFER`](crate::INFER). It never copies; `Reshape` does when it must.
+            ///
+            /// # Errors
+            /// [`Shape`](crate::Error::Shape) if the shape holds another number of elements, or
+            /// if no strides can express it.
+            pub fn reshape(self, shape: impl AsRef<[usize]>) -> Result<Self> {
+                self.raw.reshape(shape.as_ref()).map(Self::from_raw)
+            }
+
             /// Swaps two axes.
             ///
             /// # Errors

@@ -1,6 +1,6 @@
 //! A shape with strides, and every question that can be asked of them.
 
-use crate::{Error, Result};
+use crate::{ElementType, Error, Result};
 use std::fmt;
 
 /// The most axes that a tensor can have.
@@ -78,6 +78,19 @@ impl Layout {
             (stride == expected).then(|| expected * len as isize)
         };
         self.is_empty() || axes.try_fold(1, dense).is_some()
+    }
+
+    /// The size of a dense tensor of this shape.
+    pub(crate) fn dense_bytes(
+        &self,
+        operation: &'static str,
+        element: ElementType,
+    ) -> Result<usize> {
+        let bytes = self.len().checked_mul(element.size());
+        bytes.filter(|&bytes| isize::try_from(bytes).is_ok()).ok_or_else(|| {
+            let got = format!("{:?} of {element}", self.shape());
+            Error::shape(operation, "shape", got, "below 2^63 bytes")
+        })
     }
 
     /// The position of `axis`, where a negative one counts from the end.

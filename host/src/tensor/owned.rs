@@ -2,10 +2,13 @@
 
 use super::{Layout, RawView, TensorSpan, TensorView};
 use crate::{
-    Device, Element, ElementType, Error, Result, Stream,
+    Device, Element, ElementType, Result, Stream,
     runtime::{Allocation, Usage},
 };
 use std::{fmt, marker::PhantomData, ops::Deref, sync::Arc};
+
+/// A cache line.
+const PITCH_BYTES: usize = 128;
 
 /// An array in device memory, of rank 0 to 8. Make one with [`Stream::upload`] or [`Stream::zeros`].
 ///
@@ -32,13 +35,7 @@ impl RawTensor {
         shape: &[usize],
     ) -> Result<Self> {
         let layout = Layout::contiguous(operation, shape)?;
-        let bytes = layout
-            .len()
-            .checked_mul(element.size())
-            .filter(|&bytes| isize::try_from(bytes).is_ok());
-        let bytes = bytes.ok_or_else(|| {
-            Error::shape(operation, "shape", format!("{shape:?} of {element}"), "below 2^63 bytes")
-        })?;
+        let bytes = layout.dense_bytes(operation, element)?;
         Ok(Self { allocation: stream.allocate(bytes)?, element, layout })
     }
 
@@ -86,8 +83,8 @@ impl Stream {
     /// A new dense tensor of zeros.
     ///
     /// # Errors
-    /// [`Shape`](Error::Shape) if the rank is above 8 or the size overflows;
-    /// [`OutOfMemory`](Error::OutOfMemory).
+    /// [`Shape`](crate::Error::Shape) if the rank is above 8 or the size overflows;
+    /// [`OutOfMemory`](crate::Error::OutOfMemory).
     pub fn zeros<T: Element>(&self, shape: impl AsRef<[usize]>) -> Result<Tensor<T>> {
         let tensor = Tensor::uninitialized(self, "zeros", shape.as_ref())?;
         // SAFETY: the tensor is dense, this large, and not yet shared.
@@ -98,6 +95,38 @@ impl Stream {
                 tensor.len() * size_of::<T>(),
             )?
         };
+        Ok(tensor)
+    }
+
+    /// A new tensor of zeros whose rows each start at a multiple of 128 bytes. `row_axis` counts
+    /// the rows, and the axes after it make up one: it is `-2` for `[.., H, W]`, and `-3` for
+    /// `[.., H, W, C]`.
+    ///
+    /// ```
+    /// # let stream = selvedge::Device::emulated().stream()?;
+    /// let image = stream.zeros_pitched::<u8>([4, 50, 3], -3)?;
+    /// assert_eq!(image.strides(), [256, 3, 1]);
+    /// # Ok::<(), selvedge::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// As [`zeros`](Self::zeros), and [`Axis`](crate::Error::Axis) if there is no such axis.
+    pub fn zeros_pitched<T: Element>(
+        &self,
+        shape: impl AsRef<[usize]>,
+        row_axis: isize,
+    ) -> Result<Tensor<T>> {
+        let dense = Layout::contiguous("zeros_pitched", shape.as_ref())?;
+        let inner = dense.resolve_axis("zeros_pitched", row_axis)? + 1;
+        let mut padded = dense.shape()[..inner].to_vec();
+        let row: usize = dense.shape()[inner..].iter().product();
+        // Rows are folded into one axis for the allocation, so that the rank cannot pass the limit.
+        let pitch = row.next_multiple_of(PITCH_BYTES / size_of::<T>());
+        padded[inner - 1] = padded[inner - 1].saturating_mul(pitch);
+        let mut tensor = self.zeros::<T>(padded)?;
+        let outer = tensor.strides()[..inner - 1].iter().copied().chain([pitch as isize]);
+        let strides = outer.chain(dense.strides()[inner..].iter().copied());
+        tensor.raw.layout = Layout::from_axes(dense.shape().iter().copied().zip(strides));
         Ok(tensor)
     }
 }

@@ -1,0 +1,172 @@
+//! Transposing copies. A block reads a tile into shared memory in whole chunks, then assembles
+//! whole chunks of the destination from it.
+//!
+//! A tile is a matrix of cells, each a few units that are dense on both sides (one element, or one
+//! pixel). The source is dense along a row, and the destination along a column.
+
+use super::{CHUNK, THREADS, misalignment};
+use crate::{
+    arch::{Global, Plain, shared, thread},
+    unroll,
+    walk::{Divisor, Walk},
+};
+
+/// The parameters of `copy_tiles_*`. Strides and steps count bytes.
+#[repr(C)]
+#[derive(Clone, Copy, Debug)]
+pub struct TilesParams {
+    /// The first cell to read.
+    pub from: Global<u8>,
+    /// The first cell to write.
+    pub to: Global<u8>,
+    /// The matrices' places in both.
+    pub matrices: Walk<2>,
+    /// From one row of the source to the next.
+    pub row_stride: i64,
+    /// From one column of the destination to the next.
+    pub column_stride: i64,
+    /// The rows and columns of a matrix.
+    pub size: [u32; 2],
+    /// The rows and columns of a whole tile.
+    pub tile: [u32; 2],
+    /// The tiles down and across a matrix.
+    pub tiles: [Divisor; 2],
+    /// The size of a cell.
+    pub cell_bytes: u32,
+    /// From one row to the next in shared memory. It equals `row_stride` modulo 16, so that chunks
+    /// stay aligned.
+    pub pitch: u32,
+    /// See [`skewed`].
+    pub skew: u32,
+    /// Whether the rows lie so close that a tile is read as one run.
+    pub joined_rows: bool,
+    /// Whether the columns lie end to end, so that a tile is written as one run.
+    pub joined_columns: bool,
+    /// The most chunks that a run of the source touches.
+    pub read_chunks: Divisor,
+    /// The runs that a whole tile is written in.
+    pub write_runs: Divisor,
+    /// A run of the destination is a series of groups of this many units.
+    pub group: Divisor,
+    /// From one unit of a group to the next, in shared memory.
+    pub unit_step: u32,
+    /// From one group to the next, in shared memory.
+    pub group_step: u32,
+}
+
+/// Leaves a chunk of padding after every `2^skew` bytes, to spread a column over the banks.
+#[inline(always)]
+pub fn skewed(offset: u32, skew: u32) -> u32 {
+    offset + (offset >> skew) * CHUNK
+}
+
+/// # Safety
+/// Every cell is aligned to `U` and lies in its view, and shared memory holds a skewed tile.
+#[inline(always)]
+pub(super) unsafe fn copy<U: Plain + Into<u64>, const PER_CHUNK: usize>(params: &TilesParams) {
+    let (rest, down) = params.tiles[0].split(thread::block_x());
+    let (matrix, across) = params.tiles[1].split(rest);
+    let (row, column) = (down * params.tile[0], across * params.tile[1]);
+    let rows = params.tile[0].min(params.size[0] - row);
+    let columns = params.tile[1].min(params.size[1] - column);
+
+    let (row, column, cell) = (i64::from(row), i64::from(column), i64::from(params.cell_bytes));
+    let [from, to] = params.matrices.offsets(matrix);
+    let from = params.from.byte_offset(from + row * params.row_stride + column * cell);
+    let to = params.to.byte_offset(to + column * params.column_stride + row * cell);
+
+    read(params, from, rows, columns);
+    thread::sync_threads();
+    write::<U, PER_CHUNK>(params, to, misalignment(from), rows, columns);
+}
+
+#[inline(always)]
+unsafe fn read(params: &TilesParams, from: Global<u8>, rows: u32, columns: u32) {
+    let row_bytes = columns * params.cell_bytes;
+    let (runs, run_bytes) = match params.joined_rows {
+        true => (1, (rows - 1) * params.pitch + row_bytes),
+        false => (rows, row_bytes),
+    };
+    let mut item = thread::index();
+    while item < runs * params.read_chunks.get() {
+        let (run, chunk) = params.read_chunks.split(item);
+        let start = from.byte_offset(i64::from(run) * params.row_stride);
+        let at = (chunk * CHUNK) as i32 - misalignment(start) as i32;
+        if at < run_bytes as i32 {
+            let offset = (misalignment(from) + run * params.pitch).wrapping_add_signed(at);
+            let slot = shared::base::<u8>().add(skewed(offset, params.skew));
+            shared::copy_async::<[u32; 4]>(slot.cast(), start.byte_offset(at.into()).cast());
+        }
+        item += THREADS;
+    }
+    shared::commit_copies();
+    shared::wait_copies::<0>();
+}
+
+#[inline(always)]
+unsafe fn write<U: Plain + Into<u64>, const PER_CHUNK: usize>(
+    params: &TilesParams,
+    to: Global<u8>,
+    origin: u32,
+    rows: u32,
+    columns: u32,
+) {
+    let (runs, cells) = if params.joined_columns { (1, rows * columns) } else { (columns, rows) };
+    let units = (cells * params.cell_bytes / size_of::<U>() as u32) as i32;
+    let mut item = thread::index();
+    loop {
+        // Eight neighbouring threads write one line, and the next eight a line of the next run.
+        let (line, run) = params.write_runs.split(item / 8);
+        if ((line * 8 * PER_CHUNK as u32) as i32) >= units + PER_CHUNK as i32 - 1 {
+            return;
+        }
+        let start = to.byte_offset(i64::from(run) * params.column_stride);
+        let lead = misalignment(start) / size_of::<U>() as u32;
+        let first = ((line * 8 + item % 8) * PER_CHUNK as u32) as i32 - lead as i32;
+        item += THREADS;
+        if run >= runs || first >= units {
+            continue;
+        }
+        let mut cursor = Cursor::new(params, origin + run * params.cell_bytes, first.max(0) as u32);
+        let target = start.cast::<U>().offset(first.into());
+        if first >= 0 && first + PER_CHUNK as i32 <= units {
+            let mut halves = [0u64; 2];
+            unroll!(PER_CHUNK, |i| {
+                let bit = i * size_of::<U>() * 8;
+                halves[bit / 64] |= cursor.next::<U>(params).into() << (bit % 64);
+            });
+            target.cast().store(halves);
+        } else {
+            unroll!(PER_CHUNK, |i| if ((first + i as i32) as u32) < units as u32 {
+                target.add(i as u64).store(cursor.next(params));
+            });
+        }
+    }
+}
+
+/// Follows a run of the destination through shared memory.
+struct Cursor {
+    offset: u32,
+    place_in_group: u32,
+}
+
+impl Cursor {
+    #[inline(always)]
+    fn new(params: &TilesParams, run_offset: u32, unit: u32) -> Self {
+        let (group, place_in_group) = params.group.split(unit);
+        let offset = run_offset + group * params.group_step + place_in_group * params.unit_step;
+        Self { offset, place_in_group }
+    }
+
+    #[inline(always)]
+    unsafe fn next<U: Plain>(&mut self, params: &TilesParams) -> U {
+        let value = shared::base::<u8>().add(skewed(self.offset, params.skew)).cast::<U>().load();
+        let last = params.group.get() - 1;
+        let wraps = self.place_in_group == last;
+        let to_next_group = params.group_step.wrapping_sub(last * params.unit_step);
+        self.offset =
+            self.offset.wrapping_add(if wraps { to_next_group } else { params.unit_step });
+        self.place_in_group = if wraps { 0 } else { self.place_in_group + 1 };
+        value
+    }
+}

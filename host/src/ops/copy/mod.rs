@@ -1,0 +1,142 @@
+//! Copies and fills between any layouts.
+
+mod plan;
+mod tiles;
+mod transfer;
+
+use crate::{
+    Element, Result, Stream, Tensor, TensorSpan, TensorView,
+    runtime::{Access, Usage},
+    tensor::{Joint, RawTensor, RawView},
+};
+use plan::Plan;
+
+/// The most elements in one launch, which keeps a kernel's counts below 2^31.
+const LAUNCH_ELEMENTS: usize = 1 << 30;
+
+impl Stream {
+    /// Copies each element of `from` to the same position of `to`. The two may have any strides.
+    ///
+    /// ```
+    /// # let stream = selvedge::Device::emulated().stream()?;
+    /// let matrix = stream.upload(&[1, 2, 3, 4, 5, 6], [2, 3])?;
+    /// let mut transposed = stream.zeros::<i32>([3, 2])?;
+    /// stream.copy(matrix.view().transpose(0, 1)?, &mut transposed)?;
+    /// assert_eq!(stream.download(&transposed)?, [1, 4, 2, 5, 3, 6]);
+    /// # Ok::<(), selvedge::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// [`Shape`](crate::Error::Shape) if the shapes differ; [`WrongDevice`](crate::Error::WrongDevice).
+    pub fn copy<'a, 'b, T: Element>(
+        &self,
+        from: impl Into<TensorView<'a, T>>,
+        to: impl Into<TensorSpan<'b, T>>,
+    ) -> Result<()> {
+        let (from, to) = (from.into().raw, to.into().raw);
+        self.check_pair("copy", &from, &to)?;
+        self.copy_raw(from, to)
+    }
+
+    /// Sets every element of `to`.
+    ///
+    /// # Errors
+    /// [`WrongDevice`](crate::Error::WrongDevice).
+    pub fn fill<'a, T: Element>(&self, to: impl Into<TensorSpan<'a, T>>, value: T) -> Result<()> {
+        let to = to.into().raw;
+        self.check_device("fill", "to", to.device())?;
+        self.fill_raw(to, bytemuck::bytes_of(&value))
+    }
+
+    /// A new dense tensor with the same shape and elements. It always copies.
+    ///
+    /// # Errors
+    /// [`WrongDevice`](crate::Error::WrongDevice); [`OutOfMemory`](crate::Error::OutOfMemory);
+    /// [`Shape`](crate::Error::Shape) if a broadcast view stands for 2^63 bytes or more.
+    pub fn to_contiguous<'a, T: Element>(
+        &self,
+        from: impl Into<TensorView<'a, T>>,
+    ) -> Result<Tensor<T>> {
+        let from = from.into();
+        self.check_device("to_contiguous", "from", from.device())?;
+        let tensor = Tensor::uninitialized(self, "to_contiguous", from.shape())?;
+        self.copy_raw(from.raw, tensor.raw.view())?;
+        Ok(tensor)
+    }
+
+    /// Refuses a source and a destination on another device, or of different shapes.
+    pub(crate) fn check_pair(
+        &self,
+        operation: &'static str,
+        from: &RawView<'_>,
+        to: &RawView<'_>,
+    ) -> Result<()> {
+        self.check_device(operation, "from", from.device())?;
+        self.check_device(operation, "to", to.device())?;
+        to.layout.expect_shape(operation, "to", from.layout.shape())
+    }
+
+    /// A dense copy.
+    pub(crate) fn contiguous_raw(
+        &self,
+        operation: &'static str,
+        from: RawView<'_>,
+    ) -> Result<RawTensor> {
+        let dense = RawTensor::uninitialized(self, operation, from.element, from.layout.shape())?;
+        self.copy_raw(from, dense.view())?;
+        Ok(dense)
+    }
+
+    /// Copies between views of one shape and element type. `to` comes from a span, or is scratch.
+    pub(crate) fn copy_raw(&self, from: RawView<'_>, to: RawView<'_>) -> Result<()> {
+        debug_assert!(from.layout.shape() == to.layout.shape() && from.element == to.element);
+        let accesses = [from.access(Usage::Read), to.access(Usage::Write)];
+        let dense = from.layout.is_contiguous() && to.layout.is_contiguous();
+        if dense && (from.address | to.address) % 16 == 0 {
+            let bytes = to.layout.len() * to.element.size();
+            // SAFETY: both are dense and this large, and a span shares no element with a view.
+            return unsafe { self.copy_bytes(accesses[0], accesses[1], bytes) };
+        }
+        self.move_bytes([&from, &to], None, &accesses)
+    }
+
+    /// Sets every element to the bytes of `value`. `to` comes from a span, or is scratch.
+    pub(crate) fn fill_raw(&self, to: RawView<'_>, value: &[u8]) -> Result<()> {
+        debug_assert_eq!(value.len(), to.element.size());
+        let access = to.access(Usage::Write);
+        if to.layout.is_contiguous() && value.iter().all(|&byte| byte == value[0]) {
+            // SAFETY: it is dense, this large, and borrowed exclusively.
+            return unsafe { self.set_bytes(access, value[0], to.layout.len() * value.len()) };
+        }
+        let pattern: [u8; 16] = std::array::from_fn(|byte| value[byte % value.len()]);
+        self.move_bytes([&to, &to], Some(bytemuck::cast(pattern)), &[access])
+    }
+
+    fn move_bytes(
+        &self,
+        views @ [_, to]: [&RawView<'_>; 2],
+        pattern: Option<[u32; 4]>,
+        accesses: &[Access<'_>],
+    ) -> Result<()> {
+        if to.layout.is_empty() {
+            return Ok(());
+        }
+        Joint::new(views, to.layout.rank()).for_each_part(LAUNCH_ELEMENTS, &mut |part| {
+            // SAFETY: a plan writes each position of its part once, and reads only chunks that
+            // hold an element of the source.
+            unsafe {
+                match Plan::new(part, to.element.size(), pattern) {
+                    Plan::Rows(kernel, grid, params) => {
+                        self.launch(kernel, grid, &params, accesses)
+                    }
+                    Plan::Tiles(kernel, grid, params) => {
+                        self.launch(kernel, grid, &params, accesses)
+                    }
+                    Plan::Units(kernel, grid, params) => {
+                        self.launch(kernel, grid, &params, accesses)
+                    }
+                }
+            }
+        })
+    }
+}

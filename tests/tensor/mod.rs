@@ -1,0 +1,2 @@
+mod copy;
+pub mod layouts;
