@@ -1,0 +1,7 @@
+//! Float and named filters.
+
+use crate::case::{Case, Outcome};
+
+pub fn run(case: &Case) -> Outcome {
+    Err(case.unsupported())
+}

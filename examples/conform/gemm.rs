@@ -1,0 +1,7 @@
+//! Matrix products.
+
+use crate::case::{Case, Outcome};
+
+pub fn run(case: &Case) -> Outcome {
+    Err(case.unsupported())
+}
