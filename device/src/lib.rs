@@ -15,6 +15,7 @@
 #![allow(unsafe_op_in_unsafe_fn)]
 
 pub mod arch;
+pub mod fault;
 pub mod kernel;
 pub mod walk;
 

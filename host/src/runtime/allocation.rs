@@ -3,9 +3,17 @@
 //! Borrows order the calls on the host; this record carries that order to the device. A read
 //! follows other streams' writes; a write, and the final free, follow their reads too.
 
-use super::{Device, lock, timeline::Timeline};
+use super::{
+    Device,
+    fault::{Check, Marks},
+    lock,
+    timeline::Timeline,
+};
 use crate::{Error, Result};
-use selvedge_device::arch::Global;
+use selvedge_device::{
+    arch::{Global, engine::Region},
+    fault::RECORD_WORDS,
+};
 use std::{
     slice,
     sync::{Arc, Mutex},
@@ -18,7 +26,15 @@ pub(crate) struct Allocation {
     device: Device,
     address: u64,
     bytes: usize,
+    source: Source,
     users: Mutex<Vec<User>>,
+    pub(super) marks: Marks,
+}
+
+/// Where the memory came from, and so where it goes.
+enum Source {
+    Pool,
+    Check(Check),
 }
 
 /// One stream's latest work on an allocation, by its timeline's numbers. Zero stands for none.
@@ -50,7 +66,24 @@ pub(crate) struct Access<'a> {
     pub strides: &'a [isize],
 }
 
+impl Access<'_> {
+    pub(super) fn region(&self) -> Region {
+        let writable = self.usage != Usage::Read;
+        Region::new(self.address, self.element_bytes, self.shape, self.strides, writable)
+    }
+
+    /// Declares the view's contents good, whatever indices they came from.
+    pub fn clear_taint(&self) {
+        self.allocation.marks.replace(self, None);
+    }
+}
+
 impl Allocation {
+    fn at(device: &Device, address: u64, bytes: usize, source: Source) -> Arc<Self> {
+        let (users, marks) = Default::default();
+        Arc::new(Self { device: device.clone(), address, bytes, source, users, marks })
+    }
+
     /// Uninitialised memory, in the order of `timeline`.
     pub(super) fn new(timeline: &Arc<Timeline>, bytes: usize) -> Result<Arc<Self>> {
         let allocation = Self::on_raw_stream(&timeline.device, timeline.raw, bytes)?;
@@ -74,7 +107,20 @@ impl Allocation {
 
     /// No memory at all.
     pub(crate) fn empty(device: &Device) -> Arc<Self> {
-        Arc::new(Self { device: device.clone(), address: 0, bytes: 0, users: Mutex::default() })
+        Self::at(device, 0, 0, Source::Pool)
+    }
+
+    /// The record that a check's kernels report into.
+    pub(super) fn for_check(device: &Device, check: Check) -> Arc<Self> {
+        let bytes = RECORD_WORDS * size_of::<u64>();
+        Self::at(device, check.sink.record.address(), bytes, Source::Check(check))
+    }
+
+    pub(super) fn check(&self) -> Option<&Check> {
+        match &self.source {
+            Source::Check(check) => Some(check),
+            _ => None,
+        }
     }
 
     fn on_raw_stream(
@@ -94,7 +140,7 @@ impl Allocation {
             ));
         }
         let address = device.backend().allocate(stream, padded(bytes))?;
-        Ok(Arc::new(Self { device: device.clone(), address, bytes, users: Mutex::default() }))
+        Ok(Self::at(device, address, bytes, Source::Pool))
     }
 
     pub(crate) fn device(&self) -> &Device {
@@ -157,6 +203,25 @@ fn padded(bytes: usize) -> usize {
 
 impl Drop for Allocation {
     fn drop(&mut self) {
+        match &self.source {
+            Source::Pool => self.free(),
+            // Taints hold a record until its work has finished, so this seldom waits.
+            Source::Check(check) if self.wait_for_users().is_ok() => {
+                // SAFETY: its work has finished, and no more can be made.
+                unsafe { self.device.fault_slots().give_back(&self.device, check.sink) }
+            }
+            Source::Check(_) => {}
+        }
+    }
+}
+
+impl Allocation {
+    fn wait_for_users(&self) -> Result<()> {
+        let users = lock(&self.users);
+        users.iter().filter(|user| user.is_busy()).try_for_each(|user| user.timeline.synchronize())
+    }
+
+    fn free(&self) {
         if self.bytes == 0 {
             return;
         }

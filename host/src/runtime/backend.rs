@@ -2,7 +2,7 @@
 
 use super::{Access, Geometry};
 use crate::Result;
-use selvedge_device::kernel::Entry;
+use selvedge_device::{arch::Global, kernel::Entry};
 use std::time::Duration;
 
 /// A back end's own name for a stream.
@@ -74,6 +74,20 @@ pub(crate) trait Backend: Send + Sync {
     /// # Safety
     /// It came from `allocate` with this size, and `stream` follows all work that uses it.
     unsafe fn free(&self, stream: RawStream, address: u64, bytes: usize);
+
+    /// Uninitialised host memory, aligned to 256 bytes, that the device reaches at the same
+    /// address. `bytes` is not zero.
+    fn allocate_pinned(&self, bytes: usize) -> Result<u64>;
+
+    /// # Safety
+    /// It came from `allocate_pinned` with this size, and all work on it has finished.
+    unsafe fn free_pinned(&self, address: u64, bytes: usize);
+
+    /// Whether a word that a kernel may be setting is other than zero.
+    ///
+    /// # Safety
+    /// It is in pinned memory.
+    unsafe fn is_raised(&self, flag: Global<u32>) -> bool;
 
     /// # Safety
     /// `from` stays valid and unchanged until the stream has finished the copy.

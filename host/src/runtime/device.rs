@@ -3,6 +3,7 @@
 use super::{
     Emulator, Stream,
     backend::{Backend, RawStream},
+    fault::Slots,
 };
 use crate::{Error, Result};
 use std::{fmt, sync::Arc};
@@ -17,6 +18,7 @@ pub(super) struct State {
     info: DeviceInfo,
     /// Uploads tables, and frees memory that no other stream still uses.
     service: RawStream,
+    fault_slots: Slots,
 }
 
 /// Facts about a device.
@@ -101,7 +103,7 @@ impl Device {
     }
 
     pub(super) fn new(backend: Box<dyn Backend>, info: DeviceInfo, service: RawStream) -> Self {
-        Self(Arc::new(State { backend, info, service }))
+        Self(Arc::new(State { backend, info, service, fault_slots: Slots::default() }))
     }
 
     /// Its name, memory and compute capability.
@@ -135,6 +137,10 @@ impl Device {
         &*self.0.backend
     }
 
+    pub(super) fn fault_slots(&self) -> &Slots {
+        &self.0.fault_slots
+    }
+
     pub(super) fn service_stream(&self) -> RawStream {
         self.0.service
     }
@@ -156,6 +162,8 @@ impl fmt::Debug for Device {
 
 impl Drop for State {
     fn drop(&mut self) {
+        // SAFETY: a slot in use keeps the device open.
+        unsafe { self.fault_slots.free(&*self.backend, self.service) };
         let _ = self.backend.synchronize(self.service);
         // SAFETY: the stream is ours, and nothing can reach it once the state is gone.
         unsafe { self.backend.destroy_stream(self.service) };

@@ -1,12 +1,15 @@
 //! The back end that runs the kernels' own source on the CPU.
 
 use super::{
-    Device, DeviceInfo, Usage,
+    Access, Device, DeviceInfo,
     backend::{Backend, Launch, RawEvent, RawStream, Timing},
     lock,
 };
 use crate::{Error, Result};
-use selvedge_device::arch::engine::{self, Region};
+use selvedge_device::arch::{
+    Global,
+    engine::{self, Region},
+};
 use std::{
     alloc, ptr,
     sync::Mutex,
@@ -186,6 +189,30 @@ impl Backend for Emulated {
         }
     }
 
+    fn allocate_pinned(&self, bytes: usize) -> Result<u64> {
+        // SAFETY: the trait rules out a size of zero.
+        let memory =
+            layout(bytes).map_or(ptr::null_mut(), |layout| unsafe { alloc::alloc(layout) });
+        if memory.is_null() {
+            let (call, name) = ("cuMemHostAlloc", "CUDA_ERROR_OUT_OF_MEMORY".into());
+            return Err(Error::Driver { call, code: 2, name, log: String::new() });
+        }
+        Ok(memory.expose_provenance() as u64)
+    }
+
+    unsafe fn free_pinned(&self, address: u64, bytes: usize) {
+        if let Some(layout) = layout(bytes) {
+            // SAFETY: `allocate_pinned` made it with this layout, and all work on it has run.
+            unsafe { alloc::dealloc(host(address), layout) };
+        }
+    }
+
+    unsafe fn is_raised(&self, flag: Global<u32>) -> bool {
+        let _exclusive = lock(&self.state);
+        // SAFETY: the caller's promise, and no kernel is running.
+        unsafe { host(flag.address()).cast::<u32>().read() != 0 }
+    }
+
     unsafe fn upload(&self, _: RawStream, to: u64, from: *const u8, bytes: usize) -> Result<()> {
         // SAFETY: the caller vouches for both ranges, and host buffers are never device memory.
         unsafe { self.transfer(host(to), from, bytes) }
@@ -209,17 +236,9 @@ impl Backend for Emulated {
     }
 
     unsafe fn launch(&self, _: RawStream, launch: &Launch<'_>) -> Result<()> {
-        let regions: Vec<_> = (launch.accesses.iter())
-            .map(|view| {
-                Region::new(
-                    view.address,
-                    view.element_bytes,
-                    view.shape,
-                    view.strides,
-                    view.usage != Usage::Read,
-                )
-            })
-            .collect();
+        let checks = launch.accesses.iter().filter_map(|view| view.allocation.check());
+        let flags = checks.map(|check| Region::new(check.sink.flag.address(), 4, &[], &[], true));
+        let regions: Vec<_> = launch.accesses.iter().map(Access::region).chain(flags).collect();
         let mut state = lock(&self.state);
         state.seed = state.seed.wrapping_add(0x9e37_79b9_7f4a_7c15);
         let run = engine::Launch {

@@ -7,6 +7,7 @@ mod cuda;
 mod device;
 mod emulator;
 mod event;
+mod fault;
 #[cfg(feature = "ptx")]
 mod ptx;
 mod stream;
@@ -17,6 +18,7 @@ pub(crate) use allocation::{Access, Allocation, Usage};
 pub use device::{Device, DeviceInfo};
 pub use emulator::Emulator;
 pub use event::Event;
+pub(crate) use fault::IndexCheck;
 #[cfg(feature = "ptx")]
 pub use ptx::ptx_modules;
 pub(crate) use selvedge_device::kernel::{Geometry, Kernel};

@@ -3,6 +3,7 @@
 use super::{
     Access, Allocation, Device, Geometry, Kernel,
     backend::{Backend, Launch, RawStream},
+    fault::{Causes, Taint, Watch},
     timeline::Timeline,
 };
 use crate::{Error, Result};
@@ -15,11 +16,12 @@ use std::{ffi::c_void, fmt, sync::Arc};
 /// other streams' work on the tensors that it touches. Dropping a stream waits for its work.
 pub struct Stream {
     pub(super) timeline: Arc<Timeline>,
+    pub(super) watch: Watch,
 }
 
 impl Stream {
     pub(super) fn new(device: Device, raw: RawStream) -> Self {
-        Self { timeline: Timeline::new(device, raw) }
+        Self { timeline: Timeline::new(device, raw), watch: Watch::default() }
     }
 
     /// The device that it runs on.
@@ -30,9 +32,12 @@ impl Stream {
     /// Waits for all work given so far.
     ///
     /// # Errors
-    /// [`Driver`](Error::Driver) if the device failed.
+    /// [`Index`](Error::Index) if work since the last such error met a bad index, or read the
+    /// results of work that did; the stream works afterwards. [`Driver`](Error::Driver) if the
+    /// device failed.
     pub fn synchronize(&self) -> Result<()> {
-        self.timeline.synchronize()
+        self.timeline.synchronize()?;
+        self.watch.take_error(&self.timeline).map_or(Ok(()), Err)
     }
 
     /// The `CUstream`, for other libraries. It lives as long as this stream, and must not be
@@ -62,6 +67,16 @@ impl Stream {
         accesses: &[Access<'_>],
         enqueue: impl FnOnce(&dyn Backend, RawStream) -> Result<()>,
     ) -> Result<()> {
+        self.submit_tainted(accesses, enqueue).map(drop)
+    }
+
+    /// As [`submit`](Self::submit), and gives the taint of the work's results.
+    pub(super) fn submit_tainted(
+        &self,
+        accesses: &[Access<'_>],
+        enqueue: impl FnOnce(&dyn Backend, RawStream) -> Result<()>,
+    ) -> Result<Option<Taint>> {
+        let causes = Causes::of(accesses);
         for access in accesses {
             self.check_device("submit", "tensor", access.allocation.device())?;
             access.allocation.prepare(&self.timeline, access.usage)?;
@@ -72,7 +87,7 @@ impl Stream {
         for access in accesses {
             access.allocation.record(&self.timeline, work, access.usage);
         }
-        outcome
+        outcome.map(|()| self.spread(accesses, causes, work))
     }
 
     /// Launches a kernel. An empty grid does nothing.
@@ -135,13 +150,16 @@ impl Stream {
     /// # Safety
     /// `from` is a dense view of as many bytes.
     pub(crate) unsafe fn download_bytes(&self, from: Access<'_>, to: &mut [u8]) -> Result<()> {
-        if !to.is_empty() {
-            // SAFETY: the caller's promise, and the wait keeps `to` borrowed.
-            self.submit(&[from], |backend, raw| unsafe {
-                backend.download(raw, to.as_mut_ptr(), from.address, to.len())
-            })?;
+        if to.is_empty() {
+            return self.synchronize();
         }
-        self.synchronize()
+        // SAFETY: the caller's promise, and the wait keeps `to` borrowed.
+        let taint = self.submit_tainted(&[from], |backend, raw| unsafe {
+            backend.download(raw, to.as_mut_ptr(), from.address, to.len())
+        })?;
+        self.synchronize()?;
+        // Another thread that shares the stream may have been given the error.
+        taint.and_then(|taint| taint.settle().cloned()).map_or(Ok(()), Err)
     }
 
     /// Copies between two dense views of `bytes` bytes.
@@ -185,6 +203,6 @@ impl fmt::Debug for Stream {
 impl Drop for Stream {
     /// Soundness does not rest on this wait. It lets tensors that outlive the stream forget it.
     fn drop(&mut self) {
-        let _ = self.timeline.synchronize();
+        let _ = self.synchronize();
     }
 }

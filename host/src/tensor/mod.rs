@@ -1,6 +1,7 @@
 //! Tensors: an owner, a mutable borrow and a shared borrow, over one layout type.
 
 mod borrowed;
+mod fault;
 mod handles;
 mod joint;
 mod layout;

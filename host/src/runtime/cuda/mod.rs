@@ -14,7 +14,15 @@ use context::Context;
 use cust::sys::{self, CUresult};
 use driver::{call, has_code};
 use module::Module;
-use std::{ptr, sync::OnceLock, time::Duration};
+use selvedge_device::arch::Global;
+use std::{
+    ptr,
+    sync::{
+        OnceLock,
+        atomic::{AtomicU32, Ordering},
+    },
+    time::Duration,
+};
 
 /// The pool keeps this share of the card's memory across waits, so that scratch costs no mapping.
 const POOL_KEEPS_ONE_IN: u64 = 4;
@@ -187,6 +195,27 @@ impl Backend for Cuda {
         let _bound = self.context.bind();
         // SAFETY: the caller's promise.
         let _ = unsafe { call!(cuMemFreeAsync(address, handle(stream))) };
+    }
+
+    fn allocate_pinned(&self, bytes: usize) -> Result<u64> {
+        let _bound = self.context.bind()?;
+        let mut memory = ptr::null_mut();
+        let flags = sys::CU_MEMHOSTALLOC_PORTABLE | sys::CU_MEMHOSTALLOC_DEVICEMAP;
+        // SAFETY: the out pointer is valid.
+        unsafe { call!(cuMemHostAlloc(&mut memory, bytes, flags))? };
+        Ok(memory.expose_provenance() as u64)
+    }
+
+    unsafe fn free_pinned(&self, address: u64, _: usize) {
+        let _bound = self.context.bind();
+        // SAFETY: the caller's promise.
+        let _ = unsafe { call!(cuMemFreeHost(ptr::with_exposed_provenance_mut(address as usize))) };
+    }
+
+    unsafe fn is_raised(&self, flag: Global<u32>) -> bool {
+        let flag = ptr::with_exposed_provenance_mut(flag.address() as usize);
+        // SAFETY: the caller's promise, and the device writes the word whole.
+        unsafe { AtomicU32::from_ptr(flag) }.load(Ordering::Acquire) != 0
     }
 
     unsafe fn upload(

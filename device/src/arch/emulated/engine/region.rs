@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 /// The memory of one view that a launch is given.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Region {
     span: Range<u64>,
     /// Byte strides and lengths, the widest stride first, down to the dense runs.
@@ -43,6 +43,51 @@ impl Region {
             run_bytes *= len;
         }
         Self { span, axes, run_bytes, writable }
+    }
+
+    /// From its lowest byte to just past its highest.
+    pub fn span(&self) -> Range<u64> {
+        self.span.clone()
+    }
+
+    /// Whether every byte of its span belongs to it.
+    pub fn is_dense(&self) -> bool {
+        self.axes.is_empty()
+    }
+
+    /// False only if the two share no byte.
+    pub fn may_overlap(&self, other: &Self) -> bool {
+        if self.span.start.max(other.span.start) >= self.span.end.min(other.span.end) {
+            return false;
+        }
+        // Seen modulo a period that divides its wider strides, each is one interval. Columns or
+        // channels of one image are apart in that picture.
+        let steps = || self.axes.iter().chain(&other.axes).map(|&(step, _)| step);
+        !steps().any(|period| {
+            let width = |region: &Self| {
+                let narrow = region.axes.iter().filter(|(step, _)| step % period != 0);
+                region.run_bytes + narrow.map(|(step, len)| step * (len - 1)).sum::<u64>()
+            };
+            let gap = (other.span.start % period + period - self.span.start % period) % period;
+            width(self) <= gap && gap + width(other) <= period
+        })
+    }
+
+    /// True only if every byte of `inner` belongs to this view, which must not overlap itself.
+    pub fn contains(&self, inner: &Self) -> bool {
+        let Some(offset) = inner.span.start.checked_sub(self.span.start) else { return false };
+        // Write inner's start and strides in this view's coordinates. If its last byte is then
+        // reached with no coordinate overflowing, so is every other.
+        let mut moves: Vec<_> = inner.axes.iter().map(|&(step, len)| (step, len - 1)).collect();
+        moves.extend([(offset, 1), (1, inner.run_bytes - 1)]);
+        self.axes.iter().chain([&(1, self.run_bytes)]).all(|&(step, len)| {
+            let mut coordinate = 0;
+            for (distance, times) in &mut moves {
+                coordinate += *distance / step * *times;
+                *distance %= step;
+            }
+            coordinate < len
+        })
     }
 
     /// Whether the bytes lie between the view's first and last aligned 16.

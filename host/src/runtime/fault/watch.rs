@@ -1,0 +1,64 @@
+//! The taints that a stream has yet to answer for.
+
+use super::Taint;
+use crate::{
+    Error, Event,
+    runtime::{backend::Timing, lock, timeline::Timeline},
+};
+use std::{
+    collections::VecDeque,
+    sync::{Arc, Mutex},
+};
+
+/// A stream that is never synchronised learns from an event, this often, how far it has come. The
+/// driver bounds how far the host can run ahead, and so the taints that stay open.
+const TAINTS_A_MILESTONE: usize = 64;
+
+#[derive(Default)]
+pub(in crate::runtime) struct Watch(Mutex<State>);
+
+#[derive(Default)]
+struct State {
+    /// Each with the number of the first work that carried it.
+    open: Vec<(u64, Taint)>,
+    added: usize,
+    milestones: VecDeque<Event>,
+    /// The first error since one was last reported.
+    error: Option<Error>,
+}
+
+impl Watch {
+    pub(super) fn add(&self, timeline: &Arc<Timeline>, work: u64, taint: &Taint) {
+        let mut state = lock(&self.0);
+        if state.open.last().is_some_and(|(earlier, last)| *earlier <= work && last.is(taint)) {
+            return;
+        }
+        state.open.push((work, taint.clone()));
+        state.added += 1;
+        if state.added.is_multiple_of(TAINTS_A_MILESTONE) {
+            // If the driver fails here, the next wait says so.
+            state.milestones.extend(Event::new(timeline, Timing::Off).ok());
+            let is_past = |event: &mut Event| event.is_finished().unwrap_or(true);
+            while state.milestones.pop_front_if(is_past).is_some() {}
+            state.settle_finished(timeline);
+        }
+    }
+
+    /// The first error in finished work that has not been reported yet.
+    pub fn take_error(&self, timeline: &Timeline) -> Option<Error> {
+        let mut state = lock(&self.0);
+        state.settle_finished(timeline);
+        state.error.take()
+    }
+}
+
+impl State {
+    fn settle_finished(&mut self, timeline: &Timeline) {
+        for (_, taint) in self.open.extract_if(.., |(work, _)| timeline.has_finished(*work)) {
+            let error = taint.settle();
+            if self.error.is_none() {
+                self.error = error.cloned();
+            }
+        }
+    }
+}

@@ -1,0 +1,20 @@
+//! Recovery from a bad index.
+
+use super::TensorSpan;
+use crate::{Element, Result, Stream, runtime::Usage};
+
+impl Stream {
+    /// Accepts these elements as they are, though an operation that met a bad index wrote them.
+    /// They can be downloaded again, and no longer make later results faulty.
+    ///
+    /// It does not wait, and an error that a stream has yet to report is still reported.
+    ///
+    /// # Errors
+    /// [`WrongDevice`](crate::Error::WrongDevice).
+    pub fn clear_fault<'a, T: Element>(&self, tensor: impl Into<TensorSpan<'a, T>>) -> Result<()> {
+        let span = tensor.into();
+        self.check_device("clear_fault", "tensor", span.device())?;
+        span.raw.access(Usage::Write).clear_taint();
+        Ok(())
+    }
+}
