@@ -1,6 +1,7 @@
 //! Kernels that test the compiler and the emulator rather than compute anything useful.
 
 mod divergence;
+pub mod evict;
 pub mod kernels;
 
 use crate::arch::Global;

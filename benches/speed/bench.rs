@@ -1,0 +1,49 @@
+//! What our side of each case works with.
+
+use crate::{Outcome, gpu::Gpu};
+use selvedge::{Device, Stream};
+use std::{cell::RefCell, rc::Rc};
+
+pub struct Bench {
+    /// Absent on the emulator, where cases are checked but not timed.
+    pub gpu: Option<Gpu>,
+    pub stream: Rc<Stream>,
+    pub(crate) rng: RefCell<fastrand::Rng>,
+    pub(crate) staging: RefCell<Vec<u64>>,
+}
+
+/// Microseconds for one call.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Timing {
+    pub us: f64,
+    /// Set only by a case that times its own peer.
+    pub peer_us: Option<f64>,
+}
+
+impl Bench {
+    pub fn new() -> Outcome<Self> {
+        let has_gpu = cfg!(feature = "cuda");
+        let device = if has_gpu { Device::cuda(0)? } else { Device::emulated() };
+        let rng = RefCell::new(fastrand::Rng::with_seed(1));
+        let mut bench =
+            Self { gpu: None, stream: device.stream()?.into(), rng, staging: <_>::default() };
+        bench.gpu = has_gpu.then(|| Gpu::new(&bench)).transpose()?;
+        Ok(bench)
+    }
+
+    /// Runs an operation into `output`, checks that, and only then times it.
+    pub fn measure<O>(
+        &self,
+        output: &mut O,
+        mut run: impl FnMut(&mut O) -> selvedge::Result<()>,
+        check: impl FnOnce(&O) -> Outcome,
+    ) -> Outcome<Timing> {
+        run(output)?;
+        self.stream.synchronize()?;
+        check(output).map_err(|error| format!("wrong output: {error}"))?;
+        let Some(gpu) = &self.gpu else { return Ok(Timing::default()) };
+        let us = gpu.time(&mut || Ok(run(output)?))?;
+        self.stream.synchronize()?;
+        Ok(Timing { us, peer_us: None })
+    }
+}

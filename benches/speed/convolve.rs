@@ -1,0 +1,11 @@
+//! Integer convolution.
+
+use crate::{
+    Outcome,
+    bench::{Bench, Timing},
+    work,
+};
+
+pub fn measure(_bench: &Bench, _work: &work::Convolve) -> Outcome<Timing> {
+    Err("selvedge has no such operation yet".into())
+}

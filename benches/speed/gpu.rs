@@ -1,0 +1,131 @@
+//! Timing on the device, and the buffers that the peers and the plain copy share.
+
+use crate::{Outcome, bench::Bench, data, driver};
+use selvedge::{Element, Stream, Tensor};
+use selvedge_device::{
+    arch::Global,
+    selftest::{Params, evict},
+};
+use std::rc::Rc;
+
+/// The size of each buffer: that of the largest image.
+pub const BUFFER_BYTES: usize = 1 << 30;
+/// Several times any L2 cache.
+const EVICTION_BYTES: usize = 256 << 20;
+/// Reading for this long also lets the host queue the work that is timed, so that no gap is.
+const EVICTION_PASSES: usize = 4;
+const REPETITIONS: usize = 21;
+/// Slow work stops short of the repetitions once it has run for this long, though not before five.
+const ENOUGH_US: f64 = 60_000.0;
+
+/// Its kernel stays loaded until the process ends.
+pub struct Gpu {
+    stream: Rc<Stream>,
+    pub random_bytes: Tensor<u8>,
+    pub random_floats: Tensor<f32>,
+    pub output: Tensor<u8>,
+    /// Read between repetitions, and by nothing else.
+    bystander: Tensor<u8>,
+    evict: usize,
+}
+
+impl Gpu {
+    pub fn new(bench: &Bench) -> Outcome<Self> {
+        let (mut context, mut module, mut evict) = (0, 0, 0);
+        let ptx = format!("{}\0", ptx_of("selftest_evict")?);
+        // SAFETY: both strings end in a zero, and each handle is made before it is used.
+        unsafe {
+            driver::retain_context(&mut context, 0)?;
+            driver::set_context(context)?;
+            driver::load_module(&mut module, ptx.as_ptr())?;
+            driver::find_function(&mut evict, module, c"selftest_evict".as_ptr().cast())?;
+        }
+        Ok(Self {
+            stream: bench.stream.clone(),
+            random_bytes: tiled(bench, |bits| bits as u8)?,
+            random_floats: tiled(bench, data::unit)?,
+            output: bench.stream.zeros([BUFFER_BYTES])?,
+            bystander: bench.stream.zeros([EVICTION_BYTES])?,
+            evict,
+        })
+    }
+
+    /// The median device time, in microseconds, of the work that `run` puts on the stream. It is
+    /// warmed up first, and each repetition starts with nothing of its own in the L2 cache.
+    pub fn time(&self, run: &mut dyn FnMut() -> Outcome) -> Outcome<f64> {
+        let mut times = Vec::new();
+        run()?;
+        while times.len() < 5 || times.len() < REPETITIONS && times.iter().sum::<f64>() < ENOUGH_US
+        {
+            self.evict_cache()?;
+            let start = self.stream.record()?;
+            run()?;
+            times.push(self.stream.record()?.elapsed_since(&start)?.as_secs_f64() * 1e6);
+        }
+        times.sort_by(f64::total_cmp);
+        Ok(times[times.len() / 2])
+    }
+
+    /// The time of a copy that reads and writes `bytes` in all.
+    pub fn time_copy(&self, bytes: usize) -> Outcome<f64> {
+        assert!(bytes / 2 <= BUFFER_BYTES);
+        let (to, from) = (self.output.device_pointer(), self.random_bytes.device_pointer());
+        // SAFETY: both buffers are large enough, and only this stream uses them.
+        self.time(&mut || unsafe { driver::copy(to, from, bytes / 2, self.stream.as_raw()) })
+    }
+
+    /// By reading: writing would leave dirty lines, for the timed work to pay for.
+    fn evict_cache(&self) -> Outcome {
+        let params = Params {
+            input: Global::at(self.bystander.device_pointer()),
+            output: Global::at(self.output.device_pointer()),
+        };
+        let blocks = (EVICTION_BYTES / evict::BLOCK_BYTES) as u32;
+        let (threads, params) = (evict::THREADS, [(&raw const params).cast()]);
+        // SAFETY: the kernel takes these parameters, and its blocks cover just the input.
+        (0..EVICTION_PASSES).try_for_each(|_| unsafe {
+            driver::launch(
+                self.evict,
+                blocks,
+                1,
+                1,
+                threads,
+                1,
+                1,
+                0,
+                self.stream.as_raw(),
+                &params[0],
+                0,
+            )
+        })
+    }
+}
+
+/// A full buffer made of copies of one random tile, which is quicker than making all of it.
+fn tiled<T: Element>(bench: &Bench, make: fn(u64) -> T) -> Outcome<Tensor<T>> {
+    const TILE_BYTES: usize = 16 << 20;
+    let tile = bench.random([TILE_BYTES / size_of::<T>()], make)?.tensor;
+    let buffer = bench.stream.zeros([BUFFER_BYTES / size_of::<T>()])?;
+    for offset in (0..BUFFER_BYTES as u64).step_by(TILE_BYTES) {
+        // SAFETY: the tile fits there, and both tensors are used on this stream alone.
+        unsafe {
+            driver::copy(
+                buffer.device_pointer() + offset,
+                tile.device_pointer(),
+                TILE_BYTES,
+                bench.stream.as_raw(),
+            )?;
+        }
+    }
+    bench.stream.synchronize()?;
+    Ok(buffer)
+}
+
+/// The PTX of one kernel.
+pub fn ptx_of(kernel: &str) -> Outcome<&'static str> {
+    #[cfg(feature = "ptx")]
+    if let Some((_, ptx)) = selvedge::ptx_modules().iter().find(|(name, _)| *name == kernel) {
+        return Ok(ptx);
+    }
+    Err(format!("this build has no PTX for {kernel}").into())
+}

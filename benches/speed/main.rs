@@ -1,0 +1,156 @@
+//! Times each case through the public API, beside its peer and a plain copy of the same bytes.
+//!
+//! Without the `cuda` feature it rehearses: each case runs small on the emulator, and is checked
+//! but not timed.
+
+mod bench;
+mod cases;
+mod data;
+mod driver;
+mod gpu;
+mod peers;
+mod report;
+mod work;
+
+mod convolve;
+mod filter;
+mod gemm;
+mod launch;
+mod pad;
+mod scatter;
+mod transpose;
+
+use bench::{Bench, Timing};
+use cases::Case;
+use lexopt::prelude::*;
+use peers::Peers;
+use report::Row;
+use std::{path::PathBuf, process::ExitCode, time::Instant};
+use work::Work;
+
+type Outcome<T = ()> = Result<T, Box<dyn std::error::Error>>;
+
+const USAGE: &str = "\
+usage: bench [CASE]... [--json FILE] [--no-peers] [--list]
+
+  CASE         Run only the case of this name or, if there is none, those whose names start so
+  --json FILE  Write the results there
+  --no-peers   Time only selvedge and the copy
+  --list       Name the cases, and run none";
+
+#[derive(Default)]
+struct Options {
+    names: Vec<String>,
+    json: Option<PathBuf>,
+    skips_peers: bool,
+    only_lists: bool,
+}
+
+fn measure_ours(bench: &Bench, work: &Work) -> Outcome<Timing> {
+    match work {
+        Work::Convolve(work) => convolve::measure(bench, work),
+        Work::Filter(work) => filter::measure(bench, work),
+        Work::Pad(work) => pad::measure(bench, work),
+        Work::Transpose(work) => transpose::measure(bench, work),
+        Work::Scatter(work) => scatter::measure(bench, work),
+        Work::Gemm(work) => gemm::measure(bench, work),
+        Work::Launch => launch::measure(bench),
+    }
+}
+
+fn main() -> ExitCode {
+    match parse_options().and_then(|options| run(&options)) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            eprintln!("bench: {error}");
+            ExitCode::FAILURE
+        }
+    }
+}
+
+fn run(options: &Options) -> Outcome {
+    let started = Instant::now();
+    let cases = choose(cases::all(), &options.names)?;
+    if options.only_lists {
+        cases.iter().for_each(|(name, _)| println!("{name}"));
+        return Ok(());
+    }
+    let wants_peers = cfg!(feature = "cuda") && !options.skips_peers;
+    let mut peers = wants_peers.then(|| Peers::start(&cases));
+    let bench = Bench::new()?;
+    let device = bench.stream.device().info();
+    println!("running {} cases on {device}", cases.len());
+
+    let mut rows = Vec::new();
+    for (number, (name, work)) in (1..).zip(&cases) {
+        let result = measure(&bench, peers.as_mut(), name, work);
+        let seconds = started.elapsed().as_secs_f64();
+        print!("[{number:2}/{} {seconds:4.1} s] {name:22}", cases.len());
+        match &result {
+            Ok(_) if bench.gpu.is_none() => println!("checked at a small size, and not timed"),
+            Ok(row) => println!("{row}"),
+            Err(error) => println!("FAILED: {error}"),
+        }
+        rows.extend(result);
+        // After each case, so that a run that is cut short leaves what it measured.
+        if let Some(path) = &options.json {
+            report::write(path, device.name(), &rows)?;
+        }
+    }
+    match cases.len() - rows.len() {
+        0 => Ok(()),
+        failed => Err(format!("{failed} of {} cases failed", cases.len()).into()),
+    }
+}
+
+fn measure(bench: &Bench, peers: Option<&mut Peers>, name: &str, work: &Work) -> Outcome<Row> {
+    let Timing { us, peer_us } = measure_ours(bench, work)?;
+    let mut row = Row { case: name.to_owned(), us, peer_us, ..Row::default() };
+    if matches!(work, Work::Launch) {
+        row.peer = Some("a bare cuLaunchKernel".into());
+    } else if let Some(gpu) = &bench.gpu {
+        row.copy_us = Some(gpu.time_copy(work.bytes())?);
+        match peers.map(|peers| peers.time(bench, work)) {
+            Some(Ok((peer, us))) => (row.peer, row.peer_us) = (Some(peer), Some(us)),
+            Some(Err(reason)) => row.peer_missing = Some(reason.to_string()),
+            None => {}
+        }
+    }
+    Ok(row)
+}
+
+fn choose(all: Vec<Case>, names: &[String]) -> Outcome<Vec<Case>> {
+    let mut chosen = vec![names.is_empty(); all.len()];
+    for name in names {
+        let is_whole = all.iter().any(|(case, _)| case == name);
+        let picks = |(case, _): &Case| case == name || !is_whole && case.starts_with(name);
+        if !all.iter().any(picks) {
+            return Err(format!("no case's name starts with `{name}`; --list shows them").into());
+        }
+        chosen.iter_mut().zip(&all).for_each(|(chosen, case)| *chosen |= picks(case));
+    }
+    Ok(all.into_iter().zip(chosen).filter_map(|(case, chosen)| chosen.then_some(case)).collect())
+}
+
+fn parse_options() -> Outcome<Options> {
+    let (mut options, mut parser) = (Options::default(), lexopt::Parser::from_env());
+    while let Some(argument) = parser.next()? {
+        match argument {
+            Value(name) => options.names.push(name.string()?),
+            Long("json") => options.json = Some(parser.value()?.into()),
+            Long("no-peers") => options.skips_peers = true,
+            Long("list") => options.only_lists = true,
+            // `cargo bench` passes this.
+            Long("bench") => {}
+            Short('h') | Long("help") => {
+                println!("{USAGE}");
+                std::process::exit(0);
+            }
+            other => return Err(format!("{}\n{USAGE}", other.unexpected()).into()),
+        }
+    }
+    if options.json.is_some() && !cfg!(feature = "cuda") {
+        return Err("--json needs a GPU: nothing is timed on the emulator".into());
+    }
+    Ok(options)
+}

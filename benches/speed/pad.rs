@@ -1,0 +1,11 @@
+//! Padding.
+
+use crate::{
+    Outcome,
+    bench::{Bench, Timing},
+    work,
+};
+
+pub fn measure(_bench: &Bench, _work: &work::Pad) -> Outcome<Timing> {
+    Err("selvedge has no such operation yet".into())
+}

@@ -1,0 +1,149 @@
+//! What a case computes. Our side and the peer both read their sizes from here.
+
+use selvedge::ElementType;
+
+#[derive(Clone, Copy, Debug)]
+pub enum Work {
+    Convolve(Convolve),
+    Filter(Filter),
+    Pad(Pad),
+    Transpose(Transpose),
+    Scatter(Scatter),
+    Gemm(Gemm),
+    /// The host's time for one call of a small convolution.
+    Launch,
+}
+
+/// An integer convolution of dense `u8` images, with the automatic scale and a replicated border.
+#[derive(Clone, Copy, Debug)]
+pub struct Convolve {
+    pub batch: usize,
+    /// Height and width.
+    pub size: [usize; 2],
+    /// Interleaved.
+    pub channels: usize,
+    /// Rows and columns.
+    pub kernel: [usize; 2],
+    pub taps: Taps,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Taps {
+    /// Random, from -10 to 49.
+    Small,
+    /// Random, over all of `i16`.
+    Wide,
+    /// The 3x3 derivative down the rows. The output is `i16`; with the others it is `u8`.
+    Sobel,
+    /// The product of two rows of Pascal's triangle.
+    Binomial,
+}
+
+/// A square float filter of one dense, square, grey image, with a replicated border.
+#[derive(Clone, Copy, Debug)]
+pub struct Filter {
+    /// Of the input and the output: `u8` or `f32`.
+    pub element: ElementType,
+    pub side: usize,
+    /// Taps along each axis.
+    pub kernel: usize,
+    /// A separable Gaussian, rather than random taps.
+    pub is_gaussian: bool,
+}
+
+/// A replicated border around a dense, square `u8` image.
+#[derive(Clone, Copy, Debug)]
+pub struct Pad {
+    pub side: usize,
+    /// The pixels added on each side.
+    pub width: usize,
+}
+
+/// A dense copy of a transposed square `f32` matrix.
+#[derive(Clone, Copy, Debug)]
+pub struct Transpose {
+    pub side: usize,
+}
+
+/// An `f32` scatter with random `i64` indices, out of place.
+#[derive(Clone, Copy, Debug)]
+pub struct Scatter {
+    pub data: &'static [usize],
+    /// As `updates`, or with a last axis of 1 that is broadcast.
+    pub indices: &'static [usize],
+    pub updates: &'static [usize],
+    pub axis: usize,
+    pub reduction: Reduction,
+    pub is_deterministic: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Reduction {
+    None,
+    Add,
+    Max,
+}
+
+/// A batch of products of dense square matrices.
+#[derive(Clone, Copy, Debug)]
+pub struct Gemm {
+    pub element: ElementType,
+    pub batch: usize,
+    pub side: usize,
+}
+
+impl Work {
+    /// The fewest bytes that it must read and write.
+    pub fn bytes(&self) -> usize {
+        let len = |shape: &[usize]| shape.iter().product::<usize>();
+        match self {
+            Self::Convolve(work) => work.len() * if work.taps == Taps::Sobel { 3 } else { 2 },
+            Self::Filter(work) => 2 * work.side.pow(2) * work.element.size(),
+            Self::Pad(work) => work.side.pow(2) + work.padded_side().pow(2),
+            Self::Transpose(work) => 8 * work.side.pow(2),
+            Self::Scatter(work) => 8 * (len(work.data) + len(work.indices)) + 4 * len(work.updates),
+            Self::Gemm(work) => 3 * work.batch * work.side.pow(2) * work.element.size(),
+            Self::Launch => 0,
+        }
+    }
+}
+
+impl Convolve {
+    /// The elements of the input, and of the output.
+    pub fn len(&self) -> usize {
+        self.batch * self.size[0] * self.size[1] * self.channels
+    }
+
+    /// The matrix, row-major. It is the same on every call.
+    pub fn coefficients(&self) -> Vec<i16> {
+        let [rows, columns] = self.kernel;
+        let mut rng = fastrand::Rng::with_seed(1);
+        let tap = |index: usize| match self.taps {
+            Taps::Small => rng.i16(-10..50),
+            Taps::Wide => rng.i16(..),
+            Taps::Sobel => [1, 2, 1, 0, 0, 0, -1, -2, -1][index],
+            Taps::Binomial => binomial(rows)[index / columns] * binomial(columns)[index % columns],
+        };
+        (0..rows * columns).map(tap).collect()
+    }
+}
+
+/// The row of Pascal's triangle that has `len` entries.
+pub fn binomial(len: usize) -> Vec<i16> {
+    let mut row = vec![1; len];
+    for k in 1..len {
+        row[k] = row[k - 1] * (len - k) as i16 / k as i16;
+    }
+    row
+}
+
+impl Pad {
+    pub fn padded_side(&self) -> usize {
+        self.side + 2 * self.width
+    }
+
+    /// The distance between rows of the output.
+    pub fn pitch(&self) -> usize {
+        self.padded_side().next_multiple_of(128)
+    }
+}
