@@ -1,0 +1,89 @@
+#!/usr/bin/env bash
+# The `run` of a kit: a folder that `./dev kit` makes for a machine with a GPU and no Rust.
+set -euo pipefail
+kit=$(cd "$(dirname "$0")" && pwd)
+SELVEDGE_COMMIT=$(<"$kit/commit")
+export SELVEDGE_COMMIT
+
+usage() {
+    cat <<EOF
+selvedge at commit $SELVEDGE_COMMIT
+usage: run demo [ARGUMENT]...            filter a photograph
+       run test [FILTER]...              the test suite
+       run sanitize [FILTER]...          the tests under memcheck, racecheck and synccheck
+       run conform DIR [FAMILY]...       conformance vectors
+       run bench [CASE]... [--json FILE] the benchmark; --help has more
+       run example NAME [ARGUMENT]...    one of the examples
+       run which NAME                    the path of a program, for a profiler
+EOF
+}
+
+die() { echo "run: $*" >&2; exit 1; }
+
+# Several runs may start at once, so the folder appears whole or not at all.
+unpack() {
+    local fresh
+    [[ -d $kit/bin ]] && return
+    fresh=$(mktemp -d "$kit/unpacking.XXXXXX") || die "the kit's folder must be writable"
+    if command -v xz >/dev/null; then
+        tar -xJf "$kit/programs.tar.xz" -C "$fresh"
+    else
+        python3 -W ignore -m tarfile -e "$kit/programs.tar.xz" "$fresh"
+    fi
+    mv -T "$fresh" "$kit/bin" 2>/dev/null || rm -r "$fresh"
+}
+
+# Sets $program.
+find_program() {
+    nvidia-smi -L >/dev/null 2>&1 || die "a kit needs an NVIDIA GPU and its driver, and found none"
+    unpack
+    program=$kit/bin/$1
+    [[ -x $program ]] || die "this kit has no $1, only: $(cd "$kit/bin" && echo *)"
+}
+
+# Sets $tests to a command. Assembling the PTX needs no GPU, and is left to `./dev test`.
+choose_tests() {
+    find_program suite
+    tests=("$program" --skip ptx::assembly "$@")
+    [[ $("${tests[@]}" --list) == *": test"* ]] || die "no test matches: $*"
+}
+
+sanitize() {
+    local logs tool failed=0
+    local -A processes
+    PATH=$PATH:/usr/local/cuda/bin
+    command -v compute-sanitizer >/dev/null || die "compute-sanitizer is not on the PATH"
+    choose_tests --skip stress "$@"
+    logs=$(mktemp -d)
+    for tool in memcheck racecheck synccheck; do
+        # Some tests make driver calls fail on purpose.
+        compute-sanitizer --tool "$tool" --error-exitcode 1 --report-api-errors no --print-limit 10 \
+            "${tests[@]}" >"$logs/$tool" 2>&1 &
+        processes[$tool]=$!
+    done
+    for tool in memcheck synccheck racecheck; do
+        # Racecheck's warnings leave its exit status at 0.
+        if wait "${processes[$tool]}" && grep -Eq 'SUMMARY: 0 (errors|hazards)' "$logs/$tool"; then
+            echo "$tool is clean; $(grep '^test result' "$logs/$tool")"
+        else
+            grep -Ev '\.\.\. ok$|Host Frame' "$logs/$tool"
+            echo "$tool FAILED"
+            failed=1
+        fi
+    done
+    rm -r "$logs"
+    return "$failed"
+}
+
+command=${1:-}
+shift || true
+case $command in
+    demo | conform) find_program "$command" && exec "$program" "$@" ;;
+    bench) find_program speed && exec "$program" "$@" ;;
+    example) find_program "${1:?name an example}" && exec "$program" "${@:2}" ;;
+    which) find_program "${1:?name a program}" && echo "$program" ;;
+    test) choose_tests "$@" && exec "${tests[@]}" ;;
+    sanitize) sanitize "$@" ;;
+    -h | --help | help) usage ;;
+    *) usage >&2 && exit 2 ;;
+esac
