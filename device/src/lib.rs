@@ -16,9 +16,12 @@
 
 pub mod arch;
 pub mod fault;
+pub mod image;
 pub mod kernel;
 pub mod walk;
 
+#[cfg(any(not(target_arch = "nvptx64"), family = "convolve"))]
+pub mod convolve;
 #[cfg(any(not(target_arch = "nvptx64"), family = "copy"))]
 pub mod copy;
 #[cfg(any(not(target_arch = "nvptx64"), family = "selftest"))]

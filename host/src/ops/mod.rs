@@ -1,3 +1,8 @@
 //! The operations. Each validates its arguments, plans, and launches.
 
+mod convolve;
 mod copy;
+mod image;
+
+pub use convolve::*;
+pub use image::*;

@@ -1,0 +1,63 @@
+//! Exact division toward zero, by multiplication.
+
+use super::{PATCH_ROWS, Sums};
+use crate::{arch::math, unroll};
+
+/// A scale, prepared for dividing by.
+#[repr(C)]
+#[derive(Clone, Copy, Debug)]
+pub struct Divisor {
+    scale: u64,
+    /// `(2^64 - 1) / scale`, rounded down.
+    reciprocal: u64,
+    /// `2^(32 + shift) / scale`, rounded up, or zero where the scale is `2^shift`.
+    multiplier: i32,
+    shift: u32,
+}
+
+impl Divisor {
+    /// 32-bit sums must stay below this in size, which lets the multiplier fit in an `i32`.
+    pub const SHORT_LIMIT: u64 = 1 << 30;
+
+    /// A scale of 0 is taken as 1.
+    pub fn new(scale: u64) -> Self {
+        let scale = scale.max(1);
+        // Any scale past the limit sends a short sum to zero, as the limit itself does.
+        let short = scale.min(Self::SHORT_LIMIT);
+        let bits = short.next_power_of_two().trailing_zeros();
+        let (multiplier, shift) = if short.is_power_of_two() {
+            (0, bits)
+        } else {
+            ((Self::SHORT_LIMIT << bits).div_ceil(short) as i32, bits - 2)
+        };
+        Self { scale, reciprocal: u64::MAX / scale, multiplier, shift }
+    }
+
+    /// Unless `signed`, a negative sum gives just some result that saturates to 0.
+    #[inline(always)]
+    pub(super) fn divide(&self, sums: &mut Sums<i32>, signed: bool) {
+        if self.multiplier != 0 {
+            unroll!(PATCH_ROWS, |r| unroll!(4, |i| {
+                let floor = math::mul_high(sums[r][i], self.multiplier).wrapping_shr(self.shift);
+                sums[r][i] = floor + i32::from(signed && sums[r][i] < 0);
+            }));
+        } else if self.shift != 0 {
+            let toward_zero = if signed { 1i32.wrapping_shl(self.shift) - 1 } else { 0 };
+            unroll!(PATCH_ROWS, |r| unroll!(4, |i| {
+                sums[r][i] =
+                    (sums[r][i] + (sums[r][i] >> 31 & toward_zero)).wrapping_shr(self.shift);
+            }));
+        }
+    }
+
+    /// The quotient, or one of the same sign that is as far past 16 bits.
+    #[inline(always)]
+    pub(super) fn divide_long(&self, sum: i64) -> i32 {
+        let size = sum.unsigned_abs();
+        // Below 2^63 this falls short by 1 at most.
+        let estimate = math::mul_high_u64(size, self.reciprocal);
+        let quotient = estimate + u64::from(size - estimate * self.scale >= self.scale);
+        let clamped = quotient.min(1 << 16) as i32;
+        if sum < 0 { -clamped } else { clamped }
+    }
+}

@@ -1,0 +1,69 @@
+//! Writes a tile out of shared memory, in aligned 16-byte pieces wherever a row has them.
+
+use super::{Target, Tile, realign};
+use crate::arch::Global;
+
+/// Writes the first `width` bytes of each row of `tile` to `image`, clipped to what `target` allows.
+///
+/// The work is shared by `members` threads, a multiple of 32, of which this one is `member`.
+/// `width` is 16 times a power of two that divides `members`.
+///
+/// # Safety
+/// All members call it alike, after a barrier that follows the writes to the tile. `image` is one
+/// of `target`, and no other thread writes this part of it.
+#[inline(always)]
+pub unsafe fn store_tile(
+    target: &Target,
+    image: Global<u8>,
+    tile: &Tile,
+    width: u32,
+    member: u32,
+    members: u32,
+) {
+    let clip = |place: i64, limit: u32| place.max(0).min(limit.into()) as u32;
+    let (first_row, end_row) =
+        (clip(target.rows[0] - tile.top, tile.rows), clip(target.rows[1] - tile.top, tile.rows));
+    let (start, end) =
+        (clip(target.bytes[0] - tile.left, width), clip(target.bytes[1] - tile.left, width));
+    let stride = target.images.row_stride;
+    let corner = image.offset(tile.top * stride + tile.left);
+    let staged = |row: u32, byte: u32| tile.shared.add(row * tile.pitch + byte);
+
+    let chunk_bits = (width / 16).trailing_zeros();
+    let (column, row_step) = (member * 16 & (width - 1), members >> chunk_bits);
+    let mut row = first_row + (member >> chunk_bits);
+    let mut line = corner.offset(i64::from(row) * stride);
+    let step = i64::from(row_step) * stride;
+    if (corner.address() as u32 | stride as u32 | start | end) % 16 == 0 {
+        while column >= start && column < end && row < end_row {
+            line.add(column.into()).cast::<[u32; 4]>().store(staged(row, column).cast().load());
+            (row, line) = (row + row_step, line.offset(step));
+        }
+        return;
+    }
+
+    // Bytes from the start of a row of the tile to its first aligned address in the image.
+    let lead = |line: Global<u8>| (line.address() as u32).wrapping_neg() % 16;
+    while row < end_row {
+        let byte = column + lead(line);
+        if byte >= start && byte + 16 <= end {
+            let (low, high) =
+                (staged(row, column).cast().load(), staged(row, (byte + 15) & !15).cast().load());
+            line.add(byte.into()).cast::<[u32; 4]>().store(realign(low, high, byte % 16));
+        }
+        (row, line) = (row + row_step, line.offset(step));
+    }
+
+    // Under 16 bytes are left at each end of a row: half a warp takes each.
+    let mut row = first_row + member / 32;
+    let mut line = corner.offset(i64::from(row) * stride);
+    while row < end_row {
+        let head_end = (start + lead(line).wrapping_sub(start) % 16).min(end);
+        let tail_start = end - (end - head_end) % 16;
+        let (byte, limit) = if member % 32 < 16 { (start, head_end) } else { (tail_start, end) };
+        if byte + member % 16 < limit {
+            line.add((byte + member % 16).into()).store(staged(row, byte + member % 16).load());
+        }
+        (row, line) = (row + members / 32, line.offset(i64::from(members / 32) * stride));
+    }
+}

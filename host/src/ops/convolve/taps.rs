@@ -1,0 +1,121 @@
+//! Integer taps, and their exact factoring into a column and a row.
+
+/// A matrix of taps, kept as its factors where it has any.
+#[derive(Debug)]
+pub(super) struct Taps {
+    /// Height and width.
+    pub size: [usize; 2],
+    form: Form,
+    /// The sum of the positive taps, and the size of the sum of the negative ones.
+    weights: [u64; 2],
+    /// The size of the largest tap, and of the largest of a row factor.
+    largest: [u64; 2],
+}
+
+#[derive(Debug)]
+enum Form {
+    Matrix(Vec<i32>),
+    Factors(Factors),
+}
+
+/// No entry of either is past 2^15 in size.
+#[derive(Debug)]
+pub(super) struct Factors {
+    pub row: Vec<i32>,
+    pub column: Vec<i32>,
+}
+
+impl Taps {
+    /// `taps` is not empty, and holds whole rows.
+    pub fn of_matrix(taps: &[i16], width: usize) -> Self {
+        let matrix = widen(taps);
+        factor(&matrix, width).map_or_else(
+            || Self {
+                size: [taps.len() / width, width],
+                weights: weights(&matrix),
+                largest: [largest(&matrix), 0],
+                form: Form::Matrix(matrix.clone()),
+            },
+            Self::from_factors,
+        )
+    }
+
+    pub fn of_factors(row: &[i16], column: &[i16]) -> Self {
+        Self::from_factors(Factors { row: widen(row), column: widen(column) })
+    }
+
+    fn from_factors(factors: Factors) -> Self {
+        let Factors { row, column } = &factors;
+        let ([row_up, row_down], [column_up, column_down]) = (weights(row), weights(column));
+        Self {
+            size: [column.len(), row.len()],
+            weights: [
+                row_up * column_up + row_down * column_down,
+                row_up * column_down + row_down * column_up,
+            ],
+            largest: [largest(row) * largest(column), largest(row)],
+            form: Form::Factors(factors),
+        }
+    }
+
+    pub fn factors(&self) -> Option<&Factors> {
+        match &self.form {
+            Form::Matrix(_) => None,
+            Form::Factors(factors) => Some(factors),
+        }
+    }
+
+    pub fn at(&self, y: usize, x: usize) -> i32 {
+        match &self.form {
+            Form::Matrix(matrix) => matrix[y * self.size[1] + x],
+            Form::Factors(Factors { row, column }) => column[y] * row[x],
+        }
+    }
+
+    pub fn automatic_scale(&self) -> u64 {
+        self.weights[0].abs_diff(self.weights[1]).max(1)
+    }
+
+    /// The size of the largest sum that any image can give.
+    pub fn largest_sum(&self) -> u64 {
+        self.weights[0].max(self.weights[1]) * u64::from(u8::MAX)
+    }
+
+    /// About how many signed bytes a tap takes, and a tap of the row factor.
+    pub fn bytes(&self) -> [usize; 2] {
+        self.largest.map(|largest| (2 * largest).max(1).ilog2() as usize / 8 + 1)
+    }
+}
+
+fn widen(taps: &[i16]) -> Vec<i32> {
+    taps.iter().map(|&tap| tap.into()).collect()
+}
+
+fn weights(taps: &[i32]) -> [u64; 2] {
+    [1, -1].map(|sign| taps.iter().map(|tap| (sign * tap).max(0) as u64).sum())
+}
+
+fn largest(taps: &[i32]) -> u64 {
+    taps.iter().map(|tap| tap.unsigned_abs().into()).max().unwrap_or(0)
+}
+
+/// A row with no common factor divides every row that is a multiple of it, so the first row that
+/// is not zero decides. Every product is then checked.
+fn factor(matrix: &[i32], width: usize) -> Option<Factors> {
+    let Some(pivot) = matrix.iter().position(|&tap| tap != 0) else {
+        return Some(Factors { row: vec![0; width], column: vec![0; matrix.len() / width] });
+    };
+    let first = &matrix[pivot - pivot % width..][..width];
+    let common = first.iter().fold(0, |common, tap| gcd(common, tap.abs()));
+    let row: Vec<i32> = first.iter().map(|tap| tap / common).collect();
+    let multiple = |line: &[i32]| {
+        let times = line[pivot % width] / row[pivot % width];
+        line.iter().zip(&row).all(|(&tap, &unit)| tap == times * unit).then_some(times)
+    };
+    let column = matrix.chunks(width).map(multiple).collect::<Option<_>>()?;
+    Some(Factors { row, column })
+}
+
+fn gcd(a: i32, b: i32) -> i32 {
+    if b == 0 { a } else { gcd(b, a % b) }
+}

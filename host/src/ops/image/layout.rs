@@ -1,0 +1,132 @@
+//! Reading a tensor's axes as a batch of images.
+
+use crate::{Error, Layout, Result, tensor::RawView};
+use selvedge_device::image::Images;
+use std::ops::Range;
+
+const MAX_CHANNELS: usize = 4;
+
+/// Which axes of a tensor form an image. Any axes before them are a batch.
+///
+/// A tensor of rank 2 is `[height, width]` and needs no layout. From rank 3 it must be named.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum ImageLayout {
+    /// `[.., height, width]`: each plane is an image of one channel.
+    Planar,
+    /// `[.., height, width, channels]`, with 1 to 4 channels.
+    Interleaved,
+}
+
+/// A rectangle of pixels. It may be empty.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Region {
+    pub(crate) rows: Range<usize>,
+    pub(crate) columns: Range<usize>,
+}
+
+impl Region {
+    /// Its rows, as `narrow` takes them.
+    pub fn rows(&self) -> Range<usize> {
+        self.rows.clone()
+    }
+
+    /// Its columns, as `narrow` takes them.
+    pub fn columns(&self) -> Range<usize> {
+        self.columns.clone()
+    }
+
+    /// Whether it holds no pixel.
+    pub fn is_empty(&self) -> bool {
+        self.rows.is_empty() || self.columns.is_empty()
+    }
+}
+
+/// A tensor's shape, understood as images.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct ImageShape {
+    /// The axis of the rows, which is also the number of batch axes.
+    pub row_axis: usize,
+    pub height: usize,
+    pub width: usize,
+    pub channels: usize,
+}
+
+impl ImageShape {
+    pub fn new(
+        operation: &'static str,
+        argument: &'static str,
+        shape: &[usize],
+        layout: Option<ImageLayout>,
+    ) -> Result<Self> {
+        let refuse = |needs: &str| {
+            Err(Error::shape(operation, argument, format!("of shape {shape:?}"), needs))
+        };
+        let (batch, height, width, channels) = match (layout, shape) {
+            (Some(ImageLayout::Interleaved), &[ref batch @ .., height, width, channels]) => {
+                (batch, height, width, channels)
+            }
+            (Some(ImageLayout::Interleaved), _) => {
+                return refuse("[.., height, width, channels] for the interleaved layout");
+            }
+            (None, [_, _, _, ..]) => {
+                return refuse("[height, width], unless `layout` names it planar or interleaved");
+            }
+            (_, &[ref batch @ .., height, width]) => (batch, height, width, 1),
+            _ => return refuse("an image, of rank 2 or more"),
+        };
+        if !(1..=MAX_CHANNELS).contains(&channels) {
+            return refuse("an image of 1 to 4 interleaved channels");
+        }
+        Ok(Self { row_axis: batch.len(), height, width, channels })
+    }
+
+    /// The part of each image that `region` covers.
+    pub fn crop<'a>(&self, view: RawView<'a>, region: &Region) -> Result<RawView<'a>> {
+        let axis = self.row_axis as isize;
+        view.narrow(axis, region.rows())?.narrow(axis + 1, region.columns())
+    }
+
+    /// Whether a row's elements lie side by side.
+    pub fn has_dense_rows(&self, layout: &Layout) -> bool {
+        Layout::from_axes(layout.axes().skip(self.row_axis + 1)).is_contiguous()
+    }
+
+    /// Two views with dense rows and the same batch shape, as the kernels address them, with the
+    /// lengths of the two batch axes. `None` if their batch axes do not merge into two.
+    pub fn address(&self, views: [&RawView<'_>; 2]) -> Option<([Images; 2], [u64; 2])> {
+        let strides = |axis: usize| {
+            views.map(|view| view.layout.strides()[axis] as i64 * view.element.size() as i64)
+        };
+        let mut merged = [(1, [0; 2]); 2];
+        for axis in (0..self.row_axis).rev() {
+            let len = views[0].layout.shape()[axis] as u64;
+            if len == 1 {
+                continue;
+            }
+            let next = strides(axis);
+            let last = usize::from(merged[0].0 == 1);
+            let (known_len, known) = merged[last];
+            if known_len == 1 {
+                merged[last] = (len, next);
+            } else if next == known.map(|stride| stride.wrapping_mul(known_len as i64)) {
+                merged[last].0 *= len;
+            } else if last == 1 {
+                merged[0] = (len, next);
+            } else {
+                return None;
+            }
+        }
+        let images = [0, 1].map(|i| Images {
+            data: views[i].pointer(),
+            // A single row's stride is never taken, and must not cost it the aligned path.
+            row_stride: if views[i].layout.shape()[self.row_axis] > 1 {
+                strides(self.row_axis)[i]
+            } else {
+                0
+            },
+            batch_strides: merged.map(|(_, strides)| strides[i]),
+        });
+        Some((images, merged.map(|(len, _)| len)))
+    }
+}

@@ -1,0 +1,11 @@
+//! What the image operations share: borders, layouts, and the way from tensors to kernel parameters.
+
+mod border;
+mod layout;
+mod stencil;
+
+pub use border::{Border, BorderValue};
+pub(crate) use layout::ImageShape;
+pub use layout::{ImageLayout, Region};
+pub use stencil::Method;
+pub(crate) use stencil::{Job, Stencil, stencil_options};

@@ -1,0 +1,296 @@
+//! All of a filter but its taps: its window, its options, and the checks before it runs.
+
+use super::{Border, ImageLayout, ImageShape, Region};
+use crate::{
+    Error, Result, Stream,
+    runtime::{Access, Usage},
+    tensor::{RawTensor, RawView},
+};
+use selvedge_device::image::{BorderMode, Source, Target, Tiling};
+
+const MAX_SIDE: usize = 255;
+const MAX_SEPARABLE_TAPS: usize = 4095;
+
+/// How a filter goes through its taps.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Method {
+    /// Whichever of the others is expected to be faster.
+    #[default]
+    Auto,
+    /// Every tap of the matrix.
+    Direct,
+    /// Along the rows, then down the columns. The taps must be separable.
+    Separable,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Stencil {
+    pub operation: &'static str,
+    /// Height and width.
+    pub size: [usize; 2],
+    pub anchor: Option<[usize; 2]>,
+    pub flipped: bool,
+    pub border: Border,
+    pub layout: Option<ImageLayout>,
+    pub method: Method,
+}
+
+/// A checked, non-empty piece of filtering, in the kernels' terms.
+pub(crate) struct Job<'a> {
+    pub source: Source,
+    pub target: Target,
+    pub shape: ImageShape,
+    /// The lengths of the outer and the inner batch axis.
+    pub batch: [u64; 2],
+    /// The rows above and the pixels left of an output pixel that its window covers.
+    pub reach: [usize; 2],
+    pub input: Access<'a>,
+    pub output: Access<'a>,
+}
+
+impl Job<'_> {
+    /// Covers the images with tiles of `rows` rows and `elements` elements of a row.
+    pub fn tiling(&self, rows: usize, elements: usize) -> Tiling {
+        Tiling {
+            across: (self.shape.width * self.shape.channels).div_ceil(elements) as u64,
+            down: self.shape.height.div_ceil(rows) as u64,
+            batch: self.batch,
+        }
+    }
+}
+
+impl Stencil {
+    /// For a matrix of `count` taps. One row or one column counts as separable.
+    pub fn of_matrix(
+        operation: &'static str,
+        size @ [height, width]: [usize; 2],
+        count: usize,
+    ) -> Result<Self> {
+        if height.checked_mul(width) != Some(count) {
+            let needs = format!("{height} rows of {width}");
+            return Err(Error::shape(operation, "taps", format!("{count} coefficients"), needs));
+        }
+        if height.min(width) > 1 && height.max(width) > MAX_SIDE {
+            let needs = format!("at most {MAX_SIDE}x{MAX_SIDE}, unless given as separable");
+            return Err(Error::shape(operation, "taps", format!("{height}x{width}"), needs));
+        }
+        Self::of_factors(operation, size)
+    }
+
+    /// For a column of `size[0]` taps and a row of `size[1]`.
+    pub fn of_factors(operation: &'static str, size @ [height, width]: [usize; 2]) -> Result<Self> {
+        if height.min(width) == 0 {
+            return Err(Error::shape(
+                operation,
+                "taps",
+                format!("empty ({height}x{width})"),
+                "at least 1x1",
+            ));
+        }
+        if height.max(width) > MAX_SEPARABLE_TAPS {
+            let needs = format!("at most {MAX_SEPARABLE_TAPS} along an axis");
+            return Err(Error::shape(operation, "taps", format!("{height}x{width}"), needs));
+        }
+        Ok(Self {
+            operation,
+            size,
+            anchor: None,
+            flipped: false,
+            border: Border::default(),
+            layout: None,
+            method: Method::Auto,
+        })
+    }
+
+    /// Refuses a forced method that the taps do not allow.
+    pub fn check_method(&self, separable: bool) -> Result<()> {
+        let [height, width] = self.size;
+        let refuse = |needs: String| {
+            Err(Error::argument(self.operation, "method", format!("{:?}", self.method), needs))
+        };
+        match self.method {
+            Method::Separable if !separable => {
+                refuse("Auto or Direct, since the taps are not separable".into())
+            }
+            Method::Direct if !self.allows_direct() => refuse(format!(
+                "Auto or Separable, since {height}x{width} is past {MAX_SIDE}x{MAX_SIDE}"
+            )),
+            _ => Ok(()),
+        }
+    }
+
+    pub fn allows_direct(&self) -> bool {
+        let [height, width] = self.size;
+        height.min(width) == 1 || height.max(width) <= MAX_SIDE
+    }
+
+    /// The anchor in the taps as they are applied, which is after any flip.
+    fn reach(&self) -> Result<[usize; 2]> {
+        let [height, width] = self.size;
+        let anchor @ [row, column] = self.anchor.unwrap_or([height / 2, width / 2]);
+        if row >= height || column >= width {
+            let needs = format!("inside the {height}x{width} taps");
+            return Err(Error::argument(self.operation, "anchor", format!("{anchor:?}"), needs));
+        }
+        Ok(if self.flipped { [height - 1 - row, width - 1 - column] } else { anchor })
+    }
+
+    pub fn valid_region(&self, shape: &[usize]) -> Result<Region> {
+        Ok(self
+            .region(&ImageShape::new(self.operation, "input", shape, self.layout)?, self.reach()?))
+    }
+
+    fn region(&self, shape: &ImageShape, reach: [usize; 2]) -> Region {
+        let valid = |axis: usize, len: usize| match self.border {
+            Border::Undefined => {
+                let start = reach[axis].min(len);
+                start..start + len.saturating_sub(self.size[axis] - 1)
+            }
+            _ => 0..len,
+        };
+        Region { rows: valid(0, shape.height), columns: valid(1, shape.width) }
+    }
+
+    /// Checks the arguments, and calls `launch` unless there is nothing to write. A view that the
+    /// kernels cannot address goes through a dense copy. `output` must come from a span.
+    pub fn run(
+        &self,
+        stream: &Stream,
+        input: RawView<'_>,
+        output: RawView<'_>,
+        launch: &dyn Fn(&Job<'_>) -> Result<()>,
+    ) -> Result<()> {
+        let operation = self.operation;
+        stream.check_device(operation, "input", input.device())?;
+        stream.check_device(operation, "output", output.device())?;
+        let shape = ImageShape::new(operation, "input", input.layout.shape(), self.layout)?;
+        output.layout.expect_shape(operation, "output", input.layout.shape())?;
+        let reach = self.reach()?;
+        let [low, high, ..] =
+            self.border.constant_pixel(operation, input.element, shape.channels)?;
+        let region = self.region(&shape, reach);
+        if region.is_empty() || input.layout.is_empty() {
+            return Ok(());
+        }
+
+        let dense = [&input, &output].map(|view| shape.has_dense_rows(&view.layout));
+        let addressed = shape.address([&input, &output]).filter(|_| dense == [true; 2]);
+        let Some(([from, to], batch)) = addressed else {
+            let stand_in = |view: &RawView<'_>| {
+                RawTensor::uninitialized(stream, operation, view.element, view.layout.shape())
+            };
+            if !dense[0] || dense[1] && !input.layout.is_contiguous() {
+                let copy = stand_in(&input)?;
+                stream.copy_raw(input, copy.view())?;
+                return self.run(stream, copy.view(), output, launch);
+            }
+            let result = stand_in(&output)?;
+            self.run(stream, input, result.view(), launch)?;
+            return stream
+                .copy_raw(shape.crop(result.view(), &region)?, shape.crop(output, &region)?);
+        };
+
+        let cropped;
+        let written = if self.border == Border::Undefined {
+            cropped = shape.crop(output, &region)?;
+            &cropped
+        } else {
+            &output
+        };
+        let pixel_bytes = shape.channels * output.element.size();
+        launch(&Job {
+            source: Source {
+                images: from,
+                height: shape.height as i64,
+                width: shape.width as i64,
+                pixel_bytes: (shape.channels * input.element.size()) as u32,
+                // No written pixel depends on an undefined border, and a constant costs no loads.
+                border: self.border.mode().unwrap_or(BorderMode::Constant),
+                constant: [low, high],
+            },
+            target: Target {
+                images: to,
+                rows: [region.rows.start, region.rows.end].map(|row| row as i64),
+                bytes: [region.columns.start, region.columns.end]
+                    .map(|column| (column * pixel_bytes) as i64),
+            },
+            shape,
+            batch,
+            reach,
+            input: input.access(Usage::Read),
+            output: written.access(Usage::Write),
+        })
+    }
+
+    /// A tensor for `apply` to run into: zeros where an undefined border leaves it unwritten.
+    pub fn new_output<U: crate::Element>(
+        &self,
+        stream: &Stream,
+        shape: &[usize],
+    ) -> Result<crate::Tensor<U>> {
+        match self.border {
+            Border::Undefined => stream.zeros(shape),
+            _ => crate::Tensor::uninitialized(stream, self.operation, shape),
+        }
+    }
+}
+
+/// The options of a filter that has a `stencil` field. Clones share their table of taps, so its key
+/// must hold every option that its contents depend on.
+macro_rules! stencil_options {
+    () => {
+        /// How the image continues past its edges. The default is [`Reflect101`](crate::Border::Reflect101).
+        #[must_use]
+        pub fn border(mut self, border: $crate::Border) -> Self {
+            self.stencil.border = border;
+            self
+        }
+
+        /// Which axes form the image. Tensors of rank 3 and up need this.
+        #[must_use]
+        pub fn layout(mut self, layout: $crate::ImageLayout) -> Self {
+            self.stencil.layout = Some(layout);
+            self
+        }
+
+        /// The `[row, column]` of the tap that lies on the output pixel. The default is
+        /// `[height / 2, width / 2]`.
+        #[must_use]
+        pub fn anchor(mut self, anchor: [usize; 2]) -> Self {
+            self.stencil.anchor = Some(anchor);
+            self
+        }
+
+        /// Turns the taps by 180° about their anchor, which makes the correlation a true
+        /// convolution, as in NPP, OpenVX and SciPy's `convolve`.
+        #[must_use]
+        pub fn flipped(mut self, flipped: bool) -> Self {
+            self.stencil.flipped = flipped;
+            self
+        }
+
+        /// Forces the direct or the separable kernel.
+        #[must_use]
+        pub fn method(mut self, method: $crate::Method) -> Self {
+            self.stencil.method = method;
+            self
+        }
+
+        /// The height and width of the taps.
+        pub fn size(&self) -> [usize; 2] {
+            self.stencil.size
+        }
+
+        /// The pixels that are written for an input of this shape: all of them, unless the border is
+        /// [`Undefined`](crate::Border::Undefined).
+        ///
+        /// # Errors
+        /// [`Shape`](crate::Error::Shape) if the shape is no image in the layout named;
+        /// [`Argument`](crate::Error::Argument) if the anchor is outside the taps.
+        pub fn valid_region(&self, shape: impl AsRef<[usize]>) -> $crate::Result<$crate::Region> {
+            self.stencil.valid_region(shape.as_ref())
+        }
+    };
+}
+pub(crate) use stencil_options;
