@@ -1,5 +1,6 @@
 //! The integration tests. With the `cuda` feature they run on GPU 0, without it on the emulator.
 
+mod convolve;
 mod runtime;
 mod support;
 mod tensor;

@@ -1,0 +1,6 @@
+//! Integer convolution.
+
+mod errors;
+mod properties;
+mod reference;
+mod values;

@@ -1,0 +1,183 @@
+//! Every kernel against the reference, on regions of larger, poisoned images.
+
+use super::reference::{Spec, Taps};
+use crate::support;
+use fastrand::Rng;
+use selvedge::{Border, ConvolutionOutput, ImageLayout, Method, Stream};
+use std::ops::RangeInclusive;
+
+fn random_spec(rng: &mut Rng, size: [usize; 2], channels: usize) -> Spec {
+    let values: RangeInclusive<i16> = rng
+        .choice([-10..=49, -128..=127, -1..=1, -300..=3000, i16::MIN..=i16::MAX, 32600..=i16::MAX])
+        .unwrap();
+    let draw = |count: usize, rng: &mut Rng| {
+        (0..count).map(|_| rng.i16(values.clone())).collect::<Vec<_>>()
+    };
+    let taps = if size[0].max(size[1]) > 255 || rng.bool() {
+        Taps::Factors { row: draw(size[1], rng), column: draw(size[0], rng) }
+    } else {
+        Taps::Matrix(draw(size[0] * size[1], rng))
+    };
+    let constant = [(); 4].map(|()| rng.u8(..));
+    let borders = [
+        Border::Undefined,
+        Border::constant(&constant[..channels]),
+        Border::Replicate,
+        Border::Reflect,
+        Border::Reflect101,
+        Border::Wrap,
+    ];
+    let bits = rng.u32(1..40);
+    let scales = [0, 0, 0, 1, rng.u64(2..300), 1 << bits, rng.u64(1..1 << bits)];
+    let anchor =
+        if rng.bool() { size.map(|len| len / 2) } else { size.map(|len| rng.usize(..len)) };
+    Spec {
+        taps,
+        size,
+        anchor,
+        flipped: rng.u8(..4) == 0,
+        scale: rng.choice(scales).unwrap(),
+        border: rng.choice(borders).unwrap(),
+        constant,
+    }
+}
+
+/// Where a batch of interleaved images lies in a larger buffer.
+struct Placement {
+    /// Batch, rows, and elements of a row.
+    parent: [usize; 3],
+    corner: [usize; 2],
+    upside_down: bool,
+}
+
+impl Placement {
+    fn random(rng: &mut Rng, [batch, height, width, channels]: [usize; 4]) -> Self {
+        let unit = if rng.bool() { 16 } else { 1 };
+        let corner = [rng.usize(..3), (rng.usize(..20)).next_multiple_of(unit)];
+        let pitch = (corner[1] + width * channels + rng.usize(..20)).next_multiple_of(unit);
+        Self {
+            parent: [batch, corner[0] + height + rng.usize(..2), pitch],
+            corner,
+            upside_down: rng.u8(..8) == 0,
+        }
+    }
+
+    /// The place in the buffer of each element, in row-major order.
+    fn places(&self, [batch, height, width, channels]: [usize; 4]) -> Vec<usize> {
+        let rows = (0..batch * height).map(|i| {
+            let y = if self.upside_down { height - 1 - i % height } else { i % height };
+            (i / height * self.parent[1] + self.corner[0] + y) * self.parent[2] + self.corner[1]
+        });
+        rows.flat_map(|start| start..start + width * channels).collect()
+    }
+}
+
+macro_rules! region {
+    ($borrow:expr, $placement:expr, $shape:expr) => {{
+        let ([top, left], [_, height, width, channels]) = ($placement.corner, $shape);
+        let rows = $borrow
+            .narrow(1, top..top + height)
+            .unwrap()
+            .narrow(2, left..left + width * channels)
+            .unwrap();
+        if $placement.upside_down { rows.flip(1).unwrap() } else { rows }.reshape($shape).unwrap()
+    }};
+}
+
+fn check(stream: &Stream, rng: &mut Rng, size: [usize; 2], shape: [usize; 4]) {
+    let spec = random_spec(rng, size, shape[3]);
+    if rng.bool() {
+        check_as(stream, rng, &spec, shape, |value| value.clamp(0, 255) as u8);
+    } else {
+        check_as(stream, rng, &spec, shape, |value| value.clamp(-32768, 32767) as i16);
+    }
+}
+
+fn check_as<U: ConvolutionOutput>(
+    stream: &Stream,
+    rng: &mut Rng,
+    spec: &Spec,
+    shape: [usize; 4],
+    saturate: fn(i64) -> U,
+) {
+    let (from, to) = (Placement::random(rng, shape), Placement::random(rng, shape));
+    let buffer: Vec<u8> = (0..from.parent.iter().product()).map(|_| rng.u8(..)).collect();
+    let pixels: Vec<u8> = from.places(shape).into_iter().map(|at| buffer[at]).collect();
+    let poison: Vec<U> =
+        (0..to.parent.iter().product()).map(|_| saturate(rng.i64(1..255))).collect();
+    let images = pixels.chunks(pixels.len() / shape[0]);
+    let results = images.flat_map(|image| spec.apply(image, [shape[1], shape[2], shape[3]]));
+    let mut expected = poison.clone();
+    for (at, result) in to.places(shape).into_iter().zip(results) {
+        expected[at] = result.map_or(poison[at], saturate);
+    }
+
+    let input = stream.upload(&buffer, from.parent).unwrap();
+    let convolution = spec.convolution().layout(ImageLayout::Interleaved);
+    let direct = spec.size.contains(&1) || spec.size.iter().all(|&len| len <= 255);
+    let methods =
+        [direct.then_some(Method::Direct), convolution.is_separable().then_some(Method::Separable)];
+    for (method, long) in
+        methods.into_iter().flatten().flat_map(|method| [(method, false), (method, true)])
+    {
+        let mut output = stream.upload(&poison, to.parent).unwrap();
+        let variant = convolution.clone().method(method).force_long_sums(long);
+        variant
+            .run(stream, region!(input.view(), from, shape), region!(output.span(), to, shape))
+            .unwrap();
+        let got = stream.download(&output).unwrap();
+        if let Some(at) = (0..got.len()).find(|&at| got[at] != expected[at]) {
+            let (got, expected, parent) = (got[at], expected[at], to.parent);
+            panic!(
+                "{method:?}, long {long}, {shape:?}: {got:?} for {expected:?} at {at} of {parent:?}, {spec:?}"
+            );
+        }
+    }
+    assert!(stream.download(&input).unwrap() == buffer, "the input was written");
+}
+
+#[test]
+fn every_rectangle_of_sides_3_to_9_across_several_blocks() {
+    let mut sizes = (0..16).map(|i| [3 + i / 4 * 2, 3 + i % 4 * 2]);
+    support::for_seeds(16, |stream, rng| {
+        let shape = [1, rng.usize(130..150), rng.usize(513..560), 1];
+        check(stream, rng, sizes.next().unwrap(), shape);
+    });
+}
+
+#[test]
+fn channels_batches_and_sizes_up_to_31() {
+    support::for_seeds(60, |stream, rng| {
+        let channels = rng.usize(1..=4);
+        let largest = rng.choice([4, 9, 16, 31]).unwrap();
+        let size = [rng.usize(1..=largest), rng.usize(1..=largest)];
+        let shape = [rng.usize(1..3), rng.usize(1..45), rng.usize(1..330 / channels), channels];
+        check(stream, rng, size, shape);
+    });
+}
+
+#[test]
+fn images_smaller_than_the_taps() {
+    support::for_seeds(120, |stream, rng| {
+        let size = [rng.usize(1..14), rng.usize(1..14)];
+        let shape = [rng.usize(1..3), rng.usize(1..5), rng.usize(1..20), rng.usize(1..=4)];
+        check(stream, rng, size, shape);
+    });
+}
+
+#[test]
+fn taps_of_several_stages() {
+    let mut sizes =
+        [[255, 255], [1, 4095], [4095, 1], [70, 230], [300, 260], [130, 3], [2, 250], [65, 55]]
+            .into_iter();
+    support::for_seeds(8, |stream, rng| {
+        let shape = [1, rng.usize(1..6), rng.usize(1..12), rng.usize(1..=4)];
+        check(stream, rng, sizes.next().unwrap(), shape);
+    });
+}
+
+#[test]
+fn several_stages_across_several_blocks() {
+    let mut sizes = [[140, 2], [1, 300]].into_iter();
+    support::for_seeds(2, |stream, rng| check(stream, rng, sizes.next().unwrap(), [1, 40, 70, 3]));
+}

@@ -1,0 +1,154 @@
+//! Results that are known without a reference.
+
+use crate::support;
+use selvedge::{Border, Convolution, ImageLayout, Method};
+
+/// The result on every kernel that can take the taps, which must agree.
+fn filtered(convolution: Convolution, pixels: &[u8], shape: [usize; 2]) -> Vec<i16> {
+    let stream = support::stream();
+    let image = stream.upload(pixels, shape).unwrap();
+    let run = |convolution: Convolution| {
+        stream.download(&convolution.apply::<i16>(&stream, &image).unwrap()).unwrap()
+    };
+    let result = run(convolution.clone());
+    let separable = convolution.is_separable().then_some(Method::Separable);
+    for method in separable.into_iter().chain([Method::Direct]) {
+        for long in [false, true] {
+            assert_eq!(
+                run(convolution.clone().method(method).force_long_sums(long)),
+                result,
+                "{method:?}, long {long}"
+            );
+        }
+    }
+    result
+}
+
+#[test]
+fn each_border_under_a_row_of_nine_ones() {
+    let cases = [
+        (Border::constant(0), [6, 6, 6]),
+        (Border::Replicate, [16, 18, 20]),
+        (Border::Reflect, [20, 18, 16]),
+        (Border::Reflect101, [17, 18, 19]),
+        (Border::Wrap, [18, 18, 18]),
+        (Border::Undefined, [0, 0, 0]),
+    ];
+    for (border, expected) in cases {
+        let ones = Convolution::new([[1; 9]]).unwrap().scale(1).border(border);
+        assert_eq!(filtered(ones, &[1, 2, 3], [1, 3]), expected);
+    }
+}
+
+#[test]
+fn a_row_of_1501_taps() {
+    let ones = Convolution::new([[1; 1501]]).unwrap().scale(1).border(Border::Replicate);
+    assert_eq!(filtered(ones, &[1; 40], [1, 40]), [1501; 40]);
+}
+
+#[test]
+fn division_is_toward_zero_for_every_scale() {
+    let pixels: Vec<u8> = (0..=255).collect();
+    let wide = [65535, 65536, 65537, (1 << 30) - 1, 1 << 30, 1 << 31, u32::MAX.into(), u64::MAX];
+    for scale in (1..=9).chain([255, 257]).chain(wide) {
+        for tap in [-32768, -7, 32767] {
+            let quotient = |pixel: u8| i128::from(tap) * 81 * i128::from(pixel) / i128::from(scale);
+            let expected: Vec<i16> =
+                pixels.iter().map(|&pixel| quotient(pixel).clamp(-32768, 32767) as i16).collect();
+            // A column over one replicated row weighs each pixel 81 times.
+            let column =
+                Convolution::new([[tap]; 81]).unwrap().scale(scale).border(Border::Replicate);
+            assert_eq!(filtered(column, &pixels, [1, 256]), expected, "{tap} / {scale}");
+        }
+    }
+}
+
+#[test]
+fn the_largest_sums_do_not_overflow() {
+    let lowest = Convolution::from_slice(&vec![i16::MIN; 255 * 255], [255, 255]).unwrap();
+    assert_eq!(lowest.effective_scale(), 32768 * 255 * 255);
+    assert_eq!(filtered(lowest.border(Border::Replicate), &[255], [1, 1]), [-255]);
+}
+
+#[test]
+fn separability_is_exact() {
+    let separable =
+        |taps: &[i16], size| Convolution::from_slice(taps, size).unwrap().is_separable();
+    assert!(
+        separable(&[0, 0, 0, 4, 6, -10, -6, -9, 15], [3, 3]),
+        "a zero row, and no entry divides its row"
+    );
+    assert!(separable(&[0; 9], [3, 3]));
+    assert!(separable(&[i16::MIN, i16::MIN, 1, 1], [2, 2]));
+    assert!(!separable(&[2, 3, 2, 2], [2, 2]));
+    assert!(!separable(&[1, 2, 1, 2, 4, 2, 1, 2, 2], [3, 3]));
+    assert!(!separable(&[0, 1, 1, 0], [2, 2]));
+}
+
+#[test]
+fn a_flip_turns_correlation_into_convolution() {
+    let taps = Convolution::new([[1, 2], [3, 4]]).unwrap().scale(1).border(Border::constant(0));
+    let impulse = [0, 0, 0, 0, 1, 0, 0, 0, 0];
+    assert_eq!(filtered(taps.clone(), &impulse, [3, 3]), [0, 0, 0, 0, 4, 3, 0, 2, 1]);
+    assert_eq!(filtered(taps.flipped(true), &impulse, [3, 3]), [1, 2, 0, 3, 4, 0, 0, 0, 0]);
+}
+
+#[test]
+fn the_edge_of_a_view_is_the_edge() {
+    let stream = support::stream();
+    let image = stream.upload(&[1u8; 12], [3, 4]).unwrap();
+    let ones = Convolution::new([[1, 1, 1]]).unwrap().scale(1).border(Border::constant(0));
+    let sums = ones.apply::<u8>(&stream, image.view().narrow(1, 1..4).unwrap()).unwrap();
+    assert_eq!(stream.download(&sums).unwrap(), [2, 3, 2].repeat(3));
+}
+
+#[test]
+fn an_undefined_border_reports_its_valid_region() {
+    let taps = Convolution::new([[1; 5]; 3]).unwrap().border(Border::Undefined);
+    let region = taps.valid_region([10, 20]).unwrap();
+    assert_eq!((region.rows(), region.columns()), (1..9, 2..18));
+    assert!(taps.valid_region([10, 4]).unwrap().is_empty());
+}
+
+#[test]
+fn views_without_dense_rows_give_the_same_pixels() {
+    let stream = support::stream();
+    let pixels: Vec<u8> = (0..2 * 3 * 2 * 5 * 7).map(|i| (i * 37 % 251) as u8).collect();
+    let images = stream.upload(&pixels, [2, 3, 2, 5, 7]).unwrap();
+    let taps = Convolution::new([[1, 2, 3], [4, 5, -6]]).unwrap().layout(ImageLayout::Planar);
+    // Batch axes that merge into two, that do not, and transposed images.
+    for order in [[2, 0, 1, 3, 4], [2, 1, 0, 3, 4], [0, 1, 2, 4, 3]] {
+        for border in [Border::Wrap, Border::Undefined] {
+            let taps = taps.clone().border(border);
+            let view = images.view().permute(order).unwrap();
+            let expected =
+                taps.apply::<i16>(&stream, &stream.to_contiguous(view).unwrap()).unwrap();
+            let mut output = stream.zeros::<i16>(images.shape()).unwrap();
+            taps.run(&stream, view, output.span().permute(order).unwrap()).unwrap();
+            let got = stream.download(output.view().permute(order).unwrap()).unwrap();
+            assert_eq!(got, stream.download(&expected).unwrap(), "{order:?}");
+        }
+    }
+}
+
+#[test]
+fn an_empty_image_gives_an_empty_result() {
+    assert_eq!(
+        filtered(Convolution::new([[1; 3]; 3]).unwrap().border(Border::Replicate), &[], [0, 5]),
+        []
+    );
+}
+
+mod stress {
+    use super::*;
+
+    #[test]
+    fn more_rows_than_a_grid_has() {
+        let rows = 524_281;
+        let stream = support::stream();
+        let image = stream.upload(&[1u8, 2, 4].repeat(rows), [rows, 3]).unwrap();
+        let slope = Convolution::new([[-1, 0, 1]]).unwrap().scale(1).border(Border::Replicate);
+        let result = stream.download(&slope.apply::<i16>(&stream, &image).unwrap()).unwrap();
+        assert!(result == [1, 3, 2].repeat(rows));
+    }
+}
