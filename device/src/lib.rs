@@ -24,5 +24,7 @@ pub mod walk;
 pub mod convolve;
 #[cfg(any(not(target_arch = "nvptx64"), family = "copy"))]
 pub mod copy;
+#[cfg(any(not(target_arch = "nvptx64"), family = "replay"))]
+pub mod replay;
 #[cfg(any(not(target_arch = "nvptx64"), family = "selftest"))]
 pub mod selftest;

@@ -16,7 +16,7 @@ use selvedge_device::{
 };
 use std::{
     slice,
-    sync::{Arc, Mutex},
+    sync::{Arc, Mutex, OnceLock, Weak},
 };
 
 /// With more streams than this on record, it pays to ask the device which have finished.
@@ -29,12 +29,29 @@ pub(crate) struct Allocation {
     source: Source,
     users: Mutex<Vec<User>>,
     pub(super) marks: Marks,
+    /// Set for good when a graph first uses it.
+    lease: OnceLock<Mutex<Weak<Lease>>>,
+}
+
+/// The one reference to an allocation that all graphs share, so that any other shows a tensor.
+pub(super) struct Lease(Arc<Allocation>);
+
+impl Lease {
+    pub fn allocation(&self) -> &Arc<Allocation> {
+        &self.0
+    }
+
+    pub fn has_other_owner(&self) -> bool {
+        self.0.check().is_none() && Arc::strong_count(&self.0) > 1
+    }
 }
 
 /// Where the memory came from, and so where it goes.
 enum Source {
     Pool,
     Check(Check),
+    /// Another library frees it.
+    Foreign,
 }
 
 /// One stream's latest work on an allocation, by its timeline's numbers. Zero stands for none.
@@ -80,8 +97,8 @@ impl Access<'_> {
 
 impl Allocation {
     fn at(device: &Device, address: u64, bytes: usize, source: Source) -> Arc<Self> {
-        let (users, marks) = Default::default();
-        Arc::new(Self { device: device.clone(), address, bytes, source, users, marks })
+        let (users, marks, lease) = Default::default();
+        Arc::new(Self { device: device.clone(), address, bytes, source, users, marks, lease })
     }
 
     /// Uninitialised memory, in the order of `timeline`.
@@ -103,6 +120,34 @@ impl Allocation {
             backend.synchronize(service)?;
         }
         Ok(allocation)
+    }
+
+    /// Zeros, for a stream that does not run the work which would have filled the memory.
+    pub(super) fn zeroed(device: &Device, bytes: usize) -> Result<Arc<Self>> {
+        let (backend, service) = (device.backend(), device.service_stream());
+        let allocation = Self::on_raw_stream(device, service, bytes)?;
+        if bytes > 0 {
+            // SAFETY: the memory is new and this large.
+            unsafe { backend.set(service, allocation.address, 0, bytes)? };
+            backend.synchronize(service)?;
+        }
+        Ok(allocation)
+    }
+
+    /// Another library's memory, somewhere around `address`.
+    pub(crate) fn foreign(device: &Device, address: u64) -> Arc<Self> {
+        Self::at(device, address, 0, Source::Foreign)
+    }
+
+    pub(super) fn lease(self: &Arc<Self>) -> Arc<Lease> {
+        let mut known = lock(self.lease.get_or_init(Mutex::default));
+        let lease = known.upgrade().unwrap_or_else(|| Arc::new(Lease(self.clone())));
+        *known = Arc::downgrade(&lease);
+        lease
+    }
+
+    pub(super) fn was_captured(&self) -> bool {
+        self.lease.get().is_some()
     }
 
     /// No memory at all.
@@ -210,7 +255,7 @@ impl Drop for Allocation {
                 // SAFETY: its work has finished, and no more can be made.
                 unsafe { self.device.fault_slots().give_back(&self.device, check.sink) }
             }
-            Source::Check(_) => {}
+            Source::Check(_) | Source::Foreign => {}
         }
     }
 }

@@ -1,7 +1,7 @@
 //! What a back end provides. Ordering and lifetimes are the caller's business.
 
 use super::{Access, Geometry};
-use crate::Result;
+use crate::{Error, Result};
 use selvedge_device::{arch::Global, kernel::Entry};
 use std::time::Duration;
 
@@ -12,6 +12,10 @@ pub(crate) struct RawStream(pub usize);
 /// A back end's own name for an event.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct RawEvent(pub u64);
+
+/// A back end's own name for a graph.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct RawGraph(pub usize);
 
 /// Whether an event takes the time, which costs a little.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -32,6 +36,12 @@ pub(crate) struct Launch<'a> {
 /// address range is also allocated, and ordered against other streams' work on it.
 pub(crate) trait Backend: Send + Sync {
     fn create_stream(&self) -> Result<RawStream>;
+
+    /// Checks that another library's stream can serve this device.
+    ///
+    /// # Safety
+    /// It is a live stream.
+    unsafe fn adopt_stream(&self, stream: RawStream) -> Result<RawStream>;
 
     /// # Safety
     /// The stream is not used again.
@@ -74,6 +84,9 @@ pub(crate) trait Backend: Send + Sync {
     /// # Safety
     /// It came from `allocate` with this size, and `stream` follows all work that uses it.
     unsafe fn free(&self, stream: RawStream, address: u64, bytes: usize);
+
+    /// The bytes that `allocate` has given out, less those freed.
+    fn bytes_in_use(&self) -> Result<u64>;
 
     /// Uninitialised host memory, aligned to 256 bytes, that the device reaches at the same
     /// address. `bytes` is not zero.
@@ -120,4 +133,25 @@ pub(crate) trait Backend: Send + Sync {
     /// # Safety
     /// The parameters are the kernel's, and make it touch only what the accesses declare.
     unsafe fn launch(&self, stream: RawStream, launch: &Launch<'_>) -> Result<()>;
+
+    /// Does now what the kernel's first launch would otherwise have to.
+    fn load(&self, entry: &'static Entry) -> Result<()>;
+
+    fn load_all(&self) -> Result<()>;
+
+    /// A graph of the copies, sets, launches and products that `work` puts on the stream. None of
+    /// them runs.
+    fn capture(&self, stream: RawStream, work: &mut dyn FnMut() -> Result<()>) -> Result<RawGraph>;
+
+    /// # Safety
+    /// The conditions of each captured call hold again, and no other thread is launching the graph.
+    unsafe fn launch_graph(&self, stream: RawStream, graph: RawGraph) -> Result<()>;
+
+    /// # Safety
+    /// The graph is not used again. Launches in flight still finish.
+    unsafe fn destroy_graph(&self, graph: RawGraph);
+}
+
+pub(super) fn host_out_of_memory(requested: usize) -> Error {
+    Error::OutOfMemory { device: "the host".into(), requested: requested as u64, free: 0, total: 0 }
 }

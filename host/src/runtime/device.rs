@@ -4,9 +4,14 @@ use super::{
     Emulator, Stream,
     backend::{Backend, RawStream},
     fault::Slots,
+    lock,
 };
 use crate::{Error, Result};
-use std::{fmt, sync::Arc};
+use std::{
+    ffi::c_void,
+    fmt,
+    sync::{Arc, Mutex, MutexGuard, Weak},
+};
 
 /// A GPU or an emulator. Clones are cheap and name the same device, which stays open for as long
 /// as any handle, stream or tensor of it lives.
@@ -19,6 +24,7 @@ pub(super) struct State {
     /// Uploads tables, and frees memory that no other stream still uses.
     service: RawStream,
     fault_slots: Slots,
+    graph_turn: Mutex<()>,
 }
 
 /// Facts about a device.
@@ -73,22 +79,27 @@ impl Device {
     /// if the crate was built without its `cuda` feature. [`Driver`](crate::Error::Driver) if the
     /// driver fails.
     pub fn cuda(ordinal: usize) -> Result<Self> {
+        static OPEN: Mutex<Vec<(usize, Weak<State>)>> = Mutex::new(Vec::new());
+
+        let mut open = lock(&OPEN);
+        open.retain(|(_, state)| state.strong_count() > 0);
+        let mut same = open.iter().filter(|(number, _)| *number == ordinal);
+        if let Some(state) = same.find_map(|(_, state)| state.upgrade()) {
+            return Ok(Self(state));
+        }
+        let device = Self::cuda_apart(ordinal)?;
+        open.push((ordinal, Arc::downgrade(&device.0)));
+        Ok(device)
+    }
+
+    /// Opens a GPU as a device of its own, with its own memory pool and no kernels loaded.
+    #[doc(hidden)]
+    pub fn cuda_apart(ordinal: usize) -> Result<Self> {
         #[cfg(feature = "cuda")]
         {
-            use std::sync::{Mutex, Weak};
-            static OPEN: Mutex<Vec<(usize, Weak<State>)>> = Mutex::new(Vec::new());
-
-            let mut open = super::lock(&OPEN);
-            open.retain(|(_, state)| state.strong_count() > 0);
-            let mut same = open.iter().filter(|(number, _)| *number == ordinal);
-            if let Some(state) = same.find_map(|(_, state)| state.upgrade()) {
-                return Ok(Self(state));
-            }
             let (backend, info) = super::cuda::Cuda::open(ordinal)?;
             let service = backend.create_stream()?;
-            let device = Self::new(Box::new(backend), info, service);
-            open.push((ordinal, Arc::downgrade(&device.0)));
-            Ok(device)
+            Ok(Self::new(Box::new(backend), info, service))
         }
         #[cfg(not(feature = "cuda"))]
         Err(Error::NoDevice {
@@ -97,13 +108,38 @@ impl Device {
         })
     }
 
+    /// Every GPU that the driver finds, with none of them opened. Without the `cuda` feature there
+    /// are none.
+    ///
+    /// ```
+    /// for gpu in selvedge::Device::list()? {
+    ///     println!("{gpu}: {} bytes, {:?}", gpu.memory_bytes(), gpu.compute_capability());
+    /// }
+    /// # Ok::<(), selvedge::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// [`Driver`](crate::Error::Driver) if the driver fails.
+    pub fn list() -> Result<Vec<DeviceInfo>> {
+        #[cfg(feature = "cuda")]
+        return super::cuda::list();
+        #[cfg(not(feature = "cuda"))]
+        Ok(Vec::new())
+    }
+
     /// A new emulator with the default settings of [`Emulator`].
     pub fn emulated() -> Self {
         Emulator::new().device()
     }
 
     pub(super) fn new(backend: Box<dyn Backend>, info: DeviceInfo, service: RawStream) -> Self {
-        Self(Arc::new(State { backend, info, service, fault_slots: Slots::default() }))
+        Self(Arc::new(State {
+            backend,
+            info,
+            service,
+            fault_slots: Slots::default(),
+            graph_turn: Mutex::default(),
+        }))
     }
 
     /// Its name, memory and compute capability.
@@ -116,7 +152,43 @@ impl Device {
     /// # Errors
     /// [`Driver`](crate::Error::Driver) if the driver fails.
     pub fn stream(&self) -> Result<Stream> {
-        Ok(Stream::new(self.clone(), self.backend().create_stream()?))
+        Ok(Stream::new(self.clone(), self.backend().create_stream()?, None))
+    }
+
+    /// Gives work to another library's `CUstream`, in order with that library's own. Null is the
+    /// legacy default stream. The emulator ignores the handle.
+    ///
+    /// The stream is never destroyed. Tensors and events may need it after the returned value is
+    /// dropped, so `owner` is kept until the last of them is gone. Pass the other library's handle,
+    /// or `()` for a stream that outlives them all.
+    ///
+    /// # Safety
+    /// The stream is live until `owner` is dropped, and is not put into capture meanwhile.
+    ///
+    /// # Errors
+    /// [`Argument`](crate::Error::Argument) if it is not of this device's primary context, or is
+    /// `CU_STREAM_PER_THREAD`; [`Driver`](crate::Error::Driver) if the driver fails.
+    pub unsafe fn adopt_stream(
+        &self,
+        stream: *mut c_void,
+        owner: impl Send + Sync + 'static,
+    ) -> Result<Stream> {
+        // SAFETY: the caller's promise.
+        let raw = unsafe { self.backend().adopt_stream(RawStream(stream.expose_provenance()))? };
+        Ok(Stream::new(self.clone(), raw, Some(Box::new(owner))))
+    }
+
+    /// The device memory that tensors, tables and scratch take up, once dropped ones are freed.
+    #[doc(hidden)]
+    pub fn bytes_in_use(&self) -> Result<u64> {
+        self.backend().synchronize(self.service_stream())?;
+        self.backend().bytes_in_use()
+    }
+
+    /// A replay reads tensors that it has not borrowed. So replays, and writes to memory that a
+    /// graph uses, take turns to be put in order.
+    pub(super) fn graph_turn(&self) -> MutexGuard<'_, ()> {
+        lock(&self.0.graph_turn)
     }
 
     /// Refuses an argument that lives on another device.

@@ -34,6 +34,10 @@ impl Event {
         Ok(Self { timeline: timeline.clone(), work, raw })
     }
 
+    pub(super) fn timeline(&self) -> &Timeline {
+        &self.timeline
+    }
+
     /// Waits for the work before the event. A bad index in that work is left for
     /// [`Stream::synchronize`] or a download to report.
     ///
@@ -78,6 +82,7 @@ impl Stream {
     /// # Errors
     /// [`Driver`](crate::Error::Driver) if the driver fails.
     pub fn record(&self) -> Result<Event> {
+        self.check_running("record")?;
         Event::new(&self.timeline, Timing::On)
     }
 
@@ -87,6 +92,7 @@ impl Stream {
     /// [`WrongDevice`](crate::Error::WrongDevice) if the event is of another device;
     /// [`Driver`](crate::Error::Driver) if the driver fails.
     pub fn wait(&self, event: &Event) -> Result<()> {
+        self.check_running("wait")?;
         self.check_device("wait", "event", &event.timeline.device)?;
         self.device().backend().wait_event(self.timeline.raw, event.raw)
     }

@@ -8,17 +8,26 @@ mod device;
 mod emulator;
 mod event;
 mod fault;
+mod graph;
+mod pinned;
+mod plan;
 #[cfg(feature = "ptx")]
 mod ptx;
+mod recording;
 mod stream;
 mod table;
 mod timeline;
 
 pub(crate) use allocation::{Access, Allocation, Usage};
+#[cfg(feature = "cuda")]
+pub use cuda::compile_ptx;
 pub use device::{Device, DeviceInfo};
 pub use emulator::Emulator;
 pub use event::Event;
 pub(crate) use fault::IndexCheck;
+pub use graph::Graph;
+pub use pinned::{PinnedBuffer, Transfer};
+pub use plan::{KernelLaunch, Plan};
 #[cfg(feature = "ptx")]
 pub use ptx::ptx_modules;
 pub(crate) use selvedge_device::kernel::{Geometry, Kernel};

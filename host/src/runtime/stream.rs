@@ -1,10 +1,12 @@
 //! An ordered queue of work, and the one gate through which work reaches a back end.
 
 use super::{
-    Access, Allocation, Device, Geometry, Kernel,
+    Access, Allocation, Device, Geometry, Kernel, KernelLaunch, Usage,
     backend::{Backend, Launch, RawStream},
     fault::{Causes, Taint, Watch},
-    timeline::Timeline,
+    lock,
+    recording::Mode,
+    timeline::{Owner, Timeline},
 };
 use crate::{Error, Result};
 use std::{ffi::c_void, fmt, sync::Arc};
@@ -16,12 +18,13 @@ use std::{ffi::c_void, fmt, sync::Arc};
 /// other streams' work on the tensors that it touches. Dropping a stream waits for its work.
 pub struct Stream {
     pub(super) timeline: Arc<Timeline>,
-    pub(super) watch: Watch,
+    pub(super) watch: Arc<Watch>,
+    pub(super) mode: Mode,
 }
 
 impl Stream {
-    pub(super) fn new(device: Device, raw: RawStream) -> Self {
-        Self { timeline: Timeline::new(device, raw), watch: Watch::default() }
+    pub(super) fn new(device: Device, raw: RawStream, owner: Option<Owner>) -> Self {
+        Self { timeline: Timeline::new(device, raw, owner), watch: Arc::default(), mode: Mode::Run }
     }
 
     /// The device that it runs on.
@@ -36,8 +39,9 @@ impl Stream {
     /// results of work that did; the stream works afterwards. [`Driver`](Error::Driver) if the
     /// device failed.
     pub fn synchronize(&self) -> Result<()> {
+        self.check_running("synchronize")?;
         self.timeline.synchronize()?;
-        self.watch.take_error(&self.timeline).map_or(Ok(()), Err)
+        self.watch.report(&self.timeline, None)
     }
 
     /// The `CUstream`, for other libraries. It lives as long as this stream, and must not be
@@ -48,7 +52,10 @@ impl Stream {
 
     /// Uninitialised memory from the device's pool. Dropping it frees it after the work that uses it.
     pub(crate) fn allocate(&self, bytes: usize) -> Result<Arc<Allocation>> {
-        Allocation::new(&self.timeline, bytes)
+        match self.mode {
+            Mode::Run => Allocation::new(&self.timeline, bytes),
+            _ => Allocation::zeroed(self.device(), bytes),
+        }
     }
 
     /// Refuses an argument that lives on another device.
@@ -76,9 +83,28 @@ impl Stream {
         accesses: &[Access<'_>],
         enqueue: impl FnOnce(&dyn Backend, RawStream) -> Result<()>,
     ) -> Result<Option<Taint>> {
-        let causes = Causes::of(accesses);
+        let mut writes_captured = false;
         for access in accesses {
             self.check_device("submit", "tensor", access.allocation.device())?;
+            writes_captured |= access.usage != Usage::Read && access.allocation.was_captured();
+        }
+        if !matches!(self.mode, Mode::Run) {
+            let enqueue = |raw| enqueue(self.device().backend(), raw);
+            return self.mode.note(&self.timeline, accesses, enqueue).map(|()| None);
+        }
+        let _turn = writes_captured.then(|| self.device().graph_turn());
+        let causes = Causes::of(accesses);
+        let work = self.enqueue_in_order(accesses, enqueue)?;
+        Ok(self.spread(accesses, causes, work))
+    }
+
+    /// The ordering half of [`submit`](Self::submit). It gives the work's number.
+    pub(super) fn enqueue_in_order(
+        &self,
+        accesses: &[Access<'_>],
+        enqueue: impl FnOnce(&dyn Backend, RawStream) -> Result<()>,
+    ) -> Result<u64> {
+        for access in accesses {
             access.allocation.prepare(&self.timeline, access.usage)?;
         }
         let outcome = enqueue(self.device().backend(), self.timeline.raw);
@@ -87,7 +113,7 @@ impl Stream {
         for access in accesses {
             access.allocation.record(&self.timeline, work, access.usage);
         }
-        outcome.map(|()| self.spread(accesses, causes, work))
+        outcome.map(|()| work)
     }
 
     /// Launches a kernel. An empty grid does nothing.
@@ -126,6 +152,9 @@ impl Stream {
             let reason = format!("{:?} is past the device's limits", launch.geometry);
             return Err(Error::Kernel { kernel: launch.entry.name, reason });
         }
+        if let Mode::Plan(launches) = &self.mode {
+            lock(launches).push(KernelLaunch { entry: launch.entry, geometry: launch.geometry });
+        }
         // SAFETY: the caller vouches for the kernel, and `submit` orders what it touches.
         self.submit(launch.accesses, |backend, raw| unsafe { backend.launch(raw, launch) })
     }
@@ -135,6 +164,7 @@ impl Stream {
     /// # Safety
     /// `to` is a dense, exclusively borrowed view of as many bytes.
     pub(crate) unsafe fn upload_bytes(&self, from: &[u8], to: Access<'_>) -> Result<()> {
+        self.check_running("upload")?;
         if from.is_empty() {
             return Ok(());
         }
@@ -150,6 +180,7 @@ impl Stream {
     /// # Safety
     /// `from` is a dense view of as many bytes.
     pub(crate) unsafe fn download_bytes(&self, from: Access<'_>, to: &mut [u8]) -> Result<()> {
+        self.check_running("download")?;
         if to.is_empty() {
             return self.synchronize();
         }
@@ -157,9 +188,8 @@ impl Stream {
         let taint = self.submit_tainted(&[from], |backend, raw| unsafe {
             backend.download(raw, to.as_mut_ptr(), from.address, to.len())
         })?;
-        self.synchronize()?;
-        // Another thread that shares the stream may have been given the error.
-        taint.and_then(|taint| taint.settle().cloned()).map_or(Ok(()), Err)
+        self.timeline.synchronize()?;
+        self.watch.report(&self.timeline, taint.as_ref())
     }
 
     /// Copies between two dense views of `bytes` bytes.

@@ -10,10 +10,14 @@ use std::sync::{
     atomic::{AtomicU64, Ordering::SeqCst},
 };
 
+pub(super) type Owner = Box<dyn Send + Sync>;
+
 /// The part of a stream that the memory used on it keeps alive.
 pub(super) struct Timeline {
     pub device: Device,
     pub raw: RawStream,
+    /// What keeps an adopted stream alive. Without one, the stream is ours to destroy.
+    owner: Option<Owner>,
     /// The number of the latest work. A number is taken only after its work is in the stream.
     submitted: AtomicU64,
     /// Work up to this number is known to have finished.
@@ -23,10 +27,11 @@ pub(super) struct Timeline {
 }
 
 impl Timeline {
-    pub fn new(device: Device, raw: RawStream) -> Arc<Self> {
+    pub fn new(device: Device, raw: RawStream, owner: Option<Owner>) -> Arc<Self> {
         Arc::new(Self {
             device,
             raw,
+            owner,
             submitted: 0.into(),
             finished: 0.into(),
             awaited: Mutex::default(),
@@ -86,7 +91,9 @@ impl Timeline {
 
 impl Drop for Timeline {
     fn drop(&mut self) {
-        // SAFETY: the stream is ours, and nothing can reach it once its timeline is gone.
-        unsafe { self.device.backend().destroy_stream(self.raw) };
+        if self.owner.is_none() {
+            // SAFETY: the stream is ours, and nothing can reach it once its timeline is gone.
+            unsafe { self.device.backend().destroy_stream(self.raw) };
+        }
     }
 }

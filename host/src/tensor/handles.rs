@@ -1,13 +1,14 @@
 //! Device pointers, for other libraries.
 
-use super::{Tensor, TensorSpan, TensorView};
-use crate::Element;
+use super::{RawView, Tensor, TensorSpan, TensorView};
+use crate::{Element, Result, Stream, runtime::Usage};
 
 macro_rules! device_pointer {
     ($($type:ty),*) => {$(
         impl<T: Element> $type {
             /// The address of the first element, as a `CUdeviceptr`. On the emulator it is a host
-            /// address. Streams know nothing of work done through it.
+            /// address. Streams know of work done through it only inside [`Stream::lend`] or
+            /// [`Stream::lend_mut`].
             pub fn device_pointer(&self) -> u64 {
                 TensorView::from(self).raw.address
             }
@@ -15,3 +16,48 @@ macro_rules! device_pointer {
     )*};
 }
 device_pointer!(Tensor<T>, TensorSpan<'_, T>, TensorView<'_, T>);
+
+impl Stream {
+    /// Lets another library read a view. `work` gets its device pointer, and puts its work on
+    /// [this stream](Self::as_raw). That work is ordered as an operation would be: after earlier
+    /// writes, and before later ones or the freeing of the tensor. Calls nest.
+    ///
+    /// # Errors
+    /// [`WrongDevice`](crate::Error::WrongDevice); [`Argument`](crate::Error::Argument) while
+    /// planning or capturing; [`Driver`](crate::Error::Driver).
+    pub fn lend<'a, T: Element, R>(
+        &self,
+        view: impl Into<TensorView<'a, T>>,
+        work: impl FnOnce(u64) -> R,
+    ) -> Result<R> {
+        self.around("lend", view.into().raw, Usage::Read, work)
+    }
+
+    /// As [`lend`](Self::lend), for work that also writes.
+    ///
+    /// # Errors
+    /// As [`lend`](Self::lend).
+    pub fn lend_mut<'a, T: Element, R>(
+        &self,
+        span: impl Into<TensorSpan<'a, T>>,
+        work: impl FnOnce(u64) -> R,
+    ) -> Result<R> {
+        self.around("lend_mut", span.into().raw, Usage::Update, work)
+    }
+
+    fn around<R>(
+        &self,
+        operation: &'static str,
+        view: RawView<'_>,
+        usage: Usage,
+        work: impl FnOnce(u64) -> R,
+    ) -> Result<R> {
+        self.check_running(operation)?;
+        self.check_device(operation, "tensor", view.device())?;
+        // Empty work on both sides, so that no lock is held while the caller's code runs.
+        let touch = || self.submit(&[view.access(usage)], |_, _| Ok(()));
+        touch()?;
+        let result = work(view.address);
+        touch().map(|()| result)
+    }
+}

@@ -2,18 +2,22 @@
 
 mod borrowed;
 mod fault;
+mod foreign;
 mod handles;
 mod joint;
 mod layout;
 mod owned;
 mod raw;
+mod replay;
 mod reshape;
 mod transform;
 
 pub use borrowed::{TensorSpan, TensorView};
+pub use foreign::ForeignTensor;
 pub(crate) use joint::Joint;
 pub use layout::{Layout, MAX_RANK};
 pub(crate) use owned::RawTensor;
 pub use owned::Tensor;
 pub(crate) use raw::RawView;
+pub use replay::GraphOutputs;
 pub use reshape::INFER;

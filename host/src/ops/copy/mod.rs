@@ -1,5 +1,6 @@
 //! Copies and fills between any layouts.
 
+mod asynchronous;
 mod plan;
 mod tiles;
 mod transfer;

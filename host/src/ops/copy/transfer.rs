@@ -95,7 +95,7 @@ impl Stream {
     }
 }
 
-fn check_len(operation: &'static str, len: usize, layout: &Layout) -> Result<()> {
+pub(super) fn check_len(operation: &'static str, len: usize, layout: &Layout) -> Result<()> {
     if len == layout.len() {
         return Ok(());
     }

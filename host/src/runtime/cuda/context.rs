@@ -45,6 +45,16 @@ impl Context {
         Ok((Self { device, raw }, info))
     }
 
+    /// # Safety
+    /// The stream is live.
+    pub unsafe fn owns(&self, stream: sys::CUstream) -> Result<bool> {
+        let _bound = self.bind()?;
+        let mut owner = ptr::null_mut();
+        // SAFETY: the caller's promise, and the out pointer is valid.
+        unsafe { call!(cuStreamGetCtx(stream, &mut owner))? };
+        Ok(owner == self.raw)
+    }
+
     pub fn bind(&self) -> Result<Bound> {
         let mut current = ptr::null_mut();
         // SAFETY: the out pointer is valid, and the context is retained while `self` lives.
@@ -72,6 +82,11 @@ impl Drop for Context {
         // SAFETY: this gives back the reference that `retain` took.
         let _ = unsafe { call!(cuDevicePrimaryCtxRelease_v2(self.device)) };
     }
+}
+
+/// Every GPU. No context is made.
+pub(in crate::runtime) fn list() -> Result<Vec<DeviceInfo>> {
+    (0..device_count()?).map(|ordinal| Ok(describe(ordinal)?.1)).collect()
 }
 
 /// Starts the driver, and counts its GPUs.

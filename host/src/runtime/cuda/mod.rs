@@ -2,30 +2,36 @@
 
 mod context;
 mod driver;
+mod graph;
 mod module;
 
 use super::{
     DeviceInfo,
-    backend::{Backend, Launch, RawEvent, RawStream, Timing},
+    backend::{Backend, Launch, RawEvent, RawGraph, RawStream, Timing, host_out_of_memory},
     ptx,
 };
 use crate::{Error, Result};
 use context::Context;
+pub(super) use context::list;
 use cust::sys::{self, CUresult};
 use driver::{call, has_code};
 use module::Module;
-use selvedge_device::arch::Global;
+pub use module::compile_ptx;
+use selvedge_device::{arch::Global, kernel::Entry};
 use std::{
     ptr,
     sync::{
         OnceLock,
-        atomic::{AtomicU32, Ordering},
+        atomic::{AtomicU32, AtomicUsize, Ordering},
     },
+    thread,
     time::Duration,
 };
 
 /// The pool keeps this share of the card's memory across waits, so that scratch costs no mapping.
 const POOL_KEEPS_ONE_IN: u64 = 4;
+
+const PER_THREAD_STREAM: RawStream = RawStream(2);
 
 pub(super) struct Cuda {
     info: DeviceInfo,
@@ -86,8 +92,12 @@ impl Cuda {
 
     fn out_of_memory(&self, requested: usize) -> Error {
         let (mut free, mut total) = (0, 0);
-        // SAFETY: the out pointers are valid.
-        let _ = unsafe { call!(cuMemGetInfo_v2(&mut free, &mut total)) };
+        // SAFETY: the pool is live, and the out pointers are valid.
+        unsafe {
+            // What the pool gathered for the failed request goes back, for other libraries to use.
+            let _ = call!(cuMemPoolTrimTo(self.pool, 0));
+            let _ = call!(cuMemGetInfo_v2(&mut free, &mut total));
+        }
         let [requested, free, total] = [requested, free, total].map(|bytes| bytes as u64);
         Error::OutOfMemory { device: self.info.to_string(), requested, free, total }
     }
@@ -102,6 +112,18 @@ impl Backend for Cuda {
             call!(cuStreamCreate(&mut stream, sys::CUstream_flags::CU_STREAM_NON_BLOCKING as u32))?
         };
         Ok(RawStream(stream.expose_provenance()))
+    }
+
+    unsafe fn adopt_stream(&self, stream: RawStream) -> Result<RawStream> {
+        let refusal = |got, needs| Err(Error::argument("adopt_stream", "stream", got, needs));
+        if stream == PER_THREAD_STREAM {
+            return refusal("CU_STREAM_PER_THREAD", "the same stream on every thread");
+        }
+        // SAFETY: the caller's promise.
+        if !unsafe { self.context.owns(handle(stream))? } {
+            return refusal("of another context", "of this device's primary context");
+        }
+        Ok(stream)
     }
 
     unsafe fn destroy_stream(&self, stream: RawStream) {
@@ -197,13 +219,25 @@ impl Backend for Cuda {
         let _ = unsafe { call!(cuMemFreeAsync(address, handle(stream))) };
     }
 
+    fn bytes_in_use(&self) -> Result<u64> {
+        let _bound = self.context.bind()?;
+        let (mut bytes, used) = (0u64, sys::CUmemPool_attribute::CU_MEMPOOL_ATTR_USED_MEM_CURRENT);
+        // SAFETY: the pool is live, and the attribute is a 64-bit number.
+        unsafe { call!(cuMemPoolGetAttribute(self.pool, used, (&raw mut bytes).cast()))? };
+        Ok(bytes)
+    }
+
     fn allocate_pinned(&self, bytes: usize) -> Result<u64> {
         let _bound = self.context.bind()?;
         let mut memory = ptr::null_mut();
         let flags = sys::CU_MEMHOSTALLOC_PORTABLE | sys::CU_MEMHOSTALLOC_DEVICEMAP;
         // SAFETY: the out pointer is valid.
-        unsafe { call!(cuMemHostAlloc(&mut memory, bytes, flags))? };
-        Ok(memory.expose_provenance() as u64)
+        match unsafe { call!(cuMemHostAlloc(&mut memory, bytes, flags)) } {
+            Err(error) if has_code(&error, CUresult::CUDA_ERROR_OUT_OF_MEMORY) => {
+                Err(host_out_of_memory(bytes))
+            }
+            outcome => outcome.map(|()| memory.expose_provenance() as u64),
+        }
     }
 
     unsafe fn free_pinned(&self, address: u64, _: usize) {
@@ -275,6 +309,48 @@ impl Backend for Cuda {
                 ptr::null_mut()
             ))
         }
+    }
+
+    fn load(&self, entry: &'static Entry) -> Result<()> {
+        let _bound = self.context.bind()?;
+        self.function(ptx::index_of(entry)?).map(drop)
+    }
+
+    fn load_all(&self) -> Result<()> {
+        let next = AtomicUsize::new(0);
+        let load_some = || {
+            let _bound = self.context.bind()?;
+            loop {
+                let index = next.fetch_add(1, Ordering::Relaxed);
+                let Some((name, _)) = ptx::MODULES.get(index) else { return Ok(()) };
+                if !name.ends_with("_sm90") || self.info.compute_capability >= (9, 0) {
+                    self.function(index)?;
+                }
+            }
+        };
+        thread::scope(|scope| {
+            let cores = thread::available_parallelism().map_or(1, usize::from);
+            let spawn = |_| thread::Builder::new().spawn_scoped(scope, load_some).ok();
+            let others: Vec<_> = (1..cores).filter_map(spawn).collect();
+            others.into_iter().flat_map(|other| other.join()).fold(load_some(), Result::and)
+        })
+    }
+
+    fn capture(&self, stream: RawStream, work: &mut dyn FnMut() -> Result<()>) -> Result<RawGraph> {
+        let _bound = self.context.bind()?;
+        Ok(RawGraph(graph::capture(handle(stream), work)?.expose_provenance()))
+    }
+
+    unsafe fn launch_graph(&self, stream: RawStream, graph: RawGraph) -> Result<()> {
+        let _bound = self.context.bind()?;
+        // SAFETY: the caller's promise.
+        unsafe { call!(cuGraphLaunch(ptr::with_exposed_provenance_mut(graph.0), handle(stream))) }
+    }
+
+    unsafe fn destroy_graph(&self, graph: RawGraph) {
+        let _bound = self.context.bind();
+        // SAFETY: the caller gives the graph up. The driver lets its launches finish.
+        let _ = unsafe { call!(cuGraphExecDestroy(ptr::with_exposed_provenance_mut(graph.0))) };
     }
 }
 

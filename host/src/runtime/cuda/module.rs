@@ -1,6 +1,6 @@
 //! One kernel's PTX, compiled by the driver.
 
-use super::driver::call;
+use super::{context::Context, driver::call};
 use crate::{Error, Result};
 use cust::sys::{self, CUfunction_attribute, CUjit_option};
 use std::{
@@ -62,6 +62,14 @@ impl Drop for Module {
             let _ = unsafe { call!(cuModuleUnload(self.raw)) };
         }
     }
+}
+
+/// Has a GPU's driver compile PTX as it does the crate's own, so that tests can see it refuse.
+#[doc(hidden)]
+pub fn compile_ptx(ordinal: usize, name: &'static str, ptx: &str) -> Result<()> {
+    let (context, _) = Context::retain(ordinal)?;
+    let _bound = context.bind()?;
+    Module::load(name, ptx, 0).map(drop)
 }
 
 fn with_log(mut error: Error, name: &str, ptx: &str, jit_log: &[u8]) -> Error {

@@ -36,6 +36,10 @@ impl Mark {
 }
 
 impl Marks {
+    pub fn is_empty(&self) -> bool {
+        !self.any.load(SeqCst)
+    }
+
     /// Adds the taints that a view may carry.
     pub(super) fn collect(&self, view: &Access<'_>, taints: &mut Vec<Taint>) {
         if self.any.load(SeqCst) {

@@ -24,7 +24,7 @@ type Describe = Arc<dyn Fn(u64, i64) -> Error + Send + Sync>;
 
 /// The index check of one call of an operation.
 pub(crate) struct IndexCheck {
-    pub(super) record: Arc<Allocation>,
+    record: Arc<Allocation>,
     sink: FaultSink,
 }
 
@@ -52,6 +52,11 @@ impl IndexCheck {
 }
 
 impl Check {
+    /// A new check that describes errors as this one does.
+    pub fn another(&self, device: &Device) -> Result<IndexCheck> {
+        IndexCheck::new(device, self.describe.clone())
+    }
+
     /// The error for what finished work has reported, if anything.
     fn verdict(&self, device: &Device) -> Option<Error> {
         let report = slots::read(device, self.sink).transpose()?;

@@ -2,7 +2,7 @@
 
 use super::Taint;
 use crate::{
-    Error, Event,
+    Error, Event, Result,
     runtime::{backend::Timing, lock, timeline::Timeline},
 };
 use std::{
@@ -44,11 +44,13 @@ impl Watch {
         }
     }
 
-    /// The first error in finished work that has not been reported yet.
-    pub fn take_error(&self, timeline: &Timeline) -> Option<Error> {
+    /// Fails with the first error in finished work that has not been reported yet, or else with
+    /// that of `data`, the taint of a finished download. The stream's error is given only once, and
+    /// another thread may have had it.
+    pub fn report(&self, timeline: &Timeline, data: Option<&Taint>) -> Result<()> {
         let mut state = lock(&self.0);
         state.settle_finished(timeline);
-        state.error.take()
+        state.error.take().or_else(|| data?.settle().cloned()).map_or(Ok(()), Err)
     }
 }
 

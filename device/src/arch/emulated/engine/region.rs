@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 /// The memory of one view that a launch is given.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Region {
     span: Range<u64>,
     /// Byte strides and lengths, the widest stride first, down to the dense runs.

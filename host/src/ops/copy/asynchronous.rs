@@ -1,0 +1,72 @@
+//! Copies between host and device that do not wait.
+
+use super::transfer::check_len;
+use crate::{
+    Element, PinnedBuffer, Result, Stream, TensorSpan, TensorView, Transfer, runtime::Usage,
+    tensor::RawTensor,
+};
+
+impl Stream {
+    /// Starts writing `data`, in row-major order, to a span with any strides. Later work may use
+    /// the span at once.
+    ///
+    /// ```
+    /// let device = selvedge::Device::emulated();
+    /// let stream = device.stream()?;
+    /// let mut tensor = stream.zeros::<u8>([3])?;
+    /// let mut buffer = device.pinned::<u8>(3)?;
+    /// buffer.copy_from_slice(&[1, 2, 3]);
+    ///
+    /// let upload = stream.upload_async(buffer, &mut tensor)?;
+    /// let download = stream.download_async(tensor.view().flip(0)?, device.pinned(3)?)?;
+    /// assert_eq!(*download.wait()?, [3, 2, 1]);
+    /// let buffer = upload.wait()?; // Ready for the next frame.
+    /// # Ok::<(), selvedge::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// As [`upload_into`](Self::upload_into). The buffer is then freed.
+    pub fn upload_async<'a, T: Element>(
+        &self,
+        data: PinnedBuffer<T>,
+        to: impl Into<TensorSpan<'a, T>>,
+    ) -> Result<Transfer<T>> {
+        const NAME: &str = "upload_async";
+        let to = to.into().raw;
+        self.check_running(NAME)?;
+        self.check_device(NAME, "to", to.device())?;
+        check_len(NAME, data.len(), &to.layout)?;
+        if to.layout.is_contiguous() {
+            // SAFETY: it is dense, as large as the data, and borrowed exclusively.
+            return unsafe { self.upload_pinned(data, to.access(Usage::Write)) };
+        }
+        let dense = RawTensor::uninitialized(self, NAME, T::TYPE, to.layout.shape())?;
+        // SAFETY: it is dense, as large as the data, and not shared.
+        let transfer = unsafe { self.upload_pinned(data, dense.view().access(Usage::Write))? };
+        self.copy_raw(dense.view(), to)?;
+        Ok(transfer)
+    }
+
+    /// Starts reading a view with any strides into `data`, in row-major order. Later work may
+    /// overwrite the view at once.
+    ///
+    /// # Errors
+    /// As [`download_into`](Self::download_into), but a bad index is reported by
+    /// [`Transfer::wait`]. The buffer is then freed.
+    pub fn download_async<'a, T: Element>(
+        &self,
+        from: impl Into<TensorView<'a, T>>,
+        data: PinnedBuffer<T>,
+    ) -> Result<Transfer<T>> {
+        const NAME: &str = "download_async";
+        let from = from.into().raw;
+        self.check_running(NAME)?;
+        self.check_device(NAME, "from", from.device())?;
+        check_len(NAME, data.len(), &from.layout)?;
+        let copy = (!from.layout.is_contiguous()).then(|| self.contiguous_raw(NAME, from));
+        let copy = copy.transpose()?;
+        let dense = copy.as_ref().map_or(from, RawTensor::view);
+        // SAFETY: it is dense, and as large as the data.
+        unsafe { self.download_pinned(dense.access(Usage::Read), data) }
+    }
+}

@@ -1,0 +1,80 @@
+//! The device that runs the kernels' own source on the CPU.
+
+mod backend;
+mod queue;
+
+use super::{Device, DeviceInfo, backend::RawStream};
+use backend::Emulated;
+#[cfg(test)]
+pub(super) use queue::trace;
+
+/// Settings for an emulated device, which runs the GPU's kernels on the CPU and checks them.
+///
+/// It needs no GPU, driver or toolkit. It is far slower than a GPU, and meant for tests.
+///
+/// ```
+/// let device = selvedge::Emulator::new().seed(7).check_races(true).device();
+/// assert_eq!(device.info().name(), "emulator");
+/// ```
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct Emulator {
+    seed: u64,
+    check_races: bool,
+    info: DeviceInfo,
+}
+
+impl Emulator {
+    /// Seed 0, no race checks and 8 GiB of memory.
+    pub fn new() -> Self {
+        let info = DeviceInfo {
+            ordinal: None,
+            name: "emulator".into(),
+            memory_bytes: 8 << 30,
+            compute_capability: (9, 0),
+            multiprocessors: 4,
+            shared_bytes: 227 << 10,
+            l2_bytes: 50 << 20,
+        };
+        Self { seed: 0, check_races: false, info }
+    }
+
+    /// Decides the order in which blocks and threads run.
+    pub fn seed(mut self, seed: u64) -> Self {
+        self.seed = seed;
+        self
+    }
+
+    /// Also reports conflicting accesses with no barrier between them. This takes much more time
+    /// and memory.
+    pub fn check_races(mut self, check: bool) -> Self {
+        self.check_races = check;
+        self
+    }
+
+    /// The most that the device may allocate. Host memory is taken only as it is needed.
+    pub fn memory_bytes(mut self, bytes: u64) -> Self {
+        self.info.memory_bytes = bytes;
+        self
+    }
+
+    /// Poses as the least capable card supported, so that tests reach the plans made for it.
+    #[doc(hidden)]
+    pub fn smallest_card(mut self) -> Self {
+        self.info.compute_capability = (8, 6);
+        self.info.shared_bytes = 99 << 10;
+        self.info.l2_bytes = 1 << 20;
+        self
+    }
+
+    /// A new device. Tensors of one emulator cannot be used on another.
+    pub fn device(&self) -> Device {
+        Device::new(Box::new(Emulated::new(self.clone())), self.info.clone(), RawStream(0))
+    }
+}
+
+impl Default for Emulator {
+    fn default() -> Self {
+        Self::new()
+    }
+}

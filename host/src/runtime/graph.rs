@@ -1,0 +1,198 @@
+//! Work that is captured once and replayed with one launch.
+
+use super::{
+    Access, Allocation, Device, Geometry, IndexCheck, Stream, Usage,
+    allocation::Lease,
+    backend::{Backend, Launch, RawGraph, RawStream},
+    fault::Causes,
+    lock,
+    recording::{HeldAccess, Mode, Step},
+};
+use crate::{Error, Result};
+use selvedge_device::{arch::engine::Region, replay};
+use std::{collections::HashMap, fmt, mem, sync::Arc};
+
+/// A sequence of operations on fixed tensors, from [`Device::capture`]. On a GPU it is a CUDA
+/// graph, and [`replay`](Self::replay) costs about one launch.
+///
+/// It shares the ownership of all memory that it uses, scratch included, so any of its tensors may
+/// be dropped. Give it new input by writing into the tensors that it was captured with.
+pub struct Graph {
+    /// Kept for its library handles, whose memory the captured work may use.
+    capture: Stream,
+    raw: RawGraph,
+    steps: Vec<Step>,
+    /// Each allocation once.
+    memory: Vec<Memory>,
+}
+
+struct Memory {
+    lease: Arc<Lease>,
+    /// Without repeats.
+    written: Vec<Region>,
+}
+
+impl Device {
+    /// Captures `work` as a graph, and runs none of it. A tensor that `work` makes holds zeros
+    /// until the first replay.
+    ///
+    /// ```
+    /// let device = selvedge::Device::emulated();
+    /// let stream = device.stream()?;
+    /// let mut input = stream.zeros::<i32>([2, 2])?;
+    /// let mut output = stream.zeros::<i32>([2, 2])?;
+    /// let graph = device.capture(|stream| stream.copy(input.view().transpose(0, 1)?, &mut output))?;
+    ///
+    /// stream.upload_into(&[1, 2, 3, 4], &mut input)?;
+    /// graph.replay(&stream, &mut output)?;
+    /// assert_eq!(stream.download(&output)?, [1, 3, 2, 4]);
+    /// # Ok::<(), selvedge::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// What `work` returns. On its stream, waits, events, uploads, downloads and replays fail with
+    /// [`Argument`](Error::Argument). [`Driver`](Error::Driver) if the driver fails.
+    pub fn capture(&self, work: impl FnOnce(&Stream) -> Result<()>) -> Result<Graph> {
+        let mut capture = self.stream()?;
+        capture.mode = Mode::Capture(Default::default());
+        let mut work = Some(work);
+        let mut give = || work.take().map_or(Ok(()), |work| work(&capture));
+        let raw = self.backend().capture(capture.timeline.raw, &mut give)?;
+        let steps = match &capture.mode {
+            Mode::Capture(steps) => mem::take(&mut *lock(steps)),
+            _ => Vec::new(),
+        };
+        Ok(Graph { memory: memory_of(&steps), capture, raw, steps })
+    }
+}
+
+fn memory_of(steps: &[Step]) -> Vec<Memory> {
+    let (mut memory, mut places) = (Vec::new(), HashMap::new());
+    for held in steps.iter().flatten() {
+        let place = *places.entry(Arc::as_ptr(&held.lease)).or_insert_with(|| {
+            memory.push(Memory { lease: held.lease.clone(), written: Vec::new() });
+            memory.len() - 1
+        });
+        let (written, region) = (&mut memory[place].written, held.access().region());
+        if held.usage != Usage::Read && !region.span().is_empty() && !written.contains(&region) {
+            written.push(region);
+        }
+    }
+    memory
+}
+
+impl Graph {
+    /// Replays it. `outputs` are borrowed exclusively.
+    pub(crate) fn replay_raw(&self, stream: &Stream, outputs: &[Access<'_>]) -> Result<()> {
+        stream.check_running("replay")?;
+        stream.check_device("replay", "graph", self.capture.device())?;
+        self.check_outputs(outputs)?;
+        let records = self.memory.iter().map(|memory| memory.lease.allocation());
+        let checks = records.filter_map(|record| Some((record, record.check()?)));
+        let checks = checks
+            .map(|(record, check)| Ok((record, check.another(stream.device())?)))
+            .collect::<Result<Vec<_>>>()?;
+        let accesses: Vec<_> = (self.memory.iter().map(Memory::access))
+            .chain(checks.iter().map(|(_, fresh)| fresh.access()))
+            .collect();
+
+        let _turn = stream.device().graph_turn();
+        let work = stream.enqueue_in_order(&accesses, |backend, raw| {
+            // SAFETY: the graph keeps its memory alive. The stream follows other work on it, and
+            // the turn keeps writers out until this is on record.
+            unsafe { backend.launch_graph(raw, self.raw)? };
+            checks.chunks(replay::MOVES).try_for_each(|checks| move_reports(backend, raw, checks))
+        })?;
+        if checks.is_empty() && accesses.iter().all(|access| access.allocation.marks.is_empty()) {
+            return Ok(());
+        }
+        let fresh: HashMap<_, _> =
+            checks.iter().map(|(own, fresh)| (Arc::as_ptr(own), fresh)).collect();
+        for step in &self.steps {
+            let fresh = |held: &HeldAccess| fresh.get(&Arc::as_ptr(held.allocation()));
+            let accesses: Vec<_> = (step.iter())
+                .map(|held| fresh(held).map_or_else(|| held.access(), |check| check.access()))
+                .collect();
+            stream.spread(&accesses, Causes::of(&accesses), work);
+        }
+        Ok(())
+    }
+
+    /// Whatever the graph writes, and anyone else can reach, must be lent to it.
+    fn check_outputs(&self, outputs: &[Access<'_>]) -> Result<()> {
+        let refusal = |got| {
+            Err(Error::argument("replay", "outputs", got, "the tensors that the graph writes"))
+        };
+        for output in outputs.iter().filter(|output| !output.shape.contains(&0)) {
+            if !self.memory.iter().any(|memory| memory.holds(output) && !memory.written.is_empty())
+            {
+                return refusal(format!(
+                    "given a tensor of shape {:?} that is not written",
+                    output.shape
+                ));
+            }
+        }
+        for memory in self.memory.iter().filter(|memory| memory.lease.has_other_owner()) {
+            let lent = outputs.iter().filter(|output| memory.holds(output));
+            let is_lent = |region| lent.clone().any(|output| output.region().contains(region));
+            if let Some(region) = memory.written.iter().find(|region| !is_lent(region)) {
+                let span = region.span();
+                return refusal(format!(
+                    "missing a view that spans {} bytes at {:#x}",
+                    span.end - span.start,
+                    span.start
+                ));
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Memory {
+    fn holds(&self, view: &Access<'_>) -> bool {
+        Arc::ptr_eq(self.lease.allocation(), view.allocation)
+    }
+
+    fn access(&self) -> Access<'_> {
+        let usage = if self.written.is_empty() { Usage::Read } else { Usage::Update };
+        self.lease.allocation().access(usage)
+    }
+}
+
+/// Moves what a replay reported from each of the graph's records to a fresh check.
+fn move_reports(
+    backend: &dyn Backend,
+    stream: RawStream,
+    checks: &[(&Arc<Allocation>, IndexCheck)],
+) -> Result<()> {
+    let sinks = |(own, fresh): &(&Arc<Allocation>, IndexCheck)| {
+        [own.check().map_or(fresh.sink(), |own| own.sink), fresh.sink()]
+    };
+    let params =
+        replay::Params { moves: std::array::from_fn(|at| sinks(&checks[at % checks.len()])) };
+    let accesses: Vec<_> = checks
+        .iter()
+        .flat_map(|(own, fresh)| [own.access(Usage::Update), fresh.access()])
+        .collect();
+    let launch = Launch {
+        entry: &replay::kernels::replay_move_reports.entry,
+        geometry: Geometry { grid: [1; 3], threads: checks.len() as u32, shared_bytes: 0 },
+        params: (&raw const params).cast(),
+        accesses: &accesses,
+    };
+    // SAFETY: these are the kernel's parameters, and each thread has one pair of the accesses.
+    unsafe { backend.launch(stream, &launch) }
+}
+
+impl fmt::Debug for Graph {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Graph({} steps on {})", self.steps.len(), self.capture.device().info())
+    }
+}
+
+impl Drop for Graph {
+    fn drop(&mut self) {
+        // SAFETY: the graph is ours, and nothing can reach it after this.
+        unsafe { self.capture.device().backend().destroy_graph(self.raw) };
+    }
+}

@@ -1,0 +1,77 @@
+//! Lending tensors to a graph for one replay.
+
+use super::{Tensor, TensorSpan};
+use crate::{Element, Graph, Result, Stream, runtime::Usage};
+use sealed::{Lend, Lent};
+
+/// Exclusive borrows for [`Graph::replay`]: a `&mut Tensor`, a [`TensorSpan`], a tuple of up to
+/// eight of these, or a `Vec` of them. Tuples and vectors nest. The trait is sealed.
+pub trait GraphOutputs<'a>: Lend<'a> {}
+
+impl<'a, O: Lend<'a>> GraphOutputs<'a> for O {}
+
+mod sealed {
+    pub struct Lent<'a>(pub(super) Vec<crate::tensor::RawView<'a>>);
+
+    pub trait Lend<'a> {
+        fn lend(self, lent: &mut Lent<'a>);
+    }
+}
+
+impl<'a, T: Element> Lend<'a> for TensorSpan<'a, T> {
+    fn lend(self, lent: &mut Lent<'a>) {
+        lent.0.push(self.raw);
+    }
+}
+
+impl<'a, T: Element> Lend<'a> for &'a mut Tensor<T> {
+    fn lend(self, lent: &mut Lent<'a>) {
+        self.span().lend(lent);
+    }
+}
+
+impl<'a, O: Lend<'a>> Lend<'a> for Vec<O> {
+    fn lend(self, lent: &mut Lent<'a>) {
+        self.into_iter().for_each(|output| output.lend(lent));
+    }
+}
+
+macro_rules! tuples {
+    () => {
+        impl<'a> Lend<'a> for () {
+            fn lend(self, _: &mut Lent<'a>) {}
+        }
+    };
+    ($first:ident $($rest:ident)*) => {
+        impl<'a, $first: Lend<'a>, $($rest: Lend<'a>),*> Lend<'a> for ($first, $($rest),*) {
+            #[allow(non_snake_case)]
+            fn lend(self, lent: &mut Lent<'a>) {
+                let ($first, $($rest),*) = self;
+                $first.lend(lent);
+                $($rest.lend(lent);)*
+            }
+        }
+        tuples!($($rest)*);
+    };
+}
+tuples!(A B C D E F G H);
+
+impl Graph {
+    /// Runs the captured work on any stream of its device, in order with all other work on its
+    /// tensors. It does not wait, and a bad index is reported as if the operations had been called
+    /// one by one.
+    ///
+    /// `outputs` lends it every tensor that it writes and that is still alive, in any order: so
+    /// nothing changes under a view, here or on another thread. They are the tensors of the
+    /// capture, and cannot be swapped for others.
+    ///
+    /// # Errors
+    /// [`Argument`](crate::Error::Argument) if an output is missing, or is not one of the graph's;
+    /// [`WrongDevice`](crate::Error::WrongDevice); [`Driver`](crate::Error::Driver).
+    pub fn replay<'a>(&self, stream: &Stream, outputs: impl GraphOutputs<'a>) -> Result<()> {
+        let mut lent = Lent(Vec::new());
+        outputs.lend(&mut lent);
+        let outputs: Vec<_> = lent.0.iter().map(|view| view.access(Usage::Update)).collect();
+        self.replay_raw(stream, &outputs)
+    }
+}
