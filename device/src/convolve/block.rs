@@ -6,7 +6,7 @@
 use super::{PATCH_ROWS, PATCH_WIDTH, PATCHES_ACROSS, Params, Stage, Sums, THREADS, WARPS};
 use crate::{
     arch::{Global, Shared, math, shared, thread, warp},
-    image::{self, Tile},
+    image::{self, Tile, TileIndex},
     unroll,
 };
 
@@ -43,7 +43,8 @@ impl Output for i16 {
 /// With 32-bit sums and one stage.
 #[inline(always)]
 pub(super) unsafe fn convolve<T: Taps, O: Output>(params: &Params) {
-    let Some(block) = Block::<O, PATCHES_ACROSS>::locate(params) else { return };
+    let Some(tile) = params.tiling.locate() else { return };
+    let block = Block::<O, PATCHES_ACROSS>::new(params, tile);
     block.load(&params.first_stage);
     let mut row = block.warp * PATCH_ROWS as u32;
     while row < block.rows {
@@ -62,7 +63,8 @@ pub(super) unsafe fn convolve<T: Taps, O: Output>(params: &Params) {
 /// With 64-bit sums, which each warp keeps for its one patch from stage to stage.
 #[inline(always)]
 pub(super) unsafe fn convolve_long<T: Taps, O: Output>(params: &Params) {
-    let Some(block) = Block::<O, 1>::locate(params) else { return };
+    let Some(tile) = params.tiling.locate() else { return };
+    let block = Block::<O, 1>::new(params, tile);
     let row = block.warp * PATCH_ROWS as u32;
     let mut totals = [[0; 4]; PATCH_ROWS];
     for number in 0..params.stages {
@@ -108,8 +110,7 @@ impl<'a, O: Output, const ACROSS: u32> Block<'a, O, ACROSS> {
     const WIDTH: u32 = ACROSS * PATCH_WIDTH;
 
     #[inline(always)]
-    unsafe fn locate(params: &'a Params) -> Option<Self> {
-        let tile = params.tiling.locate()?;
+    unsafe fn new(params: &'a Params, tile: TileIndex) -> Self {
         let (top, left) = (
             tile.down as i64 * i64::from(params.tile_rows),
             tile.across as i64 * i64::from(Self::WIDTH),
@@ -118,7 +119,7 @@ impl<'a, O: Output, const ACROSS: u32> Block<'a, O, ACROSS> {
         // The shuffle shows the assembler that a warp's lanes agree, which spares it reconvergence.
         let warp = warp::shuffle(thread::index() / 32, 0);
         let staging = |warp: u32| shared::base::<O>().add(warp * PATCH_ROWS as u32 * Self::WIDTH);
-        Some(Self {
+        Self {
             params,
             image: tile.image,
             top,
@@ -130,7 +131,7 @@ impl<'a, O: Output, const ACROSS: u32> Block<'a, O, ACROSS> {
             lane: thread::index() % 32,
             staging: staging(warp),
             input: staging(WARPS).cast(),
-        })
+        }
     }
 
     /// Brings in the input under the stage's taps. What else the tile holds meets only zero taps,

@@ -8,12 +8,12 @@ use super::{
 };
 
 crate::kernels! {
-    convolve_direct_u8(Params) threads THREADS blocks 6 => convolve::<Direct, u8>;
-    convolve_direct_i16(Params) threads THREADS blocks 6 => convolve::<Direct, i16>;
+    convolve_direct_u8(Params) threads THREADS blocks 5 => convolve::<Direct, u8>;
+    convolve_direct_i16(Params) threads THREADS blocks 5 => convolve::<Direct, i16>;
     convolve_separable_u8(Params) threads THREADS blocks 4 => convolve::<Separable, u8>;
     convolve_separable_i16(Params) threads THREADS blocks 4 => convolve::<Separable, i16>;
     convolve_direct_long_u8(Params) threads THREADS blocks 3 => convolve_long::<Direct, u8>;
     convolve_direct_long_i16(Params) threads THREADS blocks 3 => convolve_long::<Direct, i16>;
-    convolve_separable_long_u8(Params) threads THREADS blocks 3 => convolve_long::<Separable, u8>;
-    convolve_separable_long_i16(Params) threads THREADS blocks 3 => convolve_long::<Separable, i16>;
+    convolve_separable_long_u8(Params) threads THREADS blocks 2 => convolve_long::<Separable, u8>;
+    convolve_separable_long_i16(Params) threads THREADS blocks 2 => convolve_long::<Separable, i16>;
 }

@@ -9,10 +9,11 @@ pub mod kernels;
 mod quotient;
 mod separable;
 
+pub use direct::MAX_STEPS;
 pub use quotient::Divisor;
 
 use crate::{
-    arch::Global,
+    arch::{Global, Plain, thread},
     image::{Source, Target, Tiling},
 };
 
@@ -67,39 +68,63 @@ pub struct Stage {
     pub extra_rows: u32,
     /// The bytes of the input tile under the first and the last tap of the first output.
     pub taps: [u32; 2],
-    /// The offset of its passes.
-    pub passes: u32,
-    /// How many there are.
-    pub pass_count: u32,
-    /// The offset of their band matrices, in the order of use, with one to spare.
-    pub bands: u32,
+    /// Its first pass, at hand without a load.
+    pub first_pass: Pass,
+    /// The offset of its other passes.
+    pub other_passes: u32,
+    /// How many others there are.
+    pub other_count: u32,
     /// For a separable kernel, the offset of its column taps: `i32`s, after `PATCH_ROWS` zeros and
     /// before twice as many.
     pub column_taps: u32,
 }
 
-/// One byte of some columns of a stage's taps.
-#[repr(C, align(16))]
-#[derive(Clone, Copy, Debug)]
+/// One byte of each of some of a stage's taps.
+#[repr(C)]
+#[derive(Clone, Copy, Debug, Default)]
 pub struct Pass {
     /// Where its window starts in the input tile, a multiple of 4.
     pub offset: u32,
-    /// For a direct kernel, how many pairs of rows each output takes.
+    /// For a direct kernel, how many pairs of rows each output takes: 1 to [`MAX_STEPS`].
     pub steps: u32,
-    /// Bits to shift the sums left by afterwards, to make room for the lower bytes.
+    /// Bits to shift the sums left by afterwards, to make room for the lower bytes. A direct kernel
+    /// with 64-bit sums shifts each pass on its own, into its final place.
     pub shift: u32,
-    /// The worth of its byte, for sums that are too wide to be shifted in place.
-    pub weight: i32,
+    /// The offset of its band matrices.
+    pub bands: u32,
 }
 
 // SAFETY: four 32-bit numbers, with no padding.
-unsafe impl crate::arch::Plain for Pass {}
+unsafe impl Plain for Pass {}
 
 impl Params {
+    /// Each pass is loaded while the one before it runs.
+    ///
     /// # Safety
-    /// The stage is one of this program's, and has such a pass.
+    /// The stage is one of this program's.
     #[inline(always)]
-    unsafe fn pass(&self, stage: &Stage, number: u32) -> Pass {
-        self.table.add(stage.passes.into()).cast::<Pass>().add(number.into()).load_readonly()
+    unsafe fn for_each_pass(&self, stage: &Stage, mut run: impl FnMut(&Pass)) {
+        let (mut pass, mut done) = (stage.first_pass, 0);
+        loop {
+            let mut next = pass;
+            if done < stage.other_count {
+                next = self
+                    .table
+                    .add((stage.other_passes + done * 16).into())
+                    .cast::<Pass>()
+                    .load_readonly();
+            }
+            run(&pass);
+            if done == stage.other_count {
+                return;
+            }
+            (pass, done) = (next, done + 1);
+        }
+    }
+
+    /// This lane's share `T` of the pass's first band matrices.
+    #[inline(always)]
+    fn bands<T>(&self, pass: &Pass) -> Global<T> {
+        self.table.add((pass.bands + thread::index() % 32 * size_of::<T>() as u32).into()).cast()
     }
 }

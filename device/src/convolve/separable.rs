@@ -5,7 +5,7 @@ use super::{
     block::{Taps, load_windows, shift_left},
 };
 use crate::{
-    arch::{Shared, mma, thread},
+    arch::{Shared, mma},
     unroll,
 };
 
@@ -71,16 +71,18 @@ unsafe fn add_stage<T: Total>(
 
 #[inline(always)]
 unsafe fn sum_rows(params: &Params, stage: &Stage, window: Shared<u8>) -> Sums<i32> {
-    let bands = params.table.add(stage.bands.into()).cast::<[u32; 2]>();
     let mut sums = [[0; 4]; PATCH_ROWS];
-    for number in 0..stage.pass_count {
-        let pass = params.pass(stage, number);
-        let band = bands.add((number * 32 + thread::index() % 32).into()).load_readonly();
-        unroll!(PATCH_ROWS, |r| {
-            let at = window.add(pass.offset + r as u32 * params.pitch);
-            mma::m16n8k32_u8_s8(&mut sums[r], load_windows(at, at.add(16)), band);
-        });
-        shift_left(&mut sums, pass.shift);
-    }
+    params.for_each_pass(
+        stage,
+        #[inline(always)]
+        |pass| {
+            let band = params.bands::<[u32; 2]>(pass).load_readonly();
+            unroll!(PATCH_ROWS, |r| {
+                let at = window.add(pass.offset + r as u32 * params.pitch);
+                mma::m16n8k32_u8_s8(&mut sums[r], load_windows(at, at.add(16)), band);
+            });
+            shift_left(&mut sums, pass.shift);
+        },
+    );
     sums
 }

@@ -1,7 +1,7 @@
 //! Brings a tile into shared memory, borders included.
 
 use super::{BorderMode, Source, Tile, realign};
-use crate::arch::{Global, Plain, shared, thread};
+use crate::arch::{Global, Plain, math, shared, thread};
 use core::ops::Range;
 
 /// Rows that a thread has in flight when it must pass them through its registers.
@@ -25,10 +25,25 @@ pub unsafe fn load_tile<E: Plain, const THREADS: u32>(
     needed: Range<u32>,
 ) {
     let row_bytes = source.width * i64::from(source.pixel_bytes);
-    let in_tile = |place: i64| (place - tile.left).max(0).min(tile.pitch.into()) as u32;
-    let first = (needed.start / 16).max(in_tile(0).div_ceil(16));
-    let end = needed.end.div_ceil(16).min(in_tile(row_bytes) / 16).max(first);
-
+    let (mut first, mut end) = (needed.start / 16, (needed.end + 15) >> 4);
+    let columns_inside = (tile.left >= 0) & (tile.left + i64::from(tile.pitch) <= row_bytes);
+    if columns_inside
+        & rows_inside(source, tile)
+        & is_aligned(source, image, tile)
+        & (end - first <= THREADS)
+    {
+        // Most tiles come this way, and their first load should not wait for the set-up of the rest.
+        let Share { first_column, first_row, row_step, .. } = Share::of::<THREADS>(end - first);
+        if (first_row < row_step) & (first < end) {
+            copy_column(source, image, tile, first + first_column, first_row, row_step);
+        }
+        return shared::commit_copies();
+    }
+    if !columns_inside {
+        let in_tile = |place: i64| (place - tile.left).max(0).min(tile.pitch.into()) as u32;
+        first = first.max((in_tile(0) + 15) >> 4);
+        end = end.min(in_tile(row_bytes) / 16).max(first);
+    }
     load_chunks::<THREADS>(source, image, tile, first..end);
     shared::commit_copies();
 
@@ -45,6 +60,56 @@ pub unsafe fn load_tile<E: Plain, const THREADS: u32>(
     }
 }
 
+/// A thread's part of a rectangle. It keeps to one column at a time, so that only its row changes in
+/// the inner loop. It has no part if `first_row` is `row_step` or more.
+struct Share {
+    first_column: u32,
+    columns: u32,
+    first_row: u32,
+    row_step: u32,
+}
+
+impl Share {
+    #[inline(always)]
+    fn of<const THREADS: u32>(width: u32) -> Self {
+        let columns = width.clamp(1, THREADS);
+        let first_row = math::divide_small(thread::index(), columns);
+        let first_column = thread::index() - first_row * columns;
+        Self { first_column, columns, first_row, row_step: math::divide_small(THREADS, columns) }
+    }
+}
+
+#[inline(always)]
+fn rows_inside(source: &Source, tile: &Tile) -> bool {
+    (tile.top >= 0) & (tile.top + i64::from(tile.rows) <= source.height)
+}
+
+#[inline(always)]
+fn is_aligned(source: &Source, image: Global<u8>, tile: &Tile) -> bool {
+    (image.offset(tile.left).address() as u32 | source.images.row_stride as u32) & 15 == 0
+}
+
+/// Copies one aligned run of 16 bytes from every `row_step`th row, all of them inside the image.
+#[inline(always)]
+unsafe fn copy_column(
+    source: &Source,
+    image: Global<u8>,
+    tile: &Tile,
+    chunk: u32,
+    first_row: u32,
+    row_step: u32,
+) {
+    let stride = source.images.row_stride;
+    let mut from = image
+        .offset((tile.top + i64::from(first_row)) * stride + tile.left + i64::from(chunk * 16));
+    let mut offset = first_row * tile.pitch + chunk * 16;
+    while offset < tile.rows * tile.pitch {
+        shared::copy_async(tile.shared.add(offset).cast::<[u32; 4]>(), from.cast());
+        (offset, from) =
+            (offset + row_step * tile.pitch, from.offset(i64::from(row_step) * stride));
+    }
+}
+
 /// Loads the runs of 16 bytes that lie wholly inside a row. It skips rows of a constant border.
 #[inline(always)]
 unsafe fn load_chunks<const THREADS: u32>(
@@ -53,16 +118,14 @@ unsafe fn load_chunks<const THREADS: u32>(
     tile: &Tile,
     chunks: Range<u32>,
 ) {
-    // A thread keeps to one column, so that only its row changes in the loop.
-    let columns = (chunks.end - chunks.start).clamp(1, THREADS);
-    let (row_step, first_row) = (THREADS / columns, thread::index() / columns);
+    let Share { first_column, columns, first_row, row_step } =
+        Share::of::<THREADS>(chunks.end - chunks.start);
     if first_row >= row_step {
         return;
     }
     let stride = source.images.row_stride;
-    let aligned = (image.offset(tile.left).address() | stride as u64) % 16 == 0;
-    let rows_inside = tile.top >= 0 && tile.top + i64::from(tile.rows) <= source.height;
-    let mut chunk = chunks.start + thread::index() % columns;
+    let aligned = is_aligned(source, image, tile);
+    let mut chunk = chunks.start + first_column;
     while chunk < chunks.end {
         let column = image.offset(tile.left + i64::from(chunk * 16));
         let from = |row: u32| {
@@ -71,13 +134,12 @@ unsafe fn load_chunks<const THREADS: u32>(
         };
         let to = |row: u32| tile.shared.add(row * tile.pitch + chunk * 16).cast::<[u32; 4]>();
         let mut row = first_row;
-        if rows_inside {
+        if rows_inside(source, tile) && aligned {
+            copy_column(source, image, tile, chunk, row, row_step);
+            row = tile.rows;
+        } else if rows_inside(source, tile) {
             let mut from = column.offset((tile.top + i64::from(row)) * stride);
             let step = i64::from(row_step) * stride;
-            while aligned && row < tile.rows {
-                shared::copy_async(to(row), from.cast());
-                (row, from) = (row + row_step, from.offset(step));
-            }
             while row < tile.rows {
                 let mut halves = [[[0; 4]; 2]; BATCH];
                 crate::unroll!(BATCH, |i| if row + i as u32 * row_step < tile.rows {
@@ -133,16 +195,15 @@ unsafe fn load_elements<E: Plain, const THREADS: u32>(
         skipped_rows.end - skipped_rows.start,
     );
     let (elements, rows) = ((bytes.end - bytes.start - byte_gap) / size, tile.rows - row_gap);
-    let columns = elements.clamp(1, THREADS);
-    let (row_step, first_row) = (THREADS / columns, thread::index() / columns);
-    let mut element = thread::index() % columns;
+    let Share { first_column: mut element, columns, first_row, row_step } =
+        Share::of::<THREADS>(elements);
     while element < elements && first_row < row_step {
         let byte = bytes.start + element * size;
         let byte = if byte >= skipped_bytes.start { byte + byte_gap } else { byte };
         let (pixel, within) = split(tile.left + i64::from(byte), source.pixel_bytes);
         let pixel = source.border.resolve(pixel, source.width);
-        let half = if within < 8 { source.constant[0] } else { source.constant[1] };
-        let constant: E = core::mem::transmute_copy(&(half >> (within % 8 * 8)));
+        let constant = u128::from(source.constant[1]) << 64 | u128::from(source.constant[0]);
+        let constant: E = core::mem::transmute_copy(&constant.wrapping_shr(within * 8));
         let mut counted = first_row;
         while counted < rows {
             let row = if counted >= skipped_rows.start { counted + row_gap } else { counted };

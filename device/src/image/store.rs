@@ -5,7 +5,7 @@ use crate::arch::Global;
 
 /// Writes the first `width` bytes of each row of `tile` to `image`, clipped to what `target` allows.
 ///
-/// The work is shared by `members` threads, a multiple of 32, of which this one is `member`.
+/// The work is shared by `members` threads, 32 times a power of two, of which this one is `member`.
 /// `width` is 16 times a power of two that divides `members`.
 ///
 /// # Safety
@@ -20,20 +20,35 @@ pub unsafe fn store_tile(
     member: u32,
     members: u32,
 ) {
-    let clip = |place: i64, limit: u32| place.max(0).min(limit.into()) as u32;
-    let (first_row, end_row) =
-        (clip(target.rows[0] - tile.top, tile.rows), clip(target.rows[1] - tile.top, tile.rows));
-    let (start, end) =
-        (clip(target.bytes[0] - tile.left, width), clip(target.bytes[1] - tile.left, width));
     let stride = target.images.row_stride;
     let corner = image.offset(tile.top * stride + tile.left);
     let staged = |row: u32, byte: u32| tile.shared.add(row * tile.pitch + byte);
-
     let chunk_bits = (width / 16).trailing_zeros();
-    let (column, row_step) = (member * 16 & (width - 1), members >> chunk_bits);
+    let (column, row_step) = ((member * 16) & (width - 1), members >> chunk_bits);
+    let step = i64::from(row_step) * stride;
+
+    let whole = (tile.top >= target.rows[0])
+        & (tile.top + i64::from(tile.rows) <= target.rows[1])
+        & (tile.left >= target.bytes[0])
+        & (tile.left + i64::from(width) <= target.bytes[1]);
+    if whole
+        & ((corner.address() as u32 | stride as u32) % 16 == 0)
+        & (tile.rows & (row_step - 1) == 0)
+    {
+        let row = member >> chunk_bits;
+        let mut to = corner.offset(i64::from(row) * stride + i64::from(column));
+        for round in 0..tile.rows >> row_step.trailing_zeros() {
+            to.cast::<[u32; 4]>().store(staged(row + round * row_step, column).cast().load());
+            to = to.offset(step);
+        }
+        return;
+    }
+
+    let clip = |place: i64, limit: u32| place.max(0).min(limit.into()) as u32;
+    let [first_row, end_row] = target.rows.map(|row| clip(row - tile.top, tile.rows));
+    let [start, end] = target.bytes.map(|byte| clip(byte - tile.left, width));
     let mut row = first_row + (member >> chunk_bits);
     let mut line = corner.offset(i64::from(row) * stride);
-    let step = i64::from(row_step) * stride;
     if (corner.address() as u32 | stride as u32 | start | end) % 16 == 0 {
         while column >= start && column < end && row < end_row {
             line.add(column.into()).cast::<[u32; 4]>().store(staged(row, column).cast().load());

@@ -94,3 +94,10 @@ pub fn bf16_to_f32(bits: u16) -> f32 {
 pub fn f32_to_bf16(value: f32) -> u16 {
     if value.is_nan() { 0x7fff } else { bf16::from_f32(value).to_bits() }
 }
+
+/// `a / b`, in a few instructions. Both are below 2^16, and `b` is not zero.
+#[inline]
+pub fn divide_small(a: u32, b: u32) -> u32 {
+    debug_assert!(a | b < 1 << 16);
+    a / b
+}

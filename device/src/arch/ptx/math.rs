@@ -34,3 +34,11 @@ instruction!(f32_to_bf16(value: f32 as reg32) -> u16 as reg16, "cvt.rn.bf16.f32 
 pub fn bf16_to_f32(bits: u16) -> f32 {
     f32::from_bits(u32::from(bits) << 16)
 }
+
+#[inline(always)]
+pub fn divide_small(a: u32, b: u32) -> u32 {
+    instruction!(quotient(a: f32 as reg32, b: f32 as reg32) -> f32 as reg32, "div.approx.ftz.f32 {}, {}, {};");
+    instruction!(truncate(value: f32 as reg32) -> u32 as reg32, "cvt.rzi.u32.f32 {}, {};");
+    // The half keeps the quotient further from a whole number than the division's error.
+    truncate(quotient(a as f32 + 0.5, b as f32))
+}

@@ -41,13 +41,10 @@ pub(super) fn launch(
 ) -> Launch {
     let round_rows = WARPS * PATCH_ROWS as u32;
     let _ = device;
-    let knob =
-        |name: &str, default: u32| std::env::var(name).map_or(default, |v| v.parse().unwrap());
-    let tile_rows = if program.long { round_rows } else { knob("ROWS", 64) };
+    let tile_rows = if program.long { round_rows } else { 2 * round_rows };
     let tiling = job.tiling(tile_rows as usize, program.tile_width as usize);
     let staging_bytes = round_rows * program.tile_width * output.size() as u32;
-    let shared_bytes =
-        staging_bytes + (tile_rows + program.extra_rows) * program.pitch + knob("PAD", 0);
+    let shared_bytes = staging_bytes + (tile_rows + program.extra_rows) * program.pitch;
     let kernel = match (program.separable, program.long, output == ElementType::U8) {
         (false, false, true) => &kernels::convolve_direct_u8,
         (false, false, false) => &kernels::convolve_direct_i16,

@@ -2,7 +2,7 @@
 
 use super::taps::Taps;
 use selvedge_device::convolve::{
-    Divisor, PATCH_ROWS, PATCH_WIDTH, PATCHES_ACROSS, Pass, Stage, WARPS,
+    Divisor, MAX_STEPS, PATCH_ROWS, PATCH_WIDTH, PATCHES_ACROSS, Pass, Stage, WARPS,
 };
 use std::{array, ops::Range};
 
@@ -15,6 +15,8 @@ const STAGE_BYTES: usize = 216;
 const SINGLE_STAGE_BYTES: usize = 40 << 10;
 /// Outputs in a window.
 const OUTPUTS: isize = 8;
+/// The band matrices of one step of a direct pass.
+const STEP_BYTES: u32 = 2 * 32 * 8;
 /// Signed bytes in the largest tap, which is 2^30.
 const DIGITS: u32 = 4;
 
@@ -60,6 +62,7 @@ impl Program {
         let mut builder = Builder {
             taps,
             recipe,
+            long,
             pitch,
             words: vec![0; (count * stage_words).next_multiple_of(4)],
         };
@@ -84,23 +87,17 @@ impl Program {
                 top,
                 left,
                 extra_rows,
-                taps: [first, last],
-                passes,
-                pass_count,
-                bands,
+                taps,
+                first_pass,
+                other_passes,
+                other_count,
                 column_taps,
             } = *stage;
-            words.copy_from_slice(&[
-                top as u32,
-                left as u32,
-                extra_rows,
-                first,
-                last,
-                passes,
-                pass_count,
-                bands,
-                column_taps,
-            ]);
+            let head = [top as u32, left as u32, extra_rows, taps[0], taps[1]];
+            words.copy_from_slice(
+                &[&head[..], &pass_words(first_pass), &[other_passes, other_count, column_taps]]
+                    .concat(),
+            );
         }
 
         // Direct kernels read rows in pairs, separable ones a patch's height at a time.
@@ -152,6 +149,7 @@ fn band_words(lane: usize, entry: impl Fn(isize, isize) -> i8) -> [u32; 2] {
 struct Builder<'a> {
     taps: &'a Taps,
     recipe: Recipe,
+    long: bool,
     pitch: u32,
     /// The table so far, always a multiple of 16 bytes.
     words: Vec<u32>,
@@ -162,6 +160,7 @@ struct Draft {
     offset: u32,
     steps: u32,
     place: u32,
+    bands: u32,
 }
 
 impl Builder<'_> {
@@ -206,7 +205,7 @@ impl Builder<'_> {
         rows: &Range<usize>,
         columns: &Range<usize>,
     ) -> Stage {
-        let (bands, mut drafts) = (self.offset(), Vec::new());
+        let mut drafts = Vec::new();
         for place in (0..DIGITS).rev() {
             for window in Self::windows(&stage, 16) {
                 // For each row, the digits from 7 bytes before the window to its end.
@@ -234,6 +233,13 @@ impl Builder<'_> {
                 let first = if (last - first) % 2 == 1 { first.saturating_sub(1) } else { first };
                 let digits = &digits[first..=last];
                 let steps = digits.len() / 2 + 1;
+                let length = steps.div_ceil(steps.div_ceil(MAX_STEPS));
+                drafts.extend(pieces(steps, length).map(|steps| Draft {
+                    offset: (first + 2 * steps.start) as u32 * self.pitch + window as u32,
+                    steps: steps.len() as u32,
+                    place,
+                    bands: self.offset() + steps.start as u32 * STEP_BYTES,
+                }));
                 for (step, lane) in
                     (0..steps).flat_map(|step| (0..32).map(move |lane| (step, lane)))
                 {
@@ -246,20 +252,14 @@ impl Builder<'_> {
                         }));
                     }
                 }
-                drafts.push(Draft {
-                    offset: first as u32 * self.pitch + window as u32,
-                    steps: steps as u32,
-                    place,
-                });
             }
         }
-        self.words.extend([0; 4 * 32]);
-        self.add_passes(Stage { bands, ..stage }, &drafts)
+        self.add_passes(stage, drafts)
     }
 
     fn add_row_passes(&mut self, stage: Stage, columns: &Range<usize>) -> Stage {
         let row = self.taps.factors().map_or(&[][..], |factors| &factors.row);
-        let (bands, mut drafts) = (self.offset(), Vec::new());
+        let mut drafts = Vec::new();
         for place in (0..DIGITS).rev() {
             for window in Self::windows(&stage, 32) {
                 let entry = |byte: isize, output: isize| {
@@ -268,12 +268,17 @@ impl Builder<'_> {
                 };
                 let band: [[u32; 2]; 32] = array::from_fn(|lane| band_words(lane, entry));
                 if band != [[0; 2]; 32] {
+                    drafts.push(Draft {
+                        offset: window as u32,
+                        steps: 1,
+                        place,
+                        bands: self.offset(),
+                    });
                     self.words.extend(band.as_flattened());
-                    drafts.push(Draft { offset: window as u32, steps: 1, place });
                 }
             }
         }
-        self.add_passes(Stage { bands, ..stage }, &drafts)
+        self.add_passes(stage, drafts)
     }
 
     fn add_column_taps(&mut self, rows: &Range<usize>) -> u32 {
@@ -285,19 +290,25 @@ impl Builder<'_> {
         offset
     }
 
-    /// `drafts` run from the highest byte down. Sums are shifted as the byte changes.
-    fn add_passes(&mut self, stage: Stage, drafts: &[Draft]) -> Stage {
-        let passes = self.offset();
-        for (number, draft) in drafts.iter().enumerate() {
-            let next_place = drafts.get(number + 1).map_or(0, |next| next.place);
-            let Pass { offset, steps, shift, weight } = Pass {
-                offset: draft.offset,
-                steps: draft.steps,
-                shift: 8 * (draft.place - next_place),
-                weight: 1 << (8 * draft.place),
-            };
-            self.words.extend([offset, steps, shift, weight as u32]);
+    /// `drafts` run from the highest byte down.
+    fn add_passes(&mut self, stage: Stage, mut drafts: Vec<Draft>) -> Stage {
+        if drafts.is_empty() {
+            drafts.push(Draft { offset: 0, steps: 1, place: 0, bands: self.offset() });
+            self.words.extend([0; STEP_BYTES as usize / 4]);
         }
-        Stage { passes, pass_count: drafts.len() as u32, ..stage }
+        let in_place = self.recipe.separable || !self.long;
+        let pass = |number: usize| {
+            let Draft { offset, steps, place, bands } = drafts[number];
+            let next_place =
+                drafts.get(number + 1).filter(|_| in_place).map_or(0, |next| next.place);
+            Pass { offset, steps, shift: 8 * (place - next_place), bands }
+        };
+        let other_passes = self.offset();
+        self.words.extend((1..drafts.len()).map(pass).flat_map(pass_words));
+        Stage { first_pass: pass(0), other_passes, other_count: drafts.len() as u32 - 1, ..stage }
     }
+}
+
+fn pass_words(Pass { offset, steps, shift, bands }: Pass) -> [u32; 4] {
+    [offset, steps, shift, bands]
 }
