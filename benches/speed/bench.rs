@@ -9,7 +9,8 @@ pub struct Bench {
     pub gpu: Option<Gpu>,
     pub stream: Rc<Stream>,
     pub(crate) rng: RefCell<fastrand::Rng>,
-    pub(crate) staging: RefCell<Vec<u64>>,
+    /// Inputs go to the device through this, a piece at a time.
+    pub(crate) staging: RefCell<&'static mut [u64]>,
 }
 
 /// Microseconds for one call.
@@ -25,8 +26,8 @@ impl Bench {
         let has_gpu = cfg!(feature = "cuda");
         let device = if has_gpu { Device::cuda(0)? } else { Device::emulated() };
         let rng = RefCell::new(fastrand::Rng::with_seed(1));
-        let mut bench =
-            Self { gpu: None, stream: device.stream()?.into(), rng, staging: <_>::default() };
+        let staging = RefCell::new(vec![0; 1 << 22].leak());
+        let mut bench = Self { gpu: None, stream: device.stream()?.into(), rng, staging };
         bench.gpu = has_gpu.then(|| Gpu::new(&bench)).transpose()?;
         Ok(bench)
     }

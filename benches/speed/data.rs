@@ -53,25 +53,27 @@ impl Bench {
         shape: &[usize],
         element_at: &(impl Fn(usize) -> T + Sync),
     ) -> Outcome<Tensor<T>> {
-        let len: usize = shape.iter().product();
-        // The buffer is kept, since fresh pages cost more than filling them does.
+        let mut tensor = self.stream.zeros(shape)?;
+        let len = tensor.len();
+        let mut flat = tensor.span().reshape([len])?;
         let mut staging = self.staging.borrow_mut();
-        let words = (len * size_of::<T>()).div_ceil(8);
-        if staging.len() < words {
-            *staging = vec![0; words];
+        let staging: &mut [T] = bytemuck::cast_slice_mut(&mut staging);
+        let (step, threads) = (staging.len(), thread::available_parallelism()?.get());
+        for start in (0..len).step_by(step) {
+            let end = len.min(start + step);
+            let (elements, share) = (&mut staging[..end - start], step.div_ceil(threads));
+            thread::scope(|scope| {
+                for (part, first) in elements.chunks_mut(share).zip((start..).step_by(share)) {
+                    scope.spawn(move || {
+                        for (offset, element) in part.iter_mut().enumerate() {
+                            *element = element_at(first + offset);
+                        }
+                    });
+                }
+            });
+            self.stream.upload_into(elements, flat.span().narrow(0, start..end)?)?;
         }
-        let elements = &mut bytemuck::cast_slice_mut(&mut staging)[..len];
-        let share = len.div_ceil(thread::available_parallelism()?.get()).max(1 << 16);
-        thread::scope(|scope| {
-            for (part, first) in elements.chunks_mut(share).zip((0..).step_by(share)) {
-                scope.spawn(move || {
-                    for (offset, element) in part.iter_mut().enumerate() {
-                        *element = element_at(first + offset);
-                    }
-                });
-            }
-        });
-        Ok(self.stream.upload(elements, shape)?)
+        Ok(tensor)
     }
 }
 

@@ -30,6 +30,7 @@ functions! {
     attribute = "cuDeviceGetAttribute"(value: &mut i32, attribute: i32, device: i32);
     retain_context = "cuDevicePrimaryCtxRetain"(context: &mut usize, device: i32);
     set_context = "cuCtxSetCurrent"(context: usize);
+    pin = "cuMemHostRegister_v2"(address: *mut c_void, bytes: usize, flags: u32);
     copy = "cuMemcpyDtoDAsync_v2"(to: u64, from: u64, bytes: usize, stream: *mut c_void);
     load_module = "cuModuleLoadData"(module: &mut usize, ptx: *const u8);
     find_function = "cuModuleGetFunction"(function: &mut usize, module: usize, name: *const u8);

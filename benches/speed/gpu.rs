@@ -40,6 +40,12 @@ impl Gpu {
             driver::load_module(&mut module, ptx.as_ptr())?;
             driver::find_function(&mut evict, module, c"selftest_evict".as_ptr().cast())?;
         }
+        let (address, bytes) = {
+            let mut staging = bench.staging.borrow_mut();
+            (staging.as_mut_ptr().cast(), size_of_val(*staging))
+        };
+        // SAFETY: the buffer is never freed. If it cannot be pinned, uploads are only slower.
+        let _ = unsafe { driver::pin(address, bytes, 0) };
         Ok(Self {
             stream: bench.stream.clone(),
             random_bytes: tiled(bench, |bits| bits as u8)?,
