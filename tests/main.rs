@@ -1,6 +1,8 @@
 //! The integration tests. With the `cuda` feature they run on GPU 0, without it on the emulator.
 
 mod convolve;
+#[cfg(feature = "ptx")]
+mod ptx;
 mod runtime;
 mod support;
 mod tensor;

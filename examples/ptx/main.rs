@@ -1,0 +1,148 @@
+//! Shows what the kernels compile to. `./dev ptx` runs it; it needs `ptxas` and `nvdisasm`, but no GPU.
+
+mod figures;
+#[path = "../../tests/ptx/ptxas.rs"]
+mod ptxas;
+
+use figures::{COLUMNS, Figures};
+use lexopt::prelude::*;
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    fs,
+    io::{self, Write},
+    path::{Path, PathBuf},
+    process::ExitCode,
+};
+
+type Outcome<T = ()> = Result<T, Box<dyn std::error::Error>>;
+/// PTX by the kernel's name.
+type Modules = BTreeMap<String, String>;
+
+const USAGE: &str = "\
+usage: ./dev ptx [KERNEL] [--arch sm_NN]... [--diff REV]
+
+  KERNEL        A whole name shows that kernel's PTX and SASS too; the start of one limits the table
+  --arch sm_NN  Assemble for this, in place of sm_80 and sm_90
+  --diff REV    Show only the kernels whose figures differ from those at a git revision";
+
+#[derive(Default)]
+struct Options {
+    kernel: String,
+    archs: Vec<u32>,
+    /// A folder of earlier PTX, which `./dev` makes for `--diff`.
+    against: Option<PathBuf>,
+}
+
+fn main() -> ExitCode {
+    let is_closed_pipe = |error: &io::Error| error.kind() == io::ErrorKind::BrokenPipe;
+    match parse_options().and_then(|options| run(&options, &mut io::stdout())) {
+        Err(error) if !error.downcast_ref().is_some_and(is_closed_pipe) => {
+            eprintln!("ptx: {error}");
+            ExitCode::FAILURE
+        }
+        _ => ExitCode::SUCCESS,
+    }
+}
+
+fn run(options: &Options, out: &mut impl Write) -> Outcome {
+    let built = selvedge::ptx_modules().iter().map(|&(name, ptx)| (name.into(), ptx.into()));
+    let mut now: Modules = built.collect();
+    let mut before = options.against.as_deref().map(read_folder).transpose()?;
+    let (kernel, is_whole_name) = (&options.kernel, now.contains_key(&options.kernel));
+    for modules in before.iter_mut().chain([&mut now]) {
+        modules.retain(|name, _| name == kernel || !is_whole_name && name.starts_with(kernel));
+    }
+    if now.is_empty() && before.as_ref().is_none_or(Modules::is_empty) {
+        return Err(format!("no kernel's name starts with `{kernel}`").into());
+    }
+
+    let shows_code = is_whole_name && before.is_none();
+    if shows_code {
+        writeln!(out, "{}", now[kernel])?;
+    }
+    for &arch in &options.archs {
+        if shows_code && ptxas::suits(kernel, arch) {
+            let sass = figures::disassemble(&ptxas::assemble(&now[kernel], arch)?)?;
+            writeln!(out, "// SASS for sm_{arch}\n{sass}")?;
+        }
+        write_table(out, arch, &now, before.as_ref())?;
+    }
+    let megabytes = |all: &Modules| all.values().map(String::len).sum::<usize>() as f64 / 1e6;
+    write!(out, "{} kernels, {:.2} MB of PTX", now.len(), megabytes(&now))?;
+    if let Some(before) = &before {
+        write!(out, "; were {}, {:.2} MB", before.len(), megabytes(before))?;
+    }
+    Ok(writeln!(out, "\n\n{}", figures::LEGEND)?)
+}
+
+fn write_table(
+    out: &mut impl Write,
+    arch: u32,
+    now: &Modules,
+    before: Option<&Modules>,
+) -> Outcome {
+    let mut names: BTreeSet<_> =
+        now.keys().chain(before.into_iter().flat_map(Modules::keys)).collect();
+    names.retain(|&name| {
+        ptxas::suits(name, arch) && before.is_none_or(|before| before.get(name) != now.get(name))
+    });
+    let figures = |ptx: Option<&String>| ptx.map(|ptx| Figures::of(ptx, arch)).transpose();
+    let rows = ptxas::map_in_parallel(&Vec::from_iter(names), |&name| {
+        let old = figures(before.and_then(|before| before.get(name)))?;
+        Ok::<_, String>(match (figures(now.get(name))?, old) {
+            (Some(new), Some(old)) if new == old => None,
+            (Some(new), Some(old)) => Some((name.clone(), new.changes_since(&old))),
+            (Some(new), None) if before.is_some() => Some((format!("{name} (new)"), new.0)),
+            (Some(new), None) => Some((name.clone(), new.0)),
+            (None, old) => old.map(|old| (format!("{name} (gone)"), old.0)),
+        })
+    });
+
+    let mut table = vec![(format!("sm_{arch}"), COLUMNS.map(String::from).to_vec())];
+    table.extend(rows.into_iter().collect::<Result<Vec<_>, _>>()?.into_iter().flatten());
+    if table.len() == 1 {
+        let finding = if before.is_some() { "no figure changed" } else { "no such kernel" };
+        return Ok(writeln!(out, "sm_{arch}: {finding}\n")?);
+    }
+    let name_width = table.iter().map(|(name, _)| name.len()).max().unwrap_or(0);
+    let width_of = |column: usize| table.iter().map(|row| row.1[column].len()).max().unwrap_or(0);
+    for (name, cells) in &table {
+        write!(out, "{name:name_width$}")?;
+        for (column, cell) in cells.iter().enumerate() {
+            write!(out, "  {cell:>0$}", width_of(column))?;
+        }
+        writeln!(out)?;
+    }
+    Ok(writeln!(out)?)
+}
+
+fn read_folder(folder: &Path) -> Outcome<Modules> {
+    let read = |entry: io::Result<fs::DirEntry>| {
+        let path = entry?.path();
+        Ok((path.file_stem().unwrap_or_default().display().to_string(), fs::read_to_string(path)?))
+    };
+    fs::read_dir(folder)?.map(read).collect()
+}
+
+fn parse_options() -> Outcome<Options> {
+    let (mut options, mut parser) = (Options::default(), lexopt::Parser::from_env());
+    while let Some(argument) = parser.next()? {
+        match argument {
+            Value(name) if options.kernel.is_empty() => options.kernel = name.string()?,
+            Long("arch") => {
+                let number = |name: &str| name.trim_start_matches("sm_").parse();
+                options.archs.push(parser.value()?.parse_with(number)?);
+            }
+            Long("against") => options.against = Some(parser.value()?.into()),
+            Short('h') | Long("help") => {
+                println!("{USAGE}");
+                std::process::exit(0);
+            }
+            other => return Err(format!("{}\n{USAGE}", other.unexpected()).into()),
+        }
+    }
+    if options.archs.is_empty() {
+        options.archs = vec![80, 90];
+    }
+    Ok(options)
+}

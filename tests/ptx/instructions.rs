@@ -1,0 +1,49 @@
+//! Kernels hold the instructions that their speed and their correctness rest on.
+
+use super::opcodes;
+use selvedge::ptx_modules;
+
+type Kind = (&'static str, fn(&str) -> bool);
+
+const WIDE_LOAD: Kind = ("16-byte load from global memory", |opcode| {
+    opcode.starts_with("ld.global") && is_16_bytes(opcode) || opcode.starts_with("cp.async.cg")
+});
+
+/// The start of some kernels' names, and what each of them must hold.
+const HOT_KERNELS: &[(&str, &[Kind])] = &[("selftest_evict", &[WIDE_LOAD])];
+
+fn is_16_bytes(opcode: &str) -> bool {
+    opcode.contains(".v4.") && opcode.ends_with("32")
+        || opcode.contains(".v2.") && opcode.ends_with("64")
+}
+
+fn kernels_named(prefix: &str) -> Vec<(&str, &str)> {
+    let mut kernels = ptx_modules().to_vec();
+    kernels.retain(|(name, _)| name.starts_with(prefix));
+    assert!(!kernels.is_empty(), "no kernel's name starts with {prefix}");
+    kernels
+}
+
+#[test]
+fn hot_kernels_hold_their_wide_and_matrix_instructions() {
+    let mut missing = Vec::new();
+    for (prefix, kinds) in HOT_KERNELS {
+        for (name, ptx) in kernels_named(prefix) {
+            let absent = kinds.iter().filter(|(_, is_one)| !opcodes(ptx).any(is_one));
+            missing.extend(absent.map(|(kind, _)| format!("{name} has no {kind}")));
+        }
+    }
+    assert!(missing.is_empty(), "\n{}", missing.join("\n"));
+}
+
+/// A second copy would be run by only part of a block or a warp, which can hang or corrupt.
+#[test]
+fn convergent_instructions_are_not_copied_into_branches() {
+    let copies = |(name, ptx)| {
+        let is_convergent =
+            |opcode: &&str| ["bar", "shfl.", "mma."].iter().any(|start| opcode.starts_with(start));
+        (name, opcodes(ptx).filter(is_convergent).count())
+    };
+    let counts: Vec<_> = kernels_named("selftest_divergent_").into_iter().map(copies).collect();
+    assert!(counts.iter().all(|&(_, count)| count == 1), "{counts:?}");
+}
