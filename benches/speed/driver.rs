@@ -14,11 +14,16 @@ macro_rules! functions {
         #[doc = concat!("As for `", $symbol, "`.")]
         #[allow(clippy::too_many_arguments)]
         pub unsafe fn $name($($argument: $type),*) -> Outcome {
-            let driver = DRIVER.as_ref().map_err(ToString::to_string)?;
-            // SAFETY: this is the function's signature, and the caller vouches for the arguments.
-            match unsafe {
-                driver.get::<unsafe extern "C" fn($($type),*) -> u32>($symbol.as_bytes())?($($argument),*)
-            } {
+            type Function = unsafe extern "C" fn($($type),*) -> u32;
+            // Looked up once, since a bare launch is itself timed.
+            static FUNCTION: LazyLock<Result<Function, String>> = LazyLock::new(|| {
+                let driver = DRIVER.as_ref().map_err(ToString::to_string)?;
+                // SAFETY: this is the function's signature, and the library is never unloaded.
+                let found = unsafe { driver.get::<Function>($symbol.as_bytes()) };
+                found.map(|function| *function).map_err(|error| error.to_string())
+            });
+            // SAFETY: the caller vouches for the arguments.
+            match unsafe { FUNCTION.clone()?($($argument),*) } {
                 0 => Ok(()),
                 status => Err(format!("{} failed with status {status}", $symbol).into()),
             }

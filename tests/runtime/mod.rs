@@ -1,10 +1,24 @@
-use crate::support;
+//! Devices, streams, memory, graphs and the emulator.
 
-#[test]
-fn data_survives_a_round_trip() {
-    let stream = support::stream();
-    let tensor = stream.upload(&[1i16, -2, 3, -4, 5, -6], [2, 3]).unwrap();
-    assert_eq!(stream.download(&tensor).unwrap(), [1, -2, 3, -4, 5, -6]);
-    assert_eq!(stream.download(tensor.view().select(0, 1).unwrap()).unwrap(), [-4, 5, -6]);
-    assert_eq!(stream.download(&stream.zeros::<f32>([3]).unwrap()).unwrap(), [0.0; 3]);
+mod devices;
+mod emulator;
+mod foreign;
+mod graphs;
+mod ordering;
+mod pinned;
+mod plans;
+mod regions;
+
+use selvedge::{Border, Convolution, Result};
+use std::fmt::Debug;
+
+/// Doubles each pixel, so that a test needs no reference. Its taps still live in a table.
+fn doubler() -> Convolution {
+    Convolution::new([[0, 0, 0], [0, 2, 0], [0, 0, 0]]).unwrap().scale(1).border(Border::Replicate)
+}
+
+#[track_caller]
+fn assert_fails_with<T: Debug>(outcome: Result<T>, words: &str) {
+    let message = outcome.unwrap_err().to_string();
+    assert!(message.contains(words), "`{words}` is not in: {message}");
 }

@@ -38,3 +38,27 @@ pub fn for_seeds(count: u64, mut property: impl FnMut(&Stream, &mut fastrand::Rn
         property(&device_or(emulator).stream().unwrap(), &mut fastrand::Rng::with_seed(seed));
     }
 }
+
+/// As [`device_or`], but a device that no other test shares, with its own memory pool.
+pub fn device_apart(emulator: Emulator) -> Device {
+    if cfg!(feature = "cuda") {
+        let _keeps_the_context = device();
+        return Device::cuda_apart(0).unwrap();
+    }
+    emulator.device()
+}
+
+/// For a test that needs a process to itself. The first call runs the test again in one, with these
+/// environment variables, checks that it passed, and returns false. There it returns true.
+pub fn is_own_process(variables: &[(&str, &str)]) -> bool {
+    const MARK: &str = "SELVEDGE_OWN_PROCESS";
+    if std::env::var_os(MARK).is_some() {
+        return true;
+    }
+    let mut command = std::process::Command::new(std::env::current_exe().unwrap());
+    command.args(["--exact", std::thread::current().name().unwrap()]);
+    let output = command.env(MARK, "1").envs(variables.iter().copied()).output().unwrap();
+    let report = String::from_utf8_lossy(&output.stdout);
+    assert!(output.status.success() && report.contains(" 1 passed"), "{report}");
+    false
+}

@@ -1,5 +1,7 @@
 //! Kernels that test the compiler and the emulator rather than compute anything useful.
 
+#[cfg(not(target_arch = "nvptx64"))]
+pub mod broken;
 mod divergence;
 pub mod evict;
 pub mod kernels;

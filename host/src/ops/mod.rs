@@ -3,6 +3,7 @@
 mod convolve;
 mod copy;
 mod image;
+mod selftest;
 
 pub use convolve::*;
 pub use image::*;

@@ -3,7 +3,7 @@
 use super::{Access, Geometry};
 use crate::{Error, Result};
 use selvedge_device::{arch::Global, kernel::Entry};
-use std::time::Duration;
+use std::{mem::MaybeUninit, time::Duration};
 
 /// A back end's own name for a stream.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -32,6 +32,21 @@ pub(crate) struct Launch<'a> {
     pub accesses: &'a [Access<'a>],
 }
 
+/// A kernel's parameters, padding included, in memory aligned for any of them.
+pub(super) type OwnedParams = Vec<MaybeUninit<u128>>;
+
+impl Launch<'_> {
+    /// # Safety
+    /// The parameters are the kernel's.
+    pub(super) unsafe fn copy_params(&self) -> OwnedParams {
+        let bytes = self.entry.params_bytes;
+        let mut params = vec![MaybeUninit::uninit(); bytes.div_ceil(16)];
+        // SAFETY: both are this large, and parameters hold only numbers.
+        unsafe { params.as_mut_ptr().cast::<u8>().copy_from(self.params.cast(), bytes) };
+        params
+    }
+}
+
 /// Every raw handle passed in is a live one of this back end. In the unsafe methods, every device
 /// address range is also allocated, and ordered against other streams' work on it.
 pub(crate) trait Backend: Send + Sync {
@@ -51,15 +66,6 @@ pub(crate) trait Backend: Send + Sync {
 
     /// Whether all of the stream's work has finished.
     fn is_idle(&self, stream: RawStream) -> bool;
-
-    /// Makes later work on `waiter` follow all work so far on `source`.
-    fn order(&self, waiter: RawStream, source: RawStream) -> Result<()> {
-        let event = self.record_event(source, Timing::Off)?;
-        let ordered = self.wait_event(waiter, event);
-        // SAFETY: the event is ours, and a wait outlives its event.
-        unsafe { self.destroy_event(event) };
-        ordered
-    }
 
     /// A new event that follows all work so far on the stream.
     fn record_event(&self, stream: RawStream, timing: Timing) -> Result<RawEvent>;

@@ -2,8 +2,8 @@
 
 use super::{
     Stream,
-    backend::{RawEvent, Timing},
-    timeline::Timeline,
+    backend::Timing,
+    timeline::{Milestone, Timeline},
 };
 use crate::Result;
 use std::{fmt, sync::Arc, time::Duration};
@@ -22,16 +22,12 @@ use std::{fmt, sync::Arc, time::Duration};
 /// ```
 pub struct Event {
     timeline: Arc<Timeline>,
-    /// It follows the timeline's work up to this number.
-    work: u64,
-    raw: RawEvent,
+    milestone: Arc<Milestone>,
 }
 
 impl Event {
     pub(super) fn new(timeline: &Arc<Timeline>, timing: Timing) -> Result<Self> {
-        let work = timeline.latest();
-        let raw = timeline.device.backend().record_event(timeline.raw, timing)?;
-        Ok(Self { timeline: timeline.clone(), work, raw })
+        Ok(Self { timeline: timeline.clone(), milestone: timeline.milestone(timing)? })
     }
 
     pub(super) fn timeline(&self) -> &Timeline {
@@ -44,8 +40,8 @@ impl Event {
     /// # Errors
     /// [`Driver`](crate::Error::Driver) if the device failed.
     pub fn synchronize(&self) -> Result<()> {
-        self.timeline.device.backend().synchronize_event(self.raw)?;
-        self.timeline.note_finished(self.work);
+        self.timeline.device.backend().synchronize_event(self.milestone.raw)?;
+        self.timeline.note_finished(self.milestone.work);
         Ok(())
     }
 
@@ -54,9 +50,9 @@ impl Event {
     /// # Errors
     /// [`Driver`](crate::Error::Driver) if the device failed.
     pub fn is_finished(&self) -> Result<bool> {
-        let finished = self.timeline.device.backend().has_happened(self.raw)?;
+        let finished = self.timeline.device.backend().has_happened(self.milestone.raw)?;
         if finished {
-            self.timeline.note_finished(self.work);
+            self.timeline.note_finished(self.milestone.work);
         }
         Ok(finished)
     }
@@ -72,7 +68,7 @@ impl Event {
         device.check_same("elapsed_since", "earlier", &earlier.timeline.device)?;
         earlier.synchronize()?;
         self.synchronize()?;
-        device.backend().elapsed(earlier.raw, self.raw)
+        device.backend().elapsed(earlier.milestone.raw, self.milestone.raw)
     }
 }
 
@@ -94,19 +90,12 @@ impl Stream {
     pub fn wait(&self, event: &Event) -> Result<()> {
         self.check_running("wait")?;
         self.check_device("wait", "event", &event.timeline.device)?;
-        self.device().backend().wait_event(self.timeline.raw, event.raw)
+        self.device().backend().wait_event(self.timeline.raw, event.milestone.raw)
     }
 }
 
 impl fmt::Debug for Event {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "Event({})", self.timeline.device.info())
-    }
-}
-
-impl Drop for Event {
-    fn drop(&mut self) {
-        // SAFETY: the event is ours, and nothing can reach it after this.
-        unsafe { self.timeline.device.backend().destroy_event(self.raw) };
     }
 }

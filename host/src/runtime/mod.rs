@@ -16,6 +16,8 @@ mod ptx;
 mod recording;
 mod stream;
 mod table;
+#[cfg(test)]
+mod tests;
 mod timeline;
 
 pub(crate) use allocation::{Access, Allocation, Usage};

@@ -1,6 +1,11 @@
 //! Which kernels some work would launch.
 
-use super::{Device, Geometry, Stream, lock, recording::Mode};
+use super::{
+    Device, Geometry, Stream,
+    backend::{Launch, OwnedParams},
+    lock,
+    recording::Mode,
+};
 use crate::Result;
 use selvedge_device::kernel::Entry;
 use std::{fmt, mem};
@@ -16,10 +21,11 @@ pub struct Plan {
 }
 
 /// One launch in a [`Plan`].
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone)]
 pub struct KernelLaunch {
-    pub(super) entry: &'static Entry,
-    pub(super) geometry: Geometry,
+    entry: &'static Entry,
+    geometry: Geometry,
+    params: OwnedParams,
 }
 
 impl Device {
@@ -78,6 +84,20 @@ impl Plan {
 }
 
 impl KernelLaunch {
+    /// # Safety
+    /// As [`Launch::copy_params`].
+    pub(super) unsafe fn new(launch: &Launch<'_>) -> Self {
+        // SAFETY: the caller's promise.
+        let params = unsafe { launch.copy_params() };
+        Self { entry: launch.entry, geometry: launch.geometry, params }
+    }
+
+    /// The kernel's one argument, so that the benchmark can launch it bare.
+    #[doc(hidden)]
+    pub fn params(&self) -> *const std::ffi::c_void {
+        self.params.as_ptr().cast()
+    }
+
     /// The name of the kernel's entry point.
     pub fn name(&self) -> &'static str {
         self.entry.name
@@ -107,7 +127,7 @@ impl KernelLaunch {
     }
 }
 
-impl fmt::Display for KernelLaunch {
+impl fmt::Debug for KernelLaunch {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Geometry { grid: [x, y, z], threads, shared_bytes } = self.geometry;
         let name = self.name();

@@ -153,7 +153,8 @@ impl Stream {
             return Err(Error::Kernel { kernel: launch.entry.name, reason });
         }
         if let Mode::Plan(launches) = &self.mode {
-            lock(launches).push(KernelLaunch { entry: launch.entry, geometry: launch.geometry });
+            // SAFETY: the caller vouches for the parameters.
+            lock(launches).push(unsafe { KernelLaunch::new(launch) });
         }
         // SAFETY: the caller vouches for the kernel, and `submit` orders what it touches.
         self.submit(launch.accesses, |backend, raw| unsafe { backend.launch(raw, launch) })

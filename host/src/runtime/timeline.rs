@@ -1,14 +1,23 @@
 //! Numbers a stream's work, so that another stream waits only when it has to.
 //!
 //! Nothing is recorded on the device while memory stays on one stream. When a second stream needs
-//! work that it has not yet waited for, it waits for everything that the first has been given.
+//! work that it has not yet waited for, it waits at the first stream's earliest milestone after that
+//! work. If there is none, one is made, which follows everything that the first has been given.
 
-use super::{Device, backend::RawStream, lock};
+use super::{
+    Device,
+    backend::{RawEvent, RawStream, Timing},
+    lock,
+};
 use crate::Result;
+use std::collections::VecDeque;
 use std::sync::{
     Arc, Mutex, Weak,
     atomic::{AtomicU64, Ordering::SeqCst},
 };
+
+/// Enough for a pipeline that runs this many frames ahead to wait for no more than it needs.
+const MILESTONES_KEPT: usize = 32;
 
 pub(super) type Owner = Box<dyn Send + Sync>;
 
@@ -24,6 +33,15 @@ pub(super) struct Timeline {
     finished: AtomicU64,
     /// How far this stream has waited for each other one.
     awaited: Mutex<Vec<(Weak<Timeline>, u64)>>,
+    /// The latest few, oldest first.
+    milestones: Mutex<VecDeque<Arc<Milestone>>>,
+}
+
+/// An event that follows a timeline's work up to some number.
+pub(super) struct Milestone {
+    device: Device,
+    pub raw: RawEvent,
+    pub work: u64,
 }
 
 impl Timeline {
@@ -35,6 +53,7 @@ impl Timeline {
             submitted: 0.into(),
             finished: 0.into(),
             awaited: Mutex::default(),
+            milestones: Mutex::default(),
         })
     }
 
@@ -44,7 +63,7 @@ impl Timeline {
     }
 
     /// The number of the latest work.
-    pub fn latest(&self) -> u64 {
+    fn latest(&self) -> u64 {
         self.submitted.load(SeqCst)
     }
 
@@ -71,6 +90,19 @@ impl Timeline {
         }
     }
 
+    /// A new milestone after all work so far.
+    pub fn milestone(&self, timing: Timing) -> Result<Arc<Milestone>> {
+        let work = self.latest();
+        let raw = self.device.backend().record_event(self.raw, timing)?;
+        let milestone = Arc::new(Milestone { device: self.device.clone(), raw, work });
+        let mut milestones = lock(&self.milestones);
+        if milestones.len() == MILESTONES_KEPT {
+            milestones.pop_front();
+        }
+        milestones.push_back(milestone.clone());
+        Ok(milestone)
+    }
+
     /// Makes this stream's later work follow the work numbered `work` on `source`.
     pub fn wait_for(&self, source: &Arc<Self>, work: u64) -> Result<()> {
         if std::ptr::eq(self, &**source) || source.has_finished(work) {
@@ -81,10 +113,11 @@ impl Timeline {
         if awaited.iter().any(|(known, up_to)| is_source(known) && *up_to >= work) {
             return Ok(());
         }
-        let latest = source.latest();
-        self.device.backend().order(self.raw, source.raw)?;
+        let known = lock(&source.milestones).iter().find(|known| known.work >= work).cloned();
+        let milestone = known.map_or_else(|| source.milestone(Timing::Off), Ok)?;
+        self.device.backend().wait_event(self.raw, milestone.raw)?;
         awaited.retain(|(known, _)| known.strong_count() > 0 && !is_source(known));
-        awaited.push((Arc::downgrade(source), latest));
+        awaited.push((Arc::downgrade(source), milestone.work));
         Ok(())
     }
 }
@@ -95,5 +128,12 @@ impl Drop for Timeline {
             // SAFETY: the stream is ours, and nothing can reach it once its timeline is gone.
             unsafe { self.device.backend().destroy_stream(self.raw) };
         }
+    }
+}
+
+impl Drop for Milestone {
+    fn drop(&mut self) {
+        // SAFETY: the event is ours, and nothing can reach it after this. Waits outlive it.
+        unsafe { self.device.backend().destroy_event(self.raw) };
     }
 }

@@ -13,6 +13,7 @@ impl Stream {
     /// [`WrongDevice`](crate::Error::WrongDevice).
     pub fn clear_fault<'a, T: Element>(&self, tensor: impl Into<TensorSpan<'a, T>>) -> Result<()> {
         let span = tensor.into();
+        self.check_running("clear_fault")?;
         self.check_device("clear_fault", "tensor", span.device())?;
         span.raw.access(Usage::Write).clear_taint();
         Ok(())

@@ -22,9 +22,7 @@ use selvedge_device::{
     kernel::Entry,
 };
 use std::{
-    alloc,
-    mem::MaybeUninit,
-    ptr,
+    alloc, ptr,
     time::{Duration, Instant},
 };
 
@@ -191,11 +189,8 @@ impl Backend for Emulated {
         let checks = accesses.iter().filter_map(|view| view.allocation.check());
         let flags = checks.map(|check| Region::new(check.sink.flag.address(), 4, &[], &[], true));
         let regions: Vec<_> = accesses.iter().map(Access::region).chain(flags).collect();
-        let mut params = vec![MaybeUninit::<u128>::uninit(); entry.params_bytes.div_ceil(16)];
-        // SAFETY: the parameters are this large, and hold only numbers.
-        unsafe {
-            params.as_mut_ptr().cast::<u8>().copy_from(launch.params.cast(), entry.params_bytes)
-        };
+        // SAFETY: the caller's promise.
+        let params = unsafe { launch.copy_params() };
         let check_races = self.settings.check_races;
         self.queues.give(stream, move |state: &mut State| {
             let run = engine::Launch {

@@ -1,0 +1,106 @@
+//! The order between streams, read from the calls that reach the back end.
+
+use super::{
+    Device, Stream,
+    emulator::trace::{CALLS, Call},
+};
+use crate::Tensor;
+
+fn streams<const N: usize>() -> [Stream; N] {
+    let device = Device::emulated();
+    std::array::from_fn(|_| device.stream().unwrap())
+}
+
+fn calls_of(action: impl FnOnce()) -> Vec<Call> {
+    CALLS.take();
+    action();
+    CALLS.take()
+}
+
+fn follows(waiter: &Stream, source: &Stream) -> [Call; 2] {
+    [Call::Record(source.timeline.raw), Call::Wait(waiter.timeline.raw)]
+}
+
+fn fresh(stream: &Stream) -> Tensor<u8> {
+    stream.zeros([4]).unwrap()
+}
+
+fn read(stream: &Stream, tensor: &Tensor<u8>) {
+    stream.lend(tensor, drop).unwrap();
+}
+
+#[test]
+fn one_stream_needs_no_events() {
+    let [a] = streams();
+    let calls = calls_of(|| {
+        let mut tensor = fresh(&a);
+        read(&a, &tensor);
+        a.fill(&mut tensor, 1).unwrap();
+    });
+    assert_eq!(calls, [Call::Free(a.timeline.raw)]);
+}
+
+#[test]
+fn a_read_waits_once_for_a_write_and_never_for_a_read() {
+    let [a, b] = streams();
+    let mut tensor = fresh(&a);
+    assert_eq!(calls_of(|| read(&b, &tensor)), follows(&b, &a));
+    assert_eq!(calls_of(|| [&a, &b].into_iter().for_each(|stream| read(stream, &tensor))), []);
+    assert_eq!(calls_of(|| a.fill(&mut tensor, 1).unwrap()), follows(&a, &b));
+    assert_eq!(calls_of(|| read(&b, &tensor)), follows(&b, &a));
+}
+
+#[test]
+fn finished_work_is_not_waited_for() {
+    let [a, b] = streams();
+    let mut tensor = fresh(&a);
+    a.synchronize().unwrap();
+    assert_eq!(calls_of(|| b.fill(&mut tensor, 1).unwrap()), []);
+    b.record().unwrap().synchronize().unwrap();
+    assert!(matches!(calls_of(|| drop(tensor))[..], [Call::Free(_)]));
+}
+
+#[test]
+fn a_free_follows_every_reader() {
+    let [a, b, c] = streams();
+    let tensor = fresh(&a);
+    a.synchronize().unwrap();
+    read(&b, &tensor);
+    read(&c, &tensor);
+    let expected = [&follows(&c, &b)[..], &[Call::Free(c.timeline.raw)]].concat();
+    assert_eq!(calls_of(|| drop(tensor)), expected);
+}
+
+#[test]
+fn a_read_follows_the_writers_of_every_part() {
+    let [a, b, c] = streams();
+    let mut tensor = fresh(&a);
+    b.fill(tensor.span().narrow(0, 2..).unwrap(), 1).unwrap();
+    a.fill(tensor.span().narrow(0, ..2).unwrap(), 2).unwrap();
+    let waits = calls_of(|| read(&c, &tensor));
+    assert_eq!(waits.iter().filter(|&&call| call == Call::Wait(c.timeline.raw)).count(), 2);
+}
+
+#[test]
+fn a_stream_waits_for_its_own_upload_and_not_for_later_ones() {
+    let [a, b] = streams();
+    let mut frames = [fresh(&a), fresh(&a)];
+    let _uploads = (frames.each_mut())
+        .map(|frame| a.upload_async(a.device().pinned(4).unwrap(), frame).unwrap());
+    for frame in &frames {
+        assert_eq!(calls_of(|| read(&b, frame)), [Call::Wait(b.timeline.raw)]);
+    }
+}
+
+#[test]
+fn a_replay_is_ordered_like_its_operations() {
+    let [a, b] = streams();
+    let (mut input, mut output) = (fresh(&a), fresh(&a));
+    let graph = a.device().capture(|stream| stream.copy(&input, &mut output)).unwrap();
+    assert_eq!(calls_of(|| graph.replay(&b, &mut output).unwrap()), follows(&b, &a));
+    assert_eq!(calls_of(|| read(&a, &input)), []);
+    assert_eq!(calls_of(|| a.fill(&mut input, 1).unwrap()), follows(&a, &b));
+    assert_eq!(calls_of(|| graph.replay(&b, &mut output).unwrap()), follows(&b, &a));
+    assert_eq!(calls_of(|| read(&a, &output)), follows(&a, &b));
+    assert_eq!(calls_of(|| drop((input, output))), []);
+}

@@ -1,0 +1,131 @@
+//! Each check of the emulator, tripped by a kernel that is broken on purpose.
+
+use super::assert_fails_with;
+use crate::support;
+use selvedge::{Emulator, Result, Stream, Tensor, TensorSpan};
+use selvedge_device::{
+    kernel::{Geometry, Kernel},
+    selftest::{Params, broken, kernels},
+};
+use std::collections::HashSet;
+
+type Selftest = &'static Kernel<Params>;
+
+const WORDS: usize = broken::THREADS as usize;
+const POISON: u32 = 0xcdcd_cdcd;
+
+/// The input is 100, 101 and so on.
+fn launch(
+    stream: &Stream,
+    kernel: Selftest,
+    blocks: u32,
+    output: TensorSpan<'_, u32>,
+) -> Result<()> {
+    let input = stream.upload(&(100..).take(WORDS).collect::<Vec<u32>>(), [WORDS])?;
+    let geometry = Geometry {
+        grid: [blocks, 1, 1],
+        threads: broken::THREADS,
+        shared_bytes: 4 * broken::THREADS,
+    };
+    // SAFETY: broken kernels go only to emulators, and the others have a word for each thread.
+    unsafe { stream.launch_selftest(kernel, geometry, input.view(), output) }
+}
+
+fn run_on(stream: &Stream, kernel: Selftest, blocks: u32) -> Result<Vec<u32>> {
+    let mut output = stream.zeros([WORDS])?;
+    launch(stream, kernel, blocks, output.span())?;
+    stream.download(&output)
+}
+
+fn run(emulator: Emulator, kernel: Selftest, blocks: u32) -> Result<Vec<u32>> {
+    run_on(&emulator.device().stream()?, kernel, blocks)
+}
+
+#[test]
+fn bad_accesses_and_barriers_are_reported() {
+    let stream = Emulator::new().device().stream().unwrap();
+    for (kernel, words) in [
+        (&broken::read_past_the_end, "out of bounds of every view"),
+        (&broken::read_before_the_start, "out of bounds of every view"),
+        (&broken::shared_past_the_end, "out of bounds of shared memory"),
+        (&broken::misaligned_load, "misaligned access"),
+        (&broken::write_to_the_input, "write outside the output view"),
+        (&broken::missed_barrier, "missed barrier"),
+        (&broken::missed_shuffle, "missed barrier"),
+        (&broken::divergent_barrier, "divergent barrier"),
+    ] {
+        let outcome = run_on(&stream, kernel, 1);
+        assert_fails_with(outcome.clone(), words);
+        assert_fails_with(outcome, kernel.entry.name);
+    }
+    assert_eq!(run_on(&stream, &broken::reverse_with_a_barrier, 1).unwrap()[0], 163);
+}
+
+#[test]
+fn a_write_between_rows_is_stopped_before_it_happens() {
+    let stream = Emulator::new().device().stream().unwrap();
+    for kernel in [&broken::write_ignoring_the_pitch, &broken::atomic_changing_a_neighbour] {
+        let mut parent: Tensor<u32> = stream.zeros([WORDS, 2]).unwrap();
+        let outcome = launch(&stream, kernel, 1, parent.span().select(1, 0).unwrap());
+        assert_fails_with(outcome, "write outside the output view");
+        assert_eq!(stream.download(parent.view().select(1, 1).unwrap()).unwrap(), [0; WORDS]);
+        run_on(&stream, kernel, 1).unwrap();
+    }
+}
+
+#[test]
+fn races_are_reported_in_any_order_when_asked_for() {
+    for seed in 0..8 {
+        let checking = Emulator::new().seed(seed).check_races(true);
+        for (kernel, blocks, memory) in [
+            (&broken::reverse_without_a_barrier, 1, "Shared"),
+            (&broken::reverse_with_a_warp_barrier, 1, "Shared"),
+            (&broken::count_without_atomics, 1, "Global"),
+            (&broken::blocks_sharing_an_output, 2, "Global"),
+        ] {
+            let outcome = run(checking.clone(), kernel, blocks);
+            assert_fails_with(outcome.clone(), "data race");
+            assert_fails_with(outcome, memory);
+            run(Emulator::new().seed(seed), kernel, blocks).unwrap();
+        }
+        let reversed: Vec<_> = (100..164).rev().collect();
+        assert_eq!(run(checking.clone(), &broken::reverse_with_a_barrier, 1).unwrap(), reversed);
+        run(checking, &broken::depend_on_the_order, 3).unwrap();
+    }
+}
+
+#[test]
+fn undefined_shared_memory_is_poison() {
+    for kernel in [&broken::read_fresh_shared_memory, &broken::read_before_the_copy_lands] {
+        assert_eq!(run(Emulator::new(), kernel, 1).unwrap(), [POISON; WORDS]);
+    }
+}
+
+#[test]
+fn fresh_device_memory_is_poison() {
+    let stream = Emulator::new().device().stream().unwrap();
+    let tensor = stream.zeros::<u32>([1]).unwrap();
+    let padding = std::ptr::with_exposed_provenance::<u32>(tensor.device_pointer() as usize + 4);
+    // SAFETY: an emulator's allocations are host memory, padded to 16 bytes, and no work is running.
+    assert_eq!(unsafe { padding.read() }, POISON);
+}
+
+#[test]
+fn the_seed_decides_the_order_of_threads_and_blocks() {
+    let last = |seed| run(Emulator::new().seed(seed), &broken::depend_on_the_order, 5).unwrap();
+    let orders: Vec<_> = (0..16).map(last).collect();
+    assert_eq!(orders, (0..16).map(last).collect::<Vec<_>>());
+    for word in 0..2 {
+        assert!(orders.iter().map(|order| order[word]).collect::<HashSet<_>>().len() > 2);
+    }
+}
+
+#[test]
+fn convergent_instructions_between_branches_give_right_values() {
+    let stream = support::stream();
+    let first_two = |kernel| run_on(&stream, kernel, 1).unwrap()[..2].to_vec();
+    assert_eq!(first_two(&kernels::selftest_divergent_barrier), [100, 1]);
+    assert_eq!(first_two(&kernels::selftest_divergent_shuffle), [1, 0]);
+    // Lanes 0 to 3 hold 100, 1, 2 and 3 in two words of the first row each.
+    assert_eq!(first_two(&kernels::selftest_divergent_mma), [2 * 106, 0]);
+}

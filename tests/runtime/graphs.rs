@@ -1,0 +1,117 @@
+//! Capture and replay.
+
+use super::{assert_fails_with, doubler};
+use crate::support;
+use selvedge::Error;
+use std::{panic, thread};
+
+#[test]
+fn a_graph_keeps_its_memory_and_sees_new_input() {
+    let stream = support::stream();
+    let mut input = stream.zeros::<u8>([2, 3]).unwrap();
+    let mut output = stream.upload(&[-1i16; 6], [3, 2]).unwrap();
+    let mut marker = stream.zeros::<f32>([2]).unwrap();
+    let capture = stream.device().capture(|stream| {
+        let doubled = doubler().apply::<u8>(stream, &input)?;
+        doubler().run(stream, doubled.view().transpose(0, 1)?, &mut output)?;
+        stream.fill(&mut marker, 1.5)
+    });
+    let graph = capture.unwrap();
+    assert_eq!(stream.download(&output).unwrap(), [-1; 6]);
+
+    for step in 1..4 {
+        stream.upload_into(&[0, 1, 2, 3, 4, 5].map(|x| x * step), &mut input).unwrap();
+        graph.replay(&stream, (&mut marker, &mut output)).unwrap();
+        let expected = [0, 3, 1, 4, 2, 5].map(|x| 4 * x * i16::from(step));
+        assert_eq!(stream.download(&output).unwrap(), expected);
+    }
+    assert_eq!(stream.download(&marker).unwrap(), [1.5; 2]);
+
+    drop((input, marker));
+    let _successors: Vec<_> = (0..8).map(|_| stream.zeros::<u8>([2, 3]).unwrap()).collect();
+    stream.fill(&mut output, 0).unwrap();
+    graph.replay(&stream, &mut output).unwrap();
+    assert_eq!(stream.download(&output).unwrap(), [0, 36, 12, 48, 24, 60]);
+}
+
+#[test]
+fn a_replay_needs_just_what_it_writes() {
+    let stream = support::stream();
+    let [mut input, mut output, mut other] =
+        [1u8, 2, 3].map(|x| stream.upload(&[x; 4], [2, 2]).unwrap());
+    let capture = |stream: &_| {
+        selvedge::Stream::copy(stream, input.view().select(0, 0)?, output.span().select(1, 0)?)
+    };
+    let graph = stream.device().capture(capture).unwrap();
+
+    assert_fails_with(graph.replay(&stream, ()), "missing a view");
+    assert_fails_with(graph.replay(&stream, output.span().select(1, 1).unwrap()), "missing a view");
+    assert_fails_with(graph.replay(&stream, output.span().select(0, 0).unwrap()), "missing a view");
+    assert_fails_with(graph.replay(&stream, &mut other), "shape [2, 2] that is not written");
+    assert_fails_with(graph.replay(&stream, vec![&mut output, &mut input]), "not written");
+    assert_eq!(stream.download(&output).unwrap(), [2; 4]);
+
+    graph.replay(&stream, output.span().select(1, 0).unwrap()).unwrap();
+    assert_eq!(stream.download(&output).unwrap(), [1, 2, 1, 2]);
+}
+
+#[test]
+fn two_graphs_share_a_dropped_tensor() {
+    let device = support::device();
+    let stream = device.stream().unwrap();
+    let [mut between, mut output] = [0; 2].map(|_| stream.zeros::<u8>([2]).unwrap());
+    let first = device.capture(|stream| stream.fill(&mut between, 7)).unwrap();
+    let second = device.capture(|stream| stream.copy(&between, &mut output)).unwrap();
+    drop(between);
+    first.replay(&stream, ()).unwrap();
+    second.replay(&device.stream().unwrap(), &mut output).unwrap();
+    assert_eq!(stream.download(&output).unwrap(), [7; 2]);
+}
+
+#[test]
+fn a_capture_that_fails_or_panics_leaves_the_device_working() {
+    let device = support::device();
+    let stream = device.stream().unwrap();
+    let mut tensor = stream.zeros::<u8>([2]).unwrap();
+    let failed = device.capture(|stream| {
+        stream.fill(&mut tensor, 1)?;
+        stream.zeros::<u8>([1; 9]).map(drop)
+    });
+    assert!(matches!(failed, Err(Error::Shape { .. })));
+    let panics = || {
+        device.capture(|stream| {
+            stream.fill(&mut tensor, 2)?;
+            panic::resume_unwind(Box::new(()))
+        })
+    };
+    assert!(panic::catch_unwind(panic::AssertUnwindSafe(panics)).is_err());
+    device.capture(|_| Ok(())).unwrap().replay(&stream, ()).unwrap();
+    assert_eq!(stream.download(&tensor).unwrap(), [0; 2]);
+}
+
+#[test]
+fn a_replay_never_sees_half_of_another_threads_write() {
+    let len = if cfg!(feature = "cuda") { 16 << 20 } else { 64 };
+    let device = support::device();
+    let stream = device.stream().unwrap();
+    let [mut input, mut output] = [0; 2].map(|_| stream.zeros::<u8>([2, len]).unwrap());
+    let graph = device.capture(|stream| {
+        (0..2).try_for_each(|row| {
+            stream.copy(input.view().select(0, row)?, output.span().select(0, row)?)
+        })
+    });
+    let graph = graph.unwrap();
+    thread::scope(|scope| {
+        let writer = device.stream().unwrap();
+        scope.spawn(move || {
+            for value in 1..=200 {
+                writer.fill(&mut input, value).and_then(|()| writer.synchronize()).unwrap();
+            }
+        });
+        for _ in 0..100 {
+            graph.replay(&stream, &mut output).unwrap();
+            let ends = stream.download(output.view().select(1, len - 1).unwrap()).unwrap();
+            assert_eq!(ends[0], ends[1]);
+        }
+    });
+}
