@@ -70,7 +70,7 @@ need_libcuda() {
 find_cuda_tools() {
     use_cuda_tools && return
     conda_install cuda --no-deps cuda-{nvcc-tools,cuobjdump,nvdisasm}=13.0 ||
-        pip_install cuda-wheels --no-deps nvidia-cuda-{nvcc,nvdisasm}'==13.0.*' || return
+        pip_install cuda-wheels --no-deps 'nvidia-cuda-nvcc==13.0.*' 'nvidia-cuda-nvdisasm==13.*' || return
     use_cuda_tools
 }
 
@@ -91,4 +91,17 @@ need_linters() {
     [[ -x $tools/linters/bin/mypy ]] || pip_install linters mypy==1.18.2 ruff==0.14.0
     PATH=$tools/linters/bin:$PATH:$tools/shellcheck/bin
     have shellcheck || conda_install shellcheck shellcheck || die "install shellcheck or micromamba"
+}
+
+# Sets $toolchain to a folder that holds this version of Rust, with rust-src.
+need_toolchain() {
+    local home=$tools/rustup
+    toolchain=$tools/rust-$1
+    [[ -x $toolchain/bin/cargo ]] && return
+    if RUSTUP_HOME=$home rustup toolchain install --no-self-update --profile minimal -c rust-src "$1"; then
+        ln -sfn "$(RUSTUP_HOME=$home rustc "+$1" --print sysroot)" "$toolchain"
+    else
+        conda_install "rust-$1" --no-deps {rust,rust-std-x86_64-unknown-linux-gnu,rust-src}"=$1" ||
+            die "found no way to install Rust $1"
+    fi
 }
