@@ -6,7 +6,7 @@ use selvedge::ElementType::{F16, F32, U8};
 pub type Case = (String, Work);
 
 /// The first on a GPU. The emulator rehearses each case, and its check, with the second.
-const fn scaled(full: usize, rehearsal: usize) -> usize {
+pub const fn scaled(full: usize, rehearsal: usize) -> usize {
     if cfg!(feature = "cuda") { full } else { rehearsal }
 }
 
@@ -20,13 +20,7 @@ pub fn all() -> Vec<Case> {
 }
 
 fn convolutions() -> Vec<(&'static str, Work)> {
-    let square = |side: usize, taps| Convolve {
-        batch: 1,
-        size: [SIDE; 2],
-        channels: 1,
-        kernel: [side; 2],
-        taps,
-    };
+    let square = |kernel, taps| Convolve::square(SIDE, kernel, taps);
     let small = |side| square(side, Taps::Small);
     let frame = [scaled(2160, 27), scaled(3840, 48)];
     let (batch, size) = (scaled(4096, 5), [scaled(224, 28); 2]);

@@ -20,7 +20,8 @@ fn measure_as<U: ConvolutionOutput>(
     saturate: fn(i64) -> U,
 ) -> Outcome<Timing> {
     let Convolve { batch, size: [height, width], channels, kernel: [rows, columns], .. } = *work;
-    let shape = [batch, height, width, channels];
+    let offset = work.offset;
+    let shape = [batch, height, offset + width, channels];
     let taps = work.coefficients();
     let convolution = Convolution::from_slice(&taps, work.kernel)?
         .border(Border::Replicate)
@@ -32,15 +33,17 @@ fn measure_as<U: ConvolutionOutput>(
         let term = |(index, &tap): (usize, &i16)| {
             let y = (y + index / columns).saturating_sub(rows / 2).min(height - 1);
             let x = (x + index % columns).saturating_sub(columns / 2).min(width - 1);
-            i64::from(tap)
-                * i64::from(input.at(((image * height + y) * width + x) * channels + channel))
+            let pixel = (image * height + y) * shape[2] + offset + x;
+            i64::from(tap) * i64::from(input.at(pixel * channels + channel))
         };
         saturate(taps.iter().enumerate().map(term).sum::<i64>() / scale)
     };
+    let region = input.tensor.view().narrow(2, offset..)?;
     let check = |output: &Tensor<U>| {
         for image in bench.samples(batch, 1, 2) {
             for y in bench.samples(height, 2, 8) {
                 let row = bench.stream.download(output.view().select(0, image)?.select(0, y)?)?;
+                let row = &row[offset * channels..];
                 for at in bench.samples(row.len(), 300, 500) {
                     let (got, expected) =
                         (row[at], expected(image, y, at / channels, at % channels));
@@ -58,7 +61,7 @@ fn measure_as<U: ConvolutionOutput>(
     let mut output = bench.poisoned(shape)?;
     bench.measure(
         &mut output,
-        |output| convolution.run(&bench.stream, &input.tensor, output),
+        |output| convolution.run(&bench.stream, region, output.span().narrow(2, offset..)?),
         check,
     )
 }

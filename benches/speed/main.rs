@@ -5,6 +5,7 @@
 
 mod bench;
 mod cases;
+mod cliffs;
 mod data;
 mod driver;
 mod gpu;
@@ -31,10 +32,12 @@ use work::Work;
 type Outcome<T = ()> = Result<T, Box<dyn std::error::Error>>;
 
 const USAGE: &str = "\
-usage: bench [CASE]... [--json FILE] [--no-peers] [--list]
+usage: bench [CASE]... [--json FILE] [--cliffs] [--no-peers] [--list]
 
   CASE         Run only the case of this name or, if there is none, those whose names start so
   --json FILE  Write the results there
+  --cliffs     Sweep kernel sizes, widths, offsets and image sizes in place of the usual cases, and
+               fail if one is much slower than its neighbour or loses to NPP
   --no-peers   Time only selvedge and the copy
   --list       Name the cases, and run none";
 
@@ -42,6 +45,7 @@ usage: bench [CASE]... [--json FILE] [--no-peers] [--list]
 struct Options {
     names: Vec<String>,
     json: Option<PathBuf>,
+    seeks_cliffs: bool,
     skips_peers: bool,
     only_lists: bool,
 }
@@ -70,7 +74,8 @@ fn main() -> ExitCode {
 
 fn run(options: &Options) -> Outcome {
     let started = Instant::now();
-    let cases = choose(cases::all(), &options.names)?;
+    let all = if options.seeks_cliffs { cliffs::cases() } else { cases::all() };
+    let cases = choose(all, &options.names)?;
     if options.only_lists {
         cases.iter().for_each(|(name, _)| println!("{name}"));
         return Ok(());
@@ -85,7 +90,7 @@ fn run(options: &Options) -> Outcome {
     for (number, (name, work)) in (1..).zip(&cases) {
         let result = measure(&bench, peers.as_mut(), name, work);
         let seconds = started.elapsed().as_secs_f64();
-        print!("[{number:2}/{} {seconds:4.1} s] {name:22}", cases.len());
+        print!("[{number:2}/{} {seconds:4.1} s] {name:26}", cases.len());
         match &result {
             Ok(_) if bench.gpu.is_none() => println!("checked at a small size, and not timed"),
             Ok(row) => println!("{row}"),
@@ -97,15 +102,19 @@ fn run(options: &Options) -> Outcome {
             report::write(path, device.name(), &rows)?;
         }
     }
-    match cases.len() - rows.len() {
-        0 => Ok(()),
-        failed => Err(format!("{failed} of {} cases failed", cases.len()).into()),
+    let cliffs = if options.seeks_cliffs { cliffs::find(&rows) } else { Vec::new() };
+    cliffs.iter().for_each(|cliff| println!("CLIFF: {cliff}"));
+    match (cases.len() - rows.len(), cliffs.len()) {
+        (0, 0) => Ok(()),
+        (0, cliffs) => Err(format!("found {cliffs} cliffs").into()),
+        (failed, _) => Err(format!("{failed} of {} cases failed", cases.len()).into()),
     }
 }
 
 fn measure(bench: &Bench, peers: Option<&mut Peers>, name: &str, work: &Work) -> Outcome<Row> {
     let Timing { us, peer_us } = measure_ours(bench, work)?;
-    let mut row = Row { case: name.to_owned(), us, peer_us, ..Row::default() };
+    let mut row =
+        Row { case: name.to_owned(), work: work.to_string(), us, peer_us, ..Row::default() };
     if matches!(work, Work::Launch) {
         row.peer = Some("a bare cuLaunchKernel".into());
     } else if let Some(gpu) = &bench.gpu {
@@ -138,6 +147,7 @@ fn parse_options() -> Outcome<Options> {
         match argument {
             Value(name) => options.names.push(name.string()?),
             Long("json") => options.json = Some(parser.value()?.into()),
+            Long("cliffs") => options.seeks_cliffs = true,
             Long("no-peers") => options.skips_peers = true,
             Long("list") => options.only_lists = true,
             // `cargo bench` passes this.

@@ -8,6 +8,8 @@ use std::{env, fmt, fs, path::Path};
 #[derive(Default, Serialize)]
 pub struct Row {
     pub case: String,
+    /// In words.
+    pub work: String,
     pub us: f64,
     pub peer_us: Option<f64>,
     pub copy_us: Option<f64>,

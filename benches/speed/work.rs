@@ -1,6 +1,7 @@
 //! What a case computes. Our side and the peer both read their sizes from here.
 
 use selvedge::ElementType;
+use std::fmt;
 
 #[derive(Clone, Copy, Debug)]
 pub enum Work {
@@ -14,12 +15,14 @@ pub enum Work {
     Launch,
 }
 
-/// An integer convolution of dense `u8` images, with the automatic scale and a replicated border.
+/// An integer convolution of `u8` images, with the automatic scale and a replicated border.
 #[derive(Clone, Copy, Debug)]
 pub struct Convolve {
     pub batch: usize,
     /// Height and width.
     pub size: [usize; 2],
+    /// Pixels at the start of each row, of the input and the output, that are outside the image.
+    pub offset: usize,
     /// Interleaved.
     pub channels: usize,
     /// Rows and columns.
@@ -37,6 +40,8 @@ pub enum Taps {
     Sobel,
     /// The product of two rows of Pascal's triangle.
     Binomial,
+    /// A box blur.
+    Ones,
 }
 
 /// A square float filter of one dense, square, grey image, with a replicated border.
@@ -109,6 +114,11 @@ impl Work {
 }
 
 impl Convolve {
+    /// A square matrix over one dense, square, grey image.
+    pub fn square(side: usize, kernel: usize, taps: Taps) -> Self {
+        Self { batch: 1, size: [side; 2], offset: 0, channels: 1, kernel: [kernel; 2], taps }
+    }
+
     /// The elements of the input, and of the output.
     pub fn len(&self) -> usize {
         self.batch * self.size[0] * self.size[1] * self.channels
@@ -120,6 +130,7 @@ impl Convolve {
         let mut rng = fastrand::Rng::with_seed(1);
         let tap = |index: usize| match self.taps {
             Taps::Small => rng.i16(-10..50),
+            Taps::Ones => 1,
             Taps::Wide => rng.i16(..),
             Taps::Sobel => [1, 2, 1, 0, 0, 0, -1, -2, -1][index],
             Taps::Binomial => binomial(rows)[index / columns] * binomial(columns)[index % columns],
@@ -145,5 +156,44 @@ impl Pad {
     /// The distance between rows of the output.
     pub fn pitch(&self) -> usize {
         self.padded_side().next_multiple_of(128)
+    }
+}
+
+impl fmt::Display for Work {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let by = |shape: &[usize]| shape.iter().map(usize::to_string).collect::<Vec<_>>().join("×");
+        match *self {
+            Self::Convolve(Convolve { batch, size, channels, kernel, taps, .. }) => {
+                let taps = match taps {
+                    Taps::Small => "convolution",
+                    Taps::Wide => "convolution with 16-bit taps",
+                    Taps::Sobel => "Sobel to i16",
+                    Taps::Binomial => "binomial blur",
+                    Taps::Ones => "box blur",
+                };
+                let mut shape = vec![batch, size[0], size[1], channels];
+                shape.retain(|&len| len > 1);
+                write!(f, "{} {taps}, {} u8", by(&kernel), by(&shape))
+            }
+            Self::Filter(Filter { element, side, kernel, is_gaussian }) => {
+                let kind = if is_gaussian { "Gaussian" } else { "float filter" };
+                write!(f, "{kernel}×{kernel} {kind}, {side}×{side} {element}")
+            }
+            Self::Pad(Pad { side, width }) => write!(f, "Pad by {width}, {side}×{side} u8"),
+            Self::Transpose(Transpose { side }) => write!(f, "Transpose, {side}×{side} f32"),
+            Self::Scatter(Scatter { data, updates, axis, reduction, is_deterministic, .. }) => {
+                let kind = if is_deterministic { "Deterministic scatter" } else { "Scatter" };
+                let reduction = match reduction {
+                    Reduction::None => "",
+                    Reduction::Add => "-add",
+                    Reduction::Max => "-max",
+                };
+                write!(f, "{kind}{reduction} on axis {axis}, {} into {} f32", by(updates), by(data))
+            }
+            Self::Gemm(Gemm { element, batch, side }) => {
+                write!(f, "{batch} products of {side}×{side} {element} matrices")
+            }
+            Self::Launch => f.write_str("Host time a call, 3×3 convolution, 64×64 u8"),
+        }
     }
 }

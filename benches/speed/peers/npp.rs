@@ -11,6 +11,7 @@ use libloading::Library;
 use selvedge::ElementType;
 
 const REPLICATE: i32 = 2;
+const MASK_3X3: i32 = 200;
 
 pub struct Npp {
     filters: Library,
@@ -93,6 +94,7 @@ impl Npp {
         let (name, us) = match work {
             Work::Convolve(work) if work.taps == Taps::Sobel => session.sobel(work),
             Work::Convolve(work) if work.taps == Taps::Binomial => session.binomial(work),
+            Work::Convolve(work) if work.taps == Taps::Ones => session.box_blur(work),
             Work::Convolve(work) => session.convolve(work),
             Work::Filter(work) => session.filter(work),
             Work::Pad(work) => session.pad(work),
@@ -123,6 +125,14 @@ impl Session<'_> {
         Images { from, from_pitch: pitch, to, to_pitch: pitch, size }
     }
 
+    fn region(&self, work: &Convolve) -> Images {
+        let [height, width] = work.size;
+        let whole = self.images(ElementType::U8, [height, work.offset + width], work.channels);
+        let (skip, size) =
+            ((work.offset * work.channels) as u64, Pair(width as i32, height as i32));
+        Images { from: whole.from + skip, to: whole.to + skip, size, ..whole }
+    }
+
     fn convolve(&self, work: &Convolve) -> Timed {
         // NPP flips its kernel.
         let taps: Vec<i32> = work.coefficients().into_iter().rev().map(i32::from).collect();
@@ -130,7 +140,7 @@ impl Session<'_> {
         let taps = self.bench.stream.upload(&taps, [taps.len()])?;
         let (taps, [rows, columns]) = (taps.device_pointer(), work.kernel.map(|len| len as i32));
         let name = format!("nppiFilterBorder_8u_C{}R_Ctx", work.channels);
-        let first = self.images(ElementType::U8, work.size, work.channels);
+        let first = self.region(work);
         let mut calls = Vec::new();
         for offset in (0..work.len() as u64).step_by(work.len() / work.batch) {
             calls.push(filter!(
@@ -144,8 +154,8 @@ impl Session<'_> {
     }
 
     fn sobel(&self, work: &Convolve) -> Timed {
-        let images = self.images(ElementType::U8, work.size, 1);
-        let (images, mask) = (Images { to_pitch: 2 * images.to_pitch, ..images }, mask(3)?);
+        let images = self.region(work);
+        let (images, mask) = (Images { to_pitch: 2 * images.to_pitch, ..images }, MASK_3X3);
         let name = "nppiFilterSobelHorizBorder_8u16s_C1R_Ctx";
         Ok((
             "FilterSobelHorizBorder",
@@ -155,8 +165,8 @@ impl Session<'_> {
 
     /// The faster of NPP's two ways. The second rounds between its passes.
     fn binomial(&self, work: &Convolve) -> Timed {
-        let images = self.images(ElementType::U8, work.size, 1);
-        let whole = self.gaussian("nppiFilterGaussBorder_8u_C1R_Ctx", images, work.kernel[0])?;
+        let images = self.region(work);
+        let whole = self.gaussian("8u", images, work.kernel[0])?;
 
         let taps: Vec<i32> = binomial(work.kernel[0]).into_iter().map(i32::from).collect();
         let (len, divisor) = (taps.len() as i32, taps.iter().sum::<i32>());
@@ -172,20 +182,33 @@ impl Session<'_> {
         Ok(if us < whole.1 { ("FilterRowBorder + FilterColumnBorder", us) } else { whole })
     }
 
-    fn gaussian(&self, name: &str, images: Images, side: usize) -> Timed {
-        let mask = mask(side)?;
-        Ok(("FilterGaussBorder", self.gpu.time(&mut filter!(self, name, images, mask => i32))?))
+    fn box_blur(&self, work: &Convolve) -> Timed {
+        let [rows, columns] = work.kernel.map(|len| len as i32);
+        let mut call = filter!(
+            self, "nppiFilterBoxBorder_8u_C1R_Ctx", self.region(work),
+            Pair(columns, rows) => Pair, Pair(columns / 2, rows / 2) => Pair
+        );
+        Ok(("FilterBoxBorder", self.gpu.time(&mut call)?))
+    }
+
+    /// `element` is NPP's name for the type.
+    fn gaussian(&self, element: &str, images: Images, side: usize) -> Timed {
+        if let Some(mask) = mask(side) {
+            let name = format!("nppiFilterGaussBorder_{element}_C1R_Ctx");
+            let mut call = filter!(self, &name, images, mask => i32);
+            return Ok(("FilterGaussBorder", self.gpu.time(&mut call)?));
+        }
+        let name = format!("nppiFilterGaussAdvancedBorder_{element}_C1R_Ctx");
+        let (taps, len) = (self.gpu.random_floats.device_pointer(), side as i32);
+        let mut call = filter!(self, &name, images, len => i32, taps => u64);
+        Ok(("FilterGaussAdvancedBorder", self.gpu.time(&mut call)?))
     }
 
     fn filter(&self, work: &Filter) -> Timed {
         let images = self.images(work.element, [work.side; 2], 1);
         match (work.element, work.is_gaussian) {
-            (ElementType::U8, true) => {
-                self.gaussian("nppiFilterGaussBorder_8u_C1R_Ctx", images, work.kernel)
-            }
-            (ElementType::F32, true) => {
-                self.gaussian("nppiFilterGaussBorder_32f_C1R_Ctx", images, work.kernel)
-            }
+            (ElementType::U8, true) => self.gaussian("8u", images, work.kernel),
+            (ElementType::F32, true) => self.gaussian("32f", images, work.kernel),
             (ElementType::F32, false) => {
                 let (taps, side) = (images.from, work.kernel as i32);
                 let mut call = filter!(
@@ -214,13 +237,13 @@ impl Session<'_> {
     }
 }
 
-/// The `NppiMaskSize` of a square.
-fn mask(side: usize) -> Outcome<i32> {
+/// The `NppiMaskSize` of a square, if it has one.
+fn mask(side: usize) -> Option<i32> {
     match side {
-        3 => Ok(200),
-        5 => Ok(201),
-        7 | 9 | 11 | 13 | 15 => Ok(50 * (side as i32 + 1)),
-        _ => Err(format!("NPP has no fixed {side}x{side} mask").into()),
+        3 => Some(MASK_3X3),
+        5 => Some(201),
+        7 | 9 | 11 | 13 | 15 => Some(50 * (side as i32 + 1)),
+        _ => None,
     }
 }
 

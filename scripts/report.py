@@ -1,0 +1,124 @@
+"""Writes a benchmark's results into the manual: two tables, a chart, and the results themselves."""
+
+import html
+import json
+import math
+import re
+import sys
+from pathlib import Path
+from typing import TypedDict
+
+ROOT = Path(__file__).resolve().parent.parent
+HEADLINES = [
+    "conv_u8_3x3",
+    "conv_u8_9x9",
+    "filter_f32_9x9",
+    "gaussian_f32_15",
+    "scatter_rows_add",
+    "gemm_f32_8",
+]
+
+
+class Row(TypedDict):
+    case: str
+    work: str
+    us: float
+    copy_us: float | None
+    peer: str | None
+    peer_us: float | None
+
+
+def speedup(row: Row) -> float | None:
+    return row["peer_us"] / row["us"] if row["peer_us"] else None
+
+
+def times(ratio: float) -> str:
+    return f"{ratio:.2f}×" if ratio < 10 else f"{ratio:.1f}×"
+
+
+def table(rows: list[Row], columns: list[str]) -> str:
+    def cells(row: Row) -> dict[str, str]:
+        ratio, copy_us = speedup(row), row["copy_us"]
+        return {
+            "Case": f"`{row['case']}`",
+            "Work": row["work"],
+            "µs": f"{row['us']:.1f}",
+            "Copy speed": f"{copy_us / row['us']:.0%}" if copy_us else "",
+            "Peer": row["peer"] or "not measured",
+            "Peer's µs": f"{row['peer_us']:.1f}" if ratio else "",
+            "Speed-up": times(ratio) if ratio else "",
+        }
+
+    rule = ["---" if column in ("Case", "Work", "Peer") else "--:" for column in columns]
+    lines = [columns, rule, *([cells(row)[column] for column in columns] for row in rows)]
+    return "\n".join(f"| {' | '.join(line)} |" for line in lines)
+
+
+def chart(rows: list[Row], gpu: str) -> str:
+    """Bars from 1× on a logarithmic scale, so that a loss points left."""
+    bars = [(row, ratio) for row in rows if (ratio := speedup(row))]
+    low = math.floor(math.log2(min(0.5, *(ratio for _, ratio in bars))))
+    high = math.ceil(math.log2(max(2, *(ratio for _, ratio in bars))))
+    width, left, right, top, pitch = 760, 170, 710, 62, 15
+    bottom = top + pitch * len(bars)
+    colours = {"NPP": "#2a6fb0", "PyTorch": "#d9772b"}
+
+    def x_of(ratio: float) -> float:
+        return left + (math.log2(ratio) - low) / (high - low) * (right - left)
+
+    def text(x: float, y: float, words: str, style: str = "") -> str:
+        return f'<text x="{x:.1f}" y="{y}" {style}>{html.escape(words)}</text>'
+
+    parts = [text(12, 24, f"Times faster than the peer, on an {gpu}", 'font-size="15"')]
+    for place, (peer, colour) in enumerate(colours.items()):
+        parts.append(text(530 + 100 * place, 24, f"■ against {peer}", f'fill="{colour}"'))
+    for ratio in (2.0**power for power in range(low, high + 1)):
+        stroke = "#555" if ratio == 1 else "#e4e4e4"
+        parts.append(f'<path d="M{x_of(ratio):.1f} {top - 4}V{bottom}" stroke="{stroke}"/>')
+        parts.append(text(x_of(ratio), top - 10, f"{ratio:g}×", 'text-anchor="middle"'))
+    for place, (row, ratio) in enumerate(bars):
+        y, (start, end) = top + place * pitch, sorted([x_of(1), x_of(ratio)])
+        colour = colours.get((row["peer"] or "").partition(" ")[0], "#888")
+        parts.append(text(left - 8, y + 10, row["case"], 'text-anchor="end"'))
+        parts.append(f'<path d="M{start:.1f} {y + 1}H{end:.1f}v11H{start:.1f}z" fill="{colour}"/>')
+        parts.append(text(end + 4, y + 10, times(ratio)))
+    head = (
+        f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{bottom + 12}" '
+        'font-family="sans-serif" font-size="11" fill="#222">'
+        '<rect width="100%" height="100%" fill="#fff"/>'
+    )
+    return "\n".join([head, *parts, "</svg>\n"])
+
+
+def fill(page: Path, content: str) -> None:
+    """Replaces what stands between the page's two markers."""
+    marked = re.compile(r"(?<=<!-- measured -->\n).*(?=<!-- end of measured -->)", re.DOTALL)
+    text, count = marked.subn(lambda _: f"{content}\n", page.read_text("utf-8"))
+    if count != 1:
+        sys.exit(f"report: {page} has no place marked for the figures")
+    page.write_text(text, "utf-8")
+
+
+def main(path: Path) -> None:
+    source = path.read_text("utf-8")
+    result = json.loads(source)
+    rows: list[Row] = result["rows"]
+    headlines = [row for row in rows if row["case"] in HEADLINES and row["peer_us"]]
+    if len(headlines) < len(HEADLINES):
+        sys.exit(f"report: {path} is not from a full run with the peers")
+    gpu = result["gpu"]
+
+    everything = table(rows, ["Case", "Work", "µs", "Copy speed", "Peer", "Peer's µs", "Speed-up"])
+    origin = f"One run of `./dev bench --json FILE` on an {gpu}, at commit `{result['commit']}`"
+    fill(ROOT / "docs/performance.md", f"{origin} ([the file](performance.json)).\n\n{everything}")
+    brief = table(headlines, ["Work", "µs", "Copy speed", "Peer", "Speed-up"])
+    fill(ROOT / "README.md", f"On an {gpu}, each beside its peer in one run:\n\n{brief}")
+    (ROOT / "docs/images/speed.svg").write_text(chart(rows, gpu), "utf-8")
+    (ROOT / "docs/performance.json").write_text(source, "utf-8")
+
+
+if __name__ == "__main__":
+    try:
+        main(Path(sys.argv[1]))
+    except (OSError, ValueError, KeyError) as error:
+        sys.exit(f"report: cannot use {sys.argv[1]}: {error!r}")
