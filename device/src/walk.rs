@@ -65,19 +65,21 @@ impl<const VIEWS: usize> Walk<VIEWS> {
     #[inline(always)]
     pub fn offsets_of<const N: usize>(&self, mut positions: [u32; N]) -> [[i64; VIEWS]; N] {
         let mut offsets = [[0i64; VIEWS]; N];
-        let mut more = true;
-        unroll!(8, |axis| {
-            more = more && (axis as u32) < self.rank;
-            if more {
+        macro_rules! axes {
+            ($($axis:literal)*) => {$(
+                if self.rank == $axis {
+                    return offsets;
+                }
                 unroll!(N, |i| {
-                    let (rest, index) = self.lens[axis].split(positions[i]);
+                    let (rest, index) = self.lens[$axis].split(positions[i]);
                     positions[i] = rest;
                     unroll!(VIEWS, |view| {
-                        offsets[i][view] += i64::from(index) * self.strides[axis][view];
+                        offsets[i][view] += i64::from(index) * self.strides[$axis][view];
                     });
                 });
-            }
-        });
+            )*};
+        }
+        axes!(0 1 2 3 4 5 6 7);
         offsets
     }
 }

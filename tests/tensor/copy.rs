@@ -1,6 +1,7 @@
 use super::layouts::{Window, assert_holds, random_shape};
 use crate::support;
 use fastrand::Rng;
+use ndarray::{Array2, Array3, Axis};
 use selvedge::{Element, Error, Stream};
 
 /// Runs a generic check for an element type of each width.
@@ -54,6 +55,42 @@ fn transposes_of_many_tiles_match_ndarray() {
         for_widths!(check_copy(stream, rng, &dense, &permuted));
         for_widths!(check_copy(stream, rng, &permuted, &dense));
     });
+}
+
+#[test]
+fn pixels_and_channels_are_reordered_by_tiles() {
+    support::for_seeds(12, |stream, rng| {
+        let (width, channels) = ([2100, 6001][rng.usize(..2)], rng.usize(1..=4));
+        let kept = rng.usize(1..=channels);
+        let mut array = Array3::from_shape_simple_fn([2, width, channels], || rng.u8(..));
+        let image = stream.upload(array.as_slice().unwrap(), array.shape()).unwrap();
+        array.slice_axis_inplace(Axis(2), (channels - kept..).into());
+        let mut view = image.view().narrow(2, channels - kept..).unwrap();
+        for axis in if channels == 1 { [1, 0, 2] } else { [2, 1, 2] } {
+            array.invert_axis(Axis(axis));
+            view = view.flip(axis as isize).unwrap();
+            assert!(stream.download(view).unwrap().iter().eq(&array), "{view:?}");
+            let plan = stream.device().plan(|stream| stream.to_contiguous(view)).unwrap();
+            let name = plan.launches()[0].name();
+            assert!(name.starts_with("copy_tiles") || name == "copy_units_4", "{view:?}");
+        }
+    });
+}
+
+#[test]
+fn neighbouring_parts_of_one_tensor_are_copied() {
+    let (stream, mut rng) = (&support::stream(), Rng::with_seed(1));
+    for half in [5, 61] {
+        let mut array = Array2::from_shape_simple_fn([half, 2 * half], || rng.u8(..));
+        let mut tensor = stream.upload(array.as_slice().unwrap(), array.shape()).unwrap();
+        let (left, mut right) = tensor.span().split_at(1, half).unwrap();
+        stream.copy(&left, &mut right).unwrap();
+        stream.copy(right.view().transpose(0, 1).unwrap(), left).unwrap();
+        let (mut left, mut right) = array.view_mut().split_at(Axis(1), half);
+        right.assign(&left);
+        left.assign(&right.t());
+        assert_holds(stream, &tensor, &array.into_dyn());
+    }
 }
 
 fn check_fill_and_transfers<T: Element>(

@@ -7,7 +7,7 @@ mod units;
 
 pub use rows::{ROW_CHUNKS_PER_THREAD, RowsParams};
 pub use tiles::{TilesParams, skewed};
-pub use units::{UnitsParams, units_per_thread};
+pub use units::{UNITS_PER_THREAD, UnitsParams};
 
 use crate::arch::Global;
 

@@ -34,8 +34,8 @@ pub struct TilesParams {
     /// The size of a cell.
     pub cell_bytes: u32,
     /// From one row to the next in shared memory. It equals `row_stride` modulo 16, so that chunks
-    /// stay aligned.
-    pub pitch: u32,
+    /// stay aligned. It is negative only if the rows are joined.
+    pub pitch: i32,
     /// See [`skewed`].
     pub skew: u32,
     /// Whether the rows lie so close that a tile is read as one run.
@@ -49,9 +49,11 @@ pub struct TilesParams {
     /// A run of the destination is a series of groups of this many units.
     pub group: Divisor,
     /// From one unit of a group to the next, in shared memory.
-    pub unit_step: u32,
+    pub unit_step: i32,
     /// From one group to the next, in shared memory.
-    pub group_step: u32,
+    pub group_step: i32,
+    /// Where in a cell the destination's first unit lies: at the end, if the cell is reversed.
+    pub first_unit: u32,
 }
 
 /// Leaves a chunk of padding after every `2^skew` bytes, to spread a column over the banks.
@@ -75,16 +77,20 @@ pub(super) unsafe fn copy<U: Plain + Into<u64>, const PER_CHUNK: usize>(params: 
     let from = params.from.byte_offset(from + row * params.row_stride + column * cell);
     let to = params.to.byte_offset(to + column * params.column_stride + row * cell);
 
+    // Rows that run backwards are read from the last.
+    let lowest = ((rows - 1) as i32 * params.pitch).min(0);
+    let from = from.byte_offset(lowest.into());
     read(params, from, rows, columns);
     thread::sync_threads();
-    write::<U, PER_CHUNK>(params, to, misalignment(from), rows, columns);
+    let origin = misalignment(from) + lowest.unsigned_abs() + params.first_unit;
+    write::<U, PER_CHUNK>(params, to, origin, rows, columns);
 }
 
 #[inline(always)]
 unsafe fn read(params: &TilesParams, from: Global<u8>, rows: u32, columns: u32) {
     let row_bytes = columns * params.cell_bytes;
     let (runs, run_bytes) = match params.joined_rows {
-        true => (1, (rows - 1) * params.pitch + row_bytes),
+        true => (1, (rows - 1) * params.pitch.unsigned_abs() + row_bytes),
         false => (rows, row_bytes),
     };
     let mut item = thread::index();
@@ -93,7 +99,7 @@ unsafe fn read(params: &TilesParams, from: Global<u8>, rows: u32, columns: u32) 
         let start = from.byte_offset(i64::from(run) * params.row_stride);
         let at = (chunk * CHUNK) as i32 - misalignment(start) as i32;
         if at < run_bytes as i32 {
-            let offset = (misalignment(from) + run * params.pitch).wrapping_add_signed(at);
+            let offset = (misalignment(from) + run * params.pitch as u32).wrapping_add_signed(at);
             let slot = shared::base::<u8>().add(skewed(offset, params.skew));
             shared::copy_async::<[u32; 4]>(slot.cast(), start.byte_offset(at.into()).cast());
         }
@@ -146,27 +152,28 @@ unsafe fn write<U: Plain + Into<u64>, const PER_CHUNK: usize>(
 
 /// Follows a run of the destination through shared memory.
 struct Cursor {
-    offset: u32,
-    place_in_group: u32,
+    offset: i32,
+    place_in_group: i32,
 }
 
 impl Cursor {
     #[inline(always)]
     fn new(params: &TilesParams, run_offset: u32, unit: u32) -> Self {
         let (group, place_in_group) = params.group.split(unit);
-        let offset = run_offset + group * params.group_step + place_in_group * params.unit_step;
+        let (group, place_in_group) = (group as i32, place_in_group as i32);
+        let offset =
+            run_offset as i32 + group * params.group_step + place_in_group * params.unit_step;
         Self { offset, place_in_group }
     }
 
     #[inline(always)]
     unsafe fn next<U: Plain>(&mut self, params: &TilesParams) -> U {
-        let value = shared::base::<u8>().add(skewed(self.offset, params.skew)).cast::<U>().load();
-        let last = params.group.get() - 1;
+        let slot = shared::base::<u8>().add(skewed(self.offset as u32, params.skew));
+        let last = params.group.get() as i32 - 1;
         let wraps = self.place_in_group == last;
-        let to_next_group = params.group_step.wrapping_sub(last * params.unit_step);
-        self.offset =
-            self.offset.wrapping_add(if wraps { to_next_group } else { params.unit_step });
+        self.offset +=
+            if wraps { params.group_step - last * params.unit_step } else { params.unit_step };
         self.place_in_group = if wraps { 0 } else { self.place_in_group + 1 };
-        value
+        slot.cast::<U>().load()
     }
 }

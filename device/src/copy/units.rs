@@ -21,20 +21,14 @@ pub struct UnitsParams {
     pub count: u32,
 }
 
-/// Narrow units need more loads in flight.
-pub const fn units_per_thread(unit_bytes: usize) -> u32 {
-    match unit_bytes {
-        1 | 2 => 8,
-        4 | 8 => 4,
-        _ => 2,
-    }
-}
+/// The units that a thread of `copy_units_*` moves.
+pub const UNITS_PER_THREAD: u32 = 4;
+const N: usize = UNITS_PER_THREAD as usize;
 
 /// # Safety
 /// Every unit of the walk is aligned and lies in its view.
 #[inline(always)]
-pub(super) unsafe fn copy<U: Plain, const N: usize>(params: &UnitsParams) {
-    const { assert!(N as u32 == units_per_thread(size_of::<U>())) };
+pub(super) unsafe fn copy<U: Plain>(params: &UnitsParams) {
     let first = thread::block_x() * (THREADS * N as u32) + thread::index();
     let mut positions = [0; N];
     unroll!(N, |i| positions[i] = first + i as u32 * THREADS);

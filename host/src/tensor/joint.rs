@@ -54,6 +54,14 @@ impl<const VIEWS: usize> Joint<VIEWS> {
         self.axes().iter().map(|&(len, _)| len).product()
     }
 
+    /// The largest power of two, up to 16, that divides `bytes` and the address of every position
+    /// in one of the views.
+    pub fn alignment(&self, view: usize, bytes: usize) -> usize {
+        let start = self.addresses[view] | bytes as u64 | 16;
+        let bits = self.axes().iter().fold(start, |bits, (_, strides)| bits | strides[view] as u64);
+        1 << bits.trailing_zeros()
+    }
+
     /// Takes an axis out, leaving its first position.
     pub fn remove(&mut self, axis: usize) -> JointAxis<VIEWS> {
         self.axes[axis..self.rank].rotate_left(1);

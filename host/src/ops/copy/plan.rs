@@ -8,8 +8,8 @@ use crate::{
 use selvedge_device::{
     arch::Global,
     copy::{
-        CHUNK, ROW_CHUNKS_PER_THREAD, RowsParams, Source, THREADS, TilesParams, UnitsParams,
-        kernels, units_per_thread,
+        CHUNK, ROW_CHUNKS_PER_THREAD, RowsParams, Source, THREADS, TilesParams, UNITS_PER_THREAD,
+        UnitsParams, kernels,
     },
     walk::{Divisor, Walk},
 };
@@ -29,7 +29,7 @@ impl Plan {
         // A cell is the longest run that is dense on both sides.
         let dense = cells.axes().first().is_some_and(|axis| axis.1 == [element_bytes as i64; 2]);
         let cell_bytes = element_bytes * if dense { cells.remove(0).0 } else { 1 };
-        let unit = alignment(&cells, 0, cell_bytes).min(alignment(&cells, 1, cell_bytes));
+        let unit = cells.alignment(0, cell_bytes).min(cells.alignment(1, cell_bytes));
 
         if cell_bytes < SHORTEST_ROW
             && pattern.is_none()
@@ -42,7 +42,7 @@ impl Plan {
         let (to, axes) = (Global::at(cells.addresses[1]), cells.axes().iter().copied());
 
         if cell_bytes >= SHORTEST_ROW && unit < CHUNK as usize {
-            let chunks = most_chunks(cell_bytes, alignment(&cells, 1, 0));
+            let chunks = most_chunks(cell_bytes, cells.alignment(1, 0));
             let count = chunks * cells.len() as u32;
             let (rows, chunks) = (Walk::new(axes), Divisor::new(chunks));
             let params = RowsParams { from, to, rows, row_bytes: cell_bytes as i64, chunks, count };
@@ -58,16 +58,8 @@ impl Plan {
             _ => &kernels::copy_units_16,
         };
         let params = UnitsParams { from, to, walk, count };
-        Self::Units(kernel, cover(count, units_per_thread(unit)), params)
+        Self::Units(kernel, cover(count, UNITS_PER_THREAD), params)
     }
-}
-
-/// The largest power of two, up to a chunk, that divides `bytes` and the address of every position
-/// in one of the views.
-pub(super) fn alignment(joint: &Joint<2>, view: usize, bytes: usize) -> usize {
-    let start = joint.addresses[view] | bytes as u64 | u64::from(CHUNK);
-    let bits = joint.axes().iter().fold(start, |bits, (_, strides)| bits | strides[view] as u64);
-    1 << bits.trailing_zeros()
 }
 
 /// The most chunks that a run can touch, when it starts at a multiple of `alignment`.

@@ -1,109 +1,167 @@
-//! The shape of a transposing copy's tiles.
+//! The shape of the tiles of a copy that transposes, mirrors or picks out small cells.
 
-use super::plan::{Plan, alignment, most_chunks};
+use super::plan::{Plan, most_chunks};
 use crate::{runtime::Geometry, tensor::Joint};
 use selvedge_device::{
     arch::Global,
-    copy::{CHUNK, THREADS, TilesParams, kernels, skewed},
+    copy::{self, THREADS, TilesParams, kernels, skewed},
     walk::{Divisor, Walk},
 };
 
+const CHUNK: usize = copy::CHUNK as usize;
 const TILE_BYTES: usize = 16 << 10;
 
 /// A smaller matrix would leave most of a block idle.
 const SMALLEST_MATRIX_BYTES: usize = 2 << 10;
 
-/// A plan, if the source is dense along one axis and the destination along another.
-pub(super) fn plan(mut cells: Joint<2>, cell: usize, unit: usize) -> Option<Plan> {
-    let chunk = CHUNK as usize;
-    let across = cells.axes().iter().position(|axis| axis.1[0].unsigned_abs() == cell as u64)?;
-    if across == 0 || cells.axes()[0].1[1] != cell as i64 {
-        return None;
-    }
-    if cells.axes()[across].1[0] < 0 {
-        cells.flip(across);
-    }
-    let (width, [_, column_stride]) = cells.remove(across);
-    let (height, [row_stride, _]) = cells.remove(0);
-
-    let close_rows = (0..(width * cell + chunk) as i64).contains(&row_stride);
-    let dense_columns = cell == unit && column_stride == (height * cell) as i64;
-    let thin = (width * cell < chunk && !close_rows) || (height * cell < 32 && !dense_columns);
-    if thin || width * height * cell < SMALLEST_MATRIX_BYTES {
-        return None;
-    }
-
-    // A tile's column fills two lines of the destination (one, for bytes), ragged ends included.
-    let aligned = alignment(&cells, 1, column_stride as usize) == chunk;
-    let column_bytes = if !aligned {
-        240
-    } else if cell == 1 {
-        128
-    } else {
-        256
-    };
-    let mut rows = if height * cell <= 256 { height } else { round(column_bytes / cell, 16) };
-    let columns = width.min(round(TILE_BYTES / (rows * cell), 16));
-
-    let joined_rows = columns == width && close_rows;
-    let pitch = if joined_rows {
-        row_stride as usize
-    } else {
-        // Room for the ragged chunk at either end, unless there is none.
-        let start = alignment(&cells, 0, row_stride as usize | (columns * cell));
-        let room = columns * cell + if start == chunk { 0 } else { 2 * chunk - 2 };
-        room + (row_stride - room as i64).rem_euclid(chunk as i64) as usize
-    };
-    if columns == width {
-        rows = height.min(rows.max(TILE_BYTES / pitch.max(columns * cell) / 128 * 128));
-    }
-    let joined_columns = rows == height && dense_columns;
-
-    let run_bytes = columns * cell + if joined_rows { (rows - 1) * pitch } else { 0 };
-    let start = alignment(&cells, 0, row_stride as usize | (columns * cell));
-    // Neighbouring threads read rows this far apart. Skewed, it is an odd number of chunks.
-    let thread_step = (chunk / unit * pitch).trailing_zeros();
-    let skew = if joined_columns || thread_step <= 4 { 31 } else { thread_step.min(31) };
-    let (group, unit_step, group_step) =
-        if joined_columns { (rows, pitch, unit) } else { (cell / unit, unit, pitch) };
-
-    let tiles = [height.div_ceil(rows), width.div_ceil(columns)];
-    let params = TilesParams {
-        from: Global::at(cells.addresses[0]),
-        to: Global::at(cells.addresses[1]),
-        matrices: Walk::new(cells.axes().iter().copied()),
-        row_stride,
-        column_stride,
-        size: [height as u32, width as u32],
-        tile: [rows as u32, columns as u32],
-        tiles: tiles.map(|count| Divisor::new(count as u32)),
-        cell_bytes: cell as u32,
-        pitch: pitch as u32,
-        skew,
-        joined_rows,
-        joined_columns,
-        read_chunks: Divisor::new(most_chunks(run_bytes, start)),
-        write_runs: Divisor::new(if joined_columns { 1 } else { columns as u32 }),
-        group: Divisor::new(group as u32),
-        unit_step: unit_step as u32,
-        group_step: group_step as u32,
-    };
-    let end = ((rows - 1) * pitch + columns * cell + chunk).next_multiple_of(chunk);
-    let geometry = Geometry {
-        grid: [(tiles[0] * tiles[1] * cells.len()) as u32, 1, 1],
-        threads: THREADS,
-        shared_bytes: skewed(end as u32, skew),
-    };
-    let kernel = match unit {
-        1 => &kernels::copy_tiles_1,
-        2 => &kernels::copy_tiles_2,
-        4 => &kernels::copy_tiles_4,
-        _ => &kernels::copy_tiles_8,
-    };
-    Some(Plan::Tiles(kernel, geometry, params))
+/// Matrices of cells, dense along a row in the source and along a column in the destination.
+/// Sizes and strides count bytes.
+struct Matrices {
+    batch: Joint<2>,
+    height: usize,
+    width: usize,
+    row_stride: i64,
+    column_stride: i64,
+    cell: usize,
+    unit: usize,
+    /// Whether a cell's units swap ends, as BGR does to RGB.
+    is_reversed: bool,
 }
 
-/// Rounds down to a multiple of `step`, but not below it.
-fn round(count: usize, step: usize) -> usize {
-    (count / step).max(1) * step
+/// A plan, if tiles suit the copy. A cell is made of units, to which everything is aligned.
+pub(super) fn plan(cells: Joint<2>, cell: usize, unit: usize) -> Option<Plan> {
+    Matrices::find(cells, cell, unit).filter(Matrices::suit_tiles).map(|matrices| matrices.plan())
+}
+
+impl Matrices {
+    fn find(mut batch: Joint<2>, mut cell: usize, unit: usize) -> Option<Self> {
+        let &(len, [from, to]) = batch.axes().first()?;
+        let is_reversed = cell == unit && [-from, to] == [cell as i64; 2] && len * cell <= CHUNK;
+        if is_reversed {
+            batch.remove(0);
+            batch.addresses[0] -= ((len - 1) * cell) as u64;
+            cell *= len;
+        }
+        if batch.axes().first()?.1[1] != cell as i64 {
+            return None;
+        }
+        let (height, [row_stride, _]) = batch.remove(0);
+        let across = batch.axes().iter().position(|axis| axis.1[0].unsigned_abs() == cell as u64);
+        let (width, [_, column_stride]) = across.map_or((1, [0; 2]), |axis| {
+            if batch.axes()[axis].1[0] < 0 {
+                batch.flip(axis);
+            }
+            batch.remove(axis)
+        });
+        Some(Self { batch, height, width, row_stride, column_stride, cell, unit, is_reversed })
+    }
+
+    /// Whether every chunk from a matrix's first row to its last holds one of its cells.
+    fn has_close_rows(&self) -> bool {
+        (self.row_stride.unsigned_abs() as usize) < self.width * self.cell + CHUNK
+    }
+
+    fn has_dense_columns(&self) -> bool {
+        self.cell == self.unit && self.column_stride == (self.height * self.cell) as i64
+    }
+
+    fn suit_tiles(&self) -> bool {
+        // Without a transpose, only narrow units gain from being gathered into chunks.
+        let gains = self.width > 1 || (self.unit < 4 && self.has_close_rows());
+        gains
+            && (self.width * self.cell >= CHUNK || self.has_close_rows())
+            && (self.height * self.cell >= 2 * CHUNK || self.has_dense_columns())
+            && self.width * self.height * self.cell >= SMALLEST_MATRIX_BYTES
+    }
+
+    /// The rows and columns of a tile. A column fills two lines of the destination (one, if cells
+    /// are bytes), ragged ends included.
+    fn tile(&self) -> [usize; 2] {
+        let round = |count: usize| (count / CHUNK).max(1) * CHUNK;
+        let is_aligned = self.batch.alignment(1, self.column_stride as usize) == CHUNK;
+        let column_bytes = match self.cell {
+            _ if !is_aligned => 256 - CHUNK,
+            1 => 128,
+            _ => 256,
+        };
+        let is_short = self.height * self.cell <= 256;
+        let rows = if is_short { self.height } else { round(column_bytes / self.cell) };
+        let columns = round(TILE_BYTES / (rows * self.cell));
+        if columns < self.width {
+            return [rows, columns];
+        }
+        let row_bytes = self.pitch(self.width).unsigned_abs() as usize;
+        let fitting = TILE_BYTES / row_bytes.max(self.width * self.cell) / 128 * 128;
+        [self.height.min(rows.max(fitting)), self.width]
+    }
+
+    fn joins_rows(&self, columns: usize) -> bool {
+        columns == self.width && self.has_close_rows()
+    }
+
+    /// Of the start and the end of every row of every tile.
+    fn row_alignment(&self, columns: usize) -> usize {
+        self.batch.alignment(0, self.row_stride as usize | (columns * self.cell))
+    }
+
+    fn pitch(&self, columns: usize) -> i32 {
+        if self.joins_rows(columns) {
+            return self.row_stride as i32;
+        }
+        let ragged_ends = if self.row_alignment(columns) == CHUNK { 0 } else { 2 * (CHUNK - 1) };
+        let room = (columns * self.cell + ragged_ends) as i64;
+        (room + (self.row_stride - room).rem_euclid(CHUNK as i64)) as i32
+    }
+
+    fn plan(&self) -> Plan {
+        let Self { batch, height, width, cell, unit, .. } = *self;
+        let [rows, columns] = self.tile();
+        let (pitch, joined_rows) = (self.pitch(columns), self.joins_rows(columns));
+        let joined_columns = rows == height && self.has_dense_columns();
+        let tile_bytes = (rows - 1) * pitch.unsigned_abs() as usize + columns * cell;
+        let run_bytes = if joined_rows { tile_bytes } else { columns * cell };
+
+        // Neighbouring threads read rows this far apart. Skewed, it is an odd number of chunks.
+        let thread_step = ((CHUNK / unit) as i32 * pitch).trailing_zeros();
+        let skew = if joined_columns || thread_step <= 4 { 31 } else { thread_step.min(31) };
+        let (group, unit_step, group_step) = match self.is_reversed {
+            _ if joined_columns => (rows, pitch, unit as i32),
+            true => (cell / unit, -(unit as i32), pitch),
+            false => (cell / unit, unit as i32, pitch),
+        };
+        let tiles = [height.div_ceil(rows), width.div_ceil(columns)];
+        let params = TilesParams {
+            from: Global::at(batch.addresses[0]),
+            to: Global::at(batch.addresses[1]),
+            matrices: Walk::new(batch.axes().iter().copied()),
+            row_stride: self.row_stride,
+            column_stride: self.column_stride,
+            size: [height as u32, width as u32],
+            tile: [rows as u32, columns as u32],
+            tiles: tiles.map(|count| Divisor::new(count as u32)),
+            cell_bytes: cell as u32,
+            pitch,
+            skew,
+            joined_rows,
+            joined_columns,
+            read_chunks: Divisor::new(most_chunks(run_bytes, self.row_alignment(columns))),
+            write_runs: Divisor::new(if joined_columns { 1 } else { columns as u32 }),
+            group: Divisor::new(group as u32),
+            unit_step,
+            group_step,
+            first_unit: if self.is_reversed { (cell - unit) as u32 } else { 0 },
+        };
+        let geometry = Geometry {
+            grid: [(tiles[0] * tiles[1] * batch.len()) as u32, 1, 1],
+            threads: THREADS,
+            shared_bytes: skewed((tile_bytes + CHUNK).next_multiple_of(CHUNK) as u32, skew),
+        };
+        let kernel = match unit {
+            1 => &kernels::copy_tiles_1,
+            2 => &kernels::copy_tiles_2,
+            4 => &kernels::copy_tiles_4,
+            _ => &kernels::copy_tiles_8,
+        };
+        Plan::Tiles(kernel, geometry, params)
+    }
 }
