@@ -1,6 +1,7 @@
 //! The integration tests. With the `cuda` feature they run on GPU 0, without it on the emulator.
 
 mod convolve;
+mod gemm;
 #[cfg(feature = "ptx")]
 mod ptx;
 mod runtime;

@@ -20,10 +20,14 @@ pub mod image;
 pub mod kernel;
 pub mod walk;
 
+#[cfg(any(not(target_arch = "nvptx64"), family = "convert"))]
+pub mod convert;
 #[cfg(any(not(target_arch = "nvptx64"), family = "convolve"))]
 pub mod convolve;
 #[cfg(any(not(target_arch = "nvptx64"), family = "copy"))]
 pub mod copy;
+#[cfg(any(not(target_arch = "nvptx64"), family = "gemm"))]
+pub mod gemm;
 #[cfg(any(not(target_arch = "nvptx64"), family = "replay"))]
 pub mod replay;
 #[cfg(any(not(target_arch = "nvptx64"), family = "selftest"))]

@@ -12,6 +12,20 @@ pub trait Element:
     const TYPE: ElementType;
 }
 
+/// The floating-point [`Element`] types: [`f16`](struct@f16), [`bf16`], `f32` and `f64`.
+pub trait Float: Element {}
+impl Float for f16 {}
+impl Float for bf16 {}
+impl Float for f32 {}
+impl Float for f64 {}
+
+impl ElementType {
+    /// A factor, rounded to the type in which arithmetic on this one is done.
+    pub(crate) fn round_factor(self, factor: f64) -> f64 {
+        if self == Self::F64 { factor } else { f64::from(factor as f32) }
+    }
+}
+
 pub(crate) mod sealed {
     /// Any element, without loss.
     #[derive(Clone, Copy, Debug, PartialEq)]

@@ -93,7 +93,10 @@ pub enum Error {
     },
 
     /// An allocation failed. The device still works.
-    #[error("out of memory on {device}: asked for {requested} bytes, with {free} of {total} free")]
+    #[error(
+        "out of memory on {device}: asked for {requested} bytes{}",
+        if *total == 0 { String::new() } else { format!(", with {free} of {total} free") }
+    )]
     #[non_exhaustive]
     OutOfMemory {
         /// Whose memory ran out.
@@ -102,7 +105,7 @@ pub enum Error {
         requested: u64,
         /// The bytes that were free.
         free: u64,
-        /// All of its bytes.
+        /// All of its bytes. This and `free` are 0 for the host.
         total: u64,
     },
 

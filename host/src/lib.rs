@@ -1,7 +1,9 @@
 //! GPU tensors, image convolution, scatter and batched GEMM, with every kernel written in Rust.
 
+mod blas;
 mod element;
 mod error;
+mod interop;
 mod ops;
 mod runtime;
 mod tensor;

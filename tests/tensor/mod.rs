@@ -1,2 +1,12 @@
+#[cfg(feature = "ndarray-0_17")]
+mod arrays;
+mod axpby;
+mod cast;
 mod copy;
+#[cfg(feature = "image-0_25")]
+mod images;
 pub mod layouts;
+mod reshape;
+mod shapes;
+mod stress;
+mod views;

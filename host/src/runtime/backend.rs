@@ -136,6 +136,13 @@ pub(crate) trait Backend: Send + Sync {
     /// See the trait.
     unsafe fn set(&self, stream: RawStream, to: u64, byte: u8, bytes: usize) -> Result<()>;
 
+    /// Makes `gemm` ready, and gives the bytes of workspace that it needs.
+    fn prepare_blas(&self) -> Result<usize>;
+
+    /// # Safety
+    /// See the trait.
+    unsafe fn gemm(&self, stream: RawStream, call: &crate::blas::GemmCall) -> Result<()>;
+
     /// # Safety
     /// The parameters are the kernel's, and make it touch only what the accesses declare.
     unsafe fn launch(&self, stream: RawStream, launch: &Launch<'_>) -> Result<()>;
@@ -158,6 +165,6 @@ pub(crate) trait Backend: Send + Sync {
     unsafe fn destroy_graph(&self, graph: RawGraph);
 }
 
-pub(super) fn host_out_of_memory(requested: usize) -> Error {
+pub(crate) fn host_out_of_memory(requested: usize) -> Error {
     Error::OutOfMemory { device: "the host".into(), requested: requested as u64, free: 0, total: 0 }
 }

@@ -205,7 +205,7 @@ impl Device {
         Err(Error::WrongDevice { operation, argument, found, expected })
     }
 
-    pub(super) fn backend(&self) -> &dyn Backend {
+    pub(crate) fn backend(&self) -> &dyn Backend {
         &*self.0.backend
     }
 

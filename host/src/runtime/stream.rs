@@ -20,11 +20,17 @@ pub struct Stream {
     pub(super) timeline: Arc<Timeline>,
     pub(super) watch: Arc<Watch>,
     pub(super) mode: Mode,
+    pub(crate) blas_workspace: crate::blas::Workspace,
 }
 
 impl Stream {
     pub(super) fn new(device: Device, raw: RawStream, owner: Option<Owner>) -> Self {
-        Self { timeline: Timeline::new(device, raw, owner), watch: Arc::default(), mode: Mode::Run }
+        Self {
+            timeline: Timeline::new(device, raw, owner),
+            watch: Arc::default(),
+            mode: Mode::Run,
+            blas_workspace: Default::default(),
+        }
     }
 
     /// The device that it runs on.

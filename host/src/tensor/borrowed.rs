@@ -9,6 +9,26 @@ use std::{
 };
 
 /// A shared borrow of some of a tensor's elements, as `&[T]` is of a vector's.
+///
+/// It cannot outlive its tensor:
+///
+/// ```compile_fail,E0505
+/// # let stream = selvedge::Device::emulated().stream()?;
+/// let tensor = stream.zeros::<u8>([4])?;
+/// let view = tensor.view();
+/// drop(tensor);
+/// stream.download(view)?;
+/// # Ok::<(), selvedge::Error>(())
+/// ```
+///
+/// Nor can the tensor be written while it lives:
+///
+/// ```compile_fail,E0502
+/// # let stream = selvedge::Device::emulated().stream()?;
+/// let mut tensor = stream.zeros::<u8>([4])?;
+/// stream.copy(tensor.view().flip(0)?, &mut tensor)?;
+/// # Ok::<(), selvedge::Error>(())
+/// ```
 #[derive(Clone, Copy)]
 pub struct TensorView<'a, T: Element> {
     pub(crate) raw: RawView<'a>,
@@ -17,6 +37,46 @@ pub struct TensorView<'a, T: Element> {
 
 /// An exclusive borrow of some of a tensor's elements, as `&mut [T]` is of a vector's. No two of
 /// its positions share an element.
+///
+/// [`split_at`](Self::split_at) gives two spans of one tensor, which share no element either:
+///
+/// ```
+/// # let stream = selvedge::Device::emulated().stream()?;
+/// let mut tensor = stream.upload(&[1, 2, 0, 0], [4])?;
+/// let (left, right) = tensor.span().split_at(0, 2)?;
+/// stream.copy(&left, right)?;
+/// assert_eq!(stream.download(&tensor)?, [1, 2, 1, 2]);
+/// # Ok::<(), selvedge::Error>(())
+/// ```
+///
+/// There is no other way to have two. A tensor lends one at a time:
+///
+/// ```compile_fail,E0499
+/// # let stream = selvedge::Device::emulated().stream()?;
+/// let mut tensor = stream.zeros::<u8>([4])?;
+/// let (first, second) = (tensor.span(), tensor.span());
+/// stream.copy(first, second)?;
+/// # Ok::<(), selvedge::Error>(())
+/// ```
+///
+/// A span cannot be copied:
+///
+/// ```compile_fail,E0382
+/// # let stream = selvedge::Device::emulated().stream()?;
+/// let mut tensor = stream.zeros::<u8>([4])?;
+/// let span = tensor.span();
+/// stream.copy(span.narrow(0, 0..3)?, span.narrow(0, 1..4)?)?;
+/// # Ok::<(), selvedge::Error>(())
+/// ```
+///
+/// And a view, which may repeat its elements, never becomes a span:
+///
+/// ```compile_fail,E0277
+/// # let stream = selvedge::Device::emulated().stream()?;
+/// let tensor = stream.zeros::<u8>([1])?;
+/// stream.fill(tensor.view().broadcast_to([4])?, 7u8)?;
+/// # Ok::<(), selvedge::Error>(())
+/// ```
 pub struct TensorSpan<'a, T: Element> {
     pub(crate) raw: RawView<'a>,
     borrow: PhantomData<&'a mut [T]>,
@@ -70,14 +130,14 @@ macro_rules! borrow {
                 self.raw.permute(axes.as_ref()).map(Self::from_raw)
             }
 
-            /// The same elements in the same row-major order, under another shape. One length may
-            /// be [`INFER`](crate::INFER). It never copies; `Reshape` does when it must.
+            /// Splits an axis before position `index`, into two parts that share no position.
             ///
             /// # Errors
-            /// [`Shape`](crate::Error::Shape) if the shape holds another number of elements, or
-            /// if no strides can express it.
-            pub fn reshape(self, shape: impl AsRef<[usize]>) -> Result<Self> {
-                self.raw.reshape(shape.as_ref()).map(Self::from_raw)
+            /// [`Axis`](crate::Error::Axis) if there is no such axis; [`Shape`](crate::Error::Shape)
+            /// if the index is above its length.
+            pub fn split_at(self, axis: isize, index: usize) -> Result<(Self, Self)> {
+                let (before, after) = self.raw.split_at(axis, index)?;
+                Ok((Self::from_raw(before), Self::from_raw(after)))
             }
 
             /// Swaps two axes.
@@ -108,6 +168,14 @@ borrow!(TensorView);
 borrow!(TensorSpan);
 
 impl<T: Element> TensorView<'_, T> {
+    /// The dense part of this shape that starts `offset` elements in, in row-major order.
+    ///
+    /// # Errors
+    /// [`Shape`](crate::Error::Shape) if this is not contiguous, or the part reaches past its end.
+    pub fn subview(self, offset: usize, shape: impl AsRef<[usize]>) -> Result<Self> {
+        self.raw.part("subview", offset, shape.as_ref()).map(Self::from_raw)
+    }
+
     /// Repeats the elements to fill `shape`, by NumPy's rules, without copying them.
     ///
     /// # Errors
@@ -118,6 +186,14 @@ impl<T: Element> TensorView<'_, T> {
 }
 
 impl<T: Element> TensorSpan<'_, T> {
+    /// The dense part of this shape that starts `offset` elements in, in row-major order.
+    ///
+    /// # Errors
+    /// [`Shape`](crate::Error::Shape) if this is not contiguous, or the part reaches past its end.
+    pub fn subspan(self, offset: usize, shape: impl AsRef<[usize]>) -> Result<Self> {
+        self.raw.part("subspan", offset, shape.as_ref()).map(Self::from_raw)
+    }
+
     /// Borrows it for reading.
     pub fn view(&self) -> TensorView<'_, T> {
         TensorView::from_raw(self.raw)

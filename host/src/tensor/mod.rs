@@ -7,9 +7,12 @@ mod handles;
 mod joint;
 mod layout;
 mod owned;
+mod queries;
 mod raw;
 mod replay;
 mod reshape;
+mod shaping;
+mod squeeze;
 mod transform;
 
 pub use borrowed::{TensorSpan, TensorView};

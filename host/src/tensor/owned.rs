@@ -22,7 +22,7 @@ pub struct Tensor<T: Element> {
 pub(crate) struct RawTensor {
     allocation: Arc<Allocation>,
     element: ElementType,
-    layout: Layout,
+    pub(super) layout: Layout,
 }
 
 impl RawTensor {
@@ -76,6 +76,32 @@ impl<T: Element> Tensor<T> {
     /// Borrows it for writing.
     pub fn span(&mut self) -> TensorSpan<'_, T> {
         TensorSpan::from_raw(self.raw.view())
+    }
+
+    /// Discards the contents, and becomes a dense tensor of zeros of this shape.
+    ///
+    /// # Errors
+    /// As [`Stream::zeros`], and [`WrongDevice`](crate::Error::WrongDevice). The tensor is then as
+    /// it was.
+    pub fn resize(&mut self, stream: &Stream, shape: impl AsRef<[usize]>) -> Result<()> {
+        stream.check_device("resize", "self", self.device())?;
+        Layout::contiguous("resize", shape.as_ref())?.dense_bytes("resize", T::TYPE)?;
+        *self = stream.zeros(shape)?;
+        Ok(())
+    }
+
+    /// Resizes to the shape of another tensor, span or view.
+    ///
+    /// # Errors
+    /// As [`resize`](Self::resize).
+    pub fn resize_as(&mut self, stream: &Stream, other: &Layout) -> Result<()> {
+        self.resize(stream, other.shape())
+    }
+
+    /// Frees the memory, after the work that uses it, and leaves shape `[0]`.
+    pub fn clear(&mut self) {
+        self.raw.allocation = Allocation::empty(self.device());
+        self.raw.layout = Layout::from_axes([(0, 1)]);
     }
 }
 

@@ -81,6 +81,10 @@ impl Layout {
 }
 
 impl RawView<'_> {
+    pub fn restrided(self, dense: &Layout) -> Option<Self> {
+        Some(self.with_layout(self.layout.restrided(dense)?, 0))
+    }
+
     pub fn reshape(self, shape: &[usize]) -> Result<Self> {
         Ok(self.with_layout(self.layout.reshaped(shape)?, 0))
     }

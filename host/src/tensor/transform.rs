@@ -2,7 +2,22 @@
 
 use super::{Layout, MAX_RANK, RawView, layout::check_shape};
 use crate::{Error, Result};
-use std::ops::{Bound, RangeBounds};
+use std::ops::{Bound, Range, RangeBounds};
+
+/// The result may be backwards, or reach past `len`.
+pub(super) fn resolve_range(range: impl RangeBounds<usize>, len: usize) -> Range<usize> {
+    let start = match range.start_bound() {
+        Bound::Included(&start) => start,
+        Bound::Excluded(&before) => before.saturating_add(1),
+        Bound::Unbounded => 0,
+    };
+    let end = match range.end_bound() {
+        Bound::Included(&last) => last.saturating_add(1),
+        Bound::Excluded(&end) => end,
+        Bound::Unbounded => len,
+    };
+    start..end
+}
 
 impl RawView<'_> {
     fn with_axis(self, axis: usize, replacement: Option<(usize, isize)>, first: usize) -> Self {
@@ -16,16 +31,7 @@ impl RawView<'_> {
     pub fn narrow(self, axis: isize, range: impl RangeBounds<usize>) -> Result<Self> {
         let axis = self.layout.resolve_axis("narrow", axis)?;
         let (len, stride) = (self.layout.shape()[axis], self.layout.strides()[axis]);
-        let start = match range.start_bound() {
-            Bound::Included(&start) => start,
-            Bound::Excluded(&before) => before.saturating_add(1),
-            Bound::Unbounded => 0,
-        };
-        let end = match range.end_bound() {
-            Bound::Included(&last) => last.saturating_add(1),
-            Bound::Excluded(&end) => end,
-            Bound::Unbounded => len,
-        };
+        let Range { start, end } = resolve_range(range, len);
         if start > end || end > len {
             let needs = format!("within axis {axis} of shape {:?}", self.layout.shape());
             return Err(Error::shape("narrow", "range", format!("{start}..{end}"), needs));
@@ -40,6 +46,33 @@ impl RawView<'_> {
             return Err(Error::shape("select", "index", index, needs));
         }
         Ok(self.with_axis(axis, None, index))
+    }
+
+    pub fn split_at(self, axis: isize, index: usize) -> Result<(Self, Self)> {
+        let position = self.layout.resolve_axis("split_at", axis)?;
+        if index > self.layout.shape()[position] {
+            let needs = format!("within axis {position} of shape {:?}", self.layout.shape());
+            return Err(Error::shape("split_at", "index", index, needs));
+        }
+        Ok((self.narrow(axis, ..index)?, self.narrow(axis, index..)?))
+    }
+
+    pub fn part(self, operation: &'static str, offset: usize, shape: &[usize]) -> Result<Self> {
+        if !self.layout.is_contiguous() {
+            let got = format!("of {:?}", self.layout);
+            return Err(Error::shape(operation, "self", got, "contiguous"));
+        }
+        let (part, len) = (Layout::contiguous(operation, shape)?, self.layout.len());
+        if offset.saturating_add(part.len()) > len {
+            let needs = format!("within the {len} elements of shape {:?}", self.layout.shape());
+            return Err(Error::shape(
+                operation,
+                "shape",
+                format!("{shape:?} from {offset}"),
+                needs,
+            ));
+        }
+        Ok(self.with_layout(part, offset as isize))
     }
 
     pub fn flip(self, axis: isize) -> Result<Self> {
@@ -79,7 +112,8 @@ impl RawView<'_> {
         Ok(self.reordered(order))
     }
 
-    fn reordered(self, order: [usize; MAX_RANK]) -> Self {
+    /// `order` starts with each axis once.
+    pub fn reordered(self, order: [usize; MAX_RANK]) -> Self {
         let (shape, strides) = (self.layout.shape(), self.layout.strides());
         self.with_layout(
             Layout::from_axes(

@@ -74,6 +74,12 @@ pub fn round_to_i32(value: f32) -> i32 {
     value.round_ties_even() as i32
 }
 
+/// Rounds half to even and saturates. NaN gives the least value.
+#[inline]
+pub fn round_to_i64(value: f64) -> i64 {
+    if value.is_nan() { i64::MIN } else { value.round_ties_even() as i64 }
+}
+
 /// Widens the bits of an `f16`.
 pub fn f16_to_f32(bits: u16) -> f32 {
     f16::from_bits(bits).to_f32()

@@ -26,6 +26,7 @@ instruction!(pack_u8(first: i32 as reg32, second: i32 as reg32, above: u32 as re
 instruction!(pack_i16(first: i32 as reg32, second: i32 as reg32) -> u32 as reg32, "cvt.pack.sat.s16.s32 {0}, {2}, {1};");
 instruction!(pack_u16(first: i32 as reg32, second: i32 as reg32) -> u32 as reg32, "cvt.pack.sat.u16.s32 {0}, {2}, {1};");
 instruction!(round_to_i32(value: f32 as reg32) -> i32 as reg32, "cvt.rni.s32.f32 {}, {};");
+instruction!(round_to_i64(value: f64 as reg64) -> i64 as reg64, "cvt.rni.s64.f64 {}, {};");
 instruction!(f16_to_f32(bits: u16 as reg16) -> f32 as reg32, "cvt.f32.f16 {}, {};");
 instruction!(f32_to_f16(value: f32 as reg32) -> u16 as reg16, "cvt.rn.f16.f32 {}, {};");
 instruction!(f32_to_bf16(value: f32 as reg32) -> u16 as reg16, "cvt.rn.bf16.f32 {}, {};");

@@ -3,7 +3,7 @@
 mod asynchronous;
 mod plan;
 mod tiles;
-mod transfer;
+pub(crate) mod transfer;
 
 use crate::{
     Element, Result, Stream, Tensor, TensorSpan, TensorView,

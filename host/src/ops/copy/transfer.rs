@@ -2,7 +2,7 @@
 
 use crate::{
     Element, Error, Layout, Result, Stream, Tensor, TensorSpan, TensorView,
-    runtime::Usage,
+    runtime::{Usage, host_out_of_memory},
     tensor::{RawTensor, RawView},
 };
 
@@ -46,13 +46,7 @@ impl Stream {
     pub fn download<'a, T: Element>(&self, from: impl Into<TensorView<'a, T>>) -> Result<Vec<T>> {
         let from = from.into();
         self.check_device("download", "from", from.device())?;
-        let requested = from.dense_bytes("download", T::TYPE)? as u64;
-        let mut data = bytemuck::try_zeroed_vec(from.len()).map_err(|()| Error::OutOfMemory {
-            device: "the host".into(),
-            requested,
-            free: 0,
-            total: 0,
-        })?;
+        let mut data = host_vec("download", from.shape())?;
         self.download_raw(from.raw, bytemuck::cast_slice_mut(&mut data))?;
         Ok(data)
     }
@@ -93,6 +87,13 @@ impl Stream {
         }
         self.download_raw(self.contiguous_raw("download", from)?.view(), data)
     }
+}
+
+/// Zeros on the host. A broadcast view can ask for any amount, so failure must not abort.
+pub(crate) fn host_vec<T: Element>(operation: &'static str, shape: &[usize]) -> Result<Vec<T>> {
+    let layout = Layout::contiguous(operation, shape)?;
+    let bytes = layout.dense_bytes(operation, T::TYPE)?;
+    bytemuck::try_zeroed_vec(layout.len()).map_err(|()| host_out_of_memory(bytes))
 }
 
 pub(super) fn check_len(operation: &'static str, len: usize, layout: &Layout) -> Result<()> {

@@ -39,6 +39,7 @@ pub(super) struct Cuda {
     pool: sys::CUmemoryPool,
     /// In the order of `ptx::MODULES`, each loaded on first use.
     modules: Vec<OnceLock<Module>>,
+    cublas: crate::blas::Cublas,
     context: Context,
 }
 
@@ -77,7 +78,7 @@ impl Cuda {
             call!(cuMemPoolSetAttribute(pool, threshold, (&raw mut kept).cast()))?;
         }
         let modules = ptx::MODULES.iter().map(|_| OnceLock::new()).collect();
-        Ok((Self { info: info.clone(), pool, modules, context }, info))
+        Ok((Self { info: info.clone(), pool, modules, cublas: Default::default(), context }, info))
     }
 
     /// The context must be bound.
@@ -288,6 +289,17 @@ impl Backend for Cuda {
         unsafe { call!(cuMemsetD8Async(to, byte, bytes, handle(stream))) }
     }
 
+    fn prepare_blas(&self) -> Result<usize> {
+        let _bound = self.context.bind()?;
+        self.cublas.prepare(&self.info)
+    }
+
+    unsafe fn gemm(&self, stream: RawStream, call: &crate::blas::GemmCall) -> Result<()> {
+        let _bound = self.context.bind()?;
+        // SAFETY: the caller's promise.
+        unsafe { self.cublas.gemm(handle(stream).cast(), call) }
+    }
+
     unsafe fn launch(&self, stream: RawStream, launch: &Launch<'_>) -> Result<()> {
         let _bound = self.context.bind()?;
         let function = self.function(ptx::index_of(launch.entry)?)?;
@@ -358,6 +370,7 @@ impl Drop for Cuda {
     fn drop(&mut self) {
         let _bound = self.context.bind();
         self.modules.clear();
+        drop(std::mem::take(&mut self.cublas));
         // SAFETY: every allocation keeps the device open, so all have been freed.
         let _ = unsafe { call!(cuMemPoolDestroy(self.pool)) };
     }

@@ -184,6 +184,18 @@ impl Backend for Emulated {
         })
     }
 
+    fn prepare_blas(&self) -> Result<usize> {
+        Ok(0)
+    }
+
+    unsafe fn gemm(&self, stream: RawStream, &call: &crate::blas::GemmCall) -> Result<()> {
+        self.queues.give(stream, move |_| {
+            // SAFETY: the caller vouches for the matrices, and the queues run one piece at a time.
+            unsafe { call.emulate() };
+            Ok(())
+        })
+    }
+
     unsafe fn launch(&self, stream: RawStream, launch: &Launch<'_>) -> Result<()> {
         let Launch { entry, geometry, accesses, .. } = *launch;
         let checks = accesses.iter().filter_map(|view| view.allocation.check());

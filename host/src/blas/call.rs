@@ -1,0 +1,117 @@
+//! One call to cuBLAS, as plain data that has passed its checks.
+
+use crate::{ElementType, Error, Result};
+
+/// cuBLAS counts sizes, leading dimensions and batches in an `int`.
+pub(crate) const MAX_SIZE: usize = i32::MAX as usize;
+
+/// Which neighbours lie side by side.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Order {
+    /// Those in a column, as cuBLAS expects.
+    ColumnMajor,
+    /// Those in a row, which cuBLAS calls transposed.
+    RowMajor,
+}
+
+/// One operand of each product in a batch. Distances count elements.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Matrices {
+    pub address: u64,
+    pub order: Order,
+    /// From one column to the next, or in row-major order from one row.
+    pub leading: usize,
+    /// From one matrix to the next. Zero repeats an input.
+    pub stride: usize,
+}
+
+/// `c = alpha * a * b + beta * c`. With a `beta` of zero, `c` is not read.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Scaling {
+    pub alpha: f64,
+    pub beta: f64,
+    pub allow_tf32: bool,
+}
+
+/// A batch of `m`x`k` by `k`x`n` products, with every size from 1 to [`MAX_SIZE`].
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct GemmCall {
+    pub(super) element: ElementType,
+    /// `m`, `n` and `k`.
+    pub(super) sizes: [usize; 3],
+    pub(super) batch: usize,
+    /// `a`, `b` and `c`.
+    pub(super) operands: [Matrices; 3],
+    pub(super) scaling: Scaling,
+    /// An address and a size.
+    pub(super) workspace: (u64, usize),
+}
+
+impl GemmCall {
+    /// Refuses what cuBLAS cannot take, or would take wrongly.
+    pub fn new(
+        element: ElementType,
+        sizes @ [m, n, k]: [usize; 3],
+        batch: usize,
+        operands: [Matrices; 3],
+        scaling: Scaling,
+    ) -> Result<Self> {
+        let refuse = |argument, got, needs: &str| Err(Error::shape("gemm", argument, got, needs));
+        if ![m, n, k, batch].iter().all(|size| (1..=MAX_SIZE).contains(size)) {
+            let got = format!("{batch} products of {m}x{k} by {k}x{n}");
+            return refuse("sizes", got, "from 1 to 2^31 - 1 each, for cuBLAS");
+        }
+        let shapes = [("a", m, k), ("b", k, n), ("output", m, n)];
+        for (operand, (name, rows, columns)) in operands.iter().zip(shapes) {
+            let line = if operand.order == Order::ColumnMajor { rows } else { columns };
+            if !(line..=MAX_SIZE).contains(&operand.leading) {
+                let got = format!("{rows}x{columns} with leading dimension {}", operand.leading);
+                return refuse(name, got, "one with lines apart, by less than 2^31");
+            }
+        }
+        let c = operands[2];
+        let end_to_end = c.stride >= (n - 1) * c.leading + m;
+        let interleaved = c.stride >= m && c.leading >= c.stride.saturating_mul(batch - 1) + m;
+        if c.order != Order::ColumnMajor || !(batch == 1 || end_to_end || interleaved) {
+            let got = format!("{batch} of {m}x{n}, {c:?}");
+            return refuse("output", got, "column-major matrices that do not overlap");
+        }
+        Ok(Self { element, sizes, batch, operands, scaling, workspace: (0, 0) })
+    }
+
+    pub(super) fn with_workspace(self, address: u64, bytes: usize) -> Self {
+        Self { workspace: (address, bytes), ..self }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Three products of 4x2 by 2x5.
+    fn call(m: usize, a_leading: usize, c_leading: usize, c_stride: usize) -> Result<GemmCall> {
+        let matrices =
+            |leading, stride| Matrices { address: 0, order: Order::ColumnMajor, leading, stride };
+        let operands = [matrices(a_leading, 0), matrices(2, 0), matrices(c_leading, c_stride)];
+        let scaling = Scaling { alpha: 1.0, beta: 0.0, allow_tf32: false };
+        GemmCall::new(ElementType::F32, [m, 5, 2], 3, operands, scaling)
+    }
+
+    #[test]
+    fn outputs_may_interleave_but_not_overlap() {
+        assert!(call(4, 4, 6, 28).is_ok());
+        assert!(call(4, 4, 12, 4).is_ok());
+        for (leading, stride) in [(6, 27), (6, 20), (11, 4), (12, 3), (4, 0), (3, 100)] {
+            assert!(call(4, 4, leading, stride).is_err(), "{leading} {stride}");
+        }
+    }
+
+    #[test]
+    fn sizes_past_an_int_are_refused() {
+        assert!(call(4, MAX_SIZE, 4, 20).is_ok());
+        assert!(call(4, MAX_SIZE + 1, 4, 20).is_err());
+        assert!(call(4, 3, 4, 20).is_err());
+        let message = call(1 << 31, 4, 4, 20).unwrap_err().to_string();
+        assert!(message.contains("3 products of 2147483648x2 by 2x5"), "{message}");
+    }
+}

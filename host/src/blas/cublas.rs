@@ -1,0 +1,138 @@
+//! A device's cuBLAS handles. The device's context must be bound for every call, and for the drop.
+
+use super::{
+    GemmCall, Order,
+    library::{self as sys, Functions},
+};
+use crate::{DeviceInfo, ElementType, Result, runtime::lock};
+use std::{
+    ffi::{c_int, c_void},
+    ptr,
+    sync::Mutex,
+};
+
+/// `call!(functions.name(arguments))` gives a `Result<()>`.
+macro_rules! call {
+    ($functions:ident.$name:ident($($argument:expr),* $(,)?)) => {
+        $functions.check(stringify!($name), ($functions.$name)($($argument),*))
+    };
+}
+
+/// The handles that no thread is using. A handle is slow to make, so streams share them: each call
+/// names its stream and its workspace anew.
+#[derive(Default)]
+pub(crate) struct Cublas(Mutex<Vec<Handle>>);
+
+struct Handle {
+    raw: sys::Handle,
+    functions: &'static Functions,
+}
+
+// SAFETY: any thread may use a handle, one at a time.
+unsafe impl Send for Handle {}
+
+impl Cublas {
+    /// Loads the library, makes a handle, and gives the size of workspace that NVIDIA advises.
+    pub fn prepare(&self, device: &DeviceInfo) -> Result<usize> {
+        self.with_handle(|_| Ok(()))?;
+        Ok(if device.compute_capability.0 >= 9 { 32 << 20 } else { 4 << 20 })
+    }
+
+    /// # Safety
+    /// The stream is live, and the call's matrices and workspace are valid in its order.
+    pub unsafe fn gemm(&self, stream: *mut c_void, call: &GemmCall) -> Result<()> {
+        // SAFETY: the caller's promise.
+        self.with_handle(|handle| unsafe { handle.gemm(stream, call) })
+    }
+
+    fn with_handle(&self, work: impl FnOnce(&Handle) -> Result<()>) -> Result<()> {
+        let idle = lock(&self.0).pop();
+        let handle = idle.map_or_else(Handle::new, Ok)?;
+        let outcome = work(&handle);
+        lock(&self.0).push(handle);
+        outcome
+    }
+}
+
+impl Handle {
+    fn new() -> Result<Self> {
+        let (functions, mut raw) = (Functions::get()?, ptr::null_mut());
+        // SAFETY: the out pointer is valid, and the handle is used only once it exists.
+        unsafe {
+            call!(functions.cublasCreate_v2(&mut raw))?;
+            let handle = Self { raw, functions };
+            // Without it, the partial sums of a half-precision product may be added in that type.
+            call!(
+                functions.cublasSetMathMode(raw, sys::MATH_DISALLOW_REDUCED_PRECISION_REDUCTION)
+            )?;
+            Ok(handle)
+        }
+    }
+
+    unsafe fn gemm(&self, stream: *mut c_void, call: &GemmCall) -> Result<()> {
+        let Self { raw, functions } = *self;
+        let (data, compute) = match call.element {
+            ElementType::F16 => (sys::R_16F, sys::COMPUTE_32F),
+            ElementType::BF16 => (sys::R_16BF, sys::COMPUTE_32F),
+            ElementType::F32 if call.scaling.allow_tf32 => (sys::R_32F, sys::COMPUTE_32F_FAST_TF32),
+            ElementType::F32 => (sys::R_32F, sys::COMPUTE_32F),
+            _ => (sys::R_64F, sys::COMPUTE_64F),
+        };
+        let doubles = [call.scaling.alpha, call.scaling.beta];
+        let singles = doubles.map(|factor| factor as f32);
+        let [alpha, beta] = match compute {
+            sys::COMPUTE_64F => doubles.each_ref().map(|factor| ptr::from_ref(factor).cast()),
+            _ => singles.each_ref().map(|factor| ptr::from_ref(factor).cast()),
+        };
+        // `GemmCall::new` has checked that these fit.
+        let [m, n, k] = call.sizes.map(|size| size as c_int);
+        let pointer = |address: u64| ptr::with_exposed_provenance_mut(address as usize);
+        let [(a, op_a, lda, stride_a), (b, op_b, ldb, stride_b), (c, _, ldc, stride_c)] =
+            call.operands.map(|operand| {
+                let op = if operand.order == Order::RowMajor { sys::OP_T } else { sys::OP_N };
+                (pointer(operand.address), op, operand.leading as c_int, operand.stride as i64)
+            });
+        // SAFETY: the caller's promise. The factors are read before the call returns.
+        unsafe {
+            // In this order, since setting the stream discards the workspace.
+            call!(functions.cublasSetStream_v2(raw, stream))?;
+            call!(functions.cublasSetWorkspace_v2(
+                raw,
+                pointer(call.workspace.0),
+                call.workspace.1
+            ))?;
+            call!(functions.cublasGemmStridedBatchedEx(
+                raw,
+                op_a,
+                op_b,
+                m,
+                n,
+                k,
+                alpha,
+                a,
+                data,
+                lda,
+                stride_a,
+                b,
+                data,
+                ldb,
+                stride_b,
+                beta,
+                c,
+                data,
+                ldc,
+                stride_c,
+                call.batch as c_int,
+                compute,
+                sys::GEMM_DEFAULT,
+            ))
+        }
+    }
+}
+
+impl Drop for Handle {
+    fn drop(&mut self) {
+        // SAFETY: the handle is ours, and is not used again.
+        unsafe { (self.functions.cublasDestroy_v2)(self.raw) };
+    }
+}

@@ -1,0 +1,54 @@
+//! What stands in for cuBLAS on the emulator: the same call, in plain loops.
+
+use super::{GemmCall, Matrices, Order};
+use crate::{ElementType, bf16, f16};
+use std::ptr;
+
+impl Matrices {
+    fn element<T>(&self, matrix: usize, row: usize, column: usize) -> *mut T {
+        let offset = match self.order {
+            Order::ColumnMajor => column * self.leading + row,
+            Order::RowMajor => row * self.leading + column,
+        };
+        ptr::with_exposed_provenance_mut::<T>(self.address as usize)
+            .wrapping_add(matrix * self.stride + offset)
+    }
+}
+
+impl GemmCall {
+    /// Runs it on the host. Sums are rounded as a GPU's are, though it takes them in another order.
+    ///
+    /// # Safety
+    /// Its addresses are the host's, and nothing else touches the matrices meanwhile.
+    pub unsafe fn emulate(&self) {
+        let single = |value: f64| f64::from(value as f32);
+        // SAFETY: the caller's promise, and each arm takes the call's own type.
+        unsafe {
+            match self.element {
+                ElementType::F16 => self.multiply(single, f16::from_f64),
+                ElementType::BF16 => self.multiply(single, bf16::from_f64),
+                ElementType::F32 => self.multiply(single, |value| value as f32),
+                _ => self.multiply(|value| value, |value| value),
+            }
+        }
+    }
+
+    unsafe fn multiply<T: Copy + Into<f64>>(&self, round: fn(f64) -> f64, narrow: fn(f64) -> T) {
+        let ([m, n, k], [a, b, c]) = (self.sizes, self.operands);
+        let (alpha, beta) = (self.scaling.alpha, self.scaling.beta);
+        // SAFETY: it is given only elements of the call's matrices.
+        let read = |element: *mut T| -> f64 { unsafe { element.read() }.into() };
+        for matrix in 0..self.batch {
+            for (row, column) in (0..n).flat_map(|column| (0..m).map(move |row| (row, column))) {
+                let sum = (0..k).fold(0.0, |sum, term| {
+                    let left = read(a.element(matrix, row, term));
+                    round(sum + left * read(b.element(matrix, term, column)))
+                });
+                let result = c.element(matrix, row, column);
+                let old = if beta == 0.0 { 0.0 } else { beta * read(result) };
+                // SAFETY: it is an element of `c`.
+                unsafe { result.write(narrow(round(alpha * sum + old))) };
+            }
+        }
+    }
+}

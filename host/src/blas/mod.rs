@@ -1,0 +1,48 @@
+//! Strided batched GEMM in cuBLAS's column-major terms, and the two things that can run it.
+
+mod call;
+#[cfg(feature = "cuda")]
+mod cublas;
+mod emulated;
+#[cfg(any(feature = "cuda", test))]
+mod library;
+
+pub(crate) use call::{GemmCall, MAX_SIZE, Matrices, Order, Scaling};
+#[cfg(feature = "cuda")]
+pub(crate) use cublas::Cublas;
+
+use crate::{
+    Result, Stream,
+    runtime::{Access, Allocation, Usage},
+};
+use std::sync::{Arc, OnceLock};
+
+/// A stream's scratch memory for cuBLAS, made on first use. It is an allocation like any other, so
+/// a graph keeps it alive, and a replay on another stream is ordered against this one's products.
+#[derive(Default)]
+pub(crate) struct Workspace(OnceLock<Arc<Allocation>>);
+
+impl Stream {
+    /// Loads cuBLAS and allocates its workspace, so that neither can fail after a write.
+    pub(crate) fn prepare_blas(&self) -> Result<&Arc<Allocation>> {
+        if let Some(workspace) = self.blas_workspace.0.get() {
+            return Ok(workspace);
+        }
+        let workspace = self.allocate(self.device().backend().prepare_blas()?)?;
+        Ok(self.blas_workspace.0.get_or_init(|| workspace))
+    }
+
+    /// # Safety
+    /// The call's matrices lie in the views `a`, `b` and `c`. Those in `c` do not overlap, and it
+    /// is borrowed exclusively.
+    pub(crate) unsafe fn blas_gemm(
+        &self,
+        call: GemmCall,
+        [a, b, c]: [Access<'_>; 3],
+    ) -> Result<()> {
+        let workspace = self.prepare_blas()?.access(Usage::Write);
+        let call = call.with_workspace(workspace.address, workspace.shape[0]);
+        // SAFETY: the caller's promise, and `submit` orders what the call touches.
+        self.submit(&[a, b, c, workspace], |backend, raw| unsafe { backend.gemm(raw, &call) })
+    }
+}

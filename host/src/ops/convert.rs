@@ -1,0 +1,218 @@
+//! Casts, and `beta * output + alpha * x`.
+
+use crate::{
+    Element, ElementType, Float, MAX_RANK, Result, Stream, Tensor, TensorSpan, TensorView,
+    runtime::{Access, Geometry, Kernel, Usage},
+    tensor::{Joint, RawView},
+};
+use selvedge_device::{
+    arch::Global,
+    convert::{Encoding, GROUPS, Params, QUAD, Side, THREADS, kernels::*},
+    walk::Walk,
+};
+
+/// A kernel that takes one element at a time, and its twin that takes four.
+type Kernels = [&'static Kernel<Params>; 2];
+
+impl Stream {
+    /// A new dense tensor of the same values in another type.
+    ///
+    /// Each is rounded once, to the nearest value of that type, with ties to even. Integers
+    /// saturate, and NaN becomes 0. Floats overflow to infinity.
+    ///
+    /// ```
+    /// # let stream = selvedge::Device::emulated().stream()?;
+    /// let floats = stream.upload(&[-3.0, 0.5, 1.5, 1e9, f32::NAN], [5])?;
+    /// let bytes: selvedge::Tensor<u8> = stream.cast(&floats)?;
+    /// assert_eq!(stream.download(&bytes)?, [0, 0, 2, 255, 0]);
+    /// # Ok::<(), selvedge::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// As [`to_contiguous`](Self::to_contiguous).
+    pub fn cast<'a, T: Element, U: Element>(
+        &self,
+        from: impl Into<TensorView<'a, T>>,
+    ) -> Result<Tensor<U>> {
+        let from = from.into();
+        self.check_device("cast", "from", from.device())?;
+        let tensor = Tensor::uninitialized(self, "cast", from.shape())?;
+        self.cast_raw(from.raw, tensor.raw.view())?;
+        Ok(tensor)
+    }
+
+    /// As [`cast`](Self::cast), into a span of the same shape.
+    ///
+    /// # Errors
+    /// As [`copy`](Self::copy), and [`OutOfMemory`](crate::Error::OutOfMemory) if the two are
+    /// transposes of each other and there is no room for a copy of `from`.
+    pub fn cast_into<'a, 'b, T: Element, U: Element>(
+        &self,
+        from: impl Into<TensorView<'a, T>>,
+        to: impl Into<TensorSpan<'b, U>>,
+    ) -> Result<()> {
+        let (from, to) = (from.into().raw, to.into().raw);
+        self.check_pair("cast_into", &from, &to)?;
+        self.cast_raw(from, to)
+    }
+
+    /// Computes `output = alpha * x + beta * output`, where `x` broadcasts to the output's shape.
+    /// What has a factor of zero is not read. `f16` and `bf16` are computed in `f32`.
+    ///
+    /// ```
+    /// # let stream = selvedge::Device::emulated().stream()?;
+    /// let mut rows = stream.upload(&[1.0, 2.0, 3.0, 4.0], [2, 2])?;
+    /// let bias = stream.upload(&[10.0, 20.0], [2])?;
+    /// stream.axpby(1.0, &bias, 2.0, &mut rows)?;
+    /// assert_eq!(stream.download(&rows)?, [12.0, 24.0, 16.0, 28.0]);
+    /// # Ok::<(), selvedge::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// [`Shape`](crate::Error::Shape) if `x` does not broadcast; otherwise as
+    /// [`cast_into`](Self::cast_into).
+    pub fn axpby<'a, 'b, T: Float>(
+        &self,
+        alpha: f64,
+        x: impl Into<TensorView<'a, T>>,
+        beta: f64,
+        output: impl Into<TensorSpan<'b, T>>,
+    ) -> Result<()> {
+        let (x, output) = (x.into().raw, output.into().raw);
+        self.check_device("axpby", "x", x.device())?;
+        self.check_device("axpby", "output", output.device())?;
+        let x = x.broadcast_to("axpby", "x", output.layout.shape())?;
+        self.axpby_raw(alpha, Some(x), beta, output)
+    }
+
+    /// `x` has the shape of `output`, which comes from a span. Without it, `alpha` is zero.
+    pub(crate) fn axpby_raw(
+        &self,
+        alpha: f64,
+        x: Option<RawView<'_>>,
+        beta: f64,
+        output: RawView<'_>,
+    ) -> Result<()> {
+        let factors @ [alpha, beta] =
+            [alpha, beta].map(|factor| output.element.round_factor(factor));
+        let x = x.filter(|_| alpha != 0.0);
+        if x.is_none() && beta == 0.0 {
+            return self.fill_raw(output, &[0; 8][..output.element.size()]);
+        }
+        let kernels = match output.element {
+            ElementType::F64 => [&axpby_f64_singles, &axpby_f64_quads],
+            _ => [&axpby_f32_singles, &axpby_f32_quads],
+        };
+        self.convert(kernels, x.unwrap_or(output), output, factors)
+    }
+
+    fn cast_raw(&self, from: RawView<'_>, to: RawView<'_>) -> Result<()> {
+        use ElementType::*;
+        let kernels = match (from.element, to.element) {
+            (from_type, to_type) if from_type == to_type => return self.copy_raw(from, to),
+            (U8 | I8 | U16 | I16 | U32 | I32 | I64, U8 | I8 | U16 | I16 | U32 | I32 | I64) => {
+                [&convert_integers_singles, &convert_integers_quads]
+            }
+            (U32 | I32 | I64 | F64, _) | (_, U32 | I64 | F64) => {
+                [&convert_f64_singles, &convert_f64_quads]
+            }
+            _ => [&convert_f32_singles, &convert_f32_quads],
+        };
+        self.convert(kernels, from, to, [1.0, 0.0])
+    }
+
+    fn convert(
+        &self,
+        kernels: Kernels,
+        from: RawView<'_>,
+        to: RawView<'_>,
+        factors: [f64; 2],
+    ) -> Result<()> {
+        if to.layout.is_empty() {
+            return Ok(());
+        }
+        let joint = Joint::new([&from, &to], to.layout.rank());
+        if is_transposed(&joint, from.element.size()) {
+            let [from, to] = in_memory_order(from, to);
+            let dense = self.contiguous_raw("cast", from)?;
+            return self.convert(kernels, dense.view(), to, factors);
+        }
+        let usage = if factors[1] == 0.0 { Usage::Write } else { Usage::Update };
+        let accesses = [from.access(Usage::Read), to.access(usage)];
+        joint.for_each_part(1 << 30, &mut |part| {
+            self.convert_part(kernels, part, [from.element, to.element], factors, &accesses)
+        })
+    }
+
+    /// Takes quads along the fastest axis if they are aligned, and what remains singly.
+    fn convert_part(
+        &self,
+        kernels: Kernels,
+        mut rows: Joint<2>,
+        types: [ElementType; 2],
+        factors: [f64; 2],
+        accesses: &[Access<'_>],
+    ) -> Result<()> {
+        let (len, steps) = if rows.axes().is_empty() { (1, [0; 2]) } else { rows.remove(0) };
+        let takes_quads = |view: usize| {
+            let size = types[view].size();
+            steps[view] == 0
+                || steps[view] == size as i64 && rows.alignment(view, 0) >= (QUAD * size).min(16)
+        };
+        let quads = if takes_quads(0) && takes_quads(1) { len / QUAD } else { 0 };
+        let pieces =
+            [(kernels[1], 0, quads, QUAD), (kernels[0], quads * QUAD, len - quads * QUAD, 1)];
+        pieces.into_iter().try_for_each(|(kernel, first, groups, group)| {
+            let [from, to] = [0, 1].map(|view| {
+                let address = rows.addresses[view].wrapping_add_signed(first as i64 * steps[view]);
+                side(address, types[view], steps[view] == 0)
+            });
+            let fastest = (groups, steps.map(|step| step * group as i64));
+            let params = Params {
+                from,
+                to,
+                walk: Walk::new([fastest].into_iter().chain(rows.axes().iter().copied())),
+                count: (groups * rows.len()) as u32,
+                doubles: factors,
+                singles: factors.map(|factor| factor as f32),
+            };
+            let blocks = params.count.div_ceil(THREADS * GROUPS as u32);
+            let geometry = Geometry { grid: [blocks, 1, 1], threads: THREADS, shared_bytes: 0 };
+            // SAFETY: the groups are aligned elements of the views, and each is written once.
+            unsafe { self.launch(kernel, geometry, &params, accesses) }
+        })
+    }
+}
+
+/// Whether neighbours in the destination are sectors apart in a source that is dense along another
+/// axis. A tiled copy first is then the faster way.
+fn is_transposed(joint: &Joint<2>, element_bytes: usize) -> bool {
+    let mut strides = joint.axes().iter().map(|&(_, [stride, _])| stride.unsigned_abs());
+    joint.len() >= 1 << 12
+        && joint.axes()[0].0 >= 8
+        && strides.next().is_some_and(|stride| stride >= 32)
+        && strides.any(|stride| stride == element_bytes as u64)
+}
+
+/// Both views, with their axes in the order of the destination's strides.
+fn in_memory_order<'a>(from: RawView<'a>, to: RawView<'a>) -> [RawView<'a>; 2] {
+    let mut order: [usize; MAX_RANK] = std::array::from_fn(|axis| axis);
+    let strides = to.layout.strides();
+    order[..strides.len()].sort_by_key(|&axis| std::cmp::Reverse(strides[axis].unsigned_abs()));
+    [from, to].map(|view| view.reordered(order))
+}
+
+fn side(address: u64, element: ElementType, repeats: bool) -> Side {
+    let bits = 8 * element.size() as u32;
+    let (encoding, range) = match element {
+        ElementType::F16 => (Encoding::F16, [0; 2]),
+        ElementType::BF16 => (Encoding::BF16, [0; 2]),
+        ElementType::F32 => (Encoding::F32, [0; 2]),
+        ElementType::F64 => (Encoding::F64, [0; 2]),
+        ElementType::U8 | ElementType::U16 | ElementType::U32 => {
+            (Encoding::Integer, [0, (1 << bits) - 1])
+        }
+        _ => (Encoding::Integer, [i64::MIN, i64::MAX].map(|end| end >> (64 - bits))),
+    };
+    Side { first: Global::at(address), range, bytes: bits / 8, encoding, repeats }
+}

@@ -1,0 +1,95 @@
+//! How an operand of tiny matrices lies in shared memory.
+
+use super::batch::Lines;
+use selvedge_device::{
+    arch::Global,
+    gemm::{DEPTH_STEP, Panel},
+    walk::Divisor,
+};
+
+const CHUNK: usize = 16;
+
+/// One operand of a batch, in bytes.
+#[derive(Clone, Copy)]
+pub(super) struct Operand {
+    pub address: u64,
+    pub matrix_stride: i64,
+    /// Of every matrix, up to a chunk.
+    pub alignment: usize,
+    pub lines: Lines,
+    pub element: usize,
+    pub role: Role,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Role {
+    Left,
+    Right,
+    Result,
+}
+
+impl Operand {
+    /// Its panel, at the start of shared memory, for a kernel with tiles of this size.
+    pub fn panel(&self, [tile_rows, tile_columns]: [usize; 2]) -> Panel {
+        let Self { lines, element, role, matrix_stride, .. } = *self;
+        let (line_bytes, line_stride) = (lines.len * element, lines.stride * element);
+        // An input is read with its gaps, if every chunk then holds some of its elements.
+        let widest_gap = if role == Role::Result { 0 } else { CHUNK - 1 };
+
+        let whole = line_stride - line_bytes <= widest_gap;
+        let line_bits = self.alignment | if lines.count > 1 { line_stride } else { 0 };
+        let (runs, run_bytes, run_bits) = match whole {
+            true => (1, (lines.count - 1) * line_stride + line_bytes, self.alignment),
+            false => (lines.count, line_bytes, line_bits),
+        };
+        let lead = CHUNK - (1 << (run_bits | CHUNK).trailing_zeros());
+        // Runs must not share a chunk of shared memory, however they are aligned.
+        let room = run_bytes + if lead == 0 { 0 } else { 2 * (CHUNK - 1) };
+        let line_pitch = if whole { line_stride } else { pitch(room, line_stride as i64) };
+
+        let close = (0..=(run_bytes + widest_gap) as i64).contains(&matrix_stride);
+        let joined = whole && close && (matrix_stride == 0 || matrix_stride % 32 != 0);
+        let matrix_pitch = match joined || matrix_stride == 0 {
+            true => matrix_stride as usize,
+            false => pitch((runs - 1) * line_pitch + room, matrix_stride),
+        };
+
+        let along_depth = role != Role::Result && lines.are_rows == (role == Role::Left);
+        let access = match role {
+            _ if along_depth => DEPTH_STEP,
+            Role::Left => tile_rows,
+            _ => tile_columns,
+        };
+        let aligned = line_bits.is_multiple_of((access * element).min(CHUNK))
+            && (role != Role::Result || lines.len.is_multiple_of(access));
+        Panel {
+            first: Global::at(self.address),
+            matrix_stride,
+            line_stride: line_stride as i64,
+            base: 0,
+            matrix_pitch: matrix_pitch as u32,
+            // Tiles reach past a lone line, and may as well read it again.
+            line_pitch: if lines.count == 1 { 0 } else { line_pitch as u32 },
+            runs: Divisor::new(runs as u32),
+            run_bytes: run_bytes as u32,
+            chunks: Divisor::new((lead + run_bytes).div_ceil(CHUNK) as u32),
+            joined,
+            along_depth,
+            aligned,
+        }
+    }
+
+    /// The shared memory for `matrices` of it, with what a tile reads beyond the last.
+    pub fn shared_bytes(&self, panel: &Panel, matrices: usize) -> usize {
+        let last = (self.lines.count + 2) * panel.line_pitch as usize
+            + (self.lines.len + 3) * self.element;
+        (CHUNK + (matrices - 1) * panel.matrix_pitch as usize + last).next_multiple_of(CHUNK)
+    }
+}
+
+/// At least `room`, equal to `stride` modulo a chunk, and no multiple of two chunks, which would
+/// crowd the same banks.
+fn pitch(room: usize, stride: i64) -> usize {
+    let pitch = room + (stride - room as i64).rem_euclid(CHUNK as i64) as usize;
+    if pitch.is_multiple_of(2 * CHUNK) { pitch + CHUNK } else { pitch }
+}

@@ -1,0 +1,79 @@
+//! NumPy's rules for the shapes of a product.
+
+use crate::{Error, Layout, MAX_RANK, Result, Stream, blas::MAX_SIZE, tensor::RawView};
+
+/// Two operands whose shapes agree.
+pub(super) struct Product<'a> {
+    /// Each of rank 2 or more, and transposed if that was asked for.
+    pub operands: [RawView<'a>; 2],
+    /// The batch axes, the rows and the columns.
+    pub matrices: Layout,
+    /// The same, less the axes that were added to vectors.
+    pub result: Layout,
+}
+
+impl<'a> Product<'a> {
+    pub fn new(stream: &Stream, given: [RawView<'a>; 2], transpose: [bool; 2]) -> Result<Self> {
+        let mut operands = given;
+        for (side, (operand, name)) in operands.iter_mut().zip(["a", "b"]).enumerate() {
+            stream.check_device("gemm", name, operand.device())?;
+            match operand.layout.rank() {
+                0 => return Err(Error::shape("gemm", name, "of shape []", "of rank 1 or more")),
+                1 => operand.layout = operand.layout.unsqueezed(side as isize)?,
+                _ if transpose[side] => *operand = operand.transpose(-1, -2)?,
+                _ => {}
+            }
+        }
+        let describe = |side: usize| {
+            let note = if transpose[side] { " before its transpose" } else { "" };
+            format!("of shape {:?}{note}", given[side].layout.shape())
+        };
+        let refuse = |needs: &str| {
+            Error::shape("gemm", "b", describe(1), format!("{needs}, for `a` {}", describe(0)))
+        };
+        let [(left, [m, k]), (right, [depth, n])] = operands.each_ref().map(split);
+        if k != depth {
+            return Err(refuse(&format!("of {k} rows")));
+        }
+        let rank = left.len().max(right.len());
+        let mut shape = [1; MAX_RANK];
+        for batch in [left, right] {
+            for (len, &own) in shape[rank - batch.len()..].iter_mut().zip(batch) {
+                if *len == 1 {
+                    *len = own;
+                } else if own != 1 && own != *len {
+                    return Err(refuse("one whose batch axes broadcast"));
+                }
+            }
+        }
+        (shape[rank], shape[rank + 1]) = (m, n);
+        let matrices = Layout::contiguous("gemm", &shape[..rank + 2])?;
+        if m.max(n).max(k) > MAX_SIZE && !matrices.is_empty() && k > 0 {
+            return Err(refuse("one that leaves every side below cuBLAS's limit of 2^31"));
+        }
+        let added = |axis: usize| axis >= rank && given[axis - rank].layout.rank() == 1;
+        let kept = matrices.axes().enumerate().filter(|&(axis, _)| !added(axis));
+        Ok(Self { operands, matrices, result: Layout::from_axes(kept.map(|(_, axis)| axis)) })
+    }
+
+    /// The terms of each sum.
+    pub fn depth(&self) -> usize {
+        split(&self.operands[0]).1[1]
+    }
+
+    /// The rows, the columns and the depth.
+    pub fn sizes(&self) -> [usize; 3] {
+        [split(&self.operands[0]).1[0], split(&self.operands[1]).1[1], self.depth()]
+    }
+
+    pub fn broadcast_bias<'b>(&self, stream: &Stream, bias: RawView<'b>) -> Result<RawView<'b>> {
+        stream.check_device("gemm", "bias", bias.device())?;
+        bias.broadcast_to("gemm", "bias", self.result.shape())
+    }
+}
+
+/// The batch axes, and the rows and columns.
+fn split<'a>(view: &'a RawView<'_>) -> (&'a [usize], [usize; 2]) {
+    let (batch, matrix) = view.layout.shape().split_at(view.layout.rank() - 2);
+    (batch, [matrix[0], matrix[1]])
+}

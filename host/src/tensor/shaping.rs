@@ -1,0 +1,82 @@
+//! The changes of shape that tensors, spans and views all offer. A borrow is consumed and gives a
+//! new one; a tensor changes in place, and stays as it was after an error.
+
+use super::{Layout, Tensor, TensorSpan, TensorView};
+use crate::{Element, Result};
+
+macro_rules! shaping {
+    ($($(#[$doc:meta])* $name:ident($($argument:ident: $type:ty),*) = $change:expr;)*) => {
+        shaping!(@borrow TensorView $($(#[$doc])* $name($($argument: $type),*) = $change;)*);
+        shaping!(@borrow TensorSpan $($(#[$doc])* $name($($argument: $type),*) = $change;)*);
+
+        impl<T: Element> Tensor<T> {
+            $(
+                $(#[$doc])*
+                pub fn $name(&mut self, $($argument: $type),*) -> Result<()> {
+                    self.raw.layout = $change(&self.raw.layout)?;
+                    Ok(())
+                }
+            )*
+
+            /// Removes every axis of length 1.
+            pub fn squeeze(&mut self) {
+                self.raw.layout = self.squeezed();
+            }
+        }
+    };
+    (@borrow $borrow:ident $($(#[$doc:meta])* $name:ident($($argument:ident: $type:ty),*) = $change:expr;)*) => {
+        impl<T: Element> $borrow<'_, T> {
+            $(
+                $(#[$doc])*
+                pub fn $name(mut self, $($argument: $type),*) -> Result<Self> {
+                    self.raw.layout = $change(&self.raw.layout)?;
+                    Ok(self)
+                }
+            )*
+
+            /// Removes every axis of length 1.
+            #[must_use]
+            pub fn squeeze(mut self) -> Self {
+                self.raw.layout = self.squeezed();
+                self
+            }
+        }
+    };
+}
+
+shaping! {
+    /// The same elements in the same row-major order, under another shape. One length may be
+    /// [`INFER`](crate::INFER). It never copies; [`Reshape`](crate::Reshape) does when it must.
+    ///
+    /// # Errors
+    /// [`Shape`](crate::Error::Shape) if the shape holds another number of elements, or if no
+    /// strides can express it.
+    reshape(shape: impl AsRef<[usize]>) = |layout: &Layout| layout.reshaped(shape.as_ref());
+
+    /// Reshapes to the shape of another tensor, span or view.
+    ///
+    /// # Errors
+    /// As [`reshape`](Self::reshape).
+    reshape_as(other: &Layout) = |layout: &Layout| layout.reshaped(other.shape());
+
+    /// Removes one axis of length 1.
+    ///
+    /// # Errors
+    /// [`Axis`](crate::Error::Axis) if there is no such axis; [`Shape`](crate::Error::Shape) if it
+    /// has another length.
+    squeeze_axis(axis: isize) = |layout: &Layout| layout.squeezed_axis(axis);
+
+    /// Removes leading axes of length 1 until `rank` axes are left.
+    ///
+    /// # Errors
+    /// [`Shape`](crate::Error::Shape) if `rank` is above the rank, or below the
+    /// [effective rank](Layout::effective_rank).
+    squeeze_to(rank: usize) = |layout: &Layout| layout.squeezed_to(rank);
+
+    /// Adds an axis of length 1, which is axis `axis` of the result: -1 appends one.
+    ///
+    /// # Errors
+    /// [`Axis`](crate::Error::Axis) if the result has no such axis; [`Shape`](crate::Error::Shape)
+    /// if the rank is already 8.
+    unsqueeze(axis: isize) = |layout: &Layout| layout.unsqueezed(axis);
+}
