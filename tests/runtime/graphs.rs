@@ -2,7 +2,7 @@
 
 use super::{assert_fails_with, doubler};
 use crate::support;
-use selvedge::Error;
+use selvedge::{Error, Gemm};
 use std::{panic, thread};
 
 #[test]
@@ -47,12 +47,33 @@ fn a_replay_needs_just_what_it_writes() {
     assert_fails_with(graph.replay(&stream, ()), "missing a view");
     assert_fails_with(graph.replay(&stream, output.span().select(1, 1).unwrap()), "missing a view");
     assert_fails_with(graph.replay(&stream, output.span().select(0, 0).unwrap()), "missing a view");
-    assert_fails_with(graph.replay(&stream, &mut other), "shape [2, 2] that is not written");
+    assert_fails_with(graph.replay(&stream, &mut other), "not written");
     assert_fails_with(graph.replay(&stream, vec![&mut output, &mut input]), "not written");
     assert_eq!(stream.download(&output).unwrap(), [2; 4]);
 
     graph.replay(&stream, output.span().select(1, 0).unwrap()).unwrap();
     assert_eq!(stream.download(&output).unwrap(), [1, 2, 1, 2]);
+}
+
+#[test]
+fn products_replay_into_a_tensor_made_by_the_capture() {
+    // One size for the kernel of small matrices, and one for cuBLAS.
+    for side in [4, 40] {
+        let stream = support::stream();
+        let (mut input, mut cubes) = (stream.zeros::<f32>([3, side, side]).unwrap(), Vec::new());
+        let graph = stream.device().capture(|stream| {
+            cubes.push(stream.zeros_pitched(input.shape(), -2)?);
+            Gemm::new().run(stream, &stream.matmul(&input, &input)?, &input, &mut cubes[0])
+        });
+        let graph = graph.unwrap();
+        for value in [1.0, 2.0] {
+            stream.fill(&mut input, value).unwrap();
+            graph.replay(&stream.device().stream().unwrap(), &mut cubes[0]).unwrap();
+            let expected = value * value * value * (side * side) as f32;
+            assert_eq!(stream.download(&cubes[0]).unwrap(), vec![expected; input.len()]);
+        }
+        assert_fails_with(graph.replay(&stream, ()), "missing a view");
+    }
 }
 
 #[test]

@@ -18,7 +18,7 @@ use std::{collections::HashMap, fmt, mem, sync::Arc};
 /// It shares the ownership of all memory that it uses, scratch included, so any of its tensors may
 /// be dropped. Give it new input by writing into the tensors that it was captured with.
 pub struct Graph {
-    /// Kept for its library handles, whose memory the captured work may use.
+    /// The emulator keeps the captured work with its stream.
     capture: Stream,
     raw: RawGraph,
     steps: Vec<Step>,
@@ -58,6 +58,8 @@ impl Device {
         let mut work = Some(work);
         let mut give = || work.take().map_or(Ok(()), |work| work(&capture));
         let raw = self.backend().capture(capture.timeline.raw, &mut give)?;
+        // Or the stream would count as another owner of it.
+        capture.blas_workspace = Default::default();
         let steps = match &capture.mode {
             Mode::Capture(steps) => mem::take(&mut *lock(steps)),
             _ => Vec::new(),
@@ -127,8 +129,8 @@ impl Graph {
             if !self.memory.iter().any(|memory| memory.holds(output) && !memory.written.is_empty())
             {
                 return refusal(format!(
-                    "given a tensor of shape {:?} that is not written",
-                    output.shape
+                    "given a tensor at {:#x} that is not written",
+                    output.address
                 ));
             }
         }

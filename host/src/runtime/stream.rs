@@ -58,10 +58,13 @@ impl Stream {
 
     /// Uninitialised memory from the device's pool. Dropping it frees it after the work that uses it.
     pub(crate) fn allocate(&self, bytes: usize) -> Result<Arc<Allocation>> {
-        match self.mode {
-            Mode::Run => Allocation::new(&self.timeline, bytes),
-            _ => Allocation::zeroed(self.device(), bytes),
+        if matches!(self.mode, Mode::Run) {
+            return Allocation::new(&self.timeline, bytes);
         }
+        let allocation = Allocation::zeroed(self.device(), bytes)?;
+        // To each replay it is new memory, free of the last one's faults.
+        self.submit(&[allocation.access(Usage::Write)], |_, _| Ok(()))?;
+        Ok(allocation)
     }
 
     /// Refuses an argument that lives on another device.

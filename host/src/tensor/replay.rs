@@ -11,7 +11,14 @@ pub trait GraphOutputs<'a>: Lend<'a> {}
 impl<'a, O: Lend<'a>> GraphOutputs<'a> for O {}
 
 mod sealed {
-    pub struct Lent<'a>(pub(super) Vec<crate::tensor::RawView<'a>>);
+    use crate::{runtime::Access, tensor::RawView};
+
+    #[derive(Default)]
+    pub struct Lent<'a> {
+        pub(super) spans: Vec<RawView<'a>>,
+        /// With any gaps between their rows.
+        pub(super) tensors: Vec<Access<'a>>,
+    }
 
     pub trait Lend<'a> {
         fn lend(self, lent: &mut Lent<'a>);
@@ -20,13 +27,13 @@ mod sealed {
 
 impl<'a, T: Element> Lend<'a> for TensorSpan<'a, T> {
     fn lend(self, lent: &mut Lent<'a>) {
-        lent.0.push(self.raw);
+        lent.spans.push(self.raw);
     }
 }
 
 impl<'a, T: Element> Lend<'a> for &'a mut Tensor<T> {
     fn lend(self, lent: &mut Lent<'a>) {
-        self.span().lend(lent);
+        lent.tensors.push(self.span().raw.allocation.access(Usage::Update));
     }
 }
 
@@ -69,9 +76,10 @@ impl Graph {
     /// [`Argument`](crate::Error::Argument) if an output is missing, or is not one of the graph's;
     /// [`WrongDevice`](crate::Error::WrongDevice); [`Driver`](crate::Error::Driver).
     pub fn replay<'a>(&self, stream: &Stream, outputs: impl GraphOutputs<'a>) -> Result<()> {
-        let mut lent = Lent(Vec::new());
+        let mut lent = Lent::default();
         outputs.lend(&mut lent);
-        let outputs: Vec<_> = lent.0.iter().map(|view| view.access(Usage::Update)).collect();
+        let spans = lent.spans.iter().map(|span| span.access(Usage::Update));
+        let outputs: Vec<_> = spans.chain(lent.tensors).collect();
         self.replay_raw(stream, &outputs)
     }
 }
