@@ -95,6 +95,20 @@ fn races_are_reported_in_any_order_when_asked_for() {
 }
 
 #[test]
+fn a_wide_load_that_takes_in_a_neighbouring_output_is_no_race() {
+    let stream = Emulator::new().check_races(true).device().stream().unwrap();
+    let mut both = stream.upload(&[1, 2, 3, 0, 0, 0], [6]).unwrap();
+    let (input, output) = both.span().split_at(0, 3).unwrap();
+    let geometry = Geometry { grid: [1; 3], threads: 3, shared_bytes: 0 };
+    // SAFETY: this is an emulator.
+    unsafe {
+        stream.launch_selftest(&broken::copy_with_wide_loads, geometry, input.view(), output)
+    }
+    .unwrap();
+    assert_eq!(stream.download(&both).unwrap(), [1, 2, 3, 1, 2, 3]);
+}
+
+#[test]
 fn undefined_shared_memory_is_poison() {
     for kernel in [&broken::read_fresh_shared_memory, &broken::read_before_the_copy_lands] {
         assert_eq!(run(Emulator::new(), kernel, 1).unwrap(), [POISON; WORDS]);

@@ -3,7 +3,7 @@
 //! All expect blocks of [`THREADS`], with a word of input, output and shared memory for each thread.
 
 use super::Params;
-use crate::arch::{Shared, atomic, shared, thread, warp};
+use crate::arch::{Global, Shared, atomic, shared, thread, warp};
 
 /// Two warps.
 pub const THREADS: u32 = 64;
@@ -46,12 +46,17 @@ crate::kernels! {
     };
     reverse_without_a_barrier(Params) threads THREADS blocks 1 => |params| reverse(params, || {});
     reverse_with_a_warp_barrier(Params) threads THREADS blocks 1 => |params| reverse(params, || warp::sync());
-    /// The control: it has no bug.
+    /// A control: it has no bug.
     reverse_with_a_barrier(Params) threads THREADS blocks 1 => |params| reverse(params, || thread::sync_threads());
     /// Wrong only with several blocks, which all write the same words.
     blocks_sharing_an_output(Params) threads THREADS blocks 1 => |params| write(params, thread::block_x());
     count_without_atomics(Params) threads THREADS blocks 1 => |params: &Params| {
         params.output.store(params.output.load() + 1);
+    };
+    /// A control: it loads 16 bytes around each word of the input, whatever else they hold.
+    copy_with_wide_loads(Params) threads THREADS blocks 1 => |params: &Params| {
+        let word = params.input.add(own()).address();
+        write(params, Global::<[u32; 4]>::at(word & !15).load()[word as usize % 16 / 4]);
     };
     read_fresh_shared_memory(Params) threads THREADS blocks 1 => |params| {
         write(params, word_of(thread::index()).load());

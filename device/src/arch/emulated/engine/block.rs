@@ -157,7 +157,14 @@ impl<'a> Block<'a> {
         if host.addr() & (bytes - 1) != 0 {
             return Err(describe("misaligned access"));
         }
-        if let Some(races) = &mut self.races {
+        // A wide load of an input may take in bytes of a neighbouring output, and ignores them.
+        let reads_input = || match (place, touch) {
+            (Place::Global(address), Touch::Read) => {
+                self.regions.iter().any(|region| region.is_input_at(address, bytes as u64))
+            }
+            _ => false,
+        };
+        if let Some(races) = self.races.as_mut().filter(|_| !reads_input()) {
             let visit = Visit {
                 block: self.serial,
                 thread: self.running as u32,

@@ -96,6 +96,12 @@ impl Region {
             && address.saturating_add(bytes) <= self.span.end.next_multiple_of(16)
     }
 
+    /// Whether this is a view that nothing writes, and one of the bytes belongs to an element of it.
+    pub(super) fn is_input_at(&self, address: u64, bytes: u64) -> bool {
+        let mut bytes = address.max(self.span.start)..(address + bytes).min(self.span.end);
+        !self.writable && bytes.any(|byte| self.room_in_run(byte) > 0)
+    }
+
     /// Whether every one of the bytes belongs to an element of a writable view.
     pub(super) fn may_write(&self, address: u64, bytes: u64) -> bool {
         self.writable && self.span.contains(&address) && self.room_in_run(address) >= bytes
