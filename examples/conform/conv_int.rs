@@ -4,7 +4,7 @@ use crate::{
     array::Array,
     case::{Case, Outcome, poison},
 };
-use selvedge::{Border, Convolution, ConvolutionOutput, ElementType, Method};
+use selvedge::{Border, Convolution, ConvolutionOutput, ElementType, Generality, Method};
 
 pub fn run(case: &Case) -> Outcome {
     match case.element_param("out_dtype")? {
@@ -40,10 +40,10 @@ fn run_as<U: ConvolutionOutput>(case: &Case) -> Outcome {
 
     let separable = convolution.is_separable().then_some(Method::Separable);
     for method in [Method::Auto, Method::Direct].into_iter().chain(separable) {
-        for long in [false, true] {
-            case.check_array(format!("{method:?}, long sums {long}"), || {
+        for generality in [Generality::Resident, Generality::Short, Generality::Long] {
+            case.check_array(format!("{method:?}, {generality:?}"), || {
                 let mut output = case.poisoned::<U>(input.shape())?;
-                let variant = convolution.clone().method(method).force_long_sums(long);
+                let variant = convolution.clone().method(method).at_least(generality);
                 variant.run(case.stream, &input, &mut output)?;
                 let (mut valid, width) = (Vec::new(), input.shape()[1]);
                 for (at, value) in case.stream.download(&output)?.into_iter().enumerate() {

@@ -4,3 +4,7 @@ mod errors;
 mod properties;
 mod reference;
 mod values;
+
+use selvedge::Generality;
+
+const GENERALITIES: [Generality; 3] = [Generality::Resident, Generality::Short, Generality::Long];

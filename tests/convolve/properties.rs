@@ -84,12 +84,20 @@ macro_rules! region {
     }};
 }
 
+fn saturate_u8(value: i64) -> u8 {
+    value.clamp(0, 255) as u8
+}
+
+fn saturate_i16(value: i64) -> i16 {
+    value.clamp(-32768, 32767) as i16
+}
+
 fn check(stream: &Stream, rng: &mut Rng, size: [usize; 2], shape: [usize; 4]) {
     let spec = random_spec(rng, size, shape[3]);
     if rng.bool() {
-        check_as(stream, rng, &spec, shape, |value| value.clamp(0, 255) as u8);
+        check_as(stream, rng, &spec, shape, saturate_u8);
     } else {
-        check_as(stream, rng, &spec, shape, |value| value.clamp(-32768, 32767) as i16);
+        check_as(stream, rng, &spec, shape, saturate_i16);
     }
 }
 
@@ -117,11 +125,13 @@ fn check_as<U: ConvolutionOutput>(
     let direct = spec.size.contains(&1) || spec.size.iter().all(|&len| len <= 255);
     let methods =
         [direct.then_some(Method::Direct), convolution.is_separable().then_some(Method::Separable)];
-    for (method, long) in
-        methods.into_iter().flatten().flat_map(|method| [(method, false), (method, true)])
+    for (method, generality) in methods
+        .into_iter()
+        .flatten()
+        .flat_map(|method| super::GENERALITIES.map(|kind| (method, kind)))
     {
         let mut output = stream.upload(&poison, to.parent).unwrap();
-        let variant = convolution.clone().method(method).force_long_sums(long);
+        let variant = convolution.clone().method(method).at_least(generality);
         variant
             .run(stream, region!(input.view(), from, shape), region!(output.span(), to, shape))
             .unwrap();
@@ -129,7 +139,7 @@ fn check_as<U: ConvolutionOutput>(
         if let Some(at) = (0..got.len()).find(|&at| got[at] != expected[at]) {
             let (got, expected, parent) = (got[at], expected[at], to.parent);
             panic!(
-                "{method:?}, long {long}, {shape:?}: {got:?} for {expected:?} at {at} of {parent:?}, {spec:?}"
+                "{method:?}, {generality:?}, {shape:?}: {got:?} for {expected:?} at {at} of {parent:?}, {spec:?}"
             );
         }
     }
@@ -180,4 +190,41 @@ fn taps_of_several_stages() {
 fn several_stages_across_several_blocks() {
     let mut sizes = [[140, 2], [1, 300]].into_iter();
     support::for_seeds(2, |stream, rng| check(stream, rng, sizes.next().unwrap(), [1, 40, 70, 3]));
+}
+
+#[test]
+fn each_kernel_for_small_taps() {
+    let families = [
+        ("small", 1, 49, "u8"),
+        ("deep", 1, 3000, "u8"),
+        ("broad", 3, 49, "u8"),
+        ("small", 1, 49, "i16"),
+    ];
+    let mut kernels =
+        families.into_iter().flat_map(|family| [3, 5, 7, 9].map(|rows| (family, rows)));
+    support::for_seeds(16, |stream, rng| {
+        let ((family, channels, most, output), rows) = kernels.next().unwrap();
+        let size = [
+            rows - rng.usize(..2),
+            if channels == 1 { rng.usize(1..=9) } else { rng.usize(5..=9) | 1 },
+        ];
+        let taps = (0..size[0] * size[1])
+            .map(|i| if i == 0 { most } else { rng.i16(-most / 4..most / 2) });
+        let (taps, anchor) = (Taps::Matrix(taps.collect()), size.map(|len| len / 2));
+        let scale = if output == "u8" { (most as u64 * size[0] as u64).min(32767) } else { 1 };
+        let spec = Spec { taps, anchor, flipped: false, scale, ..random_spec(rng, size, channels) };
+        let shape = [1, rng.usize(130..140), rng.usize(540..600) / channels, channels];
+
+        let convolution = spec.convolution().layout(ImageLayout::Interleaved);
+        let image = stream.zeros::<u8>(shape).unwrap();
+        let plan = stream.device().plan(|stream| match output {
+            "u8" => convolution.apply::<u8>(stream, &image).map(drop),
+            _ => convolution.apply::<i16>(stream, &image).map(drop),
+        });
+        assert_eq!(plan.unwrap().launches()[0].name(), format!("convolve_{family}{rows}_{output}"));
+        match output {
+            "u8" => check_as(stream, rng, &spec, shape, saturate_u8),
+            _ => check_as(stream, rng, &spec, shape, saturate_i16),
+        }
+    });
 }

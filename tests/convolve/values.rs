@@ -13,11 +13,11 @@ fn filtered(convolution: Convolution, pixels: &[u8], shape: [usize; 2]) -> Vec<i
     let result = run(convolution.clone());
     let separable = convolution.is_separable().then_some(Method::Separable);
     for method in separable.into_iter().chain([Method::Direct]) {
-        for long in [false, true] {
+        for generality in super::GENERALITIES {
             assert_eq!(
-                run(convolution.clone().method(method).force_long_sums(long)),
+                run(convolution.clone().method(method).at_least(generality)),
                 result,
-                "{method:?}, long {long}"
+                "{method:?}, {generality:?}"
             );
         }
     }
@@ -59,6 +59,40 @@ fn division_is_toward_zero_for_every_scale() {
             let column =
                 Convolution::new([[tap]; 81]).unwrap().scale(scale).border(Border::Replicate);
             assert_eq!(filtered(column, &pixels, [1, 256]), expected, "{tap} / {scale}");
+        }
+    }
+}
+
+#[test]
+fn u8_quotients_are_exact_on_both_sides_of_every_multiple() {
+    let stream = support::stream();
+    let taps = Convolution::new([[32000, 256, 1, -32000]])
+        .unwrap()
+        .anchor([0, 0])
+        .border(Border::Undefined);
+    let scales = (1..40).chain([255, 641, 4097, 28999, 31999, 32767, 32768, 32769, 65535, 65536]);
+    for scale in scales {
+        let sums = (0..=256).flat_map(|times| [times * scale - 1, times * scale]);
+        let sums: Vec<i64> =
+            sums.chain([-8_000_000, -1, 8_000_000]).filter(|&sum| sum < 256 * 32000).collect();
+        let pixels = sums.iter().flat_map(|&sum| {
+            let (whole, rest) = (sum.div_euclid(32000), sum.rem_euclid(32000));
+            [whole.max(0), rest / 256, rest % 256, (-whole).max(0)].map(|pixel| pixel as u8)
+        });
+        let image = stream.upload(&pixels.collect::<Vec<_>>(), [sums.len(), 4]).unwrap();
+        let expected: Vec<u8> = sums.iter().map(|sum| (sum / scale).clamp(0, 255) as u8).collect();
+        for generality in super::GENERALITIES {
+            let result = taps
+                .clone()
+                .scale(scale as u64)
+                .at_least(generality)
+                .apply::<u8>(&stream, &image)
+                .unwrap();
+            assert_eq!(
+                stream.download(result.view().select(1, 0).unwrap()).unwrap(),
+                expected,
+                "scale {scale}"
+            );
         }
     }
 }

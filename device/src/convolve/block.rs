@@ -45,19 +45,16 @@ impl Output for i16 {
 pub(super) unsafe fn convolve<T: Taps, O: Output>(params: &Params) {
     let Some(tile) = params.tiling.locate() else { return };
     let block = Block::<O, PATCHES_ACROSS>::new(params, tile);
-    block.load(&params.first_stage);
-    let mut row = block.warp * PATCH_ROWS as u32;
-    while row < block.rows {
-        let mut column = 0;
-        while column < block.width {
-            let mut sums = T::sum(params, &params.first_stage, block.window(row, column));
+    block.start_loading(&params.first_stage);
+    block.finish_loading();
+    block.for_each_patch(
+        #[inline(always)]
+        |input, column| {
+            let mut sums = T::sum(params, &params.first_stage, input);
             params.divisor.divide(&mut sums, O::SIGNED);
-            block.stage_patch(column, &sums);
-            column += PATCH_WIDTH;
-        }
-        block.write_rows(row);
-        row += WARPS * PATCH_ROWS as u32;
-    }
+            unroll!(PATCH_ROWS, |r| block.stage_row(r, column, sums[r]));
+        },
+    );
 }
 
 /// With 64-bit sums, which each warp keeps for its one patch from stage to stage.
@@ -69,16 +66,18 @@ pub(super) unsafe fn convolve_long<T: Taps, O: Output>(params: &Params) {
     let mut totals = [[0; 4]; PATCH_ROWS];
     for number in 0..params.stages {
         let stage = load_stage(params.table.cast::<Stage>().add(number.into()));
-        block.load(&stage);
+        block.start_loading(&stage);
+        block.finish_loading();
         if row < block.rows {
             T::add_long(params, &stage, block.window(row, 0), &mut totals);
         }
         thread::sync_threads();
     }
-    let mut quotients = [[0; 4]; PATCH_ROWS];
-    unroll!(PATCH_ROWS, |r| unroll!(4, |i| quotients[r][i] =
-        params.divisor.divide_long(totals[r][i])));
-    block.stage_patch(0, &quotients);
+    unroll!(PATCH_ROWS, |r| {
+        let mut quotients = [0; 4];
+        unroll!(4, |i| quotients[i] = params.divisor.divide_long(totals[r][i]));
+        block.stage_row(r, 0, quotients);
+    });
     block.write_rows(row);
 }
 
@@ -91,7 +90,7 @@ unsafe fn load_stage(from: Global<Stage>) -> Stage {
 }
 
 /// A block's output tile, `ACROSS` patches wide, as one thread sees it.
-struct Block<'a, O, const ACROSS: u32> {
+pub(super) struct Block<'a, O, const ACROSS: u32> {
     params: &'a Params,
     image: [u64; 2],
     top: i64,
@@ -110,15 +109,17 @@ impl<'a, O: Output, const ACROSS: u32> Block<'a, O, ACROSS> {
     const WIDTH: u32 = ACROSS * PATCH_WIDTH;
 
     #[inline(always)]
-    unsafe fn new(params: &'a Params, tile: TileIndex) -> Self {
+    pub unsafe fn new(params: &'a Params, tile: TileIndex) -> Self {
         let (top, left) = (
             tile.down as i64 * i64::from(params.tile_rows),
             tile.across as i64 * i64::from(Self::WIDTH),
         );
         let source = &params.source;
-        // The shuffle shows the assembler that a warp's lanes agree, which spares it reconvergence.
-        let warp = warp::shuffle(thread::index() / 32, 0);
-        let staging = |warp: u32| shared::base::<O>().add(warp * PATCH_ROWS as u32 * Self::WIDTH);
+        // The shuffle shows the assembler that a warp's lanes agree on their warp, and keeps it from
+        // working out the address of shared memory afresh in every loop.
+        let packed = warp::shuffle(shared::base::<u8>().address() + thread::index() / 32, 0);
+        let (base, warp) = (Shared::<O>::at(packed & !15), packed & 15);
+        let staging = |warp: u32| base.add(warp * PATCH_ROWS as u32 * Self::WIDTH);
         Self {
             params,
             image: tile.image,
@@ -137,7 +138,7 @@ impl<'a, O: Output, const ACROSS: u32> Block<'a, O, ACROSS> {
     /// Brings in the input under the stage's taps. What else the tile holds meets only zero taps,
     /// or outputs that are not written.
     #[inline(always)]
-    unsafe fn load(&self, stage: &Stage) {
+    pub unsafe fn start_loading(&self, stage: &Stage) {
         let source = &self.params.source;
         let tile = Tile {
             shared: self.input,
@@ -148,8 +149,28 @@ impl<'a, O: Output, const ACROSS: u32> Block<'a, O, ACROSS> {
         };
         let needed = stage.taps[0]..stage.taps[1] + self.width;
         image::load_tile::<u8, THREADS>(source, source.images.image(self.image), &tile, needed);
+    }
+
+    #[inline(always)]
+    pub unsafe fn finish_loading(&self) {
         shared::wait_copies::<0>();
         thread::sync_threads();
+    }
+
+    /// Calls `compute` with the input and the column of each of this warp's patches. It must stage
+    /// their rows.
+    #[inline(always)]
+    pub unsafe fn for_each_patch(&self, compute: impl Fn(Shared<u8>, u32)) {
+        let mut row = self.warp * PATCH_ROWS as u32;
+        while row < self.rows {
+            let mut column = 0;
+            while column < self.width {
+                compute(self.window(row, column), column);
+                column += PATCH_WIDTH;
+            }
+            self.write_rows(row);
+            row += WARPS * PATCH_ROWS as u32;
+        }
     }
 
     /// Windows start every 8 bytes, and four lanes share each.
@@ -159,12 +180,10 @@ impl<'a, O: Output, const ACROSS: u32> Block<'a, O, ACROSS> {
     }
 
     #[inline(always)]
-    unsafe fn stage_patch(&self, column: u32, values: &Sums<i32>) {
-        unroll!(PATCH_ROWS, |r| {
-            let to = self.staging.add(r as u32 * Self::WIDTH + column + 2 * self.lane);
-            O::store_pair(to, values[r][0], values[r][1]);
-            O::store_pair(to.add(PATCH_WIDTH / 2), values[r][2], values[r][3]);
-        });
+    pub unsafe fn stage_row(&self, row: usize, column: u32, values: [i32; 4]) {
+        let to = self.staging.add(row as u32 * Self::WIDTH + column + 2 * self.lane);
+        O::store_pair(to, values[0], values[1]);
+        O::store_pair(to.add(PATCH_WIDTH / 2), values[2], values[3]);
     }
 
     #[inline(always)]

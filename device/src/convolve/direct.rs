@@ -19,7 +19,7 @@ pub const MAX_STEPS: usize = 5;
 const PAIRS: usize = PATCH_ROWS / 2;
 
 /// A lane's words of one step's band matrices, for the even and the odd output rows.
-type Bands = [[u32; 2]; 2];
+pub(super) type Bands = [[u32; 2]; 2];
 
 pub(super) struct Direct;
 

@@ -7,6 +7,7 @@ mod block;
 mod direct;
 pub mod kernels;
 mod quotient;
+mod resident;
 mod separable;
 
 pub use direct::MAX_STEPS;

@@ -13,6 +13,8 @@ pub struct Divisor {
     /// `2^(32 + shift) / scale`, rounded up, or zero where the scale is `2^shift`.
     multiplier: i32,
     shift: u32,
+    /// `1 / scale`, rounded up, or zero where that is too coarse for every `u8` quotient.
+    fraction: f32,
 }
 
 impl Divisor {
@@ -30,13 +32,35 @@ impl Divisor {
         } else {
             ((Self::SHORT_LIMIT << bits).div_ceil(short) as i32, bits - 2)
         };
-        Self { scale, reciprocal: u64::MAX / scale, multiplier, shift }
+        // Rounding up by one part in 2^23 moves no quotient of a sum below 2^23.
+        let fraction = if scale <= 1 << 15 || scale == 1 << 16 { 1.0 / scale as f32 } else { 0.0 };
+        let short_of = fraction != 0.0 && f64::from(fraction) * (scale as f64) < 1.0;
+        let fraction = if short_of { fraction.next_up() } else { fraction };
+        Self { scale, reciprocal: u64::MAX / scale, multiplier, shift, fraction }
+    }
+
+    /// Whether a result of this signedness needs no more than one instruction.
+    #[inline(always)]
+    pub fn is_quick(&self, signed: bool) -> bool {
+        if signed { self.scale == 1 } else { self.fraction != 0.0 }
+    }
+
+    /// A result that saturates to the right `u8`, if the division [is quick](Self::is_quick).
+    ///
+    /// Read as floats, the whole numbers below 2^24 are evenly spaced from zero, so a product
+    /// rounded down is the quotient's own bits. Larger sums stay too large, and negative ones read
+    /// as negative or NaN, which the instruction turns to zero.
+    #[inline(always)]
+    pub(super) fn divide_quickly(&self, sum: i32) -> i32 {
+        math::mul_down_clamped(f32::from_bits(sum as u32), self.fraction).to_bits() as i32
     }
 
     /// Unless `signed`, a negative sum gives just some result that saturates to 0.
     #[inline(always)]
     pub(super) fn divide(&self, sums: &mut Sums<i32>, signed: bool) {
-        if self.multiplier != 0 {
+        if !signed && self.is_quick(signed) {
+            unroll!(PATCH_ROWS, |r| unroll!(4, |i| sums[r][i] = self.divide_quickly(sums[r][i])));
+        } else if self.multiplier != 0 {
             unroll!(PATCH_ROWS, |r| unroll!(4, |i| {
                 let floor = math::mul_high(sums[r][i], self.multiplier).wrapping_shr(self.shift);
                 sums[r][i] = floor + i32::from(signed && sums[r][i] < 0);

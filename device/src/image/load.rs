@@ -1,11 +1,11 @@
 //! Brings a tile into shared memory, borders included.
 
-use super::{BorderMode, Source, Tile, realign};
+use super::{BorderMode, Source, Tile, realign_runs};
 use crate::arch::{Global, Plain, math, shared, thread};
 use core::ops::Range;
 
 /// Rows that a thread has in flight when it must pass them through its registers.
-const BATCH: usize = 4;
+const BATCH: usize = 5;
 
 /// Fills the bytes `needed` of each row of `tile` from `image`, whose elements are `E`. Other bytes
 /// of the same aligned 16 may be filled too. The data is there after `shared::wait_copies` and a
@@ -141,29 +141,23 @@ unsafe fn load_chunks<const THREADS: u32>(
             let mut from = column.offset((tile.top + i64::from(row)) * stride);
             let step = i64::from(row_step) * stride;
             while row < tile.rows {
-                let mut halves = [[[0; 4]; 2]; BATCH];
-                crate::unroll!(BATCH, |i| if row + i as u32 * row_step < tile.rows {
-                    halves[i] = load_around(from.offset(i as i64 * step));
-                });
+                // A row past the last repeats the one before, which costs less than leaving it out.
+                let mut batch = [(row, 0, [[0; 2]; 3]); BATCH];
                 crate::unroll!(BATCH, |i| {
-                    if row < tile.rows {
-                        to(row).store(realign(
-                            halves[i][0],
-                            halves[i][1],
-                            from.address() as u32 % 16,
-                        ));
+                    if i > 0 && row + row_step < tile.rows {
+                        (row, from) = (row + row_step, from.offset(step));
                     }
-                    (row, from) = (row + row_step, from.offset(step));
+                    batch[i] = (row, from.address() as u32, load_around(from));
                 });
+                crate::unroll!(BATCH, |i| to(batch[i].0)
+                    .store(realign_runs(batch[i].2, batch[i].1)));
+                (row, from) = (row + row_step, from.offset(step));
             }
         }
         while row < tile.rows {
             match from(row) {
                 Some(from) if aligned => shared::copy_async(to(row), from.cast()),
-                Some(from) => {
-                    let [low, high] = load_around(from);
-                    to(row).store(realign(low, high, from.address() as u32 % 16));
-                }
+                Some(from) => to(row).store(realign_runs(load_around(from), from.address() as u32)),
                 None => {}
             }
             row += row_step;
@@ -172,11 +166,13 @@ unsafe fn load_chunks<const THREADS: u32>(
     }
 }
 
-/// The aligned runs that hold the first and the last of the 16 bytes at `from`.
 #[inline(always)]
-unsafe fn load_around(from: Global<u8>) -> [[u32; 4]; 2] {
-    let aligned = |address: u64| Global::<[u32; 4]>::at(address & !15).load_readonly();
-    [aligned(from.address()), aligned(from.address() + 15)]
+unsafe fn load_around(from: Global<u8>) -> [[u32; 2]; 3] {
+    let (first, last) = (
+        Global::<[u32; 2]>::at(from.address() & !7),
+        Global::<[u32; 2]>::at((from.address() + 15) & !7),
+    );
+    [first.load_readonly(), first.add(1).load_readonly(), last.load_readonly()]
 }
 
 /// Loads `bytes` of each row an element at a time, less `skipped_bytes` and `skipped_rows`.

@@ -143,11 +143,22 @@ fn divide(number: u64, by: u64) -> (u64, u64) {
 /// The 16 bytes that start `skip` bytes into `low` and run on into `high`. `skip` is below 16.
 #[inline(always)]
 pub fn realign(low: [u32; 4], high: [u32; 4], skip: u32) -> [u32; 4] {
-    let mut words = [low[0], low[1], low[2], low[3], high[0], high[1], high[2], high[3]];
+    let words = [low[0], low[1], low[2], low[3], high[0], high[1], high[2], high[3]];
+    let mut runs = [[0; 2]; 3];
+    crate::unroll!(6, |i| runs[i / 2][i % 2] =
+        select_unpredictable(skip & 8 != 0, words[i + 2], words[i]));
+    realign_runs(runs, skip)
+}
+
+/// The 16 bytes at `address`, given the aligned runs of 8 that hold its first, its ninth and its
+/// last byte.
+#[inline(always)]
+fn realign_runs(runs: [[u32; 2]; 3], address: u32) -> [u32; 4] {
+    let mut words = [runs[0][0], runs[0][1], runs[1][0], runs[1][1], runs[2][0], runs[2][1]];
     // Selects, since an index known only at run time would send the words to local memory.
-    crate::unroll!(6, |i| words[i] = select_unpredictable(skip & 8 != 0, words[i + 2], words[i]));
-    crate::unroll!(5, |i| words[i] = select_unpredictable(skip & 4 != 0, words[i + 1], words[i]));
+    crate::unroll!(5, |i| words[i] =
+        select_unpredictable(address & 4 != 0, words[i + 1], words[i]));
     let mut shifted = [0; 4];
-    crate::unroll!(4, |i| shifted[i] = math::funnel_right(words[i], words[i + 1], skip * 8));
+    crate::unroll!(4, |i| shifted[i] = math::funnel_right(words[i], words[i + 1], address << 3));
     shifted
 }

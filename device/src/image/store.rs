@@ -1,6 +1,6 @@
 //! Writes a tile out of shared memory, in aligned 16-byte pieces wherever a row has them.
 
-use super::{Target, Tile, realign};
+use super::{Target, Tile, realign_runs};
 use crate::arch::Global;
 
 /// Writes the first `width` bytes of each row of `tile` to `image`, clipped to what `target` allows.
@@ -27,19 +27,41 @@ pub unsafe fn store_tile(
     let (column, row_step) = ((member * 16) & (width - 1), members >> chunk_bits);
     let step = i64::from(row_step) * stride;
 
+    // Bytes from the start of a row of the tile to its first aligned address in the image.
+    let lead = |line: Global<u8>| (line.address() as u32).wrapping_neg() % 16;
+    let store_unaligned = |line: Global<u8>, row: u32, byte: u32| {
+        let run = |byte: u32| staged(row, byte & !7).cast::<[u32; 2]>();
+        let runs = [run(byte).load(), run(byte).add(1).load(), run(byte + 15).load()];
+        line.add(byte.into()).cast::<[u32; 4]>().store(realign_runs(runs, byte));
+    };
+
     let whole = (tile.top >= target.rows[0])
         & (tile.top + i64::from(tile.rows) <= target.rows[1])
         & (tile.left >= target.bytes[0])
         & (tile.left + i64::from(width) <= target.bytes[1]);
-    if whole
-        & ((corner.address() as u32 | stride as u32) % 16 == 0)
-        & (tile.rows & (row_step - 1) == 0)
-    {
-        let row = member >> chunk_bits;
-        let mut to = corner.offset(i64::from(row) * stride + i64::from(column));
-        for round in 0..tile.rows >> row_step.trailing_zeros() {
-            to.cast::<[u32; 4]>().store(staged(row + round * row_step, column).cast().load());
-            to = to.offset(step);
+    let aligned = (corner.address() as u32 | stride as u32) & 15 == 0;
+    if whole & (tile.rows & (row_step - 1) == 0) & (aligned | (width >= 256)) {
+        let (first_row, rounds) = (member >> chunk_bits, tile.rows >> row_step.trailing_zeros());
+        let mut line = corner.offset(i64::from(first_row) * stride);
+        if aligned {
+            for round in 0..rounds {
+                let chunk: [u32; 4] = staged(first_row + round * row_step, column).cast().load();
+                line.add(column.into()).cast().store(chunk);
+                line = line.offset(step);
+            }
+            return;
+        }
+        for round in 0..rounds {
+            // The last run of 16 is split between the row's two ends, and goes a byte at a time.
+            let (row, spare) = (first_row + round * row_step, column / 16);
+            if column < width - 16 {
+                store_unaligned(line, row, column + lead(line));
+            }
+            if spare < 16 {
+                let byte = if spare < lead(line) { spare } else { width - 16 + spare };
+                line.add(byte.into()).store(staged(row, byte).load());
+            }
+            line = line.offset(step);
         }
         return;
     }
@@ -49,7 +71,7 @@ pub unsafe fn store_tile(
     let [start, end] = target.bytes.map(|byte| clip(byte - tile.left, width));
     let mut row = first_row + (member >> chunk_bits);
     let mut line = corner.offset(i64::from(row) * stride);
-    if (corner.address() as u32 | stride as u32 | start | end) % 16 == 0 {
+    if aligned && (start | end) & 15 == 0 {
         while column >= start && column < end && row < end_row {
             line.add(column.into()).cast::<[u32; 4]>().store(staged(row, column).cast().load());
             (row, line) = (row + row_step, line.offset(step));
@@ -57,14 +79,10 @@ pub unsafe fn store_tile(
         return;
     }
 
-    // Bytes from the start of a row of the tile to its first aligned address in the image.
-    let lead = |line: Global<u8>| (line.address() as u32).wrapping_neg() % 16;
     while row < end_row {
         let byte = column + lead(line);
         if byte >= start && byte + 16 <= end {
-            let (low, high) =
-                (staged(row, column).cast().load(), staged(row, (byte + 15) & !15).cast().load());
-            line.add(byte.into()).cast::<[u32; 4]>().store(realign(low, high, byte % 16));
+            store_unaligned(line, row, byte);
         }
         (row, line) = (row + row_step, line.offset(step));
     }

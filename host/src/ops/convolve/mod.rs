@@ -2,6 +2,7 @@
 
 mod plan;
 mod program;
+mod table;
 mod taps;
 
 use super::{Job, Method, Stencil, stencil_options};
@@ -10,6 +11,7 @@ use crate::{
     runtime::{TableCache, Usage},
     tensor::RawView,
 };
+pub use program::Generality;
 use program::{Program, Recipe};
 use selvedge_device::convolve::{Divisor, Params};
 use std::sync::Arc;
@@ -39,7 +41,7 @@ pub struct Convolution {
     taps: Arc<Taps>,
     divisor: Divisor,
     scale: u64,
-    long_sums: bool,
+    generality: Generality,
     programs: Arc<TableCache<Recipe, Program>>,
 }
 
@@ -88,7 +90,7 @@ impl Convolution {
             taps: Arc::new(taps),
             divisor: Divisor::new(scale),
             scale,
-            long_sums: false,
+            generality: Generality::Resident,
             programs: Arc::default(),
         }
     }
@@ -104,11 +106,11 @@ impl Convolution {
 
     stencil_options!();
 
-    /// Takes the kernels with 64-bit sums even where 32 bits would do.
+    /// Passes over the kernels that are less general than this, so that tests reach them all.
     #[doc(hidden)]
     #[must_use]
-    pub fn force_long_sums(mut self, force: bool) -> Self {
-        self.long_sums = force;
+    pub fn at_least(mut self, generality: Generality) -> Self {
+        self.generality = generality;
         self
     }
 
@@ -168,17 +170,16 @@ impl Convolution {
             }
             forced => forced == Method::Separable,
         };
-        let recipe = Recipe {
-            channels,
-            reach: job.reach,
-            flipped: self.stencil.flipped,
-            separable,
-            force_long: self.long_sums,
-        };
+        let signed_output = output == ElementType::I16;
+        let quick = self.divisor.is_quick(signed_output);
+        let from =
+            self.generality.max(if quick { Generality::Resident } else { Generality::Short });
+        let (reach, flipped) = (job.reach, self.stencil.flipped);
+        let recipe = Recipe { channels, reach, flipped, separable, signed_output, from };
         let table =
             self.programs.get(stream.device(), recipe, || Program::build(&self.taps, recipe))?;
         let program = &table.facts;
-        let plan = plan::launch(program, job, output, stream.device().info());
+        let plan = plan::launch(program, job);
         let params = Params {
             source: job.source,
             target: job.target,

@@ -8,8 +8,8 @@ pub(super) struct Taps {
     form: Form,
     /// The sum of the positive taps, and the size of the sum of the negative ones.
     weights: [u64; 2],
-    /// The size of the largest tap, and of the largest of a row factor.
-    largest: [u64; 2],
+    /// How many signed bytes the taps take, and those of the row factor.
+    bytes: [usize; 2],
 }
 
 #[derive(Debug)]
@@ -33,7 +33,7 @@ impl Taps {
             || Self {
                 size: [taps.len() / width, width],
                 weights: weights(&matrix),
-                largest: [largest(&matrix), 0],
+                bytes: [bytes(&matrix), 0],
                 form: Form::Matrix(matrix.clone()),
             },
             Self::from_factors,
@@ -53,7 +53,10 @@ impl Taps {
                 row_up * column_up + row_down * column_down,
                 row_up * column_down + row_down * column_up,
             ],
-            largest: [largest(row) * largest(column), largest(row)],
+            bytes: [
+                bytes(extremes(row).map(|x| extremes(column).map(|y| x * y)).as_flattened()),
+                bytes(row),
+            ],
             form: Form::Factors(factors),
         }
     }
@@ -81,10 +84,26 @@ impl Taps {
         self.weights[0].max(self.weights[1]) * u64::from(u8::MAX)
     }
 
-    /// About how many signed bytes a tap takes, and a tap of the row factor.
-    pub fn bytes(&self) -> [usize; 2] {
-        self.largest.map(|largest| (2 * largest).max(1).ilog2() as usize / 8 + 1)
+    /// How many [`digit`]s the taps have.
+    pub fn bytes(&self) -> usize {
+        self.bytes[0]
     }
+
+    /// How many the row factor has, if there is one.
+    pub fn row_bytes(&self) -> usize {
+        self.bytes[1]
+    }
+}
+
+/// Byte `place` of `tap`, written in base 256 with digits from -128 to 127.
+pub(super) fn digit(tap: i32, place: usize) -> i8 {
+    (0..place).fold(tap, |rest, _| (rest + 128) >> 8) as i8
+}
+
+/// No tap is past 2^30, so none has more than four digits.
+fn bytes(taps: &[i32]) -> usize {
+    let used = |place: &usize| extremes(taps).iter().any(|&tap| digit(tap, *place) != 0);
+    (1..4).rfind(used).map_or(1, |place| place + 1)
 }
 
 fn widen(taps: &[i16]) -> Vec<i32> {
@@ -95,8 +114,8 @@ fn weights(taps: &[i32]) -> [u64; 2] {
     [1, -1].map(|sign| taps.iter().map(|tap| (sign * tap).max(0) as u64).sum())
 }
 
-fn largest(taps: &[i32]) -> u64 {
-    taps.iter().map(|tap| tap.unsigned_abs().into()).max().unwrap_or(0)
+fn extremes(taps: &[i32]) -> [i32; 2] {
+    taps.iter().fold([0, 0], |[least, most], &tap| [least.min(tap), most.max(tap)])
 }
 
 /// A row with no common factor divides every row that is a multiple of it, so the first row that
