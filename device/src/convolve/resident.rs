@@ -31,8 +31,7 @@ pub(super) unsafe fn convolve<
     let mut bands: [[[Bands; STEPS]; WINDOWS]; BYTES] = [[[[[0; 2]; 2]; STEPS]; WINDOWS]; BYTES];
     unroll!(BYTES, |byte| unroll!(WINDOWS, |window| unroll!(STEPS, |step| {
         let number = (byte * WINDOWS + window) * STEPS + step;
-        bands[byte][window][step] =
-            params.bands::<Bands>(pass).add(32 * number as u64).load_readonly();
+        bands[byte][window][step] = params.bands::<Bands>(pass).add(32 * number as u64).load();
     })));
     block.finish_loading();
 
@@ -45,6 +44,7 @@ pub(super) unsafe fn convolve<
                     input.add(pass.offset + 2 * number as u32 * params.pitch + 16 * window as u32);
                 load_windows(upper, upper.add(params.pitch))
             };
+            let mut results = [[0; 4]; PATCH_ROWS];
             unroll!(PATCH_ROWS / 2, |first| {
                 unroll!(STEPS, |step| if first == 0 || step == STEPS - 1 {
                     unroll!(WINDOWS, |window| pairs[first + step][window] =
@@ -65,9 +65,11 @@ pub(super) unsafe fn convolve<
                     if !O::SIGNED {
                         unroll!(4, |i| sums[row][i] = params.divisor.divide_quickly(sums[row][i]));
                     }
-                    block.stage_row(2 * first + row, column, sums[row]);
+                    results[2 * first + row] = sums[row];
                 });
             });
+            // Last, since no load of shared memory may move up past a store to it.
+            unroll!(PATCH_ROWS, |row| block.stage_row(row, column, results[row]));
         },
     );
 }

@@ -140,6 +140,12 @@ unsafe fn load_chunks<const THREADS: u32>(
         } else if rows_inside(source, tile) {
             let mut from = column.offset((tile.top + i64::from(row)) * stride);
             let step = i64::from(row_step) * stride;
+            // The assembler waits for each load before it starts many more, so ask for all up front.
+            let (mut ahead, mut hinted) = (row, from);
+            while ahead < tile.rows {
+                shared::prefetch_l2(hinted);
+                (ahead, hinted) = (ahead + row_step, hinted.offset(step));
+            }
             while row < tile.rows {
                 // A row past the last repeats the one before, which costs less than leaving it out.
                 let mut batch = [(row, 0, [[0; 2]; 3]); BATCH];

@@ -1,7 +1,7 @@
 //! Writes a tile out of shared memory, in aligned 16-byte pieces wherever a row has them.
 
 use super::{Target, Tile, realign_runs};
-use crate::arch::Global;
+use crate::arch::{Global, Shared, hint};
 
 /// Writes the first `width` bytes of each row of `tile` to `image`, clipped to what `target` allows.
 ///
@@ -22,81 +22,192 @@ pub unsafe fn store_tile(
 ) {
     let stride = target.images.row_stride;
     let corner = image.offset(tile.top * stride + tile.left);
-    let staged = |row: u32, byte: u32| tile.shared.add(row * tile.pitch + byte);
-    let chunk_bits = (width / 16).trailing_zeros();
-    let (column, row_step) = ((member * 16) & (width - 1), members >> chunk_bits);
-    let step = i64::from(row_step) * stride;
-
-    // Bytes from the start of a row of the tile to its first aligned address in the image.
-    let lead = |line: Global<u8>| (line.address() as u32).wrapping_neg() % 16;
-    let store_unaligned = |line: Global<u8>, row: u32, byte: u32| {
-        let run = |byte: u32| staged(row, byte & !7).cast::<[u32; 2]>();
-        let runs = [run(byte).load(), run(byte).add(1).load(), run(byte + 15).load()];
-        line.add(byte.into()).cast::<[u32; 4]>().store(realign_runs(runs, byte));
-    };
-
+    let share = |member| Share { tile, corner, stride, width, member, members };
     let whole = (tile.top >= target.rows[0])
         & (tile.top + i64::from(tile.rows) <= target.rows[1])
         & (tile.left >= target.bytes[0])
-        & (tile.left + i64::from(width) <= target.bytes[1]);
-    let aligned = (corner.address() as u32 | stride as u32) & 15 == 0;
-    if whole & (tile.rows & (row_step - 1) == 0) & (aligned | (width >= 256)) {
-        let (first_row, rounds) = (member >> chunk_bits, tile.rows >> row_step.trailing_zeros());
-        let mut line = corner.offset(i64::from(first_row) * stride);
-        if aligned {
-            for round in 0..rounds {
-                let chunk: [u32; 4] = staged(first_row + round * row_step, column).cast().load();
-                line.add(column.into()).cast().store(chunk);
-                line = line.offset(step);
+        & (tile.left + i64::from(width) <= target.bytes[1])
+        & (tile.rows & (share(member).row_step() - 1) == 0);
+    if whole & share(member).is_aligned() {
+        share(member).store_aligned();
+    } else if whole & (width >= 256) {
+        share(hint::pin(member)).store_unaligned();
+    } else {
+        let clip = |place: i64, limit: u32| place.max(0).min(limit.into()) as u32;
+        let (top, left) = (hint::pin_i64(tile.top), hint::pin_i64(tile.left));
+        let rows = [clip(target.rows[0] - top, tile.rows), clip(target.rows[1] - top, tile.rows)];
+        let bytes = [clip(target.bytes[0] - left, width), clip(target.bytes[1] - left, width)];
+        share(hint::pin(member)).store_clipped(rows, bytes);
+    }
+}
+
+/// One thread's part of a tile: a run of 16 bytes in every `row_step`th row.
+struct Share<'a> {
+    tile: &'a Tile,
+    /// Where the tile's first byte goes.
+    corner: Global<u8>,
+    stride: i64,
+    width: u32,
+    member: u32,
+    members: u32,
+}
+
+/// A row of the tile, and where it goes.
+struct Row {
+    from: Shared<u8>,
+    to: Global<u8>,
+}
+
+impl Share<'_> {
+    #[inline(always)]
+    fn row_step(&self) -> u32 {
+        self.members >> (self.width / 16).trailing_zeros()
+    }
+
+    #[inline(always)]
+    fn first_row(&self) -> u32 {
+        self.member >> (self.width / 16).trailing_zeros()
+    }
+
+    #[inline(always)]
+    fn column(&self) -> u32 {
+        (self.member * 16) & (self.width - 1)
+    }
+
+    #[inline(always)]
+    fn is_aligned(&self) -> bool {
+        (self.corner.address() as u32 | self.stride as u32) & 15 == 0
+    }
+
+    #[inline(always)]
+    fn row(&self, number: u32) -> Row {
+        Row {
+            from: self.tile.shared.add(number * self.tile.pitch),
+            to: self.corner.offset(i64::from(number) * self.stride),
+        }
+    }
+
+    #[inline(always)]
+    fn advance(&self, row: &mut Row, rows: u32) {
+        *row = Row {
+            from: row.from.add(rows * self.tile.pitch),
+            to: row.to.offset(i64::from(rows) * self.stride),
+        };
+    }
+
+    /// For a whole tile whose rows divide evenly among the threads.
+    #[inline(always)]
+    fn for_each_row(&self, store: impl Fn(&Row)) {
+        let mut row = self.row(self.first_row());
+        for _ in 0..self.tile.rows >> self.row_step().trailing_zeros() {
+            store(&row);
+            self.advance(&mut row, self.row_step());
+        }
+    }
+
+    #[inline(always)]
+    fn for_rows(&self, mut number: u32, end: u32, step: u32, store: impl Fn(&Row)) {
+        let mut row = self.row(number);
+        while number < end {
+            hint::keep_rolled();
+            store(&row);
+            self.advance(&mut row, step);
+            number += step;
+        }
+    }
+
+    #[inline(always)]
+    unsafe fn store_aligned(&self) {
+        self.for_each_row(
+            #[inline(always)]
+            |row| row.store::<[u32; 4]>(self.column()),
+        );
+    }
+
+    /// A row's last run of 16 is split between its two ends, and goes a byte at a time.
+    #[inline(always)]
+    unsafe fn store_unaligned(&self) {
+        let (column, spare) = (self.column(), self.column() / 16);
+        self.for_each_row(
+            #[inline(always)]
+            |row| {
+                if column < self.width - 16 {
+                    row.store_realigned(column + row.lead());
+                }
+                if spare < 16 {
+                    row.store::<u8>(if spare < row.lead() {
+                        spare
+                    } else {
+                        self.width - 16 + spare
+                    });
+                }
+            },
+        );
+    }
+
+    #[inline(always)]
+    unsafe fn store_clipped(&self, [first_row, end_row]: [u32; 2], [start, end]: [u32; 2]) {
+        let (column, first, step) = (self.column(), first_row + self.first_row(), self.row_step());
+        if self.is_aligned() & ((start | end) & 15 == 0) {
+            if (column >= start) & (column < end) {
+                self.for_rows(
+                    first,
+                    end_row,
+                    step,
+                    #[inline(always)]
+                    |row| row.store::<[u32; 4]>(column),
+                );
             }
             return;
         }
-        for round in 0..rounds {
-            // The last run of 16 is split between the row's two ends, and goes a byte at a time.
-            let (row, spare) = (first_row + round * row_step, column / 16);
-            if column < width - 16 {
-                store_unaligned(line, row, column + lead(line));
-            }
-            if spare < 16 {
-                let byte = if spare < lead(line) { spare } else { width - 16 + spare };
-                line.add(byte.into()).store(staged(row, byte).load());
-            }
-            line = line.offset(step);
-        }
-        return;
+        self.for_rows(
+            first,
+            end_row,
+            step,
+            #[inline(always)]
+            |row| {
+                let byte = column + row.lead();
+                if (byte >= start) & (byte + 16 <= end) {
+                    row.store_realigned(byte);
+                }
+            },
+        );
+        // Under 16 bytes are left at each end of a row: half a warp takes each.
+        self.for_rows(
+            first_row + self.member / 32,
+            end_row,
+            self.members / 32,
+            #[inline(always)]
+            |row| {
+                let head_end = (start + row.lead().wrapping_sub(start) % 16).min(end);
+                let tail_start = end - (end - head_end) % 16;
+                let (byte, limit) =
+                    if self.member % 32 < 16 { (start, head_end) } else { (tail_start, end) };
+                if byte + self.member % 16 < limit {
+                    row.store::<u8>(byte + self.member % 16);
+                }
+            },
+        );
+    }
+}
+
+impl Row {
+    /// Bytes from its start to its first aligned address in the image.
+    #[inline(always)]
+    fn lead(&self) -> u32 {
+        (self.to.address() as u32).wrapping_neg() % 16
     }
 
-    let clip = |place: i64, limit: u32| place.max(0).min(limit.into()) as u32;
-    let [first_row, end_row] = target.rows.map(|row| clip(row - tile.top, tile.rows));
-    let [start, end] = target.bytes.map(|byte| clip(byte - tile.left, width));
-    let mut row = first_row + (member >> chunk_bits);
-    let mut line = corner.offset(i64::from(row) * stride);
-    if aligned && (start | end) & 15 == 0 {
-        while column >= start && column < end && row < end_row {
-            line.add(column.into()).cast::<[u32; 4]>().store(staged(row, column).cast().load());
-            (row, line) = (row + row_step, line.offset(step));
-        }
-        return;
+    #[inline(always)]
+    unsafe fn store<T: crate::arch::Plain>(&self, byte: u32) {
+        self.to.add(byte.into()).cast::<T>().store(self.from.add(byte).cast().load());
     }
 
-    while row < end_row {
-        let byte = column + lead(line);
-        if byte >= start && byte + 16 <= end {
-            store_unaligned(line, row, byte);
-        }
-        (row, line) = (row + row_step, line.offset(step));
-    }
-
-    // Under 16 bytes are left at each end of a row: half a warp takes each.
-    let mut row = first_row + member / 32;
-    let mut line = corner.offset(i64::from(row) * stride);
-    while row < end_row {
-        let head_end = (start + lead(line).wrapping_sub(start) % 16).min(end);
-        let tail_start = end - (end - head_end) % 16;
-        let (byte, limit) = if member % 32 < 16 { (start, head_end) } else { (tail_start, end) };
-        if byte + member % 16 < limit {
-            line.add((byte + member % 16).into()).store(staged(row, byte + member % 16).load());
-        }
-        (row, line) = (row + members / 32, line.offset(i64::from(members / 32) * stride));
+    /// Stores 16 bytes that are aligned in the image, but not in the tile.
+    #[inline(always)]
+    unsafe fn store_realigned(&self, byte: u32) {
+        let run = |byte: u32| self.from.add(byte & !7).cast::<[u32; 2]>();
+        let runs = [run(byte).load(), run(byte).add(1).load(), run(byte + 15).load()];
+        self.to.add(byte.into()).cast::<[u32; 4]>().store(realign_runs(runs, byte));
     }
 }

@@ -2,6 +2,7 @@
 
 pub mod atomic;
 pub mod engine;
+pub mod hint;
 pub mod math;
 pub(super) mod memory;
 pub mod mma;

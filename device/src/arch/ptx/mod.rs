@@ -3,6 +3,7 @@
 #![allow(missing_docs, clippy::missing_safety_doc)]
 
 pub mod atomic;
+pub mod hint;
 pub mod math;
 pub(super) mod memory;
 pub mod mma;
