@@ -53,7 +53,7 @@ fn run_as<U: ConvolutionOutput>(case: &Case) -> Outcome {
                         agree("a pixel outside the valid region", value, poison())?;
                     }
                 }
-                Ok(Array::new(&valid, &[rows.len(), columns.len()]))
+                Ok(Array::new(&valid, [rows.len(), columns.len()]))
             })?;
         }
     }

@@ -1,5 +1,6 @@
 //! The family's entry points. A `long` kernel has 64-bit sums, and takes taps of any size.
-//! The others are named for the most rows of taps that they take.
+//! A number is the most rows of taps that a kernel takes. Each count of `blocks` is the highest at
+//! which the assembler spills no register.
 
 use super::{
     Params, THREADS,
@@ -10,7 +11,7 @@ use super::{
 };
 
 crate::kernels! {
-    convolve_direct_u8(Params) threads THREADS blocks 5 => convolve::<Direct, u8>;
+    convolve_direct_u8(Params) threads THREADS blocks 4 => convolve::<Direct, u8>;
     convolve_direct_i16(Params) threads THREADS blocks 5 => convolve::<Direct, i16>;
     convolve_separable_u8(Params) threads THREADS blocks 4 => convolve::<Separable, u8>;
     convolve_separable_i16(Params) threads THREADS blocks 4 => convolve::<Separable, i16>;
@@ -29,9 +30,9 @@ crate::kernels! {
     convolve_small9_i16(Params) threads THREADS blocks 6 => resident::convolve::<i16, 5, 1, 1>;
     convolve_deep3_u8(Params) threads THREADS blocks 7 => resident::convolve::<u8, 2, 1, 2>;
     convolve_deep5_u8(Params) threads THREADS blocks 6 => resident::convolve::<u8, 3, 1, 2>;
-    convolve_deep7_u8(Params) threads THREADS blocks 5 => resident::convolve::<u8, 4, 1, 2>;
+    convolve_deep7_u8(Params) threads THREADS blocks 4 => resident::convolve::<u8, 4, 1, 2>;
     convolve_deep9_u8(Params) threads THREADS blocks 5 => resident::convolve::<u8, 5, 1, 2>;
-    convolve_broad3_u8(Params) threads THREADS blocks 6 => resident::convolve::<u8, 2, 2, 1>;
+    convolve_broad3_u8(Params) threads THREADS blocks 5 => resident::convolve::<u8, 2, 2, 1>;
     convolve_broad5_u8(Params) threads THREADS blocks 5 => resident::convolve::<u8, 3, 2, 1>;
     convolve_broad7_u8(Params) threads THREADS blocks 5 => resident::convolve::<u8, 4, 2, 1>;
     convolve_broad9_u8(Params) threads THREADS blocks 4 => resident::convolve::<u8, 5, 2, 1>;

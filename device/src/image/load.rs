@@ -1,7 +1,7 @@
 //! Brings a tile into shared memory, borders included.
 
 use super::{BorderMode, Source, Tile, realign_runs};
-use crate::arch::{Global, Plain, math, shared, thread};
+use crate::arch::{Global, Plain, hint, math, shared, thread};
 use core::ops::Range;
 
 /// Rows that a thread has in flight when it must pass them through its registers.
@@ -120,55 +120,83 @@ unsafe fn load_chunks<const THREADS: u32>(
 ) {
     let Share { first_column, columns, first_row, row_step } =
         Share::of::<THREADS>(chunks.end - chunks.start);
-    if first_row >= row_step {
-        return;
-    }
-    let stride = source.images.row_stride;
-    let aligned = is_aligned(source, image, tile);
     let mut chunk = chunks.start + first_column;
-    while chunk < chunks.end {
-        let column = image.offset(tile.left + i64::from(chunk * 16));
-        let from = |row: u32| {
-            let row = source.border.resolve(tile.top + i64::from(row), source.height)?;
-            Some(column.offset(row * stride))
-        };
-        let to = |row: u32| tile.shared.add(row * tile.pitch + chunk * 16).cast::<[u32; 4]>();
-        let mut row = first_row;
-        if rows_inside(source, tile) && aligned {
-            copy_column(source, image, tile, chunk, row, row_step);
-            row = tile.rows;
-        } else if rows_inside(source, tile) {
-            let mut from = column.offset((tile.top + i64::from(row)) * stride);
-            let step = i64::from(row_step) * stride;
-            // The assembler waits for each load before it starts many more, so ask for all up front.
-            let (mut ahead, mut hinted) = (row, from);
-            while ahead < tile.rows {
-                shared::prefetch_l2(hinted);
-                (ahead, hinted) = (ahead + row_step, hinted.offset(step));
-            }
-            while row < tile.rows {
-                // A row past the last repeats the one before, which costs less than leaving it out.
-                let mut batch = [(row, 0, [[0; 2]; 3]); BATCH];
-                crate::unroll!(BATCH, |i| {
-                    if i > 0 && row + row_step < tile.rows {
-                        (row, from) = (row + row_step, from.offset(step));
-                    }
-                    batch[i] = (row, from.address() as u32, load_around(from));
-                });
-                crate::unroll!(BATCH, |i| to(batch[i].0)
-                    .store(realign_runs(batch[i].2, batch[i].1)));
-                (row, from) = (row + row_step, from.offset(step));
-            }
-        }
-        while row < tile.rows {
-            match from(row) {
-                Some(from) if aligned => shared::copy_async(to(row), from.cast()),
-                Some(from) => to(row).store(realign_runs(load_around(from), from.address() as u32)),
-                None => {}
-            }
-            row += row_step;
+    while (chunk < chunks.end) & (first_row < row_step) {
+        // Few tiles are wide enough to come round again, so nothing is worth hoisting.
+        let tile = &Tile { top: hint::pin_i64(tile.top), ..*tile };
+        let (first_row, row_step) = (hint::pin(first_row), hint::pin(row_step));
+        match (rows_inside(source, tile), is_aligned(source, image, tile)) {
+            (true, true) => copy_column(source, image, tile, chunk, first_row, row_step),
+            (true, false) => realign_column(source, image, tile, chunk, first_row, row_step),
+            (false, _) => resolve_column(source, image, tile, chunk, first_row, row_step),
         }
         chunk += columns;
+    }
+}
+
+/// As [`copy_column`], for runs that are not aligned.
+#[inline(always)]
+unsafe fn realign_column(
+    source: &Source,
+    image: Global<u8>,
+    tile: &Tile,
+    chunk: u32,
+    mut row: u32,
+    row_step: u32,
+) {
+    let stride = source.images.row_stride;
+    let mut from =
+        image.offset((tile.top + i64::from(row)) * stride + tile.left + i64::from(chunk * 16));
+    let step = i64::from(row_step) * stride;
+    // The assembler waits for each load before it starts many more, so ask for all up front.
+    let (mut ahead, mut hinted) = (row, from);
+    while ahead < tile.rows {
+        shared::prefetch_l2(hinted);
+        (ahead, hinted) = (ahead + row_step, hinted.offset(step));
+    }
+    while row < tile.rows {
+        // A row past the last repeats the one before, which costs less than leaving it out.
+        let mut batch = [(row, 0, [[0; 2]; 3]); BATCH];
+        crate::unroll!(BATCH, |i| {
+            if i > 0 && row + row_step < tile.rows {
+                (row, from) = (row + row_step, from.offset(step));
+            }
+            batch[i] = (row, from.address() as u32, load_around(from));
+        });
+        crate::unroll!(BATCH, |i| {
+            let (row, address, runs) = batch[i];
+            tile.shared
+                .add(row * tile.pitch + chunk * 16)
+                .cast()
+                .store(realign_runs(runs, address));
+        });
+        (row, from) = (row + row_step, from.offset(step));
+    }
+}
+
+/// As [`copy_column`], for rows that may lie outside the image.
+#[inline(always)]
+unsafe fn resolve_column(
+    source: &Source,
+    image: Global<u8>,
+    tile: &Tile,
+    chunk: u32,
+    mut row: u32,
+    row_step: u32,
+) {
+    let column = image.offset(tile.left + i64::from(chunk * 16));
+    while row < tile.rows {
+        hint::keep_rolled();
+        if let Some(y) = source.border.resolve(tile.top + i64::from(row), source.height) {
+            let from = column.offset(y * source.images.row_stride);
+            let to = tile.shared.add(row * tile.pitch + chunk * 16).cast::<[u32; 4]>();
+            if from.address() & 15 == 0 {
+                shared::copy_async(to, from.cast());
+            } else {
+                to.store(realign_runs(load_around(from), from.address() as u32));
+            }
+        }
+        row += row_step;
     }
 }
 
@@ -208,6 +236,7 @@ unsafe fn load_elements<E: Plain, const THREADS: u32>(
         let constant: E = core::mem::transmute_copy(&constant.wrapping_shr(within * 8));
         let mut counted = first_row;
         while counted < rows {
+            hint::keep_rolled();
             let row = if counted >= skipped_rows.start { counted + row_gap } else { counted };
             let value =
                 match (pixel, source.border.resolve(tile.top + i64::from(row), source.height)) {
