@@ -1,6 +1,8 @@
 //! The integration tests. With the `cuda` feature they run on GPU 0, without it on the emulator.
 
+mod border;
 mod convolve;
+mod filter;
 mod gemm;
 #[cfg(feature = "ptx")]
 mod ptx;

@@ -20,12 +20,16 @@ pub mod image;
 pub mod kernel;
 pub mod walk;
 
+#[cfg(any(not(target_arch = "nvptx64"), family = "border"))]
+pub mod border;
 #[cfg(any(not(target_arch = "nvptx64"), family = "convert"))]
 pub mod convert;
 #[cfg(any(not(target_arch = "nvptx64"), family = "convolve"))]
 pub mod convolve;
 #[cfg(any(not(target_arch = "nvptx64"), family = "copy"))]
 pub mod copy;
+#[cfg(any(not(target_arch = "nvptx64"), family = "filter"))]
+pub mod filter;
 #[cfg(any(not(target_arch = "nvptx64"), family = "gemm"))]
 pub mod gemm;
 #[cfg(any(not(target_arch = "nvptx64"), family = "replay"))]

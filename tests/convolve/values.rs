@@ -169,7 +169,7 @@ fn views_without_dense_rows_give_the_same_pixels() {
 fn an_empty_image_gives_an_empty_result() {
     assert_eq!(
         filtered(Convolution::new([[1; 3]; 3]).unwrap().border(Border::Replicate), &[], [0, 5]),
-        []
+        [0i16; 0]
     );
 }
 

@@ -16,7 +16,7 @@ pub use emulated::*;
 pub use pointer::{Global, Plain, Shared};
 #[cfg(target_arch = "nvptx64")]
 pub use ptx::*;
-pub use unroll::unrolled;
+pub use unroll::{unrolled, unrolled_up_to};
 
 /// The threads in a warp.
 pub const WARP: u32 = 32;

@@ -256,7 +256,7 @@ unsafe fn load_elements<E: Plain, const THREADS: u32>(
 
 /// A place in a row, as a pixel and a byte of it.
 #[inline(always)]
-fn split(place: i64, pixel_bytes: u32) -> (i64, u32) {
+pub fn split(place: i64, pixel_bytes: u32) -> (i64, u32) {
     if pixel_bytes.is_power_of_two() {
         return (place >> pixel_bytes.trailing_zeros(), place as u32 & (pixel_bytes - 1));
     }

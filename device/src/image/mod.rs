@@ -8,7 +8,7 @@ mod load;
 mod store;
 
 pub use border::BorderMode;
-pub use load::load_tile;
+pub use load::{load_tile, split};
 pub use store::store_tile;
 
 use crate::arch::{Global, Shared, math, thread};

@@ -1,14 +1,18 @@
 //! The operations. Each validates its arguments, plans, and launches.
 
+mod border;
 mod convert;
 mod convolve;
 pub(crate) mod copy;
+mod filter;
 mod gemm;
 mod image;
 mod reshape;
 mod selftest;
 
+pub use border::*;
 pub use convolve::*;
+pub use filter::*;
 pub use gemm::*;
 pub use image::*;
 pub use reshape::Reshape;

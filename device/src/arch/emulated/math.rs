@@ -8,6 +8,12 @@ pub fn fma(a: f32, b: f32, c: f32) -> f32 {
     a.mul_add(b, c)
 }
 
+/// [`fma`] into the same register, which keeps copies out of the PTX where a loop has many exits.
+#[inline]
+pub fn add_product(sum: &mut f32, a: f32, b: f32) {
+    *sum = a.mul_add(b, *sum);
+}
+
 /// `a * b + c`, rounded once.
 #[inline]
 pub fn fma_f64(a: f64, b: f64, c: f64) -> f64 {
@@ -78,6 +84,30 @@ pub fn round_to_i32(value: f32) -> i32 {
 #[inline]
 pub fn round_to_i64(value: f64) -> i64 {
     if value.is_nan() { i64::MIN } else { value.round_ties_even() as i64 }
+}
+
+/// Rounds half to even and saturates. NaN gives 0.
+#[inline]
+pub fn round_to_u8(value: f32) -> u8 {
+    value.round_ties_even() as u8
+}
+
+/// Rounds half to even and saturates. NaN gives 0.
+#[inline]
+pub fn round_to_u16(value: f32) -> u16 {
+    value.round_ties_even() as u16
+}
+
+/// Rounds half to even and saturates. NaN gives 0.
+#[inline]
+pub fn round_to_i16(value: f32) -> i16 {
+    value.round_ties_even() as i16
+}
+
+/// Rounds half to even. Unlike `as`, it stays the fast 32-bit instruction for a narrow value.
+#[inline]
+pub fn i32_to_f32(value: i32) -> f32 {
+    value as f32
 }
 
 /// Widens the bits of an `f16`.

@@ -28,6 +28,9 @@ instruction!(pack_i16(first: i32 as reg32, second: i32 as reg32) -> u32 as reg32
 instruction!(pack_u16(first: i32 as reg32, second: i32 as reg32) -> u32 as reg32, "cvt.pack.sat.u16.s32 {0}, {2}, {1};");
 instruction!(round_to_i32(value: f32 as reg32) -> i32 as reg32, "cvt.rni.s32.f32 {}, {};");
 instruction!(round_to_i64(value: f64 as reg64) -> i64 as reg64, "cvt.rni.s64.f64 {}, {};");
+instruction!(round_to_u16(value: f32 as reg32) -> u16 as reg16, "cvt.rni.u16.f32 {}, {};");
+instruction!(round_to_i16(value: f32 as reg32) -> i16 as reg16, "cvt.rni.s16.f32 {}, {};");
+instruction!(i32_to_f32(value: i32 as reg32) -> f32 as reg32, "cvt.rn.f32.s32 {}, {};");
 instruction!(f16_to_f32(bits: u16 as reg16) -> f32 as reg32, "cvt.f32.f16 {}, {};");
 instruction!(f32_to_f16(value: f32 as reg32) -> u16 as reg16, "cvt.rn.f16.f32 {}, {};");
 instruction!(f32_to_bf16(value: f32 as reg32) -> u16 as reg16, "cvt.rn.bf16.f32 {}, {};");
@@ -43,4 +46,23 @@ pub fn divide_small(a: u32, b: u32) -> u32 {
     instruction!(truncate(value: f32 as reg32) -> u32 as reg32, "cvt.rzi.u32.f32 {}, {};");
     // The half keeps the quotient further from a whole number than the division's error.
     truncate(quotient(a as f32 + 0.5, b as f32))
+}
+
+#[inline(always)]
+pub fn round_to_u8(value: f32) -> u8 {
+    let wide: u32;
+    // SAFETY: the instruction touches its operands alone, and it saturates.
+    unsafe {
+        asm!("cvt.rni.u8.f32 {}, {};", out(reg32) wide, in(reg32) value, options(pure, nomem, nostack));
+        core::hint::assert_unchecked(wide < 256);
+    }
+    wide as u8
+}
+
+#[inline(always)]
+pub fn add_product(sum: &mut f32, a: f32, b: f32) {
+    // SAFETY: the instruction reads and writes its operand registers alone.
+    unsafe {
+        asm!("fma.rn.f32 {0},{1},{2},{0};", inout(reg32) *sum, in(reg32) a, in(reg32) b, options(pure, nomem, nostack));
+    }
 }

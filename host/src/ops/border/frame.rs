@@ -1,0 +1,101 @@
+//! What padding and filling share: an image, its margins, and the launch that writes them.
+
+use super::plan;
+use crate::{
+    Border, Error, ImageLayout, Region, Result, Stream,
+    ops::ImageShape,
+    runtime::Usage,
+    tensor::{RawTensor, RawView},
+};
+
+#[derive(Clone, Debug)]
+pub(super) struct Frame {
+    pub operation: &'static str,
+    /// `[[top, bottom], [left, right]]`
+    pub margins: [[usize; 2]; 2],
+    pub border: Border,
+    pub layout: Option<ImageLayout>,
+}
+
+impl Frame {
+    pub fn image_shape(&self, argument: &'static str, shape: &[usize]) -> Result<ImageShape> {
+        ImageShape::new(self.operation, argument, shape, self.layout)
+    }
+
+    pub fn too_wide(&self, needs: &str) -> Error {
+        let got = format!("{:?} wide, as [[top, bottom], [left, right]]", self.margins);
+        Error::shape(self.operation, "border", got, needs)
+    }
+
+    /// Writes `frame`, which comes from a span and is `image` plus the margins in shape. With
+    /// `in_place`, `image` is the inside of `frame`; otherwise they share no element.
+    pub fn write(
+        &self,
+        stream: &Stream,
+        argument: &'static str,
+        image: RawView<'_>,
+        frame: RawView<'_>,
+        in_place: bool,
+    ) -> Result<()> {
+        let shape = self.image_shape(argument, image.layout.shape())?;
+        let constant = self.border.constant_pixel(self.operation, image.element, shape.channels)?;
+        let Some(border) = self.border.mode() else {
+            let [[top, _], [left, _]] = self.margins;
+            let inside =
+                Region { rows: top..top + shape.height, columns: left..left + shape.width };
+            return if in_place {
+                Ok(())
+            } else {
+                stream.copy_raw(image, shape.crop(frame, &inside)?)
+            };
+        };
+        let mut axes = [shape.height, shape.width].into_iter().zip(self.margins);
+        if !matches!(self.border, Border::Constant(_))
+            && axes.any(|(len, margins)| len == 0 && margins != [0, 0])
+        {
+            let got = format!("empty ({}x{})", shape.height, shape.width);
+            let needs = format!("at least 1x1, for a {:?} border to repeat", self.border);
+            return Err(Error::shape(self.operation, argument, got, needs));
+        }
+        if frame.layout.is_empty() {
+            return Ok(());
+        }
+
+        let dense = [&image, &frame].map(|view| shape.has_dense_rows(&view.layout));
+        let Some((images, batch)) = shape.address([&image, &frame]).filter(|_| dense == [true; 2])
+        else {
+            if !dense[0] || dense[1] && !image.layout.is_contiguous() {
+                let copy = stream.contiguous_raw(self.operation, image)?;
+                return self.write(stream, argument, copy.view(), frame, false);
+            }
+            let result = RawTensor::uninitialized(
+                stream,
+                self.operation,
+                frame.element,
+                frame.layout.shape(),
+            )?;
+            self.write(stream, argument, image, result.view(), false)?;
+            return stream.copy_raw(result.view(), frame);
+        };
+
+        let element_bytes = image.element.size();
+        let job = plan::Job {
+            images,
+            batch,
+            shape,
+            margins: self.margins,
+            element_bytes,
+            border,
+            constant,
+            in_place,
+        };
+        let (kernel, geometry, params) = plan::plan(&job);
+        let accesses = [
+            image.access(Usage::Read),
+            frame.access(if in_place { Usage::Update } else { Usage::Write }),
+        ];
+        // SAFETY: the parameters describe these views, and each byte has one writer. In place, the
+        // kernel reads only the image and writes only the margins.
+        unsafe { stream.launch(kernel, geometry, &params, &accesses) }
+    }
+}

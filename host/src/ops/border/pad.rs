@@ -1,0 +1,101 @@
+//! A copy of an image with a border around it.
+
+use super::frame::Frame;
+use crate::{
+    Border, Element, ImageLayout, Result, Stream, Tensor, TensorSpan, TensorView, tensor::RawView,
+};
+
+/// Copies an image of any element type and puts a border around it: OpenCV's `copyMakeBorder`.
+///
+/// ```
+/// use selvedge::{Border, Device, Pad};
+///
+/// let stream = Device::emulated().stream()?;
+/// let image = stream.upload(&[1u8, 2, 3], [1, 3])?;
+/// let padded = Pad::new([0, 0], [2, 4], Border::Reflect).apply(&stream, &image)?;
+/// assert_eq!(stream.download(&padded)?, [2, 1, 1, 2, 3, 3, 2, 1, 1]);
+/// # Ok::<(), selvedge::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct Pad(Frame);
+
+impl Pad {
+    /// Adds `rows`, which is `[top, bottom]`, and `columns`, which is `[left, right]`. They may be
+    /// wider than the image. An [`Undefined`](Border::Undefined) border is left unwritten.
+    pub fn new(rows: [usize; 2], columns: [usize; 2], border: Border) -> Self {
+        Self(Frame { operation: "Pad", margins: [rows, columns], border, layout: None })
+    }
+
+    /// Which axes form the image. Tensors of rank 3 and up need this.
+    #[must_use]
+    pub fn layout(mut self, layout: ImageLayout) -> Self {
+        self.0.layout = Some(layout);
+        self
+    }
+
+    /// The shape of the result, for an input of this shape.
+    ///
+    /// # Errors
+    /// [`Shape`](crate::Error::Shape) if the shape is no image in the layout named, or a padded
+    /// length overflows.
+    pub fn output_shape(&self, input: impl AsRef<[usize]>) -> Result<Vec<usize>> {
+        let mut shape = input.as_ref().to_vec();
+        let row_axis = self.0.image_shape("input", &shape)?.row_axis;
+        for (len, [before, after]) in shape[row_axis..].iter_mut().zip(self.0.margins) {
+            let padded = len.checked_add(before).and_then(|len| len.checked_add(after));
+            *len = padded
+                .ok_or_else(|| self.0.too_wide("narrow enough for a length to fit a usize"))?;
+        }
+        Ok(shape)
+    }
+
+    /// Writes `input` and its border to `output`, which has the [`output_shape`](Self::output_shape).
+    ///
+    /// With dense rows this is one launch, at any pitch and alignment, and takes no device memory.
+    /// Other layouts go through a dense copy.
+    ///
+    /// # Errors
+    /// [`Shape`](crate::Error::Shape) if the input is no image in the layout named, if it has no
+    /// pixel for the border to repeat, or if the output's shape is wrong;
+    /// [`Argument`](crate::Error::Argument) if the border's value does not suit;
+    /// [`WrongDevice`](crate::Error::WrongDevice).
+    pub fn run<'a, 'b, T: Element>(
+        &self,
+        stream: &Stream,
+        input: impl Into<TensorView<'a, T>>,
+        output: impl Into<TensorSpan<'b, T>>,
+    ) -> Result<()> {
+        self.run_raw(stream, input.into().raw, output.into().raw)
+    }
+
+    /// Pads `input` into a new tensor. An undefined border holds zeros.
+    ///
+    /// # Errors
+    /// As [`run`](Self::run), and [`OutOfMemory`](crate::Error::OutOfMemory).
+    pub fn apply<'a, T: Element>(
+        &self,
+        stream: &Stream,
+        input: impl Into<TensorView<'a, T>>,
+    ) -> Result<Tensor<T>> {
+        let input = input.into();
+        let shape = self.output_shape(input.shape())?;
+        let mut output = match self.0.border {
+            Border::Undefined => stream.zeros(shape)?,
+            _ => Tensor::uninitialized(stream, self.0.operation, &shape)?,
+        };
+        self.run(stream, input, &mut output)?;
+        Ok(output)
+    }
+
+    fn run_raw(&self, stream: &Stream, input: RawView<'_>, output: RawView<'_>) -> Result<()> {
+        let operation = self.0.operation;
+        stream.check_device(operation, "input", input.device())?;
+        stream.check_device(operation, "output", output.device())?;
+        output.layout.expect_shape(
+            operation,
+            "output",
+            &self.output_shape(input.layout.shape())?,
+        )?;
+        self.0.write(stream, "input", input, output, false)
+    }
+}

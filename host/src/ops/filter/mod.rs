@@ -1,0 +1,195 @@
+//! Filters with `f32` taps.
+
+mod launch;
+mod named;
+mod plan;
+mod taps;
+
+use super::{Stencil, stencil_options};
+use crate::{
+    Element, Error, Result, Stream, Tensor, TensorSpan, TensorView, f16, runtime::TableCache,
+    tensor::RawView,
+};
+use std::sync::Arc;
+use taps::{Order, Taps};
+
+const OPERATION: &str = "Filter";
+
+/// A linear filter with `f32` taps: OpenCV's `filter2D` and `sepFilter2D`.
+///
+/// Each output is the sum of taps times pixels, times the [gain](Self::gain), plus the
+/// [delta](Self::delta), all in `f32`. An integer result is rounded half to even once, at the end,
+/// and saturated. The taps are not flipped unless that is asked for: the first weighs the top-left
+/// pixel.
+///
+/// ```
+/// use selvedge::{Border, Device, Filter, Tensor};
+///
+/// let stream = Device::emulated().stream()?;
+/// let image = stream.upload(&[10u8, 20, 40, 10, 20, 40], [2, 3])?;
+/// let blur = Filter::gaussian([3, 3], [0.0, 0.0])?.border(Border::Replicate);
+/// let blurred: Tensor<f32> = blur.apply(&stream, &image)?;
+/// assert_eq!(stream.download(&blurred)?, [12.5, 22.5, 35.0, 12.5, 22.5, 35.0]);
+/// # Ok::<(), selvedge::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct Filter {
+    stencil: Stencil,
+    taps: Arc<Taps>,
+    gain: f32,
+    delta: f32,
+    force_two_passes: bool,
+    /// By order, and whether the taps are flipped.
+    tables: Arc<TableCache<(Order, bool)>>,
+}
+
+/// An element type that a [`Filter`] can produce from an image of `T`. The trait is sealed.
+///
+/// | Input | Output |
+/// |---|---|
+/// | `u8` | `u8`, `u16`, `i16`, `f32` |
+/// | `u16`, `i16`, `f16` | the same type, or `f32` |
+/// | `f32` | `f32` |
+pub trait FilterOutput<T: Element>: Element {}
+
+macro_rules! outputs {
+    ($($input:ty => $($output:ty)*;)*) => {$($(impl FilterOutput<$input> for $output {})*)*};
+}
+outputs! {
+    u8 => u8 u16 i16 f32;
+    u16 => u16 f32;
+    i16 => i16 f32;
+    f16 => f16 f32;
+    f32 => f32;
+}
+
+impl Filter {
+    /// From the rows of a matrix.
+    ///
+    /// # Errors
+    /// As [`from_slice`](Self::from_slice).
+    pub fn new<const HEIGHT: usize, const WIDTH: usize>(
+        taps: [[f32; WIDTH]; HEIGHT],
+    ) -> Result<Self> {
+        Self::from_slice(taps.as_flattened(), [HEIGHT, WIDTH])
+    }
+
+    /// From a row-major matrix of `size`, which is `[height, width]`.
+    ///
+    /// # Errors
+    /// [`Shape`](Error::Shape) if the count does not match the size, or if the matrix is empty or
+    /// larger than 255x255 (a single row or column may have 4095 taps);
+    /// [`Argument`](Error::Argument) if a tap is not finite.
+    pub fn from_slice(taps: &[f32], size: [usize; 2]) -> Result<Self> {
+        let stencil = Stencil::of_matrix(OPERATION, size, taps.len())?;
+        check_finite("taps", taps)?;
+        Ok(Self::with_taps(stencil, Taps::of_matrix(taps, size)))
+    }
+
+    /// `row_taps` along each row, and then `column_taps` down each column. The sums in between are
+    /// not rounded to the pixels' type.
+    ///
+    /// # Errors
+    /// [`Shape`](Error::Shape) if either is empty or has more than 4095 taps;
+    /// [`Argument`](Error::Argument) if a tap is not finite.
+    pub fn separable(row_taps: impl AsRef<[f32]>, column_taps: impl AsRef<[f32]>) -> Result<Self> {
+        let (row, column) = (row_taps.as_ref(), column_taps.as_ref());
+        let stencil = Stencil::of_factors(OPERATION, [column.len(), row.len()])?;
+        check_finite("row_taps", row)?;
+        check_finite("column_taps", column)?;
+        Ok(Self::with_taps(stencil, Taps::Factors { row: row.to_vec(), column: column.to_vec() }))
+    }
+
+    fn with_taps(stencil: Stencil, taps: Taps) -> Self {
+        Self {
+            stencil,
+            taps: Arc::new(taps),
+            gain: 1.0,
+            delta: 0.0,
+            force_two_passes: false,
+            tables: Arc::default(),
+        }
+    }
+
+    /// Multiplies each sum, as the `scale` of OpenCV's derivatives does. The default is 1.
+    #[must_use]
+    pub fn gain(mut self, gain: f32) -> Self {
+        self.gain = gain;
+        self
+    }
+
+    /// Is added to each sum, after the gain and before the rounding. The default is 0.
+    #[must_use]
+    pub fn delta(mut self, delta: f32) -> Self {
+        self.delta = delta;
+        self
+    }
+
+    stencil_options!();
+
+    /// Takes an intermediate image for separable taps, even where one launch would do.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn force_two_passes(mut self, force: bool) -> Self {
+        self.force_two_passes = force;
+        self
+    }
+
+    /// The row taps and the column taps, if it was made from those or from a single row or column.
+    /// A matrix is never factored, since rounding would change its taps.
+    pub fn factors(&self) -> Option<(&[f32], &[f32])> {
+        self.taps.factors()
+    }
+
+    /// Filters `input` into `output`, which has the same shape.
+    ///
+    /// With dense rows this is one launch, at any pitch and alignment, and takes no device memory
+    /// but a table of the taps. Other layouts go through a dense copy. Separable taps of more than
+    /// 81 rows take two launches and an intermediate image, of 4 bytes for each element.
+    ///
+    /// # Errors
+    /// [`Shape`](Error::Shape) if the input is no image in the layout named, or the output's shape
+    /// differs; [`Argument`](Error::Argument) if the gain or delta is not finite, or the anchor, the
+    /// border's value or a forced method does not suit; [`WrongDevice`](Error::WrongDevice).
+    pub fn run<'a, 'b, T: Element, U: FilterOutput<T>>(
+        &self,
+        stream: &Stream,
+        input: impl Into<TensorView<'a, T>>,
+        output: impl Into<TensorSpan<'b, U>>,
+    ) -> Result<()> {
+        self.run_raw(stream, input.into().raw, output.into().raw)
+    }
+
+    /// Filters `input` into a new tensor, which holds zeros outside the valid region.
+    ///
+    /// # Errors
+    /// As [`run`](Self::run), and [`OutOfMemory`](Error::OutOfMemory).
+    pub fn apply<'a, T: Element, U: FilterOutput<T>>(
+        &self,
+        stream: &Stream,
+        input: impl Into<TensorView<'a, T>>,
+    ) -> Result<Tensor<U>> {
+        let input = input.into();
+        let mut output = self.stencil.new_output(stream, input.shape())?;
+        self.run(stream, input, &mut output)?;
+        Ok(output)
+    }
+
+    fn run_raw(&self, stream: &Stream, input: RawView<'_>, output: RawView<'_>) -> Result<()> {
+        check_finite("gain", &[self.gain])?;
+        check_finite("delta", &[self.delta])?;
+        self.stencil.check_method(self.factors().is_some())?;
+        let formats =
+            [plan::format("input", input.element)?, plan::format("output", output.element)?];
+        self.stencil.run(stream, input, output, &|job| self.launch(stream, job, formats))
+    }
+}
+
+fn check_finite(argument: &'static str, values: &[f32]) -> Result<()> {
+    let Some(position) = values.iter().position(|value| !value.is_finite()) else { return Ok(()) };
+    let got = match values {
+        [value] => value.to_string(),
+        _ => format!("{} at position {position}", values[position]),
+    };
+    Err(Error::argument(OPERATION, argument, got, "finite"))
+}

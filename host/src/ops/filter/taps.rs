@@ -1,0 +1,94 @@
+//! A filter's taps, and the tables in which the kernels read them.
+
+use selvedge_device::filter::direct;
+
+#[derive(Debug)]
+pub(super) enum Taps {
+    Matrix { taps: Vec<f32>, width: usize },
+    Factors { row: Vec<f32>, column: Vec<f32> },
+}
+
+/// Which taps a launch applies, and with which kind of kernel.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Order {
+    /// The whole matrix, with a direct kernel.
+    Matrix,
+    /// Both factors, with a separable kernel.
+    Factors,
+    /// The row taps alone, with a separable kernel.
+    Row,
+    /// The column taps alone, with a direct kernel.
+    Column,
+}
+
+impl Order {
+    pub fn is_direct(self) -> bool {
+        matches!(self, Self::Matrix | Self::Column)
+    }
+
+    /// The part of a `[row, column]` pair that it applies, with `neutral` in place of the other.
+    pub fn keep(self, [row, column]: [usize; 2], neutral: usize) -> [u32; 2] {
+        let kept = match self {
+            Self::Matrix | Self::Factors => [row, column],
+            Self::Row => [neutral, column],
+            Self::Column => [row, neutral],
+        };
+        kept.map(|count| count as u32)
+    }
+}
+
+impl Taps {
+    pub fn of_matrix(taps: &[f32], size: [usize; 2]) -> Self {
+        match size {
+            [1, _] => Self::Factors { row: taps.to_vec(), column: vec![1.0] },
+            [_, 1] => Self::Factors { row: vec![1.0], column: taps.to_vec() },
+            [_, width] => Self::Matrix { taps: taps.to_vec(), width },
+        }
+    }
+
+    pub fn factors(&self) -> Option<(&[f32], &[f32])> {
+        match self {
+            Self::Matrix { .. } => None,
+            Self::Factors { row, column } => Some((row, column)),
+        }
+    }
+
+    /// The table for one launch, in the layout that its kernel's module describes.
+    pub fn table(&self, order: Order, flipped: bool) -> Vec<f32> {
+        let turned = |taps: &[f32]| {
+            if flipped { taps.iter().rev().copied().collect() } else { taps.to_vec() }
+        };
+        let (row, column) = match self {
+            Self::Matrix { taps, width } => {
+                let taps = turned(taps);
+                return banded([taps.len() / width, *width], |y, x| taps[y * width + x]);
+            }
+            Self::Factors { row, column } => (turned(row), turned(column)),
+        };
+        match order {
+            Order::Matrix => banded([column.len(), row.len()], |y, x| column[y] * row[x]),
+            Order::Column => banded([column.len(), 1], |y, _| column[y]),
+            Order::Factors => padded([column, row]),
+            Order::Row => padded([vec![1.0], row]),
+        }
+    }
+}
+
+fn banded([height, width]: [usize; 2], tap: impl Fn(usize, usize) -> f32) -> Vec<f32> {
+    let stride = direct::column_stride(height as u32) as usize;
+    let mut table = Vec::new();
+    for band in (0..height).step_by(direct::BAND as usize) {
+        for x in 0..width {
+            table.extend((band..band + stride).map(|y| if y < height { tap(y, x) } else { 0.0 }));
+        }
+    }
+    table
+}
+
+fn padded(lines: [Vec<f32>; 2]) -> Vec<f32> {
+    let pad = |mut line: Vec<f32>| {
+        line.resize(line.len().next_multiple_of(4), 0.0);
+        line
+    };
+    lines.into_iter().flat_map(pad).collect()
+}

@@ -1,0 +1,198 @@
+//! Every kernel against the reference. Float images hold a few NaNs and infinities, which must reach
+//! exactly the pixels whose windows hold them.
+
+use super::reference::{Exact, Pixel, Spec, Taps};
+use crate::{
+    border::reference::{Embedded, random_border},
+    support,
+    tensor::layouts::Window,
+};
+use fastrand::Rng;
+use selvedge::{Filter, FilterOutput, Method, Stream, f16};
+
+const TYPE_PAIRS: usize = 11;
+
+fn random_spec<T: Pixel>(rng: &mut Rng, size: [usize; 2], channels: usize) -> Spec {
+    // Never zero, since a NaN under a zero tap is unspecified. Their sum is near 1.
+    let draw = |count: usize, rng: &mut Rng| -> Vec<f32> {
+        let tap =
+            |_| (0.5 + 3.0 * rng.f32()) / count as f32 * if rng.u8(..4) == 0 { -1.0 } else { 1.0 };
+        (0..count).map(tap).collect()
+    };
+    let taps = if size[0].max(size[1]) > 255 || rng.u8(..4) > 0 {
+        Taps::Factors { row: draw(size[1], rng), column: draw(size[0], rng) }
+    } else {
+        Taps::Matrix(draw(size[0] * size[1], rng))
+    };
+    let constant: Vec<f64> = (0..channels).map(|_| T::random(rng, usize::MAX).into()).collect();
+    Spec {
+        taps,
+        size,
+        anchor: if rng.bool() { size.map(|len| len / 2) } else { size.map(|len| rng.usize(..len)) },
+        flipped: rng.u8(..4) == 0,
+        gain: [1.0, 1.0, 1.0, 0.3, 2.5][rng.usize(..5)],
+        delta: [0.0, 0.0, 17.25, -40.5][rng.usize(..4)],
+        border: random_border(rng, &constant),
+        constant,
+    }
+}
+
+fn variants(spec: &Spec) -> Vec<(&'static str, Filter)> {
+    let filter = spec.filter();
+    let mut variants = Vec::new();
+    if spec.size.contains(&1) || spec.size.iter().all(|&len| len <= 255) {
+        variants.push(("direct", filter.clone().method(Method::Direct)));
+    }
+    if filter.factors().is_some() {
+        variants.push(("separable", filter.clone().method(Method::Separable)));
+        variants.push(("two passes", filter.force_two_passes(true)));
+    }
+    variants
+}
+
+/// Checks the defined results, and returns them in place of what was expected.
+#[track_caller]
+fn accept<U: Pixel>(got: Vec<U>, expected: &[Option<Exact>], context: &str) -> Vec<Option<U>> {
+    let judge = |(at, (got, expected)): (usize, (U, &Option<Exact>))| {
+        assert!(expected.as_ref()?.allows(got), "{got:?} for {expected:?} at {at}: {context}");
+        Some(got)
+    };
+    got.into_iter().zip(expected).enumerate().map(judge).collect()
+}
+
+#[track_caller]
+fn assert_same_bits<U: Pixel>(got: &[U], expected: &ndarray::ArrayD<U>, context: &str) {
+    let [got, expected] = [got, expected.as_slice().unwrap()].map(bytemuck::cast_slice::<U, u8>);
+    assert!(got == expected, "an element outside the valid region changed: {context}");
+}
+
+fn check_typed<T: Pixel, U: Pixel + FilterOutput<T>>(
+    stream: &Stream,
+    rng: &mut Rng,
+    size: [usize; 2],
+    shape: [usize; 4],
+) {
+    let spec = random_spec::<T>(rng, size, shape[3]);
+    let mut input = Embedded::new(rng, shape, |rng| T::random(rng, 8 * size[0] * size[1] + 50));
+    let expected = spec.apply(&input.elements(), shape);
+    let mut from = input.upload(stream);
+    for (name, filter) in variants(&spec) {
+        let context =
+            format!("{name}, {} to {}, {size:?} on {shape:?}, {:?}", T::TYPE, U::TYPE, spec.border);
+        let mut output = Embedded::new(rng, shape, |rng| U::random(rng, usize::MAX));
+        let mut to = output.upload(stream);
+        filter.run(stream, input.span(&mut from), output.span(&mut to)).unwrap();
+        let got = stream.download(output.span(&mut to)).unwrap();
+        output.replace(accept(got, &expected, &context));
+        assert_same_bits(&stream.download(&to).unwrap(), &output.buffer, &context);
+    }
+}
+
+fn check(stream: &Stream, rng: &mut Rng, type_pair: usize, size: [usize; 2], shape: [usize; 4]) {
+    let checks: [fn(&Stream, &mut Rng, [usize; 2], [usize; 4]); TYPE_PAIRS] = [
+        check_typed::<u8, u8>,
+        check_typed::<f32, f32>,
+        check_typed::<u16, u16>,
+        check_typed::<i16, i16>,
+        check_typed::<f16, f16>,
+        check_typed::<u8, u16>,
+        check_typed::<u8, i16>,
+        check_typed::<u8, f32>,
+        check_typed::<u16, f32>,
+        check_typed::<i16, f32>,
+        check_typed::<f16, f32>,
+    ];
+    checks[type_pair % TYPE_PAIRS](stream, rng, size, shape);
+}
+
+#[test]
+fn every_type_pair_and_channel_count_across_several_blocks() {
+    let mut cases = 0..;
+    support::for_seeds(4 * TYPE_PAIRS as u64, |stream, rng| {
+        let case = cases.next().unwrap();
+        let channels = 1 + case / TYPE_PAIRS;
+        let size = [rng.usize(1..8), rng.usize(1..8)];
+        let shape = [rng.usize(1..3), rng.usize(33..70), rng.usize(135..200) / channels, channels];
+        check(stream, rng, case, size, shape);
+    });
+}
+
+#[test]
+fn every_length_up_to_34_along_each_axis() {
+    let mut cases = 0..;
+    support::for_seeds(2 * 34, |stream, rng| {
+        let case = cases.next().unwrap();
+        let mut size = [rng.usize(1..4); 2];
+        size[case % 2] = 1 + case / 2;
+        let channels = rng.usize(1..=4);
+        let shape = [1, rng.usize(20..45), rng.usize(20..160) / channels, channels];
+        check(stream, rng, case, size, shape);
+    });
+}
+
+#[test]
+fn common_squares_with_blocks_clear_of_every_edge() {
+    let mut cases = [3, 5, 7, 9].into_iter().flat_map(|side| [(0, side), (1, side)]);
+    support::for_seeds(8, |stream, rng| {
+        let (type_pair, side) = cases.next().unwrap();
+        check(stream, rng, type_pair, [side; 2], [1, 75, 275, 1]);
+    });
+}
+
+#[test]
+fn images_smaller_than_the_taps() {
+    support::for_seeds(80, |stream, rng| {
+        let size = [rng.usize(1..20), rng.usize(1..20)];
+        let shape = [rng.usize(1..3), rng.usize(1..5), rng.usize(1..12), rng.usize(1..=4)];
+        let type_pair = rng.usize(..TYPE_PAIRS);
+        check(stream, rng, type_pair, size, shape);
+    });
+}
+
+#[test]
+fn taps_of_several_tiles() {
+    let sizes = [[81, 40], [82, 3], [33, 35], [2, 300], [140, 2], [81, 130]];
+    let mut sizes = sizes.into_iter().cycle().enumerate();
+    support::for_seeds(12, |stream, rng| {
+        let (case, size) = sizes.next().unwrap();
+        let (height, width) = if size[0] * size[1] < 1000 { (36, 45) } else { (3, 7) };
+        check(stream, rng, case / 3, size, [1, height, width, 4 - case % 4]);
+    });
+}
+
+#[test]
+fn views_with_any_strides() {
+    support::for_seeds(30, |stream, rng| {
+        let shape = [rng.usize(1..4), rng.usize(1..9), rng.usize(1..12), rng.usize(1..=4)];
+        let size = [rng.usize(1..5), rng.usize(1..5)];
+        let spec = random_spec::<u8>(rng, size, shape[3]);
+        let [source, target] = [(); 2].map(|()| Window::random(&shape, rng));
+        let (mut from, mut input) = source.parents(stream, || rng.u8(..));
+        let images: Vec<u8> = source.of_array(&mut input).iter().copied().collect();
+        for (name, filter) in variants(&spec) {
+            let (mut to, mut output) = target.parents(stream, || rng.i16(..));
+            filter.run(stream, source.of_tensor(&mut from), target.of_tensor(&mut to)).unwrap();
+            let got = stream.download(target.of_tensor(&mut to)).unwrap();
+            let results = accept(got, &spec.apply(&images, shape), name);
+            target
+                .of_array(&mut output)
+                .iter_mut()
+                .zip(results)
+                .for_each(|(old, new)| *old = new.unwrap_or(*old));
+            assert_same_bits(&stream.download(&to).unwrap(), &output, name);
+        }
+    });
+}
+
+mod stress {
+    use super::*;
+
+    #[test]
+    fn the_largest_taps() {
+        let mut sizes = [[255, 255], [1, 4095], [4095, 1], [300, 260]].into_iter().enumerate();
+        support::for_seeds(4, |stream, rng| {
+            let (case, size) = sizes.next().unwrap();
+            check(stream, rng, case, size, [1, 2, 3, 1 + case]);
+        });
+    }
+}
