@@ -9,12 +9,15 @@ use selvedge::ElementType::{F32, U8};
 
 const SIDE: usize = scaled(4096, 40);
 
+/// A name, the step between kernel sizes, and the work at one size.
+type Series<'a> = (&'a str, usize, &'a dyn Fn(usize) -> Work);
+
 pub fn cases() -> Vec<Case> {
     let convolve = |kernel, taps| Convolve::square(SIDE, kernel, taps);
     let filter = |element, side, kernel, is_gaussian| {
         Work::Filter(Filter { element, side, kernel, is_gaussian })
     };
-    let by_kernel: [(&str, usize, &dyn Fn(usize) -> Work); 5] = [
+    let by_kernel: [Series; 5] = [
         ("conv_u8", 1, &|kernel| Work::Convolve(convolve(kernel, Taps::Small))),
         ("box_u8", 1, &|kernel| Work::Convolve(convolve(kernel, Taps::Ones))),
         ("filter_f32", 1, &|kernel| filter(F32, SIDE, kernel, false)),

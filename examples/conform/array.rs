@@ -110,3 +110,18 @@ impl Array {
 fn widen(value: impl Into<f64>) -> f64 {
     value.into()
 }
+
+#[test]
+fn only_a_matching_array_passes() {
+    fn passes<T: Element>(got: T, wanted: T, abs: f64, rel: f64) -> bool {
+        Array::new(&[got], [1]).compare(&Array::new(&[wanted], [1]), Tolerance { abs, rel }).is_ok()
+    }
+    assert!(passes(4u8, 5, 1.0, 0.0) && !passes(3u8, 5, 1.0, 0.0));
+    assert!(passes(101.0, 100.0, 0.0, 0.02) && !passes(103.0, 100.0, 0.0, 0.02));
+    assert!(passes(f32::NAN, -f32::NAN, 0.0, 0.0) && !passes(f32::NAN, 1.0, 9.0, 9.0));
+    assert!(!passes(1.0, f32::INFINITY, 0.0, 0.1) && !passes(i64::MAX - 1, i64::MAX, 0.0, 0.0));
+    let wanted = Array::new(&[1u8], [1]);
+    for got in [Array::new(&[1u8], [1, 1]), Array::new(&[1i8], [1])] {
+        assert!(got.compare(&wanted, Tolerance::default()).is_err());
+    }
+}

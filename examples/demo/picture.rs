@@ -1,0 +1,117 @@
+//! Reading and writing image files, with their channels and their depth unchanged.
+
+use crate::Outcome;
+use image::{ColorType, DynamicImage, ImageDecoder, ImageFormat, ImageReader};
+use std::{fmt, fs, io::Cursor, path::Path};
+
+const CAT: &[u8] = include_bytes!("../images/chelsea.png");
+
+pub struct Picture {
+    /// Interleaved. A palette has been replaced by its colours.
+    pub samples: Samples,
+    color: ColorType,
+    width: u32,
+    height: u32,
+}
+
+pub enum Samples {
+    Bytes(Vec<u8>),
+    Words(Vec<u16>),
+}
+
+impl Picture {
+    /// With no path, the photograph that the demo carries.
+    pub fn read(path: Option<&Path>) -> Outcome<Self> {
+        let Some(path) = path else { return Self::decode(CAT) };
+        let picture = fs::read(path).map_err(Into::into).and_then(|bytes| Self::decode(&bytes));
+        Ok(picture.map_err(|error| format!("cannot read {}: {error}", path.display()))?)
+    }
+
+    fn decode(bytes: &[u8]) -> Outcome<Self> {
+        let Ok(format @ (ImageFormat::Png | ImageFormat::Jpeg)) = image::guess_format(bytes) else {
+            return Err("it is not a PNG or a JPEG image".into());
+        };
+        if format == ImageFormat::Jpeg && is_cut_short(bytes) {
+            return Err("it is a JPEG that ends too soon".into());
+        }
+        let mut decoder = ImageReader::with_format(Cursor::new(bytes), format).into_decoder()?;
+        // A damaged header can claim any size.
+        if decoder.total_bytes() > 4 << 30 {
+            return Err("its pixels take more than the 4 GiB that the demo allows".into());
+        }
+        let orientation = decoder.orientation()?;
+        let mut image = DynamicImage::from_decoder(decoder)?;
+        image.apply_orientation(orientation);
+
+        let (color, width, height) = (image.color(), image.width(), image.height());
+        let samples = match image.as_flat_samples_u16() {
+            Some(words) => Samples::Words(words.samples.to_vec()),
+            None => Samples::Bytes(image.into_bytes()),
+        };
+        Ok(Self { samples, color, width, height })
+    }
+
+    /// Height, width and channels.
+    pub fn shape(&self) -> [usize; 3] {
+        [self.height as usize, self.width as usize, self.color.channel_count().into()]
+    }
+
+    pub fn is_8_bit(&self) -> bool {
+        matches!(self.samples, Samples::Bytes(_))
+    }
+
+    pub fn has_alpha(&self) -> bool {
+        self.color.has_alpha()
+    }
+
+    /// The format that the path names, if that can hold this picture.
+    pub fn format_for(&self, path: &Path) -> Outcome<ImageFormat> {
+        let reason = match ImageFormat::from_path(path) {
+            Ok(ImageFormat::Jpeg) if self.has_alpha() || !self.is_8_bit() => {
+                "a JPEG holds no alpha and only 8 bits, so name a .png"
+            }
+            Ok(format @ (ImageFormat::Png | ImageFormat::Jpeg)) => return Ok(format),
+            _ => "the name must end in .png, .jpg or .jpeg",
+        };
+        Err(format!("cannot write {}: {reason}", path.display()).into())
+    }
+
+    pub fn write(&self, path: &Path, format: ImageFormat) -> Outcome {
+        let bytes = match &self.samples {
+            Samples::Bytes(bytes) => bytes.as_slice(),
+            Samples::Words(words) => bytemuck::cast_slice(words),
+        };
+        let saved = image::save_buffer_with_format(
+            path,
+            bytes,
+            self.width,
+            self.height,
+            self.color,
+            format,
+        );
+        Ok(saved.map_err(|error| format!("cannot write {}: {error}", path.display()))?)
+    }
+}
+
+/// The decoder would make up the missing pixels. The segments before the first scan are skipped,
+/// since a thumbnail in them has an end marker of its own.
+fn is_cut_short(jpeg: &[u8]) -> bool {
+    const START_OF_SCAN: u8 = 0xDA;
+    const END_OF_IMAGE: [u8; 2] = [0xFF, 0xD9];
+    let mut rest = &jpeg[2..];
+    while let [0xFF, marker, high, low, ..] = *rest
+        && !matches!(marker, START_OF_SCAN | 0xFF)
+    {
+        rest = rest.get(2 + usize::from(u16::from_be_bytes([high, low]))..).unwrap_or_default();
+    }
+    !rest.windows(2).any(|pair| pair == END_OF_IMAGE)
+}
+
+impl fmt::Display for Picture {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let bits = if self.is_8_bit() { 8 } else { 16 };
+        let colour = if self.color.has_color() { "colour" } else { "grey" };
+        let alpha = if self.has_alpha() { " with alpha" } else { "" };
+        write!(f, "{} wide and {} high, {bits}-bit {colour}{alpha}", self.width, self.height)
+    }
+}

@@ -1,0 +1,103 @@
+//! The demo, from its command line to the file that it writes.
+
+use crate::{Outcome, options::Options, run};
+use image::{ColorType, DynamicImage, GrayAlphaImage, GrayImage, ImageFormat, RgbaImage};
+use std::{env, fs, io::Cursor, process, thread};
+
+/// Runs the demo on a file that holds `input`, and reads what it wrote.
+fn demo(input: &[u8], output: &str, options: &[&str]) -> Outcome<DynamicImage> {
+    let unique = format!("selvedge-demo-{}-{:?}", process::id(), thread::current().id());
+    let folder = env::temp_dir().join(unique);
+    let (from, to) = (folder.join("input"), folder.join(output));
+    fs::create_dir_all(&folder)?;
+    fs::write(&from, input)?;
+    let arguments = [from.as_os_str(), to.as_os_str()].into_iter();
+    let outcome = Options::parse(arguments.chain(options.iter().map(AsRef::as_ref)))
+        .and_then(|options| run(&options));
+    assert_eq!(to.exists(), outcome.is_ok());
+    let written = outcome.and_then(|()| Ok(image::open(to)?));
+    fs::remove_dir_all(folder)?;
+    written
+}
+
+fn encode(image: impl Into<DynamicImage>, format: ImageFormat) -> Vec<u8> {
+    let mut bytes = Cursor::new(Vec::new());
+    image.into().write_to(&mut bytes, format).unwrap();
+    bytes.into_inner()
+}
+
+fn grey_row() -> Vec<u8> {
+    encode(GrayImage::from_raw(3, 1, vec![10, 21, 40]).unwrap(), ImageFormat::Png)
+}
+
+#[test]
+fn integer_taps_truncate_and_the_others_round() {
+    let filtered = |options: &[&str]| demo(&grey_row(), "a.png", options).unwrap().into_bytes();
+    assert_eq!(filtered(&["--kernel", "1,1,1", "--border", "replicate"]), [13, 23, 33]);
+    assert_eq!(filtered(&["--kernel", ".1,.1,.1", "--border", "replicate"]), [14, 24, 34]);
+    assert_eq!(filtered(&["--filter", "box", "--size", "1x3", "--border", "wrap"]), [24; 3]);
+    assert_eq!(filtered(&["--filter", "sobel-x", "--delta", "5"]), [5, 125, 5]);
+    assert_eq!(
+        filtered(&["--kernel", "1,0,0", "--scale", "2", "--border", "constant=8"]),
+        [4, 5, 10]
+    );
+}
+
+#[test]
+fn channels_and_depth_are_kept() {
+    let noise: DynamicImage = RgbaImage::from_fn(5, 4, |x, y| {
+        [x * 50, y * 60, x * y, 255 - x].map(|sample| sample as u8).into()
+    })
+    .into();
+    let kinds: [DynamicImage; 6] = [
+        noise.to_luma8().into(),
+        noise.to_luma_alpha8().into(),
+        noise.to_rgb8().into(),
+        noise.to_luma16().into(),
+        noise.to_rgba16().into(),
+        noise,
+    ];
+    for image in kinds {
+        let shifted =
+            demo(&encode(image.clone(), ImageFormat::Png), "a.png", &["--kernel", "0;0;1"]);
+        assert_eq!(shifted.unwrap().crop_imm(0, 0, 5, 3), image.crop_imm(0, 1, 5, 3));
+    }
+}
+
+#[test]
+fn a_jpeg_is_known_by_its_contents() {
+    let jpeg = encode(GrayImage::from_pixel(9, 9, [80].into()), ImageFormat::Jpeg);
+    let halved = demo(&jpeg, "a.png", &["--kernel", "1", "--scale", "2"]).unwrap();
+    assert_eq!((halved.color(), halved.as_bytes()), (ColorType::L8, &[40; 81][..]));
+    let cut = demo(&jpeg[..jpeg.len() - 4], "a.png", &[]);
+    assert!(cut.unwrap_err().to_string().contains("ends too soon"));
+}
+
+#[test]
+fn alpha_can_be_left_alone() {
+    let png =
+        encode(GrayAlphaImage::from_raw(2, 1, vec![10, 100, 30, 200]).unwrap(), ImageFormat::Png);
+    let output = demo(&png, "a.png", &["--kernel", "1,1", "--keep-alpha"]).unwrap();
+    assert_eq!(output.as_bytes(), [20, 100, 20, 200]);
+    assert!(demo(&png, "a.jpg", &[]).unwrap_err().to_string().contains("holds no alpha"));
+}
+
+#[test]
+fn bad_input_is_named_and_nothing_is_written() {
+    let png = grey_row();
+    let cases: [(&[u8], &str, &[&str], &str); 9] = [
+        (b"no image", "a.png", &[], "not a PNG or a JPEG"),
+        (&png[..40], "a.png", &[], "cannot read"),
+        (&png, "a.gif", &[], "must end in .png"),
+        (&png, "a.png", &["--kernel", "1,2;3"], "row 2 has 1 taps"),
+        (&png, "a.png", &["--kernel", ""], "--kernel: `` is not a number"),
+        (&png, "a.png", &["--border", "mirror"], "`mirror` is none of"),
+        (&png, "a.png", &["--border", "constant=300"], "`border` is 300"),
+        (&png, "a.png", &["--filter", "median"], "`median` is none of"),
+        (&png, "a.png", &["--sigma", "2"], "--sigma goes with"),
+    ];
+    for (input, output, options, words) in cases {
+        let error = demo(input, output, options).unwrap_err().to_string();
+        assert!(error.contains(words), "{error}");
+    }
+}
