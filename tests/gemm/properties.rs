@@ -109,13 +109,15 @@ fn random_batch(rng: &mut Rng, longest: usize) -> Vec<usize> {
 
 #[test]
 fn every_variant_matches_plain_sums_on_tiny_matrices() {
-    support::for_seeds(70, |stream, rng| {
+    support::for_seeds(50, |stream, rng| {
         for variant in GemmVariant::all() {
             let sizes =
                 [(); 3].map(|()| if rng.bool() { 1 << rng.u8(..5) } else { rng.usize(1..=16) });
             let batch = random_batch(rng, (1500 / sizes.iter().max().unwrap().pow(2)).min(300));
             let (gemm, is_dense) = (Gemm::new().prefer(variant), rng.u8(..3) == 0);
-            check_a_type(stream, rng, &Problem { batch, sizes, gemm, is_dense });
+            let problem = Problem { batch, sizes, gemm, is_dense };
+            check_a_type(stream, rng, &problem);
+            check(stream, rng, &problem, f16::from_f64);
         }
     });
 }

@@ -79,8 +79,8 @@ fn pixels_and_channels_are_reordered_by_tiles() {
 
 #[test]
 fn neighbouring_parts_of_one_tensor_are_copied() {
-    let (stream, mut rng) = (&support::stream(), Rng::with_seed(1));
-    for half in [5, 61] {
+    support::for_seeds(8, |stream, rng| {
+        let half = [5, 61][rng.usize(..2)];
         let mut array = Array2::from_shape_simple_fn([half, 2 * half], || rng.u8(..));
         let mut tensor = stream.upload(array.as_slice().unwrap(), array.shape()).unwrap();
         let (left, mut right) = tensor.span().split_at(1, half).unwrap();
@@ -90,7 +90,7 @@ fn neighbouring_parts_of_one_tensor_are_copied() {
         right.assign(&left);
         left.assign(&right.t());
         assert_holds(stream, &tensor, &array.into_dyn());
-    }
+    });
 }
 
 fn check_fill_and_transfers<T: Element>(

@@ -80,12 +80,19 @@ unsafe fn between_integers<const N: usize>(params: &Params) {
     places.store::<N, 8>(&params.to, values::from_integers(integers, &params.to));
 }
 
-/// From a type that `f32` holds exactly, to a float no wider or an integer that `i32` holds.
+/// Between the types that need no more than 32 signed bits. An `i32` is never rounded to a half
+/// type here, since that would round twice.
 #[inline(always)]
-unsafe fn through_f32<const N: usize>(params: &Params) {
-    let places = Places::new(params);
-    let singles = values::to_singles(places.load::<N, 4>(&params.from, 0), &params.from);
-    places.store::<N, 4>(&params.to, values::from_singles(singles, &params.to));
+unsafe fn narrow<const N: usize>(params: &Params) {
+    let (places, Params { from, to, .. }) = (Places::new(params), params);
+    let bits = places.load::<N, 4>(from, 0);
+    let bits = match (from.encoding, to.encoding) {
+        (Encoding::Integer, Encoding::Integer) => {
+            values::from_words(values::to_words(bits, from), to)
+        }
+        _ => values::from_singles(values::to_singles(bits, from), to),
+    };
+    places.store::<N, 4>(to, bits);
 }
 
 /// Any other pair.

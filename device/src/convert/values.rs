@@ -37,6 +37,18 @@ pub(super) fn from_integers<const N: usize>(values: Values<i64, N>, side: &Side)
     map(values, |value| value.max(side.range[0]).min(side.range[1]) as u64)
 }
 
+/// As [`to_integers`], for a type that `i32` holds.
+#[inline(always)]
+pub(super) fn to_words<const N: usize>(bits: Values<u64, N>, side: &Side) -> Values<i32, N> {
+    let least = side.range[0] as i32;
+    map(bits, |bits| (bits as i32 ^ least.wrapping_neg()).wrapping_add(least))
+}
+
+#[inline(always)]
+pub(super) fn from_words<const N: usize>(values: Values<i32, N>, side: &Side) -> Values<u64, N> {
+    map(values, |value| (value.max(side.range[0] as i32).min(side.range[1] as i32) as u32).into())
+}
+
 #[inline(always)]
 pub(super) fn floats_to_singles<const N: usize>(
     bits: Values<u64, N>,
@@ -64,18 +76,15 @@ pub(super) fn singles_to_floats<const N: usize>(
 #[inline(always)]
 pub(super) fn to_singles<const N: usize>(bits: Values<u64, N>, side: &Side) -> Values<f32, N> {
     match side.encoding {
-        Encoding::Integer => map(to_integers(bits, side), |value| value as i32 as f32),
+        Encoding::Integer => map(to_words(bits, side), |value| value as f32),
         _ => floats_to_singles(bits, side),
     }
 }
 
 #[inline(always)]
 pub(super) fn from_singles<const N: usize>(values: Values<f32, N>, side: &Side) -> Values<u64, N> {
-    let (least, greatest) = (side.range[0] as i32, side.range[1] as i32);
     match side.encoding {
-        Encoding::Integer => {
-            map(values, |value| (math::round_to_i32(value).max(least).min(greatest) as u32).into())
-        }
+        Encoding::Integer => from_words(map(values, math::round_to_i32), side),
         _ => singles_to_floats(values, side),
     }
 }

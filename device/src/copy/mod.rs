@@ -11,11 +11,14 @@ pub use units::{UNITS_PER_THREAD, UnitsParams};
 
 use crate::arch::Global;
 
-/// The threads in a block of any kernel here.
+/// The threads in a block. Small tiles take fewer.
 pub const THREADS: u32 = 256;
 
 /// The bytes of the widest access. A chunk is that many, aligned.
 pub const CHUNK: u32 = 16;
+
+/// The bytes that the memory system writes as one.
+pub const SECTOR: u32 = 32;
 
 /// Where the bytes come from.
 #[repr(C)]

@@ -4,7 +4,7 @@
 //! A tile is a matrix of cells, each a few units that are dense on both sides (one element, or one
 //! pixel). The source is dense along a row, and the destination along a column.
 
-use super::{CHUNK, THREADS, misalignment};
+use super::{CHUNK, SECTOR, misalignment};
 use crate::{
     arch::{Global, Plain, shared, thread},
     unroll,
@@ -27,10 +27,13 @@ pub struct TilesParams {
     pub column_stride: i64,
     /// The rows and columns of a matrix.
     pub size: [u32; 2],
-    /// The rows and columns of a whole tile.
+    /// The rows and columns of a whole tile. With a halo, its columns fill whole sectors.
     pub tile: [u32; 2],
     /// The tiles down and across a matrix.
     pub tiles: [Divisor; 2],
+    /// If columns start anywhere in a sector, tiles meet at a sector's start instead of a row's,
+    /// and each reads this many rows of the one above. Two writes to one sector are slow.
+    pub halo: u32,
     /// The size of a cell.
     pub cell_bytes: u32,
     /// From one row to the next in shared memory. It equals `row_stride` modulo 16, so that chunks
@@ -72,18 +75,33 @@ pub(super) unsafe fn copy<U: Plain + Into<u64>, const PER_CHUNK: usize>(params: 
     let rows = params.tile[0].min(params.size[0] - row);
     let columns = params.tile[1].min(params.size[1] - column);
 
+    let (halo, is_last) = (if row == 0 { 0 } else { params.halo }, row + rows == params.size[0]);
+
     let (row, column, cell) = (i64::from(row), i64::from(column), i64::from(params.cell_bytes));
     let [from, to] = params.matrices.offsets(matrix);
-    let from = params.from.byte_offset(from + row * params.row_stride + column * cell);
     let to = params.to.byte_offset(to + column * params.column_stride + row * cell);
-
+    let from = from + (row - i64::from(halo)) * params.row_stride + column * cell;
     // Rows that run backwards are read from the last.
-    let lowest = ((rows - 1) as i32 * params.pitch).min(0);
-    let from = from.byte_offset(lowest.into());
-    read(params, from, rows, columns);
+    let lowest = ((halo + rows - 1) as i32 * params.pitch).min(0);
+    let from = params.from.byte_offset(from + i64::from(lowest));
+    read(params, from, halo + rows, columns);
     thread::sync_threads();
+
     let origin = misalignment(from) + lowest.unsigned_abs() + params.first_unit;
-    write::<U, PER_CHUNK>(params, to, origin, rows, columns);
+    write::<U, PER_CHUNK>(params, &Tile { to, origin, halo, rows, columns, is_last });
+}
+
+/// A tile that is in shared memory.
+struct Tile {
+    /// Where its first cell goes.
+    to: Global<u8>,
+    /// Where the first unit of its halo is.
+    origin: u32,
+    halo: u32,
+    rows: u32,
+    columns: u32,
+    /// Whether it reaches the bottom of its matrix.
+    is_last: bool,
 }
 
 #[inline(always)]
@@ -103,37 +121,43 @@ unsafe fn read(params: &TilesParams, from: Global<u8>, rows: u32, columns: u32) 
             let slot = shared::base::<u8>().add(skewed(offset, params.skew));
             shared::copy_async::<[u32; 4]>(slot.cast(), start.byte_offset(at.into()).cast());
         }
-        item += THREADS;
+        item += thread::block_size();
     }
     shared::commit_copies();
     shared::wait_copies::<0>();
 }
 
 #[inline(always)]
-unsafe fn write<U: Plain + Into<u64>, const PER_CHUNK: usize>(
-    params: &TilesParams,
-    to: Global<u8>,
-    origin: u32,
-    rows: u32,
-    columns: u32,
-) {
+unsafe fn write<U: Plain + Into<u64>, const PER_CHUNK: usize>(params: &TilesParams, tile: &Tile) {
+    let Tile { to, origin, halo, rows, columns, is_last } = *tile;
     let (runs, cells) = if params.joined_columns { (1, rows * columns) } else { (columns, rows) };
-    let units = (cells * params.cell_bytes / size_of::<U>() as u32) as i32;
+    let (bytes, unit) = (cells * params.cell_bytes, size_of::<U>() as u32);
+    // The bits of a run's address that move its start back, and those that move its end.
+    let back_at_start = if halo > 0 { SECTOR - 1 } else { 0 };
+    let back_at_end = if params.halo > 0 && !is_last { SECTOR - 1 } else { 0 };
+    let address_bits = to.address() as u32 | if runs > 1 { params.column_stride as u32 } else { 0 };
+    let is_ragged = address_bits & (back_at_start | (CHUNK - 1)) & !back_at_end != 0;
+    let reach = if is_ragged { bytes + SECTOR } else { bytes };
+
     let mut item = thread::index();
     loop {
         // Eight neighbouring threads write one line, and the next eight a line of the next run.
         let (line, run) = params.write_runs.split(item / 8);
-        if ((line * 8 * PER_CHUNK as u32) as i32) >= units + PER_CHUNK as i32 - 1 {
+        if line * 8 * CHUNK >= reach {
             return;
         }
         let start = to.byte_offset(i64::from(run) * params.column_stride);
-        let lead = misalignment(start) / size_of::<U>() as u32;
-        let first = ((line * 8 + item % 8) * PER_CHUNK as u32) as i32 - lead as i32;
-        item += THREADS;
+        let borrowed = start.address() as u32 & back_at_start;
+        let units = ((borrowed + bytes - (start.address() as u32 & back_at_end)) / unit) as i32;
+        let start = start.byte_offset(-i64::from(borrowed));
+        let first =
+            ((line * 8 + item % 8) * PER_CHUNK as u32) as i32 - (misalignment(start) / unit) as i32;
+        item += thread::block_size();
         if run >= runs || first >= units {
             continue;
         }
-        let mut cursor = Cursor::new(params, origin + run * params.cell_bytes, first.max(0) as u32);
+        let skipped = (halo * params.cell_bytes - borrowed) / unit + first.max(0) as u32;
+        let mut cursor = Cursor::new(params, origin + run * params.cell_bytes, skipped);
         let target = start.cast::<U>().offset(first.into());
         if first >= 0 && first + PER_CHUNK as i32 <= units {
             let mut halves = [0u64; 2];

@@ -1,23 +1,48 @@
 //! Batches of products of tiny matrices.
 //!
-//! A block copies its share of the batch to shared memory as it lies, computes there with a small
-//! tile of sums for each thread, and writes the results back in whole chunks.
+//! A block copies its share of the batch to shared memory as it lies, computes there, and writes
+//! the results back in whole chunks.
 
 pub mod kernels;
 mod number;
 mod panel;
-mod product;
+mod tensor_core;
+mod tiles;
 
 pub use number::Factor;
 pub use panel::Panel;
 
-use crate::walk::{Divisor, Walk};
+use crate::{
+    arch::{Plain, shared, thread},
+    walk::{Divisor, Walk},
+};
+use panel::Slice;
 
 /// The threads in a block.
 pub const THREADS: u32 = 128;
 
 /// The terms of a sum that are loaded together.
 pub const DEPTH_STEP: usize = 4;
+
+/// The side of the pieces that tensor cores take a matrix in.
+pub const FRAGMENT: usize = 8;
+
+/// The products that a warp has in flight on tensor cores.
+pub const PRODUCTS_PER_WARP: usize = 2;
+
+/// The blocks of a tensor-core kernel that a multiprocessor has registers for.
+pub const MMA_BLOCKS: usize = 6;
+
+/// The same, for a kernel whose threads each keep a tile of so many sums.
+pub const fn resident_blocks(sums: usize, element_bytes: usize) -> usize {
+    match (sums, element_bytes) {
+        (16, 8) => 3,
+        (_, 8) => 4,
+        (16, _) => 5,
+        (9, _) => 7,
+        _ => 8,
+    }
+}
 
 /// `out = alpha * a * b + beta * out`, for each product of a batch.
 #[repr(C)]
@@ -53,4 +78,33 @@ pub struct Params {
     pub alpha: Factor,
     /// The factor of what `out` held.
     pub beta: Factor,
+}
+
+/// Brings the block's slices of `a`, `b` and `out` in, has `compute` work on that many products,
+/// and writes `out` back.
+///
+/// # Safety
+/// Every matrix lies in its view, and each panel's part of shared memory holds a slice.
+#[inline(always)]
+unsafe fn with_slices<T: Plain>(params: &Params, compute: impl FnOnce(&[Slice<'_>; 3], u32)) {
+    let (slice, outer) = params.outer_len.split(thread::block_x());
+    let start = slice * params.slice;
+    let products = params.slice.min(params.batch - start);
+    let offsets = params.outer.offsets(outer);
+    let a = Slice::new(&params.a, offsets[0], start, products);
+    let b = Slice::new(&params.b, offsets[1], start, products);
+    let out = Slice::new(&params.out, offsets[2], start, products);
+
+    a.read();
+    b.read();
+    if params.reads_out {
+        out.read_exactly::<T>();
+    }
+    shared::commit_copies();
+    shared::wait_copies::<0>();
+    thread::sync_threads();
+
+    compute(&[a, b, out], products);
+    thread::sync_threads();
+    out.write::<T>();
 }

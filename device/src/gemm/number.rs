@@ -1,7 +1,7 @@
 //! The element types, and the types that they are summed in.
 
 use crate::{
-    arch::{Plain, Shared, math},
+    arch::{Plain, Shared, math, mma},
     unroll,
 };
 use core::{convert::identity, mem::transmute, ops::Mul};
@@ -86,6 +86,30 @@ number!(F16, u16, f32, math::f16_to_f32, math::f32_to_f16, 1);
 number!(Bf16, u16, f32, math::bf16_to_f32, math::f32_to_bf16, 1);
 number!(f32, f32, f32, identity, identity, 1);
 number!(f64, f64, f64, identity, identity, 2);
+
+/// A type that tensor cores multiply exactly.
+pub(super) trait Half: Number<Stored = u16, Sum = f32> {
+    fn narrow_pair(first: f32, second: f32) -> u32;
+    unsafe fn multiply(a: [u32; 4], b: [u32; 2]) -> [f32; 4];
+}
+
+macro_rules! half {
+    ($type:ty, $narrow_pair:path, $multiply:path) => {
+        impl Half for $type {
+            #[inline(always)]
+            fn narrow_pair(first: f32, second: f32) -> u32 {
+                $narrow_pair(first, second)
+            }
+
+            #[inline(always)]
+            unsafe fn multiply(a: [u32; 4], b: [u32; 2]) -> [f32; 4] {
+                $multiply(a, b)
+            }
+        }
+    };
+}
+half!(F16, math::round_pair_f16, mma::product_f16);
+half!(Bf16, math::round_pair_bf16, mma::product_bf16);
 
 /// Reads `N` neighbours, in as few accesses as can be if they are `aligned` to their whole size.
 #[inline(always)]

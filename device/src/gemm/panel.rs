@@ -5,6 +5,7 @@ use crate::{
     arch::{Global, Plain, Shared, shared, thread},
     walk::Divisor,
 };
+use core::ops::Range;
 
 type Chunk = [u32; 4];
 const CHUNK: i32 = 16;
@@ -27,6 +28,12 @@ pub struct Panel {
     pub matrix_pitch: u32,
     /// From one line to the next in shared memory.
     pub line_pitch: u32,
+    /// A joined slice has `padding` after each stretch of this size, to spread it over the banks.
+    pub stretch: Divisor,
+    /// None, or a chunk.
+    pub padding: u32,
+    /// That padding, if a stretch is four lines rather than a matrix.
+    pub line_padding: u32,
     /// The runs that a matrix is moved in: one, or one for each line.
     pub runs: Divisor,
     /// The size of a run.
@@ -37,8 +44,23 @@ pub struct Panel {
     pub joined: bool,
     /// Whether a line holds the terms of one sum.
     pub along_depth: bool,
-    /// Whether a tile's part of each line is aligned to its size.
+    /// Whether a thread's part of each line is aligned to its size.
     pub aligned: bool,
+}
+
+impl Panel {
+    /// In shared memory: from one row of a left operand, or column of a right one, to the next;
+    /// and from one of its terms to the next.
+    #[inline(always)]
+    pub(super) fn steps(&self, element_bytes: usize) -> (i32, i32) {
+        let (line, element) = (self.line_pitch as i32, element_bytes as i32);
+        if self.along_depth { (line, element) } else { (element, line) }
+    }
+
+    #[inline(always)]
+    pub(super) fn line_offset(&self, line: u32) -> i32 {
+        (line * self.line_pitch + line / 4 * self.line_padding) as i32
+    }
 }
 
 /// The matrices of a panel that one block works on.
@@ -47,32 +69,6 @@ pub(super) struct Slice<'a> {
     pub panel: &'a Panel,
     first: Global<u8>,
     matrices: u32,
-}
-
-/// A chunk that overlaps a run.
-#[derive(Clone, Copy)]
-struct Overlap {
-    global: Global<Chunk>,
-    shared: Shared<Chunk>,
-    /// The run's ends, in bytes from the chunk's start.
-    start: i32,
-    end: i32,
-}
-
-impl Overlap {
-    #[inline(always)]
-    fn is_whole(&self) -> bool {
-        self.start <= 0 && self.end >= CHUNK
-    }
-
-    #[inline(always)]
-    fn for_each_element<T>(&self, mut visit: impl FnMut(Global<T>, Shared<T>)) {
-        let mut at = self.start.max(0);
-        while at < self.end.min(CHUNK) {
-            visit(self.global.byte_offset(at.into()).cast(), self.shared.byte_offset(at).cast());
-            at += size_of::<T>() as i32;
-        }
-    }
 }
 
 #[inline(always)]
@@ -97,53 +93,94 @@ impl<'a> Slice<'a> {
     /// Starts to read it, with whatever shares its chunks.
     #[inline(always)]
     pub unsafe fn read(&self) {
-        self.for_each_chunk(
-            #[inline(always)]
-            |chunk| shared::copy_async(chunk.shared, chunk.global),
-        );
+        let start = |from, to| shared::copy_async::<Chunk>(to, from);
+        if self.panel.joined {
+            self.for_each_joined_chunk(0..self.joined_bytes().end, start);
+        } else {
+            self.for_each_run_chunk(|global, shared, _| start(global, shared));
+        }
     }
 
     /// Starts to read it, but none of its neighbours, which other blocks may be writing.
     #[inline(always)]
     pub unsafe fn read_exactly<T: Plain>(&self) {
-        self.for_each_chunk(
-            #[inline(always)]
-            |chunk| match chunk.is_whole() {
-                true => shared::copy_async(chunk.shared, chunk.global),
-                false => chunk.for_each_element::<T>(|from, to| to.store(from.load())),
-            },
-        );
+        self.cover::<T>(|from, to| shared::copy_async(to, from), |from, to| to.store(from.load()));
     }
 
     #[inline(always)]
     pub unsafe fn write<T: Plain>(&self) {
-        self.for_each_chunk(
+        self.cover::<T>(|to, from| to.store(from.load()), |to, from| to.store(from.load()));
+    }
+
+    /// Visits the chunks that lie wholly inside it, and each element that they leave.
+    #[inline(always)]
+    fn cover<T>(
+        &self,
+        chunk: impl Fn(Global<Chunk>, Shared<Chunk>),
+        element: impl Fn(Global<T>, Shared<T>),
+    ) {
+        let size = size_of::<T>() as i32;
+        if self.panel.joined {
+            let bytes = self.joined_bytes();
+            let whole = (bytes.start + CHUNK - 1) & -CHUNK..bytes.end & -CHUNK;
+            self.for_each_joined_chunk(whole.clone(), chunk);
+            // The first threads take an element of the first chunk each, and the next of the last.
+            let at = thread::index() as i32 * size;
+            let at = if at < CHUNK { at } else { whole.end.max(CHUNK) + at - CHUNK };
+            if bytes.contains(&at) && !whole.contains(&at) {
+                let (global, shared) = self.joined_place(at);
+                element(global.cast(), shared.cast());
+            }
+            return;
+        }
+        self.for_each_run_chunk(
             #[inline(always)]
-            |chunk| match chunk.is_whole() {
-                true => chunk.global.store(chunk.shared.load()),
-                false => chunk.for_each_element::<T>(|to, from| to.store(from.load())),
+            |global, shared, run| {
+                if run.start <= 0 && run.end >= CHUNK {
+                    return chunk(global, shared);
+                }
+                let mut at = run.start.max(0);
+                while at < run.end.min(CHUNK) {
+                    element(global.byte_offset(at.into()).cast(), shared.byte_offset(at).cast());
+                    at += size;
+                }
             },
         );
     }
 
+    /// Of a joined slice, counted from the start of its first chunk.
     #[inline(always)]
-    fn for_each_chunk(&self, mut visit: impl FnMut(Overlap)) {
-        let panel = self.panel;
-        let overlap = |global: Global<u8>, shared: Shared<u8>, at: i32, bytes: u32| Overlap {
-            global: global.byte_offset(at.into()).cast(),
-            shared: shared.byte_offset(at).cast(),
-            start: -at,
-            end: bytes as i32 - at,
-        };
-        if panel.joined {
-            let bytes = (self.matrices - 1) * panel.matrix_pitch + panel.run_bytes;
-            let mut at = thread::index() as i32 * CHUNK - misalignment(self.first);
-            while at < bytes as i32 {
-                visit(overlap(self.first, self.matrix(0), at, bytes));
-                at += THREADS as i32 * CHUNK;
-            }
-            return;
+    fn joined_bytes(&self) -> Range<i32> {
+        let len = (self.matrices - 1) * self.panel.matrix_stride as u32 + self.panel.run_bytes;
+        misalignment(self.first)..misalignment(self.first) + len as i32
+    }
+
+    #[inline(always)]
+    fn joined_place(&self, at: i32) -> (Global<Chunk>, Shared<Chunk>) {
+        let (panel, at) = (self.panel, at as u32);
+        let global = Global::<u8>::at(self.first.address() & !(CHUNK as u64 - 1)).add(at.into());
+        let offset = panel.base + at + panel.stretch.split(at).0 * panel.padding;
+        (global.cast(), shared::base::<u8>().add(offset).cast())
+    }
+
+    #[inline(always)]
+    fn for_each_joined_chunk(
+        &self,
+        bytes: Range<i32>,
+        visit: impl Fn(Global<Chunk>, Shared<Chunk>),
+    ) {
+        let mut at = bytes.start + thread::index() as i32 * CHUNK;
+        while at < bytes.end {
+            let (global, shared) = self.joined_place(at);
+            visit(global, shared);
+            at += THREADS as i32 * CHUNK;
         }
+    }
+
+    /// Visits each chunk that overlaps a run, with the run's bytes counted from that chunk.
+    #[inline(always)]
+    fn for_each_run_chunk(&self, visit: impl Fn(Global<Chunk>, Shared<Chunk>, Range<i32>)) {
+        let panel = self.panel;
         let mut item = thread::index();
         while item < self.matrices * panel.runs.get() * panel.chunks.get() {
             let (run, chunk) = panel.chunks.split(item);
@@ -153,8 +190,12 @@ impl<'a> Slice<'a> {
             let global = self.first.byte_offset(offset);
             let at = chunk as i32 * CHUNK - misalignment(global);
             if at < panel.run_bytes as i32 {
-                let shared = self.matrix::<u8>(matrix).add(line * panel.line_pitch);
-                visit(overlap(global, shared, at, panel.run_bytes));
+                let shared = self.matrix::<u8>(matrix).add(line * panel.line_pitch).byte_offset(at);
+                visit(
+                    global.byte_offset(at.into()).cast(),
+                    shared.cast(),
+                    -at..panel.run_bytes as i32 - at,
+                );
             }
             item += THREADS;
         }

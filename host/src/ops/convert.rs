@@ -110,13 +110,13 @@ impl Stream {
         use ElementType::*;
         let kernels = match (from.element, to.element) {
             (from_type, to_type) if from_type == to_type => return self.copy_raw(from, to),
-            (U8 | I8 | U16 | I16 | U32 | I32 | I64, U8 | I8 | U16 | I16 | U32 | I32 | I64) => {
-                [&convert_integers_singles, &convert_integers_quads]
-            }
-            (U32 | I32 | I64 | F64, _) | (_, U32 | I64 | F64) => {
-                [&convert_f64_singles, &convert_f64_quads]
-            }
-            _ => [&convert_f32_singles, &convert_f32_quads],
+            (F64, _)
+            | (_, F64)
+            | (U32 | I64 | I32, F16 | BF16)
+            | (U32 | I64, F32)
+            | (F16 | BF16 | F32, U32 | I64) => [&convert_f64_singles, &convert_f64_quads],
+            (U32 | I64, _) | (_, U32 | I64) => [&convert_integers_singles, &convert_integers_quads],
+            _ => [&convert_narrow_singles, &convert_narrow_quads],
         };
         self.convert(kernels, from, to, [1.0, 0.0])
     }
@@ -132,7 +132,7 @@ impl Stream {
             return Ok(());
         }
         let joint = Joint::new([&from, &to], to.layout.rank());
-        if is_transposed(&joint, from.element.size()) {
+        if gains_from_tiles(&joint, [from.element.size(), to.element.size()]) {
             let [from, to] = in_memory_order(from, to);
             let dense = self.contiguous_raw("cast", from)?;
             return self.convert(kernels, dense.view(), to, factors);
@@ -184,14 +184,15 @@ impl Stream {
     }
 }
 
-/// Whether neighbours in the destination are sectors apart in a source that is dense along another
-/// axis. A tiled copy first is then the faster way.
-fn is_transposed(joint: &Joint<2>, element_bytes: usize) -> bool {
-    let mut strides = joint.axes().iter().map(|&(_, [stride, _])| stride.unsigned_abs());
+/// Whether it is faster to transpose the source first: if neighbours in the destination lie sectors
+/// apart in it, or if it is so much the smaller that the copy costs little.
+fn gains_from_tiles(joint: &Joint<2>, [from_size, to_size]: [usize; 2]) -> bool {
+    let mut strides = joint.axes().iter().map(|&(_, [stride, _])| stride.unsigned_abs() as usize);
+    let far = if to_size >= 2 * from_size { 2 * from_size } else { 32 };
     joint.len() >= 1 << 12
         && joint.axes()[0].0 >= 8
-        && strides.next().is_some_and(|stride| stride >= 32)
-        && strides.any(|stride| stride == element_bytes as u64)
+        && strides.next().is_some_and(|stride| stride >= far)
+        && strides.any(|stride| stride == from_size)
 }
 
 /// Both views, with their axes in the order of the destination's strides.

@@ -120,6 +120,16 @@ pub fn f32_to_f16(value: f32) -> u16 {
     if value.is_nan() { 0x7fff } else { f16::from_f32(value).to_bits() }
 }
 
+/// `first` and `second` rounded to `f16`, in the low and the high half.
+pub fn round_pair_f16(first: f32, second: f32) -> u32 {
+    u32::from(f32_to_f16(second)) << 16 | u32::from(f32_to_f16(first))
+}
+
+/// `first` and `second` rounded to `bf16`, in the low and the high half.
+pub fn round_pair_bf16(first: f32, second: f32) -> u32 {
+    u32::from(f32_to_bf16(second)) << 16 | u32::from(f32_to_bf16(first))
+}
+
 /// Widens the bits of a `bf16`.
 #[inline]
 pub fn bf16_to_f32(bits: u16) -> f32 {

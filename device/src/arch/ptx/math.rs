@@ -33,6 +33,8 @@ instruction!(round_to_i16(value: f32 as reg32) -> i16 as reg16, "cvt.rni.s16.f32
 instruction!(i32_to_f32(value: i32 as reg32) -> f32 as reg32, "cvt.rn.f32.s32 {}, {};");
 instruction!(f16_to_f32(bits: u16 as reg16) -> f32 as reg32, "cvt.f32.f16 {}, {};");
 instruction!(f32_to_f16(value: f32 as reg32) -> u16 as reg16, "cvt.rn.f16.f32 {}, {};");
+instruction!(round_pair_f16(first: f32 as reg32, second: f32 as reg32) -> u32 as reg32, "cvt.rn.f16x2.f32 {0}, {2}, {1};");
+instruction!(round_pair_bf16(first: f32 as reg32, second: f32 as reg32) -> u32 as reg32, "cvt.rn.bf16x2.f32 {0}, {2}, {1};");
 instruction!(f32_to_bf16(value: f32 as reg32) -> u16 as reg16, "cvt.rn.bf16.f32 {}, {};");
 
 #[inline(always)]

@@ -9,10 +9,14 @@ use selvedge_device::{
 };
 
 const CHUNK: usize = copy::CHUNK as usize;
+const SECTOR: usize = copy::SECTOR as usize;
 const TILE_BYTES: usize = 16 << 10;
 
-/// A smaller matrix would leave most of a block idle.
-const SMALLEST_MATRIX_BYTES: usize = 2 << 10;
+/// A block has about one thread for each so many bytes of its tile.
+const BYTES_PER_THREAD: usize = 64;
+
+/// A matrix of fewer units would leave most of a block idle.
+const SMALLEST_MATRIX: usize = 256;
 
 /// Matrices of cells, dense along a row in the source and along a column in the destination.
 /// Sizes and strides count bytes.
@@ -71,21 +75,19 @@ impl Matrices {
         gains
             && (self.width * self.cell >= CHUNK || self.has_close_rows())
             && (self.height * self.cell >= 2 * CHUNK || self.has_dense_columns())
-            && self.width * self.height * self.cell >= SMALLEST_MATRIX_BYTES
+            && self.width * self.height * self.cell >= SMALLEST_MATRIX * self.unit
     }
 
     /// The rows and columns of a tile. A column fills two lines of the destination (one, if cells
-    /// are bytes), ragged ends included.
+    /// are bytes), in whole sectors.
     fn tile(&self) -> [usize; 2] {
         let round = |count: usize| (count / CHUNK).max(1) * CHUNK;
-        let is_aligned = self.batch.alignment(1, self.column_stride as usize) == CHUNK;
-        let column_bytes = match self.cell {
-            _ if !is_aligned => 256 - CHUNK,
-            1 => 128,
-            _ => 256,
+        let column_bytes = if self.cell == 1 { 128 } else { 256 };
+        let rows_per_sector = (SECTOR >> self.cell.trailing_zeros()).max(1);
+        let rows = match self.height * self.cell <= 256 {
+            true => self.height,
+            false => (column_bytes / self.cell).next_multiple_of(rows_per_sector).min(self.height),
         };
-        let is_short = self.height * self.cell <= 256;
-        let rows = if is_short { self.height } else { round(column_bytes / self.cell) };
         let columns = round(TILE_BYTES / (rows * self.cell));
         if columns < self.width {
             return [rows, columns];
@@ -118,7 +120,15 @@ impl Matrices {
         let [rows, columns] = self.tile();
         let (pitch, joined_rows) = (self.pitch(columns), self.joins_rows(columns));
         let joined_columns = rows == height && self.has_dense_columns();
-        let tile_bytes = (rows - 1) * pitch.unsigned_abs() as usize + columns * cell;
+        let starts = batch
+            .axes()
+            .iter()
+            .fold(batch.addresses[1] | self.column_stride as u64, |bits, axis| {
+                bits | axis.1[1] as u64
+            });
+        let is_ragged = rows < height && !starts.is_multiple_of(SECTOR as u64);
+        let halo = if is_ragged { (SECTOR - unit).div_ceil(cell) } else { 0 };
+        let tile_bytes = (halo + rows - 1) * pitch.unsigned_abs() as usize + columns * cell;
         let run_bytes = if joined_rows { tile_bytes } else { columns * cell };
 
         // Neighbouring threads read rows this far apart. Skewed, it is an odd number of chunks.
@@ -139,6 +149,7 @@ impl Matrices {
             size: [height as u32, width as u32],
             tile: [rows as u32, columns as u32],
             tiles: tiles.map(|count| Divisor::new(count as u32)),
+            halo: halo as u32,
             cell_bytes: cell as u32,
             pitch,
             skew,
@@ -153,7 +164,8 @@ impl Matrices {
         };
         let geometry = Geometry {
             grid: [(tiles[0] * tiles[1] * batch.len()) as u32, 1, 1],
-            threads: THREADS,
+            threads: (tile_bytes.div_ceil(BYTES_PER_THREAD).next_power_of_two() as u32)
+                .clamp(64, THREADS),
             shared_bytes: skewed((tile_bytes + CHUNK).next_multiple_of(CHUNK) as u32, skew),
         };
         let kernel = match unit {

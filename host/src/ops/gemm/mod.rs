@@ -2,6 +2,7 @@
 
 mod batch;
 mod library;
+mod method;
 mod panel;
 mod shapes;
 mod tiny;
@@ -10,6 +11,7 @@ use crate::{
     Float, Result, Stream, Tensor, TensorSpan, TensorView, blas::Scaling, tensor::RawView,
 };
 use batch::Staged;
+use method::Method;
 use shapes::Product;
 
 /// `output = alpha * a * b + beta * output`, for one pair of matrices or a batch of them.
@@ -45,13 +47,12 @@ pub struct Gemm {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum GemmVariant {
     Library,
-    /// The kernel for tiny matrices, with the tile at this place in its table.
-    Tiny(usize),
+    Tiny(Method),
 }
 
 impl GemmVariant {
     pub fn all() -> impl Iterator<Item = Self> {
-        (0..tiny::TILES.len()).map(Self::Tiny).chain([Self::Library])
+        Method::all().map(Self::Tiny).chain([Self::Library])
     }
 }
 
@@ -199,7 +200,7 @@ impl Gemm {
         let scaling = Scaling { alpha, beta, allow_tf32: self.allow_tf32 };
         match self.variant {
             _ if !tiny => library::run(stream, &batch, scaling)?,
-            Some(GemmVariant::Tiny(tile)) => tiny::run(stream, &batch, scaling, Some(tile))?,
+            Some(GemmVariant::Tiny(method)) => tiny::run(stream, &batch, scaling, Some(method))?,
             _ => tiny::run(stream, &batch, scaling, None)?,
         }
         staged.finish(stream)

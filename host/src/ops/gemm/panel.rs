@@ -1,6 +1,6 @@
 //! How an operand of tiny matrices lies in shared memory.
 
-use super::batch::Lines;
+use super::{batch::Lines, method::Method};
 use selvedge_device::{
     arch::Global,
     gemm::{DEPTH_STEP, Panel},
@@ -29,8 +29,8 @@ pub(super) enum Role {
 }
 
 impl Operand {
-    /// Its panel, at the start of shared memory, for a kernel with tiles of this size.
-    pub fn panel(&self, [tile_rows, tile_columns]: [usize; 2]) -> Panel {
+    /// Its panel, at the start of shared memory, for a kernel of this kind.
+    pub fn panel(&self, method: Method) -> Panel {
         let Self { lines, element, role, matrix_stride, .. } = *self;
         let (line_bytes, line_stride) = (lines.len * element, lines.stride * element);
         // An input is read with its gaps, if every chunk then holds some of its elements.
@@ -48,20 +48,25 @@ impl Operand {
         let line_pitch = if whole { line_stride } else { pitch(room, line_stride as i64) };
 
         let close = (0..=(run_bytes + widest_gap) as i64).contains(&matrix_stride);
-        let joined = whole && close && (matrix_stride == 0 || matrix_stride % 32 != 0);
-        let matrix_pitch = match joined || matrix_stride == 0 {
-            true => matrix_stride as usize,
-            false => pitch((runs - 1) * line_pitch + room, matrix_stride),
+        let joined = whole && close;
+        let stretch = if joined && lead == 0 { self.stretch(method) } else { None };
+        let matrix_pitch = match stretch {
+            Some(stretch) => matrix_stride as usize / stretch * (stretch + CHUNK),
+            None if joined || matrix_stride == 0 => matrix_stride as usize,
+            None => pitch((runs - 1) * line_pitch + room, matrix_stride),
         };
+        let padding = if stretch.is_some() { CHUNK as u32 } else { 0 };
 
         let along_depth = role != Role::Result && lines.are_rows == (role == Role::Left);
-        let access = match role {
-            _ if along_depth => DEPTH_STEP,
-            Role::Left => tile_rows,
-            _ => tile_columns,
+        // How many neighbours a thread takes at once, and whether they must all be inside.
+        let (access, is_exact) = match method {
+            Method::TensorCores => (2, true),
+            Method::Tiles(_) if along_depth => (DEPTH_STEP, false),
+            Method::Tiles(tile) => (tile[usize::from(role != Role::Left)], role == Role::Result),
         };
         let aligned = line_bits.is_multiple_of((access * element).min(CHUNK))
-            && (role != Role::Result || lines.len.is_multiple_of(access));
+            && (!is_exact || lines.len.is_multiple_of(access))
+            && (method != Method::TensorCores || along_depth || role == Role::Result);
         Panel {
             first: Global::at(self.address),
             matrix_stride,
@@ -70,6 +75,9 @@ impl Operand {
             matrix_pitch: matrix_pitch as u32,
             // Tiles reach past a lone line, and may as well read it again.
             line_pitch: if lines.count == 1 { 0 } else { line_pitch as u32 },
+            stretch: Divisor::new(stretch.unwrap_or(1) as u32),
+            padding,
+            line_padding: if stretch < Some(matrix_stride as usize) { padding } else { 0 },
             runs: Divisor::new(runs as u32),
             run_bytes: run_bytes as u32,
             chunks: Divisor::new((lead + run_bytes).div_ceil(CHUNK) as u32),
@@ -79,9 +87,22 @@ impl Operand {
         }
     }
 
+    /// How far apart threads read a joined slice, if that would crowd them on a few banks.
+    fn stretch(&self, method: Method) -> Option<usize> {
+        let Method::Tiles(tile) = method else { return None };
+        let (matrix, line) = (self.matrix_stride as usize, self.lines.stride * self.element);
+        // No tile may straddle the padding.
+        let by_lines = !tile.contains(&3)
+            && self.lines.count.is_multiple_of(4)
+            && matrix == self.lines.count * line;
+        let stretches = [by_lines.then_some(4 * line), Some(matrix)];
+        stretches.into_iter().flatten().find(|&bytes| bytes > 0 && bytes.is_multiple_of(2 * CHUNK))
+    }
+
     /// The shared memory for `matrices` of it, with what a tile reads beyond the last.
     pub fn shared_bytes(&self, panel: &Panel, matrices: usize) -> usize {
         let last = (self.lines.count + 2) * panel.line_pitch as usize
+            + self.lines.count / 4 * panel.line_padding as usize
             + (self.lines.len + 3) * self.element;
         (CHUNK + (matrices - 1) * panel.matrix_pitch as usize + last).next_multiple_of(CHUNK)
     }

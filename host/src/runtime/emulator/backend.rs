@@ -185,7 +185,8 @@ impl Backend for Emulated {
     }
 
     fn prepare_blas(&self) -> Result<usize> {
-        Ok(0)
+        // It needs none, but a token one is tracked as a GPU's is.
+        Ok(256)
     }
 
     unsafe fn gemm(&self, stream: RawStream, &call: &crate::blas::GemmCall) -> Result<()> {

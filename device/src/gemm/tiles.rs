@@ -1,50 +1,38 @@
-//! The arithmetic. Each sum takes its terms in order, one fused multiply-add each.
+//! The arithmetic, with a small tile of sums for each thread. Each sum takes its terms in order,
+//! one fused multiply-add each.
 
 use super::{
     DEPTH_STEP, Params, THREADS,
     number::{Number, Sum, load_run, store_run},
-    panel::Slice,
+    panel::{Panel, Slice},
+    with_slices,
 };
 use crate::{
-    arch::{Shared, shared, thread},
+    arch::{Shared, thread},
     unroll,
 };
 
 /// # Safety
-/// Every matrix lies in its view, and each panel's part of shared memory holds a slice whose
-/// matrices are rounded up to whole tiles.
+/// As [`with_slices`], with room for each matrix rounded up to whole tiles.
 #[inline(always)]
 pub(super) unsafe fn run<T: Number, const ROWS: usize, const COLUMNS: usize>(params: &Params) {
-    let (slice, outer) = params.outer_len.split(thread::block_x());
-    let start = slice * params.slice;
-    let products = params.slice.min(params.batch - start);
-    let offsets = params.outer.offsets(outer);
-    let a = Slice::new(&params.a, offsets[0], start, products);
-    let b = Slice::new(&params.b, offsets[1], start, products);
-    let out = Slice::new(&params.out, offsets[2], start, products);
-
-    a.read();
-    b.read();
-    if params.reads_out {
-        out.read_exactly::<T::Stored>();
-    }
-    shared::commit_copies();
-    shared::wait_copies::<0>();
-    thread::sync_threads();
-
-    let mut item = thread::index();
-    while item < products * params.tiles.get() {
-        let (product, tile) = params.tiles.split(item);
-        let (down, across) = params.tiles_across.split(tile);
-        let (row, column) = (down * ROWS as u32, across * COLUMNS as u32);
-        let left = Reader::<T, ROWS>::new(&a, product, row);
-        let right = Reader::<T, COLUMNS>::new(&b, product, column);
-        let sums = multiply(left, right, params.depth);
-        finish::<T, ROWS, COLUMNS>(params, sums, out.matrix(product), row, column);
-        item += THREADS;
-    }
-    thread::sync_threads();
-    out.write::<T::Stored>();
+    with_slices::<T::Stored>(
+        params,
+        #[inline(always)]
+        |[a, b, out], products| {
+            let mut item = thread::index();
+            while item < products * params.tiles.get() {
+                let (product, tile) = params.tiles.split(item);
+                let (down, across) = params.tiles_across.split(tile);
+                let (row, column) = (down * ROWS as u32, across * COLUMNS as u32);
+                let left = Reader::<T, ROWS>::new(a, product, row);
+                let right = Reader::<T, COLUMNS>::new(b, product, column);
+                let sums = multiply(left, right, params.depth);
+                finish::<T, ROWS, COLUMNS>(params, sums, out.matrix(product), row, column);
+                item += THREADS;
+            }
+        },
+    );
 }
 
 /// Steps through `N` rows of a left operand, or `N` columns of a right one.
@@ -53,6 +41,8 @@ struct Reader<T: Number, const N: usize> {
     /// In bytes: between the rows or columns, and between their terms.
     across: i32,
     along: i32,
+    /// In bytes, over `DEPTH_STEP` lines and their padding.
+    several_lines: i32,
     along_depth: bool,
     aligned: bool,
 }
@@ -60,11 +50,12 @@ struct Reader<T: Number, const N: usize> {
 impl<T: Number, const N: usize> Reader<T, N> {
     #[inline(always)]
     fn new(slice: &Slice<'_>, product: u32, first: u32) -> Self {
-        let (along_depth, aligned) = (slice.panel.along_depth, slice.panel.aligned);
-        let (line, element) = (slice.panel.line_pitch as i32, size_of::<T::Stored>() as i32);
-        let (across, along) = if along_depth { (line, element) } else { (element, line) };
-        let next = slice.matrix(product).byte_offset(first as i32 * across);
-        Self { next, across, along, along_depth, aligned }
+        let panel @ &Panel { along_depth, aligned, .. } = slice.panel;
+        let (across, along) = panel.steps(size_of::<T::Stored>());
+        let start = if along_depth { panel.line_offset(first) } else { first as i32 * across };
+        let next = slice.matrix(product).byte_offset(start);
+        let several_lines = panel.line_offset(DEPTH_STEP as u32);
+        Self { next, across, along, several_lines, along_depth, aligned }
     }
 
     #[inline(always)]
@@ -75,7 +66,7 @@ impl<T: Number, const N: usize> Reader<T, N> {
         };
         self.next = match ALONG_DEPTH {
             true => self.next.add(DEPTH_STEP as u32),
-            false => self.next.byte_offset(DEPTH_STEP as i32 * self.along),
+            false => self.next.byte_offset(self.several_lines),
         };
         terms
     }
@@ -159,9 +150,8 @@ unsafe fn finish<T: Number, const ROWS: usize, const COLUMNS: usize>(
 ) {
     let (alpha, beta) = (T::Sum::of(params.alpha), T::Sum::of(params.beta));
     let (rows, columns) = (params.rows - row, params.columns - column);
-    let line = |i: usize| {
-        result.add(column).byte_offset(((row + i as u32) * params.out.line_pitch) as i32)
-    };
+    let corner = result.add(column).byte_offset(params.out.line_offset(row));
+    let line = |i: usize| corner.byte_offset(i as i32 * params.out.line_pitch as i32);
     unroll!(ROWS, |i| unroll!(COLUMNS, |j| sums[i][j] = alpha * sums[i][j]));
     if params.reads_out {
         unroll!(ROWS, |i| unroll!(COLUMNS, |j| if (i as u32) < rows && (j as u32) < columns {
