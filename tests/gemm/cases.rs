@@ -184,3 +184,28 @@ fn threads_multiply_at_once() {
         }
     });
 }
+
+#[test]
+fn nans_beside_the_operands_stay_out() {
+    let stream = support::stream();
+    for (variant, side) in
+        GemmVariant::all().flat_map(|variant| [3, 10].map(|side| (variant, side)))
+    {
+        let mut parent = filled(&stream, &[5, side + 1, side + 2], f16::NAN);
+        let mut ones = parent.span().narrow(1, ..side).unwrap().narrow(2, ..side).unwrap();
+        stream.fill(&mut ones, f16::ONE).unwrap();
+        let sums = Gemm::new().prefer(variant).apply(&stream, &ones, &ones).unwrap();
+        assert_eq!(stream.download(&sums).unwrap(), vec![f16::from_f32(side as f32); sums.len()]);
+    }
+}
+
+#[test]
+fn a_lone_result_is_added_to_once() {
+    let (stream, one) = (support::stream(), f16::ONE);
+    let a = filled(&stream, &[9, 9], one);
+    for variant in GemmVariant::all() {
+        let mut output = filled(&stream, &[9, 9], one);
+        Gemm::new().beta(2.0).prefer(variant).run(&stream, &a, &a, &mut output).unwrap();
+        assert_eq!(stream.download(&output).unwrap(), [f16::from_f32(11.0); 81]);
+    }
+}
