@@ -7,7 +7,8 @@ fn mismatched_shapes_are_named_and_change_nothing() {
     let one = stream.upload(&[1.0f32], []).unwrap();
     let view = |shape: &[usize]| one.view().broadcast_to(shape).unwrap();
     let mut output = stream.upload(&[7.0; 8], [2, 4]).unwrap();
-    let cases: [(&[usize], &[usize], &[usize], &str); 6] = [
+    type Shape = &'static [usize];
+    let cases: [(Shape, Shape, Shape, &str); 6] = [
         (
             &[2, 3],
             &[5, 4],

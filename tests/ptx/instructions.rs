@@ -9,8 +9,22 @@ const WIDE_LOAD: Kind = ("16-byte load from global memory", |opcode| {
     opcode.starts_with("ld.global") && is_16_bytes(opcode) || opcode.starts_with("cp.async.cg")
 });
 
+const WIDE_STORE: Kind = ("16-byte store to global memory", |opcode| {
+    opcode.starts_with("st.global") && is_16_bytes(opcode)
+});
+const HALF_PRODUCT: Kind = ("m16n8k16 product", |opcode| opcode.contains("m16n8k16"));
+
 /// The start of some kernels' names, and what each of them must hold.
-const HOT_KERNELS: &[(&str, &[Kind])] = &[("selftest_evict", &[WIDE_LOAD])];
+const HOT_KERNELS: &[(&str, &[Kind])] = &[
+    ("selftest_evict", &[WIDE_LOAD]),
+    ("copy_rows", &[WIDE_LOAD, WIDE_STORE]),
+    ("copy_tiles", &[WIDE_LOAD, WIDE_STORE]),
+    ("copy_units_16", &[WIDE_LOAD, WIDE_STORE]),
+    ("convert_narrow_quads", &[WIDE_LOAD, WIDE_STORE]),
+    ("gemm_", &[WIDE_LOAD, WIDE_STORE]),
+    ("gemm_f16_mma", &[HALF_PRODUCT]),
+    ("gemm_bf16_mma", &[HALF_PRODUCT]),
+];
 
 fn is_16_bytes(opcode: &str) -> bool {
     opcode.contains(".v4.") && opcode.ends_with("32")

@@ -93,7 +93,7 @@ impl Stream {
         debug_assert!(from.layout.shape() == to.layout.shape() && from.element == to.element);
         let accesses = [from.access(Usage::Read), to.access(Usage::Write)];
         let dense = from.layout.is_contiguous() && to.layout.is_contiguous();
-        if dense && (from.address | to.address) % 16 == 0 {
+        if dense && (from.address | to.address).is_multiple_of(16) {
             let bytes = to.layout.len() * to.element.size();
             // SAFETY: both are dense and this large, and a span shares no element with a view.
             return unsafe { self.copy_bytes(accesses[0], accesses[1], bytes) };

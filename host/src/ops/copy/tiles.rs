@@ -16,7 +16,7 @@ const TILE_BYTES: usize = 16 << 10;
 const BYTES_PER_THREAD: usize = 64;
 
 /// A matrix of fewer units would leave most of a block idle.
-const SMALLEST_MATRIX: usize = 256;
+const SMALLEST_MATRIX: usize = 400;
 
 /// Matrices of cells, dense along a row in the source and along a column in the destination.
 /// Sizes and strides count bytes.

@@ -38,7 +38,7 @@ impl Method {
         match self {
             Self::Tiles([rows, columns]) => {
                 let (sums, loads) = (rows * columns, rows + columns);
-                self.threads_per_product(sizes).1 * (k * (sums + 2 * loads) + 3 * sums + 40)
+                self.threads_per_product(sizes).1 * (k * (sums + 2 * loads) + 4 * sums + 40)
             }
             Self::TensorCores => {
                 let [m, n, k] = sizes.map(|size| size.div_ceil(FRAGMENT));
