@@ -14,3 +14,7 @@ pub use half::{bf16, f16};
 pub use ops::*;
 pub use runtime::*;
 pub use tensor::*;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../README.md")]
+struct Readme;
