@@ -49,7 +49,7 @@ choose_tests() {
 }
 
 sanitize() {
-    local logs tool failed=0
+    local logs tool options failed=0
     local -A processes
     PATH=$PATH:/usr/local/cuda/bin
     command -v compute-sanitizer >/dev/null || die "compute-sanitizer is not on the PATH"
@@ -57,8 +57,10 @@ sanitize() {
     logs=$(mktemp -d)
     for tool in memcheck racecheck synccheck; do
         # Some tests make driver calls fail on purpose.
-        compute-sanitizer --tool "$tool" --error-exitcode 1 --report-api-errors no --print-limit 10 \
-            "${tests[@]}" >"$logs/$tool" 2>&1 &
+        options=(--tool "$tool" --error-exitcode 1 --report-api-errors no --print-limit 10)
+        # Racecheck reports a hazard inside cuBLAS's own nvjet kernels.
+        [[ $tool != racecheck ]] || options+=(--kernel-name-exclude kns=nvjet)
+        compute-sanitizer "${options[@]}" "${tests[@]}" >"$logs/$tool" 2>&1 &
         processes[$tool]=$!
     done
     for tool in memcheck synccheck racecheck; do
