@@ -7,5 +7,6 @@ mod gemm;
 #[cfg(feature = "ptx")]
 mod ptx;
 mod runtime;
+mod scatter;
 mod support;
 mod tensor;

@@ -34,5 +34,7 @@ pub mod filter;
 pub mod gemm;
 #[cfg(any(not(target_arch = "nvptx64"), family = "replay"))]
 pub mod replay;
+#[cfg(any(not(target_arch = "nvptx64"), family = "scatter"))]
+pub mod scatter;
 #[cfg(any(not(target_arch = "nvptx64"), family = "selftest"))]
 pub mod selftest;

@@ -1,7 +1,67 @@
-//! Scatter, ScatterND and gather.
+//! Scatter, ScatterND and gather: in place and out of place, on every strategy that can take a case.
 
 use crate::case::{Case, Outcome};
+use selvedge::{Element, Error, Gather, IndexElement, Reduce, Scatter, ScatterNd, ScatterStrategy};
 
 pub fn run(case: &Case) -> Outcome {
-    Err(case.unsupported())
+    dispatch!(case.input("data")?.element, T => {
+        dispatch!(case.input("indices")?.element, I in [i32, i64] => match case.op() {
+            "gather_elements" => gather::<T, I>(case),
+            "scatter_elements" | "scatter_nd" => scatter::<T, I>(case),
+            _ => Err(case.unsupported()),
+        })
+    })
+}
+
+fn gather<T: Element, I: IndexElement>(case: &Case) -> Outcome {
+    let (data, indices) = (case.upload::<T>("data")?, case.upload::<I>("indices")?);
+    let gather = Gather::along(case.param::<Option<isize>>("axis")?.unwrap_or(0));
+    [false, true].into_iter().try_for_each(|in_parts| {
+        case.check(if in_parts { "in parts" } else { "whole" }, || {
+            let mut output = case.poisoned::<T>(indices.shape())?;
+            gather.clone().in_parts(in_parts).run(case.stream, &data, &indices, &mut output)?;
+            Ok(output)
+        })
+    })
+}
+
+fn scatter<T: Element, I: IndexElement>(case: &Case) -> Outcome {
+    let (data, updates) = (case.upload::<T>("data")?, case.upload::<T>("updates")?);
+    let indices = case.upload::<I>("indices")?;
+    let axis = case.param::<Option<isize>>("axis")?.unwrap_or(0);
+    let reduce: Reduce =
+        case.param::<Option<String>>("reduction")?.as_deref().unwrap_or("none").parse()?;
+    let needs_order = case.has_tag("last_duplicate_wins") || case.has_tag("subnormal");
+
+    let forced = ScatterStrategy::ALL.map(|strategy| (Some(strategy), needs_order));
+    for (strategy, deterministic) in [(None, needs_order), (None, true)].into_iter().chain(forced) {
+        for in_place in [false, true] {
+            let mut output =
+                if in_place { case.upload("data")? } else { case.poisoned(data.shape())? };
+            let data = (!in_place).then(|| data.view());
+            macro_rules! run {
+                ($scatter:expr) => {
+                    $scatter
+                        .reduce(reduce)
+                        .deterministic(deterministic)
+                        .force(strategy)
+                        .run_reporting(
+                            case.stream,
+                            data,
+                            indices.view(),
+                            updates.view(),
+                            output.span(),
+                        )
+                };
+            }
+            let is_nd = case.op() == "scatter_nd";
+            let result = if is_nd { run!(ScatterNd::new()) } else { run!(Scatter::along(axis)) };
+            if !matches!(result, Err(Error::Argument { argument: "strategy", .. })) {
+                let variant =
+                    format!("{strategy:?}, deterministic {deterministic}, in place {in_place}");
+                case.check(variant, || Ok(result.map(|_| output)?))?;
+            }
+        }
+    }
+    Ok(())
 }

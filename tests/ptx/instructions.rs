@@ -13,6 +13,11 @@ const WIDE_STORE: Kind = ("16-byte store to global memory", |opcode| {
     opcode.starts_with("st.global") && is_16_bytes(opcode)
 });
 const HALF_PRODUCT: Kind = ("m16n8k16 product", |opcode| opcode.contains("m16n8k16"));
+const VECTOR_ATOMIC: Kind =
+    ("atomic of 16 bytes", |opcode| opcode.starts_with("red.") && is_16_bytes(opcode));
+const SHARED_ATOMIC: Kind = ("atomic in shared memory", |opcode| {
+    opcode.starts_with("atom.") && opcode.contains(".shared.")
+});
 
 /// The start of some kernels' names, and what each of them must hold.
 const HOT_KERNELS: &[(&str, &[Kind])] = &[
@@ -24,6 +29,10 @@ const HOT_KERNELS: &[(&str, &[Kind])] = &[
     ("gemm_", &[WIDE_LOAD, WIDE_STORE]),
     ("gemm_f16_mma", &[HALF_PRODUCT]),
     ("gemm_bf16_mma", &[HALF_PRODUCT]),
+    ("gather_u128", &[WIDE_LOAD, WIDE_STORE]),
+    ("scatter_row_runs_f32x4", &[WIDE_LOAD, WIDE_STORE]),
+    ("scatter_atomic_f32x4", &[WIDE_LOAD, VECTOR_ATOMIC]),
+    ("scatter_tile_", &[SHARED_ATOMIC]),
 ];
 
 fn is_16_bytes(opcode: &str) -> bool {

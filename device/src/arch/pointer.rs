@@ -111,6 +111,15 @@ impl<T: Plain> Global<T> {
         memory::load_readonly(self)
     }
 
+    /// Reads the value, and marks its cache line as the first to evict.
+    ///
+    /// # Safety
+    /// As [`load`](Self::load).
+    #[inline(always)]
+    pub unsafe fn load_streaming(self) -> T {
+        memory::load_streaming(self)
+    }
+
     /// Writes the value.
     ///
     /// # Safety

@@ -8,6 +8,7 @@ mod filter;
 mod gemm;
 mod image;
 mod reshape;
+mod scatter;
 mod selftest;
 
 pub use border::*;
@@ -16,3 +17,4 @@ pub use filter::*;
 pub use gemm::*;
 pub use image::*;
 pub use reshape::Reshape;
+pub use scatter::*;

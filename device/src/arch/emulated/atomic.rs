@@ -6,7 +6,10 @@
 //! barrier lies between.
 #![allow(clippy::missing_safety_doc)]
 
-use super::engine::{self, Place};
+use super::{
+    engine::{self, Place},
+    math,
+};
 use crate::arch::{Global, Plain, Shared};
 
 /// The address of a `T` in either kind of memory.
@@ -55,6 +58,25 @@ pub unsafe fn add_f32x4(at: Global<[f32; 4]>, values: [f32; 4]) {
     for (lane, value) in (0..).zip(values) {
         add_f32(at.cast::<f32>().add(lane), value);
     }
+}
+
+macro_rules! short_vectors {
+    ($($name:ident $widen:ident $narrow:ident,)*) => {$(
+        /// Adds eight short floats, each atomic on its own, keeping subnormals. Only for kernels
+        /// named `*_sm90`.
+        pub unsafe fn $name(at: Global<[u32; 4]>, pairs: [u32; 4]) {
+            engine::access(at.into(), 16, engine::Touch::Atomic);
+            for lane in 0..8 {
+                let value = math::$widen((pairs[lane / 2] >> (lane % 2 * 16)) as u16);
+                let at = at.cast::<u16>().add(lane as u64);
+                engine::atomic(at, |old| math::$narrow(math::$widen(old) + value));
+            }
+        }
+    )*};
+}
+short_vectors! {
+    add_f16x8 f16_to_f32 f32_to_f16,
+    add_bf16x8 bf16_to_f32 f32_to_bf16,
 }
 
 /// Writes `value` if the word is `expected`.

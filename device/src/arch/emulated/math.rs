@@ -2,6 +2,8 @@
 
 use half::{bf16, f16};
 
+const NAN: f32 = f32::from_bits(0x7fff_ffff);
+
 /// `a * b + c`, rounded once.
 #[inline]
 pub fn fma(a: f32, b: f32, c: f32) -> f32 {
@@ -108,6 +110,16 @@ pub fn round_to_i16(value: f32) -> i16 {
 #[inline]
 pub fn i32_to_f32(value: i32) -> f32 {
     value as f32
+}
+
+/// The greater, with -0 below +0. A NaN gives the GPU's one NaN.
+pub fn max_or_nan(a: f32, b: f32) -> f32 {
+    if a.is_nan() || b.is_nan() { NAN } else { std::cmp::max_by(a, b, f32::total_cmp) }
+}
+
+/// The lesser, with -0 below +0. A NaN gives the GPU's one NaN.
+pub fn min_or_nan(a: f32, b: f32) -> f32 {
+    if a.is_nan() || b.is_nan() { NAN } else { std::cmp::min_by(a, b, f32::total_cmp) }
 }
 
 /// Widens the bits of an `f16`.

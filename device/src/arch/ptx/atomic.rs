@@ -76,6 +76,21 @@ pub unsafe fn add_f32x4(at: Global<[f32; 4]>, values: [f32; 4]) {
     );
 }
 
+macro_rules! short_vectors {
+    ($($name:ident $type:literal)*) => {$(
+        #[inline(always)]
+        pub unsafe fn $name(at: Global<[u32; 4]>, pairs: [u32; 4]) {
+            asm!(
+                concat!("red.relaxed.gpu.global.add.noftz.v4.", $type, " [{}], {{{},{},{},{}}};"),
+                in(reg64) at.address(),
+                in(reg32) pairs[0], in(reg32) pairs[1], in(reg32) pairs[2], in(reg32) pairs[3],
+                options(nostack),
+            );
+        }
+    )*};
+}
+short_vectors!(add_f16x8 "f16x2" add_bf16x8 "bf16x2");
+
 #[inline(always)]
 pub unsafe fn load<T: Plain, P: Pointer<T>>(at: P) -> T {
     const { assert!(matches!(size_of::<T>(), 4 | 8 | 16)) };

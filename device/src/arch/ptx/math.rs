@@ -31,6 +31,8 @@ instruction!(round_to_i64(value: f64 as reg64) -> i64 as reg64, "cvt.rni.s64.f64
 instruction!(round_to_u16(value: f32 as reg32) -> u16 as reg16, "cvt.rni.u16.f32 {}, {};");
 instruction!(round_to_i16(value: f32 as reg32) -> i16 as reg16, "cvt.rni.s16.f32 {}, {};");
 instruction!(i32_to_f32(value: i32 as reg32) -> f32 as reg32, "cvt.rn.f32.s32 {}, {};");
+instruction!(max_or_nan(a: f32 as reg32, b: f32 as reg32) -> f32 as reg32, "max.NaN.f32 {}, {}, {};");
+instruction!(min_or_nan(a: f32 as reg32, b: f32 as reg32) -> f32 as reg32, "min.NaN.f32 {}, {}, {};");
 instruction!(f16_to_f32(bits: u16 as reg16) -> f32 as reg32, "cvt.f32.f16 {}, {};");
 instruction!(f32_to_f16(value: f32 as reg32) -> u16 as reg16, "cvt.rn.f16.f32 {}, {};");
 instruction!(round_pair_f16(first: f32 as reg32, second: f32 as reg32) -> u32 as reg32, "cvt.rn.f16x2.f32 {0}, {2}, {1};");

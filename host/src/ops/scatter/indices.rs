@@ -1,0 +1,140 @@
+//! An index tensor and the check of its values.
+
+use super::space::{Axis, INDEX, PLACE, Space, UPDATE};
+use crate::{
+    Element, ElementType, Error, MAX_RANK, Result, Stream,
+    runtime::{Geometry, IndexCheck, Usage},
+    tensor::RawView,
+};
+use selvedge_device::{
+    arch::Global,
+    scatter::{Indices, THREADS, Tuples, kernels},
+};
+
+/// A type that indices can have: `i32` or `i64`.
+pub trait IndexElement: Element {}
+
+impl IndexElement for i32 {}
+impl IndexElement for i64 {}
+
+/// The most positions in one launch, which keeps a kernel's counts below 2^31.
+pub(super) const LAUNCH_POSITIONS: usize = 1 << 30;
+
+/// A view's stride in bytes. That of an axis which is never stepped along counts as zero.
+pub(super) fn byte_stride(view: &RawView<'_>, axis: usize) -> i64 {
+    let steps = view.layout.shape()[axis] > 1;
+    if steps { view.layout.strides()[axis] as i64 * view.element.size() as i64 } else { 0 }
+}
+
+/// An axis of an index tensor. Along a broadcast one the place stays, at the first repeat.
+pub(super) fn index_axis(indices: &RawView<'_>, axis: usize) -> Axis {
+    let shape = indices.layout.shape();
+    let mut strides = Axis::UNIT.strides;
+    strides[INDEX] = byte_stride(indices, axis);
+    if strides[INDEX] != 0 {
+        strides[PLACE] = shape[axis + 1..].iter().product::<usize>() as i64;
+    }
+    Axis { len: shape[axis], strides }
+}
+
+/// One call's indices, with the record that takes the first bad one.
+pub(super) struct Checked<'a> {
+    pub view: RawView<'a>,
+    pub check: IndexCheck,
+    /// The length of the axis that each coordinate indexes.
+    lens: [u64; MAX_RANK],
+    arity: usize,
+    /// Whether the last axis holds the coordinates of a tuple.
+    tuples: bool,
+}
+
+/// Where the tuples go, each as the sum of `origin` and its coordinates times `weights`.
+pub(super) struct Flattening<'a> {
+    pub flat: RawView<'a>,
+    pub weights: [i64; MAX_RANK],
+    pub origin: i64,
+}
+
+impl<'a> Checked<'a> {
+    pub fn new(
+        stream: &Stream,
+        operation: &'static str,
+        view: RawView<'a>,
+        indexed: &[usize],
+        tuples: bool,
+    ) -> Result<Self> {
+        let (layout, arity) = (view.layout, indexed.len());
+        let lens = std::array::from_fn(|axis| indexed.get(axis).map_or(0, |&len| len as u64));
+        let check = stream.index_check(move |place, index| {
+            let (mut position, mut rest) = (layout.shape().to_vec(), place as usize);
+            for len in position.iter_mut().rev() {
+                (*len, rest) = (rest % *len, rest / *len);
+            }
+            Error::Index { operation, index, position, len: lens[place as usize % arity] as usize }
+        })?;
+        Ok(Self { view, check, lens, arity, tuples })
+    }
+
+    /// How kernels read these indices along an axis of `len`.
+    pub fn params(&self, len: usize) -> Indices {
+        let wide = self.view.element == ElementType::I64;
+        Indices {
+            sink: self.check.sink(),
+            len: len as u64,
+            wide,
+            checked: false,
+            all_or_nothing: false,
+        }
+    }
+
+    /// Checks every index in a pass of its own, and flattens the tuples if asked.
+    pub fn check_all(&self, stream: &Stream, into: Option<&Flattening<'_>>) -> Result<()> {
+        let (view, rank) = (&self.view, self.view.layout.rank() - usize::from(self.tuples));
+        if view.layout.is_empty() && into.is_none() {
+            return Ok(());
+        }
+        let axes = (0..rank).map(|number| {
+            let mut axis = index_axis(view, number);
+            axis.strides[UPDATE] = into.map_or(0, |into| byte_stride(&into.flat, number));
+            axis
+        });
+        let distinct = axes.filter(|axis| axis.strides[INDEX] != 0 && self.arity > 0);
+        let flat = into.map_or(0, |into| into.flat.address);
+        let mut accesses = vec![view.access(Usage::Read), self.check.access()];
+        accesses.extend(into.map(|into| into.flat.access(Usage::Write)));
+
+        Space::new([view.address, 0, flat, 0, 0], distinct).for_each_part(
+            LAUNCH_POSITIONS,
+            &mut |part| {
+                let params = Tuples {
+                    walk: part.walk([INDEX, PLACE, UPDATE]),
+                    indices: self.params(0),
+                    index: Global::at(part.origins[INDEX]),
+                    first_place: part.origins[PLACE] as i64,
+                    flat: Global::at(part.origins[UPDATE]),
+                    pitch: if self.tuples { byte_stride(view, rank) } else { 0 },
+                    lens: self.lens,
+                    weights: into.map_or([0; MAX_RANK], |into| into.weights),
+                    origin: into.map_or(0, |into| into.origin),
+                    arity: self.arity as u32,
+                    count: part.len() as u32,
+                };
+                // SAFETY: each thread reads one tuple of the view, and writes its own flat index.
+                unsafe {
+                    stream.launch(
+                        &kernels::scatter_tuples,
+                        blocks_for(part.len()),
+                        &params,
+                        &accesses,
+                    )
+                }
+            },
+        )
+    }
+}
+
+/// A launch of at least this many threads. One that is too large is refused when launched.
+pub(super) fn blocks_for(threads: usize) -> Geometry {
+    let blocks = u32::try_from(threads.div_ceil(THREADS as usize)).unwrap_or(u32::MAX);
+    Geometry { grid: [blocks, 1, 1], threads: THREADS, shared_bytes: 0 }
+}

@@ -1,0 +1,155 @@
+//! One scatter in the form that every strategy takes.
+
+use super::{
+    Reduce, ScatterStrategy, direct,
+    indices::Checked,
+    plan::{self, Plan},
+    sorted,
+    space::{Axis, DATA, OUT, Space},
+    tile,
+};
+use crate::{
+    ElementType, Result, Stream,
+    runtime::{Access, IndexCheck, Usage},
+    tensor::RawView,
+};
+use selvedge_device::scatter::{Indices, Rule};
+
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Options {
+    pub reduce: Reduce,
+    pub deterministic: bool,
+    pub check_first: bool,
+    pub strategy: Option<ScatterStrategy>,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Operands<'a> {
+    /// In place, this is the output.
+    pub data: RawView<'a>,
+    pub indices: RawView<'a>,
+    pub updates: RawView<'a>,
+    pub out: RawView<'a>,
+    pub in_place: bool,
+}
+
+impl<'a> Operands<'a> {
+    pub fn new(
+        data: Option<RawView<'a>>,
+        indices: RawView<'a>,
+        updates: RawView<'a>,
+        out: RawView<'a>,
+    ) -> Self {
+        Self { data: data.unwrap_or(out), indices, updates, out, in_place: data.is_none() }
+    }
+
+    /// The checks that do not depend on how indices are read.
+    pub fn check(&self, stream: &Stream, operation: &'static str) -> Result<()> {
+        let Self { data, indices, updates, out, .. } = self;
+        for (name, view) in
+            [("data", data), ("indices", indices), ("updates", updates), ("output", out)]
+        {
+            stream.check_device(operation, name, view.device())?;
+        }
+        out.layout.expect_shape(operation, "output", data.layout.shape())
+    }
+
+    /// Makes the output hold the data.
+    pub fn copy_data(&self, stream: &Stream) -> Result<()> {
+        if self.in_place { Ok(()) } else { stream.copy_raw(self.data, self.out) }
+    }
+
+    /// Whether no update can be applied. The indices may still be bad.
+    pub fn is_idle(&self) -> bool {
+        self.updates.layout.is_empty() || self.out.layout.is_empty()
+    }
+
+    pub fn run_idle(&self, stream: &Stream, indices: &Checked<'_>) -> Result<ScatterStrategy> {
+        self.copy_data(stream)?;
+        indices.check_all(stream, None)?;
+        // The output must carry the verdict, though no kernel touches it.
+        stream.submit(&[indices.check.access(), self.out.access(Usage::Update)], |_, _| Ok(()))?;
+        Ok(ScatterStrategy::Atomic)
+    }
+}
+
+/// All that planning looks at.
+#[derive(Clone, Debug)]
+pub(super) struct Problem {
+    pub space: Space,
+    /// What an index steps along, in the data and the output.
+    pub target: Axis,
+    /// Whether some steps of `target` fall between elements. No valid index names them.
+    pub has_gaps: bool,
+    /// Whether every element of the output can be a target.
+    pub covers_output: bool,
+    pub element: ElementType,
+    /// Whether the caller's indices are `i64`.
+    pub long_indices: bool,
+}
+
+impl Problem {
+    /// The bytes of all the elements that could be targets.
+    pub fn target_bytes(&self) -> usize {
+        let lines = self.space.axes.iter().filter(|axis| !axis.collides()).map(|axis| axis.len);
+        lines.fold(self.target.len.saturating_mul(self.element.size()), usize::saturating_mul)
+    }
+}
+
+pub(super) struct Job<'a> {
+    pub stream: &'a Stream,
+    pub operation: &'static str,
+    pub options: Options,
+    /// With the indices that the kernels read.
+    pub operands: Operands<'a>,
+    pub problem: Problem,
+    pub indices: Indices,
+    pub check: &'a IndexCheck,
+}
+
+impl Job<'_> {
+    pub fn run(mut self) -> Result<ScatterStrategy> {
+        let device = self.stream.device().info();
+        let (strategy, plan) = plan::choose(self.operation, &self.problem, self.options, device)?;
+        match plan {
+            Plan::Direct(direct) => direct::scatter(&mut self, &direct),
+            Plan::Tiled(tiling) => tile::scatter(&mut self, &tiling),
+            Plan::Sorted(sorted) => sorted::scatter(&mut self, &sorted),
+        }?;
+        Ok(strategy)
+    }
+
+    pub fn rule(&self) -> Rule {
+        self.options.reduce.rule(self.problem.element)
+    }
+
+    /// Copies the data, for a strategy that does not write every element itself.
+    pub fn continue_in_place(&mut self) -> Result<()> {
+        self.operands.copy_data(self.stream)?;
+        (self.operands.data, self.operands.in_place) = (self.operands.out, true);
+        let Problem { space, target, .. } = &mut self.problem;
+        space.origins[DATA] = space.origins[OUT];
+        for axis in space.axes.iter_mut().chain([target]) {
+            axis.strides[DATA] = axis.strides[OUT];
+        }
+        Ok(())
+    }
+
+    /// For a launch that reads the indices and updates.
+    pub fn inputs(&self) -> [Access<'_>; 3] {
+        let Operands { indices, updates, .. } = &self.operands;
+        [indices.access(Usage::Read), updates.access(Usage::Read), self.check.access()]
+    }
+
+    /// For a launch that also changes the output, or else makes all of it from the data.
+    pub fn accesses(&self) -> Vec<Access<'_>> {
+        let Operands { data, out, in_place, .. } = &self.operands;
+        let mut accesses = self.inputs().to_vec();
+        if *in_place {
+            accesses.push(out.access(Usage::Update));
+        } else {
+            accesses.extend([data.access(Usage::Read), out.access(Usage::Write)]);
+        }
+        accesses
+    }
+}

@@ -1,0 +1,131 @@
+//! The positions of an operation's updates, reduced to the fewest axes.
+
+use crate::Result;
+use selvedge_device::walk::Walk;
+
+/// What has an offset at each position: its index, that index's row-major place in its tensor, its
+/// update, and its target for index 0 in the data and in the output. Places count elements, and
+/// the others bytes.
+pub(super) const INDEX: usize = 0;
+pub(super) const PLACE: usize = 1;
+pub(super) const UPDATE: usize = 2;
+pub(super) const DATA: usize = 3;
+pub(super) const OUT: usize = 4;
+const VIEWS: usize = 5;
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Axis {
+    pub len: usize,
+    pub strides: [i64; VIEWS],
+}
+
+impl Axis {
+    pub const UNIT: Self = Self { len: 1, strides: [0; VIEWS] };
+
+    /// Whether positions along it can share a target.
+    pub fn collides(&self) -> bool {
+        self.strides[OUT] == 0
+    }
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct Space {
+    pub origins: [u64; VIEWS],
+    /// The slowest first. None has length 0 or 1. Those that collide keep their row-major order.
+    pub axes: Vec<Axis>,
+}
+
+impl Space {
+    pub fn new(origins: [u64; VIEWS], axes: impl IntoIterator<Item = Axis>) -> Self {
+        let given: Vec<_> = axes.into_iter().filter(|axis| axis.len > 1).collect();
+        let mut axes = given.clone();
+        axes.sort_by_key(|axis| -(axis.strides[UPDATE].abs() + axis.strides[INDEX].abs()));
+        let colliding = given.into_iter().filter(Axis::collides);
+        for (slot, axis) in axes.iter_mut().filter(|axis| axis.collides()).zip(colliding) {
+            *slot = axis;
+        }
+        axes.dedup_by(|inner, outer| {
+            let merges =
+                inner.strides.map(|step| step.wrapping_mul(inner.len as i64)) == outer.strides;
+            if merges {
+                *outer = Axis { len: outer.len * inner.len, strides: inner.strides };
+            }
+            merges
+        });
+        Self { origins, axes }
+    }
+
+    pub fn len(&self) -> usize {
+        self.axes.iter().map(|axis| axis.len).product()
+    }
+
+    pub fn walk<const N: usize>(&self, views: [usize; N]) -> Walk<N> {
+        Walk::new(
+            self.axes.iter().rev().map(|axis| (axis.len, views.map(|view| axis.strides[view]))),
+        )
+    }
+
+    /// The fastest axis, if one index serves all of it and its targets differ.
+    pub fn row(&self) -> Option<Axis> {
+        self.axes.last().copied().filter(|axis| axis.strides[INDEX] == 0 && !axis.collides())
+    }
+
+    /// The same bytes in elements of `wide` bytes rather than `narrow`, if rows and alignment allow.
+    pub fn widened(&self, narrow: usize, wide: usize, target: &Axis) -> Option<Self> {
+        let (row, others) = (self.row()?, &self.axes[..self.axes.len() - 1]);
+        let fits = |view: usize| {
+            let mut strides = others.iter().chain([target]).map(|axis| axis.strides[view]);
+            row.strides[view] == narrow as i64
+                && self.origins[view].is_multiple_of(wide as u64)
+                && strides.all(|stride| stride % wide as i64 == 0)
+        };
+        ((row.len * narrow).is_multiple_of(wide) && fits(UPDATE) && fits(OUT)).then(|| {
+            let factor = wide / narrow;
+            let strides = row.strides.map(|stride| stride * factor as i64);
+            let row = Some(Axis { len: row.len / factor, strides }).filter(|row| row.len > 1);
+            Self { origins: self.origins, axes: others.iter().copied().chain(row).collect() }
+        })
+    }
+
+    /// Cuts an axis into lengths of `step`.
+    pub fn cut(&self, axis: usize, step: usize) -> impl Iterator<Item = Self> {
+        let Axis { len, strides } = self.axes[axis];
+        (0..len).step_by(step).map(move |start| {
+            let mut part = self.clone();
+            for (origin, stride) in part.origins.iter_mut().zip(strides) {
+                *origin = origin.wrapping_add_signed(stride * start as i64);
+            }
+            part.axes[axis].len = step.min(len - start);
+            part.axes.retain(|axis| axis.len > 1);
+            part
+        })
+    }
+
+    /// Covers the positions, in order, with parts of at most `limit`.
+    pub fn for_each_part(
+        &self,
+        limit: usize,
+        visit: &mut dyn FnMut(&Self) -> Result<()>,
+    ) -> Result<()> {
+        if self.len() <= limit {
+            return visit(self);
+        }
+        let step = (limit / (self.len() / self.axes[0].len)).max(1);
+        self.cut(0, step).try_for_each(|part| part.for_each_part(limit, visit))
+    }
+
+    /// The offsets of the lowest and the highest target from the first.
+    pub fn reach(&self, target: &Axis) -> [i64; 2] {
+        let ends =
+            self.axes.iter().chain([target]).map(|axis| axis.strides[OUT] * (axis.len as i64 - 1));
+        ends.fold([0, 0], |[low, high], end| [low + end.min(0), high + end.max(0)])
+    }
+}
+
+/// The largest step that divides every stride, or 1 if all are zero.
+pub(super) fn common_step(strides: impl IntoIterator<Item = i64>) -> i64 {
+    fn gcd(a: i64, b: i64) -> i64 {
+        if b == 0 { a.abs() } else { gcd(b, a % b) }
+    }
+    strides.into_iter().fold(0, gcd).max(1)
+}

@@ -1,0 +1,132 @@
+//! An index out of range is an error that the caller can recover from.
+
+use super::{declined, strategies};
+use crate::support::{device, stream};
+use selvedge::{Error, Gather, Reduce, Result, Scatter, ScatterNd};
+use std::fmt::Debug;
+
+/// The operation, the index, its position and the length of its axis.
+#[track_caller]
+fn report(result: Result<impl Debug>) -> (&'static str, i64, Vec<usize>, usize) {
+    match result {
+        Err(Error::Index { operation, index, position, len, .. }) => {
+            (operation, index, position, len)
+        }
+        other => panic!("no index error, but {other:?}"),
+    }
+}
+
+#[test]
+fn each_bad_index_fails_and_the_next_call_works() {
+    let stream = stream();
+    let data = stream.upload(&[1f32, 2.0, 3.0, 4.0], [4]).unwrap();
+    let updates = stream.upload(&[10.0, 20.0], [2]).unwrap();
+    let good = stream.upload(&[3i64, -4], [2]).unwrap();
+    for bad in [4, -5, 1 << 32, i64::MIN, i64::MAX] {
+        let indices = stream.upload(&[0, bad], [2]).unwrap();
+        for strategy in strategies() {
+            let scatter = Scatter::along(0).reduce(Reduce::Add).force(strategy);
+            let output = scatter.apply(&stream, &data, &indices, &updates);
+            if declined(&output) {
+                continue;
+            }
+            let mut output = output.unwrap();
+            assert_eq!(report(stream.synchronize()), ("scatter", bad, vec![1], 4), "{strategy:?}");
+            assert_eq!(report(stream.download(&output)).1, bad);
+            scatter.run(&stream, &data, &good, &updates, &mut output).unwrap();
+            assert_eq!(stream.download(&output).unwrap(), [21.0, 2.0, 3.0, 14.0], "{strategy:?}");
+        }
+    }
+}
+
+#[test]
+fn the_first_is_named_and_check_first_cancels_the_rest() {
+    let stream = stream();
+    let mut rows = vec![1; 300];
+    (rows[41], rows[42], rows[299]) = (-3, 7, 2);
+    let rows = stream.upload(&rows, [300, 1]).unwrap();
+    let indices = rows.view().broadcast_to([300, 8]).unwrap();
+    let updates = stream.upload(&[1f32; 2400], [300, 8]).unwrap();
+    for (strategy, check_first) in
+        strategies().flat_map(|strategy| [(strategy, false), (strategy, true)])
+    {
+        let mut data = stream.upload(&[5.0; 16], [2, 8]).unwrap();
+        let scatter = Scatter::along(0).reduce(Reduce::Add).check_first(check_first);
+        scatter.force(strategy).run_in_place(&stream, &mut data, indices, &updates).unwrap();
+        assert_eq!(report(stream.synchronize()), ("scatter", -3, vec![41, 0], 2), "{strategy:?}");
+        stream.clear_fault(&mut data).unwrap();
+        let second_row = if check_first { 5.0 } else { 302.0 };
+        assert_eq!(
+            stream.download(&data).unwrap(),
+            [[5.0; 8], [second_row; 8]].concat(),
+            "{strategy:?}"
+        );
+    }
+}
+
+#[test]
+fn the_position_is_row_major_whatever_the_layout() {
+    let stream = stream();
+    let stored = stream.upload(&[0, 0, 9, 8, 0, 0], [2, 3]).unwrap();
+    let indices = stored.view().transpose(0, 1).unwrap();
+    let data = stream.zeros::<u8>([3, 2]).unwrap();
+    for strategy in strategies() {
+        let output = Scatter::along(0).force(strategy).apply(&stream, &data, indices, &data);
+        if !declined(&output) {
+            assert_eq!(report(stream.synchronize()), ("scatter", 8, vec![0, 1], 3), "{strategy:?}");
+        }
+    }
+    let output = Gather::along(1).apply(&stream, &data, indices).unwrap();
+    let message = stream.download(&output).unwrap_err().to_string();
+    assert_eq!(message, "gather: index 8 at position [0, 1] is outside the valid range -2..2");
+}
+
+#[test]
+fn each_coordinate_is_checked_against_its_own_axis() {
+    let stream = stream();
+    let indices = stream.upload(&[4, 1, 0, 2], [2, 2]).unwrap();
+    let updates = stream.upload(&[7u16, 8], [2]).unwrap();
+    for check_first in [false, true] {
+        let mut data = stream.zeros([5, 2]).unwrap();
+        let scatter = ScatterNd::new().check_first(check_first);
+        scatter.run_in_place(&stream, &mut data, &indices, &updates).unwrap();
+        assert_eq!(report(stream.synchronize()), ("scatter_nd", 2, vec![1, 1], 2));
+        stream.clear_fault(&mut data).unwrap();
+        let last = if check_first { 0 } else { 7 };
+        assert_eq!(stream.download(&data).unwrap(), [0, 0, 0, 0, 0, 0, 0, 0, 0, last]);
+    }
+}
+
+#[test]
+fn no_index_fits_an_empty_axis() {
+    let stream = stream();
+    let (data, one) = (stream.zeros::<i32>([0]).unwrap(), stream.zeros::<i32>([1]).unwrap());
+    Scatter::along(0).apply(&stream, &data, &one, &one).unwrap();
+    assert_eq!(report(stream.synchronize()), ("scatter", 0, vec![0], 0));
+    Gather::along(0).apply(&stream, &data, &one).unwrap();
+    assert_eq!(report(stream.synchronize()), ("gather", 0, vec![0], 0));
+}
+
+#[test]
+fn a_tuple_is_checked_even_if_its_slice_is_empty() {
+    let stream = stream();
+    let (data, updates) = (stream.zeros::<u8>([2, 0]).unwrap(), stream.zeros([1, 0]).unwrap());
+    let indices = stream.upload(&[2], [1, 1]).unwrap();
+    ScatterNd::new().apply(&stream, &data, &indices, &updates).unwrap();
+    assert_eq!(report(stream.synchronize()), ("scatter_nd", 2, vec![0, 0], 2));
+}
+
+#[test]
+fn another_stream_cannot_download_the_output_or_what_is_made_from_it() {
+    let device = device();
+    let [first, second] = [(); 2].map(|()| device.stream().unwrap());
+    let (data, bad) = (first.zeros::<i32>([1]).unwrap(), first.upload(&[1], [1]).unwrap());
+    for reduce in [Reduce::Add, Reduce::Mean] {
+        let output = Scatter::along(0).reduce(reduce).apply(&first, &data, &bad, &bad).unwrap();
+        let gathered = Gather::along(0).apply(&second, &output, &data).unwrap();
+        assert_eq!(report(second.synchronize()).0, "scatter");
+        assert_eq!(report(second.download(&gathered)).0, "scatter");
+        assert_eq!(report(second.download(&output)).0, "scatter");
+        assert_eq!(report(first.synchronize()).0, "scatter");
+    }
+}

@@ -1,0 +1,39 @@
+mod bad_index;
+mod bad_input;
+mod deterministic;
+mod known;
+mod operand;
+mod properties;
+mod reference;
+mod stress;
+
+use selvedge::{Element, Error, Result, Scatter, ScatterStrategy, Stream};
+
+/// Whether a forced strategy turned the call down.
+fn declined<T>(result: &Result<T>) -> bool {
+    matches!(result, Err(Error::Argument { argument: "strategy", .. }))
+}
+
+/// The planner's own choice, and then each strategy.
+fn strategies() -> impl Iterator<Item = Option<ScatterStrategy>> {
+    [None].into_iter().chain(ScatterStrategy::ALL.map(Some))
+}
+
+/// The result of a scatter of rank 1 under every strategy that takes it.
+fn results<T: Element>(
+    stream: &Stream,
+    scatter: &Scatter,
+    data: &[T],
+    indices: &[i64],
+    updates: &[T],
+) -> Vec<(Option<ScatterStrategy>, Vec<T>)> {
+    let [data, updates] = [data, updates].map(|all| stream.upload(all, [all.len()]).unwrap());
+    let indices = stream.upload(indices, [indices.len()]).unwrap();
+    let run = |strategy| {
+        let output = scatter.clone().force(strategy).apply(stream, &data, &indices, &updates);
+        (!declined(&output)).then(|| (strategy, stream.download(&output.unwrap()).unwrap()))
+    };
+    let results: Vec<_> = strategies().filter_map(run).collect();
+    assert!(results.len() >= 3);
+    results
+}
