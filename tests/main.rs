@@ -8,5 +8,6 @@ mod gemm;
 mod ptx;
 mod runtime;
 mod scatter;
+mod stress;
 mod support;
 mod tensor;

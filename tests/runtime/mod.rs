@@ -2,6 +2,7 @@
 
 mod devices;
 mod emulator;
+mod faults;
 mod foreign;
 mod graphs;
 mod ordering;

@@ -1,0 +1,6 @@
+//! Tests that are large, long or crowded.
+
+mod huge;
+mod memory;
+mod threads;
+mod walk;
