@@ -111,6 +111,23 @@ fn a_capture_that_fails_or_panics_leaves_the_device_working() {
 }
 
 #[test]
+#[cfg_attr(not(feature = "cuda"), ignore = "needs a GPU")]
+fn another_library_may_synchronise_the_device_during_a_capture() {
+    if !support::is_own_process(&[]) {
+        return;
+    }
+    let (stream, theirs) = (support::stream(), cudarc::driver::CudaContext::new(0).unwrap());
+    let mut tensor = stream.zeros::<u8>([2]).unwrap();
+    let graph = stream.device().capture(|stream| {
+        stream.fill(&mut tensor, 1)?;
+        theirs.synchronize().unwrap();
+        Ok(())
+    });
+    graph.unwrap().replay(&stream, &mut tensor).unwrap();
+    assert_eq!(stream.download(&tensor).unwrap(), [1; 2]);
+}
+
+#[test]
 fn a_replay_never_sees_half_of_another_threads_write() {
     let len = if cfg!(feature = "cuda") { 16 << 20 } else { 64 };
     let device = support::device();

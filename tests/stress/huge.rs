@@ -106,6 +106,20 @@ fn copies() {
 
 #[test]
 #[cfg_attr(not(feature = "cuda"), ignore = "needs a GPU")]
+fn copies_and_fills_in_a_graph() {
+    with_huge(|stream, input| {
+        let mut copy = stream.zeros(SHAPE).unwrap();
+        let graph = stream
+            .device()
+            .capture(|stream| stream.copy(&*input, &mut copy).and(stream.fill(&mut *input, 9)));
+        graph.unwrap().replay(stream, (&mut *input, &mut copy)).unwrap();
+        assert_near_marks(stream, &copy, value);
+        assert_near_marks(stream, input, |_| 9);
+    });
+}
+
+#[test]
+#[cfg_attr(not(feature = "cuda"), ignore = "needs a GPU")]
 fn convolution_filter_and_pad() {
     with_huge(|stream, input| check_image_operations(stream, input, SHAPE));
 }

@@ -13,7 +13,7 @@ pub(crate) use cublas::Cublas;
 
 use crate::{
     Result, Stream,
-    runtime::{Access, Allocation, Usage},
+    runtime::{Access, Allocation, Usage, Work},
 };
 use std::sync::{Arc, OnceLock};
 
@@ -42,7 +42,7 @@ impl Stream {
     ) -> Result<()> {
         let workspace = self.prepare_blas()?.access(Usage::Write);
         let call = call.with_workspace(workspace.address, workspace.shape[0]);
-        // SAFETY: the caller's promise, and `submit` orders what the call touches.
-        self.submit(&[a, b, c, workspace], |backend, raw| unsafe { backend.gemm(raw, &call) })
+        // SAFETY: the caller's promise.
+        unsafe { self.perform(&[a, b, c, workspace], &Work::Gemm(call)) }
     }
 }

@@ -1,9 +1,9 @@
 //! What a back end provides. Ordering and lifetimes are the caller's business.
 
 use super::{Access, Geometry};
-use crate::{Error, Result};
+use crate::{Error, Result, blas::GemmCall};
 use selvedge_device::{arch::Global, kernel::Entry};
-use std::{mem::MaybeUninit, time::Duration};
+use std::time::Duration;
 
 /// A back end's own name for a stream.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -15,6 +15,7 @@ pub(crate) struct RawEvent(pub u64);
 
 /// A back end's own name for a graph.
 #[derive(Clone, Copy, Debug)]
+#[cfg_attr(not(feature = "cuda"), expect(dead_code))]
 pub(crate) struct RawGraph(pub usize);
 
 /// Whether an event takes the time, which costs a little.
@@ -32,18 +33,22 @@ pub(crate) struct Launch<'a> {
     pub accesses: &'a [Access<'a>],
 }
 
-/// A kernel's parameters, padding included, in memory aligned for any of them.
-pub(super) type OwnedParams = Vec<MaybeUninit<u128>>;
+/// What a graph can hold: any work that stays on the device. `L` describes a launch.
+pub(crate) enum Work<L> {
+    Copy { to: u64, from: u64, bytes: usize },
+    Set { to: u64, byte: u8, bytes: usize },
+    Gemm(GemmCall),
+    Launch(L),
+}
 
-impl Launch<'_> {
-    /// # Safety
-    /// The parameters are the kernel's.
-    pub(super) unsafe fn copy_params(&self) -> OwnedParams {
-        let bytes = self.entry.params_bytes;
-        let mut params = vec![MaybeUninit::uninit(); bytes.div_ceil(16)];
-        // SAFETY: both are this large, and parameters hold only numbers.
-        unsafe { params.as_mut_ptr().cast::<u8>().copy_from(self.params.cast(), bytes) };
-        params
+impl<L> Work<L> {
+    pub(super) fn map<'a, M>(&'a self, convert: impl FnOnce(&'a L) -> M) -> Work<M> {
+        match *self {
+            Self::Copy { to, from, bytes } => Work::Copy { to, from, bytes },
+            Self::Set { to, byte, bytes } => Work::Set { to, byte, bytes },
+            Self::Gemm(call) => Work::Gemm(call),
+            Self::Launch(ref launch) => Work::Launch(convert(launch)),
+        }
     }
 }
 
@@ -141,28 +146,54 @@ pub(crate) trait Backend: Send + Sync {
 
     /// # Safety
     /// See the trait.
-    unsafe fn gemm(&self, stream: RawStream, call: &crate::blas::GemmCall) -> Result<()>;
+    unsafe fn gemm(&self, stream: RawStream, call: &GemmCall) -> Result<()>;
 
     /// # Safety
     /// The parameters are the kernel's, and make it touch only what the accesses declare.
     unsafe fn launch(&self, stream: RawStream, launch: &Launch<'_>) -> Result<()>;
 
+    /// # Safety
+    /// As the method for that kind of work.
+    unsafe fn perform(&self, stream: RawStream, work: &Work<Launch<'_>>) -> Result<()> {
+        // SAFETY: the caller's promise.
+        unsafe {
+            match *work {
+                Work::Copy { to, from, bytes } => self.copy(stream, to, from, bytes),
+                Work::Set { to, byte, bytes } => self.set(stream, to, byte, bytes),
+                Work::Gemm(ref call) => self.gemm(stream, call),
+                Work::Launch(ref launch) => self.launch(stream, launch),
+            }
+        }
+    }
+
     /// Does now what the kernel's first launch would otherwise have to.
-    fn load(&self, entry: &'static Entry) -> Result<()>;
+    fn load(&self, _: &'static Entry) -> Result<()> {
+        Ok(())
+    }
 
-    fn load_all(&self) -> Result<()>;
+    fn load_all(&self) -> Result<()> {
+        Ok(())
+    }
 
-    /// A graph of the copies, sets, launches and products that `work` puts on the stream. None of
-    /// them runs.
-    fn capture(&self, stream: RawStream, work: &mut dyn FnMut() -> Result<()>) -> Result<RawGraph>;
+    /// Its graphs, if they are any faster than performing each step.
+    fn graphs(&self) -> Option<&dyn Graphs> {
+        None
+    }
+}
+
+/// Sequences of work that one call launches.
+pub(crate) trait Graphs {
+    /// # Safety
+    /// Each step's memory is allocated, and each launch has its kernel's parameters.
+    unsafe fn build(&self, steps: &[Work<Launch<'_>>]) -> Result<RawGraph>;
 
     /// # Safety
-    /// The conditions of each captured call hold again, and no other thread is launching the graph.
-    unsafe fn launch_graph(&self, stream: RawStream, graph: RawGraph) -> Result<()>;
+    /// As `Backend::perform` of each step, and no other thread is launching the graph.
+    unsafe fn replay(&self, stream: RawStream, graph: RawGraph) -> Result<()>;
 
     /// # Safety
     /// The graph is not used again. Launches in flight still finish.
-    unsafe fn destroy_graph(&self, graph: RawGraph);
+    unsafe fn destroy(&self, graph: RawGraph);
 }
 
 pub(crate) fn host_out_of_memory(requested: usize) -> Error {

@@ -1,9 +1,9 @@
 //! Work that is captured once and replayed with one launch.
 
 use super::{
-    Access, Allocation, Device, Geometry, IndexCheck, Stream, Usage,
+    Access, Allocation, Device, Geometry, IndexCheck, Stream, Usage, Work,
     allocation::Lease,
-    backend::{Backend, Launch, RawGraph, RawStream},
+    backend::{Backend, Graphs, Launch, RawGraph, RawStream},
     fault::Causes,
     lock,
     recording::{HeldAccess, Mode, Step},
@@ -18,9 +18,9 @@ use std::{collections::HashMap, fmt, mem, sync::Arc};
 /// It shares the ownership of all memory that it uses, scratch included, so any of its tensors may
 /// be dropped. Give it new input by writing into the tensors that it was captured with.
 pub struct Graph {
-    /// The emulator keeps the captured work with its stream.
-    capture: Stream,
-    raw: RawGraph,
+    device: Device,
+    /// Absent if the back end has no graphs of its own.
+    raw: Option<RawGraph>,
     steps: Vec<Step>,
     /// Each allocation once.
     memory: Vec<Memory>,
@@ -55,22 +55,31 @@ impl Device {
     pub fn capture(&self, work: impl FnOnce(&Stream) -> Result<()>) -> Result<Graph> {
         let mut capture = self.stream()?;
         capture.mode = Mode::Capture(Default::default());
-        let mut work = Some(work);
-        let mut give = || work.take().map_or(Ok(()), |work| work(&capture));
-        let raw = self.backend().capture(capture.timeline.raw, &mut give)?;
-        // Or the stream would count as another owner of it.
-        capture.blas_workspace = Default::default();
+        work(&capture)?;
         let steps = match &capture.mode {
             Mode::Capture(steps) => mem::take(&mut *lock(steps)),
             _ => Vec::new(),
         };
-        Ok(Graph { memory: memory_of(&steps), capture, raw, steps })
+        // SAFETY: the steps hold their memory and their parameters.
+        let build = |graphs: &dyn Graphs| with_work(&steps, |work| unsafe { graphs.build(work) });
+        let raw = self.backend().graphs().map(build).transpose()?;
+        Ok(Graph { device: self.clone(), memory: memory_of(&steps), raw, steps })
     }
+}
+
+/// Lends the steps in the form that a back end takes.
+fn with_work<R>(steps: &[Step], action: impl FnOnce(&[Work<Launch<'_>>]) -> R) -> R {
+    let accesses: Vec<Vec<_>> =
+        steps.iter().map(|step| step.accesses.iter().map(HeldAccess::access).collect()).collect();
+    let work = steps.iter().zip(&accesses).filter_map(|(step, accesses)| {
+        Some(step.work.as_ref()?.map(|launch| launch.borrow(accesses)))
+    });
+    action(&work.collect::<Vec<_>>())
 }
 
 fn memory_of(steps: &[Step]) -> Vec<Memory> {
     let (mut memory, mut places) = (Vec::new(), HashMap::new());
-    for held in steps.iter().flatten() {
+    for held in steps.iter().flat_map(|step| &step.accesses) {
         let place = *places.entry(Arc::as_ptr(&held.lease)).or_insert_with(|| {
             memory.push(Memory { lease: held.lease.clone(), written: Vec::new() });
             memory.len() - 1
@@ -87,7 +96,7 @@ impl Graph {
     /// Replays it. `outputs` are borrowed exclusively.
     pub(crate) fn replay_raw(&self, stream: &Stream, outputs: &[Access<'_>]) -> Result<()> {
         stream.check_running("replay")?;
-        stream.check_device("replay", "graph", self.capture.device())?;
+        stream.check_device("replay", "graph", &self.device)?;
         self.check_outputs(outputs)?;
         let records = self.memory.iter().map(|memory| memory.lease.allocation());
         let checks = records.filter_map(|record| Some((record, record.check()?)));
@@ -102,7 +111,14 @@ impl Graph {
         let work = stream.enqueue_in_order(&accesses, |backend, raw| {
             // SAFETY: the graph keeps its memory alive. The stream follows other work on it, and
             // the turn keeps writers out until this is on record.
-            unsafe { backend.launch_graph(raw, self.raw)? };
+            unsafe {
+                match backend.graphs().zip(self.raw) {
+                    Some((graphs, graph)) => graphs.replay(raw, graph)?,
+                    None => with_work(&self.steps, |work| {
+                        work.iter().try_for_each(|work| backend.perform(raw, work))
+                    })?,
+                }
+            }
             checks.chunks(replay::MOVES).try_for_each(|checks| move_reports(backend, raw, checks))
         })?;
         if checks.is_empty() && accesses.iter().all(|access| access.allocation.marks.is_empty()) {
@@ -112,7 +128,7 @@ impl Graph {
             checks.iter().map(|(own, fresh)| (Arc::as_ptr(own), fresh)).collect();
         for step in &self.steps {
             let fresh = |held: &HeldAccess| fresh.get(&Arc::as_ptr(held.allocation()));
-            let accesses: Vec<_> = (step.iter())
+            let accesses: Vec<_> = (step.accesses.iter())
                 .map(|held| fresh(held).map_or_else(|| held.access(), |check| check.access()))
                 .collect();
             stream.spread(&accesses, Causes::of(&accesses), work);
@@ -188,13 +204,15 @@ fn move_reports(
 
 impl fmt::Debug for Graph {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "Graph({} steps on {})", self.steps.len(), self.capture.device().info())
+        write!(f, "Graph({})", self.device.info())
     }
 }
 
 impl Drop for Graph {
     fn drop(&mut self) {
-        // SAFETY: the graph is ours, and nothing can reach it after this.
-        unsafe { self.capture.device().backend().destroy_graph(self.raw) };
+        if let Some((graphs, graph)) = self.device.backend().graphs().zip(self.raw) {
+            // SAFETY: the graph is ours, and nothing can reach it after this.
+            unsafe { graphs.destroy(graph) };
+        }
     }
 }

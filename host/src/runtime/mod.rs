@@ -21,7 +21,7 @@ mod tests;
 mod timeline;
 
 pub(crate) use allocation::{Access, Allocation, Usage};
-pub(crate) use backend::host_out_of_memory;
+pub(crate) use backend::{Work, host_out_of_memory};
 #[cfg(feature = "cuda")]
 pub use cuda::compile_ptx;
 pub use device::{Device, DeviceInfo};

@@ -102,7 +102,7 @@ impl Stream {
         copy: impl FnOnce(&dyn Backend, RawStream, *mut u8, usize) -> Result<()>,
     ) -> Result<(Flight<T>, Option<Taint>)> {
         let (host, bytes) = (buffer.elements.as_ptr().cast(), size_of_val(&*buffer));
-        let started = self.submit_tainted(&[view], |backend, raw| match bytes {
+        let started = self.submit(&[view], |backend, raw| match bytes {
             0 => Ok(()),
             _ => copy(backend, raw, host, bytes),
         });

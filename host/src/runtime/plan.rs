@@ -1,14 +1,12 @@
 //! Which kernels some work would launch.
 
-use super::{
-    Device, Geometry, Stream,
-    backend::{Launch, OwnedParams},
-    lock,
-    recording::Mode,
-};
+use super::{Access, Device, Geometry, Stream, backend::Launch, lock, recording::Mode};
 use crate::Result;
 use selvedge_device::kernel::Entry;
-use std::{fmt, mem};
+use std::{
+    fmt,
+    mem::{self, MaybeUninit},
+};
 
 /// The kernels that some work would launch, from [`Device::plan`].
 ///
@@ -25,7 +23,8 @@ pub struct Plan {
 pub struct KernelLaunch {
     entry: &'static Entry,
     geometry: Geometry,
-    params: OwnedParams,
+    /// Padding included, and aligned for any kernel.
+    params: Vec<MaybeUninit<u128>>,
 }
 
 impl Device {
@@ -58,8 +57,8 @@ impl Device {
         Ok(Plan { device: self.clone(), launches })
     }
 
-    /// Has the driver compile every kernel now, on all cores. [`Plan::load`] compiles only those
-    /// that a program needs, in far less time.
+    /// Has the driver compile every kernel now. Until the driver has cached them, that takes tens of
+    /// seconds; [`Plan::load`] compiles only those that a program needs.
     ///
     /// # Errors
     /// [`Driver`](crate::Error::Driver), with the compiler's log, if the driver rejects one.
@@ -85,11 +84,22 @@ impl Plan {
 
 impl KernelLaunch {
     /// # Safety
-    /// As [`Launch::copy_params`].
+    /// The parameters are the kernel's.
     pub(super) unsafe fn new(launch: &Launch<'_>) -> Self {
-        // SAFETY: the caller's promise.
-        let params = unsafe { launch.copy_params() };
+        let bytes = launch.entry.params_bytes;
+        let mut params = vec![MaybeUninit::uninit(); bytes.div_ceil(16)];
+        // SAFETY: both are this large, and parameters hold only numbers.
+        unsafe { params.as_mut_ptr().cast::<u8>().copy_from(launch.params.cast(), bytes) };
         Self { entry: launch.entry, geometry: launch.geometry, params }
+    }
+
+    pub(super) fn borrow<'a>(&'a self, accesses: &'a [Access<'a>]) -> Launch<'a> {
+        Launch {
+            entry: self.entry,
+            geometry: self.geometry,
+            params: self.params().cast(),
+            accesses,
+        }
     }
 
     /// The kernel's one argument, so that the benchmark can launch it bare.

@@ -1,8 +1,7 @@
 //! Streams that take note of work and run none: the ground of plans and graphs.
 
 use super::{
-    Access, Allocation, KernelLaunch, Stream, Usage, allocation::Lease, backend::RawStream, lock,
-    timeline::Timeline,
+    Access, Allocation, KernelLaunch, Stream, Usage, Work, allocation::Lease, backend::Launch, lock,
 };
 use crate::{Error, Result};
 use std::sync::{Arc, Mutex};
@@ -10,13 +9,17 @@ use std::sync::{Arc, Mutex};
 /// What a stream does with the work that it is given.
 pub(super) enum Mode {
     Run,
-    /// It lists the kernels, and the back end sees nothing.
+    /// It lists the kernels.
     Plan(Mutex<Vec<KernelLaunch>>),
-    /// The back end captures the work, and the stream lists what each step touches.
+    /// It keeps every step, with its memory.
     Capture(Mutex<Vec<Step>>),
 }
 
-pub(super) type Step = Vec<HeldAccess>;
+pub(super) struct Step {
+    /// Absent for a step that only touches its views.
+    pub work: Option<Work<KernelLaunch>>,
+    pub accesses: Vec<HeldAccess>,
+}
 
 /// An [`Access`] that keeps its memory alive.
 pub(super) struct HeldAccess {
@@ -58,17 +61,20 @@ impl HeldAccess {
 
 impl Mode {
     /// Takes the place of running a piece of work.
-    pub fn note(
-        &self,
-        timeline: &Timeline,
-        accesses: &[Access<'_>],
-        enqueue: impl FnOnce(RawStream) -> Result<()>,
-    ) -> Result<()> {
-        let Self::Capture(steps) = self else { return Ok(()) };
-        // Held across both, so that threads which share the stream give both the same order.
-        let mut steps = lock(steps);
-        steps.push(accesses.iter().map(HeldAccess::new).collect());
-        enqueue(timeline.raw)
+    ///
+    /// # Safety
+    /// As [`Stream::perform`].
+    pub unsafe fn note(&self, accesses: &[Access<'_>], work: Option<&Work<Launch<'_>>>) {
+        // SAFETY: the caller vouches for the parameters.
+        let work = work.map(|work| work.map(|launch| unsafe { KernelLaunch::new(launch) }));
+        match (self, work) {
+            (Self::Plan(launches), Some(Work::Launch(launch))) => lock(launches).push(launch),
+            (Self::Capture(steps), work) => {
+                lock(steps)
+                    .push(Step { work, accesses: accesses.iter().map(HeldAccess::new).collect() });
+            }
+            _ => {}
+        }
     }
 }
 

@@ -1,10 +1,9 @@
 //! An ordered queue of work, and the one gate through which work reaches a back end.
 
 use super::{
-    Access, Allocation, Device, Geometry, Kernel, KernelLaunch, Usage,
+    Access, Allocation, Device, Geometry, Kernel, Usage, Work,
     backend::{Backend, Launch, RawStream},
     fault::{Causes, Taint, Watch},
-    lock,
     recording::Mode,
     timeline::{Owner, Timeline},
 };
@@ -63,7 +62,7 @@ impl Stream {
         }
         let allocation = Allocation::zeroed(self.device(), bytes)?;
         // To each replay it is new memory, free of the last one's faults.
-        self.submit(&[allocation.access(Usage::Write)], |_, _| Ok(()))?;
+        self.touch(&[allocation.access(Usage::Write)])?;
         Ok(allocation)
     }
 
@@ -77,31 +76,48 @@ impl Stream {
         self.device().check_same(operation, argument, found)
     }
 
-    /// Runs `enqueue`, which puts work on the raw stream, after the work that `accesses` depend on.
-    pub(crate) fn submit(
+    /// Runs work after all that `accesses` depend on, or notes it for a plan or a graph.
+    ///
+    /// # Safety
+    /// As [`Backend::perform`], for work that touches only what `accesses` declare, in the way
+    /// declared. A view that it writes is borrowed exclusively by the caller.
+    pub(crate) unsafe fn perform(
         &self,
         accesses: &[Access<'_>],
-        enqueue: impl FnOnce(&dyn Backend, RawStream) -> Result<()>,
+        work: &Work<Launch<'_>>,
     ) -> Result<()> {
-        self.submit_tainted(accesses, enqueue).map(drop)
+        for access in accesses {
+            self.check_device("perform", "tensor", access.allocation.device())?;
+        }
+        if !matches!(self.mode, Mode::Run) {
+            // SAFETY: the caller's promise.
+            unsafe { self.mode.note(accesses, Some(work)) };
+            return Ok(());
+        }
+        // SAFETY: the caller's promise, and `submit` orders what the work touches.
+        self.submit(accesses, |backend, raw| unsafe { backend.perform(raw, work) }).map(drop)
     }
 
-    /// As [`submit`](Self::submit), and gives the taint of the work's results.
-    pub(super) fn submit_tainted(
+    /// Orders, and passes on faults, as work on these views would. They are of the stream's device.
+    pub(crate) fn touch(&self, accesses: &[Access<'_>]) -> Result<()> {
+        if matches!(self.mode, Mode::Run) {
+            return self.submit(accesses, |_, _| Ok(())).map(drop);
+        }
+        // SAFETY: there is no work.
+        unsafe { self.mode.note(accesses, None) };
+        Ok(())
+    }
+
+    /// Runs `enqueue`, which puts work on the raw stream, after the work that `accesses` depend on.
+    /// It gives the taint of the results. The stream runs its work, and is of the views' device.
+    pub(super) fn submit(
         &self,
         accesses: &[Access<'_>],
         enqueue: impl FnOnce(&dyn Backend, RawStream) -> Result<()>,
     ) -> Result<Option<Taint>> {
-        let mut writes_captured = false;
-        for access in accesses {
-            self.check_device("submit", "tensor", access.allocation.device())?;
-            writes_captured |= access.usage != Usage::Read && access.allocation.was_captured();
-        }
-        if !matches!(self.mode, Mode::Run) {
-            let enqueue = |raw| enqueue(self.device().backend(), raw);
-            return self.mode.note(&self.timeline, accesses, enqueue).map(|()| None);
-        }
-        let _turn = writes_captured.then(|| self.device().graph_turn());
+        let writes_captured =
+            |access: &Access<'_>| access.usage != Usage::Read && access.allocation.was_captured();
+        let _turn = accesses.iter().any(writes_captured).then(|| self.device().graph_turn());
         let causes = Causes::of(accesses);
         let work = self.enqueue_in_order(accesses, enqueue)?;
         Ok(self.spread(accesses, causes, work))
@@ -145,10 +161,10 @@ impl Stream {
             accesses,
         };
         // SAFETY: the caller's promise, and `Kernel<P>` takes a `P`.
-        unsafe { self.launch_untyped(&launch) }
+        unsafe { self.launch_untyped(launch) }
     }
 
-    unsafe fn launch_untyped(&self, launch: &Launch<'_>) -> Result<()> {
+    unsafe fn launch_untyped(&self, launch: Launch<'_>) -> Result<()> {
         let Geometry { grid: [x, y, z], threads, shared_bytes } = launch.geometry;
         if x == 0 || y == 0 || z == 0 {
             return Ok(());
@@ -161,12 +177,8 @@ impl Stream {
             let reason = format!("{:?} is past the device's limits", launch.geometry);
             return Err(Error::Kernel { kernel: launch.entry.name, reason });
         }
-        if let Mode::Plan(launches) = &self.mode {
-            // SAFETY: the caller vouches for the parameters.
-            lock(launches).push(unsafe { KernelLaunch::new(launch) });
-        }
-        // SAFETY: the caller vouches for the kernel, and `submit` orders what it touches.
-        self.submit(launch.accesses, |backend, raw| unsafe { backend.launch(raw, launch) })
+        // SAFETY: the caller's promise.
+        unsafe { self.perform(launch.accesses, &Work::Launch(launch)) }
     }
 
     /// Copies `from` to the device, and waits.
@@ -195,7 +207,7 @@ impl Stream {
             return self.synchronize();
         }
         // SAFETY: the caller's promise, and the wait keeps `to` borrowed.
-        let taint = self.submit_tainted(&[from], |backend, raw| unsafe {
+        let taint = self.submit(&[from], |backend, raw| unsafe {
             backend.download(raw, to.as_mut_ptr(), from.address, to.len())
         })?;
         self.timeline.synchronize()?;
@@ -216,9 +228,9 @@ impl Stream {
             return Ok(());
         }
         // SAFETY: the caller's promise.
-        self.submit(&[from, to], |backend, raw| unsafe {
-            backend.copy(raw, to.address, from.address, bytes)
-        })
+        unsafe {
+            self.perform(&[from, to], &Work::Copy { to: to.address, from: from.address, bytes })
+        }
     }
 
     /// Sets every byte of a dense view of `bytes` bytes.
@@ -230,7 +242,7 @@ impl Stream {
             return Ok(());
         }
         // SAFETY: the caller's promise.
-        self.submit(&[to], |backend, raw| unsafe { backend.set(raw, to.address, byte, bytes) })
+        unsafe { self.perform(&[to], &Work::Set { to: to.address, byte, bytes }) }
     }
 }
 

@@ -55,7 +55,7 @@ impl Stream {
         self.check_running(operation)?;
         self.check_device(operation, "tensor", view.device())?;
         // Empty work on both sides, so that no lock is held while the caller's code runs.
-        let touch = || self.submit(&[view.access(usage)], |_, _| Ok(()));
+        let touch = || self.touch(&[view.access(usage)]);
         touch()?;
         let result = work(view.address);
         touch().map(|()| result)

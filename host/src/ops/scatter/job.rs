@@ -68,7 +68,7 @@ impl<'a> Operands<'a> {
         self.copy_data(stream)?;
         indices.check_all(stream, None)?;
         // The output must carry the verdict, though no kernel touches it.
-        stream.submit(&[indices.check.access(), self.out.access(Usage::Update)], |_, _| Ok(()))?;
+        stream.touch(&[indices.check.access(), self.out.access(Usage::Update)])?;
         Ok(ScatterStrategy::Atomic)
     }
 }

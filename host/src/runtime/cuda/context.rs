@@ -9,7 +9,7 @@ const OLDEST_CAPABILITY: (u32, u32) = (8, 0);
 
 pub(super) struct Context {
     pub device: sys::CUdevice,
-    raw: sys::CUcontext,
+    pub raw: sys::CUcontext,
 }
 
 // SAFETY: the driver lets any thread use a context, and this is only its handle.

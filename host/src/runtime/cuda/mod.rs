@@ -7,7 +7,7 @@ mod module;
 
 use super::{
     DeviceInfo,
-    backend::{Backend, Launch, RawEvent, RawGraph, RawStream, Timing, host_out_of_memory},
+    backend::{Backend, Graphs, Launch, RawEvent, RawStream, Timing, host_out_of_memory},
     ptx,
 };
 use crate::{Error, Result};
@@ -21,10 +21,9 @@ use selvedge_device::{arch::Global, kernel::Entry};
 use std::{
     ptr,
     sync::{
-        OnceLock,
-        atomic::{AtomicU32, AtomicUsize, Ordering},
+        Mutex, OnceLock,
+        atomic::{AtomicU32, Ordering},
     },
-    thread,
     time::Duration,
 };
 
@@ -39,6 +38,8 @@ pub(super) struct Cuda {
     pool: sys::CUmemoryPool,
     /// In the order of `ptx::MODULES`, each loaded on first use.
     modules: Vec<OnceLock<Module>>,
+    /// The driver compiles one module at a time, so threads that need the same one had better share it.
+    loading: Mutex<()>,
     cublas: crate::blas::Cublas,
     context: Context,
 }
@@ -78,13 +79,19 @@ impl Cuda {
             call!(cuMemPoolSetAttribute(pool, threshold, (&raw mut kept).cast()))?;
         }
         let modules = ptx::MODULES.iter().map(|_| OnceLock::new()).collect();
-        Ok((Self { info: info.clone(), pool, modules, cublas: Default::default(), context }, info))
+        let (loading, cublas) = Default::default();
+        Ok((Self { info: info.clone(), pool, modules, loading, cublas, context }, info))
     }
 
     /// The context must be bound.
     fn function(&self, index: usize) -> Result<sys::CUfunction> {
-        if let Some(module) = self.modules[index].get() {
-            return Ok(module.function);
+        let loaded = || self.modules[index].get().map(|module| module.function);
+        if let Some(function) = loaded() {
+            return Ok(function);
+        }
+        let _turn = super::lock(&self.loading);
+        if let Some(function) = loaded() {
+            return Ok(function);
         }
         let (name, ptx) = ptx::MODULES[index];
         let module = Module::load(name, ptx, self.info.shared_bytes)?;
@@ -329,40 +336,15 @@ impl Backend for Cuda {
     }
 
     fn load_all(&self) -> Result<()> {
-        let next = AtomicUsize::new(0);
-        let load_some = || {
-            let _bound = self.context.bind()?;
-            loop {
-                let index = next.fetch_add(1, Ordering::Relaxed);
-                let Some((name, _)) = ptx::MODULES.get(index) else { return Ok(()) };
-                if !name.ends_with("_sm90") || self.info.compute_capability >= (9, 0) {
-                    self.function(index)?;
-                }
-            }
-        };
-        thread::scope(|scope| {
-            let cores = thread::available_parallelism().map_or(1, usize::from);
-            let spawn = |_| thread::Builder::new().spawn_scoped(scope, load_some).ok();
-            let others: Vec<_> = (1..cores).filter_map(spawn).collect();
-            others.into_iter().flat_map(|other| other.join()).fold(load_some(), Result::and)
-        })
-    }
-
-    fn capture(&self, stream: RawStream, work: &mut dyn FnMut() -> Result<()>) -> Result<RawGraph> {
         let _bound = self.context.bind()?;
-        Ok(RawGraph(graph::capture(handle(stream), work)?.expose_provenance()))
+        let runs_here =
+            |name: &str| !name.ends_with("_sm90") || self.info.compute_capability >= (9, 0);
+        let mut modules = ptx::MODULES.iter().enumerate().filter(|(_, (name, _))| runs_here(name));
+        modules.try_for_each(|(index, _)| self.function(index).map(drop))
     }
 
-    unsafe fn launch_graph(&self, stream: RawStream, graph: RawGraph) -> Result<()> {
-        let _bound = self.context.bind()?;
-        // SAFETY: the caller's promise.
-        unsafe { call!(cuGraphLaunch(ptr::with_exposed_provenance_mut(graph.0), handle(stream))) }
-    }
-
-    unsafe fn destroy_graph(&self, graph: RawGraph) {
-        let _bound = self.context.bind();
-        // SAFETY: the caller gives the graph up. The driver lets its launches finish.
-        let _ = unsafe { call!(cuGraphExecDestroy(ptr::with_exposed_provenance_mut(graph.0))) };
+    fn graphs(&self) -> Option<&dyn Graphs> {
+        Some(self)
     }
 }
 

@@ -2,35 +2,40 @@
 
 use super::{
     Emulator,
-    queue::{
-        Queues, State,
-        trace::{self, Call},
-    },
+    trace::{self, Call},
 };
 use crate::{
     Error, Result,
     runtime::{
         Access,
-        backend::{Backend, Launch, RawEvent, RawGraph, RawStream, Timing, host_out_of_memory},
+        backend::{Backend, Launch, RawEvent, RawStream, Timing, host_out_of_memory},
+        lock,
     },
 };
-use selvedge_device::{
-    arch::{
-        Global,
-        engine::{self, Region},
-    },
-    kernel::Entry,
+use selvedge_device::arch::{
+    Global,
+    engine::{self, Region},
 };
 use std::{
     alloc, ptr,
+    sync::Mutex,
     time::{Duration, Instant},
 };
 
+/// Work runs at once, on the calling thread, so streams have nothing to wait for.
 pub(super) struct Emulated {
     settings: Emulator,
     /// An event is the nanoseconds since this.
     opened: Instant,
-    queues: Queues,
+    /// Held during every access to device memory: kernels read a little beyond their views, which
+    /// on the host would race with another thread's kernel.
+    state: Mutex<State>,
+}
+
+struct State {
+    seed: u64,
+    allocated: u64,
+    streams: usize,
 }
 
 fn host(address: u64) -> *mut u8 {
@@ -43,13 +48,14 @@ fn layout(bytes: usize) -> Option<alloc::Layout> {
 
 impl Emulated {
     pub fn new(settings: Emulator) -> Self {
-        Self { queues: Queues::new(settings.seed), opened: Instant::now(), settings }
+        let state = Mutex::new(State { seed: settings.seed, allocated: 0, streams: 0 });
+        Self { state, opened: Instant::now(), settings }
     }
 
     /// # Safety
     /// As `ptr::copy_nonoverlapping`.
     unsafe fn transfer(&self, to: *mut u8, from: *const u8, bytes: usize) -> Result<()> {
-        let _exclusive = self.queues.state();
+        let _exclusive = lock(&self.state);
         // SAFETY: the caller's promise.
         unsafe { to.copy_from_nonoverlapping(from, bytes) };
         Ok(())
@@ -58,16 +64,16 @@ impl Emulated {
 
 impl Backend for Emulated {
     fn create_stream(&self) -> Result<RawStream> {
-        Ok(self.queues.create())
+        let mut state = lock(&self.state);
+        state.streams += 1;
+        Ok(RawStream(state.streams))
     }
 
     unsafe fn adopt_stream(&self, _: RawStream) -> Result<RawStream> {
         self.create_stream()
     }
 
-    unsafe fn destroy_stream(&self, stream: RawStream) {
-        self.queues.destroy(stream);
-    }
+    unsafe fn destroy_stream(&self, _: RawStream) {}
 
     fn synchronize(&self, _: RawStream) -> Result<()> {
         Ok(())
@@ -102,7 +108,7 @@ impl Backend for Emulated {
     }
 
     fn allocate(&self, _: RawStream, bytes: usize) -> Result<u64> {
-        let mut state = self.queues.state();
+        let mut state = lock(&self.state);
         let (info, requested) = (&self.settings.info, bytes as u64);
         let free = info.memory_bytes - state.allocated;
         let layout = layout(bytes).filter(|_| requested <= free);
@@ -127,12 +133,12 @@ impl Backend for Emulated {
         if let Some(layout) = layout(bytes) {
             // SAFETY: `allocate` made it with this layout, and all work on it has run.
             unsafe { alloc::dealloc(host(address), layout) };
-            self.queues.state().allocated -= bytes as u64;
+            lock(&self.state).allocated -= bytes as u64;
         }
     }
 
     fn bytes_in_use(&self) -> Result<u64> {
-        Ok(self.queues.state().allocated)
+        Ok(lock(&self.state).allocated)
     }
 
     fn allocate_pinned(&self, bytes: usize) -> Result<u64> {
@@ -153,7 +159,7 @@ impl Backend for Emulated {
     }
 
     unsafe fn is_raised(&self, flag: Global<u32>) -> bool {
-        let _exclusive = self.queues.state();
+        let _exclusive = lock(&self.state);
         // SAFETY: the caller's promise, and no kernel is running.
         unsafe { host(flag.address()).cast::<u32>().read() != 0 }
     }
@@ -168,73 +174,41 @@ impl Backend for Emulated {
         unsafe { self.transfer(to, host(from), bytes) }
     }
 
-    unsafe fn copy(&self, stream: RawStream, to: u64, from: u64, bytes: usize) -> Result<()> {
-        self.queues.give(stream, move |_| {
-            // SAFETY: the caller vouches for both ranges, and that they are apart.
-            unsafe { host(to).copy_from_nonoverlapping(host(from), bytes) };
-            Ok(())
-        })
+    unsafe fn copy(&self, _: RawStream, to: u64, from: u64, bytes: usize) -> Result<()> {
+        // SAFETY: the caller vouches for both ranges, and that they are apart.
+        unsafe { self.transfer(host(to), host(from), bytes) }
     }
 
-    unsafe fn set(&self, stream: RawStream, to: u64, byte: u8, bytes: usize) -> Result<()> {
-        self.queues.give(stream, move |_| {
-            // SAFETY: the caller vouches for the range.
-            unsafe { host(to).write_bytes(byte, bytes) };
-            Ok(())
-        })
+    unsafe fn set(&self, _: RawStream, to: u64, byte: u8, bytes: usize) -> Result<()> {
+        let _exclusive = lock(&self.state);
+        // SAFETY: the caller vouches for the range.
+        unsafe { host(to).write_bytes(byte, bytes) };
+        Ok(())
     }
 
     fn prepare_blas(&self) -> Result<usize> {
-        // It needs none, but a token one is tracked as a GPU's is.
-        Ok(256)
+        Ok(0)
     }
 
-    unsafe fn gemm(&self, stream: RawStream, &call: &crate::blas::GemmCall) -> Result<()> {
-        self.queues.give(stream, move |_| {
-            // SAFETY: the caller vouches for the matrices, and the queues run one piece at a time.
-            unsafe { call.emulate() };
-            Ok(())
-        })
+    unsafe fn gemm(&self, _: RawStream, call: &crate::blas::GemmCall) -> Result<()> {
+        let _exclusive = lock(&self.state);
+        // SAFETY: the caller vouches for the matrices, and the lock keeps other threads out.
+        unsafe { call.emulate() };
+        Ok(())
     }
 
-    unsafe fn launch(&self, stream: RawStream, launch: &Launch<'_>) -> Result<()> {
-        let Launch { entry, geometry, accesses, .. } = *launch;
+    unsafe fn launch(&self, _: RawStream, launch: &Launch<'_>) -> Result<()> {
+        let Launch { entry, geometry, params, accesses } = *launch;
         let checks = accesses.iter().filter_map(|view| view.allocation.check());
         let flags = checks.map(|check| Region::new(check.sink.flag.address(), 4, &[], &[], true));
         let regions: Vec<_> = accesses.iter().map(Access::region).chain(flags).collect();
-        // SAFETY: the caller's promise.
-        let params = unsafe { launch.copy_params() };
+        let mut state = lock(&self.state);
+        state.seed = state.seed.wrapping_add(0x9e37_79b9_7f4a_7c15);
         let check_races = self.settings.check_races;
-        self.queues.give(stream, move |state: &mut State| {
-            let run = engine::Launch {
-                geometry,
-                regions: &regions,
-                seed: state.next_seed(),
-                check_races,
-            };
-            // SAFETY: the regions lie in padded allocations that the accesses keep alive, and the
-            // state's lock keeps other threads out of them.
-            let outcome = unsafe { engine::run(entry, params.as_ptr().cast(), &run) };
-            outcome.map_err(|reason| Error::Kernel { kernel: entry.name, reason })
-        })
+        let run = engine::Launch { geometry, regions: &regions, seed: state.seed, check_races };
+        // SAFETY: the regions lie in padded allocations that the accesses keep alive, and the lock
+        // keeps other threads out of them.
+        let outcome = unsafe { engine::run(entry, params, &run) };
+        outcome.map_err(|reason| Error::Kernel { kernel: entry.name, reason })
     }
-
-    fn load(&self, _: &'static Entry) -> Result<()> {
-        Ok(())
-    }
-
-    fn load_all(&self) -> Result<()> {
-        Ok(())
-    }
-
-    fn capture(&self, stream: RawStream, work: &mut dyn FnMut() -> Result<()>) -> Result<RawGraph> {
-        self.queues.capture(stream, work)
-    }
-
-    unsafe fn launch_graph(&self, _: RawStream, graph: RawGraph) -> Result<()> {
-        self.queues.replay(graph)
-    }
-
-    /// Its work goes with the stream that captured it.
-    unsafe fn destroy_graph(&self, _: RawGraph) {}
 }

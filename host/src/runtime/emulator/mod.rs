@@ -1,12 +1,10 @@
 //! The device that runs the kernels' own source on the CPU.
 
 mod backend;
-mod queue;
+pub(super) mod trace;
 
 use super::{Device, DeviceInfo, backend::RawStream};
 use backend::Emulated;
-#[cfg(test)]
-pub(super) use queue::trace;
 
 /// Settings for an emulated device, which runs the GPU's kernels on the CPU and checks them.
 ///
