@@ -8,14 +8,16 @@ mod middle;
 mod sides;
 
 use crate::{
-    arch::{Global, Plain, thread},
+    arch::{Global, Plain, hint, thread},
     image::{BorderMode, Images, Tiling},
 };
 
 /// The threads in a block.
 pub const THREADS: u32 = 256;
-/// The rows that a thread writes.
-pub const ROWS: usize = 4;
+/// The rows that a thread of the middle writes.
+pub const MIDDLE_ROWS: usize = 4;
+/// The rows that a thread of the sides writes.
+pub const SIDE_ROWS: usize = 8;
 
 /// The parameters of every kernel here. Horizontal positions count bytes from a frame's left edge.
 #[repr(C)]
@@ -84,30 +86,64 @@ impl Span {
     }
 }
 
-impl Part {
-    /// This thread's column in a tile, the index of its first row, and the step to each next.
+/// One thread's work: a column of a part, in `ROWS` of its rows.
+struct Share<const ROWS: usize> {
+    column: i64,
+    /// The index of its first row in the part.
+    first: u64,
+    step: u64,
+}
+
+impl<const ROWS: usize> Share<ROWS> {
     #[inline(always)]
-    fn locate(&self, tile: u64) -> Option<(i64, u64, u64)> {
-        let (down, across) = (tile / self.across.max(1), tile % self.across.max(1));
-        let column = u64::from(thread::index() & ((1 << self.column_bits) - 1));
-        let column = (across << self.column_bits) + column;
-        let step = u64::from(THREADS >> self.column_bits);
-        let first = down * step * ROWS as u64 + u64::from(thread::index() >> self.column_bits);
-        (column < self.columns.count).then_some((self.columns.position(column), first, step))
+    fn of(part: &Part, tile: u64) -> Option<Self> {
+        let (down, across) = (tile / part.across.max(1), tile % part.across.max(1));
+        let column = (across << part.column_bits)
+            + u64::from(thread::index() & ((1 << part.column_bits) - 1));
+        let step = u64::from(THREADS >> part.column_bits);
+        let first = down * step * ROWS as u64 + u64::from(thread::index() >> part.column_bits);
+        (column < part.columns.count).then_some(Self {
+            column: part.columns.position(column),
+            first,
+            step,
+        })
     }
 
-    /// Calls `write` for each of a thread's rows, in a loop that stays rolled.
+    /// Its `i`th row of the frame and the same row of the image, if the image has it. The part must
+    /// have no gap in its rows.
     #[inline(always)]
-    fn for_rows(&self, first: u64, step: u64, mut write: impl FnMut(i64)) {
-        let (mut index, end) = (first, self.rows.count.min(first + step * ROWS as u64));
-        while index < end {
-            write(self.rows.position(index));
-            index += step;
+    fn level_row(&self, params: &Params, i: usize) -> Option<(i64, i64)> {
+        let row = (self.first + i as u64 * self.step) as i64;
+        params.spans(0, row).then_some((row, row - params.corner[0]))
+    }
+
+    /// Calls `write` for each of its rows above and below the image, in a loop that stays rolled.
+    #[inline(always)]
+    fn for_margin_rows(&self, params: &Params, part: &Part, mut write: impl FnMut(i64)) {
+        let last = self.first + (ROWS as u64 - 1) * self.step;
+        if part.rows.gap == 0 && params.spans(0, self.first as i64) && params.spans(0, last as i64)
+        {
+            return;
+        }
+        let mut index = self.first;
+        while index < part.rows.count.min(last + 1) {
+            hint::keep_rolled();
+            let row = part.rows.position(index);
+            if !params.spans(0, row) {
+                write(row);
+            }
+            index += self.step;
         }
     }
 }
 
 impl Params {
+    /// Whether the image spans a row (axis 0) or a column of pixels (axis 1) of its frame.
+    #[inline(always)]
+    fn spans(&self, axis: usize, position: i64) -> bool {
+        ((position - self.corner[axis]) as u64) < self.size[axis] as u64
+    }
+
     /// The row of `image` that supplies a row of its frame, or `None` where the constant does.
     #[inline(always)]
     fn source_row(&self, image: Global<u8>, row: i64) -> Option<Global<u8>> {

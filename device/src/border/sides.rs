@@ -1,6 +1,6 @@
 //! The left and right margins, and the ends of each row that the middle leaves, by the element.
 
-use super::Params;
+use super::{Params, SIDE_ROWS, Share};
 use crate::{
     arch::{Global, Plain},
     image::split,
@@ -8,31 +8,45 @@ use crate::{
 
 #[inline(always)]
 pub unsafe fn write<E: Plain>(params: &Params, image: Global<u8>, frame: Global<u8>, tile: u64) {
-    let Some((column, first, step)) = params.sides.locate(tile) else { return };
-    let byte = column * size_of::<E>() as i64;
+    let Some(share) = Share::<SIDE_ROWS>::of(&params.sides, tile) else { return };
+    let byte = share.column * size_of::<E>() as i64;
     let (pixel, within) = split(byte, params.pixel_bytes);
-    let inside = |position: i64, axis: usize| {
-        ((position - params.corner[axis]) as u64) < params.size[axis] as u64
-    };
     let source_pixel = params.border.resolve(pixel - params.corner[1], params.size[1]);
     let source_byte =
         source_pixel.map(|pixel| pixel * i64::from(params.pixel_bytes) + i64::from(within));
     let constant: E = core::mem::transmute_copy(&params.constant(within));
+    // This thread's element in a row of the frame, unless the middle writes it.
+    let place = |row: i64| {
+        let to = frame.offset(row * params.frames.row_stride + byte);
+        (!params.covers(byte - (to.address() % 16) as i64)).then_some(to.cast::<E>())
+    };
+    let value = |row: Option<Global<u8>>| match (row, source_byte) {
+        (Some(row), Some(byte)) => row.offset(byte).cast().load_readonly(),
+        _ => constant,
+    };
 
-    params.sides.for_rows(
-        first,
-        step,
+    share.for_margin_rows(
+        params,
+        &params.sides,
         #[inline(always)]
         |row| {
-            let to = frame.offset(row * params.frames.row_stride + byte);
-            let in_place = params.in_place && inside(row, 0) && inside(pixel, 1);
-            if in_place || params.covers(byte - (to.address() % 16) as i64) {
-                return;
+            if let Some(to) = place(row) {
+                to.store(value(params.source_row(image, row)));
             }
-            to.cast().store(match (params.source_row(image, row), source_byte) {
-                (Some(from), Some(byte)) => from.offset(byte).cast().load_readonly(),
-                _ => constant,
-            });
         },
     );
+    if !(params.in_place && params.spans(1, pixel)) {
+        // Every load starts before the first is used.
+        let mut copies = [(None, constant); SIDE_ROWS];
+        crate::unroll!(SIDE_ROWS, |i| {
+            let Some((row, image_row)) = share.level_row(params, i) else { return };
+            if let Some(to) = place(row) {
+                copies[i] =
+                    (Some(to), value(Some(image.offset(image_row * params.source.row_stride))));
+            }
+        });
+        crate::unroll!(SIDE_ROWS, |i| if let (Some(to), element) = copies[i] {
+            to.store(element);
+        });
+    }
 }

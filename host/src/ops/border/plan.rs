@@ -5,14 +5,16 @@ use crate::{
     runtime::{Geometry, Kernel},
 };
 use selvedge_device::{
-    border::{Params, Part, ROWS, Span, THREADS, kernels::*},
+    border::{MIDDLE_ROWS, Params, Part, SIDE_ROWS, Span, THREADS, kernels::*},
     image::{BorderMode, Images, Tiling},
 };
 
 /// Rows of at least this many bytes give each warp whole lines of the cache to write.
 const WIDE_ROW: u64 = 2048;
 const CACHE_LINE: u64 = 128;
-const TILE_COLUMNS: u64 = 64;
+/// The most columns in a tile, and the rows of each thread.
+const MIDDLE_TILE: (u64, usize) = (64, MIDDLE_ROWS);
+const SIDE_TILE: (u64, usize) = (16, SIDE_ROWS);
 
 /// A checked frame that is not empty.
 pub(super) struct Job {
@@ -41,6 +43,7 @@ pub(super) fn plan(job: &Job) -> (&'static Kernel<Params>, Geometry, Params) {
     let alignment = if covered_bytes >= WIDE_ROW { CACHE_LINE } else { 16 };
     let frame_rows = top + height + bottom;
     let middle = part(
+        MIDDLE_TILE,
         span(frame_rows, top, if job.in_place { height } else { 0 }),
         span((covered_bytes + alignment - 16) / 16, 0, 0),
     );
@@ -52,7 +55,7 @@ pub(super) fn plan(job: &Job) -> (&'static Kernel<Params>, Geometry, Params) {
         image_bytes.saturating_sub(2 * end),
     ]
     .map(|bytes| bytes / element_bytes);
-    let sides = part(span(frame_rows, 0, 0), span(all, gap_start, gap));
+    let sides = part(SIDE_TILE, span(frame_rows, 0, 0), span(all, gap_start, gap));
 
     let pixel = &bytemuck::bytes_of(&job.constant)[..pixel_bytes];
     let pattern: [u8; 48] = std::array::from_fn(|byte| pixel[byte % pixel_bytes]);
@@ -85,9 +88,9 @@ fn span(len: u64, gap_start: u64, gap: u64) -> Span {
     Span { count: len - gap, gap_start, gap }
 }
 
-fn part(rows: Span, columns: Span) -> Part {
-    let tile_columns = columns.count.min(TILE_COLUMNS).next_power_of_two();
-    let tile_rows = u64::from(THREADS) / tile_columns * ROWS as u64;
+fn part((widest, thread_rows): (u64, usize), rows: Span, columns: Span) -> Part {
+    let tile_columns = columns.count.min(widest).next_power_of_two();
+    let tile_rows = u64::from(THREADS) / tile_columns * thread_rows as u64;
     let across = columns.count.div_ceil(tile_columns);
     Part {
         rows,
