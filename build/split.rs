@@ -38,7 +38,9 @@ fn module(entry: &Item, items: &[Item]) -> Result<String> {
     {
         ptx += &item.text;
     }
-    Ok(ptx + &with_launch_bounds(entry)?)
+    // `arch::param` cannot know which kernel it is inlined into.
+    let own_params = format!("{}_param_0", entry.name);
+    Ok(ptx + &with_launch_bounds(entry)?.replace("own_params", &own_params))
 }
 
 /// Turns the comment that `arch::launch_bounds` leaves into directives.

@@ -11,7 +11,7 @@ use super::{
     slide,
 };
 use crate::{
-    arch::{WARP, hint, shared, thread},
+    arch::{WARP, hint, param, shared, thread},
     image::Tile,
 };
 
@@ -47,18 +47,19 @@ fn tile_bytes(element_bytes: u32, height: u32) -> u32 {
     (RUN as u32 - 1 + height.min(BAND)) * pitch(element_bytes)
 }
 
-/// `HEIGHT` is 0, or else the height of the taps, which then fit one tile, for an output no
-/// narrower than the input.
+/// `HEIGHT` is 0, or else the height of the taps, which then fit one tile and the parameters,
+/// for an output no narrower than the input.
 ///
 /// # Safety
 /// The parameters describe views of the launch, whose input holds `FORMAT`, and a table of taps.
 /// The block has [`THREADS`] threads and [`shared_bytes`] of shared memory.
 #[inline(always)]
-pub(super) unsafe fn run<E: Sample, const FORMAT: u32, const HEIGHT: u32>(params: &Params) {
+pub(super) unsafe fn run<E: Sample, const FORMAT: u32, const HEIGHT: usize>(params: &Params) {
     let format = const { Format::ALL[FORMAT as usize] };
     let Some(index) = params.tiling.locate() else { return };
     let Params { source, output, .. } = params;
-    let (height, width) = (if HEIGHT == 0 { params.size[0] } else { HEIGHT }, params.size[1]);
+    let (height, width) =
+        (if HEIGHT == 0 { params.size[0] } else { HEIGHT as u32 }, params.size[1]);
     let (size, pixel_bytes) = (size_of::<E>() as u32, source.pixel_bytes);
     let (top, left) = (index.down as i64 * RUN as i64, index.across as i64 * i64::from(THREADS));
     let image = source.images.image(index.image);
@@ -79,21 +80,26 @@ pub(super) unsafe fn run<E: Sample, const FORMAT: u32, const HEIGHT: u32>(params
             left: left * i64::from(size) + i64::from(shift),
         };
         let patch = Patch::new(image, tile, (columns - 1) * pixel_bytes);
-        let table = params.taps.add(((band / BAND * width + first) * stride).into());
-        load_taps(taps, table, columns * stride);
-        patch.load::<E>(source, image, outputs);
+        if HEIGHT == 0 {
+            let table = params.taps.add(((band / BAND * width + first) * stride).into());
+            load_taps(taps, table, columns * stride);
+        }
+        let mut column = patch.load::<E>(source, image, outputs).add(thread::index());
         shared::wait_copies::<0>();
         thread::sync_threads();
 
-        let mut column = patch.corner::<E>().add(thread::index());
         // A warp beyond the edge of the image leaves after one column.
-        let (mut line, end) =
-            (taps, taps.add(if warp_left < outputs { columns * stride } else { 0 }));
+        let (mut line, end) = (0, if warp_left < outputs { columns * stride } else { 0 });
         loop {
             hint::keep_rolled();
-            slide::down_column::<E>(&mut sums, column, pitch(size), format, line, rows);
-            (column, line) = (column.byte_offset(pixel_bytes as i32), line.add(stride));
-            if line.address() >= end.address() {
+            if const { HEIGHT == 0 } {
+                slide::down_column(&mut sums, column, pitch(size), format, taps.add(line), rows);
+            } else {
+                let taps = first_taps::<HEIGHT>(params, line);
+                slide::down_column_exactly(&mut sums, column, pitch(size), format, taps);
+            }
+            (column, line) = (column.byte_offset(pixel_bytes as i32), line + stride);
+            if line >= end {
                 break;
             }
         }
@@ -117,4 +123,12 @@ pub(super) unsafe fn run<E: Sample, const FORMAT: u32, const HEIGHT: u32>(params
     // The second of two passes reads `f32`, and writes any type.
     let narrowest = if HEIGHT == 0 && format == Format::F32 { 1 } else { size_of::<E>() };
     output.write(narrowest, &square, sums);
+}
+
+#[inline(always)]
+unsafe fn first_taps<const COUNT: usize>(params: &Params, start: u32) -> [f32; COUNT] {
+    let mut taps = [0.0; COUNT];
+    let offset = core::mem::offset_of!(Params, first_taps) as u32 + start * 4;
+    crate::unroll!(COUNT, |t| taps[t] = param::load_f32(params, offset + t as u32 * 4));
+    taps
 }

@@ -41,61 +41,106 @@ impl Patch {
         Self { tile: Tile { left: tile.left - i64::from(skew), ..tile }, skew, halo }
     }
 
-    /// The first window's corner.
+    /// Starts the load, as `load_tile` does, and gives the first window's corner. Only `outputs`
+    /// elements across have windows in use.
     #[inline(always)]
-    pub fn corner<E>(&self) -> Shared<E> {
+    pub unsafe fn load<E: Plain>(
+        &self,
+        source: &Source,
+        image: Global<u8>,
+        outputs: u32,
+    ) -> Shared<E> {
+        let (first, stride) = (self.first_byte(source, image), source.images.row_stride);
+        let extra_runs = self.extra_runs(self.skew);
+        let inside = self.is_inside::<E>(source, extra_runs);
+        if inside & (stride % 16 == 0) {
+            self.copy_runs::<E>(first, stride, extra_runs);
+        } else if inside & (size_of::<E>() == 4) {
+            self.copy_words(first, stride);
+        } else {
+            self.load_any::<E>(source, image, outputs);
+        }
         self.tile.shared.add(self.skew).cast()
     }
 
-    /// Starts the load, as `load_tile` does. Only `outputs` elements across have windows in use.
+    /// As [`load`](Self::load), for a thread that reads only `row` of the tile, whose first window
+    /// it gives. Each row may then keep its own alignment, and none needs to be shifted.
     #[inline(always)]
-    pub unsafe fn load<E: Plain>(&self, source: &Source, image: Global<u8>, outputs: u32) {
-        let (tile, size) = (&self.tile, size_of::<E>() as u32);
-        let extra_runs = (self.skew + self.halo + 15) >> 4;
-        let right = tile.left + i64::from(THREADS * size + extra_runs * 16);
-        let inside = (tile.rows >= RUN as u32)
-            & (tile.top | tile.left >= 0)
-            & (tile.top + i64::from(tile.rows) <= source.height)
-            & (right <= source.width * i64::from(source.pixel_bytes));
-        let stride = source.images.row_stride;
-        let corner = image.offset(tile.top * stride + tile.left);
-        if inside & (stride % 16 == 0) {
-            self.copy_runs::<E>(corner, stride, extra_runs);
-        } else if inside & (size == 4) {
-            self.copy_words(corner, stride);
+    pub unsafe fn load_ragged<E: Plain>(
+        &self,
+        source: &Source,
+        image: Global<u8>,
+        outputs: u32,
+        row: u32,
+    ) -> Shared<E> {
+        let (first, stride) = (self.first_byte(source, image), source.images.row_stride);
+        let extra_runs = self.extra_runs(if stride % 16 == 0 { self.skew } else { 15 });
+        let skew = if self.is_inside::<E>(source, extra_runs) {
+            self.copy_runs::<E>(first, stride, extra_runs);
+            first.offset(i64::from(row) * stride).address() as u32 % 16
         } else {
-            let [skew, rows, outputs] =
-                [hint::pin(self.skew), hint::pin(tile.rows), hint::pin(outputs)];
-            let tile = Tile { left: hint::pin_i64(tile.left), rows, ..*tile };
-            let image = Global::at(hint::pin_i64(image.address() as i64) as u64);
-            return load_tile::<E, THREADS>(
-                source,
-                image,
-                &tile,
-                skew..skew + outputs * size + self.halo,
-            );
-        }
-        shared::commit_copies();
+            self.load_any::<E>(source, image, outputs);
+            self.skew
+        };
+        self.tile.shared.add(row * self.tile.pitch + skew).cast()
     }
 
-    /// For aligned rows inside the image. Most runs are dealt out in a fixed pattern of whole cache
-    /// lines, which needs no division; the few on either side follow.
     #[inline(always)]
-    unsafe fn copy_runs<E>(&self, corner: Global<u8>, stride: i64, extra_runs: u32) {
+    fn first_byte(&self, source: &Source, image: Global<u8>) -> Global<u8> {
+        image.offset(
+            self.tile.top * source.images.row_stride + self.tile.left + i64::from(self.skew),
+        )
+    }
+
+    /// The runs of 16 bytes that a row needs beyond those of the block's own elements.
+    #[inline(always)]
+    fn extra_runs(&self, skew: u32) -> u32 {
+        (skew + self.halo + 15) >> 4
+    }
+
+    /// Whether the tile is of full height, and clear of every border.
+    #[inline(always)]
+    fn is_inside<E>(&self, source: &Source, extra_runs: u32) -> bool {
+        let Tile { rows, top, left, .. } = self.tile;
+        let bytes = self.skew + THREADS * size_of::<E>() as u32 + extra_runs * 16;
+        (rows >= RUN as u32)
+            & (top | left >= 0)
+            & (top + i64::from(rows) <= source.height)
+            & (left + i64::from(bytes) <= source.width * i64::from(source.pixel_bytes))
+    }
+
+    #[inline(always)]
+    unsafe fn load_any<E: Plain>(&self, source: &Source, image: Global<u8>, outputs: u32) {
+        let [skew, rows, outputs] =
+            [hint::pin(self.skew), hint::pin(self.tile.rows), hint::pin(outputs)];
+        let tile = Tile { left: hint::pin_i64(self.tile.left), rows, ..self.tile };
+        let image = Global::at(hint::pin_i64(image.address() as i64) as u64);
+        let needed = skew..skew + outputs * size_of::<E>() as u32 + self.halo;
+        load_tile::<E, THREADS>(source, image, &tile, needed);
+    }
+
+    /// Copies each row from the aligned address before its first window. Most runs are dealt out in
+    /// a fixed pattern of whole cache lines, which needs no division; the few on either side follow.
+    #[inline(always)]
+    unsafe fn copy_runs<E>(&self, first: Global<u8>, stride: i64, extra_runs: u32) {
         let Tile { shared: tile, pitch, rows, .. } = self.tile;
         let across = THREADS * size_of::<E>() as u32 / 16;
-        let before = ((corner.address() as u32).wrapping_neg() / 16 % 8).min(extra_runs);
+        let before = ((first.address() as u32 / 16).wrapping_neg() % 8).min(extra_runs);
         let place = |row: u32, run: u32| {
-            let to = tile.add(row * pitch + run * 16).cast::<[u32; 4]>();
-            (to, corner.offset(i64::from(row) * stride + i64::from(run * 16)).cast::<[u32; 4]>())
+            (
+                tile.add(row * pitch + run * 16),
+                first.offset(i64::from(row) * stride + i64::from(run * 16)),
+            )
+        };
+        let copy = |(to, from): (Shared<u8>, Global<u8>)| {
+            shared::copy_async::<[u32; 4]>(to.cast(), Global::at(from.address() & !15));
         };
 
         let (thread, step) = (hint::pin(thread::index()), THREADS / across);
-        let (mut to, mut from) = place(thread / across, before + thread % across);
+        let mut next = place(thread / across, before + thread % across);
         let mut copy_next = || {
-            shared::copy_async(to, from);
-            (to, from) =
-                (to.byte_offset((step * pitch) as i32), from.byte_offset(i64::from(step) * stride));
+            copy(next);
+            next = (next.0.add(step * pitch), next.1.offset(i64::from(step) * stride));
         };
         crate::unroll!(8, |i| if i as u32 * step < RUN as u32 {
             copy_next();
@@ -110,20 +155,20 @@ impl Patch {
         let mut run = thread % 2;
         while (run < extra_runs) & (thread / 2 < rows) {
             hint::keep_rolled();
-            let (to, from) = place(thread / 2, if run < before { run } else { run + across });
-            shared::copy_async(to, from);
+            copy(place(thread / 2, if run < before { run } else { run + across }));
             run += 2;
         }
+        shared::commit_copies();
     }
 
-    /// For rows of `f32` inside the image, at any alignment.
+    /// Copies rows of `f32` at any alignment.
     #[inline(always)]
-    unsafe fn copy_words(&self, corner: Global<u8>, stride: i64) {
-        let Tile { pitch, rows, .. } = self.tile;
+    unsafe fn copy_words(&self, first: Global<u8>, stride: i64) {
+        let Tile { shared: tile, pitch, rows, .. } = self.tile;
         let thread = hint::pin(thread::index());
         let place = |row: u32, byte: u32| {
-            let from = corner.offset(i64::from(row) * stride + i64::from(self.skew + byte));
-            (self.corner::<u8>().add(row * pitch + byte).cast::<u32>(), from.cast::<u32>())
+            let from = first.offset(i64::from(row) * stride + i64::from(byte));
+            (tile.add(row * pitch + self.skew + byte).cast::<u32>(), from.cast::<u32>())
         };
         let (mut to, mut from) = place(0, thread * 4);
         for _ in 0..rows {
@@ -137,5 +182,6 @@ impl Patch {
             shared::copy_async(to, from);
             byte += 8;
         }
+        shared::commit_copies();
     }
 }

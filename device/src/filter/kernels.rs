@@ -19,6 +19,9 @@ crate::kernels! {
     filter_direct_u8_h5(Params) threads 128 blocks 7 => direct::run::<u8, U8, 5>;
     filter_direct_u8_h7(Params) threads 128 blocks 7 => direct::run::<u8, U8, 7>;
     filter_direct_u8_h9(Params) threads 128 blocks 7 => direct::run::<u8, U8, 9>;
+    filter_direct_u16_h3(Params) threads 128 blocks 7 => direct::run::<u16, U16, 3>;
+    filter_direct_i16_h3(Params) threads 128 blocks 7 => direct::run::<u16, I16, 3>;
+    filter_direct_f16_h3(Params) threads 128 blocks 7 => direct::run::<u16, F16, 3>;
     filter_direct_f32_h3(Params) threads 128 blocks 7 => direct::run::<f32, F32, 3>;
     filter_direct_f32_h5(Params) threads 128 blocks 7 => direct::run::<f32, F32, 5>;
     filter_direct_f32_h7(Params) threads 128 blocks 7 => direct::run::<f32, F32, 7>;

@@ -20,6 +20,8 @@ use crate::{
 pub const RUN: usize = 32;
 /// The threads in a block, and so the elements across a tile.
 pub const THREADS: u32 = 128;
+/// The taps that fit in the parameters.
+pub const FIRST_TAPS: usize = 144;
 
 /// The parameters of every kernel here.
 #[repr(C)]
@@ -45,6 +47,8 @@ pub struct Params {
     pub pitch: u32,
     /// The output rows of a strip, in the separable kernels.
     pub strip_rows: u32,
+    /// The start of `taps` again, for the direct kernels that are made for one height.
+    pub first_taps: [f32; FIRST_TAPS],
 }
 
 /// This warp's place in its block. The shuffle shows the assembler that the lanes agree, so that

@@ -75,20 +75,21 @@ pub(super) unsafe fn run<E: Sample, const CHANNELS: usize>(params: &Params) {
     let (mut row, mut first) = (0, 0);
     loop {
         let count = (width - first).min(params.piece);
-        let tile = Tile {
-            shared: input,
-            pitch,
-            rows: input_rows.saturating_sub(row).min(RUN as u32),
-            top: top + i64::from(row as i32 - params.reach[0] as i32),
-            left: window_left + i64::from(first * pixel_bytes),
-        };
-        let patch = Patch::new(image, tile, (count - 1) * pixel_bytes);
+        let mut window = input.cast::<E>();
         if row < input_rows {
             if row == 0 || width > params.piece {
                 let table = params.taps.add((height.next_multiple_of(4) + first).into());
                 load_taps(row_taps, table, count);
             }
-            patch.load::<E>(source, image, outputs);
+            let tile = Tile {
+                shared: input,
+                pitch,
+                rows: (input_rows - row).min(RUN as u32),
+                top: top + i64::from(row as i32 - params.reach[0] as i32),
+                left: window_left + i64::from(first * pixel_bytes),
+            };
+            let patch = Patch::new(image, tile, (count - 1) * pixel_bytes);
+            window = patch.load_ragged(source, image, outputs, lane).add(warp * WARP);
         }
         if first == 0 {
             if warp_has_work & (row >= height) {
@@ -117,7 +118,6 @@ pub(super) unsafe fn run<E: Sample, const CHANNELS: usize>(params: &Params) {
         shared::wait_copies::<0>();
         thread::sync_threads();
         if warp_has_work {
-            let window = patch.corner::<E>().byte_offset((lane * pitch) as i32).add(warp * WARP);
             slide::along_row::<E, CHANNELS>(&mut sums, window, params.format, row_taps, count);
         }
         first += count;

@@ -7,6 +7,7 @@ pub mod hint;
 pub mod math;
 pub(super) mod memory;
 pub mod mma;
+pub mod param;
 pub mod shared;
 pub mod thread;
 pub mod warp;

@@ -42,7 +42,9 @@ impl Filter {
     ) -> Result<()> {
         let flipped = self.stencil.flipped;
         let table = self.tables.get(stream.device(), (order, flipped), || {
-            (bytemuck::cast_slice(&self.taps.table(order, flipped)).to_vec(), ())
+            let taps = self.taps.table(order, flipped);
+            let first = std::array::from_fn(|i| taps.get(i).copied().unwrap_or_default());
+            (bytemuck::cast_slice(&taps).to_vec(), first)
         })?;
         let size = order.keep(self.size(), 1);
         let plan = plan::plan(job, order, size, [input, output], stream.device().info());
@@ -58,6 +60,7 @@ impl Filter {
             piece: plan.piece,
             pitch: plan.pitch,
             strip_rows: plan.strip_rows,
+            first_taps: table.facts,
         };
         let accesses = [job.input, job.output, table.memory.access(Usage::Read)];
         // SAFETY: the job describes these views, each tile has one block, and the table and the

@@ -10,6 +10,7 @@ use crate::{
     Element, Error, Result, Stream, Tensor, TensorSpan, TensorView, f16, runtime::TableCache,
     tensor::RawView,
 };
+use selvedge_device::filter::FIRST_TAPS;
 use std::sync::Arc;
 use taps::{Order, Taps};
 
@@ -40,7 +41,7 @@ pub struct Filter {
     delta: f32,
     force_two_passes: bool,
     /// By order, and whether the taps are flipped.
-    tables: Arc<TableCache<(Order, bool)>>,
+    tables: Arc<TableCache<(Order, bool), [f32; FIRST_TAPS]>>,
 }
 
 /// An element type that a [`Filter`] can produce from an image of `T`. The trait is sealed.

@@ -7,7 +7,7 @@ use crate::{
     runtime::{Geometry, Kernel},
 };
 use selvedge_device::{
-    filter::{Format, Params, RUN, THREADS, direct, kernels::*, separable},
+    filter::{FIRST_TAPS, Format, Params, RUN, THREADS, direct, kernels::*, separable},
     image::Tiling,
 };
 
@@ -47,7 +47,8 @@ pub(super) fn plan(
     let (kernel, piece, pitch, rows, shared_bytes);
     if order.is_direct() {
         (piece, pitch, rows) = (direct::piece(width, pixel_bytes), 0, RUN as u32);
-        kernel = direct_kernel(formats, height, piece == width);
+        let is_small = piece == width && width * direct::column_stride(height) <= FIRST_TAPS as u32;
+        kernel = direct_kernel(formats, height, is_small);
         shared_bytes = direct::shared_bytes(formats, height, piece);
     } else {
         kernel = separable_kernel(element_bytes, channels);
@@ -61,18 +62,21 @@ pub(super) fn plan(
     Plan { kernel, geometry, tiling, piece, pitch, strip_rows: rows }
 }
 
-/// `fits_tile` says whether one tile of input serves all the columns of taps.
+/// `is_small` says whether the taps fit one tile of input, and the kernel's parameters.
 fn direct_kernel(
     [input, output]: [Format; 2],
     height: u32,
-    fits_tile: bool,
+    is_small: bool,
 ) -> &'static Kernel<Params> {
-    let may_unroll = fits_tile && output.bytes() >= input.bytes();
+    let may_unroll = is_small && output.bytes() >= input.bytes();
     match (input, if may_unroll { height } else { 0 }) {
         (Format::U8, 3) => &filter_direct_u8_h3,
         (Format::U8, 5) => &filter_direct_u8_h5,
         (Format::U8, 7) => &filter_direct_u8_h7,
         (Format::U8, 9) => &filter_direct_u8_h9,
+        (Format::U16, 3) => &filter_direct_u16_h3,
+        (Format::I16, 3) => &filter_direct_i16_h3,
+        (Format::F16, 3) => &filter_direct_f16_h3,
         (Format::F32, 3) => &filter_direct_f32_h3,
         (Format::F32, 5) => &filter_direct_f32_h5,
         (Format::F32, 7) => &filter_direct_f32_h7,
