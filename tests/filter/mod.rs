@@ -2,6 +2,7 @@
 
 mod errors;
 mod named;
+mod plans;
 mod properties;
 mod reference;
 mod values;

@@ -130,12 +130,15 @@ fn every_length_up_to_34_along_each_axis() {
     });
 }
 
+/// Blocks that are clear of every edge have ways of their own to load and store.
 #[test]
-fn common_squares_with_blocks_clear_of_every_edge() {
-    let mut cases = [3, 5, 7, 9].into_iter().flat_map(|side| [(0, side), (1, side)]);
-    support::for_seeds(8, |stream, rng| {
-        let (type_pair, side) = cases.next().unwrap();
-        check(stream, rng, type_pair, [side; 2], [1, 75, 275, 1]);
+fn unrolled_heights_with_blocks_clear_of_every_edge() {
+    let grey = [3, 5, 7, 9].into_iter().flat_map(|height| [(0, height), (1, height)]);
+    let mut cases = grey.chain((2..TYPE_PAIRS).map(|type_pair| (type_pair, 3))).cycle();
+    support::for_seeds(34, |stream, rng| {
+        let ((type_pair, height), channels) = (cases.next().unwrap(), rng.usize(1..=4));
+        let size = [height, rng.usize(1..=5)];
+        check(stream, rng, type_pair, size, [1, 75, 310 / channels, channels]);
     });
 }
 
@@ -186,6 +189,17 @@ fn views_with_any_strides() {
 
 mod stress {
     use super::*;
+
+    #[test]
+    fn long_taps_with_blocks_clear_of_every_edge() {
+        let cases =
+            [([1, 150], [1, 33, 450, 1]), ([1, 40], [1, 33, 150, 3]), ([40, 1], [1, 140, 300, 1])];
+        let mut cases = cases.into_iter().cycle().enumerate();
+        support::for_seeds(6, |stream, rng| {
+            let (case, (size, shape)) = cases.next().unwrap();
+            check(stream, rng, case % 2, size, shape);
+        });
+    }
 
     #[test]
     fn the_largest_taps() {

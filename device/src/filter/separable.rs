@@ -89,7 +89,7 @@ pub(super) unsafe fn run<E: Sample, const CHANNELS: usize>(params: &Params) {
                 left: window_left + i64::from(first * pixel_bytes),
             };
             let patch = Patch::new(image, tile, (count - 1) * pixel_bytes);
-            window = patch.load_ragged(source, image, outputs, lane).add(warp * WARP);
+            window = patch.load_ragged(source, image, outputs, hint::pin(lane)).add(warp * WARP);
         }
         if first == 0 {
             if warp_has_work & (row >= height) {
@@ -122,7 +122,7 @@ pub(super) unsafe fn run<E: Sample, const CHANNELS: usize>(params: &Params) {
         }
         first += count;
         if first == width {
-            let to = new_sums.add(lane * SUMS_PITCH).cast::<[f32; 4]>();
+            let to = new_sums.add(hint::pin(lane) * SUMS_PITCH).cast::<[f32; 4]>();
             crate::unroll!(RUN / 4, |i| {
                 let four = [sums[4 * i], sums[4 * i + 1], sums[4 * i + 2], sums[4 * i + 3]];
                 to.add(i as u32).store(four);

@@ -1,0 +1,31 @@
+//! Which kernels run, and how many.
+
+use crate::support;
+use selvedge::{Filter, ImageLayout};
+
+/// For a pitched, unaligned batch of colour images.
+fn kernels(filter: Filter) -> Vec<String> {
+    let stream = support::stream();
+    let input = stream.zeros::<u8>([2, 3, 20, 31, 3]).unwrap();
+    let mut output = stream.zeros::<u8>([2, 3, 20, 30, 3]).unwrap();
+    let (filter, region) =
+        (filter.layout(ImageLayout::Interleaved), input.view().narrow(3, 1..).unwrap());
+    let plan = stream.device().plan(|stream| filter.run(stream, region, &mut output)).unwrap();
+    plan.launches().iter().map(|launch| launch.name().to_owned()).collect()
+}
+
+#[test]
+fn a_batch_takes_one_launch_unless_separable_taps_are_very_tall() {
+    let matrix =
+        |size: [usize; 2]| Filter::from_slice(&vec![1.0; size[0] * size[1]], size).unwrap();
+    assert_eq!(kernels(matrix([5, 5])), ["filter_direct_u8_h5"]);
+    assert_eq!(kernels(matrix([9, 13])), ["filter_direct_u8"]);
+    assert_eq!(kernels(matrix([255, 255])), ["filter_direct_u8"]);
+    assert_eq!(kernels(matrix([4095, 1])), ["filter_direct_u8"]);
+    assert_eq!(kernels(matrix([1, 4095])), ["filter_separable_b8_c3"]);
+    assert_eq!(kernels(Filter::box_blur([81, 4095]).unwrap()), ["filter_separable_b8_c3"]);
+    assert_eq!(
+        kernels(Filter::box_blur([82, 3]).unwrap()),
+        ["filter_separable_b8_c3", "filter_direct_f32"]
+    );
+}
