@@ -10,7 +10,8 @@ use selvedge::{Border, Element, ElementType, Filter, FilterOutput, Tensor};
 pub fn measure(bench: &Bench, work: &work::Filter) -> Outcome<Timing> {
     match work.element {
         ElementType::U8 => measure_typed(bench, work, |bits| bits as u8, 0.501),
-        _ => measure_typed(bench, work, data::unit, 1e-4),
+        // The sums, and so their rounding, grow with the number of taps.
+        _ => measure_typed(bench, work, data::unit, 1e-5 + 1e-6 * work.kernel.pow(2) as f64),
     }
 }
 

@@ -77,6 +77,20 @@ fn subnormal_pixels_survive() {
     );
 }
 
+/// The kernels for three rows scale their taps, which must not show at any magnitude.
+#[test]
+fn taps_and_gains_of_every_magnitude_are_exact() {
+    for exponent in [-120, -90, -50, -49, 0, 26, 27, 60, 110] {
+        let (power, tap) = (2f32.powi(exponent), 1.0 + f32::EPSILON);
+        let column = |tap| Filter::new([[0.0], [tap], [0.0]]).unwrap();
+        for filter in [column(tap * power), column(tap).gain(power)] {
+            let expected = [1.0, 255.0, 65535.0].map(|pixel| pixel * tap * power);
+            assert_eq!(run::<u8, f32>(filter.clone(), &[1, 255], &[1, 2]), expected[..2]);
+            assert_eq!(run::<u16, f32>(filter, &[1, 255, 65535], &[1, 3]), expected);
+        }
+    }
+}
+
 #[test]
 fn flipping_makes_a_true_convolution() {
     let filter =

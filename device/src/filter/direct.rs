@@ -11,7 +11,7 @@ use super::{
     slide,
 };
 use crate::{
-    arch::{WARP, hint, param, shared, thread},
+    arch::{Shared, WARP, hint, param, shared, thread},
     image::Tile,
 };
 
@@ -29,6 +29,12 @@ pub fn piece(width: u32, pixel_bytes: u32) -> u32 {
 #[inline(always)]
 pub fn column_stride(height: u32) -> u32 {
     height.min(BAND).next_multiple_of(4)
+}
+
+/// Whether the kernels of one height leave this format unconverted. The bits of an unsigned `n` are
+/// the float `n` times 2^-149, which the taps and the gain must make up for.
+pub fn reads_subnormals(format: Format) -> bool {
+    matches!(format, Format::U8 | Format::U16)
 }
 
 /// The shared memory of a block.
@@ -96,7 +102,12 @@ pub(super) unsafe fn run<E: Sample, const FORMAT: u32, const HEIGHT: usize>(para
                 slide::down_column(&mut sums, column, pitch(size), format, taps.add(line), rows);
             } else {
                 let taps = first_taps::<HEIGHT>(params, line);
-                slide::down_column_exactly(&mut sums, column, pitch(size), format, taps);
+                slide::down_column_exactly(
+                    &mut sums,
+                    taps,
+                    #[inline(always)]
+                    |row| cheapest(column.byte_offset((row * pitch(size)) as i32), format),
+                );
             }
             (column, line) = (column.byte_offset(pixel_bytes as i32), line + stride);
             if line >= end {
@@ -131,4 +142,14 @@ unsafe fn first_taps<const COUNT: usize>(params: &Params, start: u32) -> [f32; C
     let offset = core::mem::offset_of!(Params, first_taps) as u32 + start * 4;
     crate::unroll!(COUNT, |t| taps[t] = param::load_f32(params, offset + t as u32 * 4));
     taps
+}
+
+/// An element for the kernels of one height: see [`reads_subnormals`].
+#[inline(always)]
+unsafe fn cheapest<E: Sample>(at: Shared<E>, format: Format) -> f32 {
+    match format {
+        Format::U8 => f32::from_bits(at.cast::<u8>().load().into()),
+        Format::U16 => f32::from_bits(at.cast::<u16>().load().into()),
+        _ => E::one(at, format),
+    }
 }

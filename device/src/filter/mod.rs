@@ -47,7 +47,7 @@ pub struct Params {
     pub pitch: u32,
     /// The output rows of a strip, in the separable kernels.
     pub strip_rows: u32,
-    /// The start of `taps` again, for the direct kernels that are made for one height.
+    /// The taps instead, for the direct kernels that are made for one height.
     pub first_taps: [f32; FIRST_TAPS],
 }
 

@@ -89,7 +89,8 @@ pub(super) unsafe fn run<E: Sample, const CHANNELS: usize>(params: &Params) {
                 left: window_left + i64::from(first * pixel_bytes),
             };
             let patch = Patch::new(image, tile, (count - 1) * pixel_bytes);
-            window = patch.load_ragged(source, image, outputs, hint::pin(lane)).add(warp * WARP);
+            window = patch.load_ragged(source, image, outputs, hint::pin(lane));
+            window = window.add(hint::pin(warp) * WARP);
         }
         if first == 0 {
             if warp_has_work & (row >= height) {
@@ -102,7 +103,7 @@ pub(super) unsafe fn run<E: Sample, const CHANNELS: usize>(params: &Params) {
                     image: params.output.target.images.image(index.image),
                     top: top + i64::from(finished),
                     skipped: (-finished).max(0) as u32,
-                    left: left + i64::from(warp * WARP),
+                    left: left + i64::from(hint::pin(warp) * WARP),
                     staging: new_sums,
                 };
                 params.output.write(size_of::<E>(), &square, sums);

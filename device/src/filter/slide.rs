@@ -41,22 +41,21 @@ pub unsafe fn down_column<E: Sample>(
     }
 }
 
-/// As [`down_column`], for a known number of taps that are the same in every lane.
+/// As [`down_column`], for a known number of taps that are the same in every lane. `fetch` gives
+/// the element in a row.
 ///
 /// It goes element by element, so that each stays in the operand cache for all its taps. With the
 /// taps in uniform registers, a product then reads one register, and no two can share a bank.
 #[inline(always)]
-pub unsafe fn down_column_exactly<E: Sample, const COUNT: usize>(
+pub fn down_column_exactly<const COUNT: usize>(
     sums: &mut [f32; RUN],
-    column: Shared<E>,
-    pitch: u32,
-    format: Format,
     taps: [f32; COUNT],
+    fetch: impl Fn(u32) -> f32,
 ) {
     crate::unroll!(2, |half| crate::unroll!(RUN, |i| {
         let row = half * RUN + i;
         if row + 1 < RUN + COUNT {
-            let element = E::one(column.byte_offset((row as u32 * pitch) as i32), format);
+            let element = fetch(row as u32);
             crate::unroll!(COUNT, |t| if t <= row && row - t < RUN {
                 math::add_product(&mut sums[row - t], taps[t], element);
             });

@@ -1,11 +1,11 @@
 //! From a checked job to one launch, or to two around an intermediate image.
 
-use super::{Filter, OPERATION, plan, taps::Order};
+use super::{Filter, OPERATION, plan, taps::Order, unrolled::Unrolled};
 use crate::{
     ElementType, Method, Result, Stream, f16, ops::Job, runtime::Usage, tensor::RawTensor,
 };
 use selvedge_device::{
-    filter::{Format, Output, Params, separable},
+    filter::{FIRST_TAPS, Format, Output, Params, separable},
     image::{Images, Source, Target},
 };
 
@@ -43,12 +43,18 @@ impl Filter {
         let flipped = self.stencil.flipped;
         let table = self.tables.get(stream.device(), (order, flipped), || {
             let taps = self.taps.table(order, flipped);
-            let first = std::array::from_fn(|i| taps.get(i).copied().unwrap_or_default());
-            (bytemuck::cast_slice(&taps).to_vec(), first)
+            (bytemuck::cast_slice(&taps).to_vec(), taps)
         })?;
         let size = order.keep(self.size(), 1);
         let plan = plan::plan(job, order, size, [input, output], stream.device().info());
         let (gain, delta) = if order == Order::Row { (1.0, 0.0) } else { (self.gain, self.delta) };
+        let fits_tile = order.is_direct() && plan.piece == size[1];
+        let unrolled =
+            fits_tile.then(|| Unrolled::new([input, output], size[0], &table.facts, gain));
+        let (kernel, first_taps, gain) = match unrolled.flatten() {
+            Some(Unrolled { kernel, taps, gain }) => (kernel, taps, gain),
+            None => (plan.kernel, [0.0; FIRST_TAPS], gain),
+        };
         let params = Params {
             source: job.source,
             format: input,
@@ -60,12 +66,12 @@ impl Filter {
             piece: plan.piece,
             pitch: plan.pitch,
             strip_rows: plan.strip_rows,
-            first_taps: table.facts,
+            first_taps,
         };
         let accesses = [job.input, job.output, table.memory.access(Usage::Read)];
         // SAFETY: the job describes these views, each tile has one block, and the table and the
         // plan's shared memory are those of taps of this size.
-        unsafe { stream.launch(plan.kernel, plan.geometry, &params, &accesses) }
+        unsafe { stream.launch(kernel, plan.geometry, &params, &accesses) }
     }
 
     fn launch_twice(

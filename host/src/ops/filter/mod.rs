@@ -4,13 +4,13 @@ mod launch;
 mod named;
 mod plan;
 mod taps;
+mod unrolled;
 
 use super::{Stencil, stencil_options};
 use crate::{
     Element, Error, Result, Stream, Tensor, TensorSpan, TensorView, f16, runtime::TableCache,
     tensor::RawView,
 };
-use selvedge_device::filter::FIRST_TAPS;
 use std::sync::Arc;
 use taps::{Order, Taps};
 
@@ -40,8 +40,8 @@ pub struct Filter {
     gain: f32,
     delta: f32,
     force_two_passes: bool,
-    /// By order, and whether the taps are flipped.
-    tables: Arc<TableCache<(Order, bool), [f32; FIRST_TAPS]>>,
+    /// By order, and whether the taps are flipped. Each keeps a copy on the host.
+    tables: Arc<TableCache<(Order, bool), Vec<f32>>>,
 }
 
 /// An element type that a [`Filter`] can produce from an image of `T`. The trait is sealed.

@@ -7,7 +7,7 @@ use crate::{
     runtime::{Geometry, Kernel},
 };
 use selvedge_device::{
-    filter::{FIRST_TAPS, Format, Params, RUN, THREADS, direct, kernels::*, separable},
+    filter::{Format, Params, RUN, THREADS, direct, kernels::*, separable},
     image::Tiling,
 };
 
@@ -47,8 +47,7 @@ pub(super) fn plan(
     let (kernel, piece, pitch, rows, shared_bytes);
     if order.is_direct() {
         (piece, pitch, rows) = (direct::piece(width, pixel_bytes), 0, RUN as u32);
-        let is_small = piece == width && width * direct::column_stride(height) <= FIRST_TAPS as u32;
-        kernel = direct_kernel(formats, height, is_small);
+        kernel = direct_kernel(formats[0]);
         shared_bytes = direct::shared_bytes(formats, height, piece);
     } else {
         kernel = separable_kernel(element_bytes, channels);
@@ -62,30 +61,13 @@ pub(super) fn plan(
     Plan { kernel, geometry, tiling, piece, pitch, strip_rows: rows }
 }
 
-/// `is_small` says whether the taps fit one tile of input, and the kernel's parameters.
-fn direct_kernel(
-    [input, output]: [Format; 2],
-    height: u32,
-    is_small: bool,
-) -> &'static Kernel<Params> {
-    let may_unroll = is_small && output.bytes() >= input.bytes();
-    match (input, if may_unroll { height } else { 0 }) {
-        (Format::U8, 3) => &filter_direct_u8_h3,
-        (Format::U8, 5) => &filter_direct_u8_h5,
-        (Format::U8, 7) => &filter_direct_u8_h7,
-        (Format::U8, 9) => &filter_direct_u8_h9,
-        (Format::U16, 3) => &filter_direct_u16_h3,
-        (Format::I16, 3) => &filter_direct_i16_h3,
-        (Format::F16, 3) => &filter_direct_f16_h3,
-        (Format::F32, 3) => &filter_direct_f32_h3,
-        (Format::F32, 5) => &filter_direct_f32_h5,
-        (Format::F32, 7) => &filter_direct_f32_h7,
-        (Format::F32, 9) => &filter_direct_f32_h9,
-        (Format::U8, _) => &filter_direct_u8,
-        (Format::U16, _) => &filter_direct_u16,
-        (Format::I16, _) => &filter_direct_i16,
-        (Format::F16, _) => &filter_direct_f16,
-        (Format::F32, _) => &filter_direct_f32,
+fn direct_kernel(format: Format) -> &'static Kernel<Params> {
+    match format {
+        Format::U8 => &filter_direct_u8,
+        Format::U16 => &filter_direct_u16,
+        Format::I16 => &filter_direct_i16,
+        Format::F16 => &filter_direct_f16,
+        Format::F32 => &filter_direct_f32,
     }
 }
 
