@@ -15,6 +15,8 @@ pub struct Divisor {
     shift: u32,
     /// `1 / scale`, rounded up, or zero where that is too coarse for every `u8` quotient.
     fraction: f32,
+    /// Whether quick divisions round half to even, not down.
+    pub(super) to_nearest: bool,
 }
 
 impl Divisor {
@@ -36,7 +38,12 @@ impl Divisor {
         let fraction = if scale <= 1 << 15 || scale == 1 << 16 { 1.0 / scale as f32 } else { 0.0 };
         let short_of = fraction != 0.0 && f64::from(fraction) * (scale as f64) < 1.0;
         let fraction = if short_of { fraction.next_up() } else { fraction };
-        Self { scale, reciprocal: u64::MAX / scale, multiplier, shift, fraction }
+        Self { scale, reciprocal: u64::MAX / scale, multiplier, shift, fraction, to_nearest: false }
+    }
+
+    /// For a power of two, whose fraction is exact. Only a quick division rounds as asked.
+    pub fn to_nearest(scale: u64) -> Option<Self> {
+        scale.is_power_of_two().then(|| Self { to_nearest: true, ..Self::new(scale) })
     }
 
     /// Whether a result of this signedness needs no more than one instruction.
@@ -47,19 +54,25 @@ impl Divisor {
 
     /// A result that saturates to the right `u8`, if the division [is quick](Self::is_quick).
     ///
-    /// Read as floats, the whole numbers below 2^24 are evenly spaced from zero, so a product
-    /// rounded down is the quotient's own bits. Larger sums stay too large, and negative ones read
+    /// Read as floats, the whole numbers below 2^24 are evenly spaced from zero, so a rounded
+    /// product is the quotient's own bits. Larger sums stay too large, and negative ones read
     /// as negative or NaN, which the instruction turns to zero.
     #[inline(always)]
-    pub(super) fn divide_quickly(&self, sum: i32) -> i32 {
-        math::mul_down_clamped(f32::from_bits(sum as u32), self.fraction).to_bits() as i32
+    pub(super) fn divide_quickly<const TO_NEAREST: bool>(&self, sum: i32) -> i32 {
+        let (sum, by) = (f32::from_bits(sum as u32), self.fraction);
+        if TO_NEAREST { math::mul_clamped(sum, by) } else { math::mul_down_clamped(sum, by) }
+            .to_bits() as i32
     }
 
     /// Unless `signed`, a negative sum gives just some result that saturates to 0.
     #[inline(always)]
     pub(super) fn divide(&self, sums: &mut Sums<i32>, signed: bool) {
-        if !signed && self.is_quick(signed) {
-            unroll!(PATCH_ROWS, |r| unroll!(4, |i| sums[r][i] = self.divide_quickly(sums[r][i])));
+        if !signed && self.to_nearest {
+            unroll!(PATCH_ROWS, |r| unroll!(4, |i| sums[r][i] =
+                self.divide_quickly::<true>(sums[r][i])));
+        } else if !signed && self.is_quick(signed) {
+            unroll!(PATCH_ROWS, |r| unroll!(4, |i| sums[r][i] =
+                self.divide_quickly::<false>(sums[r][i])));
         } else if self.multiplier != 0 {
             unroll!(PATCH_ROWS, |r| unroll!(4, |i| {
                 let floor = math::mul_high(sums[r][i], self.multiplier).wrapping_shr(self.shift);

@@ -35,6 +35,26 @@ pub(super) unsafe fn convolve<
     })));
     block.finish_loading();
 
+    if !O::SIGNED && params.divisor.to_nearest {
+        filter_patches::<O, STEPS, WINDOWS, BYTES, true>(params, &block, &bands);
+    } else {
+        filter_patches::<O, STEPS, WINDOWS, BYTES, false>(params, &block, &bands);
+    }
+}
+
+#[inline(always)]
+unsafe fn filter_patches<
+    O: Output,
+    const STEPS: usize,
+    const WINDOWS: usize,
+    const BYTES: usize,
+    const TO_NEAREST: bool,
+>(
+    params: &Params,
+    block: &Block<'_, O, PATCHES_ACROSS>,
+    bands: &[[[Bands; STEPS]; WINDOWS]; BYTES],
+) {
+    let pass = &params.first_stage.first_pass;
     block.for_each_patch(
         #[inline(always)]
         |input, column| {
@@ -63,7 +83,8 @@ pub(super) unsafe fn convolve<
                 });
                 unroll!(2, |row| {
                     if !O::SIGNED {
-                        unroll!(4, |i| sums[row][i] = params.divisor.divide_quickly(sums[row][i]));
+                        unroll!(4, |i| sums[row][i] =
+                            params.divisor.divide_quickly::<TO_NEAREST>(sums[row][i]));
                     }
                     results[2 * first + row] = sums[row];
                 });

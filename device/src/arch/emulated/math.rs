@@ -160,11 +160,17 @@ pub fn divide_small(a: u32, b: u32) -> u32 {
     a / b
 }
 
-/// `a * b`, rounded toward zero and clamped to `0.0..=1.0`. Subnormals are kept, and NaN gives 0.
+/// `a * b`, clamped to `0.0..=1.0`. Subnormals are kept, and NaN gives 0.
+#[inline]
+pub fn mul_clamped(a: f32, b: f32) -> f32 {
+    if a * b > 0.0 { (a * b).min(1.0) } else { 0.0 }
+}
+
+/// As [`mul_clamped`], but rounded toward zero.
 #[inline]
 pub fn mul_down_clamped(a: f32, b: f32) -> f32 {
     let exact = f64::from(a) * f64::from(b);
     let nearest = exact as f32;
     let down = if f64::from(nearest) > exact { nearest.next_down() } else { nearest };
-    if down > 0.0 { down.min(1.0) } else { 0.0 }
+    mul_clamped(down, 1.0)
 }

@@ -1,5 +1,6 @@
 //! Exact convolution of `u8` images with integer taps.
 
+mod dyadic;
 mod plan;
 mod program;
 mod table;
@@ -11,6 +12,7 @@ use crate::{
     runtime::{TableCache, Usage},
     tensor::RawView,
 };
+pub(crate) use dyadic::Dyadic;
 pub use program::Generality;
 use program::{Program, Recipe};
 use selvedge_device::convolve::{Divisor, Params};
@@ -50,6 +52,14 @@ pub trait ConvolutionOutput: Element {}
 
 impl ConvolutionOutput for u8 {}
 impl ConvolutionOutput for i16 {}
+
+/// What a launch needs besides the taps and the images.
+#[derive(Clone, Copy)]
+struct Request {
+    output: ElementType,
+    flipped: bool,
+    divisor: Divisor,
+}
 
 impl Convolution {
     /// From the rows of a matrix.
@@ -159,10 +169,16 @@ impl Convolution {
 
     fn run_raw(&self, stream: &Stream, input: RawView<'_>, output: RawView<'_>) -> Result<()> {
         self.stencil.check_method(self.is_separable())?;
-        self.stencil.run(stream, input, output, &|job| self.launch(stream, job, output.element))
+        let request = Request {
+            output: output.element,
+            flipped: self.stencil.flipped,
+            divisor: self.divisor,
+        };
+        self.stencil.run(stream, input, output, &|job| self.launch(stream, job, request))
     }
 
-    fn launch(&self, stream: &Stream, job: &Job<'_>, output: ElementType) -> Result<()> {
+    fn launch(&self, stream: &Stream, job: &Job<'_>, request: Request) -> Result<()> {
+        let Request { output, flipped, divisor } = request;
         let channels = job.shape.channels;
         let separable = match self.stencil.method {
             Method::Auto => {
@@ -171,11 +187,10 @@ impl Convolution {
             forced => forced == Method::Separable,
         };
         let signed_output = output == ElementType::I16;
-        let quick = self.divisor.is_quick(signed_output);
+        let quick = divisor.is_quick(signed_output);
         let from =
             self.generality.max(if quick { Generality::Resident } else { Generality::Short });
-        let (reach, flipped) = (job.reach, self.stencil.flipped);
-        let recipe = Recipe { channels, reach, flipped, separable, signed_output, from };
+        let recipe = Recipe { channels, reach: job.reach, flipped, separable, signed_output, from };
         let table =
             self.programs.get(stream.device(), recipe, || Program::build(&self.taps, recipe))?;
         let program = &table.facts;
@@ -185,7 +200,7 @@ impl Convolution {
             target: job.target,
             tiling: plan.tiling,
             table: table.memory.pointer(),
-            divisor: self.divisor,
+            divisor,
             first_stage: program.first_stage,
             stages: program.stages,
             tile_rows: plan.tile_rows,

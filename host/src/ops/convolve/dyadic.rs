@@ -1,0 +1,67 @@
+//! Float taps that are whole multiples of a power of two, such as OpenCV's small Gaussians and its
+//! derivatives.
+//!
+//! On `u8` pixels their `f32` sums are exact. The integer kernels then give the same bits as the
+//! float ones, in about half the time.
+
+use super::{Convolution, Request};
+use crate::{ElementType, Result, Stream, ops::Job};
+use selvedge_device::convolve::Divisor;
+
+/// Past these sides, the float kernels are as fast, or the sums would need a kernel that cannot
+/// round to the nearest.
+const MAX_FACTOR: usize = 9;
+const MAX_SIDE: usize = 31;
+
+#[derive(Debug)]
+pub(crate) struct Dyadic {
+    whole: Convolution,
+    /// The float taps are those of `whole` divided by this.
+    denominator: f32,
+}
+
+impl Dyadic {
+    pub fn of_matrix(taps: &[f32], size: [usize; 2]) -> Option<Self> {
+        size.iter().all(|&side| side <= MAX_SIDE).then_some(())?;
+        let (whole, denominator) = whole_numbers(taps)?;
+        Self::new(Convolution::from_slice(&whole, size).ok()?, denominator)
+    }
+
+    pub fn of_factors(row: &[f32], column: &[f32]) -> Option<Self> {
+        (row.len().max(column.len()) <= MAX_FACTOR).then_some(())?;
+        let ((row, across), (column, down)) = (whole_numbers(row)?, whole_numbers(column)?);
+        Self::new(Convolution::separable(row, column).ok()?, across * down)
+    }
+
+    /// Every partial sum lies between the sums of the negative and of the positive terms.
+    fn new(whole: Convolution, denominator: f32) -> Option<Self> {
+        (whole.taps.largest_sum() <= 1 << f32::MANTISSA_DIGITS)
+            .then_some(Self { whole, denominator })
+    }
+
+    /// Filters a `u8` image, with each sum times `gain` rounded half to even. `None` if the gain or
+    /// the output's type does not allow it.
+    pub fn launch(
+        &self,
+        stream: &Stream,
+        job: &Job<'_>,
+        output: ElementType,
+        flipped: bool,
+        gain: f32,
+    ) -> Option<Result<()>> {
+        let scale = f64::from(self.denominator) / f64::from(gain);
+        let divisor = Divisor::to_nearest(scale as u64).filter(|_| scale.fract() == 0.0)?;
+        let signed = output == ElementType::I16;
+        let suits = (signed || output == ElementType::U8) && divisor.is_quick(signed);
+        suits.then(|| self.whole.launch(stream, job, Request { output, flipped, divisor }))
+    }
+}
+
+/// The taps times the least power of two that makes them all whole, and that power.
+fn whole_numbers(taps: &[f32]) -> Option<(Vec<i16>, f32)> {
+    let times = |denominator: f32| taps.iter().map(move |tap| tap * denominator);
+    let mut powers = (0..=16).map(|bits| (1 << bits) as f32);
+    let denominator = powers.find(|&power| times(power).all(|tap| tap.fract() == 0.0))?;
+    let whole = times(denominator).map(|tap| i16::try_from(tap as i32).ok());
+    Some((whole.collect::<Option<_>>()?, denominator))
+}
