@@ -34,7 +34,7 @@ fn run_typed<T: Element, U: FilterOutput<T>>(case: &Case) -> Outcome {
         .border(border)
         .layout(ImageLayout::Interleaved);
 
-    let mut variants = vec![("direct", filter.clone().method(Method::Direct))];
+    let mut variants = vec![("planned", filter.clone()), ("direct", filter.clone().method(Method::Direct))];
     if filter.factors().is_some() {
         variants.push(("separable", filter.clone().method(Method::Separable)));
         variants.push(("two passes", filter.force_two_passes(true)));

@@ -1,5 +1,6 @@
 //! Filters with float taps.
 
+mod dyadic;
 mod errors;
 mod named;
 mod plans;

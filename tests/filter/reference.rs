@@ -73,7 +73,7 @@ pub struct Spec {
 /// An unrounded result, and how far sums in `f32` may stray from it.
 #[derive(Clone, Copy, Debug)]
 pub struct Exact {
-    value: f64,
+    pub value: f64,
     error: f64,
 }
 

@@ -13,6 +13,8 @@ const WIDE_STORE: Kind = ("16-byte store to global memory", |opcode| {
     opcode.starts_with("st.global") && is_16_bytes(opcode)
 });
 const HALF_PRODUCT: Kind = ("m16n8k16 product", |opcode| opcode.contains("m16n8k16"));
+const BYTE_PRODUCT: Kind = ("m16n8k32 product", |opcode| opcode.contains("m16n8k32"));
+const FUSED_PRODUCT: Kind = ("fused multiply-add", |opcode| opcode == "fma.rn.f32");
 const VECTOR_ATOMIC: Kind =
     ("atomic of 16 bytes", |opcode| opcode.starts_with("red.") && is_16_bytes(opcode));
 const SHARED_ATOMIC: Kind = ("atomic in shared memory", |opcode| {
@@ -22,6 +24,9 @@ const SHARED_ATOMIC: Kind = ("atomic in shared memory", |opcode| {
 /// The start of some kernels' names, and what each of them must hold.
 const HOT_KERNELS: &[(&str, &[Kind])] = &[
     ("selftest_evict", &[WIDE_LOAD]),
+    ("convolve_", &[WIDE_LOAD, WIDE_STORE, BYTE_PRODUCT]),
+    ("filter_", &[WIDE_LOAD, WIDE_STORE, FUSED_PRODUCT]),
+    ("border_", &[WIDE_LOAD, WIDE_STORE]),
     ("copy_rows", &[WIDE_LOAD, WIDE_STORE]),
     ("copy_tiles", &[WIDE_LOAD, WIDE_STORE]),
     ("copy_units_16", &[WIDE_LOAD, WIDE_STORE]),

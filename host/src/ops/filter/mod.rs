@@ -6,10 +6,10 @@ mod plan;
 mod taps;
 mod unrolled;
 
-use super::{Stencil, stencil_options};
+use super::{Dyadic, Stencil, stencil_options};
 use crate::{
-    Element, Error, Result, Stream, Tensor, TensorSpan, TensorView, f16, runtime::TableCache,
-    tensor::RawView,
+    Element, ElementType, Error, Method, Result, Stream, Tensor, TensorSpan, TensorView, f16,
+    runtime::TableCache, tensor::RawView,
 };
 use std::sync::Arc;
 use taps::{Order, Taps};
@@ -37,6 +37,7 @@ const OPERATION: &str = "Filter";
 pub struct Filter {
     stencil: Stencil,
     taps: Arc<Taps>,
+    dyadic: Option<Arc<Dyadic>>,
     gain: f32,
     delta: f32,
     force_two_passes: bool,
@@ -102,9 +103,14 @@ impl Filter {
     }
 
     fn with_taps(stencil: Stencil, taps: Taps) -> Self {
+        let dyadic = match &taps {
+            Taps::Matrix { taps, .. } => Dyadic::of_matrix(taps, stencil.size),
+            Taps::Factors { row, column } => Dyadic::of_factors(row, column),
+        };
         Self {
             stencil,
             taps: Arc::new(taps),
+            dyadic: dyadic.map(Arc::new),
             gain: 1.0,
             delta: 0.0,
             force_two_passes: false,
@@ -182,7 +188,15 @@ impl Filter {
         self.stencil.check_method(self.factors().is_some())?;
         let formats =
             [plan::format("input", input.element)?, plan::format("output", output.element)?];
-        self.stencil.run(stream, input, output, &|job| self.launch(stream, job, formats))
+        let sums_are_whole = input.element == ElementType::U8 && self.delta == 0.0;
+        let is_free = self.stencil.method == Method::Auto && !self.force_two_passes;
+        let dyadic = self.dyadic.as_ref().filter(|_| sums_are_whole && is_free);
+        let (element, flipped) = (output.element, self.stencil.flipped);
+        self.stencil.run(stream, input, output, &|job| {
+            dyadic
+                .and_then(|dyadic| dyadic.launch(stream, job, element, flipped, self.gain))
+                .unwrap_or_else(|| self.launch(stream, job, formats))
+        })
     }
 }
 
