@@ -32,7 +32,7 @@ const CALLS: &[(&str, Call)] = &[
     ("pad", |stream| {
         Pad::new([4; 2], [4; 2], Border::Reflect).apply::<u8>(stream, &image(stream)?).map(drop)
     }),
-    ("cast", |stream| stream.cast::<u8, f16>(&image(stream)?).map(drop)),
+    ("cast", |stream| stream.cast::<f16, u8>(&image(stream)?).map(drop)),
     ("scatter rows", |stream| scatter::<f32>(stream, Scatter::along(1), [SIDE; 2])),
     ("scatter flat, f16 mean", |stream| {
         scatter::<f16>(stream, Scatter::along(1).reduce(Reduce::Mean), [1, SIDE * SIDE])

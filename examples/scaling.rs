@@ -22,7 +22,7 @@ fn cost<R>(stream: &Stream, call: impl Fn(&Stream) -> Result<R>) -> Result<Cost>
     stream.synchronize()?;
     // A graph holds on to all that its work allocates.
     let (device, before) = (stream.device(), stream.device().bytes_in_use()?);
-    let _graph = device.capture(|stream| call(stream).map(drop))?;
+    let _graph = device.capture(&call)?;
     Ok([times[REPETITIONS / 2].as_secs_f64() * 1e6, (device.bytes_in_use()? - before) as f64])
 }
 

@@ -53,7 +53,7 @@ selvedge-device = { path = '$outside/selvedge-device-$version' }"
     [[ -z $(find "$outside/target" -name nvptx) ]] || die "the package ran a nested build"
 
     say "its documentation, as docs.rs builds it"
-    CUDA_LIBRARY_PATH='' DOCS_RS=1 without_rust_src user_cargo doc -q --no-deps --all-features \
+    CUDA_LIBRARY_PATH='' DOCS_RS=1 without_rust_src user_cargo doc -q --no-deps --features "${conversions:?}" \
         --manifest-path "$crate/Cargo.toml" \
         --config "patch.crates-io.selvedge-device.path = '$outside/selvedge-device-$version'"
 }

@@ -34,7 +34,7 @@ impl Bench {
     pub fn poisoned<T: Element>(&self, shape: impl AsRef<[usize]>) -> Outcome<Tensor<T>> {
         let poison = bytemuck::pod_read_unaligned(&[0xDB; 8][..size_of::<T>()]);
         let mut output = self.stream.zeros(shape)?;
-        self.stream.fill(&mut output, poison)?;
+        self.stream.fill(poison, &mut output)?;
         Ok(output)
     }
 

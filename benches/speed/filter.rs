@@ -55,7 +55,7 @@ fn filter_and_taps(work: &work::Filter) -> Outcome<(Filter, Vec<f32>)> {
         return Ok((Filter::from_slice(&taps, size)?, taps));
     }
     let filter = Filter::gaussian(size, [0.0; 2])?;
-    let (row, column) = filter.factors().ok_or("a Gaussian is separable")?;
+    let (column, row) = filter.factors().ok_or("a Gaussian is separable")?;
     let taps = column.iter().flat_map(|y| row.iter().map(move |x| x * y)).collect();
     Ok((filter, taps))
 }

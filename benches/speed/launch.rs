@@ -29,7 +29,7 @@ pub fn measure(bench: &Bench) -> Outcome<Timing> {
     let plan = stream.device().plan(|stream| convolution.run(stream, &input, &mut output))?;
     let [launch] = plan.launches() else { return Err("it takes more than one launch".into()) };
     let mut bare = bare_launcher(stream, launch)?;
-    stream.fill(&mut output, 0)?;
+    stream.fill(0, &mut output)?;
     bare()?;
     check(stream.download(&output)?)?;
 

@@ -34,7 +34,8 @@ fn run_typed<T: Element, U: FilterOutput<T>>(case: &Case) -> Outcome {
         .border(border)
         .layout(ImageLayout::Interleaved);
 
-    let mut variants = vec![("planned", filter.clone()), ("direct", filter.clone().method(Method::Direct))];
+    let mut variants =
+        vec![("planned", filter.clone()), ("direct", filter.clone().method(Method::Direct))];
     if filter.factors().is_some() {
         variants.push(("separable", filter.clone().method(Method::Separable)));
         variants.push(("two passes", filter.force_two_passes(true)));
@@ -56,7 +57,7 @@ fn construct<T: Element>(case: &Case) -> Outcome<Filter> {
         "filter2d" => {
             Filter::from_slice(&taps("kernel")?, case.input("kernel")?.shape[..].try_into()?)?
         }
-        "sep_filter2d" => Filter::separable(taps("kernel_x")?, taps("kernel_y")?)?,
+        "sep_filter2d" => Filter::separable(taps("kernel_y")?, taps("kernel_x")?)?,
         "gaussian_blur" => {
             Filter::gaussian_for::<T>(size()?, [case.param("sigma_y")?, case.param("sigma_x")?])?
         }

@@ -7,6 +7,8 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// Why a call failed. Bad input is reported before anything is written, except for
 /// [`Index`](Error::Index), which is found on the device.
+///
+/// Match on the variants and their numbers. The strings are for people, and may be reworded.
 #[derive(Clone, Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
@@ -36,9 +38,11 @@ pub enum Error {
         shape: Vec<usize>,
     },
 
-    /// An element of an index tensor is out of range.
+    /// An element of an index tensor is out of range. Data that rests on it gives this error on
+    /// each download, until it is overwritten or [cleared](crate::Stream::clear_fault).
     #[error(
-        "{operation}: index {index} at position {position:?} is outside the valid range -{len}..{len}"
+        "{operation}: index {index} at position {position:?} is outside the valid range {}..{len}",
+        -(*len as i128)
     )]
     #[non_exhaustive]
     Index {

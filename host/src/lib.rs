@@ -1,4 +1,36 @@
 //! GPU tensors, image convolution, scatter and batched GEMM, with every kernel written in Rust.
+//!
+//! ```
+//! use selvedge::{Border, Device, Filter};
+//!
+//! let device = Device::emulated(); // Or `Device::cuda(0)?`.
+//! let stream = device.stream()?;
+//! let image = stream.upload(&[0u8, 0, 90, 0, 0], [1, 5])?;
+//! let blur = Filter::box_blur([1, 3])?.border(Border::Replicate);
+//! let blurred = blur.apply::<u8, _>(&stream, &image)?;
+//! assert_eq!(stream.download(&blurred)?, [0, 30, 30, 30, 0]);
+//! # Ok::<(), selvedge::Error>(())
+//! ```
+//!
+//! A [`Device`] is a GPU, or an [`Emulator`] that runs the same kernels on the CPU. Work goes to one
+//! of its [`Stream`]s. A [`Tensor`] owns device memory; operations read [`TensorView`]s and write
+//! [`TensorSpan`]s, with any strides. Streams wait for each other as their tensors require.
+//!
+//! An operation is a value: configure it once, then call `run` (into your tensor), `apply` (into a
+//! new one) or `run_in_place`. Inputs come before outputs, and vertical before horizontal.
+//!
+//! | For | See |
+//! |---|---|
+//! | Exact integer filters of `u8` images | [`Convolution`] |
+//! | Filters with float taps; Gaussian, box, Sobel | [`Filter`] |
+//! | Borders | [`Border`], [`Pad`], [`FillBorder`] |
+//! | Indexed updates and reads | [`Scatter`], [`ScatterNd`], [`Gather`] |
+//! | Matrix products | [`Gemm`] |
+//! | Transfers, copies, casts and shapes | [`Stream`], [`PinnedBuffer`], [`Reshape`] |
+//! | Replaying work, and inspecting it | [`Graph`], [`Plan`] |
+//! | Other libraries' memory and streams | [`ForeignTensor`], [`Stream::lend`], [`Device::adopt_stream`] |
+//!
+//! The default `cuda` feature links NVIDIA's driver. Without it there is only the emulator.
 
 mod blas;
 mod element;
@@ -11,10 +43,22 @@ mod tensor;
 pub use element::*;
 pub use error::*;
 pub use half::{bf16, f16};
-pub use ops::*;
+pub use ops::{
+    Border, BorderValue, Convolution, ConvolutionOutput, FillBorder, Filter, FilterOutput, Gather,
+    Gemm, ImageLayout, IndexElement, Method, Pad, Reduce, Region, Reshape, Scatter, ScatterNd,
+};
+#[cfg(feature = "internals")]
+pub use ops::{GemmVariant, Generality, ScatterStrategy};
 pub use runtime::*;
 pub use tensor::*;
 
 #[cfg(doctest)]
 #[doc = include_str!("../../README.md")]
 struct Readme;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/borders.md")]
+#[doc = include_str!("../../docs/convolution.md")]
+#[doc = include_str!("../../docs/filters.md")]
+#[doc = include_str!("../../docs/scatter.md")]
+struct Manual;

@@ -1,7 +1,9 @@
 //! Results worked out beforehand.
 
 use crate::support;
-use selvedge::{Border, FillBorder, ImageLayout, Pad};
+use selvedge::{
+    Border, BorderValue, Convolution, Element, FillBorder, ImageLayout, Pad, bf16, f16,
+};
 
 #[test]
 fn each_border_of_a_row_and_of_a_column() {
@@ -43,6 +45,49 @@ fn a_constant_surrounds_an_empty_image() {
         assert_eq!(padded.shape(), [shape[0] + 3, shape[1] + 3]);
         assert_eq!(stream.download(&padded).unwrap(), vec![1.5; padded.len()]);
     }
+}
+
+#[test]
+fn a_constant_surrounds_empty_images_whose_batch_axes_do_not_merge() {
+    let stream = support::stream();
+    let images = stream.zeros::<u8>([3, 3, 3, 1, 2]).unwrap();
+    let batch = images.view().narrow(1, ..2).unwrap().narrow(2, ..2).unwrap();
+    let pad = Pad::new([1, 1], [0, 0], Border::constant(7)).layout(ImageLayout::Planar);
+    let padded = pad.apply(&stream, batch.narrow(3, ..0).unwrap()).unwrap();
+    assert_eq!(stream.download(&padded).unwrap(), [7; 3 * 2 * 2 * 2 * 2]);
+
+    let mut planes = stream.zeros::<u8>([2, 2, 2, 3, 2]).unwrap();
+    let fill = FillBorder::new([1, 0], [0, 0], Border::constant(7)).layout(ImageLayout::Planar);
+    let permuted = planes.span().permute([2, 1, 0, 3, 4]).unwrap();
+    fill.run_in_place(&stream, permuted, [2..2, 1..2]).unwrap();
+    assert_eq!(stream.download(&planes).unwrap(), [0, 0, 0, 7, 0, 0].repeat(8));
+}
+
+#[test]
+fn a_constant_just_past_a_tie_is_rounded_once() {
+    fn border_of<T: Element>(value: impl Into<BorderValue>) -> T {
+        let stream = support::stream();
+        let pad = Pad::new([1, 0], [1, 0], Border::constant(value));
+        let padded = pad.apply(&stream, &stream.zeros::<T>([0, 0]).unwrap()).unwrap();
+        stream.download(&padded).unwrap()[0]
+    }
+    let past_one = |bits: i32| 1.0 + 2f64.powi(-bits) + 2f64.powi(-40);
+    assert_eq!(border_of::<f16>(past_one(11)).to_bits(), 0x3c01);
+    assert_eq!(border_of::<bf16>(past_one(8)).to_bits(), 0x3f81);
+    assert_eq!(border_of::<f32>((1i64 << 60) + (1 << 36) + 1).to_bits(), 0x5d80_0001);
+    assert_eq!(border_of::<bf16>((1i64 << 60) + (1 << 52) + 1).to_bits(), 0x5d81);
+    assert_eq!(border_of::<f64>((1i64 << 60) + 1), 2f64.powi(60));
+}
+
+#[test]
+fn filling_takes_the_valid_region_of_a_filter() {
+    let stream = support::stream();
+    let image = stream.upload(&[1u8, 2, 3, 4], [1, 4]).unwrap();
+    let sum = Convolution::new([[1, 1, 1]]).unwrap().scale(1).border(Border::Undefined);
+    let mut sums = sum.apply::<u8>(&stream, &image).unwrap();
+    let fill = FillBorder::new([0, 0], [1, 1], Border::Replicate);
+    fill.run_in_place(&stream, &mut sums, sum.valid_region(image.shape()).unwrap()).unwrap();
+    assert_eq!(stream.download(&sums).unwrap(), [6, 6, 9, 9]);
 }
 
 #[test]

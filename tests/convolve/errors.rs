@@ -33,7 +33,7 @@ fn bad_taps() {
     assert_mentions(matrix(0, [1 << 32, 1 << 32]), &["0 coefficients"]);
     assert_mentions(matrix(512, [2, 256]), &["2x256", "255x255"]);
     assert_mentions(matrix(4096, [1, 4096]), &["4095"]);
-    assert_mentions(Convolution::separable([], [1]).unwrap_err().to_string(), &["empty"]);
+    assert_mentions(Convolution::separable([1], []).unwrap_err().to_string(), &["empty"]);
 }
 
 #[test]
@@ -55,7 +55,7 @@ fn bad_options() {
     assert_mentions(grey(blur().border(Border::constant(0.5))), &["`border`", "0.5"]);
     assert_mentions(grey(blur().border(Border::constant([1, 2, 3]))), &["`border`", "3 values"]);
     assert_mentions(grey(blur().method(Method::Separable)), &["`method`", "not separable"]);
-    let long = Convolution::separable([1; 300], [1; 2]).unwrap();
+    let long = Convolution::separable([1; 2], [1; 300]).unwrap();
     assert_mentions(grey(long.method(Method::Direct)), &["`method`", "255x255"]);
 }
 

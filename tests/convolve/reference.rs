@@ -24,7 +24,7 @@ impl Spec {
     pub fn convolution(&self) -> Convolution {
         let convolution = match &self.taps {
             Taps::Matrix(taps) => Convolution::from_slice(taps, self.size),
-            Taps::Factors { row, column } => Convolution::separable(row, column),
+            Taps::Factors { row, column } => Convolution::separable(column, row),
         };
         convolution
             .unwrap()

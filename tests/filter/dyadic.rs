@@ -14,7 +14,9 @@ fn random_spec(rng: &mut Rng, channels: usize, whole: bool) -> Spec {
     let draw = |count: usize, most_bits: u32, rng: &mut Rng| -> Vec<f32> {
         let bits = if whole { 0 } else { rng.u32(..=most_bits) };
         let largest = (3 << bits) / count as i32 + 1;
-        (0..count).map(|_| rng.i32(-largest / 3 - 1..=largest) as f32 / (1 << bits) as f32).collect()
+        (0..count)
+            .map(|_| rng.i32(-largest / 3 - 1..=largest) as f32 / (1 << bits) as f32)
+            .collect()
     };
     let (size, taps);
     if rng.bool() {

@@ -7,15 +7,15 @@ use selvedge::{Border, Device, Filter, ImageLayout, Method};
 fn taps_must_be_finite_and_within_the_limits() {
     for bad in [f32::NAN, f32::INFINITY, f32::NEG_INFINITY] {
         assert_names(Filter::new([[1.0, bad], [1.0, 1.0]]), "taps");
-        assert_names(Filter::separable([1.0, bad], [1.0]), "row_taps");
-        assert_names(Filter::separable([1.0], [bad]), "column_taps");
+        assert_names(Filter::separable([1.0], [1.0, bad]), "horizontal");
+        assert_names(Filter::separable([bad], [1.0]), "vertical");
     }
     assert_names(Filter::from_slice(&[1.0; 8], [3, 3]), "taps");
     assert_names(Filter::from_slice(&[], [0, 3]), "taps");
     assert_names(Filter::from_slice(&[1.0; 512], [2, 256]), "taps");
     assert_names(Filter::from_slice(&[1.0; 4096], [1, 4096]), "taps");
-    assert_names(Filter::separable([1.0], [1.0; 4096]), "taps");
-    assert_names(Filter::separable([], [1.0]), "taps");
+    assert_names(Filter::separable([1.0; 4096], [1.0]), "taps");
+    assert_names(Filter::separable([1.0], []), "taps");
 }
 
 #[test]
@@ -24,9 +24,10 @@ fn named_filters_refuse_what_they_cannot_make() {
     assert_names(Filter::gaussian([3, 3], [1.0, f64::INFINITY]), "sigma");
     assert_names(Filter::gaussian([3, 0], [1.0, 0.0]), "sigma");
     assert_names(Filter::gaussian([3, 4], [1.0, 1.0]), "size");
-    assert_names(Filter::gaussian([0, 0], [1e300, 1.0]), "taps");
-    assert_names(Filter::box_blur([0, 3]), "taps");
-    assert_names(Filter::box_blur([usize::MAX, 3]), "taps");
+    assert_names(Filter::gaussian([0, 0], [1e300, 1.0]), "sigma");
+    assert_names(Filter::box_blur([0, 3]), "size");
+    assert_names(Filter::gaussian([4097, 0], [1.0, 1.0]), "size");
+    assert_names(Filter::box_blur([usize::MAX, 3]), "size");
     for (order, size) in [([0, 0], 3), ([3, 0], 3), ([0, 3], 1), ([0, usize::MAX], 5)] {
         assert_names(Filter::sobel(order, size), "order");
     }
@@ -62,4 +63,22 @@ fn a_refused_run_writes_nothing() {
     let foreign = Device::emulated().stream().unwrap().zeros::<u8>([4, 4, 3]).unwrap();
     assert_names(filter().run(&stream, &foreign, &mut output), "input");
     assert_eq!(stream.download(&output).unwrap(), [7; 48]);
+}
+
+#[test]
+fn factors_are_not_multiplied_out_past_f32() {
+    let stream = support::stream();
+    let image = stream.upload(&[2f32.powi(-100)], [1, 1]).unwrap();
+    let filter = Filter::separable([2f32.powi(70)], [2f32.powi(70)]).unwrap();
+    let result = filter.apply::<f32, _>(&stream, &image).unwrap();
+    assert_eq!(stream.download(&result).unwrap(), [2f32.powi(40)]);
+    assert_names(filter.method(Method::Direct).apply::<f32, _>(&stream, &image), "method");
+}
+
+#[test]
+fn a_bad_shape_is_named_before_its_output_is_allocated() {
+    let stream = support::stream();
+    let pixel = stream.zeros::<u8>([1]).unwrap();
+    let line = pixel.view().broadcast_to([1 << 50]).unwrap();
+    assert_names(Filter::box_blur([3, 3]).unwrap().apply::<u8, _>(&stream, line), "input");
 }

@@ -32,12 +32,12 @@ fn the_taps_are_opencvs() {
                 let mut impulse = vec![0u8; matrix.len()];
                 impulse[matrix.len() / 2] = 1;
                 let impulse = stream.upload(&impulse, filter.size()).unwrap();
-                let response = filter.apply::<_, f32>(&stream, &impulse).unwrap();
+                let response = filter.apply::<f32, _>(&stream, &impulse).unwrap();
                 assert_eq!(&stream.download(&response).unwrap(), matrix);
                 continue;
             }
         };
-        assert_eq!(filter.unwrap().factors(), Some((&row[..], &column[..])), "{case:?}");
+        assert_eq!(filter.unwrap().factors(), Some((&column[..], &row[..])), "{case:?}");
     }
 }
 
@@ -51,13 +51,13 @@ fn a_gaussian_of_size_0_is_narrower_for_u8() {
 #[test]
 fn a_vanishing_sigma_blurs_nothing() {
     let filter = Filter::gaussian([1, 3], [f64::MIN_POSITIVE; 2]).unwrap();
-    assert_eq!(filter.factors(), Some((&[0.0, 1.0, 0.0][..], &[1.0][..])));
+    assert_eq!(filter.factors(), Some((&[1.0][..], &[0.0, 1.0, 0.0][..])));
 }
 
 #[test]
 fn a_box_takes_the_mean() {
     let filter = Filter::box_blur([2, 4]).unwrap();
-    assert_eq!(filter.factors(), Some((&[0.25; 4][..], &[0.5; 2][..])));
+    assert_eq!(filter.factors(), Some((&[0.5; 2][..], &[0.25; 4][..])));
 }
 
 mod stress {
@@ -72,7 +72,7 @@ mod stress {
         let stream = support::stream();
         let input = stream.upload(photograph.as_raw(), [300, 451, 3]).unwrap();
         let blur = Filter::gaussian([15, 15], [2.5, 2.5]).unwrap().layout(ImageLayout::Interleaved);
-        let got = stream.download(&blur.apply::<_, u8>(&stream, &input).unwrap()).unwrap();
+        let got = stream.download(&blur.apply::<u8, _>(&stream, &input).unwrap()).unwrap();
         let differences =
             got.iter().zip(expected.as_raw()).map(|(got, expected)| got.abs_diff(*expected));
         assert!(differences.clone().max() <= Some(1));

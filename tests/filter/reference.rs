@@ -90,7 +90,7 @@ impl Spec {
     pub fn filter(&self) -> Filter {
         let filter = match &self.taps {
             Taps::Matrix(taps) => Filter::from_slice(taps, self.size),
-            Taps::Factors { row, column } => Filter::separable(row, column),
+            Taps::Factors { row, column } => Filter::separable(column, row),
         };
         let filter = filter.unwrap().anchor(self.anchor).flipped(self.flipped);
         filter

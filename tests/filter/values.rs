@@ -42,7 +42,7 @@ fn the_edge_of_a_view_is_the_edge() {
     let stream = support::stream();
     let ones = stream.upload(&[1.0f32; 12], [3, 4]).unwrap();
     let filter = Filter::new([[1.0; 3]]).unwrap().border(Border::constant(0));
-    let sums = filter.apply::<_, f32>(&stream, ones.view().narrow(1, 1..4).unwrap()).unwrap();
+    let sums = filter.apply::<f32, _>(&stream, ones.view().narrow(1, 1..4).unwrap()).unwrap();
     assert_eq!(stream.download(&sums).unwrap(), [2.0, 3.0, 2.0].repeat(3));
 }
 
@@ -63,7 +63,7 @@ fn ties_go_to_even_and_results_saturate() {
 
 #[test]
 fn row_sums_are_neither_rounded_nor_saturated() {
-    let filter = |row, column| Filter::separable([row], [column, 0.0]).unwrap().anchor([0, 0]);
+    let filter = |row, column| Filter::separable([column, 0.0], [row]).unwrap().anchor([0, 0]);
     assert_eq!(run::<u8, u8>(filter(0.25, 4.0), &[1, 201], &[1, 2]), [1, 201]);
     assert_eq!(run::<u8, u8>(filter(-512.0, -1.0 / 512.0), &[1, 201], &[1, 2]), [1, 201]);
 }
@@ -147,9 +147,9 @@ mod stress {
         let column = stream.upload(&column, [side, 1]).unwrap();
         let image =
             stream.to_contiguous(column.view().broadcast_to([side, side]).unwrap()).unwrap();
-        let filter = Filter::separable([0.5, 0.5], [1.0, 1.0]).unwrap().border(Border::Wrap);
+        let filter = Filter::separable([1.0, 1.0], [0.5, 0.5]).unwrap().border(Border::Wrap);
         for method in [Method::Direct, Method::Separable] {
-            let sums = filter.clone().method(method).apply::<_, u8>(&stream, &image).unwrap();
+            let sums = filter.clone().method(method).apply::<u8, _>(&stream, &image).unwrap();
             for (y, sum) in [(0, 99), (33_003, 5), (side - 1, 197)] {
                 let row = stream.download(sums.view().select(0, y).unwrap()).unwrap();
                 assert!(row == vec![sum; side], "{method:?}, row {y}");

@@ -3,7 +3,7 @@ use selvedge::{Element, Gemm, GemmVariant, Result, Stream, Tensor, f16};
 
 fn filled<T: Element>(stream: &Stream, shape: &[usize], value: T) -> Tensor<T> {
     let mut tensor = stream.zeros(shape).unwrap();
-    stream.fill(&mut tensor, value).unwrap();
+    stream.fill(value, &mut tensor).unwrap();
     tensor
 }
 
@@ -159,10 +159,10 @@ fn a_graph_replays_products_on_new_inputs() {
         let mut a = filled(&stream, &[3, side, side], 1.0f32);
         let mut output = filled(&stream, &[3, side, side], 0.0);
         let gemm = Gemm::new().beta(1.0);
-        let graph =
+        let (graph, ()) =
             stream.device().capture(|stream| gemm.run(stream, &a, &a, &mut output)).unwrap();
         graph.replay(&stream, &mut output).unwrap();
-        stream.fill(&mut a, 2.0).unwrap();
+        stream.fill(2.0, &mut a).unwrap();
         graph.replay(&stream, &mut output).unwrap();
         assert_eq!(stream.download(&output).unwrap(), vec![5.0 * side as f32; output.len()]);
     }
@@ -193,7 +193,7 @@ fn nans_beside_the_operands_stay_out() {
     {
         let mut parent = filled(&stream, &[5, side + 1, side + 2], f16::NAN);
         let mut ones = parent.span().narrow(1, ..side).unwrap().narrow(2, ..side).unwrap();
-        stream.fill(&mut ones, f16::ONE).unwrap();
+        stream.fill(f16::ONE, &mut ones).unwrap();
         let sums = Gemm::new().prefer(variant).apply(&stream, &ones, &ones).unwrap();
         assert_eq!(stream.download(&sums).unwrap(), vec![f16::from_f32(side as f32); sums.len()]);
     }

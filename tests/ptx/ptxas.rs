@@ -11,6 +11,7 @@ use std::{
 
 /// One kernel, for one architecture.
 pub struct Assembled {
+    #[allow(dead_code, reason = "only `./dev ptx` disassembles it")]
     pub cubin: PathBuf,
     report: String,
 }

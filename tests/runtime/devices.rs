@@ -19,7 +19,7 @@ fn things_of_another_device_are_refused() {
     let other = support::device_apart(Emulator::new()).stream().unwrap();
     let mut ours = stream.upload(&[7u8; 4], [2, 2]).unwrap();
     let mut theirs = other.zeros::<u8>([2, 2]).unwrap();
-    let graph = other.device().capture(|stream| stream.fill(&mut theirs, 1)).unwrap();
+    let (graph, ()) = other.device().capture(|stream| stream.fill(1, &mut theirs)).unwrap();
     let event = other.record().unwrap();
 
     assert_fails_with(doubler().run(&stream, &theirs, &mut ours), "`input` is on another device");

@@ -92,10 +92,10 @@ fn only_the_view_written_is_faulty_and_only_until_all_of_it_is_overwritten() {
         bad.run(&stream, data.span().select(axis, 1).unwrap()).unwrap();
         assert_bad_index(stream.synchronize(), -7);
         assert_eq!(stream.download(data.view().select(axis, 2).unwrap()).unwrap(), [0; 3]);
-        stream.fill(data.span().select(axis, 0).unwrap(), 5).unwrap();
-        stream.fill(data.span().narrow(1 - axis, 1..).unwrap(), 5).unwrap();
+        stream.fill(5, data.span().select(axis, 0).unwrap()).unwrap();
+        stream.fill(5, data.span().narrow(1 - axis, 1..).unwrap()).unwrap();
         assert_bad_index(stream.download(&data), -7);
-        stream.fill(data.span().narrow(axis, 1..).unwrap(), 5).unwrap();
+        stream.fill(5, data.span().narrow(axis, 1..).unwrap()).unwrap();
         assert_eq!(stream.download(&data).unwrap(), [5; 9]);
     }
 
@@ -131,14 +131,14 @@ fn each_replay_has_its_own_verdict() {
     let (mut adder, good) = (Adder::at(&stream, 0), Adder::at(&stream, 1));
     let [mut data, mut unrelated] = [0; 2].map(|_| stream.zeros([2]).unwrap());
     let graph = stream.device().capture(|stream| {
-        stream.fill(&mut data, 0)?;
+        stream.fill(0, &mut data)?;
         // More checks than one launch moves.
         (0..40).try_for_each(|_| good.run(stream, unrelated.span()))?;
         adder.run(stream, data.span())
     });
-    let graph = graph.unwrap();
+    let (graph, ()) = graph.unwrap();
     let results = [0, 5, 1, 6, 0].map(|index| {
-        stream.fill(&mut adder.indices, index).unwrap();
+        stream.fill(index, &mut adder.indices).unwrap();
         graph.replay(&stream, (&mut data, &mut unrelated)).unwrap();
         (index, stream.to_contiguous(&data).unwrap())
     });
@@ -161,11 +161,11 @@ fn a_graphs_scratch_does_not_keep_a_fault() {
     let mean = Scatter::along(0).reduce(Reduce::Mean).deterministic(true);
     let graph =
         stream.device().capture(|stream| mean.run(stream, &data, &indices, &updates, &mut output));
-    let graph = graph.unwrap();
-    stream.fill(&mut indices, 20_000).unwrap();
+    let (graph, ()) = graph.unwrap();
+    stream.fill(20_000, &mut indices).unwrap();
     graph.replay(&stream, &mut output).unwrap();
     assert_bad_index(stream.download(&output), 20_000);
-    stream.fill(&mut indices, 1).unwrap();
+    stream.fill(1, &mut indices).unwrap();
     graph.replay(&stream, &mut output).unwrap();
     assert_eq!(stream.download(&output).unwrap()[..2], [0.0, 1500.0 / 3001.0]);
 }
@@ -176,11 +176,11 @@ fn it_flows_through_a_graph_that_checks_nothing() {
     let [mut input, mut output] = [0; 2].map(|_| stream.zeros([2]).unwrap());
     let graph =
         stream.device().capture(|stream| stream.copy(&stream.to_contiguous(&input)?, &mut output));
-    let graph = graph.unwrap();
+    let (graph, ()) = graph.unwrap();
     Adder::at(&stream, 2).run(&stream, input.span()).unwrap();
     assert_bad_index(stream.synchronize(), 2);
     graph.replay(&stream, &mut output).unwrap();
-    stream.fill(&mut input, 3).unwrap();
+    stream.fill(3, &mut input).unwrap();
     assert_bad_index(stream.synchronize(), 2);
     assert_bad_index(stream.download(&output), 2);
     graph.replay(&stream, &mut output).unwrap();
@@ -199,4 +199,19 @@ fn one_bad_call_is_remembered_through_a_long_loop_with_no_wait() {
     assert_bad_index(stream.synchronize(), 3);
     assert_bad_index(stream.download(&faulty), 3);
     assert_eq!(stream.download(&clean).unwrap(), [400, 0]);
+}
+
+#[test]
+fn a_pitched_tensor_is_good_once_each_row_is_overwritten() {
+    let stream = support::stream();
+    let bad = stream.upload(&[9], [1, 1]).unwrap();
+    for order in [[0, 1, 2], [2, 0, 1]] {
+        let mut data = stream.zeros_pitched::<i32>([3, 2], 0).unwrap();
+        Scatter::along(0).run_in_place(&stream, &mut data, &bad, &bad).unwrap();
+        for row in order {
+            assert_bad_index(stream.download(&data), 9);
+            stream.fill(5, data.span().select(0, row).unwrap()).unwrap();
+        }
+        assert_eq!(stream.download(&data).unwrap(), [5; 6]);
+    }
 }

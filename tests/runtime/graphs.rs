@@ -2,7 +2,7 @@
 
 use super::{assert_fails_with, doubler};
 use crate::support;
-use selvedge::{Error, Gemm};
+use selvedge::{Border, Convolution, Error, FillBorder, Gemm, Scatter};
 use std::{panic, thread};
 
 #[test]
@@ -14,9 +14,9 @@ fn a_graph_keeps_its_memory_and_sees_new_input() {
     let capture = stream.device().capture(|stream| {
         let doubled = doubler().apply::<u8>(stream, &input)?;
         doubler().run(stream, doubled.view().transpose(0, 1)?, &mut output)?;
-        stream.fill(&mut marker, 1.5)
+        stream.fill(1.5, &mut marker)
     });
-    let graph = capture.unwrap();
+    let (graph, ()) = capture.unwrap();
     assert_eq!(stream.download(&output).unwrap(), [-1; 6]);
 
     for step in 1..4 {
@@ -29,7 +29,7 @@ fn a_graph_keeps_its_memory_and_sees_new_input() {
 
     drop((input, marker));
     let _successors: Vec<_> = (0..8).map(|_| stream.zeros::<u8>([2, 3]).unwrap()).collect();
-    stream.fill(&mut output, 0).unwrap();
+    stream.fill(0, &mut output).unwrap();
     graph.replay(&stream, &mut output).unwrap();
     assert_eq!(stream.download(&output).unwrap(), [0, 36, 12, 48, 24, 60]);
 }
@@ -42,7 +42,7 @@ fn a_replay_needs_just_what_it_writes() {
     let capture = |stream: &_| {
         selvedge::Stream::copy(stream, input.view().select(0, 0)?, output.span().select(1, 0)?)
     };
-    let graph = stream.device().capture(capture).unwrap();
+    let (graph, ()) = stream.device().capture(capture).unwrap();
 
     assert_fails_with(graph.replay(&stream, ()), "missing a view");
     assert_fails_with(graph.replay(&stream, output.span().select(1, 1).unwrap()), "missing a view");
@@ -60,19 +60,43 @@ fn products_replay_into_a_tensor_made_by_the_capture() {
     // One size for the kernel of small matrices, and one for cuBLAS.
     for side in [4, 40] {
         let stream = support::stream();
-        let (mut input, mut cubes) = (stream.zeros::<f32>([3, side, side]).unwrap(), Vec::new());
-        let graph = stream.device().capture(|stream| {
-            cubes.push(stream.zeros_pitched(input.shape(), -2)?);
-            Gemm::new().run(stream, &stream.matmul(&input, &input)?, &input, &mut cubes[0])
+        let mut input = stream.zeros::<f32>([3, side, side]).unwrap();
+        let capture = stream.device().capture(|stream| {
+            let mut cubes = stream.zeros_pitched(input.shape(), -2)?;
+            Gemm::new().run(stream, &stream.matmul(&input, &input)?, &input, &mut cubes)?;
+            Ok(cubes)
         });
-        let graph = graph.unwrap();
+        let (graph, mut cubes) = capture.unwrap();
         for value in [1.0, 2.0] {
-            stream.fill(&mut input, value).unwrap();
-            graph.replay(&stream.device().stream().unwrap(), &mut cubes[0]).unwrap();
+            stream.fill(value, &mut input).unwrap();
+            graph.replay(&stream.device().stream().unwrap(), &mut cubes).unwrap();
             let expected = value * value * value * (side * side) as f32;
-            assert_eq!(stream.download(&cubes[0]).unwrap(), vec![expected; input.len()]);
+            assert_eq!(stream.download(&cubes).unwrap(), vec![expected; input.len()]);
         }
         assert_fails_with(graph.replay(&stream, ()), "missing a view");
+    }
+}
+
+#[test]
+fn an_output_that_is_left_unchanged_is_still_an_output() {
+    let stream = support::stream();
+    let (input, none) = (stream.zeros::<u8>([2, 2]).unwrap(), stream.zeros::<i32>([0, 2]).unwrap());
+    let [mut filtered, mut filled, mut scattered] =
+        [0; 3].map(|_| stream.upload(&[7u8; 4], [2, 2]).unwrap());
+    let capture = stream.device().capture(|stream| {
+        Convolution::new([[1; 3]; 3])?.border(Border::Undefined).run(
+            stream,
+            &input,
+            &mut filtered,
+        )?;
+        let fill = FillBorder::new([1, 0], [0, 0], Border::Undefined);
+        fill.run_in_place(stream, &mut filled, [1..2, 0..2])?;
+        Scatter::along(0).run_in_place(stream, &mut scattered, &none, input.view().narrow(0, ..0)?)
+    });
+    let (graph, ()) = capture.unwrap();
+    graph.replay(&stream, (&mut filtered, &mut filled, &mut scattered.span())).unwrap();
+    for output in [filtered, filled, scattered] {
+        assert_eq!(stream.download(&output).unwrap(), [7; 4]);
     }
 }
 
@@ -81,8 +105,8 @@ fn two_graphs_share_a_dropped_tensor() {
     let device = support::device();
     let stream = device.stream().unwrap();
     let [mut between, mut output] = [0; 2].map(|_| stream.zeros::<u8>([2]).unwrap());
-    let first = device.capture(|stream| stream.fill(&mut between, 7)).unwrap();
-    let second = device.capture(|stream| stream.copy(&between, &mut output)).unwrap();
+    let (first, ()) = device.capture(|stream| stream.fill(7, &mut between)).unwrap();
+    let (second, ()) = device.capture(|stream| stream.copy(&between, &mut output)).unwrap();
     drop(between);
     first.replay(&stream, ()).unwrap();
     second.replay(&device.stream().unwrap(), &mut output).unwrap();
@@ -95,18 +119,18 @@ fn a_capture_that_fails_or_panics_leaves_the_device_working() {
     let stream = device.stream().unwrap();
     let mut tensor = stream.zeros::<u8>([2]).unwrap();
     let failed = device.capture(|stream| {
-        stream.fill(&mut tensor, 1)?;
+        stream.fill(1, &mut tensor)?;
         stream.zeros::<u8>([1; 9]).map(drop)
     });
     assert!(matches!(failed, Err(Error::Shape { .. })));
     let panics = || {
-        device.capture(|stream| {
-            stream.fill(&mut tensor, 2)?;
+        device.capture::<()>(|stream| {
+            stream.fill(2, &mut tensor)?;
             panic::resume_unwind(Box::new(()))
         })
     };
     assert!(panic::catch_unwind(panic::AssertUnwindSafe(panics)).is_err());
-    device.capture(|_| Ok(())).unwrap().replay(&stream, ()).unwrap();
+    device.capture(|_| Ok(())).unwrap().0.replay(&stream, ()).unwrap();
     assert_eq!(stream.download(&tensor).unwrap(), [0; 2]);
 }
 
@@ -119,11 +143,11 @@ fn another_library_may_synchronise_the_device_during_a_capture() {
     let (stream, theirs) = (support::stream(), cudarc::driver::CudaContext::new(0).unwrap());
     let mut tensor = stream.zeros::<u8>([2]).unwrap();
     let graph = stream.device().capture(|stream| {
-        stream.fill(&mut tensor, 1)?;
+        stream.fill(1, &mut tensor)?;
         theirs.synchronize().unwrap();
         Ok(())
     });
-    graph.unwrap().replay(&stream, &mut tensor).unwrap();
+    graph.unwrap().0.replay(&stream, &mut tensor).unwrap();
     assert_eq!(stream.download(&tensor).unwrap(), [1; 2]);
 }
 
@@ -138,12 +162,12 @@ fn a_replay_never_sees_half_of_another_threads_write() {
             stream.copy(input.view().select(0, row)?, output.span().select(0, row)?)
         })
     });
-    let graph = graph.unwrap();
+    let (graph, ()) = graph.unwrap();
     thread::scope(|scope| {
         let writer = device.stream().unwrap();
         scope.spawn(move || {
             for value in 1..=200 {
-                writer.fill(&mut input, value).and_then(|()| writer.synchronize()).unwrap();
+                writer.fill(value, &mut input).and_then(|()| writer.synchronize()).unwrap();
             }
         });
         for _ in 0..100 {

@@ -12,7 +12,7 @@ fn keep_busy(stream: &Stream) {
     let mut ballast =
         stream.zeros::<u8>([if cfg!(feature = "cuda") { 512 << 20 } else { 1 }]).unwrap();
     for _ in 0..50 {
-        stream.fill(&mut ballast, 0).unwrap();
+        stream.fill(0, &mut ballast).unwrap();
     }
 }
 
@@ -27,7 +27,7 @@ fn setting() -> (Stream, Stream, Tensor<u8>) {
 fn a_read_follows_another_streams_write() {
     let (busy, idle, mut tensor) = setting();
     keep_busy(&busy);
-    busy.fill(&mut tensor, 2).unwrap();
+    busy.fill(2, &mut tensor).unwrap();
     assert_eq!(idle.download(&tensor).unwrap(), [2; LEN]);
 }
 
@@ -37,12 +37,12 @@ fn a_write_follows_another_streams_read_and_write() {
     let mut copy = busy.zeros([LEN]).unwrap();
     keep_busy(&busy);
     busy.copy(&tensor, &mut copy).unwrap();
-    idle.fill(&mut tensor, 2).unwrap();
+    idle.fill(2, &mut tensor).unwrap();
     assert_eq!(busy.download(&copy).unwrap(), [1; LEN]);
 
     keep_busy(&busy);
-    busy.fill(&mut tensor, 3).unwrap();
-    idle.fill(&mut tensor, 4).unwrap();
+    busy.fill(3, &mut tensor).unwrap();
+    idle.fill(4, &mut tensor).unwrap();
     assert_eq!(busy.download(&tensor).unwrap(), [4; LEN]);
 }
 
@@ -61,16 +61,16 @@ fn a_tensor_may_be_dropped_while_another_stream_reads_it() {
 fn a_replay_follows_the_write_of_its_input_and_precedes_the_next() {
     let (busy, idle, mut input) = setting();
     let mut output = idle.zeros([LEN]).unwrap();
-    let graph = idle.device().capture(|stream| stream.copy(&input, &mut output)).unwrap();
+    let (graph, ()) = idle.device().capture(|stream| stream.copy(&input, &mut output)).unwrap();
     keep_busy(&busy);
-    busy.fill(&mut input, 2).unwrap();
+    busy.fill(2, &mut input).unwrap();
     graph.replay(&idle, &mut output).unwrap();
     assert_eq!(idle.download(&output).unwrap(), [2; LEN]);
 
-    busy.fill(&mut input, 3).unwrap();
+    busy.fill(3, &mut input).unwrap();
     keep_busy(&busy);
     graph.replay(&busy, &mut output).unwrap();
-    idle.fill(&mut input, 4).unwrap();
+    idle.fill(4, &mut input).unwrap();
     drop(graph);
     assert_eq!(idle.download(&output).unwrap(), [3; LEN]);
 }
@@ -92,7 +92,7 @@ fn events_order_and_time_work() {
 fn a_forgotten_stream_leaves_its_tensors_in_order() {
     let (busy, idle, mut tensor) = setting();
     keep_busy(&busy);
-    busy.fill(&mut tensor, 2).unwrap();
+    busy.fill(2, &mut tensor).unwrap();
     std::mem::forget(busy);
     assert_eq!(idle.download(&tensor).unwrap(), [2; LEN]);
 }
@@ -103,7 +103,7 @@ fn tensors_outlive_their_handles_and_cross_to_a_fresh_thread() {
         let stream = support::device_apart(Default::default()).stream().unwrap();
         let mut tensor = stream.zeros::<u8>([LEN]).unwrap();
         keep_busy(&stream);
-        stream.fill(&mut tensor, 5).unwrap();
+        stream.fill(5, &mut tensor).unwrap();
         tensor
     };
     let read_and_drop = move || tensor.device().stream()?.download(tensor.view().flip(0)?);

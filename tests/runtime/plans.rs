@@ -41,7 +41,8 @@ fn what_must_really_run_is_refused() {
     let device = support::device();
     let stream = device.stream().unwrap();
     let (mut tensor, event) = (stream.zeros::<u8>([1]).unwrap(), stream.record().unwrap());
-    let graph = device.capture(|_| Ok(())).unwrap();
+    let (graph, ()) = device.capture(|_| Ok(())).unwrap();
+    let mut pitched = stream.zeros_pitched::<u8>([2, 3], 0).unwrap();
     let mut refuses = |stream: &Stream, state: &str| {
         assert_fails_with(stream.synchronize(), state);
         assert_fails_with(stream.record(), state);
@@ -53,6 +54,8 @@ fn what_must_really_run_is_refused() {
         assert_fails_with(stream.lend(&tensor, drop), state);
         assert_fails_with(stream.clear_fault(&mut tensor), state);
         assert_fails_with(graph.replay(stream, ()), state);
+        assert_fails_with(tensor.resize(stream, [2]), state);
+        assert_fails_with(selvedge::Reshape::new([-1]).run_in_place(stream, &mut pitched), state);
         Ok(())
     };
     device.plan(|stream| refuses(stream, "making a plan")).unwrap();

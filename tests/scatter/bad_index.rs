@@ -31,7 +31,7 @@ fn each_bad_index_fails_and_the_next_call_works() {
                 continue;
             }
             let mut output = output.unwrap();
-            assert_eq!(report(stream.synchronize()), ("scatter", bad, vec![1], 4), "{strategy:?}");
+            assert_eq!(report(stream.synchronize()), ("Scatter", bad, vec![1], 4), "{strategy:?}");
             assert_eq!(report(stream.download(&output)).1, bad);
             scatter.run(&stream, &data, &good, &updates, &mut output).unwrap();
             assert_eq!(stream.download(&output).unwrap(), [21.0, 2.0, 3.0, 14.0], "{strategy:?}");
@@ -53,7 +53,7 @@ fn the_first_is_named_and_check_first_cancels_the_rest() {
         let mut data = stream.upload(&[5.0; 16], [2, 8]).unwrap();
         let scatter = Scatter::along(0).reduce(Reduce::Add).check_first(check_first);
         scatter.force(strategy).run_in_place(&stream, &mut data, indices, &updates).unwrap();
-        assert_eq!(report(stream.synchronize()), ("scatter", -3, vec![41, 0], 2), "{strategy:?}");
+        assert_eq!(report(stream.synchronize()), ("Scatter", -3, vec![41, 0], 2), "{strategy:?}");
         stream.clear_fault(&mut data).unwrap();
         let second_row = if check_first { 5.0 } else { 302.0 };
         assert_eq!(
@@ -73,12 +73,12 @@ fn the_position_is_row_major_whatever_the_layout() {
     for strategy in strategies() {
         let output = Scatter::along(0).force(strategy).apply(&stream, &data, indices, &data);
         if !declined(&output) {
-            assert_eq!(report(stream.synchronize()), ("scatter", 8, vec![0, 1], 3), "{strategy:?}");
+            assert_eq!(report(stream.synchronize()), ("Scatter", 8, vec![0, 1], 3), "{strategy:?}");
         }
     }
     let output = Gather::along(1).apply(&stream, &data, indices).unwrap();
     let message = stream.download(&output).unwrap_err().to_string();
-    assert_eq!(message, "gather: index 8 at position [0, 1] is outside the valid range -2..2");
+    assert_eq!(message, "Gather: index 8 at position [0, 1] is outside the valid range -2..2");
 }
 
 #[test]
@@ -90,7 +90,7 @@ fn each_coordinate_is_checked_against_its_own_axis() {
         let mut data = stream.zeros([5, 2]).unwrap();
         let scatter = ScatterNd::new().check_first(check_first);
         scatter.run_in_place(&stream, &mut data, &indices, &updates).unwrap();
-        assert_eq!(report(stream.synchronize()), ("scatter_nd", 2, vec![1, 1], 2));
+        assert_eq!(report(stream.synchronize()), ("ScatterNd", 2, vec![1, 1], 2));
         stream.clear_fault(&mut data).unwrap();
         let last = if check_first { 0 } else { 7 };
         assert_eq!(stream.download(&data).unwrap(), [0, 0, 0, 0, 0, 0, 0, 0, 0, last]);
@@ -102,9 +102,13 @@ fn no_index_fits_an_empty_axis() {
     let stream = stream();
     let (data, one) = (stream.zeros::<i32>([0]).unwrap(), stream.zeros::<i32>([1]).unwrap());
     Scatter::along(0).apply(&stream, &data, &one, &one).unwrap();
-    assert_eq!(report(stream.synchronize()), ("scatter", 0, vec![0], 0));
+    assert_eq!(report(stream.synchronize()), ("Scatter", 0, vec![0], 0));
     Gather::along(0).apply(&stream, &data, &one).unwrap();
-    assert_eq!(report(stream.synchronize()), ("gather", 0, vec![0], 0));
+    assert_eq!(report(stream.synchronize()), ("Gather", 0, vec![0], 0));
+
+    let (data, one) = (stream.zeros::<f64>([2, 0, 1 << 61]).unwrap(), one.view().reshape([1; 3]));
+    Gather::along(1).apply(&stream, &data, one.unwrap()).unwrap();
+    assert_eq!(report(stream.synchronize()), ("Gather", 0, vec![0; 3], 0));
 }
 
 #[test]
@@ -113,7 +117,7 @@ fn a_tuple_is_checked_even_if_its_slice_is_empty() {
     let (data, updates) = (stream.zeros::<u8>([2, 0]).unwrap(), stream.zeros([1, 0]).unwrap());
     let indices = stream.upload(&[2], [1, 1]).unwrap();
     ScatterNd::new().apply(&stream, &data, &indices, &updates).unwrap();
-    assert_eq!(report(stream.synchronize()), ("scatter_nd", 2, vec![0, 0], 2));
+    assert_eq!(report(stream.synchronize()), ("ScatterNd", 2, vec![0, 0], 2));
 }
 
 #[test]
@@ -124,9 +128,9 @@ fn another_stream_cannot_download_the_output_or_what_is_made_from_it() {
     for reduce in [Reduce::Add, Reduce::Mean] {
         let output = Scatter::along(0).reduce(reduce).apply(&first, &data, &bad, &bad).unwrap();
         let gathered = Gather::along(0).apply(&second, &output, &data).unwrap();
-        assert_eq!(report(second.synchronize()).0, "scatter");
-        assert_eq!(report(second.download(&gathered)).0, "scatter");
-        assert_eq!(report(second.download(&output)).0, "scatter");
-        assert_eq!(report(first.synchronize()).0, "scatter");
+        assert_eq!(report(second.synchronize()).0, "Scatter");
+        assert_eq!(report(second.download(&gathered)).0, "Scatter");
+        assert_eq!(report(second.download(&output)).0, "Scatter");
+        assert_eq!(report(first.synchronize()).0, "Scatter");
     }
 }

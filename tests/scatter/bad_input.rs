@@ -23,22 +23,22 @@ fn scatter_names_the_shapes() {
     let square = &[3, 3][..];
     assert_eq!(
         refusal(Some(0), [square, &[3], &[3], square]),
-        "scatter: `indices` is of shape [3], but must be of the same rank as the data, of shape [3, 3]"
+        "Scatter: `indices` is of shape [3], but must be of the same rank as the data, of shape [3, 3]"
     );
     assert_eq!(
         refusal(Some(0), [square, &[2, 3], square, square]),
-        "scatter: `updates` is of shape [3, 3], but must be of shape [2, 3]"
+        "Scatter: `updates` is of shape [3, 3], but must be of shape [2, 3]"
     );
     assert_eq!(
         refusal(Some(0), [square, &[9, 4], &[9, 4], square]),
-        "scatter: `indices` is of shape [9, 4], but must be no larger than the data, of shape [3, 3], except along axis 0"
+        "Scatter: `indices` is of shape [9, 4], but must be no larger than the data, of shape [3, 3], except along axis 0"
     );
     assert_eq!(
         refusal(Some(0), [square, square, square, &[9]]),
-        "scatter: `output` is of shape [9], but must be of shape [3, 3]"
+        "Scatter: `output` is of shape [9], but must be of shape [3, 3]"
     );
-    assert_eq!(refusal(Some(-3), [square; 4]), "scatter: axis -3 is out of range for shape [3, 3]");
-    assert_eq!(refusal(Some(0), [&[]; 4]), "scatter: axis 0 is out of range for shape []");
+    assert_eq!(refusal(Some(-3), [square; 4]), "Scatter: axis -3 is out of range for shape [3, 3]");
+    assert_eq!(refusal(Some(0), [&[]; 4]), "Scatter: axis 0 is out of range for shape []");
 }
 
 #[test]
@@ -48,12 +48,12 @@ fn scatter_nd_names_the_shapes() {
         let needs = "of a shape that ends in at most 2, the rank of the data, of shape [4, 2]";
         assert_eq!(
             refusal(None, [data, indices, &[5], data]),
-            format!("scatter_nd: `indices` is of shape {indices:?}, but must be {needs}")
+            format!("ScatterNd: `indices` is of shape {indices:?}, but must be {needs}")
         );
     }
     assert_eq!(
         refusal(None, [data, &[5, 1], &[5], data]),
-        "scatter_nd: `updates` is of shape [5], but must be of shape [5, 2]"
+        "ScatterNd: `updates` is of shape [5], but must be of shape [5, 2]"
     );
 }
 
@@ -88,6 +88,6 @@ fn an_argument_on_another_device_is_named() {
 fn an_unknown_reduction_lists_the_known_ones() {
     assert_eq!(
         "sum".parse::<Reduce>().unwrap_err().to_string(),
-        "scatter: `reduction` is \"sum\", but must be one of none, add, mul, max, min, mean"
+        "Scatter: `reduction` is \"sum\", but must be one of none, add, mul, max, min, mean"
     );
 }

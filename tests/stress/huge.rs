@@ -111,8 +111,8 @@ fn copies_and_fills_in_a_graph() {
         let mut copy = stream.zeros(SHAPE).unwrap();
         let graph = stream
             .device()
-            .capture(|stream| stream.copy(&*input, &mut copy).and(stream.fill(&mut *input, 9)));
-        graph.unwrap().replay(stream, (&mut *input, &mut copy)).unwrap();
+            .capture(|stream| stream.copy(&*input, &mut copy).and(stream.fill(9, &mut *input)));
+        graph.unwrap().0.replay(stream, (&mut *input, &mut copy)).unwrap();
         assert_near_marks(stream, &copy, value);
         assert_near_marks(stream, input, |_| 9);
     });

@@ -51,7 +51,7 @@ fn threads_write_disjoint_spans_of_one_tensor() {
             (column, rest) = rest.split_at(1, 1).unwrap();
             stream = device.stream().unwrap();
             scope.spawn(move || {
-                (0..=20).for_each(|step| stream.fill(&mut column, (step + number) as u8).unwrap())
+                (0..=20).for_each(|step| stream.fill((step + number) as u8, &mut column).unwrap())
             });
         }
     });
@@ -73,6 +73,22 @@ fn threads_that_share_a_stream_never_download_faulty_data() {
                 Ok(output) => assert_eq!(output, [[5, 0], [0, 5]][index as usize]),
                 Err(error) => assert!(matches!(error, Error::Index { index: 2, .. }), "{error}"),
             }
+        }
+    });
+}
+
+/// cuBLAS splits a long inner axis over blocks, and adds their sums from its workspace afterwards.
+#[test]
+#[cfg_attr(not(feature = "cuda"), ignore = "needs a GPU")]
+fn threads_that_share_a_stream_keep_their_partial_products_apart() {
+    const DEPTH: usize = 1 << 16;
+    let stream = support::stream();
+    let ones = stream.upload(&vec![1f32; DEPTH * 32], [DEPTH, 32]).unwrap();
+    on_each_thread(|number| {
+        let rows = stream.upload(&vec![number as f32; DEPTH * 32], [32, DEPTH]).unwrap();
+        let products: Vec<_> = (0..200).map(|_| stream.matmul(&rows, &ones).unwrap()).collect();
+        for product in &products {
+            assert_eq!(stream.download(product).unwrap(), [(number * DEPTH) as f32; 32 * 32]);
         }
     });
 }

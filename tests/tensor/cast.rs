@@ -167,7 +167,7 @@ fn a_transposing_cast_is_tiled() {
     let (dense, transposed) = (Window::dense(&shape), Window::ordered(&shape, &[1, 0]));
     check_layouts::<i16, f32>(&stream, &mut Rng::with_seed(1), &dense, &transposed);
     let matrix = stream.zeros::<i16>(shape).unwrap();
-    let plan = stream.device().plan(|stream| stream.cast::<_, f32>(matrix.view().transpose(0, 1)?));
+    let plan = stream.device().plan(|stream| stream.cast::<f32, _>(matrix.view().transpose(0, 1)?));
     assert_eq!(plan.unwrap().launches()[0].name(), "copy_tiles_2");
     let mut other = stream.zeros::<f32>([90, 70]).unwrap();
     assert!(matches!(stream.cast_into(&matrix, &mut other), Err(Error::Shape { .. })));

@@ -104,7 +104,7 @@ fn check_fill_and_transfers<T: Element>(
     assert_eq!(stream.download(window.of_tensor(&mut tensor)).unwrap(), elements);
 
     let value = element(rng);
-    stream.fill(window.of_tensor(&mut tensor), value).unwrap();
+    stream.fill(value, window.of_tensor(&mut tensor)).unwrap();
     let mut filled = expected.clone();
     window.of_array(&mut filled).fill(value);
     assert_holds(stream, &tensor, &filled);
@@ -153,7 +153,10 @@ fn pitched_rows_start_on_cache_lines() {
     stream.download_into(&image, &mut back).unwrap();
     assert_eq!(back[..], pixels);
     assert!(stream.zeros_pitched::<u8>([5, 0], 0).unwrap().is_empty());
-    assert!(matches!(stream.zeros_pitched::<u8>([1 << 60, 1], 0), Err(Error::Shape { .. })));
+    for shape in [[1 << 60, 1], [0, usize::MAX / 2]] {
+        let refusal = stream.zeros_pitched::<u8>(shape, 0).unwrap_err();
+        assert!(matches!(refusal, Error::Shape { got, .. } if got == format!("{shape:?} of u8")));
+    }
 }
 
 #[test]

@@ -12,7 +12,7 @@ fn strided_views_download_as_images() {
     assert_eq!(stream.download_image(turned).unwrap(), imageops::rotate90(&image));
     let green = stream.download_image(tensor.view().select(2, 1).unwrap()).unwrap();
     assert_eq!(green, ImageBuffer::from_fn(61, 37, |_, y| Luma([y as u16])));
-    assert!(matches!(stream.download_image::<_, Rgba<u16>>(&tensor), Err(Error::Shape { .. })));
+    assert!(matches!(stream.download_image::<Rgba<u16>>(&tensor), Err(Error::Shape { .. })));
     assert_eq!(stream.upload_image(&GrayImage::new(0, 5)).unwrap().shape(), [5, 0, 1]);
 }
 

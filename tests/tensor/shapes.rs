@@ -95,9 +95,9 @@ fn parts_of_a_span_write_their_own_elements() {
     let stream = support::stream();
     let mut tensor = stream.zeros::<i16>([3, 4]).unwrap();
     let (left, right) = tensor.span().split_at(-1, 1).unwrap();
-    stream.fill(right, 2).unwrap();
-    stream.fill(left, 1).unwrap();
-    stream.fill(tensor.span().subspan(5, [2, 2]).unwrap(), 3).unwrap();
+    stream.fill(2, right).unwrap();
+    stream.fill(1, left).unwrap();
+    stream.fill(3, tensor.span().subspan(5, [2, 2]).unwrap()).unwrap();
     assert_eq!(stream.download(&tensor).unwrap(), [1, 2, 2, 2, 1, 3, 3, 3, 3, 2, 2, 2]);
     assert_eq!(stream.download(tensor.view().subview(8, [2]).unwrap()).unwrap(), [3, 2]);
     assert!(tensor.view().subview(12, [0]).unwrap().is_empty());

@@ -43,7 +43,7 @@ fn copies_fills_and_casts_reach_past_2_to_the_32() {
 
     let mut reused = transposed.span().reshape([ROWS, COLUMNS]).unwrap();
     stream.copy(matrix, &mut reused).unwrap();
-    stream.fill(reused.span().narrow(1, 1..).unwrap(), 255).unwrap();
+    stream.fill(255, reused.span().narrow(1, 1..).unwrap()).unwrap();
     for y in marked_rows() {
         let filled = expected(y).take(1).chain([255; COLUMNS - 1]);
         assert!(row(&stream, reused.view(), y).into_iter().eq(filled));

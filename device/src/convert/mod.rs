@@ -7,6 +7,8 @@ mod access;
 pub mod kernels;
 mod values;
 
+pub use values::{double_to_odd, integer_to_odd};
+
 use crate::{
     arch::{Global, math},
     walk::Walk,

@@ -122,15 +122,17 @@ pub(super) fn from_doubles<const N: usize>(values: Values<f64, N>, side: &Side) 
 // Rounding to odd truncates, and sets the last bit kept if anything was lost. A later rounding to
 // at least two bits fewer then gives what one rounding of the exact value would.
 
+/// Rounds to odd, on the way to a type narrower than `f64`.
 #[inline(always)]
-fn integer_to_odd(value: i64) -> f64 {
+pub fn integer_to_odd(value: i64) -> f64 {
     const DROPPED: i64 = (1 << 11) - 1;
     let odd = (value | ((value & DROPPED) + DROPPED)) & !DROPPED;
     (if value.unsigned_abs() >> 53 == 0 { value } else { odd }) as f64
 }
 
+/// Rounds to odd, on the way to a type narrower than `f32`.
 #[inline(always)]
-fn double_to_odd(value: f64) -> f32 {
+pub fn double_to_odd(value: f64) -> f32 {
     let nearest = value as f32;
     let (kept, exact) = (f64::from(nearest).abs(), value.abs());
     let truncated = nearest.to_bits() - u32::from(kept > exact);

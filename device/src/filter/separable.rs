@@ -138,6 +138,7 @@ pub(super) unsafe fn run<E: Sample, const CHANNELS: usize>(params: &Params) {
 /// lane moves rows that are a multiple of four apart, so it overwrites only what it has itself read.
 #[inline(always)]
 unsafe fn keep_last_rows(row_sums: Shared<u8>, count: u32, lane: u32) {
+    let lane = hint::pin(lane);
     let mut to = row_sums.add(lane / 8 * SUMS_PITCH + lane % 8 * 16);
     let end = row_sums.add(count * SUMS_PITCH);
     warp::sync();

@@ -56,7 +56,7 @@ impl GemmCall {
         operands: [Matrices; 3],
         scaling: Scaling,
     ) -> Result<Self> {
-        let refuse = |argument, got, needs: &str| Err(Error::shape("gemm", argument, got, needs));
+        let refuse = |argument, got, needs: &str| Err(Error::shape("Gemm", argument, got, needs));
         if ![m, n, k, batch].iter().all(|size| (1..=MAX_SIZE).contains(size)) {
             let got = format!("{batch} products of {m}x{k} by {k}x{n}");
             return refuse("sizes", got, "from 1 to 2^31 - 1 each, for cuBLAS");

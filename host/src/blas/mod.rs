@@ -13,23 +13,27 @@ pub(crate) use cublas::Cublas;
 
 use crate::{
     Result, Stream,
-    runtime::{Access, Allocation, Usage, Work},
+    runtime::{Access, Allocation, Usage, Work, lock},
 };
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock};
 
 /// A stream's scratch memory for cuBLAS, made on first use. It is an allocation like any other, so
 /// a graph keeps it alive, and a replay on another stream is ordered against this one's products.
 #[derive(Default)]
-pub(crate) struct Workspace(OnceLock<Arc<Allocation>>);
+pub(crate) struct Workspace {
+    memory: OnceLock<Arc<Allocation>>,
+    /// A product may be several launches, which another thread's on this stream must not separate.
+    turn: Mutex<()>,
+}
 
 impl Stream {
     /// Loads cuBLAS and allocates its workspace, so that neither can fail after a write.
     pub(crate) fn prepare_blas(&self) -> Result<&Arc<Allocation>> {
-        if let Some(workspace) = self.blas_workspace.0.get() {
+        if let Some(workspace) = self.blas_workspace.memory.get() {
             return Ok(workspace);
         }
         let workspace = self.allocate(self.device().backend().prepare_blas()?)?;
-        Ok(self.blas_workspace.0.get_or_init(|| workspace))
+        Ok(self.blas_workspace.memory.get_or_init(|| workspace))
     }
 
     /// # Safety
@@ -42,7 +46,8 @@ impl Stream {
     ) -> Result<()> {
         let workspace = self.prepare_blas()?.access(Usage::Write);
         let call = call.with_workspace(workspace.address, workspace.shape[0]);
-        // SAFETY: the caller's promise.
+        let _turn = lock(&self.blas_workspace.turn);
+        // SAFETY: the caller's promise, and the turn keeps the workspace to this product.
         unsafe { self.perform(&[a, b, c, workspace], &Work::Gemm(call)) }
     }
 }

@@ -1,6 +1,6 @@
 //! The `image` crate's buffers.
 
-use crate::{Element, Error, Layout, Result, Stream, Tensor, TensorView};
+use crate::{Element, Error, RawLayout, Result, Stream, Tensor, TensorView};
 use image::{FlatSamples, ImageBuffer, Pixel};
 use std::ops::Deref;
 
@@ -38,7 +38,7 @@ impl Stream {
     ) -> Result<Tensor<T>> {
         let (samples, layout) = (image.samples.as_ref(), image.layout);
         let shape = [layout.height as usize, layout.width as usize, layout.channels.into()];
-        let dense = Layout::contiguous("upload_samples", &shape)?;
+        let dense = RawLayout::contiguous("upload_samples", &shape)?;
         if dense.is_empty() {
             return self.zeros(shape);
         }
@@ -52,7 +52,7 @@ impl Stream {
             let needs = format!("enough for shape {shape:?} with strides {strides:?}");
             return Err(Error::shape("upload_samples", "image", got, needs));
         };
-        let strided = Layout::from_axes(
+        let strided = RawLayout::from_axes(
             axes.map(|(len, stride)| (len, if len == 1 { 0 } else { stride as isize })),
         );
         if strided.is_contiguous() {
@@ -68,10 +68,10 @@ impl Stream {
     /// # Errors
     /// As [`download`](Self::download), and [`Shape`](Error::Shape) if the shape does not suit the
     /// pixel type, or a side is 2^32 or more.
-    pub fn download_image<'a, T: Element, P: Pixel<Subpixel = T>>(
+    pub fn download_image<'a, P: Pixel<Subpixel: Element>>(
         &self,
-        from: impl Into<TensorView<'a, T>>,
-    ) -> Result<ImageBuffer<P, Vec<T>>> {
+        from: impl Into<TensorView<'a, P::Subpixel>>,
+    ) -> Result<ImageBuffer<P, Vec<P::Subpixel>>> {
         let (from, channels) = (from.into(), usize::from(P::CHANNEL_COUNT));
         let refusal = || {
             let needs = format!("of shape [height, width, {channels}], with sides below 2^32");

@@ -1,7 +1,7 @@
 //! `ndarray`'s arrays.
 
 use crate::{
-    Element, Error, Layout, Result, Stream, Tensor, TensorView, ops::copy::transfer::host_vec,
+    Element, Error, RawLayout, Result, Stream, Tensor, TensorView, ops::copy::transfer::host_vec,
 };
 use ndarray::{Array, ArrayRef, Dimension};
 
@@ -24,7 +24,7 @@ impl Stream {
         &self,
         array: &ArrayRef<T, D>,
     ) -> Result<Tensor<T>> {
-        Layout::contiguous("upload_array", array.shape())?;
+        RawLayout::contiguous("upload_array", array.shape())?;
         if let Some(elements) = array.as_slice() {
             return self.upload(elements, array.shape());
         }

@@ -1,5 +1,6 @@
 //! Casts, and `beta * output + alpha * x`.
 
+use super::copy::LAUNCH_ELEMENTS;
 use crate::{
     Element, ElementType, Float, MAX_RANK, Result, Stream, Tensor, TensorSpan, TensorView,
     runtime::{Access, Geometry, Kernel, Usage},
@@ -23,14 +24,14 @@ impl Stream {
     /// ```
     /// # let stream = selvedge::Device::emulated().stream()?;
     /// let floats = stream.upload(&[-3.0, 0.5, 1.5, 1e9, f32::NAN], [5])?;
-    /// let bytes: selvedge::Tensor<u8> = stream.cast(&floats)?;
+    /// let bytes = stream.cast::<u8, _>(&floats)?;
     /// assert_eq!(stream.download(&bytes)?, [0, 0, 2, 255, 0]);
     /// # Ok::<(), selvedge::Error>(())
     /// ```
     ///
     /// # Errors
     /// As [`to_contiguous`](Self::to_contiguous).
-    pub fn cast<'a, T: Element, U: Element>(
+    pub fn cast<'a, U: Element, T: Element>(
         &self,
         from: impl Into<TensorView<'a, T>>,
     ) -> Result<Tensor<U>> {
@@ -139,7 +140,7 @@ impl Stream {
         }
         let usage = if factors[1] == 0.0 { Usage::Write } else { Usage::Update };
         let accesses = [from.access(Usage::Read), to.access(usage)];
-        joint.for_each_part(1 << 30, &mut |part| {
+        joint.for_each_part(LAUNCH_ELEMENTS, &mut |part| {
             self.convert_part(kernels, part, [from.element, to.element], factors, &accesses)
         })
     }

@@ -9,6 +9,7 @@ mod gemm;
 mod image;
 mod reshape;
 mod scatter;
+#[cfg(feature = "internals")]
 mod selftest;
 
 pub use border::*;

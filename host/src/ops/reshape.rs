@@ -1,9 +1,12 @@
 //! ONNX's Reshape.
 
 use crate::{
-    Element, Error, INFER, Layout, Result, Stream, Tensor, TensorSpan, TensorView, tensor::RawView,
+    Element, Error, INFER, RawLayout, Result, Stream, Tensor, TensorSpan, TensorView,
+    tensor::RawView,
 };
 use std::sync::Arc;
+
+const OPERATION: &str = "Reshape";
 
 /// ONNX's Reshape: the same elements in the same row-major order, under another shape.
 ///
@@ -48,7 +51,7 @@ impl Reshape {
     /// [`Shape`](Error::Shape) if the numbers of elements differ, if a length is below -1, if -1
     /// stands twice or beside a length of zero, or if a 0 has no length to copy.
     pub fn output_shape(&self, input: impl AsRef<[usize]>) -> Result<Vec<usize>> {
-        Ok(self.resolve(&Layout::contiguous("reshape", input.as_ref())?)?.shape().to_vec())
+        Ok(self.resolve(&RawLayout::contiguous(OPERATION, input.as_ref())?)?.shape().to_vec())
     }
 
     /// The result as a view of the input, which costs nothing, or `None` if the input's strides
@@ -89,7 +92,8 @@ impl Reshape {
         input: impl Into<TensorView<'a, T>>,
     ) -> Result<Tensor<T>> {
         let input = input.into();
-        let output = Tensor::uninitialized(stream, "reshape", self.resolve(&input)?.shape())?;
+        let output =
+            Tensor::uninitialized(stream, OPERATION, self.resolve(&input.raw.layout)?.shape())?;
         self.run_raw(stream, input.raw, output.raw.view())?;
         Ok(output)
     }
@@ -100,29 +104,30 @@ impl Reshape {
     /// # Errors
     /// As [`run`](Self::run).
     pub fn run_in_place<T: Element>(&self, stream: &Stream, tensor: &mut Tensor<T>) -> Result<()> {
-        stream.check_device("reshape", "tensor", tensor.device())?;
-        let dense = self.resolve(tensor)?;
-        if tensor.restrided(&dense).is_none() {
+        stream.check_device(OPERATION, "tensor", tensor.device())?;
+        let dense = self.resolve(&tensor.raw.layout)?;
+        if tensor.raw.layout.restrided(&dense).is_none() {
+            stream.check_running(OPERATION)?;
             *tensor = stream.to_contiguous(&*tensor)?;
         }
         tensor.reshape(dense.shape())
     }
 
     fn run_raw(&self, stream: &Stream, input: RawView<'_>, output: RawView<'_>) -> Result<()> {
-        stream.check_device("reshape", "input", input.device())?;
-        stream.check_device("reshape", "output", output.device())?;
+        stream.check_device(OPERATION, "input", input.device())?;
+        stream.check_device(OPERATION, "output", output.device())?;
         let dense = self.resolve(&input.layout)?;
-        output.layout.expect_shape("reshape", "output", dense.shape())?;
+        output.layout.expect_shape(OPERATION, "output", dense.shape())?;
         if let Some(input) = input.restrided(&dense) {
             return stream.copy_raw(input, output);
         }
         match output.reshape(input.layout.shape()) {
             Ok(output) => stream.copy_raw(input, output),
-            Err(_) => self.run_raw(stream, stream.contiguous_raw("reshape", input)?.view(), output),
+            Err(_) => self.run_raw(stream, stream.contiguous_raw(OPERATION, input)?.view(), output),
         }
     }
 
-    fn resolve(&self, input: &Layout) -> Result<Layout> {
+    fn resolve(&self, input: &RawLayout) -> Result<RawLayout> {
         let len = |(axis, &len): (usize, &i64)| match len {
             -1 => Ok(INFER),
             0 if !self.allow_zero => input
@@ -133,7 +138,7 @@ impl Reshape {
             _ => usize::try_from(len).map_err(|_| "one with no length below -1".into()),
         };
         let shape: Result<Vec<_>, _> = self.shape.iter().enumerate().map(len).collect();
-        let refusal = |needs| Error::shape("reshape", "shape", format!("{:?}", self.shape), needs);
-        input.infer(&shape.map_err(refusal)?)
+        let refusal = |needs| Error::shape(OPERATION, "shape", format!("{:?}", self.shape), needs);
+        input.infer(OPERATION, &shape.map_err(refusal)?)
     }
 }

@@ -7,9 +7,10 @@ use crate::{
 use selvedge_device::selftest::Params;
 
 impl Stream {
+    /// Launches one of them.
+    ///
     /// # Safety
     /// The device is an emulator, or the kernel keeps to these views and does not race.
-    #[doc(hidden)]
     pub unsafe fn launch_selftest(
         &self,
         kernel: &'static Kernel<Params>,

@@ -87,14 +87,18 @@ impl Device {
         if let Some(state) = same.find_map(|(_, state)| state.upgrade()) {
             return Ok(Self(state));
         }
-        let device = Self::cuda_apart(ordinal)?;
+        let device = Self::open(ordinal)?;
         open.push((ordinal, Arc::downgrade(&device.0)));
         Ok(device)
     }
 
     /// Opens a GPU as a device of its own, with its own memory pool and no kernels loaded.
-    #[doc(hidden)]
+    #[cfg(feature = "internals")]
     pub fn cuda_apart(ordinal: usize) -> Result<Self> {
+        Self::open(ordinal)
+    }
+
+    fn open(ordinal: usize) -> Result<Self> {
         #[cfg(feature = "cuda")]
         {
             let (backend, info) = super::cuda::Cuda::open(ordinal)?;
@@ -178,8 +182,11 @@ impl Device {
         Ok(Stream::new(self.clone(), raw, Some(Box::new(owner))))
     }
 
-    /// The device memory that tensors, tables and scratch take up, once dropped ones are freed.
-    #[doc(hidden)]
+    /// The device memory that its tensors, tables and scratch take up. A dropped tensor counts until
+    /// the work on it has been waited for. What the pool keeps for later does not count.
+    ///
+    /// # Errors
+    /// [`Driver`](crate::Error::Driver) if the driver fails.
     pub fn bytes_in_use(&self) -> Result<u64> {
         self.backend().synchronize(self.service_stream())?;
         self.backend().bytes_in_use()

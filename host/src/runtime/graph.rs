@@ -28,20 +28,20 @@ pub struct Graph {
 
 struct Memory {
     lease: Arc<Lease>,
-    /// Without repeats.
-    written: Vec<Region>,
+    /// Without repeats, and each with its view's shape.
+    written: Vec<(Region, Vec<usize>)>,
 }
 
 impl Device {
-    /// Captures `work` as a graph, and runs none of it. A tensor that `work` makes holds zeros
-    /// until the first replay.
+    /// Captures `work` as a graph, and runs none of it. It also gives what `work` returns. A tensor
+    /// that `work` makes holds zeros until the first replay.
     ///
     /// ```
     /// let device = selvedge::Device::emulated();
     /// let stream = device.stream()?;
     /// let mut input = stream.zeros::<i32>([2, 2])?;
-    /// let mut output = stream.zeros::<i32>([2, 2])?;
-    /// let graph = device.capture(|stream| stream.copy(input.view().transpose(0, 1)?, &mut output))?;
+    /// let (graph, mut output) =
+    ///     device.capture(|stream| stream.to_contiguous(input.view().transpose(0, 1)?))?;
     ///
     /// stream.upload_into(&[1, 2, 3, 4], &mut input)?;
     /// graph.replay(&stream, &mut output)?;
@@ -50,12 +50,12 @@ impl Device {
     /// ```
     ///
     /// # Errors
-    /// What `work` returns. On its stream, waits, events, uploads, downloads and replays fail with
+    /// What `work` returns. On its stream, waits, events, transfers, replays and resizing fail with
     /// [`Argument`](Error::Argument). [`Driver`](Error::Driver) if the driver fails.
-    pub fn capture(&self, work: impl FnOnce(&Stream) -> Result<()>) -> Result<Graph> {
+    pub fn capture<R>(&self, work: impl FnOnce(&Stream) -> Result<R>) -> Result<(Graph, R)> {
         let mut capture = self.stream()?;
         capture.mode = Mode::Capture(Default::default());
-        work(&capture)?;
+        let result = work(&capture)?;
         let steps = match &capture.mode {
             Mode::Capture(steps) => mem::take(&mut *lock(steps)),
             _ => Vec::new(),
@@ -63,7 +63,7 @@ impl Device {
         // SAFETY: the steps hold their memory and their parameters.
         let build = |graphs: &dyn Graphs| with_work(&steps, |work| unsafe { graphs.build(work) });
         let raw = self.backend().graphs().map(build).transpose()?;
-        Ok(Graph { device: self.clone(), memory: memory_of(&steps), raw, steps })
+        Ok((Graph { device: self.clone(), memory: memory_of(&steps), raw, steps }, result))
     }
 }
 
@@ -85,8 +85,9 @@ fn memory_of(steps: &[Step]) -> Vec<Memory> {
             memory.len() - 1
         });
         let (written, region) = (&mut memory[place].written, held.access().region());
-        if held.usage != Usage::Read && !region.span().is_empty() && !written.contains(&region) {
-            written.push(region);
+        let is_new = || written.iter().all(|(known, _)| *known != region);
+        if held.usage != Usage::Read && !region.span().is_empty() && is_new() {
+            written.push((region, held.access().shape.to_vec()));
         }
     }
     memory
@@ -153,13 +154,11 @@ impl Graph {
         for memory in self.memory.iter().filter(|memory| memory.lease.has_other_owner()) {
             let lent = outputs.iter().filter(|output| memory.holds(output));
             let is_lent = |region| lent.clone().any(|output| output.region().contains(region));
-            if let Some(region) = memory.written.iter().find(|region| !is_lent(region)) {
-                let span = region.span();
-                return refusal(format!(
-                    "missing a view that spans {} bytes at {:#x}",
-                    span.end - span.start,
-                    span.start
-                ));
+            if let Some((region, shape)) =
+                memory.written.iter().find(|(region, _)| !is_lent(region))
+            {
+                let address = region.span().start;
+                return refusal(format!("missing a view of shape {shape:?}, at {address:#x}"));
             }
         }
         Ok(())

@@ -22,7 +22,7 @@ mod timeline;
 
 pub(crate) use allocation::{Access, Allocation, Usage};
 pub(crate) use backend::{Work, host_out_of_memory};
-#[cfg(feature = "cuda")]
+#[cfg(all(feature = "cuda", feature = "internals"))]
 pub use cuda::compile_ptx;
 pub use device::{Device, DeviceInfo};
 pub use emulator::Emulator;
@@ -31,7 +31,7 @@ pub(crate) use fault::IndexCheck;
 pub use graph::Graph;
 pub use pinned::{PinnedBuffer, Transfer};
 pub use plan::{KernelLaunch, Plan};
-#[cfg(feature = "ptx")]
+#[cfg(all(feature = "ptx", feature = "internals"))]
 pub use ptx::ptx_modules;
 pub(crate) use selvedge_device::kernel::{Geometry, Kernel};
 pub use stream::Stream;

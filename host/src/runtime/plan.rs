@@ -30,7 +30,7 @@ pub struct KernelLaunch {
 impl Device {
     /// Finds what `work` would launch, and runs none of it.
     ///
-    /// No tensor changes. One that `work` makes takes real memory, and holds zeros.
+    /// No element changes. A tensor that `work` makes takes real memory, and holds zeros.
     ///
     /// ```
     /// let device = selvedge::Device::emulated();
@@ -44,7 +44,7 @@ impl Device {
     /// ```
     ///
     /// # Errors
-    /// What `work` returns. On its stream, waits, events, uploads and downloads fail with
+    /// What `work` returns. On its stream, waits, events, transfers, replays and resizing fail with
     /// [`Argument`](crate::Error::Argument).
     pub fn plan<R>(&self, work: impl FnOnce(&Stream) -> Result<R>) -> Result<Plan> {
         let mut stream = self.stream()?;
@@ -97,13 +97,13 @@ impl KernelLaunch {
         Launch {
             entry: self.entry,
             geometry: self.geometry,
-            params: self.params().cast(),
+            params: self.params.as_ptr().cast(),
             accesses,
         }
     }
 
     /// The kernel's one argument, so that the benchmark can launch it bare.
-    #[doc(hidden)]
+    #[cfg(feature = "internals")]
     pub fn params(&self) -> *const std::ffi::c_void {
         self.params.as_ptr().cast()
     }

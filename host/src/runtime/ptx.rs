@@ -7,7 +7,7 @@ use selvedge_device::kernel::Entry;
 pub(crate) static MODULES: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/modules.rs"));
 
 /// The name and PTX of every kernel, sorted by name.
-#[doc(hidden)]
+#[cfg(feature = "internals")]
 pub fn ptx_modules() -> &'static [(&'static str, &'static str)] {
     MODULES
 }

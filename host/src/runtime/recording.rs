@@ -79,7 +79,17 @@ impl Mode {
 }
 
 impl Stream {
-    /// Refuses what makes sense only if work really runs: waits, events and host transfers.
+    /// For an output that an operation turns out to leave as it is. A graph still counts it among
+    /// those that a replay is lent.
+    pub(crate) fn leave_unchanged(&self, output: Access<'_>) -> Result<()> {
+        match self.mode {
+            Mode::Capture(_) => self.touch(&[output]),
+            _ => Ok(()),
+        }
+    }
+
+    /// Refuses what makes sense only if work really runs: waits, events, host transfers, and
+    /// replacing a tensor's memory.
     pub(crate) fn check_running(&self, operation: &'static str) -> Result<()> {
         let got = match self.mode {
             Mode::Run => return Ok(()),

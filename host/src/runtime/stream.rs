@@ -15,6 +15,10 @@ use std::{ffi::c_void, fmt, sync::Arc};
 ///
 /// A tensor may be used on any stream of its device, from any thread: a stream waits by itself for
 /// other streams' work on the tensors that it touches. Dropping a stream waits for its work.
+///
+/// Besides the errors that it lists, any call with a stream may give [`Driver`](Error::Driver). The
+/// stream of [`Device::plan`] or [`Device::capture`] runs nothing, and refuses with
+/// [`Argument`](Error::Argument) to wait, record, transfer, replay, or replace a tensor's memory.
 pub struct Stream {
     pub(super) timeline: Arc<Timeline>,
     pub(super) watch: Arc<Watch>,

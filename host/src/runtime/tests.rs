@@ -35,7 +35,7 @@ fn one_stream_needs_no_events() {
     let calls = calls_of(|| {
         let mut tensor = fresh(&a);
         read(&a, &tensor);
-        a.fill(&mut tensor, 1).unwrap();
+        a.fill(1, &mut tensor).unwrap();
     });
     assert_eq!(calls, [Call::Free(a.timeline.raw)]);
 }
@@ -46,7 +46,7 @@ fn a_read_waits_once_for_a_write_and_never_for_a_read() {
     let mut tensor = fresh(&a);
     assert_eq!(calls_of(|| read(&b, &tensor)), follows(&b, &a));
     assert_eq!(calls_of(|| [&a, &b].into_iter().for_each(|stream| read(stream, &tensor))), []);
-    assert_eq!(calls_of(|| a.fill(&mut tensor, 1).unwrap()), follows(&a, &b));
+    assert_eq!(calls_of(|| a.fill(1, &mut tensor).unwrap()), follows(&a, &b));
     assert_eq!(calls_of(|| read(&b, &tensor)), follows(&b, &a));
 }
 
@@ -55,7 +55,7 @@ fn finished_work_is_not_waited_for() {
     let [a, b] = streams();
     let mut tensor = fresh(&a);
     a.synchronize().unwrap();
-    assert_eq!(calls_of(|| b.fill(&mut tensor, 1).unwrap()), []);
+    assert_eq!(calls_of(|| b.fill(1, &mut tensor).unwrap()), []);
     b.record().unwrap().synchronize().unwrap();
     assert!(matches!(calls_of(|| drop(tensor))[..], [Call::Free(_)]));
 }
@@ -75,8 +75,8 @@ fn a_free_follows_every_reader() {
 fn a_read_follows_the_writers_of_every_part() {
     let [a, b, c] = streams();
     let mut tensor = fresh(&a);
-    b.fill(tensor.span().narrow(0, 2..).unwrap(), 1).unwrap();
-    a.fill(tensor.span().narrow(0, ..2).unwrap(), 2).unwrap();
+    b.fill(1, tensor.span().narrow(0, 2..).unwrap()).unwrap();
+    a.fill(2, tensor.span().narrow(0, ..2).unwrap()).unwrap();
     let waits = calls_of(|| read(&c, &tensor));
     assert_eq!(waits.iter().filter(|&&call| call == Call::Wait(c.timeline.raw)).count(), 2);
 }
@@ -96,11 +96,21 @@ fn a_stream_waits_for_its_own_upload_and_not_for_later_ones() {
 fn a_replay_is_ordered_like_its_operations() {
     let [a, b] = streams();
     let (mut input, mut output) = (fresh(&a), fresh(&a));
-    let graph = a.device().capture(|stream| stream.copy(&input, &mut output)).unwrap();
+    let (graph, ()) = a.device().capture(|stream| stream.copy(&input, &mut output)).unwrap();
     assert_eq!(calls_of(|| graph.replay(&b, &mut output).unwrap()), follows(&b, &a));
     assert_eq!(calls_of(|| read(&a, &input)), []);
-    assert_eq!(calls_of(|| a.fill(&mut input, 1).unwrap()), follows(&a, &b));
+    assert_eq!(calls_of(|| a.fill(1, &mut input).unwrap()), follows(&a, &b));
     assert_eq!(calls_of(|| graph.replay(&b, &mut output).unwrap()), follows(&b, &a));
     assert_eq!(calls_of(|| read(&a, &output)), follows(&a, &b));
     assert_eq!(calls_of(|| drop((input, output))), []);
+}
+
+#[test]
+fn a_download_of_checked_work_does_not_wait_for_its_stream() {
+    let [a, b] = streams();
+    let (mut data, indices) = (fresh(&a), a.zeros::<i32>([4]).unwrap());
+    crate::Scatter::along(0).run_in_place(&a, &mut data, &indices, &fresh(&a)).unwrap();
+    let transfer = b.download_async(&data, b.device().pinned(4).unwrap()).unwrap();
+    let calls = calls_of(|| drop(transfer.wait().unwrap()));
+    assert!(!calls.contains(&Call::Synchronize(a.timeline.raw)), "{calls:?}");
 }

@@ -74,7 +74,7 @@ pub struct TensorView<'a, T: Element> {
 /// ```compile_fail,E0277
 /// # let stream = selvedge::Device::emulated().stream()?;
 /// let tensor = stream.zeros::<u8>([1])?;
-/// stream.fill(tensor.view().broadcast_to([4])?, 7u8)?;
+/// stream.fill(7u8, tensor.view().broadcast_to([4])?)?;
 /// # Ok::<(), selvedge::Error>(())
 /// ```
 pub struct TensorSpan<'a, T: Element> {
@@ -153,7 +153,7 @@ macro_rules! borrow {
             type Target = Layout;
 
             fn deref(&self) -> &Layout {
-                &self.raw.layout
+                self.raw.layout.queries()
             }
         }
 
@@ -207,6 +207,12 @@ impl<T: Element> TensorSpan<'_, T> {
 
 impl<'a, T: Element> From<&'a Tensor<T>> for TensorView<'a, T> {
     fn from(tensor: &'a Tensor<T>) -> Self {
+        tensor.view()
+    }
+}
+
+impl<'a, T: Element> From<&'a mut Tensor<T>> for TensorView<'a, T> {
+    fn from(tensor: &'a mut Tensor<T>) -> Self {
         tensor.view()
     }
 }

@@ -5,7 +5,8 @@ use crate::{Element, Result, Stream, runtime::Usage};
 
 impl Stream {
     /// Accepts these elements as they are, though an operation that met a bad index wrote them.
-    /// They can be downloaded again, and no longer make later results faulty.
+    /// They can be downloaded again, and no longer make later results faulty. A span with gaps
+    /// clears a faulty view only if it covers all of it.
     ///
     /// It does not wait, and an error that a stream has yet to report is still reported.
     ///

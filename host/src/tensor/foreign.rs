@@ -1,6 +1,6 @@
 //! Views of memory that another library owns.
 
-use super::{Layout, RawView, TensorSpan, TensorView, layout::check_shape};
+use super::{Layout, RawLayout, RawView, TensorSpan, TensorView, layout::check_shape};
 use crate::{Device, Element, Error, Result, runtime::Allocation};
 use std::{fmt, marker::PhantomData, ops::Deref, sync::Arc};
 
@@ -20,7 +20,7 @@ const NAME: &str = "ForeignTensor::new";
 /// ```
 pub struct ForeignTensor<T: Element> {
     allocation: Arc<Allocation>,
-    layout: Layout,
+    layout: RawLayout,
     element: PhantomData<T>,
 }
 
@@ -58,6 +58,11 @@ impl<T: Element> ForeignTensor<T> {
         RawView { allocation: &self.allocation, address, element: T::TYPE, layout: self.layout }
     }
 
+    /// The device that holds the elements.
+    pub fn device(&self) -> &Device {
+        self.allocation.device()
+    }
+
     /// Borrows it for reading.
     pub fn view(&self) -> TensorView<'_, T> {
         TensorView::from_raw(self.raw())
@@ -87,7 +92,7 @@ fn checked_layout(
     element_bytes: usize,
     shape: &[usize],
     strides: &[isize],
-) -> Result<Layout> {
+) -> Result<RawLayout> {
     check_shape(NAME, shape)?;
     let refusal = |needs| {
         Err(Error::shape(
@@ -101,7 +106,7 @@ fn checked_layout(
         return refusal("one for each axis");
     }
     if shape.contains(&0) {
-        return Layout::contiguous(NAME, shape);
+        return RawLayout::contiguous(NAME, shape);
     }
     if pointer == 0 || !pointer.is_multiple_of(element_bytes as u64) {
         let needs = format!("a multiple of {element_bytes} other than zero");
@@ -119,7 +124,7 @@ fn checked_layout(
     // The stride of an axis of length 1 can be anything, and must not overflow later arithmetic.
     let axes =
         shape.iter().zip(strides).map(|(&len, &stride)| (len, if len == 1 { 1 } else { stride }));
-    Ok(Layout::from_axes(axes))
+    Ok(RawLayout::from_axes(axes))
 }
 
 impl<'a, T: Element> From<&'a ForeignTensor<T>> for TensorView<'a, T> {
@@ -132,7 +137,7 @@ impl<T: Element> Deref for ForeignTensor<T> {
     type Target = Layout;
 
     fn deref(&self) -> &Layout {
-        &self.layout
+        self.layout.queries()
     }
 }
 

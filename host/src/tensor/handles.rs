@@ -2,6 +2,7 @@
 
 use super::{RawView, Tensor, TensorSpan, TensorView};
 use crate::{Element, Result, Stream, runtime::Usage};
+use std::panic::{self, AssertUnwindSafe};
 
 macro_rules! device_pointer {
     ($($type:ty),*) => {$(
@@ -33,7 +34,8 @@ impl Stream {
         self.around("lend", view.into().raw, Usage::Read, work)
     }
 
-    /// As [`lend`](Self::lend), for work that also writes.
+    /// As [`lend`](Self::lend), for work that also writes. A graph that reads these elements is not
+    /// ordered against it if another thread replays it while `work` runs.
     ///
     /// # Errors
     /// As [`lend`](Self::lend).
@@ -57,7 +59,10 @@ impl Stream {
         // Empty work on both sides, so that no lock is held while the caller's code runs.
         let touch = || self.touch(&[view.access(usage)]);
         touch()?;
-        let result = work(view.address);
-        touch().map(|()| result)
+        // Work that was queued before a panic must still be on record when the tensor is freed.
+        let outcome = panic::catch_unwind(AssertUnwindSafe(|| work(view.address)));
+        let touched = touch();
+        let result = outcome.unwrap_or_else(|panic| panic::resume_unwind(panic));
+        touched.map(|()| result)
     }
 }

@@ -1,4 +1,4 @@
-//! A shape with strides, and every question that can be asked of them.
+//! A shape with strides.
 
 use crate::{ElementType, Error, Result};
 use std::fmt;
@@ -6,31 +6,34 @@ use std::fmt;
 /// The most axes that a tensor can have.
 pub const MAX_RANK: usize = 8;
 
-/// A shape and its strides. Tensors, spans and views all dereference to their layout, so its
-/// queries are theirs.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub struct Layout {
+/// What a [`Layout`](super::Layout) holds, in a form that can be copied.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) struct RawLayout {
     // Entries past the rank are zero. The product of the non-zero lengths fits in an `isize`.
     shape: [usize; MAX_RANK],
     strides: [isize; MAX_RANK],
     rank: usize,
 }
 
-impl Layout {
+impl RawLayout {
     /// Dense and row-major.
-    pub(crate) fn contiguous(operation: &'static str, shape: &[usize]) -> Result<Self> {
+    pub fn contiguous(operation: &'static str, shape: &[usize]) -> Result<Self> {
         check_shape(operation, shape)?;
-        let mut layout = Self::from_axes(shape.iter().map(|&len| (len, 0)));
+        Ok(Self::from_axes(shape.iter().map(|&len| (len, 0))).densified())
+    }
+
+    /// The same shape, dense and row-major.
+    pub fn densified(mut self) -> Self {
         let mut stride = 1;
-        for axis in (0..shape.len()).rev() {
-            layout.strides[axis] = stride;
-            stride *= shape[axis].max(1) as isize;
+        for axis in (0..self.rank).rev() {
+            self.strides[axis] = stride;
+            stride *= self.shape[axis].max(1) as isize;
         }
-        Ok(layout)
+        self
     }
 
     /// From lengths and strides that already form a valid shape.
-    pub(crate) fn from_axes(axes: impl IntoIterator<Item = (usize, isize)>) -> Self {
+    pub fn from_axes(axes: impl IntoIterator<Item = (usize, isize)>) -> Self {
         let mut layout = Self { shape: [0; MAX_RANK], strides: [0; MAX_RANK], rank: 0 };
         for (len, stride) in axes {
             (layout.shape[layout.rank], layout.strides[layout.rank]) = (len, stride);
@@ -40,38 +43,32 @@ impl Layout {
     }
 
     /// The length and stride of each axis.
-    pub(crate) fn axes(
+    pub fn axes(
         &self,
     ) -> impl DoubleEndedIterator<Item = (usize, isize)> + ExactSizeIterator + Clone {
         self.shape().iter().copied().zip(self.strides().iter().copied())
     }
 
-    /// The length of each axis.
     pub fn shape(&self) -> &[usize] {
         &self.shape[..self.rank]
     }
 
-    /// The step between neighbours along each axis, in elements. It may be negative or zero.
     pub fn strides(&self) -> &[isize] {
         &self.strides[..self.rank]
     }
 
-    /// The number of axes. A scalar has none.
     pub fn rank(&self) -> usize {
         self.rank
     }
 
-    /// The number of elements.
     pub fn len(&self) -> usize {
         self.shape().iter().product()
     }
 
-    /// Whether some axis has length 0.
     pub fn is_empty(&self) -> bool {
         self.shape().contains(&0)
     }
 
-    /// Whether the elements lie side by side in row-major order.
     pub fn is_contiguous(&self) -> bool {
         let mut axes = self.axes().rev().filter(|&(len, _)| len != 1);
         let dense = |expected: isize, (len, stride): (usize, isize)| {
@@ -81,11 +78,7 @@ impl Layout {
     }
 
     /// The size of a dense tensor of this shape.
-    pub(crate) fn dense_bytes(
-        &self,
-        operation: &'static str,
-        element: ElementType,
-    ) -> Result<usize> {
+    pub fn dense_bytes(&self, operation: &'static str, element: ElementType) -> Result<usize> {
         let bytes = self.len().checked_mul(element.size());
         bytes.filter(|&bytes| isize::try_from(bytes).is_ok()).ok_or_else(|| {
             let got = format!("{:?} of {element}", self.shape());
@@ -94,14 +87,14 @@ impl Layout {
     }
 
     /// The position of `axis`, where a negative one counts from the end.
-    pub(crate) fn resolve_axis(&self, operation: &'static str, axis: isize) -> Result<usize> {
+    pub fn resolve_axis(&self, operation: &'static str, axis: isize) -> Result<usize> {
         let position = if axis < 0 { axis + self.rank as isize } else { axis };
         let position = usize::try_from(position).ok().filter(|&position| position < self.rank);
         position.ok_or_else(|| Error::Axis { operation, axis, shape: self.shape().to_vec() })
     }
 
     /// Refuses any shape but `expected`.
-    pub(crate) fn expect_shape(
+    pub fn expect_shape(
         &self,
         operation: &'static str,
         argument: &'static str,
@@ -144,7 +137,7 @@ pub(crate) fn check_shape(operation: &'static str, shape: &[usize]) -> Result<()
     }
 }
 
-impl fmt::Debug for Layout {
+impl fmt::Debug for RawLayout {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "shape {:?}, strides {:?}", self.shape(), self.strides())
     }

@@ -1,8 +1,8 @@
 //! The owner of device memory.
 
-use super::{Layout, RawView, TensorSpan, TensorView};
+use super::{Layout, RawLayout, RawView, TensorSpan, TensorView};
 use crate::{
-    Device, Element, ElementType, Result, Stream,
+    Device, Element, ElementType, Error, Result, Stream,
     runtime::{Allocation, Usage},
 };
 use std::{fmt, marker::PhantomData, ops::Deref, sync::Arc};
@@ -12,7 +12,8 @@ const PITCH_BYTES: usize = 128;
 
 /// An array in device memory, of rank 0 to 8. Make one with [`Stream::upload`] or [`Stream::zeros`].
 ///
-/// It may be dropped at any time: its memory is freed after the work that uses it.
+/// It may be dropped at any time: its memory is freed after the work that uses it. It is not
+/// `Clone`, since a copy needs a stream: see [`Stream::to_contiguous`].
 pub struct Tensor<T: Element> {
     pub(crate) raw: RawTensor,
     element: PhantomData<T>,
@@ -22,7 +23,7 @@ pub struct Tensor<T: Element> {
 pub(crate) struct RawTensor {
     allocation: Arc<Allocation>,
     element: ElementType,
-    pub(super) layout: Layout,
+    pub layout: RawLayout,
 }
 
 impl RawTensor {
@@ -34,9 +35,18 @@ impl RawTensor {
         element: ElementType,
         shape: &[usize],
     ) -> Result<Self> {
-        let layout = Layout::contiguous(operation, shape)?;
+        let layout = RawLayout::contiguous(operation, shape)?;
         let bytes = layout.dense_bytes(operation, element)?;
         Ok(Self { allocation: stream.allocate(bytes)?, element, layout })
+    }
+
+    /// As [`uninitialized`](Self::uninitialized), with the type and shape of a view.
+    pub fn shaped_like(
+        stream: &Stream,
+        operation: &'static str,
+        view: &RawView<'_>,
+    ) -> Result<Self> {
+        Self::uninitialized(stream, operation, view.element, view.layout.shape())
     }
 
     pub fn view(&self) -> RawView<'_> {
@@ -63,6 +73,15 @@ impl<T: Element> Tensor<T> {
         })
     }
 
+    /// See [`Stream::zeros`].
+    pub(crate) fn zeros(stream: &Stream, operation: &'static str, shape: &[usize]) -> Result<Self> {
+        let tensor = Self::uninitialized(stream, operation, shape)?;
+        let bytes = tensor.len() * size_of::<T>();
+        // SAFETY: the tensor is dense, this large, and not yet shared.
+        unsafe { stream.set_bytes(tensor.raw.view().access(Usage::Write), 0, bytes)? };
+        Ok(tensor)
+    }
+
     /// The device that holds the elements.
     pub fn device(&self) -> &Device {
         self.raw.allocation.device()
@@ -85,8 +104,8 @@ impl<T: Element> Tensor<T> {
     /// it was.
     pub fn resize(&mut self, stream: &Stream, shape: impl AsRef<[usize]>) -> Result<()> {
         stream.check_device("resize", "self", self.device())?;
-        Layout::contiguous("resize", shape.as_ref())?.dense_bytes("resize", T::TYPE)?;
-        *self = stream.zeros(shape)?;
+        stream.check_running("resize")?;
+        *self = Self::zeros(stream, "resize", shape.as_ref())?;
         Ok(())
     }
 
@@ -101,7 +120,7 @@ impl<T: Element> Tensor<T> {
     /// Frees the memory, after the work that uses it, and leaves shape `[0]`.
     pub fn clear(&mut self) {
         self.raw.allocation = Allocation::empty(self.device());
-        self.raw.layout = Layout::from_axes([(0, 1)]);
+        self.raw.layout = RawLayout::from_axes([(0, 1)]);
     }
 }
 
@@ -112,16 +131,7 @@ impl Stream {
     /// [`Shape`](crate::Error::Shape) if the rank is above 8 or the size overflows;
     /// [`OutOfMemory`](crate::Error::OutOfMemory).
     pub fn zeros<T: Element>(&self, shape: impl AsRef<[usize]>) -> Result<Tensor<T>> {
-        let tensor = Tensor::uninitialized(self, "zeros", shape.as_ref())?;
-        // SAFETY: the tensor is dense, this large, and not yet shared.
-        unsafe {
-            self.set_bytes(
-                tensor.raw.view().access(Usage::Write),
-                0,
-                tensor.len() * size_of::<T>(),
-            )?
-        };
-        Ok(tensor)
+        Tensor::zeros(self, "zeros", shape.as_ref())
     }
 
     /// A new tensor of zeros whose rows each start at a multiple of 128 bytes. `row_axis` counts
@@ -142,17 +152,30 @@ impl Stream {
         shape: impl AsRef<[usize]>,
         row_axis: isize,
     ) -> Result<Tensor<T>> {
-        let dense = Layout::contiguous("zeros_pitched", shape.as_ref())?;
+        let dense = RawLayout::contiguous("zeros_pitched", shape.as_ref())?;
         let inner = dense.resolve_axis("zeros_pitched", row_axis)? + 1;
         let mut padded = dense.shape()[..inner].to_vec();
         let row: usize = dense.shape()[inner..].iter().product();
         // Rows are folded into one axis for the allocation, so that the rank cannot pass the limit.
         let pitch = row.next_multiple_of(PITCH_BYTES / size_of::<T>());
-        padded[inner - 1] = padded[inner - 1].saturating_mul(pitch);
-        let mut tensor = self.zeros::<T>(padded)?;
+        let bytes = padded
+            .iter()
+            .chain([&pitch])
+            .try_fold(size_of::<T>(), |bytes, &len| bytes.checked_mul(len.max(1)));
+        if bytes.is_none_or(|bytes| isize::try_from(bytes).is_err()) {
+            let got = format!("{:?} of {}", dense.shape(), T::TYPE);
+            return Err(Error::shape(
+                "zeros_pitched",
+                "shape",
+                got,
+                "below 2^63 bytes, once padded",
+            ));
+        }
+        padded[inner - 1] *= pitch;
+        let mut tensor = Tensor::zeros(self, "zeros_pitched", &padded)?;
         let outer = tensor.strides()[..inner - 1].iter().copied().chain([pitch as isize]);
         let strides = outer.chain(dense.strides()[inner..].iter().copied());
-        tensor.raw.layout = Layout::from_axes(dense.shape().iter().copied().zip(strides));
+        tensor.raw.layout = RawLayout::from_axes(dense.shape().iter().copied().zip(strides));
         Ok(tensor)
     }
 }
@@ -161,7 +184,7 @@ impl<T: Element> Deref for Tensor<T> {
     type Target = Layout;
 
     fn deref(&self) -> &Layout {
-        &self.raw.layout
+        self.raw.layout.queries()
     }
 }
 

@@ -1,16 +1,76 @@
-//! Questions about axes, and about two shapes.
+//! The questions that tensors, spans and views all answer.
 
-use super::{Layout, transform::resolve_range};
+use super::{RawLayout, transform::resolve_range};
 use crate::{Error, Result};
-use std::ops::{Bound, RangeBounds};
+use std::{
+    fmt,
+    ops::{Bound, RangeBounds},
+    ptr,
+};
+
+/// A shape and its strides. Tensors, spans and views all dereference to their layout, so its
+/// queries are theirs.
+///
+/// It is neither `Clone` nor `PartialEq`, or this would compile and seem to copy a tensor:
+///
+/// ```compile_fail,E0599
+/// # let stream = selvedge::Device::emulated().stream()?;
+/// let copy = stream.zeros::<u8>([4])?.clone();
+/// # Ok::<(), selvedge::Error>(())
+/// ```
+#[repr(transparent)]
+pub struct Layout(RawLayout);
+
+impl RawLayout {
+    pub fn queries(&self) -> &Layout {
+        // SAFETY: `Layout` is a transparent wrapper of this type.
+        unsafe { &*ptr::from_ref(self).cast() }
+    }
+}
+
+impl fmt::Debug for Layout {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(f)
+    }
+}
 
 impl Layout {
+    /// The length of each axis.
+    pub fn shape(&self) -> &[usize] {
+        self.0.shape()
+    }
+
+    /// The step between neighbours along each axis, in elements. It may be negative or zero.
+    pub fn strides(&self) -> &[isize] {
+        self.0.strides()
+    }
+
+    /// The number of axes. A scalar has none.
+    pub fn rank(&self) -> usize {
+        self.0.rank()
+    }
+
+    /// The number of elements.
+    pub fn len(&self) -> usize {
+        self.0.len()
+    }
+
+    /// Whether some axis has length 0.
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    /// Whether the elements lie side by side in row-major order.
+    pub fn is_contiguous(&self) -> bool {
+        self.0.is_contiguous()
+    }
+
     /// The length of an axis. Here and elsewhere, a negative axis counts from the end.
     ///
     /// # Errors
     /// [`Axis`](Error::Axis) if there is no such axis.
     pub fn axis_len(&self, axis: isize) -> Result<usize> {
-        Ok(self.shape()[self.resolve_axis("axis_len", axis)?])
+        Ok(self.shape()[self.0.resolve_axis("axis_len", axis)?])
     }
 
     /// The product of the lengths of a range of axes, or 1 if the range is empty.

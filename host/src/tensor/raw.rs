@@ -1,6 +1,6 @@
 //! A view without its element type, so that operations are compiled once.
 
-use super::Layout;
+use super::RawLayout;
 use crate::{
     Device, ElementType,
     runtime::{Access, Allocation, Usage},
@@ -16,7 +16,7 @@ pub(crate) struct RawView<'a> {
     /// Of the first element.
     pub address: u64,
     pub element: ElementType,
-    pub layout: Layout,
+    pub layout: RawLayout,
 }
 
 impl<'a> RawView<'a> {
@@ -40,7 +40,7 @@ impl<'a> RawView<'a> {
     }
 
     /// The view that starts `offset` elements away, with a layout that stays inside this one.
-    pub fn with_layout(self, layout: Layout, offset: isize) -> Self {
+    pub fn with_layout(self, layout: RawLayout, offset: isize) -> Self {
         let offset = if layout.is_empty() { 0 } else { offset * self.element.size() as isize };
         Self { address: self.address.wrapping_add_signed(offset as i64), layout, ..self }
     }

@@ -31,6 +31,12 @@ impl<'a, T: Element> Lend<'a> for TensorSpan<'a, T> {
     }
 }
 
+impl<'a, T: Element> Lend<'a> for &'a mut TensorSpan<'_, T> {
+    fn lend(self, lent: &mut Lent<'a>) {
+        self.span().lend(lent);
+    }
+}
+
 impl<'a, T: Element> Lend<'a> for &'a mut Tensor<T> {
     fn lend(self, lent: &mut Lent<'a>) {
         lent.tensors.push(self.span().raw.allocation.access(Usage::Update));

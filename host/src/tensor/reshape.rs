@@ -1,6 +1,6 @@
 //! New shapes for the same elements in the same order.
 
-use super::{Layout, MAX_RANK, RawView, layout::check_shape};
+use super::{MAX_RANK, RawLayout, RawView, layout::check_shape};
 use crate::{Error, Result};
 
 /// In a shape given to `reshape`, the one length that follows from the others.
@@ -13,12 +13,12 @@ use crate::{Error, Result};
 /// ```
 pub const INFER: usize = usize::MAX;
 
-impl Layout {
+impl RawLayout {
     /// The dense layout of `shape`, with [`INFER`] worked out, if it holds as many elements as this.
-    pub(crate) fn infer(&self, shape: &[usize]) -> Result<Self> {
+    pub fn infer(&self, operation: &'static str, shape: &[usize]) -> Result<Self> {
         let refusal = |needs: String| {
             let lens: Vec<_> = shape.iter().map(|&len| len as isize).collect();
-            Error::shape("reshape", "shape", format!("{lens:?}"), needs)
+            Error::shape(operation, "shape", format!("{lens:?}"), needs)
         };
         let mismatch =
             || refusal(format!("a shape for the {} elements of {:?}", self.len(), self.shape()));
@@ -35,18 +35,18 @@ impl Layout {
                 return Err(refusal("one with at most one inferred length".into()));
             }
         }
-        check_shape("reshape", lens)?;
+        check_shape(operation, lens)?;
         if let Some(axis) = inferred {
             let others: usize = lens.iter().product();
             let ambiguous = || refusal("one with no zero beside an inferred length".into());
             lens[axis] = self.len().checked_div(others).ok_or_else(ambiguous)?;
         }
-        let dense = Self::contiguous("reshape", lens)?;
+        let dense = Self::contiguous(operation, lens)?;
         if dense.len() == self.len() { Ok(dense) } else { Err(mismatch()) }
     }
 
     /// The strides that lay the shape of `dense` over these elements, if there are any.
-    pub(crate) fn restrided(&self, dense: &Self) -> Option<Self> {
+    pub fn restrided(&self, dense: &Self) -> Option<Self> {
         if self.is_contiguous() {
             return Some(*dense);
         }
@@ -71,8 +71,8 @@ impl Layout {
     }
 
     /// This layout under another shape, without moving an element.
-    pub(crate) fn reshaped(&self, shape: &[usize]) -> Result<Self> {
-        let dense = self.infer(shape)?;
+    pub fn reshaped(&self, shape: &[usize]) -> Result<Self> {
+        let dense = self.infer("reshape", shape)?;
         self.restrided(&dense).ok_or_else(|| {
             let needs = format!("one that {self:?} can take without a copy");
             Error::shape("reshape", "shape", format!("{:?}", dense.shape()), needs)
@@ -81,7 +81,7 @@ impl Layout {
 }
 
 impl RawView<'_> {
-    pub fn restrided(self, dense: &Layout) -> Option<Self> {
+    pub fn restrided(self, dense: &RawLayout) -> Option<Self> {
         Some(self.with_layout(self.layout.restrided(dense)?, 0))
     }
 

@@ -1,7 +1,7 @@
 //! The changes of shape that tensors, spans and views all offer. A borrow is consumed and gives a
 //! new one; a tensor changes in place, and stays as it was after an error.
 
-use super::{Layout, Tensor, TensorSpan, TensorView};
+use super::{Layout, RawLayout, Tensor, TensorSpan, TensorView};
 use crate::{Element, Result};
 
 macro_rules! shaping {
@@ -20,7 +20,7 @@ macro_rules! shaping {
 
             /// Removes every axis of length 1.
             pub fn squeeze(&mut self) {
-                self.raw.layout = self.squeezed();
+                self.raw.layout = self.raw.layout.squeezed();
             }
         }
     };
@@ -37,7 +37,7 @@ macro_rules! shaping {
             /// Removes every axis of length 1.
             #[must_use]
             pub fn squeeze(mut self) -> Self {
-                self.raw.layout = self.squeezed();
+                self.raw.layout = self.raw.layout.squeezed();
                 self
             }
         }
@@ -51,32 +51,32 @@ shaping! {
     /// # Errors
     /// [`Shape`](crate::Error::Shape) if the shape holds another number of elements, or if no
     /// strides can express it.
-    reshape(shape: impl AsRef<[usize]>) = |layout: &Layout| layout.reshaped(shape.as_ref());
+    reshape(shape: impl AsRef<[usize]>) = |layout: &RawLayout| layout.reshaped(shape.as_ref());
 
     /// Reshapes to the shape of another tensor, span or view.
     ///
     /// # Errors
     /// As [`reshape`](Self::reshape).
-    reshape_as(other: &Layout) = |layout: &Layout| layout.reshaped(other.shape());
+    reshape_as(other: &Layout) = |layout: &RawLayout| layout.reshaped(other.shape());
 
     /// Removes one axis of length 1.
     ///
     /// # Errors
     /// [`Axis`](crate::Error::Axis) if there is no such axis; [`Shape`](crate::Error::Shape) if it
     /// has another length.
-    squeeze_axis(axis: isize) = |layout: &Layout| layout.squeezed_axis(axis);
+    squeeze_axis(axis: isize) = |layout: &RawLayout| layout.squeezed_axis(axis);
 
     /// Removes leading axes of length 1 until `rank` axes are left.
     ///
     /// # Errors
     /// [`Shape`](crate::Error::Shape) if `rank` is above the rank, or below the
     /// [effective rank](Layout::effective_rank).
-    squeeze_to(rank: usize) = |layout: &Layout| layout.squeezed_to(rank);
+    squeeze_to(rank: usize) = |layout: &RawLayout| layout.squeezed_to(rank);
 
     /// Adds an axis of length 1, which is axis `axis` of the result: -1 appends one.
     ///
     /// # Errors
     /// [`Axis`](crate::Error::Axis) if the result has no such axis; [`Shape`](crate::Error::Shape)
     /// if the rank is already 8.
-    unsqueeze(axis: isize) = |layout: &Layout| layout.unsqueezed(axis);
+    unsqueeze(axis: isize) = |layout: &RawLayout| layout.unsqueezed(axis);
 }

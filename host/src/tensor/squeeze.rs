@@ -1,19 +1,19 @@
 //! Adds and removes axes of length 1.
 
-use super::{Layout, MAX_RANK};
+use super::{MAX_RANK, RawLayout};
 use crate::{Error, Result};
 
-impl Layout {
+impl RawLayout {
     fn retain_axes(&self, keep: impl Fn(usize, usize) -> bool) -> Self {
         let kept = self.axes().enumerate().filter(|&(axis, (len, _))| keep(axis, len));
         Self::from_axes(kept.map(|(_, axis)| axis))
     }
 
-    pub(crate) fn squeezed(&self) -> Self {
+    pub fn squeezed(&self) -> Self {
         self.retain_axes(|_, len| len != 1)
     }
 
-    pub(crate) fn squeezed_axis(&self, axis: isize) -> Result<Self> {
+    pub fn squeezed_axis(&self, axis: isize) -> Result<Self> {
         let position = self.resolve_axis("squeeze_axis", axis)?;
         if self.shape()[position] != 1 {
             let needs = format!("an axis of length 1 in shape {:?}", self.shape());
@@ -22,8 +22,8 @@ impl Layout {
         Ok(self.retain_axes(|axis, _| axis != position))
     }
 
-    pub(crate) fn squeezed_to(&self, rank: usize) -> Result<Self> {
-        let (least, most) = (self.effective_rank(), self.rank());
+    pub fn squeezed_to(&self, rank: usize) -> Result<Self> {
+        let (least, most) = (self.queries().effective_rank(), self.rank());
         if !(least..=most).contains(&rank) {
             let needs = format!("from {least} to {most}, for shape {:?}", self.shape());
             return Err(Error::shape("squeeze_to", "rank", rank, needs));
@@ -31,7 +31,7 @@ impl Layout {
         Ok(self.retain_axes(|axis, _| axis >= most - rank))
     }
 
-    pub(crate) fn unsqueezed(&self, axis: isize) -> Result<Self> {
+    pub fn unsqueezed(&self, axis: isize) -> Result<Self> {
         if self.rank() == MAX_RANK {
             let got = format!("of shape {:?}", self.shape());
             return Err(Error::shape(

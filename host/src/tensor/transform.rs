@@ -1,6 +1,6 @@
 //! Changes of layout that move no data.
 
-use super::{Layout, MAX_RANK, RawView, layout::check_shape};
+use super::{MAX_RANK, RawLayout, RawView, layout::check_shape};
 use crate::{Error, Result};
 use std::ops::{Bound, Range, RangeBounds};
 
@@ -22,7 +22,7 @@ pub(super) fn resolve_range(range: impl RangeBounds<usize>, len: usize) -> Range
 impl RawView<'_> {
     fn with_axis(self, axis: usize, replacement: Option<(usize, isize)>, first: usize) -> Self {
         let axes = self.layout.axes().enumerate();
-        let layout = Layout::from_axes(
+        let layout = RawLayout::from_axes(
             axes.filter_map(|(i, kept)| if i == axis { replacement } else { Some(kept) }),
         );
         self.with_layout(layout, (first as isize).wrapping_mul(self.layout.strides()[axis]))
@@ -62,7 +62,7 @@ impl RawView<'_> {
             let got = format!("of {:?}", self.layout);
             return Err(Error::shape(operation, "self", got, "contiguous"));
         }
-        let (part, len) = (Layout::contiguous(operation, shape)?, self.layout.len());
+        let (part, len) = (RawLayout::contiguous(operation, shape)?, self.layout.len());
         if offset.saturating_add(part.len()) > len {
             let needs = format!("within the {len} elements of shape {:?}", self.layout.shape());
             return Err(Error::shape(
@@ -116,7 +116,7 @@ impl RawView<'_> {
     pub fn reordered(self, order: [usize; MAX_RANK]) -> Self {
         let (shape, strides) = (self.layout.shape(), self.layout.strides());
         self.with_layout(
-            Layout::from_axes(
+            RawLayout::from_axes(
                 order[..shape.len()].iter().map(|&axis| (shape[axis], strides[axis])),
             ),
             0,
@@ -146,6 +146,6 @@ impl RawView<'_> {
         let axes = padded
             .zip(shape)
             .map(|((own, stride), &len)| (len, if own == len { stride } else { 0 }));
-        Ok(self.with_layout(Layout::from_axes(axes), 0))
+        Ok(self.with_layout(RawLayout::from_axes(axes), 0))
     }
 }

@@ -22,7 +22,7 @@ fn run<T: Element>(
     match wild.rng.u8(..4) {
         0 => work(&device.stream()?, output.span())?,
         1 => {
-            let graph = device.capture(|stream| work(stream, output.span()))?;
+            let (graph, ()) = device.capture(|stream| work(stream, output.span()))?;
             graph.replay(stream, output.span())?;
         }
         _ => work(stream, output.span())?,
@@ -63,7 +63,7 @@ pub fn owners<T: Element + Pod>(wild: &mut Wild<'_>) -> Result<()> {
         )?,
     }
     let value = bytemuck::pod_read_unaligned(&[1, 2, 3, 4, 5, 6, 7, 8][..size_of::<T>()]);
-    run(wild, tensor.span(), |stream, to| stream.fill(to, value))
+    run(wild, tensor.span(), |stream, to| stream.fill(value, to))
 }
 
 /// Sets the options that both kinds of filter have, and runs it.
@@ -93,7 +93,7 @@ pub fn convolve<U: ConvolutionOutput + Pod>(wild: &mut Wild<'_>) -> Result<()> {
     let taps: Vec<_> = (0..count).map(|_| wild.rng.i16(-limit - 1..=limit)).collect();
     let convolution = match wild.rng.bool() {
         true => Convolution::from_slice(&taps, size)?,
-        false => Convolution::separable(&taps[..count.min(size[1])], &taps[..count.min(size[0])])?,
+        false => Convolution::separable(&taps[..count.min(size[0])], &taps[..count.min(size[1])])?,
     };
     run_filter!(wild, convolution.scale(wild.pick(&[0, 1, 7, 1 << 32, u64::MAX])), u8, U)
 }
@@ -107,7 +107,7 @@ pub fn filter<T: Element + Pod, U: FilterOutput<T> + Pod>(wild: &mut Wild<'_>) -
         1 => Filter::box_blur(size),
         2 => Filter::sobel(order, size[0]),
         3 => Filter::scharr(order).or(Filter::laplacian(size[0])),
-        4 => Filter::separable(&taps[..count.min(size[1])], &taps[..count.min(size[0])]),
+        4 => Filter::separable(&taps[..count.min(size[0])], &taps[..count.min(size[1])]),
         _ => Filter::from_slice(&taps, size),
     }?;
     let filter = if wild.rarely() {

@@ -1,7 +1,9 @@
 //! A border written in place, around a region of a larger image.
 
 use super::frame::Frame;
-use crate::{Border, Element, Error, ImageLayout, Result, Stream, TensorSpan, tensor::RawView};
+use crate::{
+    Border, Element, Error, ImageLayout, Region, Result, Stream, TensorSpan, tensor::RawView,
+};
 use std::ops::Range;
 
 /// Writes a border around a region of a larger image, in place, for any element type.
@@ -33,8 +35,8 @@ impl FillBorder {
         self
     }
 
-    /// Fills the border around `region`, which is `[rows, columns]`, in each image of `data`. The
-    /// region, and all that lies beyond the border, stay as they are.
+    /// Fills the border around `region`, which is `[rows, columns]` or a filter's valid region, in
+    /// each image of `data`. The region, and all that lies beyond the border, stay as they are.
     ///
     /// With dense rows this is one launch, whose work grows with the border and not with the
     /// region. Other layouts go through a dense copy.
@@ -43,14 +45,15 @@ impl FillBorder {
     /// [`Shape`](Error::Shape) if `data` is no image in the layout named, if the region or its
     /// border is not inside it, or if the region has no pixel for the border to repeat;
     /// [`Argument`](Error::Argument) if the border's value does not suit;
-    /// [`WrongDevice`](Error::WrongDevice).
+    /// [`WrongDevice`](Error::WrongDevice); [`OutOfMemory`](Error::OutOfMemory).
     pub fn run_in_place<'a, T: Element>(
         &self,
         stream: &Stream,
         data: impl Into<TensorSpan<'a, T>>,
-        region: [Range<usize>; 2],
+        region: impl Into<Region>,
     ) -> Result<()> {
-        self.run_raw(stream, data.into().raw, region)
+        let Region { rows, columns } = region.into();
+        self.run_raw(stream, data.into().raw, [rows, columns])
     }
 
     fn run_raw(&self, stream: &Stream, data: RawView<'_>, region: [Range<usize>; 2]) -> Result<()> {

@@ -3,7 +3,7 @@
 use super::plan;
 use crate::{
     Border, Error, ImageLayout, Region, Result, Stream,
-    ops::ImageShape,
+    ops::{Addressing, ImageShape},
     runtime::Usage,
     tensor::{RawTensor, RawView},
 };
@@ -39,15 +39,17 @@ impl Frame {
     ) -> Result<()> {
         let shape = self.image_shape(argument, image.layout.shape())?;
         let constant = self.border.constant_pixel(self.operation, image.element, shape.channels)?;
+        let is_undefined = self.border == Border::Undefined;
+        if in_place && (is_undefined || self.margins == [[0; 2]; 2])
+            || is_undefined && image.layout.is_empty()
+        {
+            return stream.leave_unchanged(frame.access(Usage::Update));
+        }
         let Some(border) = self.border.mode() else {
             let [[top, _], [left, _]] = self.margins;
             let inside =
                 Region { rows: top..top + shape.height, columns: left..left + shape.width };
-            return if in_place {
-                Ok(())
-            } else {
-                stream.copy_raw(image, shape.crop(frame, &inside)?)
-            };
+            return stream.copy_raw(image, shape.crop(frame, &inside)?);
         };
         let mut axes = [shape.height, shape.width].into_iter().zip(self.margins);
         if !matches!(self.border, Border::Constant(_))
@@ -61,21 +63,17 @@ impl Frame {
             return Ok(());
         }
 
-        let dense = [&image, &frame].map(|view| shape.has_dense_rows(&view.layout));
-        let Some((images, batch)) = shape.address([&image, &frame]).filter(|_| dense == [true; 2])
-        else {
-            if !dense[0] || dense[1] && !image.layout.is_contiguous() {
+        let (images, batch) = match shape.address(&image, &frame) {
+            Addressing::Direct { images, batch } => (images, batch),
+            Addressing::CopyInput => {
                 let copy = stream.contiguous_raw(self.operation, image)?;
                 return self.write(stream, argument, copy.view(), frame, false);
             }
-            let result = RawTensor::uninitialized(
-                stream,
-                self.operation,
-                frame.element,
-                frame.layout.shape(),
-            )?;
-            self.write(stream, argument, image, result.view(), false)?;
-            return stream.copy_raw(result.view(), frame);
+            Addressing::CopyOutput => {
+                let result = RawTensor::shaped_like(stream, self.operation, &frame)?;
+                self.write(stream, argument, image, result.view(), false)?;
+                return stream.copy_raw(result.view(), frame);
+            }
         };
 
         let element_bytes = image.element.size();

@@ -58,7 +58,7 @@ impl Pad {
     /// [`Shape`](crate::Error::Shape) if the input is no image in the layout named, if it has no
     /// pixel for the border to repeat, or if the output's shape is wrong;
     /// [`Argument`](crate::Error::Argument) if the border's value does not suit;
-    /// [`WrongDevice`](crate::Error::WrongDevice).
+    /// [`WrongDevice`](crate::Error::WrongDevice); [`OutOfMemory`](crate::Error::OutOfMemory).
     pub fn run<'a, 'b, T: Element>(
         &self,
         stream: &Stream,
@@ -71,7 +71,7 @@ impl Pad {
     /// Pads `input` into a new tensor. An undefined border holds zeros.
     ///
     /// # Errors
-    /// As [`run`](Self::run), and [`OutOfMemory`](crate::Error::OutOfMemory).
+    /// As [`run`](Self::run).
     pub fn apply<'a, T: Element>(
         &self,
         stream: &Stream,
@@ -80,7 +80,7 @@ impl Pad {
         let input = input.into();
         let shape = self.output_shape(input.shape())?;
         let mut output = match self.0.border {
-            Border::Undefined => stream.zeros(shape)?,
+            Border::Undefined => Tensor::zeros(stream, self.0.operation, &shape)?,
             _ => Tensor::uninitialized(stream, self.0.operation, &shape)?,
         };
         self.run(stream, input, &mut output)?;

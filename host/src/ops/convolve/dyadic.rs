@@ -30,7 +30,7 @@ impl Dyadic {
     pub fn of_factors(row: &[f32], column: &[f32]) -> Option<Self> {
         (row.len().max(column.len()) <= MAX_FACTOR).then_some(())?;
         let ((row, across), (column, down)) = (whole_numbers(row)?, whole_numbers(column)?);
-        Self::new(Convolution::separable(row, column).ok()?, across * down)
+        Self::new(Convolution::separable(column, row).ok()?, across * down)
     }
 
     /// Every partial sum lies between the sums of the negative and of the positive terms.

@@ -82,13 +82,13 @@ impl Convolution {
         Ok(Self::with_taps(stencil, Taps::of_matrix(taps, size[1])))
     }
 
-    /// The matrix whose entry at `[y, x]` is `column_taps[y] * row_taps[x]`, even where that
+    /// The matrix whose entry at `[y, x]` is `vertical[y] * horizontal[x]`, even where that
     /// product is past `i16`.
     ///
     /// # Errors
     /// [`Shape`](crate::Error::Shape) if either is empty or has more than 4095 taps.
-    pub fn separable(row_taps: impl AsRef<[i16]>, column_taps: impl AsRef<[i16]>) -> Result<Self> {
-        let (row, column) = (row_taps.as_ref(), column_taps.as_ref());
+    pub fn separable(vertical: impl AsRef<[i16]>, horizontal: impl AsRef<[i16]>) -> Result<Self> {
+        let (column, row) = (vertical.as_ref(), horizontal.as_ref());
         let stencil = Stencil::of_factors(OPERATION, [column.len(), row.len()])?;
         Ok(Self::with_taps(stencil, Taps::of_factors(row, column)))
     }
@@ -117,7 +117,7 @@ impl Convolution {
     stencil_options!();
 
     /// Passes over the kernels that are less general than this, so that tests reach them all.
-    #[doc(hidden)]
+    #[cfg(feature = "internals")]
     #[must_use]
     pub fn at_least(mut self, generality: Generality) -> Self {
         self.generality = generality;
@@ -142,7 +142,8 @@ impl Convolution {
     /// # Errors
     /// [`Shape`](crate::Error::Shape) if the input is no image in the layout named, or the output's
     /// shape differs; [`Argument`](crate::Error::Argument) if the anchor, the border's value or a
-    /// forced method does not suit; [`WrongDevice`](crate::Error::WrongDevice).
+    /// forced method does not suit; [`WrongDevice`](crate::Error::WrongDevice);
+    /// [`OutOfMemory`](crate::Error::OutOfMemory).
     pub fn run<'a, 'b, U: ConvolutionOutput>(
         &self,
         stream: &Stream,
@@ -155,14 +156,14 @@ impl Convolution {
     /// Filters `input` into a new tensor, which holds zeros outside the valid region.
     ///
     /// # Errors
-    /// As [`run`](Self::run), and [`OutOfMemory`](crate::Error::OutOfMemory).
+    /// As [`run`](Self::run).
     pub fn apply<'a, U: ConvolutionOutput>(
         &self,
         stream: &Stream,
         input: impl Into<TensorView<'a, u8>>,
     ) -> Result<Tensor<U>> {
         let input = input.into();
-        let mut output = self.stencil.new_output(stream, input.shape())?;
+        let mut output = self.stencil.new_output(stream, &input.raw)?;
         self.run(stream, input, &mut output)?;
         Ok(output)
     }

@@ -30,11 +30,13 @@ pub(super) struct Recipe {
 }
 
 /// The kinds of kernel, from the fastest to the one that takes any taps.
-#[doc(hidden)]
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Generality {
+    /// Band matrices in registers.
     Resident,
+    /// 32-bit sums.
     Short,
+    /// 64-bit sums.
     Long,
 }
 

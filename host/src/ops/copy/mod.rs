@@ -13,7 +13,7 @@ use crate::{
 use plan::Plan;
 
 /// The most elements in one launch, which keeps a kernel's counts below 2^31.
-const LAUNCH_ELEMENTS: usize = 1 << 30;
+pub(super) const LAUNCH_ELEMENTS: usize = 1 << 30;
 
 impl Stream {
     /// Copies each element of `from` to the same position of `to`. The two may have any strides.
@@ -43,7 +43,7 @@ impl Stream {
     ///
     /// # Errors
     /// [`WrongDevice`](crate::Error::WrongDevice).
-    pub fn fill<'a, T: Element>(&self, to: impl Into<TensorSpan<'a, T>>, value: T) -> Result<()> {
+    pub fn fill<'a, T: Element>(&self, value: T, to: impl Into<TensorSpan<'a, T>>) -> Result<()> {
         let to = to.into().raw;
         self.check_device("fill", "to", to.device())?;
         self.fill_raw(to, bytemuck::bytes_of(&value))
@@ -83,7 +83,7 @@ impl Stream {
         operation: &'static str,
         from: RawView<'_>,
     ) -> Result<RawTensor> {
-        let dense = RawTensor::uninitialized(self, operation, from.element, from.layout.shape())?;
+        let dense = RawTensor::shaped_like(self, operation, &from)?;
         self.copy_raw(from, dense.view())?;
         Ok(dense)
     }

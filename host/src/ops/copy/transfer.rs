@@ -1,7 +1,7 @@
 //! Copies between host and device.
 
 use crate::{
-    Element, Error, Layout, Result, Stream, Tensor, TensorSpan, TensorView,
+    Element, Error, RawLayout, Result, Stream, Tensor, TensorSpan, TensorView,
     runtime::{Usage, host_out_of_memory},
     tensor::{RawTensor, RawView},
 };
@@ -14,7 +14,7 @@ impl Stream {
     /// [`OutOfMemory`](Error::OutOfMemory).
     pub fn upload<T: Element>(&self, data: &[T], shape: impl AsRef<[usize]>) -> Result<Tensor<T>> {
         let shape = shape.as_ref();
-        check_len("upload", data.len(), &Layout::contiguous("upload", shape)?)?;
+        check_len("upload", data.len(), &RawLayout::contiguous("upload", shape)?)?;
         let tensor = Tensor::uninitialized(self, "upload", shape)?;
         self.upload_raw(bytemuck::cast_slice(data), tensor.raw.view())?;
         Ok(tensor)
@@ -33,13 +33,15 @@ impl Stream {
     ) -> Result<()> {
         let to = to.into();
         self.check_device("upload_into", "to", to.device())?;
-        check_len("upload_into", data.len(), &to)?;
+        check_len("upload_into", data.len(), &to.raw.layout)?;
         self.upload_raw(bytemuck::cast_slice(data), to.raw)
     }
 
     /// The elements of a view with any strides, in row-major order. It waits for the stream.
     ///
     /// # Errors
+    /// [`Index`](Error::Index) as [`synchronize`](Self::synchronize) gives it, and for a view that
+    /// rests on a bad index, until that is overwritten or [cleared](Self::clear_fault);
     /// [`WrongDevice`](Error::WrongDevice); [`OutOfMemory`](Error::OutOfMemory) if the host has no
     /// room for them, or the device none for a dense copy; [`Shape`](Error::Shape) if a broadcast
     /// view stands for 2^63 bytes or more.
@@ -54,9 +56,8 @@ impl Stream {
     /// As [`download`](Self::download), into memory that the caller already has.
     ///
     /// # Errors
-    /// [`Shape`](Error::Shape) if the view does not hold `data.len()` elements;
-    /// [`WrongDevice`](Error::WrongDevice); [`OutOfMemory`](Error::OutOfMemory) if it is not
-    /// contiguous and the device has no room for a dense copy.
+    /// As [`download`](Self::download), and [`Shape`](Error::Shape) if the view does not hold
+    /// `data.len()` elements. After [`Index`](Error::Index), `data` may have changed.
     pub fn download_into<'a, T: Element>(
         &self,
         from: impl Into<TensorView<'a, T>>,
@@ -64,7 +65,7 @@ impl Stream {
     ) -> Result<()> {
         let from = from.into();
         self.check_device("download_into", "from", from.device())?;
-        check_len("download_into", data.len(), &from)?;
+        check_len("download_into", data.len(), &from.raw.layout)?;
         self.download_raw(from.raw, bytemuck::cast_slice_mut(data))
     }
 
@@ -74,7 +75,7 @@ impl Stream {
             // SAFETY: it is dense, as large as the data, and borrowed exclusively.
             return unsafe { self.upload_bytes(data, to.access(Usage::Write)) };
         }
-        let dense = RawTensor::uninitialized(self, "upload_into", to.element, to.layout.shape())?;
+        let dense = RawTensor::shaped_like(self, "upload_into", &to)?;
         self.upload_raw(data, dense.view())?;
         self.copy_raw(dense.view(), to)
     }
@@ -91,12 +92,12 @@ impl Stream {
 
 /// Zeros on the host. A broadcast view can ask for any amount, so failure must not abort.
 pub(crate) fn host_vec<T: Element>(operation: &'static str, shape: &[usize]) -> Result<Vec<T>> {
-    let layout = Layout::contiguous(operation, shape)?;
+    let layout = RawLayout::contiguous(operation, shape)?;
     let bytes = layout.dense_bytes(operation, T::TYPE)?;
     bytemuck::try_zeroed_vec(layout.len()).map_err(|()| host_out_of_memory(bytes))
 }
 
-pub(super) fn check_len(operation: &'static str, len: usize, layout: &Layout) -> Result<()> {
+pub(super) fn check_len(operation: &'static str, len: usize, layout: &RawLayout) -> Result<()> {
     if len == layout.len() {
         return Ok(());
     }

@@ -18,7 +18,7 @@ impl Filter {
         formats: [Format; 2],
     ) -> Result<()> {
         let [height, width] = self.size();
-        let order = match self.factors() {
+        let order = match self.taps.factors() {
             None => Order::Matrix,
             Some(_) if self.stencil.method == Method::Direct => Order::Matrix,
             Some((row, _)) if self.force_two_passes => {

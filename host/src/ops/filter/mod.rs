@@ -88,17 +88,17 @@ impl Filter {
         Ok(Self::with_taps(stencil, Taps::of_matrix(taps, size)))
     }
 
-    /// `row_taps` along each row, and then `column_taps` down each column. The sums in between are
-    /// not rounded to the pixels' type.
+    /// The `horizontal` taps along each row, and then the `vertical` ones down each column. The
+    /// sums in between are not rounded to the pixels' type.
     ///
     /// # Errors
     /// [`Shape`](Error::Shape) if either is empty or has more than 4095 taps;
     /// [`Argument`](Error::Argument) if a tap is not finite.
-    pub fn separable(row_taps: impl AsRef<[f32]>, column_taps: impl AsRef<[f32]>) -> Result<Self> {
-        let (row, column) = (row_taps.as_ref(), column_taps.as_ref());
+    pub fn separable(vertical: impl AsRef<[f32]>, horizontal: impl AsRef<[f32]>) -> Result<Self> {
+        let (column, row) = (vertical.as_ref(), horizontal.as_ref());
         let stencil = Stencil::of_factors(OPERATION, [column.len(), row.len()])?;
-        check_finite("row_taps", row)?;
-        check_finite("column_taps", column)?;
+        check_finite("vertical", column)?;
+        check_finite("horizontal", row)?;
         Ok(Self::with_taps(stencil, Taps::Factors { row: row.to_vec(), column: column.to_vec() }))
     }
 
@@ -135,17 +135,17 @@ impl Filter {
     stencil_options!();
 
     /// Takes an intermediate image for separable taps, even where one launch would do.
-    #[doc(hidden)]
+    #[cfg(feature = "internals")]
     #[must_use]
     pub fn force_two_passes(mut self, force: bool) -> Self {
         self.force_two_passes = force;
         self
     }
 
-    /// The row taps and the column taps, if it was made from those or from a single row or column.
-    /// A matrix is never factored, since rounding would change its taps.
+    /// The vertical and the horizontal taps, if it was made from those or from a single row or
+    /// column. A matrix is never factored, since rounding would change its taps.
     pub fn factors(&self) -> Option<(&[f32], &[f32])> {
-        self.taps.factors()
+        self.taps.factors().map(|(row, column)| (column, row))
     }
 
     /// Filters `input` into `output`, which has the same shape.
@@ -157,7 +157,8 @@ impl Filter {
     /// # Errors
     /// [`Shape`](Error::Shape) if the input is no image in the layout named, or the output's shape
     /// differs; [`Argument`](Error::Argument) if the gain or delta is not finite, or the anchor, the
-    /// border's value or a forced method does not suit; [`WrongDevice`](Error::WrongDevice).
+    /// border's value or a forced method does not suit; [`WrongDevice`](Error::WrongDevice);
+    /// [`OutOfMemory`](Error::OutOfMemory).
     pub fn run<'a, 'b, T: Element, U: FilterOutput<T>>(
         &self,
         stream: &Stream,
@@ -167,17 +168,18 @@ impl Filter {
         self.run_raw(stream, input.into().raw, output.into().raw)
     }
 
-    /// Filters `input` into a new tensor, which holds zeros outside the valid region.
+    /// Filters `input` into a new tensor, which holds zeros outside the valid region. To
+    /// name its type in the call, write `apply::<f32, _>`.
     ///
     /// # Errors
-    /// As [`run`](Self::run), and [`OutOfMemory`](Error::OutOfMemory).
-    pub fn apply<'a, T: Element, U: FilterOutput<T>>(
+    /// As [`run`](Self::run).
+    pub fn apply<'a, U: FilterOutput<T>, T: Element>(
         &self,
         stream: &Stream,
         input: impl Into<TensorView<'a, T>>,
     ) -> Result<Tensor<U>> {
         let input = input.into();
-        let mut output = self.stencil.new_output(stream, input.shape())?;
+        let mut output = self.stencil.new_output(stream, &input.raw)?;
         self.run(stream, input, &mut output)?;
         Ok(output)
     }
@@ -186,6 +188,10 @@ impl Filter {
         check_finite("gain", &[self.gain])?;
         check_finite("delta", &[self.delta])?;
         self.stencil.check_method(self.factors().is_some())?;
+        if self.stencil.method == Method::Direct && !self.taps.has_finite_matrix() {
+            let needs = "Auto or Separable, since a product of the factors is past f32";
+            return Err(Error::argument(OPERATION, "method", "Direct", needs));
+        }
         let formats =
             [plan::format("input", input.element)?, plan::format("output", output.element)?];
         let sums_are_whole = input.element == ElementType::U8 && self.delta == 0.0;

@@ -1,7 +1,8 @@
 //! The named filters, with OpenCV's taps.
 
 use super::{Filter, OPERATION};
-use crate::{Element, ElementType, Error, Result, ops::Stencil};
+use crate::{Element, ElementType, Error, Result, ops::MAX_SEPARABLE_TAPS};
+use std::fmt::Debug;
 
 /// The largest size of a derivative, as in OpenCV.
 const MAX_DERIVATIVE_SIZE: usize = 31;
@@ -33,7 +34,7 @@ impl Filter {
     /// # Errors
     /// [`Shape`](Error::Shape) unless both are from 1 to 4095.
     pub fn box_blur(size: [usize; 2]) -> Result<Self> {
-        Stencil::of_factors(OPERATION, size)?;
+        check_lengths("size", size, size)?;
         separable(size.map(|len| vec![1.0 / len as f64; len]))
     }
 
@@ -90,7 +91,7 @@ impl Filter {
 /// From the vertical and the horizontal taps.
 fn separable(taps: [Vec<f64>; 2]) -> Result<Filter> {
     let [column, row] = taps.map(|line| line.iter().map(|&tap| tap as f32).collect::<Vec<_>>());
-    Filter::separable(row, column)
+    Filter::separable(column, row)
 }
 
 /// A size of 0 spans `sigmas` times the sigma.
@@ -107,11 +108,12 @@ fn gaussian(size: [usize; 2], sigma: [f64; 2], sigmas: f64) -> Result<Filter> {
     if (0..2).any(|axis| size[axis] == 0 && sigma[axis] <= 0.0) {
         return refuse_sigma("positive along an axis whose size is 0");
     }
+    check_lengths("size", size, size.map(|len| len.max(1)))?;
     let size = [0, 1].map(|axis| match size[axis] {
         0 => (sigma[axis] * sigmas + 1.0).round_ties_even() as usize | 1,
         len => len,
     });
-    Stencil::of_factors(OPERATION, size)?;
+    check_lengths("sigma", sigma, size)?;
     separable([0, 1].map(|axis| bell(size[axis], sigma[axis])))
 }
 
@@ -142,6 +144,15 @@ fn derivative(order: usize, len: usize) -> Vec<f64> {
         }
     }
     taps
+}
+
+/// Refuses an argument that leads to too few or too many taps, before any are computed.
+fn check_lengths(argument: &'static str, value: impl Debug, lengths: [usize; 2]) -> Result<()> {
+    if lengths.iter().all(|len| (1..=MAX_SEPARABLE_TAPS).contains(len)) {
+        return Ok(());
+    }
+    let needs = format!("one that gives 1 to {MAX_SEPARABLE_TAPS} taps along each axis");
+    Err(Error::shape(OPERATION, argument, format!("{value:?}"), needs))
 }
 
 fn check_derivative_size(size: usize) -> Result<()> {

@@ -53,6 +53,11 @@ impl Taps {
         }
     }
 
+    pub fn has_finite_matrix(&self) -> bool {
+        let largest = |taps: &[f32]| taps.iter().fold(0f32, |most, tap| most.max(tap.abs()));
+        self.factors().is_none_or(|(row, column)| (largest(row) * largest(column)).is_finite())
+    }
+
     /// The table for one launch, in the layout that its kernel's module describes.
     pub fn table(&self, order: Order, flipped: bool) -> Vec<f32> {
         let turned = |taps: &[f32]| {

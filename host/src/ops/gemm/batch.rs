@@ -2,7 +2,7 @@
 
 use super::shapes::Product;
 use crate::{
-    ElementType, Layout, Result, Stream,
+    ElementType, RawLayout, Result, Stream,
     blas::MAX_SIZE,
     runtime::{Access, Usage},
     tensor::{Joint, RawTensor, RawView},
@@ -23,7 +23,7 @@ pub(super) struct Lines {
 
 impl Lines {
     /// Of the last two axes, if their strides allow it. Fewer lines are better.
-    fn of(layout: &Layout) -> Option<Self> {
+    fn of(layout: &RawLayout) -> Option<Self> {
         let mut axes = layout.axes().rev();
         let (columns, rows) = (axes.next()?, axes.next()?);
         let lines = |are_rows, (count, stride): (usize, isize), (len, step): (usize, isize)| {
@@ -65,8 +65,8 @@ impl<'a> Staged<'a> {
                 continue;
             }
             *copy = Some(match index {
-                2 => RawTensor::uninitialized(stream, "gemm", view.element, view.layout.shape())?,
-                _ => stream.contiguous_raw("gemm", without_repeats(*view))?,
+                2 => RawTensor::shaped_like(stream, "Gemm", view)?,
+                _ => stream.contiguous_raw("Gemm", without_repeats(*view))?,
             });
         }
         Ok(Self { views, copies, sizes: product.sizes() })
@@ -93,7 +93,7 @@ impl<'a> Staged<'a> {
             let axes = padded.chain(view.layout.axes()).enumerate().map(|(axis, (len, stride))| {
                 if axis < rank && len == 1 { (results.shape()[axis], 0) } else { (len, stride) }
             });
-            view.layout = Layout::from_axes(axes);
+            view.layout = RawLayout::from_axes(axes);
         }
         let lines = views.map(|view| Lines::of(&view.layout).expect("the others were copied"));
         let [m, n, k] = self.sizes;
@@ -121,7 +121,7 @@ fn without_repeats(view: RawView<'_>) -> RawView<'_> {
         view.layout.axes().enumerate().map(|(axis, (len, stride))| {
             (if axis < rank && stride == 0 { 1 } else { len }, stride)
         });
-    view.with_layout(Layout::from_axes(axes), 0)
+    view.with_layout(RawLayout::from_axes(axes), 0)
 }
 
 /// A batch of products whose results' lines are rows. Arrays go left, right, result.

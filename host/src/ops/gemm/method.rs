@@ -9,7 +9,6 @@ use selvedge_device::{
 const TILES: [[usize; 2]; 5] = [[4, 4], [3, 3], [2, 2], [1, 4], [1, 1]];
 
 /// How a block shares out its arithmetic.
-#[doc(hidden)]
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Method {
     /// Each thread keeps this many rows and columns of sums.

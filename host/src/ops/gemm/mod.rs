@@ -43,14 +43,18 @@ pub struct Gemm {
 }
 
 /// One way to run a product.
-#[doc(hidden)]
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(not(feature = "internals"), allow(dead_code))]
 pub enum GemmVariant {
+    /// cuBLAS.
     Library,
+    /// A kernel of this crate.
     Tiny(Method),
 }
 
+#[cfg(feature = "internals")]
 impl GemmVariant {
+    /// Every variant.
     pub fn all() -> impl Iterator<Item = Self> {
         Method::all().map(Self::Tiny).chain([Self::Library])
     }
@@ -94,7 +98,7 @@ impl Gemm {
     }
 
     /// Uses this variant wherever it can take the product.
-    #[doc(hidden)]
+    #[cfg(feature = "internals")]
     pub fn prefer(mut self, variant: GemmVariant) -> Self {
         self.variant = Some(variant);
         self
@@ -129,7 +133,7 @@ impl Gemm {
         b: impl Into<TensorView<'b, T>>,
     ) -> Result<Tensor<T>> {
         let product = Product::new(stream, [a.into().raw, b.into().raw], self.transpose)?;
-        let output = Tensor::uninitialized(stream, "gemm", product.result.shape())?;
+        let output = Tensor::uninitialized(stream, "Gemm", product.result.shape())?;
         self.execute(stream, &product, 0.0, None, output.raw.view())?;
         Ok(output)
     }
@@ -165,7 +169,7 @@ impl Gemm {
     ) -> Result<Tensor<T>> {
         let product = Product::new(stream, [a.into().raw, b.into().raw], self.transpose)?;
         let bias = product.broadcast_bias(stream, bias.into().raw)?;
-        let output = Tensor::uninitialized(stream, "gemm", product.result.shape())?;
+        let output = Tensor::uninitialized(stream, "Gemm", product.result.shape())?;
         self.execute(stream, &product, self.beta.unwrap_or(1.0), Some(bias), output.raw.view())?;
         Ok(output)
     }
@@ -179,8 +183,8 @@ impl Gemm {
         bias: Option<RawView<'_>>,
         output: RawView<'_>,
     ) -> Result<()> {
-        stream.check_device("gemm", "output", output.device())?;
-        output.layout.expect_shape("gemm", "output", product.result.shape())?;
+        stream.check_device("Gemm", "output", output.device())?;
+        output.layout.expect_shape("Gemm", "output", product.result.shape())?;
         let [alpha, beta] = [self.alpha, beta].map(|factor| output.element.round_factor(factor));
         if output.layout.is_empty() || product.depth() == 0 || alpha == 0.0 {
             return match bias {

@@ -1,24 +1,24 @@
 //! NumPy's rules for the shapes of a product.
 
-use crate::{Error, Layout, MAX_RANK, Result, Stream, blas::MAX_SIZE, tensor::RawView};
+use crate::{Error, MAX_RANK, RawLayout, Result, Stream, blas::MAX_SIZE, tensor::RawView};
 
 /// Two operands whose shapes agree.
 pub(super) struct Product<'a> {
     /// Each of rank 2 or more, and transposed if that was asked for.
     pub operands: [RawView<'a>; 2],
     /// The batch axes, the rows and the columns.
-    pub matrices: Layout,
+    pub matrices: RawLayout,
     /// The same, less the axes that were added to vectors.
-    pub result: Layout,
+    pub result: RawLayout,
 }
 
 impl<'a> Product<'a> {
     pub fn new(stream: &Stream, given: [RawView<'a>; 2], transpose: [bool; 2]) -> Result<Self> {
         let mut operands = given;
         for (side, (operand, name)) in operands.iter_mut().zip(["a", "b"]).enumerate() {
-            stream.check_device("gemm", name, operand.device())?;
+            stream.check_device("Gemm", name, operand.device())?;
             match operand.layout.rank() {
-                0 => return Err(Error::shape("gemm", name, "of shape []", "of rank 1 or more")),
+                0 => return Err(Error::shape("Gemm", name, "of shape []", "of rank 1 or more")),
                 1 => operand.layout = operand.layout.unsqueezed(side as isize)?,
                 _ if transpose[side] => *operand = operand.transpose(-1, -2)?,
                 _ => {}
@@ -29,7 +29,7 @@ impl<'a> Product<'a> {
             format!("of shape {:?}{note}", given[side].layout.shape())
         };
         let refuse = |needs: &str| {
-            Error::shape("gemm", "b", describe(1), format!("{needs}, for `a` {}", describe(0)))
+            Error::shape("Gemm", "b", describe(1), format!("{needs}, for `a` {}", describe(0)))
         };
         let [(left, [m, k]), (right, [depth, n])] = operands.each_ref().map(split);
         if k != depth {
@@ -47,13 +47,13 @@ impl<'a> Product<'a> {
             }
         }
         (shape[rank], shape[rank + 1]) = (m, n);
-        let matrices = Layout::contiguous("gemm", &shape[..rank + 2])?;
+        let matrices = RawLayout::contiguous("Gemm", &shape[..rank + 2])?;
         if m.max(n).max(k) > MAX_SIZE && !matrices.is_empty() && k > 0 {
             return Err(refuse("one that leaves every side below cuBLAS's limit of 2^31"));
         }
         let added = |axis: usize| axis >= rank && given[axis - rank].layout.rank() == 1;
         let kept = matrices.axes().enumerate().filter(|&(axis, _)| !added(axis));
-        Ok(Self { operands, matrices, result: Layout::from_axes(kept.map(|(_, axis)| axis)) })
+        Ok(Self { operands, matrices, result: RawLayout::from_axes(kept.map(|(_, axis)| axis)) })
     }
 
     /// The terms of each sum.
@@ -67,8 +67,8 @@ impl<'a> Product<'a> {
     }
 
     pub fn broadcast_bias<'b>(&self, stream: &Stream, bias: RawView<'b>) -> Result<RawView<'b>> {
-        stream.check_device("gemm", "bias", bias.device())?;
-        bias.broadcast_to("gemm", "bias", self.result.shape())
+        stream.check_device("Gemm", "bias", bias.device())?;
+        bias.broadcast_to("Gemm", "bias", self.result.shape())
     }
 }
 

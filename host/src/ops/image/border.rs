@@ -1,7 +1,10 @@
 //! What lies beyond the edge of an image.
 
 use crate::{Element, ElementType, Error, Result, bf16, element::sealed::Scalar, f16};
-use selvedge_device::image::BorderMode;
+use selvedge_device::{
+    convert::{double_to_odd, integer_to_odd},
+    image::BorderMode,
+};
 use std::sync::Arc;
 
 /// How an image continues past its edges, shown for the row `a b c`. The patterns hold at any
@@ -52,6 +55,18 @@ impl<T: Element> From<&[T]> for BorderValue {
 
 impl<T: Element, const N: usize> From<[T; N]> for BorderValue {
     fn from(values: [T; N]) -> Self {
+        values.as_slice().into()
+    }
+}
+
+impl<T: Element, const N: usize> From<&[T; N]> for BorderValue {
+    fn from(values: &[T; N]) -> Self {
+        values.as_slice().into()
+    }
+}
+
+impl<T: Element> From<Vec<T>> for BorderValue {
+    fn from(values: Vec<T>) -> Self {
         values.as_slice().into()
     }
 }
@@ -114,7 +129,8 @@ impl Border {
 /// The value's bits as an `element`, if that type can hold it.
 fn encode(value: Scalar, element: ElementType) -> Option<u64> {
     let (float, integer) = match value {
-        Scalar::Integer(value) => (value as f64, i128::from(value)),
+        Scalar::Integer(value) if element == ElementType::F64 => (value as f64, value.into()),
+        Scalar::Integer(value) => (integer_to_odd(value), value.into()),
         Scalar::Float(value) => {
             (value, if value.fract() == 0.0 { value as i128 } else { i128::MAX })
         }
@@ -131,14 +147,14 @@ fn encode(value: Scalar, element: ElementType) -> Option<u64> {
         ElementType::U32 => within(0, u32::MAX.into()),
         ElementType::I32 => within(i32::MIN.into(), i32::MAX.into()),
         ElementType::I64 => within(i64::MIN, i64::MAX),
-        ElementType::F16 => unless_overflowed(
-            f16::from_f64(float).to_bits().into(),
-            f16::from_f64(float).is_finite(),
-        ),
-        ElementType::BF16 => unless_overflowed(
-            bf16::from_f64(float).to_bits().into(),
-            bf16::from_f64(float).is_finite(),
-        ),
+        ElementType::F16 => {
+            let half = f16::from_f32(double_to_odd(float));
+            unless_overflowed(half.to_bits().into(), half.is_finite())
+        }
+        ElementType::BF16 => {
+            let half = bf16::from_f32(double_to_odd(float));
+            unless_overflowed(half.to_bits().into(), half.is_finite())
+        }
         ElementType::F32 => {
             unless_overflowed((float as f32).to_bits().into(), (float as f32).is_finite())
         }

@@ -1,6 +1,6 @@
 //! Reading a tensor's axes as a batch of images.
 
-use crate::{Error, Layout, Result, tensor::RawView};
+use crate::{Error, RawLayout, Result, tensor::RawView};
 use selvedge_device::image::Images;
 use std::ops::Range;
 
@@ -23,6 +23,13 @@ pub enum ImageLayout {
 pub struct Region {
     pub(crate) rows: Range<usize>,
     pub(crate) columns: Range<usize>,
+}
+
+impl From<[Range<usize>; 2]> for Region {
+    /// From its rows and its columns.
+    fn from([rows, columns]: [Range<usize>; 2]) -> Self {
+        Self { rows, columns }
+    }
 }
 
 impl Region {
@@ -50,6 +57,16 @@ pub(crate) struct ImageShape {
     pub height: usize,
     pub width: usize,
     pub channels: usize,
+}
+
+/// Kernels take images whose rows are dense, in up to two batch axes.
+pub(crate) enum Addressing {
+    /// The input and the output as they lie, with the lengths of the outer and the inner batch axis.
+    Direct { images: [Images; 2], batch: [u64; 2] },
+    /// Ask again with a dense copy of the input.
+    CopyInput,
+    /// Ask again with dense scratch for the output.
+    CopyOutput,
 }
 
 impl ImageShape {
@@ -88,13 +105,28 @@ impl ImageShape {
     }
 
     /// Whether a row's elements lie side by side.
-    pub fn has_dense_rows(&self, layout: &Layout) -> bool {
-        Layout::from_axes(layout.axes().skip(self.row_axis + 1)).is_contiguous()
+    fn has_dense_rows(&self, layout: &RawLayout) -> bool {
+        RawLayout::from_axes(layout.axes().skip(self.row_axis + 1)).is_contiguous()
     }
 
-    /// Two views with dense rows and the same batch shape, as the kernels address them, with the
-    /// lengths of the two batch axes. `None` if their batch axes do not merge into two.
-    pub fn address(&self, views: [&RawView<'_>; 2]) -> Option<([Images; 2], [u64; 2])> {
+    /// How kernels can reach an input and a non-empty output of the same batch shape.
+    pub fn address(&self, input: &RawView<'_>, output: &RawView<'_>) -> Addressing {
+        // An empty input's strides may be anything, and a copy would not mend them.
+        let dense_input =
+            input.layout.is_empty().then(|| RawView { layout: input.layout.densified(), ..*input });
+        let views @ [input, _] = [dense_input.as_ref().unwrap_or(input), output];
+        match views.map(|view| self.has_dense_rows(&view.layout)) {
+            [false, _] => Addressing::CopyInput,
+            [_, false] => Addressing::CopyOutput,
+            _ => self.merge_batches(views).unwrap_or_else(|| match input.layout.is_contiguous() {
+                true => Addressing::CopyOutput,
+                false => Addressing::CopyInput,
+            }),
+        }
+    }
+
+    /// `None` if the batch axes do not merge into two.
+    fn merge_batches(&self, views: [&RawView<'_>; 2]) -> Option<Addressing> {
         let strides = |axis: usize| {
             views.map(|view| view.layout.strides()[axis] as i64 * view.element.size() as i64)
         };
@@ -127,6 +159,6 @@ impl ImageShape {
             },
             batch_strides: merged.map(|(_, strides)| strides[i]),
         });
-        Some((images, merged.map(|(len, _)| len)))
+        Some(Addressing::Direct { images, batch: merged.map(|(len, _)| len) })
     }
 }

@@ -5,7 +5,7 @@ mod layout;
 mod stencil;
 
 pub use border::{Border, BorderValue};
-pub(crate) use layout::ImageShape;
+pub(crate) use layout::{Addressing, ImageShape};
 pub use layout::{ImageLayout, Region};
 pub use stencil::Method;
-pub(crate) use stencil::{Job, Stencil, stencil_options};
+pub(crate) use stencil::{Job, MAX_SEPARABLE_TAPS, Stencil, stencil_options};

@@ -1,15 +1,15 @@
 //! All of a filter but its taps: its window, its options, and the checks before it runs.
 
-use super::{Border, ImageLayout, ImageShape, Region};
+use super::{Addressing, Border, ImageLayout, ImageShape, Region};
 use crate::{
-    Error, Result, Stream,
+    Element, Error, Result, Stream, Tensor,
     runtime::{Access, Usage},
     tensor::{RawTensor, RawView},
 };
 use selvedge_device::image::{BorderMode, Source, Target, Tiling};
 
 const MAX_SIDE: usize = 255;
-const MAX_SEPARABLE_TAPS: usize = 4095;
+pub(crate) const MAX_SEPARABLE_TAPS: usize = 4095;
 
 /// How a filter goes through its taps.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -171,24 +171,21 @@ impl Stencil {
             self.border.constant_pixel(operation, input.element, shape.channels)?;
         let region = self.region(&shape, reach);
         if region.is_empty() || input.layout.is_empty() {
-            return Ok(());
+            return stream.leave_unchanged(output.access(Usage::Update));
         }
 
-        let dense = [&input, &output].map(|view| shape.has_dense_rows(&view.layout));
-        let addressed = shape.address([&input, &output]).filter(|_| dense == [true; 2]);
-        let Some(([from, to], batch)) = addressed else {
-            let stand_in = |view: &RawView<'_>| {
-                RawTensor::uninitialized(stream, operation, view.element, view.layout.shape())
-            };
-            if !dense[0] || dense[1] && !input.layout.is_contiguous() {
-                let copy = stand_in(&input)?;
-                stream.copy_raw(input, copy.view())?;
+        let ([from, to], batch) = match shape.address(&input, &output) {
+            Addressing::Direct { images, batch } => (images, batch),
+            Addressing::CopyInput => {
+                let copy = stream.contiguous_raw(operation, input)?;
                 return self.run(stream, copy.view(), output, launch);
             }
-            let result = stand_in(&output)?;
-            self.run(stream, input, result.view(), launch)?;
-            return stream
-                .copy_raw(shape.crop(result.view(), &region)?, shape.crop(output, &region)?);
+            Addressing::CopyOutput => {
+                let result = RawTensor::shaped_like(stream, operation, &output)?;
+                self.run(stream, input, result.view(), launch)?;
+                return stream
+                    .copy_raw(shape.crop(result.view(), &region)?, shape.crop(output, &region)?);
+            }
         };
 
         let cropped;
@@ -224,14 +221,17 @@ impl Stencil {
     }
 
     /// A tensor for `apply` to run into: zeros where an undefined border leaves it unwritten.
-    pub fn new_output<U: crate::Element>(
+    pub fn new_output<U: Element>(
         &self,
         stream: &Stream,
-        shape: &[usize],
-    ) -> Result<crate::Tensor<U>> {
+        input: &RawView<'_>,
+    ) -> Result<Tensor<U>> {
+        let shape = input.layout.shape();
+        // A bad shape comes before a failure to allocate.
+        self.valid_region(shape)?;
         match self.border {
-            Border::Undefined => stream.zeros(shape),
-            _ => crate::Tensor::uninitialized(stream, self.operation, shape),
+            Border::Undefined => Tensor::zeros(stream, self.operation, shape),
+            _ => Tensor::uninitialized(stream, self.operation, shape),
         }
     }
 }

@@ -5,7 +5,7 @@ use super::{
     job::{Operands, Options},
     nd,
 };
-use crate::{Element, Result, Stream, Tensor, TensorSpan, TensorView};
+use crate::{Element, Result, Stream, Tensor, TensorSpan, TensorView, tensor::RawView};
 
 /// Writes updates into a tensor at indices along one axis: ONNX's `ScatterElements`, OpenCV's
 /// `Scatter` layer and PyTorch's `scatter_reduce`.
@@ -134,8 +134,8 @@ macro_rules! shared_methods {
                 updates: impl Into<TensorView<'a, T>>,
                 output: impl Into<TensorSpan<'b, T>>,
             ) -> Result<()> {
-                self.run_reporting(stream, Some(data.into()), indices.into(), updates.into(), output.into())
-                    .map(drop)
+                let (data, output) = (data.into().raw, output.into().raw);
+                self.run_raw(stream, Some(data), indices.into().raw, updates.into().raw, output).map(drop)
             }
 
             /// Applies the updates to the data itself.
@@ -149,7 +149,7 @@ macro_rules! shared_methods {
                 indices: impl Into<TensorView<'a, I>>,
                 updates: impl Into<TensorView<'a, T>>,
             ) -> Result<()> {
-                self.run_reporting(stream, None, indices.into(), updates.into(), data.into()).map(drop)
+                self.run_raw(stream, None, indices.into().raw, updates.into().raw, data.into().raw).map(drop)
             }
 
             /// As [`run`](Self::run), into a new dense tensor.
@@ -172,7 +172,7 @@ macro_rules! shared_methods {
             }
 
             /// For tests. A run that the strategy cannot take fails with `Error::Argument`.
-            #[doc(hidden)]
+            #[cfg(feature = "internals")]
             #[must_use]
             pub fn force(mut self, strategy: Option<ScatterStrategy>) -> Self {
                 self.options.strategy = strategy;
@@ -180,7 +180,7 @@ macro_rules! shared_methods {
             }
 
             /// For tests. Runs, in place if there is no `data`, and names the strategy.
-            #[doc(hidden)]
+            #[cfg(feature = "internals")]
             pub fn run_reporting<T: Element, I: IndexElement>(
                 &self,
                 stream: &Stream,
@@ -189,7 +189,18 @@ macro_rules! shared_methods {
                 updates: TensorView<'_, T>,
                 output: TensorSpan<'_, T>,
             ) -> Result<ScatterStrategy> {
-                let operands = Operands::new(data.map(|data| data.raw), indices.raw, updates.raw, output.raw);
+                self.run_raw(stream, data.map(|data| data.raw), indices.raw, updates.raw, output.raw)
+            }
+
+            fn run_raw(
+                &self,
+                stream: &Stream,
+                data: Option<RawView<'_>>,
+                indices: RawView<'_>,
+                updates: RawView<'_>,
+                output: RawView<'_>,
+            ) -> Result<ScatterStrategy> {
+                let operands = Operands::new(data, indices, updates, output);
                 operands.check(stream, Self::NAME)?;
                 self.launch(stream, &operands)
             }

@@ -6,9 +6,9 @@ use super::{
     job::{Job, Operands, Options, Problem},
     space::{Axis, DATA, OUT, Space, UPDATE},
 };
-use crate::{Error, Layout, Result, Stream};
+use crate::{Error, RawLayout, Result, Stream};
 
-pub(super) const NAME: &str = "scatter";
+pub(super) const NAME: &str = "Scatter";
 
 /// The position of the axis, if the shapes fit together.
 pub(super) fn validate(axis: isize, operands: &Operands<'_>) -> Result<usize> {
@@ -21,8 +21,8 @@ pub(super) fn validate(axis: isize, operands: &Operands<'_>) -> Result<usize> {
 pub(super) fn check_indices(
     operation: &'static str,
     axis: isize,
-    data: &Layout,
-    indices: &Layout,
+    data: &RawLayout,
+    indices: &RawLayout,
 ) -> Result<usize> {
     let axis = data.resolve_axis(operation, axis)?;
     let mut lens = indices.shape().iter().zip(data.shape()).enumerate();

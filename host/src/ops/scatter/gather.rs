@@ -13,7 +13,7 @@ use crate::{
 };
 use selvedge_device::scatter::kernels::gather_u128;
 
-const NAME: &str = "gather";
+const NAME: &str = "Gather";
 
 /// Reads elements at indices along one axis: ONNX's `GatherElements` and PyTorch's `gather`.
 ///
@@ -46,7 +46,7 @@ impl Gather {
     }
 
     /// For tests: cuts even a small gather into several launches.
-    #[doc(hidden)]
+    #[cfg(feature = "internals")]
     #[must_use]
     pub fn in_parts(self, in_parts: bool) -> Self {
         Self { in_parts, ..self }
@@ -82,7 +82,7 @@ impl Gather {
         indices: impl Into<TensorView<'a, I>>,
     ) -> Result<Tensor<T>> {
         let (data, indices) = (data.into(), indices.into());
-        elements::check_indices(NAME, self.axis, &data, &indices)?;
+        elements::check_indices(NAME, self.axis, &data.raw.layout, &indices.raw.layout)?;
         let mut output = Tensor::uninitialized(stream, NAME, indices.shape())?;
         self.run(stream, data, indices, &mut output)?;
         Ok(output)

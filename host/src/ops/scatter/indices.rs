@@ -22,7 +22,7 @@ pub(super) const LAUNCH_POSITIONS: usize = 1 << 30;
 
 /// A view's stride in bytes. That of an axis which is never stepped along counts as zero.
 pub(super) fn byte_stride(view: &RawView<'_>, axis: usize) -> i64 {
-    let steps = view.layout.shape()[axis] > 1;
+    let steps = view.layout.shape()[axis] > 1 && !view.layout.is_empty();
     if steps { view.layout.strides()[axis] as i64 * view.element.size() as i64 } else { 0 }
 }
 

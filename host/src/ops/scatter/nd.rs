@@ -8,7 +8,7 @@ use super::{
 };
 use crate::{ElementType, Error, MAX_RANK, Result, Stream, tensor::RawTensor};
 
-pub(super) const NAME: &str = "scatter_nd";
+pub(super) const NAME: &str = "ScatterNd";
 
 /// The coordinates in a tuple, if the shapes fit together.
 pub(super) fn validate(operands: &Operands<'_>) -> Result<usize> {

@@ -11,10 +11,10 @@ use super::{
 };
 use crate::{DeviceInfo, ElementType, Error, Result};
 
-/// A way to run a scatter, for tests and tools. It is outside the crate's promise of stability.
-#[doc(hidden)]
+/// A way to run a scatter.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
+#[cfg_attr(not(feature = "internals"), allow(dead_code))]
 pub enum ScatterStrategy {
     /// An atomic in global memory for each update.
     Atomic,
@@ -40,6 +40,7 @@ pub enum ScatterStrategy {
 
 impl ScatterStrategy {
     /// Every strategy.
+    #[cfg(feature = "internals")]
     pub const ALL: [Self; 10] = [
         Self::Atomic,
         Self::AtomicInParts,

@@ -79,7 +79,7 @@ impl FromStr for Reduce {
         let all = [Self::None, Self::Add, Self::Mul, Self::Max, Self::Min, Self::Mean];
         all.into_iter().find(|reduce| reduce.name().eq_ignore_ascii_case(name)).ok_or_else(|| {
             let needs = format!("one of {}", all.map(Self::name).join(", "));
-            Error::argument("scatter", "reduction", format!("{name:?}"), needs)
+            Error::argument("Scatter", "reduction", format!("{name:?}"), needs)
         })
     }
 }

@@ -11,7 +11,7 @@ use super::{
 use crate::{
     Device,
     ElementType::{self, *},
-    Emulator, Layout,
+    Emulator, RawLayout,
     runtime::Allocation,
     tensor::RawView,
 };
@@ -35,7 +35,7 @@ fn problem(
 ) -> Problem {
     let allocation = Allocation::empty(&Device::emulated());
     let view = |shape: &[usize], element| {
-        let layout = Layout::contiguous("test", shape).unwrap();
+        let layout = RawLayout::contiguous("test", shape).unwrap();
         RawView { allocation: &allocation, address: 1 << 40, element, layout }
     };
     let stored = if broadcast { &[updates[0], 1] } else { updates };

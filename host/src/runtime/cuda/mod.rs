@@ -16,6 +16,7 @@ pub(super) use context::list;
 use cust::sys::{self, CUresult};
 use driver::{call, has_code};
 use module::Module;
+#[cfg(feature = "internals")]
 pub use module::compile_ptx;
 use selvedge_device::{arch::Global, kernel::Entry};
 use std::{

@@ -1,6 +1,6 @@
 //! One kernel's PTX, compiled by the driver.
 
-use super::{context::Context, driver::call};
+use super::driver::call;
 use crate::{Error, Result};
 use cust::sys::{self, CUfunction_attribute, CUjit_option};
 use std::{
@@ -65,9 +65,9 @@ impl Drop for Module {
 }
 
 /// Has a GPU's driver compile PTX as it does the crate's own, so that tests can see it refuse.
-#[doc(hidden)]
+#[cfg(feature = "internals")]
 pub fn compile_ptx(ordinal: usize, name: &'static str, ptx: &str) -> Result<()> {
-    let (context, _) = Context::retain(ordinal)?;
+    let (context, _) = super::context::Context::retain(ordinal)?;
     let _bound = context.bind()?;
     Module::load(name, ptx, 0).map(drop)
 }

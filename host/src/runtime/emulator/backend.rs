@@ -75,7 +75,8 @@ impl Backend for Emulated {
 
     unsafe fn destroy_stream(&self, _: RawStream) {}
 
-    fn synchronize(&self, _: RawStream) -> Result<()> {
+    fn synchronize(&self, stream: RawStream) -> Result<()> {
+        trace::note(Call::Synchronize(stream));
         Ok(())
     }
 

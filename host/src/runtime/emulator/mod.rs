@@ -57,7 +57,7 @@ impl Emulator {
     }
 
     /// Poses as the least capable card supported, so that tests reach the plans made for it.
-    #[doc(hidden)]
+    #[cfg(feature = "internals")]
     pub fn smallest_card(mut self) -> Self {
         self.info.compute_capability = (8, 6);
         self.info.shared_bytes = 99 << 10;

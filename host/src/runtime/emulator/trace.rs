@@ -7,6 +7,7 @@ pub enum Call {
     Record(RawStream),
     Wait(RawStream),
     Free(RawStream),
+    Synchronize(RawStream),
 }
 
 #[cfg(test)]

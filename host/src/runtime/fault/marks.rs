@@ -29,9 +29,8 @@ struct Mark {
 impl Mark {
     fn may_overlap(&self, region: &Region) -> bool {
         let span = region.span();
-        self.within.start < span.end
-            && span.start < self.within.end
-            && self.region.may_overlap(region)
+        let shared = self.within.start.max(span.start)..self.within.end.min(span.end);
+        self.region.holds_any(shared) && self.region.may_overlap(region)
     }
 }
 
@@ -68,7 +67,7 @@ impl Marks {
             };
             for mark in list.extract_if(.., affected).collect::<Vec<_>>() {
                 let rest = [mark.within.start..span.start, span.end..mark.within.end];
-                let rest = rest.into_iter().filter(|within| !within.is_empty());
+                let rest = rest.into_iter().filter(|within| mark.region.holds_any(within.clone()));
                 list.extend(rest.map(|within| Mark { within, ..mark.clone() }));
             }
             list.extend(taint.map(|taint| Mark { region, within: span, taint: taint.clone() }));

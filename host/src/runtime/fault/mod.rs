@@ -82,7 +82,7 @@ impl Stream {
         causes: Causes,
         work: u64,
     ) -> Option<Taint> {
-        let taint = causes.into_taint();
+        let taint = causes.into_taint(&self.timeline, work);
         for access in accesses {
             if access.usage != Usage::Read && access.allocation.check().is_none() {
                 access.allocation.marks.replace(access, taint.as_ref());

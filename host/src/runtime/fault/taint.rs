@@ -2,7 +2,7 @@
 
 use crate::{
     Error,
-    runtime::{Access, Allocation, Usage, lock},
+    runtime::{Access, Allocation, Usage, lock, timeline::Timeline},
 };
 use std::{
     mem,
@@ -25,6 +25,8 @@ pub(in crate::runtime) struct Causes {
     inputs: Vec<Taint>,
     /// The records of its own checks.
     checks: Vec<Arc<Allocation>>,
+    /// The work itself, as its stream and its number there.
+    work: Option<(Arc<Timeline>, u64)>,
 }
 
 impl Causes {
@@ -41,16 +43,22 @@ impl Causes {
         causes
     }
 
-    pub(super) fn into_taint(mut self) -> Option<Taint> {
+    pub(super) fn into_taint(mut self, timeline: &Arc<Timeline>, work: u64) -> Option<Taint> {
         self.inputs.dedup_by(|a, b| a.is(b));
         if self.checks.is_empty() && self.inputs.len() <= 1 {
             return self.inputs.pop();
         }
+        self.work = Some((timeline.clone(), work));
         Some(Taint(Arc::new(Node { verdict: OnceLock::new(), causes: Mutex::new(self) })))
     }
 
     /// The inputs must have settled. Their errors come first, as the root of any others.
     fn verdict(&self) -> Option<Error> {
+        // Another stream may be the first to learn this. Unless the work's own is told, dropping a
+        // record would wait for all that it has been given since.
+        if let Some((timeline, work)) = &self.work {
+            timeline.note_finished(*work);
+        }
         let inherited = self.inputs.iter().find_map(|input| input.0.verdict.get()?.clone());
         inherited.or_else(|| {
             self.checks.iter().find_map(|record| record.check()?.verdict(record.device()))

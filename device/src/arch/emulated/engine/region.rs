@@ -90,6 +90,21 @@ impl Region {
         })
     }
 
+    /// Whether one of the bytes belongs to this view, which must not overlap itself.
+    pub fn holds_any(&self, bytes: Range<u64>) -> bool {
+        let mut offset = bytes.start.saturating_sub(self.span.start);
+        let (mut start, mut next_start) = (self.span.start, self.span.end.max(bytes.end));
+        for &(step, len) in &self.axes {
+            let position = (offset / step).min(len - 1);
+            (start, offset) = (start + position * step, offset - position * step);
+            if position + 1 < len {
+                next_start = start + step;
+            }
+        }
+        let first = if offset < self.run_bytes { start + offset } else { next_start };
+        first < bytes.end.min(self.span.end)
+    }
+
     /// Whether the bytes lie between the view's first and last aligned 16.
     pub(super) fn may_read(&self, address: u64, bytes: u64) -> bool {
         address >= self.span.start & !15
