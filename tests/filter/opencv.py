@@ -22,7 +22,13 @@ def gaussian(size: int, sigma: float) -> dict[str, Any]:
 def derivative(order: tuple[int, int], size: int) -> dict[str, Any]:
     row, column = cv2.getDerivKernels(order[1], order[0], size)
     name = "scharr" if size == cv2.FILTER_SCHARR else "sobel"
-    return {"filter": name, "size": abs(size), "order": order, "row": short(row), "column": short(column)}
+    return {
+        "filter": name,
+        "size": abs(size),
+        "order": order,
+        "row": short(row),
+        "column": short(column),
+    }
 
 
 def laplacian(size: int) -> dict[str, Any]:
@@ -33,7 +39,7 @@ def laplacian(size: int) -> dict[str, Any]:
     return {"filter": "laplacian", "size": size, "matrix": short(taps)}
 
 
-def short(taps: Any) -> list[float]:
+def short(taps: cv2.typing.MatLike) -> list[float]:
     return [float(str(tap)) for tap in taps.ravel()]
 
 

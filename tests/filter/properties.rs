@@ -89,7 +89,8 @@ fn check_typed<T: Pixel, U: Pixel + FilterOutput<T>>(
 }
 
 fn check(stream: &Stream, rng: &mut Rng, type_pair: usize, size: [usize; 2], shape: [usize; 4]) {
-    let checks: [fn(&Stream, &mut Rng, [usize; 2], [usize; 4]); TYPE_PAIRS] = [
+    type Check = fn(&Stream, &mut Rng, [usize; 2], [usize; 4]);
+    let checks: [Check; TYPE_PAIRS] = [
         check_typed::<u8, u8>,
         check_typed::<f32, f32>,
         check_typed::<u16, u16>,

@@ -77,7 +77,7 @@ impl Square {
             & (self.top + RUN as i64 <= target.rows[1]);
         let full_width =
             (left >= target.bytes[0]) & (left + i64::from(WARP * size) <= target.bytes[1]);
-        let in_runs = full_width & ((corner.address() as u32 | stride as u32) % 16 == 0);
+        let in_runs = full_width & (corner.address() as u32 | stride as u32).is_multiple_of(16);
 
         // One store of the warp covers `step` rows.
         let (step, run_row) = (16 / size, lane / (2 * size));
