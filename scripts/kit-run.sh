@@ -48,31 +48,45 @@ choose_tests() {
     [[ $("${tests[@]}" --list) == *": test"* ]] || die "no test matches: $*"
 }
 
+# under_sanitizer LOG TOOL ARGUMENT...: runs a program, and says whether the tool found it clean.
+under_sanitizer() {
+    local log=$1 tool=$2
+    # Some tests make driver calls fail on purpose. Racecheck's warnings leave its exit status at 0.
+    if compute-sanitizer --tool "$tool" --error-exitcode 1 --report-api-errors no --print-limit 10 \
+        "${@:3}" >"$log" 2>&1 && grep -Eq 'SUMMARY: 0 (errors|hazards)' "$log"; then
+        echo "$tool is clean; $(grep '^test result' "$log")"
+    else
+        grep -Ev '\.\.\. ok$|Host Frame' "$log"
+        echo "$tool FAILED"
+        return 1
+    fi
+}
+
 sanitize() {
-    local logs tool options failed=0
-    local -A processes
+    local logs tool half names job jobs=() failed=0
     PATH=$PATH:/usr/local/cuda/bin
     command -v compute-sanitizer >/dev/null || die "compute-sanitizer is not on the PATH"
-    choose_tests --skip stress "$@"
+    # The sanitizer finds the GPU that the no_gpu test hides.
+    choose_tests --skip stress --skip no_gpu "$@"
     logs=$(mktemp -d)
-    for tool in memcheck racecheck synccheck; do
-        # Some tests make driver calls fail on purpose.
-        options=(--tool "$tool" --error-exitcode 1 --report-api-errors no --print-limit 10)
-        # Racecheck reports a hazard inside cuBLAS's own nvjet kernels.
-        [[ $tool != racecheck ]] || options+=(--kernel-name-exclude kns=nvjet)
-        compute-sanitizer "${options[@]}" "${tests[@]}" >"$logs/$tool" 2>&1 &
-        processes[$tool]=$!
+    echo "this takes minutes; the logs grow in $logs"
+    # Two processes at a time: more would spend their time taking turns on the GPU.
+    for tool in memcheck synccheck; do
+        under_sanitizer "$logs/$tool" "$tool" "${tests[@]}" &
+        jobs+=($!)
     done
-    for tool in memcheck synccheck racecheck; do
-        # Racecheck's warnings leave its exit status at 0.
-        if wait "${processes[$tool]}" && grep -Eq 'SUMMARY: 0 (errors|hazards)' "$logs/$tool"; then
-            echo "$tool is clean; $(grep '^test result' "$logs/$tool")"
-        else
-            grep -Ev '\.\.\. ok$|Host Frame' "$logs/$tool"
-            echo "$tool FAILED"
-            failed=1
-        fi
+    for job in "${jobs[@]}"; do wait "$job" || failed=1; done
+    jobs=()
+    for half in 1 2; do
+        mapfile -t names < <("${tests[@]}" --list | sed -n 's/: test$//p' | sed -n "$half~2p")
+        ((${#names[@]})) || continue
+        # Racecheck loses track of launches when many tests run at once, and reports a hazard
+        # inside cuBLAS's own nvjet kernels.
+        under_sanitizer "$logs/racecheck-$half" racecheck --kernel-name-exclude kns=nvjet \
+            "$program" --test-threads 1 --exact "${names[@]}" &
+        jobs+=($!)
     done
+    for job in "${jobs[@]}"; do wait "$job" || failed=1; done
     rm -r "$logs"
     return "$failed"
 }

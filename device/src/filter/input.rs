@@ -133,7 +133,7 @@ impl Patch {
             )
         };
         let copy = |(to, from): (Shared<u8>, Global<u8>)| {
-            shared::copy_async::<[u32; 4]>(to.cast(), Global::at(from.address() & !15));
+            shared::copy_with_line(to.cast(), Global::at(from.address() & !15));
         };
 
         let (thread, step) = (hint::pin(thread::index()), THREADS / across);

@@ -104,7 +104,7 @@ unsafe fn copy_column(
         .offset((tile.top + i64::from(first_row)) * stride + tile.left + i64::from(chunk * 16));
     let mut offset = first_row * tile.pitch + chunk * 16;
     while offset < tile.rows * tile.pitch {
-        shared::copy_async(tile.shared.add(offset).cast::<[u32; 4]>(), from.cast());
+        shared::copy_with_line(tile.shared.add(offset).cast(), from.cast());
         (offset, from) =
             (offset + row_step * tile.pitch, from.offset(i64::from(row_step) * stride));
     }
@@ -191,7 +191,7 @@ unsafe fn resolve_column(
             let from = column.offset(y * source.images.row_stride);
             let to = tile.shared.add(row * tile.pitch + chunk * 16).cast::<[u32; 4]>();
             if from.address() & 15 == 0 {
-                shared::copy_async(to, from.cast());
+                shared::copy_with_line(to, from.cast());
             } else {
                 to.store(realign_runs(load_around(from), from.address() as u32));
             }

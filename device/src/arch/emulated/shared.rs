@@ -21,6 +21,15 @@ pub unsafe fn copy_async<T: Plain>(to: Shared<T>, from: Global<T>) {
     engine::with_block(|block| block.copies().start(to.address(), size_of::<T>(), bytes));
 }
 
+/// As [`copy_async`], and hints that the rest of its 128-byte line will be read soon, as it is by
+/// the next tile of an image.
+///
+/// # Safety
+/// As [`copy_async`].
+pub unsafe fn copy_with_line(to: Shared<[u32; 4]>, from: Global<[u32; 4]>) {
+    copy_async(to, from);
+}
+
 /// Closes the group of this thread's copies started since the last call.
 ///
 /// # Safety

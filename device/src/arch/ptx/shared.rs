@@ -21,6 +21,11 @@ pub unsafe fn copy_async<T: Plain>(to: Shared<T>, from: Global<T>) {
 }
 
 #[inline(always)]
+pub unsafe fn copy_with_line(to: Shared<[u32; 4]>, from: Global<[u32; 4]>) {
+    asm!("cp.async.cg.shared.global.L2::128B [{}], [{}], 16;", in(reg32) to.address(), in(reg64) from.address(), options(nostack));
+}
+
+#[inline(always)]
 pub unsafe fn commit_copies() {
     asm!("cp.async.commit_group;", options(nostack));
 }
