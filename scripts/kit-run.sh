@@ -77,13 +77,13 @@ sanitize() {
     done
     for job in "${jobs[@]}"; do wait "$job" || failed=1; done
     jobs=()
+    # docs/tuning.md says what racecheck leaves out, and why.
     for half in 1 2; do
-        mapfile -t names < <("${tests[@]}" --list | sed -n 's/: test$//p' | sed -n "$half~2p")
+        mapfile -t names < <("${tests[@]}" --skip through_cublas --list |
+            sed -n 's/: test$//p' | sed -n "$half~2p")
         ((${#names[@]})) || continue
-        # Racecheck loses track of launches when many tests run at once, and reports a hazard
-        # inside cuBLAS's own nvjet kernels.
-        under_sanitizer "$logs/racecheck-$half" racecheck --kernel-name-exclude kns=nvjet \
-            "$program" --test-threads 1 --exact "${names[@]}" &
+        SELVEDGE_FEW_SEEDS=1 under_sanitizer "$logs/racecheck-$half" racecheck \
+            --kernel-name-exclude kns=nvjet "$program" --test-threads 1 --exact "${names[@]}" &
         jobs+=($!)
     done
     for job in "${jobs[@]}"; do wait "$job" || failed=1; done

@@ -107,10 +107,9 @@ fn random_batch(rng: &mut Rng, longest: usize) -> Vec<usize> {
     batch
 }
 
-#[test]
-fn every_variant_matches_plain_sums_on_tiny_matrices() {
+fn check_tiny_matrices(takes: fn(&GemmVariant) -> bool) {
     support::for_seeds(50, |stream, rng| {
-        for variant in GemmVariant::all() {
+        for variant in GemmVariant::all().filter(takes) {
             let sizes =
                 [(); 3].map(|()| if rng.bool() { 1 << rng.u8(..5) } else { rng.usize(1..=16) });
             let batch = random_batch(rng, (1500 / sizes.iter().max().unwrap().pow(2)).min(300));
@@ -120,6 +119,16 @@ fn every_variant_matches_plain_sums_on_tiny_matrices() {
             check(stream, rng, &problem, f16::from_f64);
         }
     });
+}
+
+#[test]
+fn every_kernel_matches_plain_sums_on_tiny_matrices() {
+    check_tiny_matrices(|&variant| variant != GemmVariant::Library);
+}
+
+#[test]
+fn tiny_matrices_through_cublas_match_plain_sums() {
+    check_tiny_matrices(|&variant| variant == GemmVariant::Library);
 }
 
 #[test]
@@ -137,7 +146,7 @@ fn long_batches_of_every_square_size_match_plain_sums() {
 }
 
 #[test]
-fn larger_matrices_match_plain_sums() {
+fn larger_matrices_through_cublas_match_plain_sums() {
     support::for_seeds(60, |stream, rng| {
         let mut sizes = [rng.usize(17..50), rng.usize(1..40), [1, 8, 24, 31][rng.usize(..4)]];
         rng.shuffle(&mut sizes);

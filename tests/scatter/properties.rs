@@ -218,7 +218,8 @@ fn check_scatter<T: Element, I: IndexElement>(
 
 /// Each pair of a type and a reduction comes up in every 72 seeds.
 fn check_scatters(indexing: fn(&Stream, &mut Rng) -> Indexing) -> HashSet<ScatterStrategy> {
-    let seeds = if cfg!(feature = "cuda") { 4 * 72 } else { 72 };
+    let is_fast = cfg!(feature = "cuda") && std::env::var_os("SELVEDGE_FEW_SEEDS").is_none();
+    let seeds = if is_fast { 4 * 72 } else { 72 };
     let (mut number, mut used) = (0, HashSet::new());
     for_seeds(seeds, |stream, rng| {
         let (indexing, reduce) = (indexing(stream, rng), REDUCTIONS[(number + number / 12) % 6]);
