@@ -11,6 +11,8 @@ from typing import TypedDict
 ROOT = Path(__file__).resolve().parent.parent
 HEADLINES = [
     "conv_u8_3x3",
+    "conv_u8_5x5",
+    "conv_u8_7x7",
     "conv_u8_9x9",
     "filter_f32_9x9",
     "gaussian_f32_15",
