@@ -33,3 +33,20 @@ fn overlap_and_cover_never_err_on_the_unsafe_side() {
     }
     assert!(found_apart * 10 > apart * 9, "{found_apart} of {apart}");
 }
+
+#[test]
+fn a_range_holds_a_byte_just_when_the_set_does() {
+    let mut rng = Rng::with_seed(2);
+    for _ in 0..20_000 {
+        let (region, elements) = random_box(&mut rng);
+        let (start, longest) = (rng.u64(250..385), if rng.bool() { 8 } else { 130 });
+        // Faults intersect two ranges, which may leave the end before the start.
+        let bytes = start..start + rng.u64(..longest) - 2;
+        let is_held = |byte: u64| byte >= 256 && elements.contains(&((byte as usize - 256) / 2));
+        assert_eq!(
+            region.holds_any(bytes.clone()),
+            bytes.clone().any(is_held),
+            "{region:?} {bytes:?}"
+        );
+    }
+}

@@ -19,8 +19,13 @@ pub fn stream() -> Stream {
     device().stream().unwrap()
 }
 
-/// Runs a property for each seed, and names the seed that fails. On the emulator, every fourth
-/// seed looks for races, and every third poses as the smallest card.
+/// Every fourth seed looks for races, and every third poses as the smallest card.
+pub fn seeded_emulator(seed: u64) -> Emulator {
+    let emulator = Emulator::new().seed(seed).check_races(seed % 4 == 1);
+    if seed % 3 == 2 { emulator.smallest_card() } else { emulator }
+}
+
+/// Runs a property for each seed, on the GPU or a [`seeded_emulator`], and names the seed that fails.
 pub fn for_seeds(count: u64, mut property: impl FnMut(&Stream, &mut fastrand::Rng)) {
     struct Report(u64);
     impl Drop for Report {
@@ -33,9 +38,8 @@ pub fn for_seeds(count: u64, mut property: impl FnMut(&Stream, &mut fastrand::Rn
 
     for seed in 0..count {
         let _report = Report(seed);
-        let emulator = Emulator::new().seed(seed).check_races(seed % 4 == 1);
-        let emulator = if seed % 3 == 2 { emulator.smallest_card() } else { emulator };
-        property(&device_or(emulator).stream().unwrap(), &mut fastrand::Rng::with_seed(seed));
+        let stream = device_or(seeded_emulator(seed)).stream().unwrap();
+        property(&stream, &mut fastrand::Rng::with_seed(seed));
     }
 }
 

@@ -7,7 +7,7 @@ mod steps;
 mod wild;
 
 use crate::support;
-use selvedge::{Emulator, Error, Result, bf16, f16};
+use selvedge::{Error, Result, bf16, f16};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use steps::*;
 use wild::Wild;
@@ -51,8 +51,7 @@ fn seeds() -> std::ops::Range<u64> {
 fn no_safe_call_panics_or_trips_a_check() {
     let (mut failures, mut successes) = (Vec::new(), [0; STEPS.len()]);
     for seed in seeds() {
-        let emulator = Emulator::new().seed(seed).check_races(seed % 4 == 1).memory_bytes(64 << 20);
-        let emulator = if seed % 3 == 2 { emulator.smallest_card() } else { emulator };
+        let emulator = support::seeded_emulator(seed).memory_bytes(64 << 20);
         let stream = support::device_or(emulator).stream().unwrap();
         let mut rng = fastrand::Rng::with_seed(seed);
         for ((name, step), successes) in STEPS.iter().zip(&mut successes) {
