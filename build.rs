@@ -1,7 +1,9 @@
 //! Compiles `device/` to PTX, and writes the table of modules that the host crate includes.
 //!
-//! A published crate has no `device/`. It carries the PTX instead, and needs no nested build.
+//! A published crate has no `device/`. It carries the PTX instead, and compiles no kernel.
 
+#[path = "build/compiler.rs"]
+mod compiler;
 #[path = "build/nvptx.rs"]
 mod nvptx;
 #[path = "build/split.rs"]

@@ -7,9 +7,10 @@
 #![cfg_attr(target_arch = "nvptx64", no_std)]
 #![cfg_attr(
     target_arch = "nvptx64",
-    feature(abi_ptx, abi_unadjusted, asm_experimental_arch, link_llvm_intrinsics),
+    feature(abi_ptx, asm_experimental_arch, link_llvm_intrinsics),
     allow(internal_features)
 )]
+#![cfg_attr(intrinsic_abi = "unadjusted", feature(abi_unadjusted))]
 // A kernel is unsafe from its first line to its last, on one condition that its `# Safety` section
 // states. A block around each access would repeat that condition and hide the arithmetic.
 #![allow(unsafe_op_in_unsafe_fn)]

@@ -4,6 +4,7 @@
 
 pub mod atomic;
 pub mod hint;
+mod intrinsics;
 pub mod math;
 pub(super) mod memory;
 pub mod mma;

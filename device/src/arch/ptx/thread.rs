@@ -1,4 +1,6 @@
-unsafe extern "C" {
+use super::intrinsics::intrinsics;
+
+intrinsics! {
     #[link_name = "llvm.nvvm.read.ptx.sreg.tid.x"]
     pub safe fn index() -> u32;
     #[link_name = "llvm.nvvm.read.ptx.sreg.ntid.x"]

@@ -1,6 +1,8 @@
+use super::intrinsics::intrinsics;
+
 const ALL: u32 = u32::MAX;
 
-unsafe extern "unadjusted" {
+intrinsics! {
     #[link_name = "llvm.nvvm.bar.warp.sync"]
     fn barrier(mask: u32);
     #[link_name = "llvm.nvvm.shfl.sync.idx.i32"]
