@@ -10,7 +10,7 @@ usage() {
 selvedge at commit $SELVEDGE_COMMIT
 usage: run demo [ARGUMENT]...            filter a photograph
        run test [FILTER]...              the test suite
-       run sanitize [FILTER]...          the tests under memcheck, racecheck and synccheck
+       run sanitize [FILTER]...          the tests under each of compute-sanitizer's tools
        run conform DIR [FAMILY]...       conformance vectors
        run bench [CASE]... [--json FILE] the benchmark; --help has more
        run example NAME [ARGUMENT]...    one of the examples
@@ -35,7 +35,8 @@ unpack() {
 
 # Sets $program.
 find_program() {
-    nvidia-smi -L >/dev/null 2>&1 || die "a kit needs an NVIDIA GPU and its driver, and found none"
+    local reason
+    reason=$("$kit/find-gpu") || die "a kit needs an NVIDIA GPU, and $reason"
     unpack
     program=$kit/bin/$1
     [[ -x $program ]] || die "this kit has no $1, only: $(cd "$kit/bin" && echo *)"
@@ -43,8 +44,14 @@ find_program() {
 
 # Sets $tests to a command. Assembling the PTX needs no GPU, and is left to `./dev test`.
 choose_tests() {
+    local reason
     find_program suite
     tests=("$program" --skip ptx::assembly "$@")
+    [[ -n ${SELVEDGE_LAUNCH_LOG:-} ]] || tests+=(--skip ptx::launches)
+    if ! reason=$("$kit/find-gpu" --huge); then
+        echo "run: skipped: the tests in modules named huge: $reason" >&2
+        tests+=(--skip huge::)
+    fi
     [[ $("${tests[@]}" --list) == *": test"* ]] || die "no test matches: $*"
 }
 
@@ -63,18 +70,18 @@ under_sanitizer() {
 }
 
 sanitize() {
-    local logs tool half names job jobs=() failed=0
+    local logs half names job jobs=() failed=0
     PATH=$PATH:/usr/local/cuda/bin
     command -v compute-sanitizer >/dev/null || die "compute-sanitizer is not on the PATH"
     # The sanitizer finds the GPU that the no_gpu test hides.
-    choose_tests --skip stress --skip no_gpu "$@"
+    choose_tests --skip stress --skip huge:: --skip no_gpu "$@"
     logs=$(mktemp -d)
     echo "this takes minutes; the logs grow in $logs"
     # Two processes at a time: more would spend their time taking turns on the GPU.
-    for tool in memcheck synccheck; do
-        under_sanitizer "$logs/$tool" "$tool" "${tests[@]}" &
-        jobs+=($!)
-    done
+    under_sanitizer "$logs/memcheck" memcheck --track-stream-ordered-races all "${tests[@]}" &
+    jobs+=($!)
+    under_sanitizer "$logs/synccheck" synccheck "${tests[@]}" || failed=1
+    SELVEDGE_INITCHECK=1 under_sanitizer "$logs/initcheck" initcheck "${tests[@]}" || failed=1
     for job in "${jobs[@]}"; do wait "$job" || failed=1; done
     jobs=()
     # docs/tuning.md says what racecheck leaves out, and why.

@@ -27,10 +27,19 @@ pip_install() {
     python3 -m venv "$folder" && "$folder/bin/pip" install -q --disable-pip-version-check "$@" >&2
 }
 
-# A GPU that can run the kernels. SELVEDGE_EMULATE=1 hides it.
+# Builds the program that asks the driver about the GPU.
+need_gpu_finder() {
+    [[ $tools/find-gpu -nt $root/scripts/find-gpu.rs ]] && return
+    mkdir -p "$tools"
+    (cd "$root" && rustc --edition 2024 -C strip=symbols scripts/find-gpu.rs -o "$tools/find-gpu") ||
+        die "scripts/find-gpu.rs did not compile"
+}
+
+# A GPU that can run the kernels. Without one, it sets $no_gpu to the reason.
+# shellcheck disable=SC2034  # ./dev reads it.
 has_gpu() {
-    [[ -z ${SELVEDGE_EMULATE:-} ]] && have nvidia-smi &&
-        [[ $(nvidia-smi --query-gpu=compute_cap --format=csv,noheader -i 0) =~ ^([89]|[1-9][0-9])\. ]]
+    no_gpu="SELVEDGE_EMULATE is set"
+    [[ -z ${SELVEDGE_EMULATE:-} ]] && need_gpu_finder && no_gpu=$("$tools/find-gpu")
 }
 
 # The source of `core`, which the PTX build compiles for the GPU.

@@ -1,9 +1,11 @@
 //! The integration tests. With the `cuda` feature they run on GPU 0, without it on the emulator.
 
 mod border;
+mod cards;
 mod convolve;
 mod filter;
 mod gemm;
+mod manual;
 #[cfg(feature = "ptx")]
 mod ptx;
 mod runtime;

@@ -34,7 +34,7 @@ macro_rules! kernels {
             unsafe fn emulate(params: *const ()) {
                 $body(&*params.cast::<$params>())
             }
-            $crate::kernel::Kernel::new(stringify!($name), $threads as u32, emulate)
+            $crate::kernel::Kernel::new(stringify!($name), $threads as u32, $blocks as u32, emulate)
         };
     )*};
 }
@@ -64,6 +64,8 @@ mod handle {
         pub name: &'static str,
         /// The largest block that may run it.
         pub max_threads: u32,
+        /// How many blocks of that size a multiprocessor has registers for, at the least.
+        pub min_blocks: u32,
         /// The size of its parameter struct.
         pub params_bytes: usize,
         /// One thread of it on the emulator, given the address of its parameters.
@@ -84,11 +86,13 @@ mod handle {
         pub const fn new(
             name: &'static str,
             max_threads: u32,
+            min_blocks: u32,
             emulate: unsafe fn(*const ()),
         ) -> Self {
             let entry = Entry {
                 name,
                 max_threads,
+                min_blocks,
                 params_bytes: size_of::<P>(),
                 emulate,
                 ptx_index: OnceLock::new(),

@@ -16,7 +16,13 @@ use case::{Case, Description, Outcome};
 use safetensors::SafeTensors;
 use selvedge::{Device, Stream};
 use serde::Deserialize;
-use std::{env, fs, panic, path::Path, process::ExitCode};
+use std::{
+    env, fs,
+    io::{Write, stdout},
+    panic,
+    path::Path,
+    process::ExitCode,
+};
 
 const USAGE: &str = "usage: conform DIR [FAMILY or start of a case's name]...";
 
@@ -52,7 +58,7 @@ fn main() -> ExitCode {
 fn run(folder: &Path, prefixes: &[String]) -> Outcome<usize> {
     let cases = chosen_cases(folder, prefixes)?;
     let device = if cfg!(feature = "cuda") { Device::cuda(0)? } else { Device::emulated() };
-    println!("running {} cases on {}", cases.len(), device.info());
+    writeln!(stdout(), "running {} cases on {}", cases.len(), device.info())?;
 
     let mut failed = 0;
     for family in cases.chunk_by(|a, b| a.family == b.family) {
@@ -64,13 +70,17 @@ fn run(folder: &Path, prefixes: &[String]) -> Outcome<usize> {
             // A stream of its own keeps one case's pending error from the next case.
             match run_case(description, &tensors, &device.stream()?) {
                 Ok(checks) => (passed, runs) = (passed + 1, runs + checks),
-                Err(error) => println!("FAILED {}: {error}", description.name),
+                Err(error) => writeln!(stdout(), "FAILED {}: {error}", description.name)?,
             }
         }
-        println!("{name}: {passed} of {} cases pass, in {runs} checked runs", family.len());
+        writeln!(
+            stdout(),
+            "{name}: {passed} of {} cases pass, in {runs} checked runs",
+            family.len()
+        )?;
         failed += family.len() - passed;
     }
-    println!("{} passed, {failed} failed", cases.len() - failed);
+    writeln!(stdout(), "{} passed, {failed} failed", cases.len() - failed)?;
     Ok(failed)
 }
 

@@ -135,7 +135,7 @@ fn parse_options() -> Outcome<Options> {
             }
             Long("against") => options.against = Some(parser.value()?.into()),
             Short('h') | Long("help") => {
-                println!("{USAGE}");
+                writeln!(io::stdout(), "{USAGE}")?;
                 std::process::exit(0);
             }
             other => return Err(format!("{}\n{USAGE}", other.unexpected()).into()),

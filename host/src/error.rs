@@ -98,14 +98,19 @@ pub enum Error {
 
     /// An allocation failed. The device still works.
     #[error(
-        "out of memory on {device}: asked for {requested} bytes{}",
+        "out of memory on {device}: {}{}",
+        if *requested == 0 {
+            "the driver or cuBLAS needs some for itself".into()
+        } else {
+            format!("asked for {requested} bytes")
+        },
         if *total == 0 { String::new() } else { format!(", with {free} of {total} free") }
     )]
     #[non_exhaustive]
     OutOfMemory {
         /// Whose memory ran out.
         device: String,
-        /// The bytes asked for.
+        /// The bytes asked for, or 0 if the driver or cuBLAS asked.
         requested: u64,
         /// The bytes that were free.
         free: u64,
@@ -123,7 +128,8 @@ pub enum Error {
         code: u32,
         /// NVIDIA's name for that status.
         name: String,
-        /// Further detail, such as the log of the driver's PTX compiler. It may be empty.
+        /// Further detail, such as a remedy, cuBLAS's version or the log of the driver's PTX
+        /// compiler. It may be empty.
         log: String,
     },
 

@@ -98,20 +98,22 @@ fn an_empty_batch_stays_empty() {
     assert_eq!(pad.apply(&stream, &none).unwrap().shape(), [0, 4, 4]);
 }
 
-mod stress {
+mod huge {
     use super::*;
 
     #[test]
     #[cfg_attr(not(feature = "cuda"), ignore = "needs a GPU")]
     fn a_frame_of_more_than_4_gib() {
-        let (stream, rows, columns) = (support::stream(), 66_000, 66_000);
-        let line: Vec<u8> = (0..columns).map(|x| (x % 251) as u8).collect();
-        let image = stream.upload(&line, [1, columns]).unwrap();
-        let image = image.view().broadcast_to([rows, columns]).unwrap();
-        let padded = Pad::new([1, 1], [1, 0], Border::Wrap).apply(&stream, image).unwrap();
-        for row in [0, rows / 2, rows, rows + 1] {
-            let got = stream.download(padded.view().select(0, row).unwrap()).unwrap();
-            assert!(got[0] == line[columns - 1] && got[1..] == line, "row {row}");
-        }
+        support::with_huge_memory(|stream| {
+            let (rows, columns) = (66_000, 66_000);
+            let line: Vec<u8> = (0..columns).map(|x| (x % 251) as u8).collect();
+            let image = stream.upload(&line, [1, columns]).unwrap();
+            let image = image.view().broadcast_to([rows, columns]).unwrap();
+            let padded = Pad::new([1, 1], [1, 0], Border::Wrap).apply(stream, image).unwrap();
+            for row in [0, rows / 2, rows, rows + 1] {
+                let got = stream.download(padded.view().select(0, row).unwrap()).unwrap();
+                assert!(got[0] == line[columns - 1] && got[1..] == line, "row {row}");
+            }
+        });
     }
 }

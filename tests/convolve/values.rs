@@ -186,3 +186,18 @@ mod stress {
         assert!(result == [1, 3, 2].repeat(rows));
     }
 }
+
+#[test]
+fn the_widest_tiles_run_in_99_kibibytes_of_shared_memory() {
+    let stream = selvedge::Emulator::new().smallest_card().device().stream().unwrap();
+    // Each row is brighter by 1, so each column's difference is -1, except under the top edge.
+    for (width, channels) in [(868, 1), (899, 1), (290, 3), (300, 3)] {
+        let pixels: Vec<u8> = (0..40).flat_map(|row| vec![row; 2 * channels]).collect();
+        let image = stream.upload(&pixels, [40, 2, channels]).unwrap();
+        let convolution = Convolution::separable([1, -1], vec![1; width]).unwrap();
+        let convolution = convolution.border(Border::Replicate).layout(ImageLayout::Interleaved);
+        let sums = stream.download(&convolution.apply::<i16>(&stream, &image).unwrap()).unwrap();
+        let expected = [vec![0; 2 * channels], vec![-(width as i16); 39 * 2 * channels]].concat();
+        assert_eq!(sums, expected);
+    }
+}

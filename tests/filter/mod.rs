@@ -1,5 +1,6 @@
 //! Filters with float taps.
 
+mod derivatives;
 mod dyadic;
 mod errors;
 mod named;

@@ -138,22 +138,28 @@ mod stress {
             );
         }
     }
+}
+
+mod huge {
+    use super::*;
 
     #[test]
     #[cfg_attr(not(feature = "cuda"), ignore = "needs a GPU")]
     fn an_image_of_more_than_4_gib() {
-        let (stream, side) = (support::stream(), 66_000);
-        let column: Vec<u8> = (0..side).map(|y| (y % 100) as u8).collect();
-        let column = stream.upload(&column, [side, 1]).unwrap();
-        let image =
-            stream.to_contiguous(column.view().broadcast_to([side, side]).unwrap()).unwrap();
-        let filter = Filter::separable([1.0, 1.0], [0.5, 0.5]).unwrap().border(Border::Wrap);
-        for method in [Method::Direct, Method::Separable] {
-            let sums = filter.clone().method(method).apply::<u8, _>(&stream, &image).unwrap();
-            for (y, sum) in [(0, 99), (33_003, 5), (side - 1, 197)] {
-                let row = stream.download(sums.view().select(0, y).unwrap()).unwrap();
-                assert!(row == vec![sum; side], "{method:?}, row {y}");
+        support::with_huge_memory(|stream| {
+            let side = 66_000;
+            let column: Vec<u8> = (0..side).map(|y| (y % 100) as u8).collect();
+            let column = stream.upload(&column, [side, 1]).unwrap();
+            let image =
+                stream.to_contiguous(column.view().broadcast_to([side, side]).unwrap()).unwrap();
+            let filter = Filter::separable([1.0, 1.0], [0.5, 0.5]).unwrap().border(Border::Wrap);
+            for method in [Method::Direct, Method::Separable] {
+                let sums = filter.clone().method(method).apply::<u8, _>(stream, &image).unwrap();
+                for (y, sum) in [(0, 99), (33_003, 5), (side - 1, 197)] {
+                    let row = stream.download(sums.view().select(0, y).unwrap()).unwrap();
+                    assert!(row == vec![sum; side], "{method:?}, row {y}");
+                }
             }
-        }
+        });
     }
 }

@@ -1,3 +1,4 @@
 mod cases;
+mod huge;
 mod properties;
 mod refusals;

@@ -123,12 +123,12 @@ fn check_tiny_matrices(takes: fn(&GemmVariant) -> bool) {
 
 #[test]
 fn every_kernel_matches_plain_sums_on_tiny_matrices() {
-    check_tiny_matrices(|&variant| variant != GemmVariant::Library);
+    check_tiny_matrices(|variant| matches!(variant, GemmVariant::Tiny(_)));
 }
 
 #[test]
 fn tiny_matrices_through_cublas_match_plain_sums() {
-    check_tiny_matrices(|&variant| variant == GemmVariant::Library);
+    check_tiny_matrices(|variant| !matches!(variant, GemmVariant::Tiny(_)));
 }
 
 #[test]

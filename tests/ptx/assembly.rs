@@ -20,6 +20,16 @@ fn sm_80() {
 }
 
 #[test]
+fn sm_86() {
+    assert_all_assemble_without_local_memory(86);
+}
+
+#[test]
+fn sm_89() {
+    assert_all_assemble_without_local_memory(89);
+}
+
+#[test]
 fn sm_90() {
     assert_all_assemble_without_local_memory(90);
 }

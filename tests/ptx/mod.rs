@@ -2,6 +2,7 @@
 
 mod assembly;
 mod instructions;
+mod launches;
 mod ptxas;
 
 use selvedge::ptx_modules;

@@ -5,7 +5,7 @@ use crate::support;
 use selvedge::{Emulator, Result, Stream, Tensor, TensorSpan};
 use selvedge_device::{
     kernel::{Geometry, Kernel},
-    selftest::{Params, broken, kernels},
+    selftest::{Params, broken, evict, kernels},
 };
 use std::collections::HashSet;
 
@@ -142,4 +142,28 @@ fn convergent_instructions_between_branches_give_right_values() {
     assert_eq!(first_two(&kernels::selftest_divergent_shuffle), [1, 0]);
     // Lanes 0 to 3 hold 100, 1, 2 and 3 in two words of the first row each.
     assert_eq!(first_two(&kernels::selftest_divergent_mma), [2 * 106, 0]);
+}
+
+#[test]
+fn the_benchmarks_eviction_reads_to_the_end_of_its_input() {
+    let stream = support::stream();
+    let (mut input, mut seen) =
+        (stream.zeros([evict::BLOCK_BYTES / 2]).unwrap(), stream.zeros([1]).unwrap());
+    stream.fill(7, input.span().select(0, evict::BLOCK_BYTES / 2 - 1).unwrap()).unwrap();
+    let geometry = Geometry { grid: [2, 1, 1], threads: evict::THREADS, shared_bytes: 0 };
+    // SAFETY: the input has a share for each block, and one thread finds something to write.
+    unsafe {
+        stream.launch_selftest(&kernels::selftest_evict, geometry, input.view(), seen.span())
+    }
+    .unwrap();
+    assert_eq!(stream.download(&seen).unwrap(), [7]);
+}
+
+#[test]
+fn a_queued_kernels_error_comes_from_the_next_wait() {
+    let stream = Emulator::new().queue_work(true).device().stream().unwrap();
+    let mut output = stream.zeros([WORDS]).unwrap();
+    launch(&stream, &broken::missed_barrier, 1, output.span()).unwrap();
+    assert_fails_with(stream.synchronize(), "missed barrier");
+    stream.synchronize().unwrap();
 }

@@ -215,3 +215,26 @@ fn a_pitched_tensor_is_good_once_each_row_is_overwritten() {
         assert_eq!(stream.download(&data).unwrap(), [5; 6]);
     }
 }
+
+#[test]
+fn among_hundreds_of_rows_or_columns_in_flight_only_the_bad_ones_are_faulty() {
+    const LINES: usize = 600;
+    let (stream, other) = two_streams();
+    let (good, bad) = (Adder::at(&stream, 1), Adder::at(&stream, 5));
+    let is_bad = |line: usize| line % 257 == 100;
+    for (axis, shape) in [(0, [LINES, 2]), (1, [2, LINES])] {
+        let mut data = stream.zeros(shape).unwrap();
+        support::keep_busy(&stream);
+        for line in 0..LINES {
+            let adder = if is_bad(line) { &bad } else { &good };
+            adder.run(&stream, data.span().select(axis, line).unwrap()).unwrap();
+        }
+        for line in 0..LINES {
+            match other.download(data.view().select(axis, line).unwrap()) {
+                outcome if is_bad(line) => assert_bad_index(outcome, 5),
+                outcome => assert_eq!(outcome.unwrap(), [0, 1]),
+            }
+        }
+        assert_bad_index(stream.synchronize(), 5);
+    }
+}

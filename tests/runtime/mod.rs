@@ -5,6 +5,7 @@ mod emulator;
 mod faults;
 mod foreign;
 mod graphs;
+mod loans;
 mod ordering;
 mod pinned;
 mod plans;

@@ -1,111 +1,164 @@
-//! Order between streams, on a device where it can go wrong. Each test keeps one stream busy, so
-//! that work on another would overtake it if nothing held that back.
+//! Order between streams. Each scenario keeps one stream busy, so that work on another would
+//! overtake it if nothing held that back, and says whether its results were right.
 
 use crate::support;
-use selvedge::{Stream, Tensor};
-use std::time::Duration;
+use selvedge::{Device, Emulator, Result, Stream, Tensor};
+use std::{sync::Mutex, thread, time::Duration};
 
 const LEN: usize = 1000;
 
-/// Gives the stream some milliseconds of work on a GPU.
-fn keep_busy(stream: &Stream) {
-    let mut ballast =
-        stream.zeros::<u8>([if cfg!(feature = "cuda") { 512 << 20 } else { 1 }]).unwrap();
-    for _ in 0..50 {
-        stream.fill(0, &mut ballast).unwrap();
-    }
-}
+type Scenario = fn(Stream, Stream, Tensor<u8>) -> Result<bool>;
 
-fn setting() -> (Stream, Stream, Tensor<u8>) {
-    let device = support::device();
+/// The scenario gets two streams, and a tensor of ones.
+fn play(device: &Device, scenario: Scenario) -> bool {
     let (busy, idle) = (device.stream().unwrap(), device.stream().unwrap());
     let ones = busy.upload(&[1; LEN], [LEN]).unwrap();
-    (busy, idle, ones)
+    scenario(busy, idle, ones).unwrap()
 }
 
-#[test]
-fn a_read_follows_another_streams_write() {
-    let (busy, idle, mut tensor) = setting();
-    keep_busy(&busy);
-    busy.fill(2, &mut tensor).unwrap();
-    assert_eq!(idle.download(&tensor).unwrap(), [2; LEN]);
+/// It must come out right, and wrong once the waits are taken away.
+#[track_caller]
+fn check(scenario: Scenario) {
+    let emulators = || (0..8).map(|seed| Emulator::new().seed(seed).queue_work(true));
+    assert!(emulators().all(|emulator| play(&support::device_or(emulator), scenario)));
+    assert!(!emulators().all(|emulator| play(&emulator.ignore_waits().device(), scenario)));
 }
 
-#[test]
-fn a_write_follows_another_streams_read_and_write() {
-    let (busy, idle, mut tensor) = setting();
-    let mut copy = busy.zeros([LEN]).unwrap();
-    keep_busy(&busy);
-    busy.copy(&tensor, &mut copy).unwrap();
-    idle.fill(2, &mut tensor).unwrap();
-    assert_eq!(busy.download(&copy).unwrap(), [1; LEN]);
-
-    keep_busy(&busy);
-    busy.fill(3, &mut tensor).unwrap();
-    idle.fill(4, &mut tensor).unwrap();
-    assert_eq!(busy.download(&tensor).unwrap(), [4; LEN]);
+macro_rules! scenarios {
+    ($($name:ident = $scenario:expr;)*) => {$(
+        #[test]
+        fn $name() {
+            check($scenario);
+        }
+    )*};
 }
 
-#[test]
-fn a_tensor_may_be_dropped_while_another_stream_reads_it() {
-    let (idle, busy, tensor) = setting();
-    let mut copy = busy.zeros([LEN]).unwrap();
-    keep_busy(&busy);
-    busy.copy(&tensor, &mut copy).unwrap();
-    drop(tensor);
-    let _successors: Vec<_> = (0..16).map(|_| idle.zeros::<u8>([LEN]).unwrap()).collect();
-    assert_eq!(busy.download(&copy).unwrap(), [1; LEN]);
-}
+scenarios! {
+    a_read_follows_another_streams_write = |busy, idle, mut tensor| {
+        support::keep_busy(&busy);
+        busy.fill(2, &mut tensor)?;
+        Ok(idle.download(&tensor)? == [2; LEN])
+    };
 
-#[test]
-fn a_replay_follows_the_write_of_its_input_and_precedes_the_next() {
-    let (busy, idle, mut input) = setting();
-    let mut output = idle.zeros([LEN]).unwrap();
-    let (graph, ()) = idle.device().capture(|stream| stream.copy(&input, &mut output)).unwrap();
-    keep_busy(&busy);
-    busy.fill(2, &mut input).unwrap();
-    graph.replay(&idle, &mut output).unwrap();
-    assert_eq!(idle.download(&output).unwrap(), [2; LEN]);
+    a_write_follows_another_streams_read = |busy, idle, mut tensor| {
+        let mut copy = busy.zeros([LEN])?;
+        support::keep_busy(&busy);
+        busy.copy(&tensor, &mut copy)?;
+        idle.fill(2, &mut tensor)?;
+        Ok(busy.download(&copy)? == [1; LEN])
+    };
 
-    busy.fill(3, &mut input).unwrap();
-    keep_busy(&busy);
-    graph.replay(&busy, &mut output).unwrap();
-    idle.fill(4, &mut input).unwrap();
-    drop(graph);
-    assert_eq!(idle.download(&output).unwrap(), [3; LEN]);
-}
+    a_write_follows_another_streams_write = |busy, idle, mut tensor| {
+        support::keep_busy(&busy);
+        busy.fill(3, &mut tensor)?;
+        idle.fill(4, &mut tensor)?;
+        Ok(busy.download(&tensor)? == [4; LEN])
+    };
 
-#[test]
-fn events_order_and_time_work() {
-    let (busy, idle, _) = setting();
-    let start = busy.record().unwrap();
-    keep_busy(&busy);
-    let end = busy.record().unwrap();
-    idle.wait(&end).unwrap();
-    idle.synchronize().unwrap();
-    assert!(end.is_finished().unwrap());
-    assert!(end.elapsed_since(&start).unwrap() > Duration::ZERO);
-    assert_eq!(start.elapsed_since(&end).unwrap(), Duration::ZERO);
-}
+    a_tensor_may_be_dropped_while_other_streams_read_it = |idle, busy, tensor| {
+        let (mut copy, later) = (busy.zeros([LEN])?, idle.device().stream()?);
+        support::keep_busy(&busy);
+        busy.copy(&tensor, &mut copy)?;
+        // The free goes to the last stream that used the tensor.
+        let _early_copy = later.to_contiguous(&tensor)?;
+        drop(tensor);
+        let _successors = (0..16).map(|_| later.zeros::<u8>([LEN])).collect::<Result<Vec<_>>>()?;
+        Ok(busy.download(&copy)? == [1; LEN])
+    };
 
-#[test]
-fn a_forgotten_stream_leaves_its_tensors_in_order() {
-    let (busy, idle, mut tensor) = setting();
-    keep_busy(&busy);
-    busy.fill(2, &mut tensor).unwrap();
-    std::mem::forget(busy);
-    assert_eq!(idle.download(&tensor).unwrap(), [2; LEN]);
+    a_replay_follows_the_write_of_its_input = |busy, idle, mut input| {
+        let mut output = idle.zeros([LEN])?;
+        let (graph, ()) = idle.device().capture(|stream| stream.copy(&input, &mut output))?;
+        support::keep_busy(&busy);
+        busy.fill(2, &mut input)?;
+        graph.replay(&idle, &mut output)?;
+        Ok(idle.download(&output)? == [2; LEN])
+    };
+
+    a_replay_precedes_the_next_write_of_its_input = |busy, idle, mut input| {
+        let mut output = busy.zeros([LEN])?;
+        let (graph, ()) = idle.device().capture(|stream| stream.copy(&input, &mut output))?;
+        support::keep_busy(&busy);
+        graph.replay(&busy, &mut output)?;
+        idle.fill(4, &mut input)?;
+        drop(graph);
+        Ok(busy.download(&output)? == [1; LEN])
+    };
+
+    events_order_and_time_work = |busy, idle, _| {
+        let start = busy.record()?;
+        support::keep_busy(&busy);
+        let end = busy.record()?;
+        idle.wait(&end)?;
+        idle.synchronize()?;
+        Ok(end.is_finished()?
+            && end.elapsed_since(&start)? > Duration::ZERO
+            && start.elapsed_since(&end)? == Duration::ZERO)
+    };
+
+    a_forgotten_stream_leaves_its_tensors_in_order = |busy, idle, mut tensor| {
+        support::keep_busy(&busy);
+        busy.fill(2, &mut tensor)?;
+        std::mem::forget(busy);
+        Ok(idle.download(&tensor)? == [2; LEN])
+    };
 }
 
 #[test]
 fn tensors_outlive_their_handles_and_cross_to_a_fresh_thread() {
     let tensor = {
-        let stream = support::device_apart(Default::default()).stream().unwrap();
+        let stream = support::device_apart(Emulator::new().queue_work(true)).stream().unwrap();
         let mut tensor = stream.zeros::<u8>([LEN]).unwrap();
-        keep_busy(&stream);
+        support::keep_busy(&stream);
         stream.fill(5, &mut tensor).unwrap();
         tensor
     };
     let read_and_drop = move || tensor.device().stream()?.download(tensor.view().flip(0)?);
-    assert_eq!(std::thread::spawn(read_and_drop).join().unwrap().unwrap(), [5; LEN]);
+    assert_eq!(thread::spawn(read_and_drop).join().unwrap().unwrap(), [5; LEN]);
+}
+
+/// `run sanitize` tracks stream-ordered races in this. The tool must see every order that is relied
+/// on: waits by the host, queries of streams and events, and streams that are newer than a wait.
+#[test]
+fn threads_with_many_streams_share_copy_download_and_drop_tensors() {
+    let device = support::device();
+    let first = std::sync::Arc::new(device.stream().unwrap().upload(&[7u8; LEN], [LEN]).unwrap());
+    let shared = Mutex::new(vec![first; 4]);
+    let work = |seed| -> Result<()> {
+        let mut rng = fastrand::Rng::with_seed(seed);
+        let mut streams = (0..12).map(|_| device.stream()).collect::<Result<Vec<_>>>()?;
+        for _ in 0..300 {
+            let (tensor, at) = (shared.lock().unwrap()[rng.usize(..4)].clone(), rng.usize(..12));
+            let stream = &streams[at];
+            match rng.u8(..8) {
+                0 => assert_eq!(stream.download(tensor.view().flip(0)?)?, [7; LEN]),
+                1 => streams[at] = device.stream()?,
+                2 => {
+                    let event = stream.record()?;
+                    while !event.is_finished()? {}
+                }
+                3 => {
+                    let copy = stream.to_contiguous(tensor.view().flip(0)?)?;
+                    shared.lock().unwrap()[rng.usize(..4)] = copy.into();
+                }
+                _ => drop(stream.to_contiguous(tensor.view().flip(0)?)?),
+            }
+        }
+        Ok(())
+    };
+    thread::scope(|scope| {
+        for seed in 0..3 {
+            scope.spawn(move || work(seed).unwrap());
+        }
+    });
+}
+
+#[test]
+#[cfg_attr(not(feature = "cuda"), ignore = "needs a GPU")]
+fn a_device_without_memory_pools_keeps_the_same_order() {
+    if support::is_own_process(&[("SELVEDGE_NO_POOLS", "1")]) {
+        a_tensor_may_be_dropped_while_other_streams_read_it();
+        threads_with_many_streams_share_copy_download_and_drop_tensors();
+        assert_eq!(support::device().bytes_in_use().unwrap(), 0);
+    }
 }

@@ -2,7 +2,7 @@
 
 use super::results;
 use crate::support::stream;
-use selvedge::{Element, Gather, Reduce, Scatter, ScatterNd, f16};
+use selvedge::{Element, Gather, Reduce, Scatter, ScatterNd, bf16, f16};
 
 #[track_caller]
 fn assert_gives<T: Element>(
@@ -81,6 +81,33 @@ fn an_integer_mean_never_wraps_and_rounds_down() {
         &[top, top - 4, bottom, bottom + 4],
         &[top - 2, bottom + 1],
     );
+}
+
+/// Rows of 16 bytes take one atomic each, with a kernel for each type.
+#[test]
+fn whole_rows_of_each_float_type_add_up() {
+    fn check<T: Element + From<u8>>() {
+        let stream = stream();
+        let typed = |values: &[u8]| Vec::from_iter(values.iter().map(|&value| T::from(value)));
+        let data = stream.upload(&typed(&[100; 16]), [2, 8]).unwrap();
+        let updates = stream.upload(&typed(&Vec::from_iter(0..24)), [3, 8]).unwrap();
+        let rows = stream.upload(&[1, 0, 1], [3, 1]).unwrap();
+        let rows = rows.view().broadcast_to([3, 8]).unwrap();
+        let expected = Vec::from_iter((108..116).chain((116..132).step_by(2)));
+        for strategy in super::strategies() {
+            let sums = by(Reduce::Add).force(strategy).apply(&stream, &data, rows, &updates);
+            if !super::declined(&sums) {
+                assert_eq!(
+                    stream.download(&sums.unwrap()).unwrap(),
+                    typed(&expected),
+                    "{strategy:?}"
+                );
+            }
+        }
+    }
+    check::<f16>();
+    check::<bf16>();
+    check::<f32>();
 }
 
 /// Reversing the axes of the updates keeps any two from merging.

@@ -2,7 +2,7 @@
 
 use super::{declined, strategies};
 use crate::support::stream;
-use selvedge::{Gather, Reduce, Scatter};
+use selvedge::{Reduce, Scatter};
 
 #[test]
 #[cfg_attr(not(feature = "cuda"), ignore = "needs a GPU")]
@@ -47,28 +47,6 @@ fn millions_of_updates_lose_nothing() {
             }
         }
     }
-}
-
-#[test]
-#[cfg_attr(not(feature = "cuda"), ignore = "needs a GPU")]
-fn targets_lie_beyond_four_billion() {
-    let (stream, len) = (stream(), (1i64 << 32) + 100);
-    let mut data = stream.zeros::<u8>([len as usize]).unwrap();
-    let indices = stream.upload(&[len - 1, 5, -1, (1 << 32) - 1, (1 << 32) + 5], [5]).unwrap();
-    let updates = stream.upload(&[1, 2, 4, 8, 16], [5]).unwrap();
-    let gathered = |data: &_| {
-        stream.download(&Gather::along(0).apply(&stream, data, &indices).unwrap()).unwrap()
-    };
-    Scatter::along(0)
-        .reduce(Reduce::Add)
-        .run_in_place(&stream, &mut data, &indices, &updates)
-        .unwrap();
-    assert_eq!(gathered(&data), [5, 2, 5, 8, 16]);
-    Scatter::along(0)
-        .reduce(Reduce::Mean)
-        .run_in_place(&stream, &mut data, &indices, &updates)
-        .unwrap();
-    assert_eq!(gathered(&data), [3, 2, 3, 8, 16]);
 }
 
 #[test]

@@ -1,11 +1,9 @@
-//! Tensors of more than 2^32 elements, checked on both sides of the 2^31 and 2^32 marks, and grids
-//! past 65,535 blocks along an axis.
+//! Tensors of more than 2^32 elements, checked on both sides of the 2^31 and 2^32 marks.
 
 use crate::support;
 use selvedge::{
     Border, Convolution, Filter, Gather, ImageLayout, Pad, Reduce, Scatter, Stream, Tensor,
 };
-use std::sync::{Mutex, PoisonError};
 
 /// Odd, so that no row is aligned and the marks fall inside rows.
 const SHAPE: [usize; 2] = [65_601, 65_521];
@@ -17,7 +15,7 @@ fn value(position: usize) -> u8 {
     ((position % PERIOD).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 56) as u8
 }
 
-fn patterned(stream: &Stream, shape: &[usize]) -> Tensor<u8> {
+pub fn patterned(stream: &Stream, shape: &[usize]) -> Tensor<u8> {
     let period = stream.upload(&(0..PERIOD).map(value).collect::<Vec<_>>(), [PERIOD]).unwrap();
     let len = shape.iter().product();
     let mut tensor = stream.zeros([len]).unwrap();
@@ -44,12 +42,8 @@ fn assert_near_marks(stream: &Stream, tensor: &Tensor<u8>, expected: impl Fn(usi
     }
 }
 
-/// One at a time, so that 13 GB of device memory is enough.
 fn with_huge(test: impl FnOnce(&Stream, &mut Tensor<u8>)) {
-    static TURN: Mutex<()> = Mutex::new(());
-    let _turn = TURN.lock().unwrap_or_else(PoisonError::into_inner);
-    let stream = support::stream();
-    test(&stream, &mut patterned(&stream, &SHAPE));
+    support::with_huge_memory(|stream| test(stream, &mut patterned(stream, &SHAPE)));
 }
 
 /// The pixel at `[row, column]` of the image that starts at `first`, with a
@@ -60,7 +54,11 @@ fn replicated(first: usize, [height, width]: [usize; 2], [row, column]: [isize; 
 }
 
 /// Checks three operations on a batch of images of `size`.
-fn check_image_operations(stream: &Stream, input: &Tensor<u8>, size @ [height, width]: [usize; 2]) {
+pub fn check_image_operations(
+    stream: &Stream,
+    input: &Tensor<u8>,
+    size @ [height, width]: [usize; 2],
+) {
     let near = |at: usize, [down, right]: [isize; 2]| {
         let (row, column) = ((at / width % height) as isize, (at % width) as isize);
         u32::from(replicated(at - at % (height * width), size, [row + down, column + right]))
@@ -126,15 +124,6 @@ fn convolution_filter_and_pad() {
 
 #[test]
 #[cfg_attr(not(feature = "cuda"), ignore = "needs a GPU")]
-fn many_rows_of_blocks_and_many_images() {
-    let stream = support::stream();
-    for shape in [[1, 20_000_000, 5], [70_000, 9, 11]] {
-        check_image_operations(&stream, &patterned(&stream, &shape), [shape[1], shape[2]]);
-    }
-}
-
-#[test]
-#[cfg_attr(not(feature = "cuda"), ignore = "needs a GPU")]
 fn scatter_into_and_gather_from_a_huge_axis() {
     with_huge(|stream, data| {
         data.reshape([LEN]).unwrap();
@@ -182,5 +171,29 @@ fn scatter_of_a_huge_number_of_updates() {
         rows[height - 1] = height as i32;
         let message = scatter(&rows).unwrap_err().to_string();
         assert!(message.contains("index 65601 at position [65600, "), "{message}");
+    });
+}
+
+#[test]
+#[cfg_attr(not(feature = "cuda"), ignore = "needs a GPU")]
+fn targets_lie_beyond_four_billion() {
+    support::with_huge_memory(|stream| {
+        let len = (1i64 << 32) + 100;
+        let mut data = stream.zeros::<u8>([len as usize]).unwrap();
+        let indices = stream.upload(&[len - 1, 5, -1, (1 << 32) - 1, (1 << 32) + 5], [5]).unwrap();
+        let updates = stream.upload(&[1, 2, 4, 8, 16], [5]).unwrap();
+        let gathered = |data: &_| {
+            stream.download(&Gather::along(0).apply(stream, data, &indices).unwrap()).unwrap()
+        };
+        Scatter::along(0)
+            .reduce(Reduce::Add)
+            .run_in_place(stream, &mut data, &indices, &updates)
+            .unwrap();
+        assert_eq!(gathered(&data), [5, 2, 5, 8, 16]);
+        Scatter::along(0)
+            .reduce(Reduce::Mean)
+            .run_in_place(stream, &mut data, &indices, &updates)
+            .unwrap();
+        assert_eq!(gathered(&data), [3, 2, 3, 8, 16]);
     });
 }

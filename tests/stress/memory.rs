@@ -1,10 +1,13 @@
 //! Running out of memory, and not leaking it.
 
 use crate::support;
-use selvedge::{Device, Emulator, Error, Reduce, Scatter, Stream};
+use selvedge::{Convolution, Device, Emulator, Error, Filter, Reduce, Scatter, Stream};
 use std::{
     alloc::{GlobalAlloc, Layout, System},
-    sync::atomic::{AtomicUsize, Ordering::Relaxed},
+    sync::{
+        Mutex, PoisonError,
+        atomic::{AtomicUsize, Ordering::Relaxed},
+    },
 };
 
 const ROUNDS: usize = if cfg!(feature = "cuda") { 100_000 } else { 10_000 };
@@ -22,18 +25,88 @@ fn out_of_memory_gives_the_sizes_and_the_device_works_afterwards() {
     }
 }
 
-/// It takes the whole card for a moment, which would fail the tests that run beside it.
+/// For a test that takes the whole card, which would fail any that ran beside it.
+fn with_whole_card(test: impl FnOnce(&Device, usize)) {
+    static TURN: Mutex<()> = Mutex::new(());
+    let _turn = TURN.lock().unwrap_or_else(PoisonError::into_inner);
+    let device = support::device_apart(Emulator::new().memory_bytes(1 << 20).queue_work(true));
+    let Err(Error::OutOfMemory { free, .. }) = device.stream().unwrap().zeros::<u8>([1 << 62])
+    else {
+        panic!("no card is that large");
+    };
+    test(&device, free as usize);
+}
+
 #[test]
 #[cfg_attr(feature = "cuda", ignore = "needs the GPU to itself: run it with --ignored")]
 fn a_full_device_recovers_when_tensors_are_dropped() {
-    let device = support::device_apart(Emulator::new().memory_bytes(1 << 20));
-    let stream = device.stream().unwrap();
-    let allocate = || stream.zeros::<u8>([device.info().memory_bytes() as usize / 7]);
-    let mut held: Vec<_> = std::iter::from_fn(|| allocate().ok()).take(8).collect();
-    assert!(matches!(allocate(), Err(Error::OutOfMemory { .. })));
-    held.pop().unwrap();
-    let again = allocate().unwrap();
-    assert_eq!(stream.download(again.view().select(0, again.len() - 1).unwrap()).unwrap(), [0]);
+    with_whole_card(|device, free| {
+        let stream = device.stream().unwrap();
+        let allocate = || stream.zeros::<u8>([free / 7]);
+        let mut held: Vec<_> = std::iter::from_fn(|| allocate().ok()).take(8).collect();
+        assert!(matches!(allocate(), Err(Error::OutOfMemory { .. })));
+        held.pop().unwrap();
+        let again = allocate().unwrap();
+        assert_eq!(stream.download(again.view().select(0, again.len() - 1).unwrap()).unwrap(), [0]);
+    });
+}
+
+#[test]
+#[cfg_attr(feature = "cuda", ignore = "needs the GPU to itself: run it with --ignored")]
+fn memory_that_a_busy_stream_has_yet_to_free_serves_another() {
+    with_whole_card(|device, free| {
+        let (busy, other) = (device.stream().unwrap(), device.stream().unwrap());
+        let mut first = busy.zeros::<u8>([free / 10 * 6]).unwrap();
+        (0..20).for_each(|value| busy.fill(value, &mut first).unwrap());
+        drop(first);
+        let second = other.zeros::<u8>([free / 10 * 8]).unwrap();
+        assert_eq!(
+            other.download(second.view().select(0, second.len() - 1).unwrap()).unwrap(),
+            [0]
+        );
+    });
+}
+
+#[test]
+#[ignore = "needs a GPU to itself: run it with --ignored"]
+#[cfg(feature = "cuda")]
+fn the_first_product_on_a_full_card_is_out_of_memory_until_there_is_room() {
+    with_whole_card(|device, free| {
+        let stream = device.stream().unwrap();
+        let ones = stream.upload(&[1f32; 64 * 64], [64, 64]).unwrap();
+        let (mut output, mut held) = (stream.zeros([64, 64]).unwrap(), Vec::new());
+        for bytes in (20..=free.ilog2()).rev().map(|bits| 1 << bits) {
+            held.extend(std::iter::from_fn(|| stream.zeros::<u8>([bytes]).ok()));
+        }
+        let mut multiply = || selvedge::Gemm::new().run(&stream, &ones, &ones, &mut output);
+        let error = multiply().unwrap_err();
+        assert!(matches!(error, Error::OutOfMemory { .. }), "{error}");
+        // The pool now holds this memory, and must give it up.
+        drop(held);
+        multiply().unwrap();
+        assert_eq!(stream.download(&output).unwrap(), [64.0; 64 * 64]);
+    });
+}
+
+#[test]
+fn a_dropped_clone_with_another_anchor_leaves_no_table() {
+    let stream = support::device_apart(Emulator::new()).stream().unwrap();
+    let image = stream.zeros::<u8>([4, 4]).unwrap();
+    let (exact, float) =
+        (Convolution::new([[1; 5]; 5]).unwrap(), Filter::new([[0.25; 5]; 5]).unwrap());
+    let bytes_after = |exact: Convolution, float: Filter| {
+        exact.apply::<u8>(&stream, &image).unwrap();
+        float.apply::<u8, _>(&stream, &image).unwrap();
+        drop((exact, float));
+        stream.synchronize().unwrap();
+        stream.device().bytes_in_use().unwrap()
+    };
+    let before = stream.synchronize().and_then(|()| stream.device().bytes_in_use()).unwrap();
+    let shared = bytes_after(exact.clone(), float.clone());
+    assert!(shared > before, "plain clones share their tables");
+    for anchor in (0..25).map(|at| [at / 5, at % 5]) {
+        assert_eq!(bytes_after(exact.clone().anchor(anchor), float.clone().anchor(anchor)), shared);
+    }
 }
 
 /// The system's allocator, with a count of the bytes that are in use.
@@ -91,7 +164,8 @@ fn memory_stays_flat() {
     if !support::is_own_process(&[]) {
         return;
     }
-    let device = support::device();
+    // Work at once, since a queue would hold more in flight than the slack allows for.
+    let device = support::device_or(Emulator::new());
     let (first, second) = (device.stream().unwrap(), device.stream().unwrap());
     let (index, one) = (first.upload(&[1], [1]).unwrap(), first.upload(&[1], [1]).unwrap());
     let add = Scatter::along(0).reduce(Reduce::Add);

@@ -1,11 +1,11 @@
 //! What all the tests share.
 
 use selvedge::{Device, Emulator, Stream};
-use std::sync::LazyLock;
+use std::sync::{LazyLock, Mutex, PoisonError};
 
-/// GPU 0 in a build with the `cuda` feature, else an emulator.
+/// GPU 0 in a build with the `cuda` feature, else an emulator that queues its work as a GPU does.
 pub fn device() -> Device {
-    device_or(Emulator::new())
+    device_or(Emulator::new().queue_work(true))
 }
 
 /// GPU 0 in a build with the `cuda` feature, else an emulator with these settings.
@@ -19,9 +19,11 @@ pub fn stream() -> Stream {
     device().stream().unwrap()
 }
 
-/// Every fourth seed looks for races, and every third poses as the smallest card.
+/// Every fourth seed looks for races, every third poses as the smallest card, and every other one
+/// queues its work.
 pub fn seeded_emulator(seed: u64) -> Emulator {
-    let emulator = Emulator::new().seed(seed).check_races(seed % 4 == 1);
+    let emulator =
+        Emulator::new().seed(seed).check_races(seed % 4 == 1).queue_work(seed.is_multiple_of(2));
     if seed % 3 == 2 { emulator.smallest_card() } else { emulator }
 }
 
@@ -65,4 +67,21 @@ pub fn is_own_process(variables: &[(&str, &str)]) -> bool {
     let report = String::from_utf8_lossy(&output.stdout);
     assert!(output.status.success() && report.contains(" 1 passed"), "{report}");
     false
+}
+
+/// Gives the stream some milliseconds of work on a GPU, or a long queue on an emulator.
+pub fn keep_busy(stream: &Stream) {
+    let is_gpu = stream.device().info().ordinal().is_some();
+    let mut ballast = stream.zeros::<u8>([if is_gpu { 128 << 20 } else { 1 }]).unwrap();
+    for _ in 0..200 {
+        stream.fill(0, &mut ballast).unwrap();
+    }
+}
+
+/// For a test that holds up to two tensors of a little over 4 GiB. Such tests take turns, and stand
+/// in modules named `huge`, which `./dev test` and a kit skip on a card that lacks the room.
+pub fn with_huge_memory(test: impl FnOnce(&Stream)) {
+    static TURN: Mutex<()> = Mutex::new(());
+    let _turn = TURN.lock().unwrap_or_else(PoisonError::into_inner);
+    test(&stream());
 }

@@ -3,10 +3,10 @@ mod arrays;
 mod axpby;
 mod cast;
 mod copy;
+mod huge;
 #[cfg(feature = "image-0_25")]
 mod images;
 pub mod layouts;
 mod reshape;
 mod shapes;
-mod stress;
 mod views;

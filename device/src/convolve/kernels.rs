@@ -29,7 +29,7 @@ crate::kernels! {
     convolve_small7_i16(Params) threads THREADS blocks 5 => resident::convolve::<i16, 4, 1, 1>;
     convolve_small9_i16(Params) threads THREADS blocks 6 => resident::convolve::<i16, 5, 1, 1>;
     convolve_deep3_u8(Params) threads THREADS blocks 7 => resident::convolve::<u8, 2, 1, 2>;
-    convolve_deep5_u8(Params) threads THREADS blocks 6 => resident::convolve::<u8, 3, 1, 2>;
+    convolve_deep5_u8(Params) threads THREADS blocks 5 => resident::convolve::<u8, 3, 1, 2>;
     convolve_deep7_u8(Params) threads THREADS blocks 4 => resident::convolve::<u8, 4, 1, 2>;
     convolve_deep9_u8(Params) threads THREADS blocks 4 => resident::convolve::<u8, 5, 1, 2>;
     convolve_broad3_u8(Params) threads THREADS blocks 5 => resident::convolve::<u8, 2, 2, 1>;

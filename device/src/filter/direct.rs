@@ -71,7 +71,7 @@ pub(super) unsafe fn run<E: Sample, const FORMAT: u32, const HEIGHT: usize>(para
     let image = source.images.image(index.image);
     let taps = shared::base::<u8>().add(tile_bytes(size, height)).cast::<f32>();
     let stride = column_stride(height);
-    let (outputs, warp_left) = (params.outputs::<E>(left), super::warp_index() * WARP);
+    let (outputs, warp_left) = (params.outputs(left), super::warp_index() * WARP);
 
     let mut sums = [0.0; RUN];
     let (mut band, mut first) = (0, 0);

@@ -35,6 +35,8 @@ pub struct Params {
     pub output: Output,
     /// The tiles of the direct kernels, or the strips of the separable ones.
     pub tiling: Tiling,
+    /// The elements in a row of the output, which may be wider than the input.
+    pub row_elements: i64,
     /// The taps, in the order that the kernel's module gives.
     pub taps: Global<f32>,
     /// The height and width of the taps.
@@ -59,10 +61,9 @@ unsafe fn warp_index() -> u32 {
 }
 
 impl Params {
-    /// How many of a tile's elements across, from element `left`, lie in the image.
+    /// How many of a tile's elements across, from element `left`, lie in the output.
     #[inline(always)]
-    fn outputs<E>(&self, left: i64) -> u32 {
-        let channels = self.source.pixel_bytes / size_of::<E>() as u32;
-        (self.source.width * i64::from(channels) - left).min(THREADS.into()) as u32
+    fn outputs(&self, left: i64) -> u32 {
+        (self.row_elements - left).min(THREADS.into()) as u32
     }
 }

@@ -67,7 +67,7 @@ pub(super) unsafe fn run<E: Sample, const CHANNELS: usize>(params: &Params) {
     let left = index.across as i64 * i64::from(THREADS);
     let input_rows = (source.height - top).min(params.strip_rows.into()) as u32 + height - 1;
     let window_left = left * size_of::<E>() as i64 - i64::from(params.reach[1] * pixel_bytes);
-    let outputs = params.outputs::<E>(left);
+    let outputs = params.outputs(left);
     let warp_has_work = warp * WARP < outputs;
 
     // Each turn starts the load of one tile, so that the load runs beside the previous column pass.

@@ -1,13 +1,25 @@
 //! The family's entry points: for each type, one for each tile of rows by columns, and for the half
 //! types one for each largest product, of rows by columns by depth, on tensor cores.
 
-#[cfg(target_arch = "nvptx64")]
-use super::{MMA_BLOCKS, resident_blocks as blocks};
 use super::{
     Params, THREADS,
     number::{Bf16, F16},
     tensor_core, tiles,
 };
+
+/// The blocks of a tensor-core kernel that a multiprocessor has registers for.
+const MMA_BLOCKS: usize = 6;
+
+/// The same, for a kernel whose threads each keep a tile of so many sums.
+const fn blocks(sums: usize, element_bytes: usize) -> usize {
+    match (sums, element_bytes) {
+        (16, 8) => 3,
+        (_, 8) => 4,
+        (16, _) => 5,
+        (9, _) => 7,
+        _ => 8,
+    }
+}
 
 crate::kernels! {
     gemm_f16_1x1(Params) threads THREADS blocks (blocks(1, 2)) => tiles::run::<F16, 1, 1>;

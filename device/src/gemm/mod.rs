@@ -30,20 +30,6 @@ pub const FRAGMENT: usize = 8;
 /// The products that a warp has in flight on tensor cores.
 pub const PRODUCTS_PER_WARP: usize = 2;
 
-/// The blocks of a tensor-core kernel that a multiprocessor has registers for.
-pub const MMA_BLOCKS: usize = 6;
-
-/// The same, for a kernel whose threads each keep a tile of so many sums.
-pub const fn resident_blocks(sums: usize, element_bytes: usize) -> usize {
-    match (sums, element_bytes) {
-        (16, 8) => 3,
-        (_, 8) => 4,
-        (16, _) => 5,
-        (9, _) => 7,
-        _ => 8,
-    }
-}
-
 /// `out = alpha * a * b + beta * out`, for each product of a batch.
 #[repr(C)]
 #[derive(Clone, Copy, Debug)]

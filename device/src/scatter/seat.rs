@@ -47,7 +47,7 @@ pub struct Tiles {
     /// Where it goes.
     pub out: Strided,
     /// The lines in a group.
-    pub lines: u64,
+    pub lines: u32,
     /// The updates of a line.
     pub count: u32,
     /// The updates of a line in each piece.
@@ -72,8 +72,8 @@ pub struct Tiles {
 pub struct Seat<'a, T> {
     of: &'a Tiles,
     group: u32,
-    /// Threads past the last line repeat it, and change nothing.
-    line: u64,
+    /// Threads past the last line repeat the first, and change nothing.
+    line: u32,
     active: bool,
     pub piece: u32,
     /// The piece's first update, and the one past its last.
@@ -101,12 +101,12 @@ impl<'a, T: Number> Seat<'a, T> {
             let own = thread >> of.thread_bits;
             (own, thread & (threads - 1), own * of.indices.len as u32, 1)
         };
-        let line = (u64::from(tile) << of.line_bits) + u64::from(own);
+        let line = (tile << of.line_bits) + own;
         let start = piece * of.piece;
         Self {
             of,
             group,
-            line: line.min(of.lines - 1),
+            line: if line < of.lines { line } else { 0 },
             active: line < of.lines,
             piece,
             start,
@@ -128,7 +128,7 @@ impl<'a, T: Number> Seat<'a, T> {
     /// Element `along` of the thread's line in a view.
     #[inline(always)]
     pub fn element(&self, view: &Strided, along: u32) -> Global<u8> {
-        let line = i64::from(self.group) * view.group + self.line as i64 * view.line;
+        let line = i64::from(self.group) * view.group + i64::from(self.line) * view.line;
         let along = i64::from(along as i32) * i64::from(view.along);
         Global::<u8>::at(view.address).byte_offset(line).byte_offset(along)
     }

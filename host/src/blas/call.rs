@@ -37,6 +37,8 @@ pub(crate) struct Scaling {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct GemmCall {
     pub(super) element: ElementType,
+    /// Whether `c` holds `f32`, for operands of half precision.
+    pub(super) has_f32_output: bool,
     /// `m`, `n` and `k`.
     pub(super) sizes: [usize; 3],
     pub(super) batch: usize,
@@ -48,9 +50,10 @@ pub(crate) struct GemmCall {
 }
 
 impl GemmCall {
-    /// Refuses what cuBLAS cannot take, or would take wrongly.
+    /// Refuses what cuBLAS cannot take, or would take wrongly. The output's type is the operands',
+    /// or `f32`.
     pub fn new(
-        element: ElementType,
+        [element, output]: [ElementType; 2],
         sizes @ [m, n, k]: [usize; 3],
         batch: usize,
         operands: [Matrices; 3],
@@ -76,7 +79,12 @@ impl GemmCall {
             let got = format!("{batch} of {m}x{n}, {c:?}");
             return refuse("output", got, "column-major matrices that do not overlap");
         }
-        Ok(Self { element, sizes, batch, operands, scaling, workspace: (0, 0) })
+        let has_f32_output = output != element;
+        Ok(Self { element, has_f32_output, sizes, batch, operands, scaling, workspace: (0, 0) })
+    }
+
+    pub fn reads_output(&self) -> bool {
+        self.scaling.beta != 0.0
     }
 
     pub(super) fn with_workspace(self, address: u64, bytes: usize) -> Self {
@@ -94,7 +102,7 @@ mod tests {
             |leading, stride| Matrices { address: 0, order: Order::ColumnMajor, leading, stride };
         let operands = [matrices(a_leading, 0), matrices(2, 0), matrices(c_leading, c_stride)];
         let scaling = Scaling { alpha: 1.0, beta: 0.0, allow_tf32: false };
-        GemmCall::new(ElementType::F32, [m, 5, 2], 3, operands, scaling)
+        GemmCall::new([ElementType::F32; 2], [m, 5, 2], 3, operands, scaling)
     }
 
     #[test]

@@ -20,8 +20,11 @@ macro_rules! call {
 
 /// The handles that no thread is using. A handle is slow to make, so streams share them: each call
 /// names its stream and its workspace anew.
-#[derive(Default)]
-pub(crate) struct Cublas(Mutex<Vec<Handle>>);
+pub(crate) struct Cublas {
+    idle: Mutex<Vec<Handle>>,
+    /// The newest CUDA that the driver supports.
+    driver: (u32, u32),
+}
 
 struct Handle {
     raw: sys::Handle,
@@ -32,6 +35,14 @@ struct Handle {
 unsafe impl Send for Handle {}
 
 impl Cublas {
+    pub fn new(driver: (u32, u32)) -> Self {
+        Self { idle: Mutex::default(), driver }
+    }
+
+    pub fn destroy_handles(&self) {
+        lock(&self.idle).clear();
+    }
+
     /// Loads the library, makes a handle, and gives the size of workspace that NVIDIA advises.
     pub fn prepare(&self, device: &DeviceInfo) -> Result<usize> {
         self.with_handle(|_| Ok(()))?;
@@ -46,17 +57,17 @@ impl Cublas {
     }
 
     fn with_handle(&self, work: impl FnOnce(&Handle) -> Result<()>) -> Result<()> {
-        let idle = lock(&self.0).pop();
-        let handle = idle.map_or_else(Handle::new, Ok)?;
+        let idle = lock(&self.idle).pop();
+        let handle = idle.map_or_else(|| Handle::new(Functions::get(self.driver)?), Ok)?;
         let outcome = work(&handle);
-        lock(&self.0).push(handle);
+        lock(&self.idle).push(handle);
         outcome
     }
 }
 
 impl Handle {
-    fn new() -> Result<Self> {
-        let (functions, mut raw) = (Functions::get()?, ptr::null_mut());
+    fn new(functions: &'static Functions) -> Result<Self> {
+        let mut raw = ptr::null_mut();
         // SAFETY: the out pointer is valid, and the handle is used only once it exists.
         unsafe {
             call!(functions.cublasCreate_v2(&mut raw))?;
@@ -78,6 +89,7 @@ impl Handle {
             ElementType::F32 => (sys::R_32F, sys::COMPUTE_32F),
             _ => (sys::R_64F, sys::COMPUTE_64F),
         };
+        let results = if call.has_f32_output { sys::R_32F } else { data };
         let doubles = [call.scaling.alpha, call.scaling.beta];
         let singles = doubles.map(|factor| factor as f32);
         let [alpha, beta] = match compute {
@@ -119,7 +131,7 @@ impl Handle {
                 stride_b,
                 beta,
                 c,
-                data,
+                results,
                 ldc,
                 stride_c,
                 call.batch as c_int,

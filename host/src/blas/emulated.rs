@@ -21,19 +21,27 @@ impl GemmCall {
     /// # Safety
     /// Its addresses are the host's, and nothing else touches the matrices meanwhile.
     pub unsafe fn emulate(&self) {
-        let single = |value: f64| f64::from(value as f32);
+        let (to_f32, single) = (|value| value as f32, |value| f64::from(value as f32));
         // SAFETY: the caller's promise, and each arm takes the call's own type.
         unsafe {
             match self.element {
-                ElementType::F16 => self.multiply(single, f16::from_f64),
-                ElementType::BF16 => self.multiply(single, bf16::from_f64),
-                ElementType::F32 => self.multiply(single, |value| value as f32),
-                _ => self.multiply(|value| value, |value| value),
+                ElementType::F16 if self.has_f32_output => self.multiply::<f16, _>(single, to_f32),
+                ElementType::BF16 if self.has_f32_output => {
+                    self.multiply::<bf16, _>(single, to_f32)
+                }
+                ElementType::F16 => self.multiply::<f16, _>(single, f16::from_f64),
+                ElementType::BF16 => self.multiply::<bf16, _>(single, bf16::from_f64),
+                ElementType::F32 => self.multiply::<f32, _>(single, to_f32),
+                _ => self.multiply::<f64, _>(|value| value, |value| value),
             }
         }
     }
 
-    unsafe fn multiply<T: Copy + Into<f64>>(&self, round: fn(f64) -> f64, narrow: fn(f64) -> T) {
+    unsafe fn multiply<T: Into<f64>, U: Into<f64>>(
+        &self,
+        round: fn(f64) -> f64,
+        narrow: fn(f64) -> U,
+    ) {
         let ([m, n, k], [a, b, c]) = (self.sizes, self.operands);
         let (alpha, beta) = (self.scaling.alpha, self.scaling.beta);
         // SAFETY: it is given only elements of the call's matrices.
@@ -44,10 +52,12 @@ impl GemmCall {
                     let left = read(a.element(matrix, row, term));
                     round(sum + left * read(b.element(matrix, term, column)))
                 });
-                let result = c.element(matrix, row, column);
-                let old = if beta == 0.0 { 0.0 } else { beta * read(result) };
+                let result = c.element::<U>(matrix, row, column);
                 // SAFETY: it is an element of `c`.
-                unsafe { result.write(narrow(round(alpha * sum + old))) };
+                unsafe {
+                    let old = if beta == 0.0 { 0.0 } else { beta * result.read().into() };
+                    result.write(narrow(round(alpha * sum + old)));
+                }
             }
         }
     }

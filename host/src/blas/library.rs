@@ -5,23 +5,24 @@ use crate::{Error, Result};
 use libloading::Library;
 use std::{
     ffi::{CStr, c_char, c_int, c_void},
+    fmt::Display,
     sync::OnceLock,
 };
 
-const NAMES: &[&str] = if cfg!(windows) {
-    &["cublas64_13.dll", "cublas64_12.dll"]
-} else {
-    &[
-        "libcublas.so.13",
-        "libcublas.so.12",
-        "/usr/local/cuda/lib64/libcublas.so.13",
-        "/usr/local/cuda/lib64/libcublas.so.12",
-    ]
-};
+/// The major versions that serve, newest first, each with the first driver release that runs it.
+const VERSIONS: [(u32, u32); 2] = [(13, 580), (12, 525)];
+
+fn file_names(major: u32) -> Vec<String> {
+    if cfg!(windows) {
+        return vec![format!("cublas64_{major}.dll")];
+    }
+    ["", "/usr/local/cuda/lib64/"].map(|folder| format!("{folder}libcublas.so.{major}")).into()
+}
 
 pub(super) type Handle = *mut c_void;
 pub(super) type Status = u32;
 
+const STATUS_ALLOC_FAILED: Status = 3;
 pub(super) const OP_N: c_int = 0;
 pub(super) const OP_T: c_int = 1;
 pub(super) const R_32F: c_int = 0;
@@ -61,6 +62,7 @@ macro_rules! functions {
 functions! {
     cublasCreate_v2(*mut Handle) -> Status;
     cublasDestroy_v2(Handle) -> Status;
+    cublasGetProperty(c_int, *mut c_int) -> Status;
     cublasGetStatusName(Status) -> *const c_char;
     cublasSetMathMode(Handle, c_int) -> Status;
     cublasSetStream_v2(Handle, *mut c_void) -> Status;
@@ -75,21 +77,21 @@ functions! {
 }
 
 impl Functions {
-    /// It is loaded once, and stays loaded.
-    pub fn get() -> Result<&'static Self> {
+    /// It is loaded once, and stays loaded. `driver` is the newest CUDA that the driver supports.
+    pub fn get(driver: (u32, u32)) -> Result<&'static Self> {
         static LOADED: OnceLock<Result<Functions>> = OnceLock::new();
-        LOADED.get_or_init(|| Self::open_first(NAMES)).as_ref().map_err(Error::clone)
+        LOADED.get_or_init(|| open_newest(driver, Self::open)).as_ref().map_err(Error::clone)
     }
 
-    fn open_first(names: &[&str]) -> Result<Self> {
-        let mut tried = Vec::new();
-        for name in names {
-            match Self::open(name) {
-                Ok(functions) => return Ok(functions),
-                Err(error) => tried.push(format!("{name} ({error})")),
-            }
-        }
-        Err(Error::MissingLibrary { library: "cuBLAS", tried })
+    /// Such as `13.1.0`.
+    fn version(&self) -> String {
+        let part = |property| {
+            let mut number = 0;
+            // SAFETY: properties 0 to 2 are the parts of the version, and the out pointer is valid.
+            unsafe { (self.cublasGetProperty)(property, &mut number) };
+            number.to_string()
+        };
+        [0, 1, 2].map(part).join(".")
     }
 
     pub fn check(&self, call: &'static str, code: Status) -> Result<()> {
@@ -101,23 +103,78 @@ impl Functions {
             let name = (self.cublasGetStatusName)(code);
             if name.is_null() { c"an unknown error" } else { CStr::from_ptr(name) }
         };
-        Err(Error::Driver { call, code, name: name.to_string_lossy().into(), log: String::new() })
+        let log = format!("this is cuBLAS {}", self.version());
+        Err(Error::Driver { call, code, name: name.to_string_lossy().into(), log })
     }
+}
+
+/// A version that is too new for the driver would load, and then fail in its first call.
+fn open_newest<L, E: Display>(
+    (major, minor): (u32, u32),
+    mut open: impl FnMut(&str) -> Result<L, E>,
+) -> Result<L> {
+    let mut tried = Vec::new();
+    for (version, release) in VERSIONS {
+        if version > major {
+            tried.push(format!(
+                "cuBLAS {version} (passed over: the driver supports CUDA {major}.{minor}. To use \
+                 it, update the driver to release {release} or later)"
+            ));
+            continue;
+        }
+        for name in file_names(version) {
+            match open(&name) {
+                Ok(library) => return Ok(library),
+                Err(error) => tried.push(format!("{name} ({error})")),
+            }
+        }
+    }
+    Err(Error::MissingLibrary { library: "cuBLAS", tried })
+}
+
+pub(crate) fn is_out_of_memory(error: &Error) -> bool {
+    matches!(error, Error::Driver { call, code: STATUS_ALLOC_FAILED, .. } if call.starts_with("cublas"))
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
 
+    /// The file that is taken on a machine with these major versions.
+    fn choose(driver: (u32, u32), installed: &[u32]) -> Result<String> {
+        let files: Vec<_> = installed.iter().map(|&major| file_names(major).remove(0)).collect();
+        open_newest(driver, |name| files.iter().find(|file| *file == name).cloned().ok_or("absent"))
+    }
+
+    #[test]
+    fn the_newest_version_that_the_driver_runs_is_taken() {
+        for (driver, installed, expected) in [
+            ((13, 0), &[12, 13][..], "13"),
+            ((14, 2), &[12, 13], "13"),
+            ((13, 0), &[12], "12"),
+            ((12, 9), &[12, 13], "12"),
+        ] {
+            assert!(choose(driver, installed).unwrap().contains(expected), "{driver:?}");
+        }
+    }
+
+    #[test]
+    fn a_driver_that_is_too_old_for_the_only_version_is_named_with_the_remedy() {
+        let message = choose((12, 4), &[13]).unwrap_err().to_string();
+        for words in ["cuBLAS 13 (passed over", "supports CUDA 12.4", "release 580", "12 (absent)"]
+        {
+            assert!(message.contains(words), "{message}");
+        }
+    }
+
     #[test]
     fn a_missing_library_lists_every_name_tried() {
-        let Err(error @ Error::MissingLibrary { .. }) =
-            Functions::open_first(&["libabsent.so.13", "libabsent.so.12"])
-        else {
+        let absent = |name: &str| Functions::open(&name.replace("cublas", "absent"));
+        let Err(error @ Error::MissingLibrary { .. }) = open_newest((13, 0), absent) else {
             panic!("expected MissingLibrary");
         };
         let message = error.to_string();
-        assert!(message.starts_with("cuBLAS could not be loaded; tried libabsent.so.13 ("));
-        assert!(message.contains("; libabsent.so.12 ("), "{message}");
+        assert!(message.starts_with("cuBLAS could not be loaded; tried libcublas.so.13 ("));
+        assert!(message.contains("; libcublas.so.12 ("), "{message}");
     }
 }

@@ -9,7 +9,7 @@ mod library;
 
 pub(crate) use call::{GemmCall, MAX_SIZE, Matrices, Order, Scaling};
 #[cfg(feature = "cuda")]
-pub(crate) use cublas::Cublas;
+pub(crate) use {cublas::Cublas, library::is_out_of_memory};
 
 use crate::{
     Result, Stream,
@@ -32,7 +32,13 @@ impl Stream {
         if let Some(workspace) = self.blas_workspace.memory.get() {
             return Ok(workspace);
         }
-        let workspace = self.allocate(self.device().backend().prepare_blas()?)?;
+        let device = self.device();
+        let bytes = device.with_room(|| device.backend().prepare_blas())?;
+        // That tool reports cuBLAS's reads of its own partial sums.
+        let workspace = match device.is_under_initcheck() {
+            true => Allocation::zeroed(device, bytes)?,
+            false => self.allocate(bytes)?,
+        };
         Ok(self.blas_workspace.memory.get_or_init(|| workspace))
     }
 

@@ -107,7 +107,8 @@ impl Stream {
         self.convert(kernels, x.unwrap_or(output), output, factors)
     }
 
-    fn cast_raw(&self, from: RawView<'_>, to: RawView<'_>) -> Result<()> {
+    /// Converts between views of one shape. `to` comes from a span, or is scratch.
+    pub(crate) fn cast_raw(&self, from: RawView<'_>, to: RawView<'_>) -> Result<()> {
         use ElementType::*;
         let kernels = match (from.element, to.element) {
             (from_type, to_type) if from_type == to_type => return self.copy_raw(from, to),

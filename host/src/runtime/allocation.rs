@@ -15,12 +15,22 @@ use selvedge_device::{
     fault::RECORD_WORDS,
 };
 use std::{
-    slice,
-    sync::{Arc, Mutex, OnceLock, Weak},
+    env, slice,
+    sync::{Arc, LazyLock, Mutex, OnceLock, Weak},
 };
 
 /// With more streams than this on record, it pays to ask the device which have finished.
 const POLL_THRESHOLD: usize = 8;
+
+impl Device {
+    /// Whether to zero memory that no result depends on, but whose reads
+    /// `compute-sanitizer --tool initcheck` would report.
+    pub(crate) fn is_under_initcheck(&self) -> bool {
+        static ASKED: LazyLock<bool> =
+            LazyLock::new(|| env::var_os("SELVEDGE_INITCHECK").is_some_and(|value| value == "1"));
+        *ASKED && self.info().ordinal().is_some()
+    }
+}
 
 pub(crate) struct Allocation {
     device: Device,
@@ -123,7 +133,7 @@ impl Allocation {
     }
 
     /// Zeros, for a stream that does not run the work which would have filled the memory.
-    pub(super) fn zeroed(device: &Device, bytes: usize) -> Result<Arc<Self>> {
+    pub(crate) fn zeroed(device: &Device, bytes: usize) -> Result<Arc<Self>> {
         let (backend, service) = (device.backend(), device.service_stream());
         let allocation = Self::on_raw_stream(device, service, bytes)?;
         if bytes > 0 {
@@ -137,6 +147,15 @@ impl Allocation {
     /// Another library's memory, somewhere around `address`.
     pub(crate) fn foreign(device: &Device, address: u64) -> Arc<Self> {
         Self::at(device, address, 0, Source::Foreign)
+    }
+
+    /// One byte that is nowhere, and only carries order and taint.
+    pub(super) fn token(device: &Device) -> Arc<Self> {
+        Self::at(device, 0, 1, Source::Foreign)
+    }
+
+    pub(super) fn is_foreign(&self) -> bool {
+        matches!(self.source, Source::Foreign)
     }
 
     pub(super) fn lease(self: &Arc<Self>) -> Arc<Lease> {
@@ -184,7 +203,12 @@ impl Allocation {
                 "below 2^63 bytes",
             ));
         }
-        let address = device.backend().allocate(stream, padded(bytes))?;
+        let (backend, padding) = (device.backend(), padded(bytes) - bytes);
+        let address = device.with_room(|| backend.allocate(stream, padded(bytes)))?;
+        if padding > 0 && device.is_under_initcheck() {
+            // SAFETY: the memory is new, and ends with the padding.
+            unsafe { backend.set(stream, address + bytes as u64, 0, padding)? };
+        }
         Ok(Self::at(device, address, bytes, Source::Pool))
     }
 
@@ -279,5 +303,8 @@ impl Allocation {
         let stream = last.as_ref().map_or(self.device.service_stream(), |last| last.raw);
         // SAFETY: `stream` follows every unfinished use, and no new one can be made.
         unsafe { self.device.backend().free(stream, self.address, padded(self.bytes)) };
+        if let Some(last) = last {
+            last.note_free();
+        }
     }
 }

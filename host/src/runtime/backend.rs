@@ -6,7 +6,7 @@ use selvedge_device::{arch::Global, kernel::Entry};
 use std::time::Duration;
 
 /// A back end's own name for a stream.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct RawStream(pub usize);
 
 /// A back end's own name for an event.
@@ -42,6 +42,11 @@ pub(crate) enum Work<L> {
 }
 
 impl<L> Work<L> {
+    /// Whether it can be tried again after a failure. cuBLAS may fail between two of its launches.
+    pub(super) fn is_repeatable(&self) -> bool {
+        !matches!(self, Self::Gemm(call) if call.reads_output())
+    }
+
     pub(super) fn map<'a, M>(&'a self, convert: impl FnOnce(&'a L) -> M) -> Work<M> {
         match *self {
             Self::Copy { to, from, bytes } => Work::Copy { to, from, bytes },
@@ -72,6 +77,9 @@ pub(crate) trait Backend: Send + Sync {
     /// Whether all of the stream's work has finished.
     fn is_idle(&self, stream: RawStream) -> bool;
 
+    /// Runs another library's code, which may give work to the stream.
+    fn lend(&self, stream: RawStream, work: &mut dyn FnMut()) -> Result<()>;
+
     /// A new event that follows all work so far on the stream.
     fn record_event(&self, stream: RawStream, timing: Timing) -> Result<RawEvent>;
 
@@ -95,6 +103,9 @@ pub(crate) trait Backend: Send + Sync {
     /// # Safety
     /// It came from `allocate` with this size, and `stream` follows all work that uses it.
     unsafe fn free(&self, stream: RawStream, address: u64, bytes: usize);
+
+    /// Gives the driver back the freed memory that it keeps for later.
+    fn release_unused(&self) {}
 
     /// The bytes that `allocate` has given out, less those freed.
     fn bytes_in_use(&self) -> Result<u64>;

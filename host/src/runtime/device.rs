@@ -1,10 +1,11 @@
 //! A GPU, or the emulator.
 
 use super::{
-    Emulator, Stream,
+    DeviceInfo, Emulator, Stream,
     backend::{Backend, RawStream},
-    fault::Slots,
+    fault::{Loans, Slots},
     lock,
+    reclaim::Timelines,
 };
 use crate::{Error, Result};
 use std::{
@@ -23,52 +24,10 @@ pub(super) struct State {
     info: DeviceInfo,
     /// Uploads tables, and frees memory that no other stream still uses.
     service: RawStream,
+    timelines: Timelines,
     fault_slots: Slots,
+    loans: Loans,
     graph_turn: Mutex<()>,
-}
-
-/// Facts about a device.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct DeviceInfo {
-    pub(crate) ordinal: Option<usize>,
-    pub(crate) name: String,
-    pub(crate) memory_bytes: u64,
-    pub(crate) compute_capability: (u32, u32),
-    pub(crate) multiprocessors: u32,
-    /// The most that one block can have.
-    pub(crate) shared_bytes: u32,
-    pub(crate) l2_bytes: u64,
-}
-
-impl DeviceInfo {
-    /// The number that [`Device::cuda`] takes, or `None` for an emulator.
-    pub fn ordinal(&self) -> Option<usize> {
-        self.ordinal
-    }
-
-    /// The product name, such as `NVIDIA H200`, or `emulator`.
-    pub fn name(&self) -> &str {
-        &self.name
-    }
-
-    /// All of its memory, in bytes.
-    pub fn memory_bytes(&self) -> u64 {
-        self.memory_bytes
-    }
-
-    /// Its compute capability, as major and minor.
-    pub fn compute_capability(&self) -> (u32, u32) {
-        self.compute_capability
-    }
-}
-
-impl fmt::Display for DeviceInfo {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self.ordinal {
-            Some(ordinal) => write!(f, "{}, CUDA device {ordinal}", self.name),
-            None => f.write_str(&self.name),
-        }
-    }
 }
 
 impl Device {
@@ -76,8 +35,8 @@ impl Device {
     ///
     /// # Errors
     /// [`NoDevice`](crate::Error::NoDevice) if there is no such GPU, if it is older than Ampere, or
-    /// if the crate was built without its `cuda` feature. [`Driver`](crate::Error::Driver) if the
-    /// driver fails.
+    /// if the crate was built without its `cuda` feature. [`OutOfMemory`](crate::Error::OutOfMemory)
+    /// if it has no room for a context. [`Driver`](crate::Error::Driver) if the driver fails.
     pub fn cuda(ordinal: usize) -> Result<Self> {
         static OPEN: Mutex<Vec<(usize, Weak<State>)>> = Mutex::new(Vec::new());
 
@@ -141,7 +100,9 @@ impl Device {
             backend,
             info,
             service,
+            timelines: Timelines::default(),
             fault_slots: Slots::default(),
+            loans: Loans::default(),
             graph_turn: Mutex::default(),
         }))
     }
@@ -154,9 +115,10 @@ impl Device {
     /// A new stream of work on this device.
     ///
     /// # Errors
-    /// [`Driver`](crate::Error::Driver) if the driver fails.
+    /// [`OutOfMemory`](crate::Error::OutOfMemory); [`Driver`](crate::Error::Driver) if the driver
+    /// fails.
     pub fn stream(&self) -> Result<Stream> {
-        Ok(Stream::new(self.clone(), self.backend().create_stream()?, None))
+        Ok(Stream::new(self.clone(), self.with_room(|| self.backend().create_stream())?, None))
     }
 
     /// Gives work to another library's `CUstream`, in order with that library's own. Null is the
@@ -214,6 +176,14 @@ impl Device {
 
     pub(crate) fn backend(&self) -> &dyn Backend {
         &*self.0.backend
+    }
+
+    pub(super) fn timelines(&self) -> &Timelines {
+        &self.0.timelines
+    }
+
+    pub(super) fn loans(&self) -> &Loans {
+        &self.0.loans
     }
 
     pub(super) fn fault_slots(&self) -> &Slots {

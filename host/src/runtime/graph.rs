@@ -7,10 +7,15 @@ use super::{
     fault::Causes,
     lock,
     recording::{HeldAccess, Mode, Step},
+    view_index::ViewIndex,
 };
 use crate::{Error, Result};
 use selvedge_device::{arch::engine::Region, replay};
-use std::{collections::HashMap, fmt, mem, sync::Arc};
+use std::{
+    collections::{BTreeMap, HashMap, HashSet},
+    fmt, mem,
+    sync::Arc,
+};
 
 /// A sequence of operations on fixed tensors, from [`Device::capture`]. On a GPU it is a CUDA
 /// graph, and [`replay`](Self::replay) costs about one launch.
@@ -22,8 +27,8 @@ pub struct Graph {
     /// Absent if the back end has no graphs of its own.
     raw: Option<RawGraph>,
     steps: Vec<Step>,
-    /// Each allocation once.
-    memory: Vec<Memory>,
+    /// By [`identity`].
+    memory: BTreeMap<usize, Memory>,
 }
 
 struct Memory {
@@ -62,7 +67,7 @@ impl Device {
         };
         // SAFETY: the steps hold their memory and their parameters.
         let build = |graphs: &dyn Graphs| with_work(&steps, |work| unsafe { graphs.build(work) });
-        let raw = self.backend().graphs().map(build).transpose()?;
+        let raw = self.with_room(|| self.backend().graphs().map(build).transpose())?;
         Ok((Graph { device: self.clone(), memory: memory_of(&steps), raw, steps }, result))
     }
 }
@@ -77,16 +82,18 @@ fn with_work<R>(steps: &[Step], action: impl FnOnce(&[Work<Launch<'_>>]) -> R) -
     action(&work.collect::<Vec<_>>())
 }
 
-fn memory_of(steps: &[Step]) -> Vec<Memory> {
-    let (mut memory, mut places) = (Vec::new(), HashMap::new());
+fn identity(allocation: &Arc<Allocation>) -> usize {
+    Arc::as_ptr(allocation).addr()
+}
+
+fn memory_of(steps: &[Step]) -> BTreeMap<usize, Memory> {
+    let (mut memory, mut seen) = (BTreeMap::new(), HashSet::new());
     for held in steps.iter().flat_map(|step| &step.accesses) {
-        let place = *places.entry(Arc::as_ptr(&held.lease)).or_insert_with(|| {
-            memory.push(Memory { lease: held.lease.clone(), written: Vec::new() });
-            memory.len() - 1
-        });
-        let (written, region) = (&mut memory[place].written, held.access().region());
-        let is_new = || written.iter().all(|(known, _)| *known != region);
-        if held.usage != Usage::Read && !region.span().is_empty() && is_new() {
+        let (key, region) = (identity(held.allocation()), held.access().region());
+        let new = || Memory { lease: held.lease.clone(), written: Vec::new() };
+        let written = &mut memory.entry(key).or_insert_with(new).written;
+        let is_written = held.usage != Usage::Read && !region.span().is_empty();
+        if is_written && seen.insert((key, region.clone())) {
             written.push((region, held.access().shape.to_vec()));
         }
     }
@@ -99,14 +106,16 @@ impl Graph {
         stream.check_running("replay")?;
         stream.check_device("replay", "graph", &self.device)?;
         self.check_outputs(outputs)?;
-        let records = self.memory.iter().map(|memory| memory.lease.allocation());
+        let records = self.memory.values().map(|memory| memory.lease.allocation());
         let checks = records.filter_map(|record| Some((record, record.check()?)));
         let checks = checks
-            .map(|(record, check)| Ok((record, check.another(stream.device())?)))
+            .map(|(record, check)| Ok((record, check.another(stream)?)))
             .collect::<Result<Vec<_>>>()?;
-        let accesses: Vec<_> = (self.memory.iter().map(Memory::access))
+        let accesses: Vec<_> = (self.memory.values().map(Memory::access))
             .chain(checks.iter().map(|(_, fresh)| fresh.access()))
             .collect();
+        let loans = stream.enclosing_loans(&accesses);
+        let accesses = loans.join(&accesses);
 
         let _turn = stream.device().graph_turn();
         let work = stream.enqueue_in_order(&accesses, |backend, raw| {
@@ -114,7 +123,7 @@ impl Graph {
             // the turn keeps writers out until this is on record.
             unsafe {
                 match backend.graphs().zip(self.raw) {
-                    Some((graphs, graph)) => graphs.replay(raw, graph)?,
+                    Some((graphs, graph)) => self.device.with_room(|| graphs.replay(raw, graph))?,
                     None => with_work(&self.steps, |work| {
                         work.iter().try_for_each(|work| backend.perform(raw, work))
                     })?,
@@ -132,6 +141,7 @@ impl Graph {
             let accesses: Vec<_> = (step.accesses.iter())
                 .map(|held| fresh(held).map_or_else(|| held.access(), |check| check.access()))
                 .collect();
+            let accesses = loans.join(&accesses);
             stream.spread(&accesses, Causes::of(&accesses), work);
         }
         Ok(())
@@ -142,18 +152,23 @@ impl Graph {
         let refusal = |got| {
             Err(Error::argument("replay", "outputs", got, "the tensors that the graph writes"))
         };
+        let mut lent: HashMap<usize, ViewIndex<Region>> = HashMap::new();
         for output in outputs.iter().filter(|output| !output.shape.contains(&0)) {
-            if !self.memory.iter().any(|memory| memory.holds(output) && !memory.written.is_empty())
-            {
+            let (key, region) = (identity(output.allocation), output.region());
+            if self.memory.get(&key).is_none_or(|memory| memory.written.is_empty()) {
                 return refusal(format!(
                     "given a tensor at {:#x} that is not written",
                     output.address
                 ));
             }
+            lent.entry(key).or_default().insert(&region, &region.span(), region.clone());
         }
-        for memory in self.memory.iter().filter(|memory| memory.lease.has_other_owner()) {
-            let lent = outputs.iter().filter(|output| memory.holds(output));
-            let is_lent = |region| lent.clone().any(|output| output.region().contains(region));
+        for (key, memory) in self.memory.iter().filter(|(_, memory)| memory.lease.has_other_owner())
+        {
+            let is_lent = |region| {
+                let near = lent.get(key).map(|outputs| outputs.near(region)).unwrap_or_default();
+                near.iter().any(|(_, output)| output.contains(region))
+            };
             if let Some((region, shape)) =
                 memory.written.iter().find(|(region, _)| !is_lent(region))
             {
@@ -166,10 +181,6 @@ impl Graph {
 }
 
 impl Memory {
-    fn holds(&self, view: &Access<'_>) -> bool {
-        Arc::ptr_eq(self.lease.allocation(), view.allocation)
-    }
-
     fn access(&self) -> Access<'_> {
         let usage = if self.written.is_empty() { Usage::Read } else { Usage::Update };
         self.lease.allocation().access(usage)

@@ -63,7 +63,7 @@ impl Device {
     /// # Errors
     /// [`Driver`](crate::Error::Driver), with the compiler's log, if the driver rejects one.
     pub fn load_all_kernels(&self) -> Result<()> {
-        self.backend().load_all()
+        self.with_room(|| self.backend().load_all())
     }
 }
 
@@ -78,7 +78,9 @@ impl Plan {
     /// # Errors
     /// [`Driver`](crate::Error::Driver), with the compiler's log, if the driver rejects one.
     pub fn load(&self) -> Result<()> {
-        self.launches.iter().try_for_each(|launch| self.device.backend().load(launch.entry))
+        let backend = self.device.backend();
+        self.device
+            .with_room(|| self.launches.iter().try_for_each(|launch| backend.load(launch.entry)))
     }
 }
 

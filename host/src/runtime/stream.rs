@@ -16,8 +16,9 @@ use std::{ffi::c_void, fmt, sync::Arc};
 /// A tensor may be used on any stream of its device, from any thread: a stream waits by itself for
 /// other streams' work on the tensors that it touches. Dropping a stream waits for its work.
 ///
-/// Besides the errors that it lists, any call with a stream may give [`Driver`](Error::Driver). The
-/// stream of [`Device::plan`] or [`Device::capture`] runs nothing, and refuses with
+/// Besides the errors that it lists, any call with a stream may give [`Driver`](Error::Driver), or
+/// [`OutOfMemory`](Error::OutOfMemory) if the driver has no room for a kernel. The stream of
+/// [`Device::plan`] or [`Device::capture`] runs nothing, and refuses with
 /// [`Argument`](Error::Argument) to wait, record, transfer, replay, or replace a tensor's memory.
 pub struct Stream {
     pub(super) timeline: Arc<Timeline>,
@@ -98,8 +99,13 @@ impl Stream {
             unsafe { self.mode.note(accesses, Some(work)) };
             return Ok(());
         }
-        // SAFETY: the caller's promise, and `submit` orders what the work touches.
-        self.submit(accesses, |backend, raw| unsafe { backend.perform(raw, work) }).map(drop)
+        let enqueue = |backend: &dyn Backend, raw| {
+            // SAFETY: the caller's promise, and `submit` orders what the work touches.
+            let attempt = || unsafe { backend.perform(raw, work) };
+            // The driver and cuBLAS take memory for a kernel on its first use.
+            if work.is_repeatable() { self.device().with_room(attempt) } else { attempt() }
+        };
+        self.submit(accesses, enqueue).map(drop)
     }
 
     /// Orders, and passes on faults, as work on these views would. They are of the stream's device.
@@ -122,6 +128,8 @@ impl Stream {
         let writes_captured =
             |access: &Access<'_>| access.usage != Usage::Read && access.allocation.was_captured();
         let _turn = accesses.iter().any(writes_captured).then(|| self.device().graph_turn());
+        let loans = self.enclosing_loans(accesses);
+        let accesses = &*loans.join(accesses);
         let causes = Causes::of(accesses);
         let work = self.enqueue_in_order(accesses, enqueue)?;
         Ok(self.spread(accesses, causes, work))

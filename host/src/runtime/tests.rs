@@ -114,3 +114,14 @@ fn a_download_of_checked_work_does_not_wait_for_its_stream() {
     let calls = calls_of(|| drop(transfer.wait().unwrap()));
     assert!(!calls.contains(&Call::Synchronize(a.timeline.raw)), "{calls:?}");
 }
+
+#[test]
+fn any_number_of_index_checks_start_without_a_wait_by_the_host() {
+    let stream = crate::Emulator::new().queue_work(true).device().stream().unwrap();
+    let (mut data, indices, updates) =
+        (fresh(&stream), stream.zeros::<i32>([4]).unwrap(), fresh(&stream));
+    let scatter =
+        |_| crate::Scatter::along(0).run_in_place(&stream, &mut data, &indices, &updates).unwrap();
+    let calls = calls_of(|| (0..600).for_each(scatter));
+    assert!(!calls.iter().any(|call| matches!(call, Call::Synchronize(_))), "{calls:?}");
+}

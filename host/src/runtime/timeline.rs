@@ -31,6 +31,8 @@ pub(super) struct Timeline {
     submitted: AtomicU64,
     /// Work up to this number is known to have finished.
     finished: AtomicU64,
+    /// The number of the latest free.
+    last_free: AtomicU64,
     /// How far this stream has waited for each other one.
     awaited: Mutex<Vec<(Weak<Timeline>, u64)>>,
     /// The latest few, oldest first.
@@ -46,15 +48,18 @@ pub(super) struct Milestone {
 
 impl Timeline {
     pub fn new(device: Device, raw: RawStream, owner: Option<Owner>) -> Arc<Self> {
-        Arc::new(Self {
+        let timeline = Arc::new(Self {
             device,
             raw,
             owner,
             submitted: 0.into(),
             finished: 0.into(),
+            last_free: 0.into(),
             awaited: Mutex::default(),
             milestones: Mutex::default(),
-        })
+        });
+        timeline.device.timelines().add(&timeline);
+        timeline
     }
 
     /// Numbers work that has just been put in the stream.
@@ -80,6 +85,16 @@ impl Timeline {
         self.device.backend().synchronize(self.raw)?;
         self.note_finished(latest);
         Ok(())
+    }
+
+    /// Numbers a free that has just been put in the stream.
+    pub fn note_free(&self) {
+        self.last_free.fetch_max(self.advance(), SeqCst);
+    }
+
+    /// Waits, if the stream has memory left to free.
+    pub fn finish_frees(&self) -> Result<()> {
+        if self.has_finished(self.last_free.load(SeqCst)) { Ok(()) } else { self.synchronize() }
     }
 
     /// Learns, without waiting, whether everything has finished.

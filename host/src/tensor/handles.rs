@@ -2,7 +2,6 @@
 
 use super::{RawView, Tensor, TensorSpan, TensorView};
 use crate::{Element, Result, Stream, runtime::Usage};
-use std::panic::{self, AssertUnwindSafe};
 
 macro_rules! device_pointer {
     ($($type:ty),*) => {$(
@@ -21,7 +20,12 @@ device_pointer!(Tensor<T>, TensorSpan<'_, T>, TensorView<'_, T>);
 impl Stream {
     /// Lets another library read a view. `work` gets its device pointer, and puts its work on
     /// [this stream](Self::as_raw). That work is ordered as an operation would be: after earlier
-    /// writes, and before later ones or the freeing of the tensor. Calls nest.
+    /// writes, and before later ones or the freeing of the tensor. The device's context is current
+    /// while `work` runs.
+    ///
+    /// Calls nest. If the view is [faulty](crate::Error::Index), so is every span that is lent at
+    /// the same time on this stream or this thread, and all that is computed meanwhile from or into
+    /// a [`ForeignTensor`](crate::ForeignTensor) there.
     ///
     /// # Errors
     /// [`WrongDevice`](crate::Error::WrongDevice); [`Argument`](crate::Error::Argument) while
@@ -56,13 +60,10 @@ impl Stream {
     ) -> Result<R> {
         self.check_running(operation)?;
         self.check_device(operation, "tensor", view.device())?;
-        // Empty work on both sides, so that no lock is held while the caller's code runs.
-        let touch = || self.touch(&[view.access(usage)]);
-        touch()?;
-        // Work that was queued before a panic must still be on record when the tensor is freed.
-        let outcome = panic::catch_unwind(AssertUnwindSafe(|| work(view.address)));
-        let touched = touch();
-        let result = outcome.unwrap_or_else(|panic| panic::resume_unwind(panic));
-        touched.map(|()| result)
+        let (mut work, mut result) = (Some(work), None);
+        self.lend_raw(view.access(usage), &mut || {
+            result = work.take().map(|work| work(view.address))
+        })?;
+        Ok(result.expect("a loan that succeeds has run its work"))
     }
 }

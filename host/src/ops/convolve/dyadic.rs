@@ -39,6 +39,12 @@ impl Dyadic {
             .then_some(Self { whole, denominator })
     }
 
+    pub fn without_tables(&self) -> Self {
+        let mut whole = self.whole.clone();
+        whole.unshare_anchored_tables();
+        Self { whole, ..*self }
+    }
+
     /// Filters a `u8` image, with each sum times `gain` rounded half to even. `None` if the gain or
     /// the output's type does not allow it.
     pub fn launch(

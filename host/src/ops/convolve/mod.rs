@@ -105,6 +105,10 @@ impl Convolution {
         }
     }
 
+    fn unshare_anchored_tables(&mut self) {
+        self.programs = Arc::default();
+    }
+
     /// What each sum is divided by. The default, 0, stands for the size of the sum of the taps, or
     /// for 1 if they sum to 0.
     #[must_use]
@@ -195,7 +199,7 @@ impl Convolution {
         let table =
             self.programs.get(stream.device(), recipe, || Program::build(&self.taps, recipe))?;
         let program = &table.facts;
-        let plan = plan::launch(program, job);
+        let plan = plan::launch(&program.outline, job, stream.device().info());
         let params = Params {
             source: job.source,
             target: job.target,
@@ -205,7 +209,7 @@ impl Convolution {
             first_stage: program.first_stage,
             stages: program.stages,
             tile_rows: plan.tile_rows,
-            pitch: program.pitch,
+            pitch: program.outline.pitch,
         };
         let accesses = [job.input, job.output, table.memory.access(Usage::Read)];
         // SAFETY: the job describes these views, each tile has one block, and the plan gives the

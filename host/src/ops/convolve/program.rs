@@ -62,10 +62,18 @@ pub(super) struct Resident {
 /// What the host must know of a table.
 #[derive(Debug)]
 pub(super) struct Program {
-    pub recipe: Recipe,
-    pub form: Form,
+    pub outline: Outline,
     pub first_stage: Stage,
     pub stages: u32,
+}
+
+/// The sizes of a program, which are all that its launch depends on.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Outline {
+    pub recipe: Recipe,
+    pub form: Form,
+    /// The most rows and columns of taps in a stage.
+    stage_size: [usize; 2],
     /// Elements in a row of an output tile.
     pub tile_width: u32,
     pub pitch: u32,
@@ -93,8 +101,8 @@ impl Form {
     }
 }
 
-impl Program {
-    pub fn build(taps: &Taps, recipe: Recipe) -> (Vec<u8>, Self) {
+impl Outline {
+    pub fn new(taps: &Taps, recipe: Recipe) -> Self {
         let [height, width] = taps.size;
         let form = Form::choose(taps, &recipe);
         let (tile_width, [rows, columns]) = match form {
@@ -104,8 +112,23 @@ impl Program {
             _ => (PATCH_WIDTH * PATCHES_ACROSS, taps.size),
         };
         let pitch = pitch(tile_width, columns, recipe.channels, recipe.separable);
-        let mut table =
-            Table::new(taps, recipe, form, pitch, height.div_ceil(rows) * width.div_ceil(columns));
+        // Direct kernels read rows in pairs, separable ones a patch's height at a time.
+        let extra_rows = match form {
+            Form::Resident(resident) => 2 * (resident.steps - 1),
+            _ => (rows - 1).next_multiple_of(if recipe.separable { PATCH_ROWS } else { 2 }),
+        };
+        let [pitch, extra_rows] = [pitch, extra_rows].map(|size| size as u32);
+        Self { recipe, form, stage_size: [rows, columns], tile_width, pitch, extra_rows }
+    }
+}
+
+impl Program {
+    pub fn build(taps: &Taps, recipe: Recipe) -> (Vec<u8>, Self) {
+        let outline @ Outline { form, stage_size: [rows, columns], pitch, .. } =
+            Outline::new(taps, recipe);
+        let [height, width] = taps.size;
+        let count = height.div_ceil(rows) * width.div_ceil(columns);
+        let mut table = Table::new(taps, recipe, form, pitch as usize, count);
         let mut stages = Vec::new();
         for columns in pieces(width, columns).map(|range| Columns::new(range, &recipe)) {
             let factors = taps.factors().filter(|_| recipe.separable);
@@ -125,22 +148,7 @@ impl Program {
                 stages.push(Stage { top, extra_rows: rows.len() as u32 - 1, ..stage });
             }
         }
-
-        // Direct kernels read rows in pairs, separable ones a patch's height at a time.
-        let extra_rows = match form {
-            Form::Resident(resident) => 2 * (resident.steps - 1),
-            _ => (rows - 1).next_multiple_of(if recipe.separable { PATCH_ROWS } else { 2 }),
-        };
-        let [count, pitch, extra_rows] = [stages.len(), pitch, extra_rows].map(|size| size as u32);
-        let program = Self {
-            recipe,
-            form,
-            first_stage: stages[0],
-            stages: count,
-            tile_width,
-            pitch,
-            extra_rows,
-        };
+        let program = Self { outline, first_stage: stages[0], stages: count as u32 };
         (table.finish(&stages), program)
     }
 }

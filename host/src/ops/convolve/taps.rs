@@ -44,6 +44,12 @@ impl Taps {
         Self::from_factors(Factors { row: widen(row), column: widen(column) })
     }
 
+    /// Enough for planning, and quick to make at any size.
+    #[cfg(test)]
+    pub fn zeros(size: [usize; 2]) -> Self {
+        Self { size, ..Self::of_factors(&[0], &[0]) }
+    }
+
     fn from_factors(factors: Factors) -> Self {
         let Factors { row, column } = &factors;
         let ([row_up, row_down], [column_up, column_down]) = (weights(row), weights(column));

@@ -1,31 +1,51 @@
 //! From a checked job to one launch, or to two around an intermediate image.
 
-use super::{Filter, OPERATION, plan, taps::Order, unrolled::Unrolled};
+use super::{
+    plan,
+    taps::{Order, Weights},
+    unrolled::Unrolled,
+};
 use crate::{
-    ElementType, Method, Result, Stream, f16, ops::Job, runtime::Usage, tensor::RawTensor,
+    Method, Result, Stream, f16,
+    ops::{ImageShape, Job},
+    runtime::{Allocation, Usage},
 };
 use selvedge_device::{
     filter::{FIRST_TAPS, Format, Output, Params, separable},
     image::{Images, Source, Target},
 };
+use std::sync::Arc;
 
-impl Filter {
+/// Some taps, and how they are applied.
+#[derive(Clone, Copy)]
+pub(super) struct Pass<'a> {
+    pub weights: &'a Weights,
+    pub flipped: bool,
+    pub method: Method,
+    pub force_two_passes: bool,
+    pub gain: f32,
+    pub delta: f32,
+}
+
+impl Pass<'_> {
+    /// For sums that go to an intermediate image.
+    pub fn unscaled(self) -> Self {
+        Self { gain: 1.0, delta: 0.0, ..self }
+    }
+
     /// `formats` are the input's and the output's.
-    pub(super) fn launch(
-        &self,
-        stream: &Stream,
-        job: &Job<'_>,
-        formats: [Format; 2],
-    ) -> Result<()> {
-        let [height, width] = self.size();
-        let order = match self.taps.factors() {
+    pub fn launch(&self, stream: &Stream, job: &Job<'_>, formats: [Format; 2]) -> Result<()> {
+        let [height, width] = self.weights.taps.size();
+        // A separable kernel writes no narrower type than it reads.
+        let narrows = formats[1].bytes() < formats[0].bytes();
+        let order = match self.weights.taps.factors() {
             None => Order::Matrix,
-            Some(_) if self.stencil.method == Method::Direct => Order::Matrix,
+            Some(_) if self.method == Method::Direct => Order::Matrix,
             Some((row, _)) if self.force_two_passes => {
                 return self.launch_twice(stream, job, formats, row);
             }
             Some(([1.0], _)) if height > width => Order::Column,
-            Some((row, _)) if height > separable::MAX_HEIGHT as usize => {
+            Some((row, _)) if narrows || height > separable::MAX_HEIGHT as usize => {
                 return self.launch_twice(stream, job, formats, row);
             }
             Some(_) => Order::Factors,
@@ -40,38 +60,39 @@ impl Filter {
         [input, output]: [Format; 2],
         order: Order,
     ) -> Result<()> {
-        let flipped = self.stencil.flipped;
-        let table = self.tables.get(stream.device(), (order, flipped), || {
-            let taps = self.taps.table(order, flipped);
+        let Self { weights, flipped, gain, delta, .. } = *self;
+        let table = weights.tables.get(stream.device(), (order, flipped), || {
+            let taps = weights.taps.table(order, flipped);
             (bytemuck::cast_slice(&taps).to_vec(), taps)
         })?;
-        let size = order.keep(self.size(), 1);
-        let plan = plan::plan(job, order, size, [input, output], stream.device().info());
-        let (gain, delta) = if order == Order::Row { (1.0, 0.0) } else { (self.gain, self.delta) };
-        let fits_tile = order.is_direct() && plan.piece == size[1];
+        let size = order.keep(weights.taps.size(), 1);
+        let block = plan::Block::new(order, size, [input, output], job.shape.channels as u32);
+        let (geometry, tiling, strip_rows) = block.cover(job, stream.device().info());
+        let fits_tile = order.is_direct() && block.piece == size[1];
         let unrolled =
             fits_tile.then(|| Unrolled::new([input, output], size[0], &table.facts, gain));
         let (kernel, first_taps, gain) = match unrolled.flatten() {
             Some(Unrolled { kernel, taps, gain }) => (kernel, taps, gain),
-            None => (plan.kernel, [0.0; FIRST_TAPS], gain),
+            None => (block.kernel, [0.0; FIRST_TAPS], gain),
         };
         let params = Params {
             source: job.source,
             format: input,
             output: Output { target: job.target, format: output, gain, delta },
-            tiling: plan.tiling,
+            tiling,
+            row_elements: (job.shape.width * job.shape.channels) as i64,
             taps: table.memory.pointer(),
             size,
             reach: order.keep(job.reach, 0),
-            piece: plan.piece,
-            pitch: plan.pitch,
-            strip_rows: plan.strip_rows,
+            piece: block.piece,
+            pitch: block.pitch,
+            strip_rows,
             first_taps,
         };
         let accesses = [job.input, job.output, table.memory.access(Usage::Read)];
         // SAFETY: the job describes these views, each tile has one block, and the table and the
         // plan's shared memory are those of taps of this size.
-        unsafe { stream.launch(kernel, plan.geometry, &params, &accesses) }
+        unsafe { stream.launch(kernel, geometry, &params, &accesses) }
     }
 
     fn launch_twice(
@@ -81,33 +102,62 @@ impl Filter {
         [input, output]: [Format; 2],
         row_taps: &[f32],
     ) -> Result<()> {
-        let scratch =
-            RawTensor::uninitialized(stream, OPERATION, ElementType::F32, job.input.shape)?;
-        let scratch = scratch.view();
-        let Source { height, width, .. } = job.source;
-        let pixel_bytes = job.shape.channels as u32 * 4;
-        let row_stride = width * i64::from(pixel_bytes);
-        let image_bytes = height * row_stride;
-        let batch_strides = [job.batch[1] as i64 * image_bytes, image_bytes];
-        let images = Images { data: scratch.pointer(), row_stride, batch_strides };
-
-        let target = Target { images, rows: [0, height], bytes: [0, row_stride] };
-        let rows = Job { target, output: scratch.access(Usage::Write), ..*job };
-        self.launch_once(stream, &rows, [input, Format::F32], Order::Row)?;
+        let sums = Intermediate::new(stream, job, [job.source.height as usize, job.shape.width])?;
+        self.unscaled().launch_once(
+            stream,
+            &sums.written_by(job),
+            [input, Format::F32],
+            Order::Row,
+        )?;
 
         // A constant row above the image goes through the row taps like any other.
         let constant = widen(job.source.constant, input).map(|value| {
             let add = |sum: f32, tap: &f32| tap.mul_add(value, sum);
-            if self.stencil.flipped {
+            if self.flipped {
                 row_taps.iter().rev().fold(0.0, add)
             } else {
                 row_taps.iter().fold(0.0, add)
             }
         });
-        let source =
-            Source { images, pixel_bytes, constant: bytemuck::cast(constant), ..job.source };
-        let columns = Job { source, input: scratch.access(Usage::Read), ..*job };
+        let mut columns = sums.read_by(job);
+        columns.source.constant = bytemuck::cast(constant);
         self.launch_once(stream, &columns, [Format::F32, output], Order::Column)
+    }
+}
+
+/// Dense `f32` images, between two launches of a job.
+pub(super) struct Intermediate {
+    memory: Arc<Allocation>,
+    images: Images,
+    shape: ImageShape,
+}
+
+impl Intermediate {
+    pub fn new(stream: &Stream, job: &Job<'_>, [height, width]: [usize; 2]) -> Result<Self> {
+        let row_bytes = width.saturating_mul(job.shape.channels * size_of::<f32>());
+        let image_bytes = row_bytes.saturating_mul(height);
+        let [outer, inner] = job.batch.map(|len| len as usize);
+        let memory = stream.allocate(image_bytes.saturating_mul(outer * inner))?;
+        let batch_strides = [inner * image_bytes, image_bytes].map(|bytes| bytes as i64);
+        let images = Images { data: memory.pointer(), row_stride: row_bytes as i64, batch_strides };
+        Ok(Self { memory, images, shape: ImageShape { height, width, ..job.shape } })
+    }
+
+    /// The job, with all of these in place of its output.
+    pub fn written_by<'a>(&'a self, job: &Job<'a>) -> Job<'a> {
+        let Self { images, shape, .. } = *self;
+        let target =
+            Target { images, rows: [0, shape.height as i64], bytes: [0, images.row_stride] };
+        Job { target, shape, output: self.memory.access(Usage::Write), ..*job }
+    }
+
+    /// The job, with these in place of its input.
+    pub fn read_by<'a>(&'a self, job: &Job<'a>) -> Job<'a> {
+        let Self { images, shape, .. } = *self;
+        let [height, width] = [shape.height, shape.width].map(|len| len as i64);
+        let pixel_bytes = (shape.channels * size_of::<f32>()) as u32;
+        let source = Source { images, height, width, pixel_bytes, ..job.source };
+        Job { source, input: self.memory.access(Usage::Read), ..*job }
     }
 }
 

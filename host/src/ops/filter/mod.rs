@@ -1,5 +1,6 @@
 //! Filters with `f32` taps.
 
+mod derivative;
 mod launch;
 mod named;
 mod plan;
@@ -9,10 +10,12 @@ mod unrolled;
 use super::{Dyadic, Stencil, stencil_options};
 use crate::{
     Element, ElementType, Error, Method, Result, Stream, Tensor, TensorSpan, TensorView, f16,
-    runtime::TableCache, tensor::RawView,
+    tensor::RawView,
 };
+use derivative::Derivative;
+use launch::Pass;
 use std::sync::Arc;
-use taps::{Order, Taps};
+use taps::{Taps, Weights};
 
 const OPERATION: &str = "Filter";
 
@@ -36,13 +39,12 @@ const OPERATION: &str = "Filter";
 #[derive(Clone, Debug)]
 pub struct Filter {
     stencil: Stencil,
-    taps: Arc<Taps>,
+    weights: Arc<Weights>,
     dyadic: Option<Arc<Dyadic>>,
+    derivative: Option<Arc<Derivative>>,
     gain: f32,
     delta: f32,
     force_two_passes: bool,
-    /// By order, and whether the taps are flipped. Each keeps a copy on the host.
-    tables: Arc<TableCache<(Order, bool), Vec<f32>>>,
 }
 
 /// An element type that a [`Filter`] can produce from an image of `T`. The trait is sealed.
@@ -109,13 +111,24 @@ impl Filter {
         };
         Self {
             stencil,
-            taps: Arc::new(taps),
+            weights: Arc::new(Weights::new(taps)),
             dyadic: dyadic.map(Arc::new),
+            derivative: None,
             gain: 1.0,
             delta: 0.0,
             force_two_passes: false,
-            tables: Arc::default(),
         }
+    }
+
+    /// For taps that are the convolution of these two.
+    fn with_derivative(mut self, differences: Taps, blur: Taps) -> Self {
+        self.derivative = Some(Arc::new(Derivative::new(&self.weights.taps, differences, blur)));
+        self
+    }
+
+    /// Only the integer kernels' tables depend on the anchor.
+    fn unshare_anchored_tables(&mut self) {
+        self.dyadic = self.dyadic.as_ref().map(|dyadic| Arc::new(dyadic.without_tables()));
     }
 
     /// Multiplies each sum, as the `scale` of OpenCV's derivatives does. The default is 1.
@@ -145,14 +158,15 @@ impl Filter {
     /// The vertical and the horizontal taps, if it was made from those or from a single row or
     /// column. A matrix is never factored, since rounding would change its taps.
     pub fn factors(&self) -> Option<(&[f32], &[f32])> {
-        self.taps.factors().map(|(row, column)| (column, row))
+        self.weights.taps.factors().map(|(row, column)| (column, row))
     }
 
     /// Filters `input` into `output`, which has the same shape.
     ///
     /// With dense rows this is one launch, at any pitch and alignment, and takes no device memory
     /// but a table of the taps. Other layouts go through a dense copy. Separable taps of more than
-    /// 81 rows take two launches and an intermediate image, of 4 bytes for each element.
+    /// 81 rows take two launches and an intermediate image, of 4 bytes for each element. Large
+    /// [`sobel`](Self::sobel) and [`laplacian`](Self::laplacian) filters take one or two such images.
     ///
     /// # Errors
     /// [`Shape`](Error::Shape) if the input is no image in the layout named, or the output's shape
@@ -188,7 +202,7 @@ impl Filter {
         check_finite("gain", &[self.gain])?;
         check_finite("delta", &[self.delta])?;
         self.stencil.check_method(self.factors().is_some())?;
-        if self.stencil.method == Method::Direct && !self.taps.has_finite_matrix() {
+        if self.stencil.method == Method::Direct && !self.weights.taps.has_finite_matrix() {
             let needs = "Auto or Separable, since a product of the factors is past f32";
             return Err(Error::argument(OPERATION, "method", "Direct", needs));
         }
@@ -197,11 +211,16 @@ impl Filter {
         let sums_are_whole = input.element == ElementType::U8 && self.delta == 0.0;
         let is_free = self.stencil.method == Method::Auto && !self.force_two_passes;
         let dyadic = self.dyadic.as_ref().filter(|_| sums_are_whole && is_free);
-        let (element, flipped) = (output.element, self.stencil.flipped);
+        let Self { gain, delta, force_two_passes, .. } = *self;
+        let (flipped, method) = (self.stencil.flipped, self.stencil.method);
+        let pass = Pass { weights: &self.weights, flipped, method, force_two_passes, gain, delta };
+        let derivative =
+            self.derivative.as_ref().filter(|parts| parts.is_needed(formats[0], method));
         self.stencil.run(stream, input, output, &|job| {
             dyadic
-                .and_then(|dyadic| dyadic.launch(stream, job, element, flipped, self.gain))
-                .unwrap_or_else(|| self.launch(stream, job, formats))
+                .and_then(|dyadic| dyadic.launch(stream, job, output.element, flipped, gain))
+                .or_else(|| Some(derivative?.launch(stream, job, formats, pass)))
+                .unwrap_or_else(|| pass.launch(stream, job, formats))
         })
     }
 }

@@ -1,6 +1,6 @@
 //! The named filters, with OpenCV's taps.
 
-use super::{Filter, OPERATION};
+use super::{Filter, OPERATION, taps::Taps};
 use crate::{Element, ElementType, Error, Result, ops::MAX_SEPARABLE_TAPS};
 use std::fmt::Debug;
 
@@ -39,7 +39,8 @@ impl Filter {
     }
 
     /// Sobel's derivative of `order`, which is `[vertical, horizontal]`, over `size` by `size`
-    /// pixels. Size 1 takes three taps along a derivative, and does not smooth.
+    /// pixels. Size 1 takes three taps along a derivative, and does not smooth. A flat image gives
+    /// exactly 0 at every size, for integer pixels.
     ///
     /// # Errors
     /// [`Argument`](Error::Argument) unless the size is odd and at most 31, and the orders are below
@@ -51,7 +52,14 @@ impl Filter {
                 format!("at most {} along each axis, and not 0 along both", size.max(3) - 1);
             return Err(Error::argument(OPERATION, "order", format!("{order:?}"), needs));
         }
-        separable(order.map(|order| derivative(order, if order > 0 { size.max(3) } else { size })))
+        let lens = order.map(|order| if order > 0 { size.max(3) } else { size });
+        // Two differences along an axis are enough to cancel a flat image or a ramp.
+        let first = order.map(|order| order.min(2));
+        let rest =
+            [0, 1].map(|axis| derivative(order[axis] - first[axis], lens[axis] - first[axis]));
+        let differences = factors(first.map(|order| derivative(order, order + 1)));
+        let whole = separable([0, 1].map(|axis| derivative(order[axis], lens[axis])))?;
+        Ok(whole.with_derivative(differences, factors(rest)))
     }
 
     /// Scharr's 3x3 first derivative. `order` is `[0, 1]` along the rows, or `[1, 0]` down the
@@ -73,7 +81,8 @@ impl Filter {
         )
     }
 
-    /// The sum of Sobel's second derivatives along both axes. Size 1 is `0 1 0; 1 -4 1; 0 1 0`.
+    /// The sum of Sobel's second derivatives along both axes. Size 1 is `0 1 0; 1 -4 1; 0 1 0`. A
+    /// flat image gives exactly 0 at every size, for integer pixels.
     ///
     /// # Errors
     /// [`Argument`](Error::Argument) unless the size is odd and at most 31.
@@ -84,14 +93,29 @@ impl Filter {
         let smooth = if size == 1 { vec![0.0, 1.0, 0.0] } else { derivative(0, len) };
         let tap = |y: usize, x: usize| (second[y] * smooth[x] + smooth[y] * second[x]) as f32;
         let taps: Vec<f32> = (0..len * len).map(|i| tap(i / len, i % len)).collect();
-        Self::from_slice(&taps, [len, len])
+        let whole = Self::from_slice(&taps, [len, len])?;
+        if size <= 3 {
+            return Ok(whole);
+        }
+        let smallest = Taps::of_matrix(&[2.0, 0.0, 2.0, 0.0, -8.0, 0.0, 2.0, 0.0, 2.0], [3, 3]);
+        Ok(whole.with_derivative(smallest, factors([(); 2].map(|()| derivative(0, size - 2)))))
     }
 }
 
 /// From the vertical and the horizontal taps.
 fn separable(taps: [Vec<f64>; 2]) -> Result<Filter> {
-    let [column, row] = taps.map(|line| line.iter().map(|&tap| tap as f32).collect::<Vec<_>>());
+    let [column, row] = taps.map(narrowed);
     Filter::separable(column, row)
+}
+
+/// From the vertical and the horizontal taps.
+fn factors(taps: [Vec<f64>; 2]) -> Taps {
+    let [column, row] = taps.map(narrowed);
+    Taps::Factors { row, column }
+}
+
+fn narrowed(taps: Vec<f64>) -> Vec<f32> {
+    taps.into_iter().map(|tap| tap as f32).collect()
 }
 
 /// A size of 0 spans `sigmas` times the sigma.

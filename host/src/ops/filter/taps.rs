@@ -1,6 +1,21 @@
 //! A filter's taps, and the tables in which the kernels read them.
 
+use crate::runtime::TableCache;
 use selvedge_device::filter::direct;
+
+/// Taps, with the tables that have been made of them.
+#[derive(Debug)]
+pub(super) struct Weights {
+    pub taps: Taps,
+    /// By order, and whether the taps are flipped. Each keeps a copy on the host.
+    pub tables: TableCache<(Order, bool), Vec<f32>>,
+}
+
+impl Weights {
+    pub fn new(taps: Taps) -> Self {
+        Self { taps, tables: TableCache::default() }
+    }
+}
 
 #[derive(Debug)]
 pub(super) enum Taps {
@@ -46,6 +61,14 @@ impl Taps {
         }
     }
 
+    /// Height and width.
+    pub fn size(&self) -> [usize; 2] {
+        match self {
+            Self::Matrix { taps, width } => [taps.len() / width, *width],
+            Self::Factors { row, column } => [column.len(), row.len()],
+        }
+    }
+
     pub fn factors(&self) -> Option<(&[f32], &[f32])> {
         match self {
             Self::Matrix { .. } => None,
@@ -66,7 +89,7 @@ impl Taps {
         let (row, column) = match self {
             Self::Matrix { taps, width } => {
                 let taps = turned(taps);
-                return banded([taps.len() / width, *width], |y, x| taps[y * width + x]);
+                return banded(self.size(), |y, x| taps[y * width + x]);
             }
             Self::Factors { row, column } => (turned(row), turned(column)),
         };

@@ -105,7 +105,7 @@ impl<'a> Staged<'a> {
             }
         };
         let axes = Joint::new(views.each_ref(), rank);
-        Ok(Batch { element: views[2].element, sizes, lines, axes, views })
+        Ok(Batch { element: views[0].element, output: views[2].element, sizes, lines, axes, views })
     }
 
     /// Moves the results to the output, if they are not there already.
@@ -126,7 +126,10 @@ fn without_repeats(view: RawView<'_>) -> RawView<'_> {
 
 /// A batch of products whose results' lines are rows. Arrays go left, right, result.
 pub(super) struct Batch<'a> {
+    /// Of the operands.
     pub element: ElementType,
+    /// The same, or `f32` for cuBLAS.
+    pub output: ElementType,
     /// The rows, the columns and the depth.
     pub sizes: [usize; 3],
     pub lines: [Lines; 3],

@@ -2,34 +2,73 @@
 
 use super::batch::{Batch, Lines, MAX_BATCH};
 use crate::{
-    Result, Stream,
+    ElementType, Result, Stream,
     blas::{GemmCall, MAX_SIZE, Matrices, Order, Scaling},
     tensor::Joint,
 };
+use std::ops::Range;
 
-pub(super) fn run(stream: &Stream, batch: &Batch<'_>, scaling: Scaling) -> Result<()> {
+/// cuBLAS takes sides up to 2^31 - 1, but near that it fails or hangs. Longer ones go in pieces.
+pub(super) const LONGEST_SIDE: usize = 1 << 30;
+
+/// No call has a side above `longest`.
+pub(super) fn run(
+    stream: &Stream,
+    batch: &Batch<'_>,
+    scaling: Scaling,
+    longest: usize,
+) -> Result<()> {
     let (mut axes, mut sizes, mut lines) = (batch.axes, batch.sizes, batch.lines);
-    let element = batch.element.size();
-    while stack_rows(&mut axes, &mut sizes[0], &mut lines, element) {}
-    let [m, n, k] = sizes;
+    let types = [batch.element, batch.element, batch.output];
+    while stack_rows(&mut axes, &mut sizes[0], &mut lines, types.map(ElementType::size)) {}
 
     axes.for_each_part(MAX_BATCH, &mut |mut part| {
         // A call takes one batch axis. The longest leaves the fewest calls.
-        let longest = (0..part.axes().len()).max_by_key(|&axis| part.axes()[axis].0);
-        let (count, strides) = longest.map_or((1, [0; 3]), |axis| part.remove(axis));
+        let axis = (0..part.axes().len()).max_by_key(|&axis| part.axes()[axis].0);
+        let (count, strides) = axis.map_or((1, [0; 3]), |axis| part.remove(axis));
         part.for_each_part(1, &mut |position| {
-            // cuBLAS sees each row-major matrix as its transpose, so it gets the operands swapped.
-            let operands = [1, 0, 2].map(|index| Matrices {
-                address: position.addresses[index],
-                order: if lines[index].are_rows { Order::ColumnMajor } else { Order::RowMajor },
-                leading: lines[index].stride,
-                stride: strides[index] as usize / element,
-            });
-            let call = GemmCall::new(batch.element, [n, m, k], count, operands, scaling)?;
-            // SAFETY: these are matrices of the batch's views, and its results come from a span.
-            unsafe { stream.blas_gemm(call, batch.accesses(scaling.beta)) }
+            pieces(sizes, longest).try_for_each(|[rows, columns, terms]| {
+                let blocks = [[&rows, &terms], [&terms, &columns], [&rows, &columns]];
+                // cuBLAS sees each row-major matrix as its transpose, so the operands swap.
+                let operands = [1, 0, 2].map(|index| {
+                    let (first, stride) = (position.addresses[index], strides[index] as usize);
+                    block(first, stride, lines[index], types[index].size(), blocks[index])
+                });
+                let beta = if terms.start == 0 { scaling.beta } else { 1.0 };
+                let (sizes, scaling) =
+                    ([columns.len(), rows.len(), terms.len()], Scaling { beta, ..scaling });
+                let call =
+                    GemmCall::new([batch.element, batch.output], sizes, count, operands, scaling)?;
+                // SAFETY: these are matrices of the batch's views, and its results come from a span.
+                unsafe { stream.blas_gemm(call, batch.accesses(beta)) }
+            })
         })
     })
+}
+
+/// The rows, columns and terms of each piece of a product.
+fn pieces(sizes: [usize; 3], longest: usize) -> impl Iterator<Item = [Range<usize>; 3]> {
+    let [across_m, across_n, across_k] = sizes.map(|size| size.div_ceil(longest));
+    (0..across_m * across_n * across_k).map(move |number| {
+        let place = [number / across_k / across_n, number / across_k % across_n, number % across_k];
+        [0, 1, 2].map(|side| place[side] * longest..sizes[side].min((place[side] + 1) * longest))
+    })
+}
+
+/// Some rows and columns of matrices that start at `first` and lie `stride` bytes apart.
+fn block(
+    first: u64,
+    stride: usize,
+    lines: Lines,
+    element: usize,
+    [rows, columns]: [&Range<usize>; 2],
+) -> Matrices {
+    let (order, line, within) = match lines.are_rows {
+        true => (Order::ColumnMajor, rows.start, columns.start),
+        false => (Order::RowMajor, columns.start, rows.start),
+    };
+    let address = first + ((line * lines.stride + within) * element) as u64;
+    Matrices { address, order, leading: lines.stride, stride: stride / element }
 }
 
 /// Where a batch axis repeats the right operand and merely continues the rows of the other two, as
@@ -38,12 +77,12 @@ fn stack_rows(
     axes: &mut Joint<3>,
     rows: &mut usize,
     lines: &mut [Lines; 3],
-    element: usize,
+    elements: [usize; 3],
 ) -> bool {
     if !lines[0].are_rows {
         return false;
     }
-    let next_row = |index: usize| (lines[index].stride * *rows * element) as i64;
+    let next_row = |index: usize| (lines[index].stride * *rows * elements[index]) as i64;
     let continues = |&(len, strides): &(usize, [i64; 3])| {
         strides == [next_row(0), 0, next_row(2)] && len.saturating_mul(*rows) <= MAX_SIZE
     };

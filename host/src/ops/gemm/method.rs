@@ -3,7 +3,7 @@
 use crate::{ElementType, runtime::Kernel};
 use selvedge_device::{
     arch::WARP,
-    gemm::{FRAGMENT, MMA_BLOCKS, PRODUCTS_PER_WARP, Params, kernels::*, resident_blocks},
+    gemm::{FRAGMENT, PRODUCTS_PER_WARP, Params, kernels::*},
 };
 
 const TILES: [[usize; 2]; 5] = [[4, 4], [3, 3], [2, 2], [1, 4], [1, 1]];
@@ -53,14 +53,6 @@ impl Method {
                 (n.div_ceil(columns), m.div_ceil(rows) * n.div_ceil(columns))
             }
             Self::TensorCores => (1, WARP as usize / PRODUCTS_PER_WARP),
-        }
-    }
-
-    /// The blocks that a multiprocessor has registers for.
-    pub(super) fn resident_blocks(self, element: ElementType) -> usize {
-        match self {
-            Self::Tiles([rows, columns]) => resident_blocks(rows * columns, element.size()),
-            Self::TensorCores => MMA_BLOCKS,
         }
     }
 

@@ -8,7 +8,9 @@ mod shapes;
 mod tiny;
 
 use crate::{
-    Float, Result, Stream, Tensor, TensorSpan, TensorView, blas::Scaling, tensor::RawView,
+    ElementType, Float, Result, Stream, Tensor, TensorSpan, TensorView,
+    blas::Scaling,
+    tensor::{RawTensor, RawView},
 };
 use batch::Staged;
 use method::Method;
@@ -48,6 +50,8 @@ pub struct Gemm {
 pub enum GemmVariant {
     /// cuBLAS.
     Library,
+    /// The same in several calls, as if the sides were huge.
+    LibraryInPieces,
     /// A kernel of this crate.
     Tiny(Method),
 }
@@ -56,7 +60,7 @@ pub enum GemmVariant {
 impl GemmVariant {
     /// Every variant.
     pub fn all() -> impl Iterator<Item = Self> {
-        Method::all().map(Self::Tiny).chain([Self::Library])
+        Method::all().map(Self::Tiny).chain([Self::Library, Self::LibraryInPieces])
     }
 }
 
@@ -122,7 +126,7 @@ impl Gemm {
         self.execute(stream, &product, self.beta.unwrap_or(0.0), None, output.into().raw)
     }
 
-    /// Gives `alpha * a * b` as a new dense tensor.
+    /// Gives `alpha * a * b` as a new dense tensor. There is nothing to add, so `beta` is ignored.
     ///
     /// # Errors
     /// As [`run`](Self::run).
@@ -194,16 +198,28 @@ impl Gemm {
         }
 
         let tiny = product.sizes().iter().all(|&size| size <= tiny::MAX_SIDE)
-            && self.variant != Some(GemmVariant::Library);
+            && matches!(self.variant, None | Some(GemmVariant::Tiny(_)));
         if !tiny {
             stream.prepare_blas()?;
         }
         let old = (beta != 0.0).then(|| bias.unwrap_or(output));
+        let longest = match self.variant {
+            Some(GemmVariant::LibraryInPieces) => 5,
+            _ => library::LONGEST_SIDE,
+        };
+        // Half-precision sums that take several calls stay in `f32` until the last.
+        if product.depth() > longest && output.element.size() < 4 {
+            let sums =
+                RawTensor::uninitialized(stream, "Gemm", ElementType::F32, output.layout.shape())?;
+            old.map_or(Ok(()), |old| stream.cast_raw(old, sums.view()))?;
+            self.execute(stream, product, beta, None, sums.view())?;
+            return stream.cast_raw(sums.view(), output);
+        }
         let staged = Staged::new(stream, product, output, tiny)?;
         let batch = staged.batch(stream, old)?;
         let scaling = Scaling { alpha, beta, allow_tf32: self.allow_tf32 };
         match self.variant {
-            _ if !tiny => library::run(stream, &batch, scaling)?,
+            _ if !tiny => library::run(stream, &batch, scaling, longest)?,
             Some(GemmVariant::Tiny(method)) => tiny::run(stream, &batch, scaling, Some(method))?,
             _ => tiny::run(stream, &batch, scaling, None)?,
         }

@@ -5,7 +5,12 @@ use super::{
     method::Method,
     panel::{Operand, Role},
 };
-use crate::{DeviceInfo, Result, Stream, blas::Scaling, runtime::Geometry, tensor::Joint};
+use crate::{
+    DeviceInfo, Result, Stream,
+    blas::Scaling,
+    runtime::{Geometry, Kernel},
+    tensor::Joint,
+};
 use selvedge_device::{
     gemm::{Factor, PRODUCTS_PER_WARP, Params, THREADS},
     walk::{Divisor, Walk},
@@ -56,7 +61,7 @@ fn plan(
     let [m, n, k] = batch.sizes;
     let (tiles_across, tiles) = method.threads_per_product(batch.sizes);
     let product_bytes: usize = panels.iter().map(|panel| panel.matrix_pitch as usize).sum();
-    let fit = slice_bytes(method.resident_blocks(batch.element), device) / product_bytes.max(1);
+    let fit = slice_bytes(method.kernel(batch.element, batch.sizes), device) / product_bytes.max(1);
     let fair_share = (len * axes.len()).div_ceil(2 * device.multiprocessors as usize);
     let slice = slice_len(fit, fair_share, tiles).min(len);
     let held = if method == Method::TensorCores {
@@ -95,9 +100,13 @@ fn plan(
 
 /// A block's share of a multiprocessor's shared memory. As many blocks as the registers allow run
 /// there together, so that one's loads overlap another's arithmetic.
-fn slice_bytes(resident_blocks: usize, device: &DeviceInfo) -> usize {
-    const OVERHEAD: usize = 2 << 10;
-    (device.shared_bytes as usize / resident_blocks - OVERHEAD).max(22 << 10)
+fn slice_bytes(kernel: &Kernel<Params>, device: &DeviceInfo) -> usize {
+    // For what tiles read beyond each operand's last matrix.
+    const SLACK: u32 = 1 << 10;
+    let multiprocessor = &device.multiprocessor;
+    let share =
+        multiprocessor.shared_bytes / multiprocessor.resident_blocks(&kernel.entry, THREADS, 0);
+    (share - multiprocessor.reserved_bytes - SLACK).max(22 << 10) as usize
 }
 
 /// As many products as fit and leave work for the other multiprocessors, in whole rounds of the

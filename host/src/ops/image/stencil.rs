@@ -40,6 +40,7 @@ pub(crate) struct Stencil {
 pub(crate) struct Job<'a> {
     pub source: Source,
     pub target: Target,
+    /// Of each output image.
     pub shape: ImageShape,
     /// The lengths of the outer and the inner batch axis.
     pub batch: [u64; 2],
@@ -236,8 +237,9 @@ impl Stencil {
     }
 }
 
-/// The options of a filter that has a `stencil` field. Clones share their table of taps, so its key
-/// must hold every option that its contents depend on.
+/// The options of a filter that has a `stencil` field. Clones share their tables of taps, so the key
+/// must hold every option that the contents depend on. Anchors are too many to keep a table for
+/// each, so a new one calls the filter's `unshare_anchored_tables`.
 macro_rules! stencil_options {
     () => {
         /// How the image continues past its edges. The default is [`Reflect101`](crate::Border::Reflect101).
@@ -258,7 +260,9 @@ macro_rules! stencil_options {
         /// `[height / 2, width / 2]`.
         #[must_use]
         pub fn anchor(mut self, anchor: [usize; 2]) -> Self {
-            self.stencil.anchor = Some(anchor);
+            if self.stencil.anchor.replace(anchor) != Some(anchor) {
+                self.unshare_anchored_tables();
+            }
             self
         }
 

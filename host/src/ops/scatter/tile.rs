@@ -72,7 +72,7 @@ fn params(job: &Job<'_>, tiling: &Tiling) -> Tiles {
         updates: view(UPDATE, &tiling.along),
         data: view(DATA, &target),
         out: view(OUT, &target),
-        lines: lines.len as u64,
+        lines: lines.len as u32,
         count: tiling.along.len as u32,
         piece: tiling.piece as u32,
         pieces: Divisor::new(tiling.pieces() as u32),

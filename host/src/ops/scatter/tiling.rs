@@ -4,8 +4,11 @@ use super::{
     job::Problem,
     space::{Axis, OUT},
 };
-use crate::{DeviceInfo, runtime::Geometry};
-use selvedge_device::scatter::{ORDERED_BATCH, TILE_BATCH};
+use crate::{
+    DeviceInfo,
+    runtime::{Geometry, Multiprocessor},
+};
+use selvedge_device::scatter::{ORDERED_BATCH, TILE_BATCH, kernels};
 
 const WARP: usize = 32;
 /// A tile this small leaves room for several blocks, so that one loads while another updates.
@@ -14,7 +17,7 @@ const PREFERRED_BYTES: usize = 32 << 10;
 /// Ordered tiles are planned for one fixed machine, so that results do not depend on the card.
 mod nominal {
     pub const MULTIPROCESSORS: usize = 132;
-    pub const SHARED_BYTES: usize = 228 << 10;
+    pub const MULTIPROCESSOR: super::Multiprocessor = super::Multiprocessor::HOPPER;
     pub const TILE_BYTES: usize = 96 << 10;
 }
 
@@ -87,8 +90,7 @@ impl Tiling {
         let sector = if tiling.across { WARP / problem.element.size() } else { 1 };
         let room = (sector * tiling.line_bytes).clamp(PREFERRED_BYTES, limit);
         tiling.lines_in_tile = tiling.lines_for(256, TILE_BATCH, room);
-        let blocks = limit / tiling.bytes();
-        let threads = match blocks {
+        let threads = match tiling.resident_with(256, device) {
             1 => 1024,
             2 | 3 => 512,
             _ => 256,
@@ -172,11 +174,16 @@ impl Tiling {
 
     /// The blocks that share a multiprocessor.
     fn resident(&self, device: &DeviceInfo) -> usize {
-        let (by_registers, shared) = match self.ordered {
-            true => (16, nominal::SHARED_BYTES),
-            false => (1024 / self.geometry().threads as usize, device.shared_bytes as usize + 1024),
+        self.resident_with(self.geometry().threads, device)
+    }
+
+    /// The same, if each had this many threads. A strategy's kernels all have one launch bound.
+    fn resident_with(&self, threads: u32, device: &DeviceInfo) -> usize {
+        let (multiprocessor, kernel) = match self.ordered {
+            true => (nominal::MULTIPROCESSOR, &kernels::scatter_ordered_f32),
+            false => (device.multiprocessor, &kernels::scatter_tile_f32),
         };
-        by_registers.min(shared / (self.bytes() + 1024))
+        multiprocessor.resident_blocks(&kernel.entry, threads, self.bytes() as u32) as usize
     }
 
     /// Roughly how long ordered tiles take.

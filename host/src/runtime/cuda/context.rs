@@ -1,7 +1,7 @@
 //! A GPU's primary context, which other libraries in the process share.
 
 use super::driver::{call, has_code};
-use crate::{DeviceInfo, Error, Result};
+use crate::{DeviceInfo, Error, Result, runtime::Multiprocessor};
 use cust::sys::{self, CUdevice_attribute as Attribute, CUresult};
 use std::{ffi::CStr, ptr};
 
@@ -41,14 +41,19 @@ impl Context {
         }
         let mut raw = ptr::null_mut();
         // SAFETY: the driver is initialised, and the out pointer is valid.
-        unsafe { call!(cuDevicePrimaryCtxRetain(&mut raw, device))? };
+        let retained = unsafe { call!(cuDevicePrimaryCtxRetain(&mut raw, device)) };
+        retained.map_err(|error| super::explain(&info, error, 0))?;
         Ok((Self { device, raw }, info))
     }
 
+    /// A fractional vGPU has none, nor has a card in Windows' TCC mode.
+    pub fn has_memory_pools(&self) -> Result<bool> {
+        Ok(attribute(self.device, Attribute::CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED)? != 0)
+    }
+
     /// # Safety
-    /// The stream is live.
+    /// The stream is live. The context must be bound.
     pub unsafe fn owns(&self, stream: sys::CUstream) -> Result<bool> {
-        let _bound = self.bind()?;
         let mut owner = ptr::null_mut();
         // SAFETY: the caller's promise, and the out pointer is valid.
         unsafe { call!(cuStreamGetCtx(stream, &mut owner))? };
@@ -99,6 +104,12 @@ fn device_count() -> Result<usize> {
     }
 }
 
+fn attribute(device: sys::CUdevice, attribute: Attribute) -> Result<u32> {
+    let mut value = 0;
+    // SAFETY: the device exists, and the out pointer is valid.
+    unsafe { call!(cuDeviceGetAttribute(&mut value, attribute, device)) }.map(|()| value as u32)
+}
+
 fn describe(ordinal: usize) -> Result<(sys::CUdevice, DeviceInfo)> {
     let (mut device, mut name, mut memory_bytes) = (0, [0u8; 256], 0);
     // SAFETY: the driver is initialised, the out pointers are valid, and the name's length is right.
@@ -107,11 +118,7 @@ fn describe(ordinal: usize) -> Result<(sys::CUdevice, DeviceInfo)> {
         call!(cuDeviceGetName(name.as_mut_ptr().cast(), name.len() as i32 - 1, device))?;
         call!(cuDeviceTotalMem_v2(&mut memory_bytes, device))?;
     }
-    let attribute = |attribute: Attribute| {
-        let mut value = 0;
-        // SAFETY: the device exists, and the out pointer is valid.
-        unsafe { call!(cuDeviceGetAttribute(&mut value, attribute, device)) }.map(|()| value as u32)
-    };
+    let attribute = |name| attribute(device, name);
     let info = DeviceInfo {
         ordinal: Some(ordinal),
         name: CStr::from_bytes_until_nul(&name).unwrap_or_default().to_string_lossy().into_owned(),
@@ -121,6 +128,16 @@ fn describe(ordinal: usize) -> Result<(sys::CUdevice, DeviceInfo)> {
             attribute(Attribute::CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)?,
         ),
         multiprocessors: attribute(Attribute::CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)?,
+        multiprocessor: Multiprocessor {
+            shared_bytes: attribute(
+                Attribute::CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_MULTIPROCESSOR,
+            )?,
+            reserved_bytes: attribute(
+                Attribute::CU_DEVICE_ATTRIBUTE_RESERVED_SHARED_MEMORY_PER_BLOCK,
+            )?,
+            threads: attribute(Attribute::CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR)?,
+            blocks: attribute(Attribute::CU_DEVICE_ATTRIBUTE_MAX_BLOCKS_PER_MULTIPROCESSOR)?,
+        },
         shared_bytes: attribute(Attribute::CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN)?,
         l2_bytes: attribute(Attribute::CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE)?.into(),
     };

@@ -64,8 +64,38 @@ pub(super) fn error(call: &'static str, code: u32) -> Error {
         call,
         code,
         name: name.unwrap_or_else(|| "an unknown error".into()),
-        log: String::new(),
+        log: remedy(code).into(),
     }
+}
+
+/// For the statuses that mean a driver which is too old or wrongly installed. Some are newer than
+/// `cust`'s names for them.
+fn remedy(code: u32) -> &'static str {
+    match code {
+        34 => {
+            "the libcuda that was loaded is the toolkit's stub. Take its folder off the library path"
+        }
+        // Insufficient driver, call requires newer driver, and unsupported PTX version.
+        35 | 36 | 222 => "update the NVIDIA driver to release 530 (CUDA 12.1) or later",
+        // System driver mismatch, and forward compatibility not supported.
+        803 | 804 => {
+            "libcuda does not match the driver's kernel module. Restart after a driver update, or remove a `cuda-compat` package"
+        }
+        _ => "",
+    }
+}
+
+/// The newest CUDA that the driver supports, as major and minor.
+pub(super) fn version() -> (u32, u32) {
+    let mut version = 0;
+    // SAFETY: the out pointer is valid.
+    let _ = unsafe { call!(cuDriverGetVersion(&mut version)) };
+    (version as u32 / 1000, version as u32 % 1000 / 10)
+}
+
+pub(super) fn is_out_of_memory(error: &Error) -> bool {
+    // cuBLAS has statuses of its own, and none is 2.
+    has_code(error, sys::CUresult::CUDA_ERROR_OUT_OF_MEMORY)
 }
 
 /// Whether the driver failed with this status.

@@ -45,7 +45,7 @@ impl Graphs for Cuda {
             for step in steps {
                 last = Some(self.add(template.0, last.as_slice(), step)?);
             }
-            call!(cuGraphInstantiateWithFlags(&mut graph, template.0, 0))?;
+            self.checked(call!(cuGraphInstantiateWithFlags(&mut graph, template.0, 0)))?;
         }
         Ok(RawGraph(graph.expose_provenance()))
     }
@@ -53,7 +53,9 @@ impl Graphs for Cuda {
     unsafe fn replay(&self, stream: RawStream, graph: RawGraph) -> Result<()> {
         let _bound = self.context.bind()?;
         // SAFETY: the caller's promise.
-        unsafe { call!(cuGraphLaunch(ptr::with_exposed_provenance_mut(graph.0), handle(stream))) }
+        self.checked(unsafe {
+            call!(cuGraphLaunch(ptr::with_exposed_provenance_mut(graph.0), handle(stream)))
+        })
     }
 
     unsafe fn destroy(&self, graph: RawGraph) {

@@ -1,9 +1,11 @@
 //! The CUDA back end. Each method binds the context for its own duration.
 
+mod cache;
 mod context;
 mod driver;
 mod graph;
 mod module;
+mod pool;
 
 use super::{
     DeviceInfo,
@@ -11,16 +13,18 @@ use super::{
     ptx,
 };
 use crate::{Error, Result};
+use cache::Cache;
 use context::Context;
 pub(super) use context::list;
 use cust::sys::{self, CUresult};
-use driver::{call, has_code};
+use driver::{call, has_code, is_out_of_memory};
 use module::Module;
 #[cfg(feature = "internals")]
 pub use module::compile_ptx;
+use pool::Pool;
 use selvedge_device::{arch::Global, kernel::Entry};
 use std::{
-    ptr,
+    env, ptr,
     sync::{
         Mutex, OnceLock,
         atomic::{AtomicU32, Ordering},
@@ -28,15 +32,32 @@ use std::{
     time::Duration,
 };
 
-/// The pool keeps this share of the card's memory across waits, so that scratch costs no mapping.
-const POOL_KEEPS_ONE_IN: u64 = 4;
+/// This share of the card's memory is kept across waits, so that scratch costs no mapping.
+const KEEPS_ONE_IN: u64 = 4;
 
 const PER_THREAD_STREAM: RawStream = RawStream(2);
 
+/// Where device memory comes from. The context is bound for each method, and `allocate`, `free`,
+/// `bytes_in_use` and `release_unused` are those of [`Backend`].
+trait Allocator: Send + Sync {
+    fn allocate(&self, cuda: &Cuda, stream: RawStream, bytes: usize) -> Result<u64>;
+    unsafe fn free(&self, cuda: &Cuda, stream: RawStream, address: u64, bytes: usize);
+    fn bytes_in_use(&self) -> Result<u64>;
+    fn release_unused(&self, cuda: &Cuda);
+
+    /// The host has waited for a stream, so more of what was freed may be idle.
+    fn after_wait(&self, _: &Cuda) {}
+
+    /// # Safety
+    /// Everything has been freed, and it is not used again.
+    unsafe fn close(&self, cuda: &Cuda);
+}
+
 pub(super) struct Cuda {
     info: DeviceInfo,
-    /// Our own, so that the settings of the default pool stay as other libraries left them.
-    pool: sys::CUmemoryPool,
+    allocator: Box<dyn Allocator>,
+    /// An idle stream, as old as the device: see [`Self::introduce_stream`].
+    witness: RawStream,
     /// In the order of `ptx::MODULES`, each loaded on first use.
     modules: Vec<OnceLock<Module>>,
     /// The driver compiles one module at a time, so threads that need the same one had better share it.
@@ -44,11 +65,6 @@ pub(super) struct Cuda {
     cublas: crate::blas::Cublas,
     context: Context,
 }
-
-// SAFETY: the driver lets any thread use a pool, and the other fields are `Send`.
-unsafe impl Send for Cuda {}
-// SAFETY: as for `Send`.
-unsafe impl Sync for Cuda {}
 
 fn handle(stream: RawStream) -> sys::CUstream {
     ptr::with_exposed_provenance_mut(stream.0)
@@ -62,26 +78,27 @@ impl Cuda {
     pub fn open(ordinal: usize) -> Result<(Self, DeviceInfo)> {
         let (context, info) = Context::retain(ordinal)?;
         let _bound = context.bind()?;
-        let properties = sys::CUmemPoolProps {
-            allocType: sys::CUmemAllocationType::CU_MEM_ALLOCATION_TYPE_PINNED,
-            handleTypes: sys::CUmemAllocationHandleType::CU_MEM_HANDLE_TYPE_NONE,
-            location: sys::CUmemLocation {
-                type_: sys::CUmemLocationType::CU_MEM_LOCATION_TYPE_DEVICE,
-                id: context.device,
-            },
-            win32SecurityAttributes: ptr::null_mut(),
-            reserved: [0; 64],
+        let kept_bytes = info.memory_bytes / KEEPS_ONE_IN;
+        let hides_pools = cfg!(feature = "internals") && env::var_os("SELVEDGE_NO_POOLS").is_some();
+        let allocator: Box<dyn Allocator> = if context.has_memory_pools()? && !hides_pools {
+            Box::new(Pool::new(context.device, kept_bytes)?)
+        } else {
+            Box::new(Cache::new(kept_bytes))
         };
-        let (mut pool, mut kept) = (ptr::null_mut(), info.memory_bytes / POOL_KEEPS_ONE_IN);
-        let threshold = sys::CUmemPool_attribute::CU_MEMPOOL_ATTR_RELEASE_THRESHOLD;
-        // SAFETY: the pointers are valid, and the threshold is a 64-bit number.
-        unsafe {
-            call!(cuMemPoolCreate(&mut pool, &properties))?;
-            call!(cuMemPoolSetAttribute(pool, threshold, (&raw mut kept).cast()))?;
-        }
+        let witness = new_stream().map_err(|error| explain(&info, error, 0))?;
         let modules = ptx::MODULES.iter().map(|_| OnceLock::new()).collect();
-        let (loading, cublas) = Default::default();
-        Ok((Self { info: info.clone(), pool, modules, loading, cublas, context }, info))
+        let (loading, cublas) = (Mutex::default(), crate::blas::Cublas::new(driver::version()));
+        let cuda =
+            Self { info: info.clone(), allocator, witness, modules, loading, cublas, context };
+        Ok((cuda, info))
+    }
+
+    /// Work that the host has waited for needs no wait on the device. But `compute-sanitizer`'s
+    /// tracking of stream-ordered races credits such a wait only to the streams that existed then.
+    /// A query of one of those passes it on to a new stream. The context must be bound.
+    fn introduce_stream(&self) {
+        // SAFETY: the stream is live.
+        let _ = unsafe { call!(cuStreamQuery(handle(self.witness))) };
     }
 
     /// The context must be bound.
@@ -95,32 +112,42 @@ impl Cuda {
             return Ok(function);
         }
         let (name, ptx) = ptx::MODULES[index];
-        let module = Module::load(name, ptx, self.info.shared_bytes)?;
+        let module = self.checked(Module::load(name, ptx, self.info.shared_bytes))?;
         Ok(self.modules[index].get_or_init(|| module).function)
     }
 
-    fn out_of_memory(&self, requested: usize) -> Error {
-        let (mut free, mut total) = (0, 0);
-        // SAFETY: the pool is live, and the out pointers are valid.
-        unsafe {
-            // What the pool gathered for the failed request goes back, for other libraries to use.
-            let _ = call!(cuMemPoolTrimTo(self.pool, 0));
-            let _ = call!(cuMemGetInfo_v2(&mut free, &mut total));
-        }
-        let [requested, free, total] = [requested, free, total].map(|bytes| bytes as u64);
-        Error::OutOfMemory { device: self.info.to_string(), requested, free, total }
+    /// For a call in which the driver or cuBLAS takes memory for itself. The context must be bound.
+    fn checked<T>(&self, outcome: Result<T>) -> Result<T> {
+        outcome.map_err(|error| explain(&self.info, error, 0))
     }
+}
+
+/// The context must be bound.
+fn new_stream() -> Result<RawStream> {
+    let (mut stream, flags) = (ptr::null_mut(), sys::CUstream_flags::CU_STREAM_NON_BLOCKING);
+    // SAFETY: the out pointer is valid.
+    unsafe { call!(cuStreamCreate(&mut stream, flags as u32))? };
+    Ok(RawStream(stream.expose_provenance()))
+}
+
+/// Turns a status that means a full card into [`Error::OutOfMemory`].
+fn explain(info: &DeviceInfo, error: Error, requested: usize) -> Error {
+    let is_full = is_out_of_memory(&error) || crate::blas::is_out_of_memory(&error);
+    if is_full { out_of_memory(info, requested) } else { error }
+}
+
+fn out_of_memory(info: &DeviceInfo, requested: usize) -> Error {
+    let (mut free, mut total) = (0, 0);
+    // SAFETY: the out pointers are valid. With no context it fails, and nothing counts as free.
+    let _ = unsafe { call!(cuMemGetInfo_v2(&mut free, &mut total)) };
+    let [requested, free] = [requested, free].map(|bytes| bytes as u64);
+    Error::OutOfMemory { device: info.to_string(), requested, free, total: info.memory_bytes }
 }
 
 impl Backend for Cuda {
     fn create_stream(&self) -> Result<RawStream> {
         let _bound = self.context.bind()?;
-        let mut stream = ptr::null_mut();
-        // SAFETY: the out pointer is valid.
-        unsafe {
-            call!(cuStreamCreate(&mut stream, sys::CUstream_flags::CU_STREAM_NON_BLOCKING as u32))?
-        };
-        Ok(RawStream(stream.expose_provenance()))
+        self.checked(new_stream()).inspect(|_| self.introduce_stream())
     }
 
     unsafe fn adopt_stream(&self, stream: RawStream) -> Result<RawStream> {
@@ -128,10 +155,12 @@ impl Backend for Cuda {
         if stream == PER_THREAD_STREAM {
             return refusal("CU_STREAM_PER_THREAD", "the same stream on every thread");
         }
+        let _bound = self.context.bind()?;
         // SAFETY: the caller's promise.
         if !unsafe { self.context.owns(handle(stream))? } {
             return refusal("of another context", "of this device's primary context");
         }
+        self.introduce_stream();
         Ok(stream)
     }
 
@@ -144,13 +173,21 @@ impl Backend for Cuda {
     fn synchronize(&self, stream: RawStream) -> Result<()> {
         let _bound = self.context.bind()?;
         // SAFETY: the stream is live.
-        unsafe { call!(cuStreamSynchronize(handle(stream))) }
+        unsafe { call!(cuStreamSynchronize(handle(stream)))? };
+        self.allocator.after_wait(self);
+        Ok(())
     }
 
     fn is_idle(&self, stream: RawStream) -> bool {
         let _bound = self.context.bind();
         // SAFETY: the stream is live.
         unsafe { call!(cuStreamQuery(handle(stream))) }.is_ok()
+    }
+
+    fn lend(&self, _: RawStream, work: &mut dyn FnMut()) -> Result<()> {
+        let _bound = self.context.bind()?;
+        work();
+        Ok(())
     }
 
     fn record_event(&self, stream: RawStream, timing: Timing) -> Result<RawEvent> {
@@ -193,7 +230,8 @@ impl Backend for Cuda {
         // SAFETY: the event is live.
         match unsafe { call!(cuEventQuery(event_handle(event))) } {
             Err(error) if has_code(&error, CUresult::CUDA_ERROR_NOT_READY) => Ok(false),
-            outcome => outcome.map(|()| true),
+            // This returns at once. `compute-sanitizer` counts it as order, and the query not.
+            outcome => outcome.and_then(|()| self.synchronize_event(event)).map(|()| true),
         }
     }
 
@@ -208,32 +246,29 @@ impl Backend for Cuda {
     fn allocate(&self, stream: RawStream, bytes: usize) -> Result<u64> {
         let _bound = self.context.bind()?;
         if bytes as u64 > self.info.memory_bytes {
-            return Err(self.out_of_memory(bytes));
+            return Err(out_of_memory(&self.info, bytes));
         }
-        let mut address = 0;
-        // SAFETY: the pool and the stream are live, and the out pointer is valid.
-        match unsafe {
-            call!(cuMemAllocFromPoolAsync(&mut address, bytes, self.pool, handle(stream)))
-        } {
-            Err(error) if has_code(&error, CUresult::CUDA_ERROR_OUT_OF_MEMORY) => {
-                Err(self.out_of_memory(bytes))
-            }
-            outcome => outcome.map(|()| address),
-        }
+        self.allocator.allocate(self, stream, bytes).map_err(|error| {
+            // What was gathered for the failed request goes back, for other libraries to use.
+            self.allocator.release_unused(self);
+            explain(&self.info, error, bytes)
+        })
     }
 
-    unsafe fn free(&self, stream: RawStream, address: u64, _: usize) {
+    unsafe fn free(&self, stream: RawStream, address: u64, bytes: usize) {
         let _bound = self.context.bind();
         // SAFETY: the caller's promise.
-        let _ = unsafe { call!(cuMemFreeAsync(address, handle(stream))) };
+        unsafe { self.allocator.free(self, stream, address, bytes) };
+    }
+
+    fn release_unused(&self) {
+        let _bound = self.context.bind();
+        self.allocator.release_unused(self);
     }
 
     fn bytes_in_use(&self) -> Result<u64> {
         let _bound = self.context.bind()?;
-        let (mut bytes, used) = (0u64, sys::CUmemPool_attribute::CU_MEMPOOL_ATTR_USED_MEM_CURRENT);
-        // SAFETY: the pool is live, and the attribute is a 64-bit number.
-        unsafe { call!(cuMemPoolGetAttribute(self.pool, used, (&raw mut bytes).cast()))? };
-        Ok(bytes)
+        self.allocator.bytes_in_use()
     }
 
     fn allocate_pinned(&self, bytes: usize) -> Result<u64> {
@@ -242,9 +277,7 @@ impl Backend for Cuda {
         let flags = sys::CU_MEMHOSTALLOC_PORTABLE | sys::CU_MEMHOSTALLOC_DEVICEMAP;
         // SAFETY: the out pointer is valid.
         match unsafe { call!(cuMemHostAlloc(&mut memory, bytes, flags)) } {
-            Err(error) if has_code(&error, CUresult::CUDA_ERROR_OUT_OF_MEMORY) => {
-                Err(host_out_of_memory(bytes))
-            }
+            Err(error) if is_out_of_memory(&error) => Err(host_out_of_memory(bytes)),
             outcome => outcome.map(|()| memory.expose_provenance() as u64),
         }
     }
@@ -299,13 +332,13 @@ impl Backend for Cuda {
 
     fn prepare_blas(&self) -> Result<usize> {
         let _bound = self.context.bind()?;
-        self.cublas.prepare(&self.info)
+        self.checked(self.cublas.prepare(&self.info))
     }
 
     unsafe fn gemm(&self, stream: RawStream, call: &crate::blas::GemmCall) -> Result<()> {
         let _bound = self.context.bind()?;
         // SAFETY: the caller's promise.
-        unsafe { self.cublas.gemm(handle(stream).cast(), call) }
+        self.checked(unsafe { self.cublas.gemm(handle(stream).cast(), call) })
     }
 
     unsafe fn launch(&self, stream: RawStream, launch: &Launch<'_>) -> Result<()> {
@@ -313,8 +346,10 @@ impl Backend for Cuda {
         let function = self.function(ptx::index_of(launch.entry)?)?;
         let super::Geometry { grid: [x, y, z], threads, shared_bytes } = launch.geometry;
         let mut arguments = [launch.params.cast_mut().cast()];
+        #[cfg(feature = "internals")]
+        super::launch_log::note(launch.entry.name);
         // SAFETY: the caller vouches for the kernel. Its one argument is copied before this returns.
-        unsafe {
+        self.checked(unsafe {
             call!(cuLaunchKernel(
                 function,
                 x,
@@ -328,7 +363,7 @@ impl Backend for Cuda {
                 arguments.as_mut_ptr(),
                 ptr::null_mut()
             ))
-        }
+        })
     }
 
     fn load(&self, entry: &'static Entry) -> Result<()> {
@@ -353,8 +388,12 @@ impl Drop for Cuda {
     fn drop(&mut self) {
         let _bound = self.context.bind();
         self.modules.clear();
-        drop(std::mem::take(&mut self.cublas));
-        // SAFETY: every allocation keeps the device open, so all have been freed.
-        let _ = unsafe { call!(cuMemPoolDestroy(self.pool)) };
+        self.cublas.destroy_handles();
+        // SAFETY: every allocation keeps the device open, so all have been freed. Nothing can
+        // reach the stream after this.
+        unsafe {
+            self.allocator.close(self);
+            self.destroy_stream(self.witness);
+        }
     }
 }

@@ -1,6 +1,6 @@
 //! One kernel's PTX, compiled by the driver.
 
-use super::driver::call;
+use super::driver::{self, call};
 use crate::{Error, Result};
 use cust::sys::{self, CUfunction_attribute, CUjit_option};
 use std::{
@@ -73,18 +73,16 @@ pub fn compile_ptx(ordinal: usize, name: &'static str, ptx: &str) -> Result<()> 
 }
 
 fn with_log(mut error: Error, name: &str, ptx: &str, jit_log: &[u8]) -> Error {
-    let mut version = 0;
-    // SAFETY: the out pointer is valid.
-    let _ = unsafe { call!(cuDriverGetVersion(&mut version)) };
+    let (major, minor) = driver::version();
     if let Error::Driver { log, .. } = &mut error {
         let header =
             |key: &str| ptx.lines().find_map(|line| line.strip_prefix(key)).unwrap_or("unknown");
+        let remedy = if log.is_empty() { String::new() } else { format!(": {log}") };
         *log = format!(
-            "kernel {name} is PTX ISA {} for {}, and the driver supports CUDA {}.{}. JIT log: {}",
+            "kernel {name} is PTX ISA {} for {}, and the driver supports CUDA {major}.{minor}{remedy}. \
+             JIT log: {}",
             header(".version "),
             header(".target "),
-            version / 1000,
-            version % 1000 / 10,
             CStr::from_bytes_until_nul(jit_log).unwrap_or_default().to_string_lossy(),
         );
     }

@@ -2,214 +2,163 @@
 
 use super::{
     Emulator,
+    machine::{self, Command, Machine},
     trace::{self, Call},
 };
 use crate::{
-    Error, Result,
+    KernelLaunch, Result,
     runtime::{
         Access,
         backend::{Backend, Launch, RawEvent, RawStream, Timing, host_out_of_memory},
         lock,
     },
 };
-use selvedge_device::arch::{
-    Global,
-    engine::{self, Region},
-};
-use std::{
-    alloc, ptr,
-    sync::Mutex,
-    time::{Duration, Instant},
-};
+use selvedge_device::arch::{Global, engine::Region};
+use std::{sync::Mutex, time::Duration};
 
-/// Work runs at once, on the calling thread, so streams have nothing to wait for.
-pub(super) struct Emulated {
-    settings: Emulator,
-    /// An event is the nanoseconds since this.
-    opened: Instant,
-    /// Held during every access to device memory: kernels read a little beyond their views, which
-    /// on the host would race with another thread's kernel.
-    state: Mutex<State>,
-}
-
-struct State {
-    seed: u64,
-    allocated: u64,
-    streams: usize,
-}
-
-fn host(address: u64) -> *mut u8 {
-    ptr::with_exposed_provenance_mut(address as usize)
-}
-
-fn layout(bytes: usize) -> Option<alloc::Layout> {
-    alloc::Layout::from_size_align(bytes, 256).ok()
-}
+/// The lock is held during every access to device memory: kernels read a little beyond their
+/// views, which on the host would race with another thread's kernel.
+pub(super) struct Emulated(Mutex<Machine>);
 
 impl Emulated {
     pub fn new(settings: Emulator) -> Self {
-        let state = Mutex::new(State { seed: settings.seed, allocated: 0, streams: 0 });
-        Self { state, opened: Instant::now(), settings }
-    }
-
-    /// # Safety
-    /// As `ptr::copy_nonoverlapping`.
-    unsafe fn transfer(&self, to: *mut u8, from: *const u8, bytes: usize) -> Result<()> {
-        let _exclusive = lock(&self.state);
-        // SAFETY: the caller's promise.
-        unsafe { to.copy_from_nonoverlapping(from, bytes) };
-        Ok(())
+        Self(Mutex::new(Machine::new(settings)))
     }
 }
 
 impl Backend for Emulated {
     fn create_stream(&self) -> Result<RawStream> {
-        let mut state = lock(&self.state);
-        state.streams += 1;
-        Ok(RawStream(state.streams))
+        Ok(RawStream(lock(&self.0).new_handle() as usize))
     }
 
     unsafe fn adopt_stream(&self, _: RawStream) -> Result<RawStream> {
         self.create_stream()
     }
 
-    unsafe fn destroy_stream(&self, _: RawStream) {}
+    unsafe fn destroy_stream(&self, stream: RawStream) {
+        let _ = lock(&self.0).synchronize(stream);
+    }
 
     fn synchronize(&self, stream: RawStream) -> Result<()> {
         trace::note(Call::Synchronize(stream));
-        Ok(())
+        lock(&self.0).synchronize(stream)
     }
 
-    fn is_idle(&self, _: RawStream) -> bool {
-        true
+    fn is_idle(&self, stream: RawStream) -> bool {
+        lock(&self.0).is_idle(stream)
+    }
+
+    /// Other code's work on the host runs at once, so the stream's own must be done.
+    fn lend(&self, stream: RawStream, work: &mut dyn FnMut()) -> Result<()> {
+        lock(&self.0).synchronize(stream)?;
+        work();
+        Ok(())
     }
 
     fn record_event(&self, stream: RawStream, _: Timing) -> Result<RawEvent> {
         trace::note(Call::Record(stream));
-        Ok(RawEvent(self.opened.elapsed().as_nanos() as u64))
+        Ok(lock(&self.0).record(stream))
     }
 
-    unsafe fn destroy_event(&self, _: RawEvent) {}
+    unsafe fn destroy_event(&self, event: RawEvent) {
+        lock(&self.0).forget(event);
+    }
 
-    fn wait_event(&self, waiter: RawStream, _: RawEvent) -> Result<()> {
+    fn wait_event(&self, waiter: RawStream, event: RawEvent) -> Result<()> {
         trace::note(Call::Wait(waiter));
+        lock(&self.0).wait(waiter, event);
         Ok(())
     }
 
-    fn synchronize_event(&self, _: RawEvent) -> Result<()> {
-        Ok(())
+    fn synchronize_event(&self, event: RawEvent) -> Result<()> {
+        lock(&self.0).synchronize_event(event)
     }
 
-    fn has_happened(&self, _: RawEvent) -> Result<bool> {
-        Ok(true)
+    fn has_happened(&self, event: RawEvent) -> Result<bool> {
+        Ok(lock(&self.0).poll(event))
     }
 
     fn elapsed(&self, start: RawEvent, end: RawEvent) -> Result<Duration> {
-        Ok(Duration::from_nanos(end.0.saturating_sub(start.0)))
+        let [start, end] =
+            [start, end].map(|event| lock(&self.0).event(event).happened.get().copied());
+        Ok(end.zip(start).map_or(Duration::ZERO, |(end, start)| end.duration_since(start)))
     }
 
     fn allocate(&self, _: RawStream, bytes: usize) -> Result<u64> {
-        let mut state = lock(&self.state);
-        let (info, requested) = (&self.settings.info, bytes as u64);
-        let free = info.memory_bytes - state.allocated;
-        let layout = layout(bytes).filter(|_| requested <= free);
-        // SAFETY: the trait rules out a size of zero.
-        let memory = layout.map_or(ptr::null_mut(), |layout| unsafe { alloc::alloc(layout) });
-        if memory.is_null() {
-            return Err(Error::OutOfMemory {
-                device: info.to_string(),
-                requested,
-                free,
-                total: info.memory_bytes,
-            });
-        }
-        // SAFETY: the memory is new and this large.
-        unsafe { memory.write_bytes(engine::POISON, bytes) };
-        state.allocated += requested;
-        Ok(memory.expose_provenance() as u64)
+        lock(&self.0).allocate(bytes)
     }
 
     unsafe fn free(&self, stream: RawStream, address: u64, bytes: usize) {
         trace::note(Call::Free(stream));
-        if let Some(layout) = layout(bytes) {
-            // SAFETY: `allocate` made it with this layout, and all work on it has run.
-            unsafe { alloc::dealloc(host(address), layout) };
-            lock(&self.state).allocated -= bytes as u64;
-        }
+        // SAFETY: the caller's promise.
+        let _ = unsafe { lock(&self.0).submit(stream, Command::Free { address, bytes }) };
     }
 
     fn bytes_in_use(&self) -> Result<u64> {
-        Ok(lock(&self.state).allocated)
+        Ok(lock(&self.0).allocated)
     }
 
     fn allocate_pinned(&self, bytes: usize) -> Result<u64> {
-        // SAFETY: the trait rules out a size of zero.
-        let memory =
-            layout(bytes).map_or(ptr::null_mut(), |layout| unsafe { alloc::alloc(layout) });
-        if memory.is_null() {
-            return Err(host_out_of_memory(bytes));
-        }
-        Ok(memory.expose_provenance() as u64)
+        machine::allocate_on_host(bytes).ok_or_else(|| host_out_of_memory(bytes))
     }
 
     unsafe fn free_pinned(&self, address: u64, bytes: usize) {
-        if let Some(layout) = layout(bytes) {
-            // SAFETY: `allocate_pinned` made it with this layout, and all work on it has run.
-            unsafe { alloc::dealloc(host(address), layout) };
-        }
+        // SAFETY: the caller's promise.
+        unsafe { machine::free_on_host(address, bytes) };
     }
 
     unsafe fn is_raised(&self, flag: Global<u32>) -> bool {
-        let _exclusive = lock(&self.state);
+        let _exclusive = lock(&self.0);
         // SAFETY: the caller's promise, and no kernel is running.
-        unsafe { host(flag.address()).cast::<u32>().read() != 0 }
+        unsafe { machine::host(flag.address()).cast::<u32>().read() != 0 }
     }
 
-    unsafe fn upload(&self, _: RawStream, to: u64, from: *const u8, bytes: usize) -> Result<()> {
+    unsafe fn upload(
+        &self,
+        stream: RawStream,
+        to: u64,
+        from: *const u8,
+        bytes: usize,
+    ) -> Result<()> {
         // SAFETY: the caller vouches for both ranges, and host buffers are never device memory.
-        unsafe { self.transfer(host(to), from, bytes) }
+        unsafe { self.copy(stream, to, from.expose_provenance() as u64, bytes) }
     }
 
-    unsafe fn download(&self, _: RawStream, to: *mut u8, from: u64, bytes: usize) -> Result<()> {
+    unsafe fn download(
+        &self,
+        stream: RawStream,
+        to: *mut u8,
+        from: u64,
+        bytes: usize,
+    ) -> Result<()> {
         // SAFETY: as for `upload`.
-        unsafe { self.transfer(to, host(from), bytes) }
+        unsafe { self.copy(stream, to.expose_provenance() as u64, from, bytes) }
     }
 
-    unsafe fn copy(&self, _: RawStream, to: u64, from: u64, bytes: usize) -> Result<()> {
+    unsafe fn copy(&self, stream: RawStream, to: u64, from: u64, bytes: usize) -> Result<()> {
         // SAFETY: the caller vouches for both ranges, and that they are apart.
-        unsafe { self.transfer(host(to), host(from), bytes) }
+        unsafe { lock(&self.0).submit(stream, Command::Copy { to, from, bytes }) }
     }
 
-    unsafe fn set(&self, _: RawStream, to: u64, byte: u8, bytes: usize) -> Result<()> {
-        let _exclusive = lock(&self.state);
+    unsafe fn set(&self, stream: RawStream, to: u64, byte: u8, bytes: usize) -> Result<()> {
         // SAFETY: the caller vouches for the range.
-        unsafe { host(to).write_bytes(byte, bytes) };
-        Ok(())
+        unsafe { lock(&self.0).submit(stream, Command::Set { to, byte, bytes }) }
     }
 
     fn prepare_blas(&self) -> Result<usize> {
         Ok(0)
     }
 
-    unsafe fn gemm(&self, _: RawStream, call: &crate::blas::GemmCall) -> Result<()> {
-        let _exclusive = lock(&self.state);
-        // SAFETY: the caller vouches for the matrices, and the lock keeps other threads out.
-        unsafe { call.emulate() };
-        Ok(())
+    unsafe fn gemm(&self, stream: RawStream, call: &crate::blas::GemmCall) -> Result<()> {
+        // SAFETY: the caller vouches for the matrices.
+        unsafe { lock(&self.0).submit(stream, Command::Gemm(*call)) }
     }
 
-    unsafe fn launch(&self, _: RawStream, launch: &Launch<'_>) -> Result<()> {
-        let Launch { entry, geometry, params, accesses } = *launch;
-        let checks = accesses.iter().filter_map(|view| view.allocation.check());
+    unsafe fn launch(&self, stream: RawStream, launch: &Launch<'_>) -> Result<()> {
+        let checks = launch.accesses.iter().filter_map(|view| view.allocation.check());
         let flags = checks.map(|check| Region::new(check.sink.flag.address(), 4, &[], &[], true));
-        let regions: Vec<_> = accesses.iter().map(Access::region).chain(flags).collect();
-        let mut state = lock(&self.state);
-        state.seed = state.seed.wrapping_add(0x9e37_79b9_7f4a_7c15);
-        let check_races = self.settings.check_races;
-        let run = engine::Launch { geometry, regions: &regions, seed: state.seed, check_races };
-        // SAFETY: the regions lie in padded allocations that the accesses keep alive, and the lock
-        // keeps other threads out of them.
-        let outcome = unsafe { engine::run(entry, params, &run) };
-        outcome.map_err(|reason| Error::Kernel { kernel: entry.name, reason })
+        let regions = launch.accesses.iter().map(Access::region).chain(flags).collect();
+        // SAFETY: the caller vouches for the parameters, and the regions are those of its accesses.
+        unsafe { lock(&self.0).submit(stream, Command::Launch(KernelLaunch::new(launch), regions)) }
     }
 }

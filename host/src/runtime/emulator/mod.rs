@@ -1,9 +1,13 @@
 //! The device that runs the kernels' own source on the CPU.
 
 mod backend;
+#[cfg(feature = "internals")]
+mod hooks;
+mod machine;
+mod queue;
 pub(super) mod trace;
 
-use super::{Device, DeviceInfo, backend::RawStream};
+use super::{Device, DeviceInfo, Multiprocessor, backend::RawStream};
 use backend::Emulated;
 
 /// Settings for an emulated device, which runs the GPU's kernels on the CPU and checks them.
@@ -19,11 +23,15 @@ use backend::Emulated;
 pub struct Emulator {
     seed: u64,
     check_races: bool,
+    queues_work: bool,
+    /// This and the next are for tests: see `hooks.rs`.
+    runs_nothing: bool,
+    ignores_waits: bool,
     info: DeviceInfo,
 }
 
 impl Emulator {
-    /// Seed 0, no race checks and 8 GiB of memory.
+    /// Seed 0, no race checks, work that runs at once, and 8 GiB of memory.
     pub fn new() -> Self {
         let info = DeviceInfo {
             ordinal: None,
@@ -31,13 +39,21 @@ impl Emulator {
             memory_bytes: 8 << 30,
             compute_capability: (9, 0),
             multiprocessors: 4,
+            multiprocessor: Multiprocessor::HOPPER,
             shared_bytes: 227 << 10,
             l2_bytes: 50 << 20,
         };
-        Self { seed: 0, check_races: false, info }
+        Self {
+            seed: 0,
+            check_races: false,
+            queues_work: false,
+            runs_nothing: false,
+            ignores_waits: false,
+            info,
+        }
     }
 
-    /// Decides the order in which blocks and threads run.
+    /// Decides the order in which blocks, threads and [queued work](Self::queue_work) run.
     pub fn seed(mut self, seed: u64) -> Self {
         self.seed = seed;
         self
@@ -50,18 +66,19 @@ impl Emulator {
         self
     }
 
-    /// The most that the device may allocate. Host memory is taken only as it is needed.
-    pub fn memory_bytes(mut self, bytes: u64) -> Self {
-        self.info.memory_bytes = bytes;
+    /// Queues work until the host waits for it, as a GPU may, and lets streams overtake one another
+    /// in an order that the seed decides. A missing wait then gives a wrong result.
+    ///
+    /// A kernel's error then comes from the next wait for its stream. [`lend`](crate::Stream::lend)
+    /// waits for its stream, so that the host can use the pointer.
+    pub fn queue_work(mut self, queue: bool) -> Self {
+        self.queues_work = queue;
         self
     }
 
-    /// Poses as the least capable card supported, so that tests reach the plans made for it.
-    #[cfg(feature = "internals")]
-    pub fn smallest_card(mut self) -> Self {
-        self.info.compute_capability = (8, 6);
-        self.info.shared_bytes = 99 << 10;
-        self.info.l2_bytes = 1 << 20;
+    /// The most that the device may allocate. Host memory is taken only as it is needed.
+    pub fn memory_bytes(mut self, bytes: u64) -> Self {
+        self.info.memory_bytes = bytes;
         self
     }
 

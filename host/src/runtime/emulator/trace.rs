@@ -1,4 +1,4 @@
-//! Work that runs at once cannot be out of order, so unit tests read the calls that would order it.
+//! The calls that order work. Unit tests read them, to show that no wait is more than is needed.
 
 use crate::runtime::backend::RawStream;
 

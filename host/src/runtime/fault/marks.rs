@@ -1,7 +1,7 @@
 //! Which parts of an allocation are tainted.
 
 use super::Taint;
-use crate::runtime::{Access, lock};
+use crate::runtime::{Access, lock, view_index::ViewIndex};
 use selvedge_device::arch::engine::Region;
 use std::{
     ops::Range,
@@ -13,13 +13,20 @@ use std::{
 
 #[derive(Default)]
 pub(in crate::runtime) struct Marks {
-    /// Whether the list holds anything. It spares untainted work the lock.
+    /// Whether there are any. It spares untainted work the lock.
     any: AtomicBool,
-    list: Mutex<Vec<Mark>>,
+    state: Mutex<State>,
+}
+
+#[derive(Default)]
+struct State {
+    marks: ViewIndex<Mark>,
+    /// The edits until marks that have settled as clean are next cleared out. One edit for each
+    /// mark pays for a sweep.
+    until_sweep: usize,
 }
 
 /// The bytes of `region` that lie `within` a range are tainted.
-#[derive(Clone)]
 struct Mark {
     region: Region,
     within: Range<u64>,
@@ -41,11 +48,12 @@ impl Marks {
 
     /// Adds the taints that a view may carry.
     pub(super) fn collect(&self, view: &Access<'_>, taints: &mut Vec<Taint>) {
-        if self.any.load(SeqCst) {
+        if !self.is_empty() {
             let region = view.region();
-            self.edit(|list| {
-                let overlapping = list.iter().filter(|mark| mark.may_overlap(&region));
-                taints.extend(overlapping.map(|mark| mark.taint.clone()));
+            self.edit(|marks| {
+                let near = marks.near(&region).into_iter().map(|(_, mark)| mark);
+                let open = near.filter(|mark| !mark.taint.is_clean() && mark.may_overlap(&region));
+                taints.extend(open.map(|mark| mark.taint.clone()));
             });
         }
     }
@@ -53,7 +61,7 @@ impl Marks {
     /// Gives a view this taint, or none, in place of what it had. A mark that a strided view covers
     /// only in part stays whole.
     pub fn replace(&self, view: &Access<'_>, taint: Option<&Taint>) {
-        if taint.is_none() && !self.any.load(SeqCst) {
+        if taint.is_none() && self.is_empty() {
             return;
         }
         let region = view.region();
@@ -61,23 +69,41 @@ impl Marks {
         if span.is_empty() {
             return;
         }
-        self.edit(|list| {
-            let affected = |mark: &mut Mark| {
+        let add =
+            |marks: &mut ViewIndex<Mark>, region: &Region, within: Range<u64>, taint: &Taint| {
+                let mark =
+                    Mark { region: region.clone(), within: within.clone(), taint: taint.clone() };
+                marks.insert(region, &within, mark);
+            };
+        self.edit(|marks| {
+            let is_affected = |mark: &Mark| {
                 mark.may_overlap(&region) && (region.is_dense() || region.contains(&mark.region))
             };
-            for mark in list.extract_if(.., affected).collect::<Vec<_>>() {
-                let rest = [mark.within.start..span.start, span.end..mark.within.end];
-                let rest = rest.into_iter().filter(|within| mark.region.holds_any(within.clone()));
-                list.extend(rest.map(|within| Mark { within, ..mark.clone() }));
+            let near = marks.near(&region).into_iter();
+            let affected: Vec<_> =
+                near.filter_map(|(key, mark)| is_affected(mark).then_some(key)).collect();
+            for key in affected {
+                let Some(mark) = marks.remove(key) else { continue };
+                for rest in [mark.within.start..span.start, span.end..mark.within.end] {
+                    if mark.region.holds_any(rest.clone()) {
+                        add(marks, &mark.region, rest, &mark.taint);
+                    }
+                }
             }
-            list.extend(taint.map(|taint| Mark { region, within: span, taint: taint.clone() }));
+            if let Some(taint) = taint {
+                add(marks, &region, span, taint);
+            }
         });
     }
 
-    fn edit(&self, change: impl FnOnce(&mut Vec<Mark>)) {
-        let mut list = lock(&self.list);
-        list.retain(|mark| !mark.taint.is_clean());
-        change(&mut list);
-        self.any.store(!list.is_empty(), SeqCst);
+    fn edit(&self, change: impl FnOnce(&mut ViewIndex<Mark>)) {
+        let State { marks, until_sweep } = &mut *lock(&self.state);
+        *until_sweep = until_sweep.saturating_sub(1);
+        if *until_sweep == 0 {
+            marks.retain(|mark| !mark.taint.is_clean());
+            *until_sweep = marks.len();
+        }
+        change(marks);
+        self.any.store(marks.len() > 0, SeqCst);
     }
 }

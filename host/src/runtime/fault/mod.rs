@@ -5,11 +5,13 @@
 //! and to its stream. Once the work is known to have finished, the taint settles as clean, or as
 //! an error.
 
+mod loans;
 mod marks;
 mod slots;
 mod taint;
 mod watch;
 
+pub(super) use loans::Loans;
 pub(super) use marks::Marks;
 pub(super) use slots::Slots;
 pub(super) use taint::{Causes, Taint};
@@ -35,8 +37,9 @@ pub(super) struct Check {
 }
 
 impl IndexCheck {
-    fn new(device: &Device, describe: Describe) -> Result<Self> {
-        let sink = device.fault_slots().take(device)?;
+    fn new(stream: &Stream, describe: Describe) -> Result<Self> {
+        let device = stream.device();
+        let sink = device.fault_slots().take(stream)?;
         Ok(Self { record: Allocation::for_check(device, Check { sink, describe }), sink })
     }
 
@@ -52,9 +55,9 @@ impl IndexCheck {
 }
 
 impl Check {
-    /// A new check that describes errors as this one does.
-    pub fn another(&self, device: &Device) -> Result<IndexCheck> {
-        IndexCheck::new(device, self.describe.clone())
+    /// A new check, for work on `stream`, that describes errors as this one does.
+    pub fn another(&self, stream: &Stream) -> Result<IndexCheck> {
+        IndexCheck::new(stream, self.describe.clone())
     }
 
     /// The error for what finished work has reported, if anything.
@@ -72,7 +75,7 @@ impl Stream {
         &self,
         describe: impl Fn(u64, i64) -> Error + Send + Sync + 'static,
     ) -> Result<IndexCheck> {
-        IndexCheck::new(self.device(), Arc::new(describe))
+        IndexCheck::new(self, Arc::new(describe))
     }
 
     /// Passes taint on to what the work numbered `work` writes, and to this stream.

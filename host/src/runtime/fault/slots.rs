@@ -1,10 +1,11 @@
 //! A device's supply of fault records. One that stayed empty is used again with no device work.
 
 use crate::{
-    Device, Error, Result,
+    Device, Error, Result, Stream,
     runtime::{
-        backend::{Backend, RawStream},
+        backend::{Backend, RawEvent, RawStream, Timing},
         lock,
+        recording::Mode,
     },
 };
 use selvedge_device::{
@@ -28,46 +29,44 @@ struct Supply {
     /// The first slot of each batch.
     batches: Vec<FaultSink>,
     empty: Vec<FaultSink>,
+    /// Follows the clearing of every empty slot, unless that is known to have finished. The host
+    /// must not wait for it, since a busy GPU gets to it late.
+    cleared: Option<RawEvent>,
 }
 
 impl Slots {
-    /// An empty slot, which any stream may use at once.
-    pub(super) fn take(&self, device: &Device) -> Result<FaultSink> {
-        let mut supply = lock(&self.0);
-        if let Some(slot) = supply.empty.pop() {
-            return Ok(slot);
+    /// A slot that is empty for the stream's later work.
+    pub(super) fn take(&self, stream: &Stream) -> Result<FaultSink> {
+        let (device, mut supply) = (stream.device(), lock(&self.0));
+        loop {
+            if let Some(&slot) = supply.empty.last() {
+                supply.follow_clearing(stream)?;
+                supply.empty.pop();
+                return Ok(slot);
+            }
+            supply.add_batch(device)?;
         }
-        let (backend, service) = (device.backend(), device.service_stream());
-        let record = backend.allocate(service, RECORDS_BYTES)?;
-        // SAFETY: on failure, nothing else knows of the records.
-        let flag = backend.allocate_pinned(FLAGS_BYTES).inspect_err(|_| unsafe {
-            backend.free(service, record, RECORDS_BYTES);
-        })?;
-        let first = FaultSink { record: Global::at(record), flag: Global::at(flag) };
-        supply.batches.push(first);
-        // SAFETY: the slots are new.
-        unsafe { clear(device, first, SLOTS_A_BATCH)? };
-        supply.empty.extend((1..SLOTS_A_BATCH as u64).map(|slot| FaultSink {
-            record: first.record.add(slot * RECORD_WORDS as u64),
-            flag: first.flag.add(slot),
-        }));
-        Ok(first)
     }
 
     /// # Safety
     /// The slot came from `take`, all work on it has finished, and it is not used again.
     pub unsafe fn give_back(&self, device: &Device, slot: FaultSink) {
+        let mut supply = lock(&self.0);
         // SAFETY: the caller's promise.
-        if unsafe { !device.backend().is_raised(slot.flag) || clear(device, slot, 1).is_ok() } {
-            lock(&self.0).empty.push(slot);
+        if unsafe {
+            !device.backend().is_raised(slot.flag) || supply.clear(device, slot, 1).is_ok()
+        } {
+            supply.empty.push(slot);
         }
     }
 
     /// # Safety
     /// All work on every slot has finished, and none is used again.
     pub unsafe fn free(&self, backend: &dyn Backend, service: RawStream) {
-        for batch in lock(&self.0).batches.drain(..) {
-            // SAFETY: the caller's promise, and `take` allocated these sizes.
+        let mut supply = lock(&self.0);
+        supply.set_cleared(backend, None);
+        for batch in supply.batches.drain(..) {
+            // SAFETY: the caller's promise, and `add_batch` allocated these sizes.
             unsafe {
                 backend.free(service, batch.record.address(), RECORDS_BYTES);
                 backend.free_pinned(batch.flag.address(), FLAGS_BYTES);
@@ -76,17 +75,61 @@ impl Slots {
     }
 }
 
-/// # Safety
-/// No work uses the `count` slots that begin at `first`.
-unsafe fn clear(device: &Device, first: FaultSink, count: usize) -> Result<()> {
-    let (backend, service) = (device.backend(), device.service_stream());
-    let flags = std::ptr::with_exposed_provenance_mut::<u32>(first.flag.address() as usize);
-    // SAFETY: the caller's promise, and flags are host memory.
-    unsafe {
-        flags.write_bytes(0, count);
-        backend.set(service, first.record.address(), 0, count * RECORD_BYTES)?;
+impl Supply {
+    fn add_batch(&mut self, device: &Device) -> Result<()> {
+        let (backend, service) = (device.backend(), device.service_stream());
+        let record = device.with_room(|| backend.allocate(service, RECORDS_BYTES))?;
+        // SAFETY: on failure, nothing else knows of the records.
+        let flag = backend.allocate_pinned(FLAGS_BYTES).inspect_err(|_| unsafe {
+            backend.free(service, record, RECORDS_BYTES);
+        })?;
+        let first = FaultSink { record: Global::at(record), flag: Global::at(flag) };
+        self.batches.push(first);
+        // SAFETY: the slots are new.
+        unsafe { self.clear(device, first, SLOTS_A_BATCH)? };
+        self.empty.extend((0..SLOTS_A_BATCH as u64).map(|slot| FaultSink {
+            record: first.record.add(slot * RECORD_WORDS as u64),
+            flag: first.flag.add(slot),
+        }));
+        Ok(())
     }
-    backend.synchronize(service)
+
+    /// # Safety
+    /// No work uses the `count` slots that begin at `first`.
+    unsafe fn clear(&mut self, device: &Device, first: FaultSink, count: usize) -> Result<()> {
+        let (backend, service) = (device.backend(), device.service_stream());
+        let flags = std::ptr::with_exposed_provenance_mut::<u32>(first.flag.address() as usize);
+        // SAFETY: the caller's promise, and flags are host memory.
+        unsafe {
+            flags.write_bytes(0, count);
+            backend.set(service, first.record.address(), 0, count * RECORD_BYTES)?;
+        }
+        self.set_cleared(backend, Some(backend.record_event(service, Timing::Off)?));
+        Ok(())
+    }
+
+    fn follow_clearing(&mut self, stream: &Stream) -> Result<()> {
+        let (backend, Some(cleared)) = (stream.device().backend(), self.cleared) else {
+            return Ok(());
+        };
+        match stream.mode {
+            Mode::Run if !backend.has_happened(cleared)? => {
+                return backend.wait_event(stream.timeline.raw, cleared);
+            }
+            Mode::Run => {}
+            // A graph may be replayed on any stream.
+            Mode::Plan(_) | Mode::Capture(_) => backend.synchronize_event(cleared)?,
+        }
+        self.set_cleared(backend, None);
+        Ok(())
+    }
+
+    fn set_cleared(&mut self, backend: &dyn Backend, event: Option<RawEvent>) {
+        if let Some(earlier) = std::mem::replace(&mut self.cleared, event) {
+            // SAFETY: nothing else holds the event. Waits for it outlive it.
+            unsafe { backend.destroy_event(earlier) };
+        }
+    }
 }
 
 /// The position and index that finished work has reported in a slot that is still taken.

@@ -19,8 +19,8 @@ pub(in crate::runtime) struct Watch(Mutex<State>);
 
 #[derive(Default)]
 struct State {
-    /// Each with the number of the first work that carried it.
-    open: Vec<(u64, Taint)>,
+    /// Each with the number of the first work that carried it, and in that order.
+    open: VecDeque<(u64, Taint)>,
     added: usize,
     milestones: VecDeque<Event>,
     /// The first error since one was last reported.
@@ -30,10 +30,12 @@ struct State {
 impl Watch {
     pub(super) fn add(&self, timeline: &Arc<Timeline>, work: u64, taint: &Taint) {
         let mut state = lock(&self.0);
-        if state.open.last().is_some_and(|(earlier, last)| *earlier <= work && last.is(taint)) {
+        if state.open.back().is_some_and(|(earlier, last)| *earlier <= work && last.is(taint)) {
             return;
         }
-        state.open.push((work, taint.clone()));
+        // Threads that share the stream may get here out of order.
+        let place = state.open.partition_point(|(earlier, _)| *earlier <= work);
+        state.open.insert(place, (work, taint.clone()));
         state.added += 1;
         if state.added.is_multiple_of(TAINTS_A_MILESTONE) {
             // If the driver fails here, the next wait says so.
@@ -56,7 +58,9 @@ impl Watch {
 
 impl State {
     fn settle_finished(&mut self, timeline: &Timeline) {
-        for (_, taint) in self.open.extract_if(.., |(work, _)| timeline.has_finished(*work)) {
+        while let Some((_, taint)) =
+            self.open.pop_front_if(|(work, _)| timeline.has_finished(*work))
+        {
             let error = taint.settle();
             if self.error.is_none() {
                 self.error = error.cloned();

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 /// The memory of one view that a launch is given.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Region {
     span: Range<u64>,
     /// Byte strides and lengths, the widest stride first, down to the dense runs.
@@ -64,13 +64,22 @@ impl Region {
         // channels of one image are apart in that picture.
         let steps = || self.axes.iter().chain(&other.axes).map(|&(step, _)| step);
         !steps().any(|period| {
-            let width = |region: &Self| {
-                let narrow = region.axes.iter().filter(|(step, _)| step % period != 0);
-                region.run_bytes + narrow.map(|(step, len)| step * (len - 1)).sum::<u64>()
-            };
             let gap = (other.span.start % period + period - self.span.start % period) % period;
-            width(self) <= gap && gap + width(other) <= period
+            self.width_modulo(period) <= gap && gap + other.width_modulo(period) <= period
         })
+    }
+
+    /// The length of an interval that holds all of its addresses modulo `period`, from its first.
+    pub fn width_modulo(&self, period: u64) -> u64 {
+        let narrow = self.axes.iter().filter(|(step, _)| step % period != 0);
+        self.run_bytes + narrow.map(|(step, len)| step * (len - 1)).sum::<u64>()
+    }
+
+    /// The stride of which it covers the least share, or 1 if it is dense.
+    pub fn sparsest_period(&self) -> u64 {
+        let share =
+            |&period: &u64| (u128::from(self.width_modulo(period)) << 64) / u128::from(period);
+        self.axes.iter().map(|&(step, _)| step).min_by_key(share).unwrap_or(1)
     }
 
     /// True only if every byte of `inner` belongs to this view, which must not overlap itself.

@@ -1,0 +1,62 @@
+//! Large derivatives, taken as differences and then a blur.
+//!
+//! Their taps run to millions and sum to zero, so in `f32` the rounding of the terms would swamp the
+//! result: a flat image would not give zero. But each is a matrix of at most 3x3 small integers,
+//! convolved with separable taps. That matrix goes first. It is exact on integer pixels, and leaves
+//! nothing of a flat image to be rounded.
+
+use super::{
+    launch::{Intermediate, Pass},
+    taps::{Order, Taps, Weights},
+};
+use crate::{Method, Result, Stream, ops::Job};
+use selvedge_device::filter::Format;
+
+#[derive(Debug)]
+pub(super) struct Derivative {
+    differences: Weights,
+    blur: Weights,
+    /// The sum of the positive taps, in the whole matrix and in the heavier of its factors.
+    matrix_weight: f64,
+    factor_weight: Option<f64>,
+}
+
+impl Derivative {
+    /// `whole` is the convolution of the other two.
+    pub fn new(whole: &Taps, differences: Taps, blur: Taps) -> Self {
+        let weight = |taps: &[f32]| taps.iter().map(|&tap| f64::from(tap.max(0.0))).sum::<f64>();
+        let factors = whole.factors();
+        Self {
+            differences: Weights::new(differences),
+            blur: Weights::new(blur),
+            matrix_weight: weight(&whole.table(Order::Matrix, false)),
+            factor_weight: factors.map(|(row, column)| weight(row).max(weight(column))),
+        }
+    }
+
+    /// Whether one launch could round a sum of whole pixels. Floats are treated as 16-bit pixels.
+    pub fn is_needed(&self, input: Format, method: Method) -> bool {
+        let weight = self.factor_weight.filter(|_| method != Method::Direct);
+        let brightest = if input == Format::U8 { u8::MAX.into() } else { u16::MAX };
+        weight.unwrap_or(self.matrix_weight) * f64::from(brightest)
+            > f64::from(1 << f32::MANTISSA_DIGITS)
+    }
+
+    /// Does the work of `whole`.
+    pub fn launch(
+        &self,
+        stream: &Stream,
+        job: &Job<'_>,
+        [input, output]: [Format; 2],
+        whole: Pass<'_>,
+    ) -> Result<()> {
+        // The differences cover every window of the blur, so the border is applied only once.
+        let [height, width] = self.blur.taps.size();
+        let size = [job.shape.height + height - 1, job.shape.width + width - 1];
+        let between = Intermediate::new(stream, job, size)?;
+        let first = Pass { weights: &self.differences, method: Method::Direct, ..whole.unscaled() };
+        first.launch(stream, &between.written_by(job), [input, Format::F32])?;
+        let blur = Job { reach: [0; 2], ..between.read_by(job) };
+        Pass { weights: &self.blur, ..whole }.launch(stream, &blur, [Format::F32, output])
+    }
+}

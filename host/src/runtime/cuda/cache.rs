@@ -1,0 +1,142 @@
+//! Stream-ordered memory from plain allocations, for a device without memory pools.
+//!
+//! `cuMemFree` waits for the whole GPU. So a freed block is kept, with an event that follows its
+//! last use, and serves a later allocation of its size.
+
+use super::{Allocator, Cuda, driver::call};
+use crate::{
+    Result,
+    runtime::{
+        backend::{Backend, RawEvent, RawStream, Timing},
+        lock,
+    },
+};
+use std::{
+    collections::{BTreeMap, VecDeque},
+    sync::Mutex,
+};
+
+/// The driver maps memory in pages of this size.
+const PAGE_BYTES: usize = 2 << 20;
+
+pub(super) struct Cache {
+    /// How much it keeps across waits.
+    kept_bytes: u64,
+    state: Mutex<State>,
+}
+
+#[derive(Default)]
+struct State {
+    /// By [`block_bytes`], oldest first.
+    freed: BTreeMap<usize, VecDeque<Block>>,
+    freed_bytes: u64,
+    bytes_in_use: u64,
+}
+
+struct Block {
+    address: u64,
+    stream: RawStream,
+    last_use: RawEvent,
+}
+
+/// Sizes are rounded up, so that nearly equal ones share their blocks.
+fn block_bytes(bytes: usize) -> usize {
+    if bytes < PAGE_BYTES { bytes.next_power_of_two() } else { bytes.next_multiple_of(PAGE_BYTES) }
+}
+
+impl Block {
+    fn is_idle(&self, cuda: &Cuda) -> bool {
+        cuda.has_happened(self.last_use).unwrap_or(false)
+    }
+}
+
+impl Cache {
+    pub fn new(kept_bytes: u64) -> Self {
+        Self { kept_bytes, state: Mutex::default() }
+    }
+
+    /// A block that the stream need not wait for: the last that it freed, or one that is idle.
+    fn reuse(&self, cuda: &Cuda, stream: RawStream, size: usize) -> Option<Block> {
+        let mut state = lock(&self.state);
+        let blocks = state.freed.get_mut(&size)?;
+        let own = blocks.pop_back_if(|block| block.stream == stream);
+        let block = own.or_else(|| blocks.pop_front_if(|block| block.is_idle(cuda)))?;
+        state.freed_bytes -= size as u64;
+        Some(block)
+    }
+
+    /// Gives idle blocks back to the driver, largest first, until no more than `bytes` are kept.
+    fn trim(&self, cuda: &Cuda, bytes: u64) {
+        let mut released = Vec::new();
+        {
+            let State { freed, freed_bytes, .. } = &mut *lock(&self.state);
+            if *freed_bytes <= bytes {
+                return;
+            }
+            for (&size, blocks) in freed.iter_mut().rev() {
+                blocks.retain(|block| {
+                    let is_released = *freed_bytes > bytes && block.is_idle(cuda);
+                    if is_released {
+                        *freed_bytes -= size as u64;
+                        released.push((block.address, block.last_use));
+                    }
+                    !is_released
+                });
+            }
+            freed.retain(|_, blocks| !blocks.is_empty());
+        }
+        for (address, last_use) in released {
+            // SAFETY: the block's last use has finished, and nothing holds it or its event.
+            unsafe {
+                cuda.destroy_event(last_use);
+                let _ = call!(cuMemFree_v2(address));
+            }
+        }
+    }
+}
+
+impl Allocator for Cache {
+    fn allocate(&self, cuda: &Cuda, stream: RawStream, bytes: usize) -> Result<u64> {
+        let mut address = 0;
+        if let Some(block) = self.reuse(cuda, stream, block_bytes(bytes)) {
+            // Even on its own stream, since a new stream may have a destroyed one's handle.
+            cuda.wait_event(stream, block.last_use)?;
+            // SAFETY: nothing else holds the event.
+            unsafe { cuda.destroy_event(block.last_use) };
+            address = block.address;
+        } else {
+            // SAFETY: the out pointer is valid.
+            unsafe { call!(cuMemAlloc_v2(&mut address, block_bytes(bytes)))? };
+        }
+        lock(&self.state).bytes_in_use += bytes as u64;
+        Ok(address)
+    }
+
+    unsafe fn free(&self, cuda: &Cuda, stream: RawStream, address: u64, bytes: usize) {
+        // Where the order cannot be made certain, a leak is the safe outcome.
+        let Ok(last_use) = cuda.record_event(stream, Timing::Off) else { return };
+        let (mut state, size) = (lock(&self.state), block_bytes(bytes));
+        state.freed.entry(size).or_default().push_back(Block { address, stream, last_use });
+        state.freed_bytes += size as u64;
+        state.bytes_in_use -= bytes as u64;
+    }
+
+    fn bytes_in_use(&self) -> Result<u64> {
+        Ok(lock(&self.state).bytes_in_use)
+    }
+
+    fn after_wait(&self, cuda: &Cuda) {
+        self.trim(cuda, self.kept_bytes);
+    }
+
+    fn release_unused(&self, cuda: &Cuda) {
+        self.trim(cuda, 0);
+    }
+
+    unsafe fn close(&self, cuda: &Cuda) {
+        for block in lock(&self.state).freed.values().flatten() {
+            let _ = cuda.synchronize_event(block.last_use);
+        }
+        self.trim(cuda, 0);
+    }
+}

@@ -1,0 +1,219 @@
+//! The emulated card: its memory, and the commands that it carries out.
+
+use super::{
+    Emulator,
+    queue::{Event, Item, Queues},
+};
+use crate::{
+    Error, KernelLaunch, Result,
+    blas::GemmCall,
+    runtime::backend::{RawEvent, RawStream},
+};
+use selvedge_device::arch::engine::{self, Region};
+use std::{alloc, collections::HashMap, ptr, sync::Arc};
+
+/// As a driver does, it lets the host run only this far ahead of a stream.
+const QUEUE_DEPTH: usize = 1024;
+const ALIGNMENT: usize = 256;
+
+/// Addresses are the host's.
+pub(super) enum Command {
+    Copy { to: u64, from: u64, bytes: usize },
+    Set { to: u64, byte: u8, bytes: usize },
+    Gemm(GemmCall),
+    Launch(KernelLaunch, Vec<Region>),
+    Free { address: u64, bytes: usize },
+}
+
+pub(super) struct Machine {
+    settings: Emulator,
+    queues: Queues<Command>,
+    /// Each stream's first failure since it was last waited for.
+    failures: HashMap<RawStream, Error>,
+    events: HashMap<u64, Arc<Event>>,
+    /// The latest number given to a stream or an event.
+    handles: u64,
+    /// Changes with each launch.
+    seed: u64,
+    pub allocated: u64,
+}
+
+pub(super) fn host(address: u64) -> *mut u8 {
+    ptr::with_exposed_provenance_mut(address as usize)
+}
+
+/// Uninitialised memory. `bytes` is not zero.
+pub(super) fn allocate_on_host(bytes: usize) -> Option<u64> {
+    let layout = alloc::Layout::from_size_align(bytes.max(1), ALIGNMENT).ok()?;
+    // SAFETY: the size is not zero.
+    let memory = unsafe { alloc::alloc(layout) };
+    (!memory.is_null()).then(|| memory.expose_provenance() as u64)
+}
+
+/// # Safety
+/// It came from [`allocate_on_host`] with this size, and is not used again.
+pub(super) unsafe fn free_on_host(address: u64, bytes: usize) {
+    // SAFETY: the caller's promise.
+    unsafe {
+        let layout = alloc::Layout::from_size_align_unchecked(bytes.max(1), ALIGNMENT);
+        alloc::dealloc(host(address), layout);
+    }
+}
+
+impl Machine {
+    pub fn new(settings: Emulator) -> Self {
+        let (failures, events, seed) = (HashMap::new(), HashMap::new(), settings.seed);
+        let queues = Queues::new(seed);
+        Self { settings, queues, failures, events, handles: 0, seed, allocated: 0 }
+    }
+
+    pub fn new_handle(&mut self) -> u64 {
+        self.handles += 1;
+        self.handles
+    }
+
+    pub fn allocate(&mut self, bytes: usize) -> Result<u64> {
+        let (info, requested) = (&self.settings.info, bytes as u64);
+        let free = info.memory_bytes - self.allocated;
+        let address = match requested <= free {
+            true if self.settings.runs_nothing => Some(1 << 40),
+            // SAFETY: the memory is new and this large.
+            true => allocate_on_host(bytes)
+                .inspect(|&address| unsafe { host(address).write_bytes(engine::POISON, bytes) }),
+            false => None,
+        };
+        let total = info.memory_bytes;
+        let address = address.ok_or_else(|| Error::OutOfMemory {
+            device: info.to_string(),
+            requested,
+            free,
+            total,
+        })?;
+        self.allocated += requested;
+        Ok(address)
+    }
+
+    /// # Safety
+    /// The command's memory is valid in the stream's order, and a launch has its kernel's
+    /// parameters.
+    pub unsafe fn submit(&mut self, stream: RawStream, command: Command) -> Result<()> {
+        self.push(stream, Item::Command(command));
+        if self.settings.queues_work { Ok(()) } else { self.synchronize(stream) }
+    }
+
+    pub fn record(&mut self, stream: RawStream) -> RawEvent {
+        let (handle, event) = (self.new_handle(), Event { stream, happened: Default::default() });
+        let event = Arc::new(event);
+        self.events.insert(handle, event.clone());
+        self.push(stream, Item::Record(event));
+        RawEvent(handle)
+    }
+
+    pub fn event(&self, event: RawEvent) -> Arc<Event> {
+        self.events[&event.0].clone()
+    }
+
+    pub fn forget(&mut self, event: RawEvent) {
+        self.events.remove(&event.0);
+    }
+
+    pub fn wait(&mut self, waiter: RawStream, event: RawEvent) {
+        if !self.settings.ignores_waits {
+            self.push(waiter, Item::Wait(self.event(event)));
+        }
+    }
+
+    pub fn is_idle(&self, stream: RawStream) -> bool {
+        self.queues.len(stream) == 0
+    }
+
+    /// Runs all of the stream's work, and gives its first failure.
+    pub fn synchronize(&mut self, stream: RawStream) -> Result<()> {
+        self.drain_to(stream, 0);
+        self.failures.remove(&stream).map_or(Ok(()), Err)
+    }
+
+    /// Runs the work before the event, and gives its stream's first failure.
+    pub fn synchronize_event(&mut self, event: RawEvent) -> Result<()> {
+        while !self.poll(event) {}
+        self.failures.remove(&self.event(event).stream).map_or(Ok(()), Err)
+    }
+
+    /// Whether the event has happened. Each asking brings it nearer.
+    pub fn poll(&mut self, event: RawEvent) -> bool {
+        let event = self.event(event);
+        if event.happened.get().is_none() {
+            self.step(event.stream);
+        }
+        event.happened.get().is_some()
+    }
+
+    fn push(&mut self, stream: RawStream, item: Item<Command>) {
+        self.queues.push(stream, item);
+        self.drain_to(stream, if self.settings.queues_work { QUEUE_DEPTH } else { 0 });
+    }
+
+    fn drain_to(&mut self, stream: RawStream, len: usize) {
+        while self.queues.len(stream) > len {
+            self.step(stream);
+        }
+    }
+
+    fn step(&mut self, wanted: RawStream) {
+        if let Some((stream, command)) = self.queues.step(wanted)
+            // SAFETY: `submit`'s caller vouched for it, and the queues keep the streams' order.
+            && let Err(error) = unsafe { self.run(command) }
+        {
+            self.failures.entry(stream).or_insert(error);
+        }
+    }
+
+    /// # Safety
+    /// The command's memory is valid now.
+    unsafe fn run(&mut self, command: Command) -> Result<()> {
+        if let Command::Free { bytes, .. } = command {
+            self.allocated -= bytes as u64;
+        }
+        // SAFETY: the caller's promise. `&mut self` keeps other threads out of device memory.
+        unsafe {
+            match command {
+                _ if self.settings.runs_nothing => {}
+                Command::Copy { to, from, bytes } => {
+                    host(to).copy_from_nonoverlapping(host(from), bytes);
+                }
+                Command::Set { to, byte, bytes } => host(to).write_bytes(byte, bytes),
+                Command::Gemm(call) => call.emulate(),
+                Command::Launch(launch, regions) => return self.launch(&launch, &regions),
+                // Work that should have come first may still read it.
+                Command::Free { address, bytes } if self.settings.ignores_waits => {
+                    host(address).write_bytes(engine::POISON, bytes);
+                }
+                Command::Free { address, bytes } => free_on_host(address, bytes),
+            }
+        }
+        Ok(())
+    }
+
+    /// # Safety
+    /// The regions lie in padded allocations that are live.
+    unsafe fn launch(&mut self, launch: &KernelLaunch, regions: &[Region]) -> Result<()> {
+        let launch = launch.borrow(&[]);
+        #[cfg(feature = "internals")]
+        crate::runtime::launch_log::note(launch.entry.name);
+        self.seed = self.seed.wrapping_add(0x9e37_79b9_7f4a_7c15);
+        let (geometry, check_races) = (launch.geometry, self.settings.check_races);
+        let run = engine::Launch { geometry, regions, seed: self.seed, check_races };
+        // SAFETY: the caller's promise, and a `KernelLaunch` holds its kernel's parameters.
+        let outcome = unsafe { engine::run(launch.entry, launch.params, &run) };
+        outcome.map_err(|reason| Error::Kernel { kernel: launch.entry.name, reason })
+    }
+}
+
+impl Drop for Machine {
+    /// An adopted stream is never destroyed, and may still have memory to free.
+    fn drop(&mut self) {
+        while let Some(stream) = self.queues.any_busy() {
+            self.drain_to(stream, 0);
+        }
+    }
+}

@@ -1,0 +1,200 @@
+//! Every planner, against the limits of a small and a large card of each generation. Nothing runs,
+//! so the sizes go far past any memory. The planners' unit tests take every size of taps.
+//!
+//! A launch past a card's limits is an error of the call, so a plan that succeeds fits.
+
+use fastrand::Rng;
+use selvedge::{
+    Border, Convolution, Element, Emulator, FillBorder, Filter, FilterOutput, Float, Gather, Gemm,
+    GemmVariant, ImageLayout::Interleaved, Pad, Reduce, Result, Scatter, ScatterNd, Stream, Tensor,
+    f16,
+};
+use std::fmt::Debug;
+
+/// Runs `check` for each card, with the same random numbers.
+fn on_every_card(check: impl Fn(&Stream, &mut Rng)) {
+    for card in Emulator::every_card() {
+        check(&card.run_nothing().device().stream().unwrap(), &mut Rng::with_seed(1));
+    }
+}
+
+#[track_caller]
+fn assert_fits<R>(stream: &Stream, case: impl Debug, work: impl FnOnce(&Stream) -> Result<R>) {
+    let card = stream.device().info();
+    let plan =
+        stream.device().plan(work).unwrap_or_else(|error| panic!("{error}: {case:?} on {card:?}"));
+    let is_too_new = |name: &str| name.ends_with("_sm90") && card.compute_capability() < (9, 0);
+    assert!(!plan.launches().iter().any(|launch| is_too_new(launch.name())), "{case:?}: {plan:?}");
+}
+
+/// Up to 2^`bits`, with each order of magnitude as likely, and often at or beside a power of two.
+fn length(rng: &mut Rng, bits: u32) -> usize {
+    let power = 1 << rng.u32(..=bits);
+    [power, power + 1, power - 1, rng.usize(power / 2..=power)][rng.usize(..4)].clamp(1, 1 << bits)
+}
+
+/// Lengths whose product is up to 2^`bits`.
+fn shape<const RANK: usize>(rng: &mut Rng, mut bits: u32) -> [usize; RANK] {
+    let mut shape = [(); RANK].map(|()| {
+        let len = length(rng, bits);
+        bits -= len.next_power_of_two().ilog2();
+        len
+    });
+    rng.shuffle(&mut shape);
+    shape
+}
+
+fn images<T: Element>(stream: &Stream, rng: &mut Rng) -> Tensor<T> {
+    let [batch, height, width] = shape(rng, 34);
+    stream.zeros([batch, height, width, rng.usize(1..=4)]).unwrap()
+}
+
+#[test]
+fn convolutions() {
+    // Widths at which the tile is largest, and the ends of the range.
+    let widths = [1, 9, 31, 217, 290, 300, 434, 868, 899, 4095];
+    on_every_card(|stream, rng| {
+        for (height, width) in [1, 2, 10, 65].into_iter().flat_map(|y| widths.map(|x| (y, x))) {
+            let convolution = Convolution::separable(vec![1; height], vec![1; width]).unwrap();
+            let convolution = convolution.layout(Interleaved);
+            for _ in 0..4 {
+                let input = images(stream, rng);
+                let case = (height, width, &input);
+                assert_fits(stream, case, |stream| convolution.apply::<u8>(stream, &input));
+                assert_fits(stream, case, |stream| convolution.apply::<i16>(stream, &input));
+            }
+        }
+    });
+}
+
+fn check_filters<T: Element + FilterOutput<T>>(stream: &Stream, rng: &mut Rng) {
+    let matrix = |[y, x]: [usize; 2]| Filter::from_slice(&vec![0.1; y * x], [y, x]);
+    let boxes = [[1, 1], [81, 128], [81, 4095], [82, 3], [4095, 4095]].map(Filter::box_blur);
+    let others = [matrix([3, 3]), matrix([32, 33]), matrix([255, 255]), Filter::laplacian(31)];
+    for filter in boxes.into_iter().chain(others) {
+        let filter = filter.unwrap().layout(Interleaved);
+        for _ in 0..10 {
+            let input = images::<T>(stream, rng);
+            assert_fits(stream, (filter.size(), &input), |stream| {
+                filter.apply::<T, T>(stream, &input)
+            });
+        }
+    }
+}
+
+#[test]
+fn filters() {
+    on_every_card(|stream, rng| {
+        check_filters::<u8>(stream, rng);
+        check_filters::<f16>(stream, rng);
+        check_filters::<f32>(stream, rng);
+    });
+}
+
+fn check_borders_and_copies<T: Element>(stream: &Stream, rng: &mut Rng) {
+    for _ in 0..150 {
+        let mut input = images::<T>(stream, rng);
+        let [vertical, horizontal] = [[length(rng, 6), 0], [1, length(rng, 6)]];
+        let pad = Pad::new(vertical, horizontal, Border::Wrap).layout(Interleaved);
+        assert_fits(stream, (&pad, &input), |stream| {
+            let mut padded = pad.apply(stream, &input)?;
+            let fill = FillBorder::new(vertical, horizontal, Border::Reflect).layout(Interleaved);
+            let [rows, columns] = [(vertical, 1), (horizontal, 2)]
+                .map(|([before, _], axis)| before..before + input.shape()[axis]);
+            fill.run_in_place(stream, &mut padded, [rows, columns])
+        });
+
+        let mut order = [0, 1, 2, 3];
+        rng.shuffle(&mut order);
+        let span = input.span().permute(order).unwrap();
+        let mut span = if rng.bool() { span.flip(rng.isize(0..4)).unwrap() } else { span };
+        assert_fits(stream, format!("{span:?}"), |stream| {
+            stream.cast::<f32, _>(&span)?;
+            stream.copy(&stream.to_contiguous(&span)?, &mut span)
+        });
+    }
+}
+
+#[test]
+fn borders_copies_and_casts() {
+    on_every_card(|stream, rng| {
+        check_borders_and_copies::<u8>(stream, rng);
+        check_borders_and_copies::<f16>(stream, rng);
+        check_borders_and_copies::<f32>(stream, rng);
+        check_borders_and_copies::<f64>(stream, rng);
+    });
+}
+
+fn check_scatters<T: Element>(stream: &Stream, rng: &mut Rng) {
+    let reductions = [Reduce::None, Reduce::Add, Reduce::Mul, Reduce::Max, Reduce::Mean];
+    // Lines that only just fit in one card's shared memory, or only just do not.
+    let edges = [32, 96, 99, 163, 227].map(|kibibytes| (kibibytes << 10) / size_of::<T>());
+    for _ in 0..400 {
+        let (updates @ [outer, count, inner], axis) = (shape(rng, 33), rng.usize(..3));
+        let mut data = updates;
+        data[axis] =
+            if rng.bool() { length(rng, 22) } else { edges[rng.usize(..5)] + rng.usize(..3) - 1 };
+        // No card holds more, and a sort's launches grow with the output.
+        data[axis] = data[axis].min((1 << 37) / (outer * count * inner / updates[axis]));
+        let stored = if rng.bool() { updates } else { [outer, count, 1] };
+        let (reduce, in_order) = (reductions[rng.usize(..5)], rng.bool());
+        let case = (T::TYPE, data, updates, stored, axis, reduce, in_order);
+        let [mut data, updates] = [data, updates].map(|shape| stream.zeros::<T>(shape).unwrap());
+        let indices = stream.zeros::<i32>(stored).unwrap();
+        let indices = indices.view().broadcast_to(updates.shape()).unwrap();
+        let scatter = Scatter::along(axis as isize).reduce(reduce).deterministic(in_order);
+        assert_fits(stream, case, |stream| {
+            scatter.run_in_place(stream, &mut data, indices, &updates)?;
+            Gather::along(axis as isize).apply(stream, &data, indices)
+        });
+
+        let tuples = stream.zeros::<i64>([outer, count, 2]).unwrap();
+        let scatter = ScatterNd::new().reduce(reduce).deterministic(in_order);
+        if axis < 2 && inner < 1 << 20 {
+            assert_fits(stream, case, |stream| {
+                scatter.run_in_place(stream, &mut data, &tuples, &updates)
+            });
+        }
+    }
+}
+
+#[test]
+fn scatters_and_gathers() {
+    on_every_card(|stream, rng| {
+        check_scatters::<u8>(stream, rng);
+        check_scatters::<f16>(stream, rng);
+        check_scatters::<f32>(stream, rng);
+        check_scatters::<i64>(stream, rng);
+    });
+}
+
+/// Every size that our kernels take, each with a random batch, layout and kernel.
+fn check_products<T: Float>(stream: &Stream, rng: &mut Rng) {
+    let variants: Vec<_> =
+        GemmVariant::all().filter(|variant| matches!(variant, GemmVariant::Tiny(_))).collect();
+    for sizes in 0..16 * 16 * 16 {
+        let [m, n, k] = [sizes / 256, sizes / 16 % 16, sizes % 16].map(|size| size + 1);
+        let batch = if rng.bool() { length(rng, 32) } else { 1 << 20 };
+        let margins = [(); 3].map(|()| [0, 0, 1, 3, 40][rng.usize(..5)]);
+        let [a, b, mut c] = [(0, m, k), (1, k, n), (2, m, n)].map(|(at, rows, columns)| {
+            stream.zeros::<T>([batch, rows, columns + margins[at]]).unwrap()
+        });
+        let gemm = match rng.bool() {
+            true => Gemm::new().prefer(variants[rng.usize(..variants.len())]),
+            false => Gemm::new(),
+        };
+        assert_fits(stream, (T::TYPE, batch, [m, n, k], margins, &gemm), |stream| {
+            let (a, b) = (a.view().narrow(2, ..k)?, b.view().narrow(2, ..n)?);
+            gemm.run(stream, a, b, c.span().narrow(2, ..n)?)
+        });
+    }
+}
+
+#[test]
+fn products() {
+    on_every_card(|stream, rng| {
+        check_products::<f16>(stream, rng);
+        check_products::<f32>(stream, rng);
+        check_products::<f64>(stream, rng);
+    });
+}
