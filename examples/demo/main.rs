@@ -7,12 +7,13 @@ mod picture;
 #[cfg(test)]
 mod tests;
 
-use operation::Operation;
+use operation::{Kind, Operation};
 use options::Options;
 use picture::{Picture, Samples};
 use selvedge::{Device, Element, Stream, Tensor};
 use std::{
     env,
+    io::{self, Write},
     process::ExitCode,
     time::{Duration, Instant},
 };
@@ -20,48 +21,64 @@ use std::{
 type Outcome<T = ()> = Result<T, Box<dyn std::error::Error>>;
 
 fn main() -> ExitCode {
-    match Options::parse(env::args_os().skip(1)).and_then(|options| run(&options)) {
+    match Options::parse(env::args_os().skip(1)).and_then(|options| print(&run(&options)?)) {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
-            eprintln!("demo: {error}");
+            let _ = writeln!(io::stderr(), "demo: {error}");
             ExitCode::FAILURE
         }
     }
 }
 
-fn run(options: &Options) -> Outcome {
+/// A reader that has seen enough, as `head` may have, is no failure.
+fn print(text: &str) -> Outcome {
+    match writeln!(io::stdout(), "{text}") {
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(error.into()),
+        _ => Ok(()),
+    }
+}
+
+/// Writes the output, and gives the report.
+fn run(options: &Options) -> Outcome<String> {
     let mut picture = Picture::read(options.input.as_deref())?;
     let format = picture.format_for(&options.output)?;
-    let (operation, description) = Operation::new(options, picture.is_8_bit())?;
+    let operation = Operation::new(options, picture.is_8_bit())?;
     let device = if cfg!(feature = "cuda") { Device::cuda(0)? } else { Device::emulated() };
     let stream = device.stream()?;
 
     let shape = picture.shape();
-    let keeps_alpha = options.keeps_alpha && picture.has_alpha();
+    let keeps_alpha = picture.has_alpha()
+        && (options.keeps_alpha || operation.spoils_alpha(options, picture.is_opaque()));
     let job = Job { stream: &stream, shape, filtered: shape[2] - usize::from(keeps_alpha) };
-    let time = match (&mut picture.samples, &operation) {
-        (Samples::Bytes(samples), Operation::Exact(convolution)) => {
+    let time = match (&mut picture.samples, &operation.kind) {
+        (Samples::Bytes(samples), Kind::Exact(convolution)) => {
             job.run(samples, |input, output| convolution.run(&stream, input, output))
         }
-        (Samples::Bytes(samples), Operation::Float(filter)) => {
+        (Samples::Bytes(samples), Kind::Float(filter)) => {
             job.run(samples, |input, output| filter.run(&stream, input, output))
         }
-        (Samples::Words(samples), Operation::Float(filter)) => {
+        (Samples::Words(samples), Kind::Float(filter)) => {
             job.run(samples, |input, output| filter.run(&stream, input, output))
         }
-        (Samples::Words(_), Operation::Exact(_)) => unreachable!("only 8-bit images get this"),
+        (Samples::Words(_), Kind::Exact(_)) => unreachable!("only 8-bit images get this"),
     }?;
     picture.write(&options.output, format)?;
 
     let rate = (shape[0] * shape[1]) as f64 / time.as_secs_f64() / 1e6;
     let caveat =
         if cfg!(feature = "cuda") { "" } else { " (the GPU's kernels, run slowly on the CPU)" };
-    println!("image:  {picture}");
-    println!("filter: {description}");
-    println!("device: {}{caveat}", device.info());
-    println!("time:   {time:.1?} a run, {rate:.1} megapixels a second, without transfers");
-    println!("wrote:  {}", options.output.display());
-    Ok(())
+    let alpha = if keeps_alpha { "; alpha is left as it was" } else { "" };
+    Ok(format!(
+        "image:  {picture}\n\
+         filter: {}{alpha}\n\
+         device: {}{caveat}\n\
+         time:   {time:.1?} a run, {rate:.1} megapixels a second, without transfers\n\
+         wrote:  {}{}",
+        operation.description,
+        device.info(),
+        options.output.display(),
+        picture.profile_note(),
+    ))
 }
 
 struct Job<'a> {

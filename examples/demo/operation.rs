@@ -8,33 +8,55 @@ use selvedge::{Convolution, Filter, ImageLayout::Interleaved};
 
 const EMBOSS: &str = "-2,-1,0;-1,1,1;0,1,2";
 
-pub enum Operation {
+pub struct Operation {
+    pub kind: Kind,
+    pub description: String,
+    /// What it multiplies a flat image by.
+    gain: f64,
+}
+
+pub enum Kind {
     Exact(Convolution),
     Float(Filter),
 }
 
 impl Operation {
-    /// The operation, and words for it.
-    pub fn new(options: &Options, is_8_bit: bool) -> Outcome<(Self, String)> {
+    pub fn new(options: &Options, is_8_bit: bool) -> Outcome<Self> {
         let border = options.border.clone();
         let scale = options.scale.unwrap_or(0);
-        let (filter, name) = if let Some(name) = &options.filter {
-            (named(name, options, is_8_bit)?.delta(options.delta.unwrap_or(0.0)), name.clone())
+        let (filter, name, gain) = if let Some(name) = &options.filter {
+            let filter = named(name, options, is_8_bit)?.delta(options.delta.unwrap_or(0.0));
+            let is_blur = matches!(name.as_str(), "gaussian" | "box");
+            (filter, name.clone(), if is_blur { 1.0 } else { 0.0 })
         } else {
             let matrix = options.kernel.clone().map_or_else(|| options::matrix(EMBOSS), Ok)?;
+            let sum = sum(&matrix);
             if let Some(taps) = as_i16(&matrix).filter(|_| is_8_bit) {
                 let exact = Convolution::from_slice(&taps, matrix.size)?.scale(scale);
                 let ([height, width], scale) = (exact.size(), exact.effective_scale());
-                let words = format!("{height}x{width} integer taps over {scale}, exact");
-                return Ok((Self::Exact(exact.border(border).layout(Interleaved)), words));
+                let description = format!("{height}x{width} integer taps over {scale}, exact");
+                let kind = Kind::Exact(exact.border(border).layout(Interleaved));
+                return Ok(Self { kind, description, gain: sum / scale as f64 });
             }
-            let scale = if scale == 0 { automatic_scale(&matrix) } else { scale as f64 };
+            let scale = match scale {
+                0 if sum == 0.0 => 1.0,
+                0 => sum.abs(),
+                _ => scale as f64,
+            };
             let taps: Vec<_> = matrix.taps.iter().map(|tap| (tap / scale) as f32).collect();
-            (Filter::from_slice(&taps, matrix.size)?, format!("taps over {}", scale as f32))
+            let name = format!("taps over {}", scale as f32);
+            (Filter::from_slice(&taps, matrix.size)?, name, sum / scale)
         };
         let [height, width] = filter.size();
-        let words = format!("{height}x{width} {name}, summed in f32 and rounded to the nearest");
-        Ok((Self::Float(filter.border(border).layout(Interleaved)), words))
+        let description =
+            format!("{height}x{width} {name}, summed in f32 and rounded to the nearest");
+        Ok(Self { kind: Kind::Float(filter.border(border).layout(Interleaved)), description, gain })
+    }
+
+    /// Whether filtering alpha would hide the picture, or make an opaque one translucent.
+    pub fn spoils_alpha(&self, options: &Options, is_opaque: bool) -> bool {
+        let darkens = self.gain < 1.0 || options.delta.is_some_and(|delta| delta < 0.0);
+        self.gain <= 0.0 || is_opaque && darkens
     }
 }
 
@@ -43,9 +65,9 @@ fn as_i16(matrix: &Matrix) -> Option<Vec<i16>> {
 }
 
 /// Decimal taps that are meant to cancel seldom do so exactly.
-fn automatic_scale(matrix: &Matrix) -> f64 {
-    let sum = matrix.taps.iter().sum::<f64>().abs();
-    if sum > 1e-9 * matrix.taps.iter().map(|tap| tap.abs()).sum::<f64>() { sum } else { 1.0 }
+fn sum(matrix: &Matrix) -> f64 {
+    let sum = matrix.taps.iter().sum::<f64>();
+    if sum.abs() > 1e-9 * matrix.taps.iter().map(|tap| tap.abs()).sum::<f64>() { sum } else { 0.0 }
 }
 
 fn named(name: &str, options: &Options, is_8_bit: bool) -> Outcome<Filter> {

@@ -8,11 +8,13 @@ use std::{ffi::OsString, path::PathBuf};
 const USAGE: &str = "\
 usage: demo [IN [OUT]] [OPTION]...
 
-Filters a PNG or a JPEG into OUT (out.png), keeping its channels and its depth. With no arguments
-it embosses a photograph of a cat.
+Filters a PNG or a JPEG into OUT (out.png), keeping its channels, its depth and its ICC colour
+profile. With no arguments it embosses a photograph of a cat.
 
-  --kernel '1,2,1;2,4,2;1,2,1'  Taps, row by row. Integers on an 8-bit image are exact: the sum is
-                                divided toward zero. Otherwise it is rounded to the nearest
+  --kernel '1 2 1; 2 4 2; 1 2 1'
+                                Taps, row by row, between spaces or commas. Integers on an 8-bit
+                                image are exact: the sum is divided toward zero. Otherwise it is
+                                rounded to the nearest
   --scale N                     The divisor. By default, the size of the taps' sum, or 1 if that is 0
   --filter NAME                 gaussian, box, sobel-x, sobel-y, scharr-x, scharr-y or laplacian
   --size N, --size HxW          The size of a named filter
@@ -20,7 +22,9 @@ it embosses a photograph of a cat.
   --delta D                     Added to a named filter's result; 128 shows negative derivatives
   --border MODE                 reflect101 (the default), reflect, replicate, wrap, undefined,
                                 constant, or constant=V with one value or one for each channel
-  --keep-alpha                  Leave alpha as it is, rather than filter it like the other channels";
+  --keep-alpha                  Leave alpha as it is, rather than filter it like the other channels.
+                                It is left anyway if the taps sum to 0 or less, or if the picture
+                                is opaque and the filter is no average";
 
 #[derive(Default)]
 pub struct Options {
@@ -52,14 +56,14 @@ impl Options {
                 Value(path) if paths.len() < 2 => paths.push(PathBuf::from(path)),
                 Long("kernel") => options.kernel = Some(value(&mut parser, "kernel", matrix)?),
                 Long("scale") => options.scale = Some(value(&mut parser, "scale", number)?),
-                Long("filter") => options.filter = Some(parser.value()?.string()?),
+                Long("filter") => options.filter = Some(parser.value()?.string()?.to_lowercase()),
                 Long("size") => options.size = Some(value(&mut parser, "size", size)?),
                 Long("sigma") => options.sigma = Some(value(&mut parser, "sigma", number)?),
                 Long("delta") => options.delta = Some(value(&mut parser, "delta", number)?),
                 Long("border") => options.border = value(&mut parser, "border", border)?,
                 Long("keep-alpha") => options.keeps_alpha = true,
                 Short('h') | Long("help") => {
-                    println!("{USAGE}");
+                    crate::print(USAGE)?;
                     std::process::exit(0);
                 }
                 other => return Err(format!("{}\n{USAGE}", other.unexpected()).into()),
@@ -95,10 +99,15 @@ fn number<T: std::str::FromStr>(text: &str) -> Outcome<T> {
 }
 
 fn numbers(text: &str) -> Outcome<Vec<f64>> {
-    text.split(',').map(number).collect()
+    let between_commas = |part: &str| match part.trim() {
+        "" => vec![number(part)],
+        part => part.split_whitespace().map(number).collect(),
+    };
+    text.split(',').flat_map(between_commas).collect()
 }
 
 pub fn matrix(text: &str) -> Outcome<Matrix> {
+    let text = text.trim_end().strip_suffix(';').unwrap_or(text);
     let rows: Vec<_> = text.split(';').map(numbers).collect::<Outcome<_>>()?;
     let width = rows[0].len();
     match rows.iter().position(|row| row.len() != width) {
@@ -111,12 +120,13 @@ pub fn matrix(text: &str) -> Outcome<Matrix> {
 }
 
 fn size(text: &str) -> Outcome<[usize; 2]> {
-    let (height, width) = text.split_once('x').unwrap_or((text, text));
+    let (height, width) = text.split_once(['x', 'X', '×']).unwrap_or((text, text));
     Ok([number(height)?, number(width)?])
 }
 
 fn border(text: &str) -> Outcome<Border> {
-    Ok(match (text, text.strip_prefix("constant=")) {
+    let mode = text.to_lowercase();
+    Ok(match (mode.as_str(), mode.strip_prefix("constant=")) {
         ("reflect101", _) => Border::Reflect101,
         ("reflect", _) => Border::Reflect,
         ("replicate", _) => Border::Replicate,

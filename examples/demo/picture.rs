@@ -1,10 +1,15 @@
-//! Reading and writing image files, with their channels and their depth unchanged.
+//! Reading and writing image files, with their channels, depth and colour profile unchanged.
 
 use crate::Outcome;
-use image::{ColorType, DynamicImage, ImageDecoder, ImageFormat, ImageReader};
+use image::{
+    ColorType, DynamicImage, ImageDecoder, ImageEncoder, ImageFormat, ImageReader,
+    codecs::{jpeg::JpegEncoder, png::PngEncoder},
+};
 use std::{fmt, fs, io::Cursor, path::Path};
 
 const CAT: &[u8] = include_bytes!("../images/chelsea.png");
+/// The encoder's default, 75, shows more of its own artefacts than of a subtle filter.
+const JPEG_QUALITY: u8 = 95;
 
 pub struct Picture {
     /// Interleaved. A palette has been replaced by its colours.
@@ -12,6 +17,8 @@ pub struct Picture {
     color: ColorType,
     width: u32,
     height: u32,
+    /// The ICC profile of the file that it came from.
+    profile: Option<Vec<u8>>,
 }
 
 pub enum Samples {
@@ -39,7 +46,7 @@ impl Picture {
         if decoder.total_bytes() > 4 << 30 {
             return Err("its pixels take more than the 4 GiB that the demo allows".into());
         }
-        let orientation = decoder.orientation()?;
+        let (orientation, profile) = (decoder.orientation()?, decoder.icc_profile()?);
         let mut image = DynamicImage::from_decoder(decoder)?;
         image.apply_orientation(orientation);
 
@@ -48,7 +55,7 @@ impl Picture {
             Some(words) => Samples::Words(words.samples.to_vec()),
             None => Samples::Bytes(image.into_bytes()),
         };
-        Ok(Self { samples, color, width, height })
+        Ok(Self { samples, color, width, height, profile })
     }
 
     /// Height, width and channels.
@@ -64,6 +71,33 @@ impl Picture {
         self.color.has_alpha()
     }
 
+    /// Whether the last channel is at its most everywhere.
+    pub fn is_opaque(&self) -> bool {
+        let channels = self.shape()[2];
+        match &self.samples {
+            Samples::Bytes(bytes) => {
+                bytes.chunks(channels).all(|pixel| pixel.ends_with(&[u8::MAX]))
+            }
+            Samples::Words(words) => {
+                words.chunks(channels).all(|pixel| pixel.ends_with(&[u16::MAX]))
+            }
+        }
+    }
+
+    /// The profile, unless it is of another colour space: CMYK has become RGB by now.
+    fn kept_profile(&self) -> Option<&Vec<u8>> {
+        let space = if self.color.has_color() { b"RGB " } else { b"GRAY" };
+        self.profile.as_ref().filter(|profile| profile.get(16..20) == Some(space))
+    }
+
+    pub fn profile_note(&self) -> &'static str {
+        match (&self.profile, self.kept_profile()) {
+            (None, _) => "",
+            (_, Some(_)) => ", with its colour profile",
+            (_, None) => "; its colour profile is of another colour space, and is dropped",
+        }
+    }
+
     /// The format that the path names, if that can hold this picture.
     pub fn format_for(&self, path: &Path) -> Outcome<ImageFormat> {
         let reason = match ImageFormat::from_path(path) {
@@ -77,19 +111,26 @@ impl Picture {
     }
 
     pub fn write(&self, path: &Path, format: ImageFormat) -> Outcome {
+        let mut file = Vec::new();
+        let encoded = match format {
+            ImageFormat::Jpeg => {
+                self.encode(JpegEncoder::new_with_quality(&mut file, JPEG_QUALITY))
+            }
+            _ => self.encode(PngEncoder::new(&mut file)),
+        };
+        let saved = encoded.and_then(|()| Ok(fs::write(path, file)?));
+        Ok(saved.map_err(|error| format!("cannot write {}: {error}", path.display()))?)
+    }
+
+    fn encode(&self, mut encoder: impl ImageEncoder) -> Outcome {
+        if let Some(profile) = self.kept_profile() {
+            encoder.set_icc_profile(profile.clone())?;
+        }
         let bytes = match &self.samples {
             Samples::Bytes(bytes) => bytes.as_slice(),
             Samples::Words(words) => bytemuck::cast_slice(words),
         };
-        let saved = image::save_buffer_with_format(
-            path,
-            bytes,
-            self.width,
-            self.height,
-            self.color,
-            format,
-        );
-        Ok(saved.map_err(|error| format!("cannot write {}: {error}", path.display()))?)
+        Ok(encoder.write_image(bytes, self.width, self.height, self.color.into())?)
     }
 }
 

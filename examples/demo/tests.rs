@@ -1,11 +1,18 @@
 //! The demo, from its command line to the file that it writes.
 
 use crate::{Outcome, options::Options, run};
-use image::{ColorType, DynamicImage, GrayAlphaImage, GrayImage, ImageFormat, RgbaImage};
+use image::{
+    ColorType, DynamicImage, GrayAlphaImage, GrayImage, ImageDecoder, ImageEncoder, ImageFormat,
+    ImageReader, RgbaImage, codecs::png::PngEncoder,
+};
 use std::{env, fs, io::Cursor, process, thread};
 
 /// Runs the demo on a file that holds `input`, and reads what it wrote.
 fn demo(input: &[u8], output: &str, options: &[&str]) -> Outcome<DynamicImage> {
+    Ok(image::load_from_memory(&file_and_report(input, output, options)?.0)?)
+}
+
+fn file_and_report(input: &[u8], output: &str, options: &[&str]) -> Outcome<(Vec<u8>, String)> {
     let unique = format!("selvedge-demo-{}-{:?}", process::id(), thread::current().id());
     let folder = env::temp_dir().join(unique);
     let (from, to) = (folder.join("input"), folder.join(output));
@@ -15,7 +22,7 @@ fn demo(input: &[u8], output: &str, options: &[&str]) -> Outcome<DynamicImage> {
     let outcome = Options::parse(arguments.chain(options.iter().map(AsRef::as_ref)))
         .and_then(|options| run(&options));
     assert_eq!(to.exists(), outcome.is_ok());
-    let written = outcome.and_then(|()| Ok(image::open(to)?));
+    let written = outcome.and_then(|report| Ok((fs::read(to)?, report)));
     fs::remove_dir_all(folder)?;
     written
 }
@@ -83,14 +90,78 @@ fn alpha_can_be_left_alone() {
 }
 
 #[test]
+fn no_filter_hides_the_picture_or_makes_an_opaque_one_translucent() {
+    let alpha_after = |alpha: [u8; 2], options: &[&str]| {
+        let image = RgbaImage::from_fn(2, 1, |x, _| [90, 40, 10, alpha[x as usize]].into());
+        let output = demo(&encode(image, ImageFormat::Png), "a.png", options).unwrap().into_bytes();
+        [output[3], output[7]]
+    };
+    let hiding: [&[&str]; 5] = [
+        &["--filter", "sobel-x"],
+        &["--filter", "laplacian", "--delta", "128"],
+        &["--kernel", "1,-1"],
+        &["--kernel", ".1,.2,-.3"],
+        &["--kernel", "-1"],
+    ];
+    for options in hiding {
+        assert_eq!(alpha_after([255; 2], options), [255; 2], "{options:?}");
+        assert_eq!(alpha_after([100, 200], options), [100, 200], "{options:?}");
+    }
+    assert_eq!(alpha_after([255; 2], &["--kernel", "1", "--scale", "2"]), [255; 2]);
+    assert_eq!(alpha_after([100, 200], &["--kernel", "1,1"]), [150; 2]);
+}
+
+#[test]
+fn options_may_be_spelled_as_people_write_them() {
+    let filtered = |options: &[&str]| demo(&grey_row(), "a.png", options).unwrap().into_bytes();
+    for kernel in ["1 2 1; 2 4 2; 1 2 1", "1,2,1;2,4,2;1,2,1;", " 1, 2  1 ;\n2 4 2; 1 2 1; "] {
+        assert_eq!(filtered(&["--kernel", kernel, "--border", "Replicate"]), [12, 23, 35]);
+    }
+    assert_eq!(filtered(&["--filter", "Box", "--size", "3X3", "--border", "WRAP"]), [24; 3]);
+}
+
+#[test]
+fn a_colour_profile_is_kept_or_said_to_be_dropped() {
+    for (space, output, is_kept) in
+        [(b"GRAY", "a.png", true), (b"GRAY", "a.jpg", true), (b"CMYK", "a.png", false)]
+    {
+        let profile = [&[0; 16][..], space, &[7; 112]].concat();
+        let mut png = Vec::new();
+        let mut encoder = PngEncoder::new(&mut png);
+        encoder.set_icc_profile(profile.clone()).unwrap();
+        encoder.write_image(&[80], 1, 1, ColorType::L8.into()).unwrap();
+
+        let (file, report) = file_and_report(&png, output, &[]).unwrap();
+        let reader = ImageReader::new(Cursor::new(file)).with_guessed_format().unwrap();
+        assert_eq!(
+            reader.into_decoder().unwrap().icc_profile().unwrap(),
+            is_kept.then_some(profile)
+        );
+        assert_eq!(report.contains("is dropped"), !is_kept, "{report}");
+    }
+}
+
+#[test]
+fn a_jpeg_keeps_fine_detail() {
+    let mut rng = fastrand::Rng::with_seed(1);
+    let noise = GrayImage::from_fn(32, 32, |_, _| [rng.u8(..)].into());
+    let output =
+        demo(&encode(noise.clone(), ImageFormat::Png), "a.jpg", &["--kernel", "1"]).unwrap();
+    // At the encoder's default quality it is over 25.
+    let worst = noise.iter().zip(output.as_bytes()).map(|(a, &b)| a.abs_diff(b)).max().unwrap();
+    assert!(worst < 10, "{worst}");
+}
+
+#[test]
 fn bad_input_is_named_and_nothing_is_written() {
     let png = grey_row();
-    let cases: [(&[u8], &str, &[&str], &str); 9] = [
+    let cases: [(&[u8], &str, &[&str], &str); 10] = [
         (b"no image", "a.png", &[], "not a PNG or a JPEG"),
         (&png[..40], "a.png", &[], "cannot read"),
         (&png, "a.gif", &[], "must end in .png"),
         (&png, "a.png", &["--kernel", "1,2;3"], "row 2 has 1 taps"),
         (&png, "a.png", &["--kernel", ""], "--kernel: `` is not a number"),
+        (&png, "a.png", &["--kernel", "1,,2"], "--kernel: `` is not a number"),
         (&png, "a.png", &["--border", "mirror"], "`mirror` is none of"),
         (&png, "a.png", &["--border", "constant=300"], "`border` is 300"),
         (&png, "a.png", &["--filter", "median"], "`median` is none of"),
