@@ -24,9 +24,14 @@ mod transpose;
 use bench::{Bench, Timing};
 use cases::Case;
 use lexopt::prelude::*;
-use peers::Peers;
+use peers::{Disagreement, Peers};
 use report::Row;
-use std::{path::PathBuf, process::ExitCode, time::Instant};
+use std::{
+    io::{Write, stdout},
+    path::PathBuf,
+    process::ExitCode,
+    time::Instant,
+};
 use work::Work;
 
 type Outcome<T = ()> = Result<T, Box<dyn std::error::Error>>;
@@ -77,24 +82,26 @@ fn run(options: &Options) -> Outcome {
     let all = if options.seeks_cliffs { cliffs::cases() } else { cases::all() };
     let cases = choose(all, &options.names)?;
     if options.only_lists {
-        cases.iter().for_each(|(name, _)| println!("{name}"));
+        cases.iter().try_for_each(|(name, _)| writeln!(stdout(), "{name}"))?;
         return Ok(());
     }
     let wants_peers = cfg!(feature = "cuda") && !options.skips_peers;
     let mut peers = wants_peers.then(|| Peers::start(&cases));
     let bench = Bench::new()?;
     let device = bench.stream.device().info();
-    println!("running {} cases on {device}", cases.len());
+    writeln!(stdout(), "running {} cases on {device}", cases.len())?;
 
     let mut rows = Vec::new();
     for (number, (name, work)) in (1..).zip(&cases) {
         let result = measure(&bench, peers.as_mut(), name, work);
         let seconds = started.elapsed().as_secs_f64();
-        print!("[{number:2}/{} {seconds:4.1} s] {name:26}", cases.len());
+        write!(stdout(), "[{number:2}/{} {seconds:4.1} s] {name:26}", cases.len())?;
         match &result {
-            Ok(_) if bench.gpu.is_none() => println!("checked at a small size, and not timed"),
-            Ok(row) => println!("{row}"),
-            Err(error) => println!("FAILED: {error}"),
+            Ok(_) if bench.gpu.is_none() => {
+                writeln!(stdout(), "checked at a small size, and not timed")?
+            }
+            Ok(row) => writeln!(stdout(), "{row}")?,
+            Err(error) => writeln!(stdout(), "FAILED: {error}")?,
         }
         rows.extend(result);
         // After each case, so that a run that is cut short leaves what it measured.
@@ -103,7 +110,7 @@ fn run(options: &Options) -> Outcome {
         }
     }
     let cliffs = if options.seeks_cliffs { cliffs::find(&rows) } else { Vec::new() };
-    cliffs.iter().for_each(|cliff| println!("CLIFF: {cliff}"));
+    cliffs.iter().try_for_each(|cliff| writeln!(stdout(), "CLIFF: {cliff}"))?;
     match (cases.len() - rows.len(), cliffs.len()) {
         (0, 0) => Ok(()),
         (0, cliffs) => Err(format!("found {cliffs} cliffs").into()),
@@ -121,6 +128,7 @@ fn measure(bench: &Bench, peers: Option<&mut Peers>, name: &str, work: &Work) ->
         row.copy_us = Some(gpu.time_copy(work.bytes())?);
         match peers.map(|peers| peers.time(bench, work)) {
             Some(Ok((peer, us))) => (row.peer, row.peer_us) = (Some(peer), Some(us)),
+            Some(Err(error)) if error.is::<Disagreement>() => return Err(error),
             Some(Err(reason)) => row.peer_missing = Some(reason.to_string()),
             None => {}
         }
@@ -153,7 +161,7 @@ fn parse_options() -> Outcome<Options> {
             // `cargo bench` passes this.
             Long("bench") => {}
             Short('h') | Long("help") => {
-                println!("{USAGE}");
+                writeln!(stdout(), "{USAGE}")?;
                 std::process::exit(0);
             }
             other => return Err(format!("{}\n{USAGE}", other.unexpected()).into()),

@@ -132,7 +132,7 @@ impl Convolve {
             Taps::Small => rng.i16(-10..50),
             Taps::Ones => 1,
             Taps::Wide => rng.i16(..),
-            Taps::Sobel => [1, 2, 1, 0, 0, 0, -1, -2, -1][index],
+            Taps::Sobel => [-1, -2, -1, 0, 0, 0, 1, 2, 1][index],
             Taps::Binomial => binomial(rows)[index / columns] * binomial(columns)[index % columns],
         };
         (0..rows * columns).map(tap).collect()

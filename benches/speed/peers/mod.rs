@@ -1,9 +1,11 @@
 //! What users would otherwise call: NPP for images, and PyTorch for the rest.
 
+mod agreement;
 mod npp;
 mod pytorch;
 
 use crate::{Outcome, bench::Bench, cases::Case, work::Work};
+pub use agreement::Disagreement;
 use npp::Npp;
 use pytorch::PyTorch;
 

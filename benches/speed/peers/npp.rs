@@ -1,4 +1,4 @@
-//! NPP, loaded at run time.
+//! NPP, loaded at run time. Each call is timed, and then its pixels are compared with ours.
 
 use crate::{
     Outcome,
@@ -8,7 +8,9 @@ use crate::{
     work::{Convolve, Filter, Pad, Taps, Work, binomial},
 };
 use libloading::Library;
-use selvedge::ElementType;
+use selvedge::{
+    Border, Convolution, Element, ElementType, FilterOutput, ImageLayout::Interleaved, Tensor,
+};
 
 const REPLICATE: i32 = 2;
 const MASK_3X3: i32 = 200;
@@ -22,7 +24,7 @@ pub struct Npp {
 /// `NppiSize` and `NppiPoint`: x, then y.
 #[repr(C)]
 #[derive(Clone, Copy)]
-struct Pair(i32, i32);
+pub(super) struct Pair(pub i32, pub i32);
 
 /// `NppStreamContext`.
 #[repr(C)]
@@ -41,12 +43,13 @@ struct Context {
 
 /// The arguments that every filter with a border starts with.
 #[derive(Clone, Copy)]
-struct Images {
-    from: u64,
-    from_pitch: i32,
-    to: u64,
-    to_pitch: i32,
-    size: Pair,
+pub(super) struct Images {
+    pub from: u64,
+    pub from_pitch: i32,
+    pub to: u64,
+    pub to_pitch: i32,
+    pub size: Pair,
+    pub channels: usize,
 }
 
 /// A closure that calls a function of `library`, with the arguments given and their types.
@@ -68,7 +71,7 @@ macro_rules! call {
 /// As `call`, for a filter with a replicated border.
 macro_rules! filter {
     ($session:expr, $name:expr, $images:expr, $($argument:expr => $type:ty),*) => {{
-        let (Images { from, from_pitch, to, to_pitch, size }, context) = ($images, $session.context);
+        let (Images { from, from_pitch, to, to_pitch, size, .. }, context) = ($images, $session.context);
         call!(
             $session.npp.filters, $name,
             from => u64, from_pitch => i32, size => Pair, Pair(0, 0) => Pair,
@@ -122,7 +125,7 @@ impl Session<'_> {
         };
         let pitch = (width * channels * element.size()) as i32;
         let (to, size) = (self.gpu.output.device_pointer(), Pair(width as i32, height as i32));
-        Images { from, from_pitch: pitch, to, to_pitch: pitch, size }
+        Images { from, from_pitch: pitch, to, to_pitch: pitch, size, channels }
     }
 
     fn region(&self, work: &Convolve) -> Images {
@@ -133,11 +136,45 @@ impl Session<'_> {
         Images { from: whole.from + skip, to: whole.to + skip, size, ..whole }
     }
 
+    /// For a call that takes integer taps and a divisor.
+    fn check_convolution(
+        &self,
+        call: &str,
+        images: Images,
+        taps: &[i16],
+        size: [usize; 2],
+    ) -> Outcome {
+        let ours = Convolution::from_slice(taps, size)?.flipped(true);
+        let ours = ours.border(Border::Replicate).layout(Interleaved);
+        // With some divisors, NPP's quotient of an exact multiple is 1 too low.
+        self.bench
+            .agrees_with_npp(call, images, 1.0, |input| ours.apply::<u8>(&self.bench.stream, input))
+    }
+
+    fn check_filter<T: Element, U: FilterOutput<T> + Into<f64>>(
+        &self,
+        call: &str,
+        images: Images,
+        tolerance: f64,
+        ours: selvedge::Filter,
+    ) -> Outcome {
+        let ours = ours.border(Border::Replicate).layout(Interleaved);
+        self.bench.agrees_with_npp(call, images, tolerance, |input| {
+            ours.apply::<U, T>(&self.bench.stream, input)
+        })
+    }
+
+    fn upload_taps(&self, taps: &[i16]) -> Outcome<Tensor<i32>> {
+        Ok(self
+            .bench
+            .stream
+            .upload(&Vec::from_iter(taps.iter().map(|&tap| tap.into())), [taps.len()])?)
+    }
+
     fn convolve(&self, work: &Convolve) -> Timed {
         // NPP flips its kernel.
-        let taps: Vec<i32> = work.coefficients().into_iter().rev().map(i32::from).collect();
-        let divisor = taps.iter().sum::<i32>().abs().max(1);
-        let taps = self.bench.stream.upload(&taps, [taps.len()])?;
+        let reversed: Vec<i16> = work.coefficients().into_iter().rev().collect();
+        let (taps, divisor) = (self.upload_taps(&reversed)?, divisor(&reversed));
         let (taps, [rows, columns]) = (taps.device_pointer(), work.kernel.map(|len| len as i32));
         let name = format!("nppiFilterBorder_8u_C{}R_Ctx", work.channels);
         let first = self.region(work);
@@ -150,6 +187,7 @@ impl Session<'_> {
             ));
         }
         let us = self.gpu.time(&mut || calls.iter().try_for_each(|call| call()))?;
+        self.check_convolution(&name, first, &reversed, work.kernel)?;
         Ok((if work.batch > 1 { "FilterBorder, a call an image" } else { "FilterBorder" }, us))
     }
 
@@ -157,27 +195,37 @@ impl Session<'_> {
         let images = self.region(work);
         let (images, mask) = (Images { to_pitch: 2 * images.to_pitch, ..images }, MASK_3X3);
         let name = "nppiFilterSobelHorizBorder_8u16s_C1R_Ctx";
-        Ok((
-            "FilterSobelHorizBorder",
-            self.gpu.time(&mut filter!(self, name, images, mask => i32))?,
-        ))
+        let us = self.gpu.time(&mut filter!(self, name, images, mask => i32))?;
+        self.check_filter::<u8, i16>(name, images, 0.0, selvedge::Filter::sobel([1, 0], 3)?)?;
+        let other = "nppiFilterSobelVertBorder_8u16s_C1R_Ctx";
+        filter!(self, other, images, mask => i32)()?;
+        self.check_filter::<u8, i16>(other, images, 0.0, selvedge::Filter::sobel([0, 1], 3)?)?;
+        Ok(("FilterSobelHorizBorder", us))
     }
 
     /// The faster of NPP's two ways. The second rounds between its passes.
     fn binomial(&self, work: &Convolve) -> Timed {
         let images = self.region(work);
-        let whole = self.gaussian("8u", images, work.kernel[0])?;
+        let len = work.kernel[0];
+        let whole = self.gaussian::<u8>("8u", images, len, 1.0)?;
 
-        let taps: Vec<i32> = binomial(work.kernel[0]).into_iter().map(i32::from).collect();
-        let (len, divisor) = (taps.len() as i32, taps.iter().sum::<i32>());
-        let taps = self.bench.stream.upload(&taps, [taps.len()])?;
-        let (taps, between) = (taps.device_pointer(), images.to + BUFFER_BYTES as u64 / 2);
-        let pass = |name, images| -> Outcome<_> {
+        let pass = |name, images, taps: &Tensor<i32>, divisor: i32| -> Outcome<_> {
+            let (taps, len) = (taps.device_pointer(), len as i32);
             Ok(filter!(self, name, images, taps => u64, len => i32, len / 2 => i32, divisor => i32))
         };
-        let rows = pass("nppiFilterRowBorder_8u_C1R_Ctx", Images { to: between, ..images })?;
-        let columns =
-            pass("nppiFilterColumnBorder_8u_C1R_Ctx", Images { from: between, ..images })?;
+        let names = ["nppiFilterRowBorder_8u_C1R_Ctx", "nppiFilterColumnBorder_8u_C1R_Ctx"];
+        // Binomial taps are symmetric, and would not show which way round NPP takes them.
+        let ramp: Vec<i16> = (1..=len as i16).collect();
+        let taps = self.upload_taps(&ramp)?;
+        for (name, size) in names.into_iter().zip([[1, len], [len, 1]]) {
+            pass(name, images, &taps, divisor(&ramp))?()?;
+            self.check_convolution(name, images, &ramp, size)?;
+        }
+
+        let (taps, divisor) = (self.upload_taps(&binomial(len))?, divisor(&binomial(len)));
+        let between = images.to + BUFFER_BYTES as u64 / 2;
+        let rows = pass(names[0], Images { to: between, ..images }, &taps, divisor)?;
+        let columns = pass(names[1], Images { from: between, ..images }, &taps, divisor)?;
         let us = self.gpu.time(&mut || rows().and_then(|()| columns()))?;
         Ok(if us < whole.1 { ("FilterRowBorder + FilterColumnBorder", us) } else { whole })
     }
@@ -188,15 +236,30 @@ impl Session<'_> {
             self, "nppiFilterBoxBorder_8u_C1R_Ctx", self.region(work),
             Pair(columns, rows) => Pair, Pair(columns / 2, rows / 2) => Pair
         );
-        Ok(("FilterBoxBorder", self.gpu.time(&mut call)?))
+        let us = self.gpu.time(&mut call)?;
+        // NPP truncates.
+        let ours = selvedge::Filter::box_blur(work.kernel)?;
+        self.check_filter::<u8, u8>("FilterBoxBorder", self.region(work), 1.0, ours)?;
+        Ok(("FilterBoxBorder", us))
     }
 
     /// `element` is NPP's name for the type.
-    fn gaussian(&self, element: &str, images: Images, side: usize) -> Timed {
+    fn gaussian<T: FilterOutput<T> + Into<f64>>(
+        &self,
+        element: &str,
+        images: Images,
+        side: usize,
+        tolerance: f64,
+    ) -> Timed {
         if let Some(mask) = mask(side) {
             let name = format!("nppiFilterGaussBorder_{element}_C1R_Ctx");
             let mut call = filter!(self, &name, images, mask => i32);
-            return Ok(("FilterGaussBorder", self.gpu.time(&mut call)?));
+            let us = self.gpu.time(&mut call)?;
+            // NPP's header has the two numbers the other way round. Its `u8` results are truncated.
+            let sigma = 0.6 + 0.4 * (side / 2) as f64;
+            let ours = selvedge::Filter::gaussian([side; 2], [sigma; 2])?;
+            self.check_filter::<T, T>(&name, images, tolerance, ours)?;
+            return Ok(("FilterGaussBorder", us));
         }
         let name = format!("nppiFilterGaussAdvancedBorder_{element}_C1R_Ctx");
         let (taps, len) = (self.gpu.random_floats.device_pointer(), side as i32);
@@ -207,15 +270,24 @@ impl Session<'_> {
     fn filter(&self, work: &Filter) -> Timed {
         let images = self.images(work.element, [work.side; 2], 1);
         match (work.element, work.is_gaussian) {
-            (ElementType::U8, true) => self.gaussian("8u", images, work.kernel),
-            (ElementType::F32, true) => self.gaussian("32f", images, work.kernel),
+            (ElementType::U8, true) => self.gaussian::<u8>("8u", images, work.kernel, 1.0),
+            (ElementType::F32, true) => self.gaussian::<f32>("32f", images, work.kernel, 1e-5),
             (ElementType::F32, false) => {
                 let (taps, side) = (images.from, work.kernel as i32);
                 let mut call = filter!(
                     self, "nppiFilterBorder_32f_C1R_Ctx", images,
                     taps => u64, Pair(side, side) => Pair, Pair(side / 2, side / 2) => Pair
                 );
-                Ok(("FilterBorder", self.gpu.time(&mut call)?))
+                let us = self.gpu.time(&mut call)?;
+                let count = work.kernel.pow(2);
+                let taps = self
+                    .bench
+                    .stream
+                    .download(self.gpu.random_floats.view().narrow(0, ..count)?)?;
+                let ours = selvedge::Filter::from_slice(&taps, [work.kernel; 2])?.flipped(true);
+                // Each term is below 1, and the two add them in different orders.
+                self.check_filter::<f32, f32>("FilterBorder", images, 1e-6 * count as f64, ours)?;
+                Ok(("FilterBorder", us))
             }
             (other, _) => {
                 Err(format!("no call of NPP is set up for this filter of {other}").into())
@@ -224,7 +296,7 @@ impl Session<'_> {
     }
 
     fn pad(&self, work: &Pad) -> Timed {
-        let Images { from, from_pitch, to, size, .. } =
+        let images @ Images { from, from_pitch, to, size, .. } =
             self.images(ElementType::U8, [work.side; 2], 1);
         let [side, pitch, width] = [work.padded_side(), work.pitch(), work.width].map(|n| n as i32);
         let context = self.context;
@@ -233,8 +305,20 @@ impl Session<'_> {
             from => u64, from_pitch => i32, size => Pair, to => u64, pitch => i32,
             Pair(side, side) => Pair, width => i32, width => i32, context => Context
         );
-        Ok(("CopyReplicateBorder", self.gpu.time(&mut call)?))
+        let us = self.gpu.time(&mut call)?;
+        let ours = selvedge::Pad::new([work.width; 2], [work.width; 2], Border::Replicate)
+            .layout(Interleaved);
+        let images = Images { to_pitch: pitch, ..images };
+        self.bench.agrees_with_npp::<u8, u8>("CopyReplicateBorder", images, 0.0, |input| {
+            ours.apply(&self.bench.stream, input)
+        })?;
+        Ok(("CopyReplicateBorder", us))
     }
+}
+
+/// Our automatic scale.
+fn divisor(taps: &[i16]) -> i32 {
+    taps.iter().map(|&tap| i32::from(tap)).sum::<i32>().abs().max(1)
 }
 
 /// The `NppiMaskSize` of a square, if it has one.
