@@ -16,8 +16,11 @@ HEADLINES = [
     "conv_u8_9x9",
     "filter_f32_9x9",
     "gaussian_f32_15",
+    "gaussian_u8_15",
     "scatter_rows_add",
+    "scatter_flat_add",
     "gemm_f32_8",
+    "gemm_f32_1024",
 ]
 
 
