@@ -9,7 +9,8 @@ const USAGE: &str = "\
 usage: demo [IN [OUT]] [OPTION]...
 
 Filters a PNG or a JPEG into OUT (out.png), keeping its channels, its depth and its ICC colour
-profile. With no arguments it embosses a photograph of a cat.
+profile. Other metadata, such as a PNG's gamma, is dropped. With no arguments it embosses a
+photograph of a cat.
 
   --kernel '1 2 1; 2 4 2; 1 2 1'
                                 Taps, row by row, between spaces or commas. Integers on an 8-bit
@@ -24,7 +25,7 @@ profile. With no arguments it embosses a photograph of a cat.
                                 constant, or constant=V with one value or one for each channel
   --keep-alpha                  Leave alpha as it is, rather than filter it like the other channels.
                                 It is left anyway if the taps sum to 0 or less, or if the picture
-                                is opaque and the filter is no average";
+                                is opaque and the filter darkens";
 
 #[derive(Default)]
 pub struct Options {
@@ -108,7 +109,9 @@ fn numbers(text: &str) -> Outcome<Vec<f64>> {
 
 pub fn matrix(text: &str) -> Outcome<Matrix> {
     let text = text.trim_end().strip_suffix(';').unwrap_or(text);
-    let rows: Vec<_> = text.split(';').map(numbers).collect::<Outcome<_>>()?;
+    // Where no semicolon parts the rows, line breaks do, unless a comma carries a row on.
+    let separator = if text.contains(';') || text.contains(",\n") { ';' } else { '\n' };
+    let rows: Vec<_> = text.trim().split(separator).map(numbers).collect::<Outcome<_>>()?;
     let width = rows[0].len();
     match rows.iter().position(|row| row.len() != width) {
         Some(odd) => {

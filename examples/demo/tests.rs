@@ -90,7 +90,7 @@ fn alpha_can_be_left_alone() {
 }
 
 #[test]
-fn no_filter_hides_the_picture_or_makes_an_opaque_one_translucent() {
+fn taps_that_cancel_or_darken_do_not_hide_the_picture() {
     let alpha_after = |alpha: [u8; 2], options: &[&str]| {
         let image = RgbaImage::from_fn(2, 1, |x, _| [90, 40, 10, alpha[x as usize]].into());
         let output = demo(&encode(image, ImageFormat::Png), "a.png", options).unwrap().into_bytes();
@@ -114,7 +114,12 @@ fn no_filter_hides_the_picture_or_makes_an_opaque_one_translucent() {
 #[test]
 fn options_may_be_spelled_as_people_write_them() {
     let filtered = |options: &[&str]| demo(&grey_row(), "a.png", options).unwrap().into_bytes();
-    for kernel in ["1 2 1; 2 4 2; 1 2 1", "1,2,1;2,4,2;1,2,1;", " 1, 2  1 ;\n2 4 2; 1 2 1; "] {
+    for kernel in [
+        "1 2 1; 2 4 2; 1 2 1",
+        "1,2,1;2,4,2;1,2,1;",
+        " 1, 2  1 ;\n2 4 2; 1 2 1; ",
+        "1 2 1\n2 4 2\n1 2 1\n",
+    ] {
         assert_eq!(filtered(&["--kernel", kernel, "--border", "Replicate"]), [12, 23, 35]);
     }
     assert_eq!(filtered(&["--filter", "Box", "--size", "3X3", "--border", "WRAP"]), [24; 3]);
