@@ -53,8 +53,8 @@ impl Filter {
             return Err(Error::argument(OPERATION, "order", format!("{order:?}"), needs));
         }
         let lens = order.map(|order| if order > 0 { size.max(3) } else { size });
-        // Two differences along an axis are enough to cancel a flat image or a ramp.
-        let first = order.map(|order| order.min(2));
+        // Two differences in all cancel any ramp. More would magnify the rounding of fine detail.
+        let first = order.map(|along| along.min(if order.contains(&0) { 2 } else { 1 }));
         let rest =
             [0, 1].map(|axis| derivative(order[axis] - first[axis], lens[axis] - first[axis]));
         let differences = factors(first.map(|order| derivative(order, order + 1)));
