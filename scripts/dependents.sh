@@ -50,7 +50,9 @@ selvedge-device = { path = '$outside/selvedge-device-$version' }"
     dependent package "version = '$version'" "$patch"
     runs_on_the_emulator
     without_rust_src user_cargo build -q --features cuda
+    # With --gpu, this tries the packaged PTX on a machine that has one.
     cp "$outside/target/debug/from-package" "$target/package/"
+    grep -q '\.visible \.entry' "$target/package/from-package" || die "the program holds no PTX"
     [[ -z $(find "$outside/target" -name nvptx) ]] || die "the package compiled the kernels"
 
     say "its documentation, as docs.rs builds it"
