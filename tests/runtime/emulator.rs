@@ -164,6 +164,7 @@ fn a_queued_kernels_error_comes_from_the_next_wait() {
     let stream = Emulator::new().queue_work(true).device().stream().unwrap();
     let mut output = stream.zeros([WORDS]).unwrap();
     launch(&stream, &broken::missed_barrier, 1, output.span()).unwrap();
+    assert_fails_with(stream.device().stream().unwrap().download(&output), "missed barrier");
     assert_fails_with(stream.synchronize(), "missed barrier");
     stream.synchronize().unwrap();
 }

@@ -3,7 +3,7 @@
 use super::assert_fails_with;
 use crate::support;
 use selvedge::{ForeignTensor, Result, Scatter, Stream, Tensor};
-use std::thread;
+use std::{sync::Barrier, thread};
 
 const BAD_INDEX: &str = "index 9";
 
@@ -100,4 +100,26 @@ fn the_context_is_current_for_just_as_long_as_the_loan() {
         });
     });
     assert_eq!(stream.download(&tensor).unwrap(), [7; 3]);
+}
+
+#[test]
+fn other_threads_loans_on_the_stream_do_not_wipe_out_a_fault() {
+    let stream = support::stream();
+    let (good, bad) = (stream.zeros::<i32>([2]).unwrap(), faulty(&stream));
+    for _ in 0..300 {
+        let mut output = stream.zeros([2]).unwrap();
+        let start = Barrier::new(4);
+        let lend_often = |tensor, times| {
+            start.wait();
+            (0..times).for_each(|_| stream.lend(tensor, drop).unwrap());
+        };
+        let inside = |_| {
+            thread::scope(|scope| {
+                (0..3).for_each(|_| drop(scope.spawn(|| lend_often(&good, 20))));
+                lend_often(&bad, 1);
+            });
+        };
+        stream.lend_mut(&mut output, inside).unwrap();
+        assert_fails_with(download(&output), BAD_INDEX);
+    }
 }

@@ -22,6 +22,7 @@ fn file_names(major: u32) -> Vec<String> {
 pub(super) type Handle = *mut c_void;
 pub(super) type Status = u32;
 
+const STATUS_NOT_INITIALIZED: Status = 1;
 const STATUS_ALLOC_FAILED: Status = 3;
 pub(super) const OP_N: c_int = 0;
 pub(super) const OP_T: c_int = 1;
@@ -132,8 +133,15 @@ fn open_newest<L, E: Display>(
     Err(Error::MissingLibrary { library: "cuBLAS", tried })
 }
 
-pub(crate) fn is_out_of_memory(error: &Error) -> bool {
-    matches!(error, Error::Driver { call, code: STATUS_ALLOC_FAILED, .. } if call.starts_with("cublas"))
+/// Some versions report a full card only as a failure to start, so the bytes that are `free` decide.
+pub(crate) fn is_out_of_memory(error: &Error, free: u64) -> bool {
+    match *error {
+        Error::Driver { call, code: STATUS_ALLOC_FAILED, .. } => call.starts_with("cublas"),
+        Error::Driver { call: "cublasCreate_v2", code: STATUS_NOT_INITIALIZED, .. } => {
+            free < 1 << 30
+        }
+        _ => false,
+    }
 }
 
 #[cfg(test)]
@@ -165,6 +173,15 @@ mod tests {
         {
             assert!(message.contains(words), "{message}");
         }
+    }
+
+    #[test]
+    fn a_failure_to_start_is_out_of_memory_only_on_a_full_card() {
+        let failure = |call, code| Error::Driver { call, code, name: "".into(), log: "".into() };
+        assert!(is_out_of_memory(&failure("cublasCreate_v2", 3), 1 << 33));
+        assert!(is_out_of_memory(&failure("cublasCreate_v2", 1), 1 << 20));
+        assert!(!is_out_of_memory(&failure("cublasCreate_v2", 1), 1 << 33));
+        assert!(!is_out_of_memory(&failure("cuLaunchKernel", 3), 1 << 20));
     }
 
     #[test]

@@ -155,7 +155,8 @@ impl Device {
     }
 
     /// A replay reads tensors that it has not borrowed. So replays, and writes to memory that a
-    /// graph uses, take turns to be put in order.
+    /// graph uses, take turns to be put in order. So does work inside a loan, whose token any
+    /// thread may update.
     pub(super) fn graph_turn(&self) -> MutexGuard<'_, ()> {
         lock(&self.0.graph_turn)
     }

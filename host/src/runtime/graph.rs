@@ -129,7 +129,9 @@ impl Graph {
                     })?,
                 }
             }
-            checks.chunks(replay::MOVES).try_for_each(|checks| move_reports(backend, raw, checks))
+            let mut batches = checks.chunks(replay::MOVES);
+            batches
+                .try_for_each(|batch| self.device.with_room(|| move_reports(backend, raw, batch)))
         })?;
         if checks.is_empty() && accesses.iter().all(|access| access.allocation.marks.is_empty()) {
             return Ok(());

@@ -103,7 +103,12 @@ impl Stream {
             // SAFETY: the caller's promise, and `submit` orders what the work touches.
             let attempt = || unsafe { backend.perform(raw, work) };
             // The driver and cuBLAS take memory for a kernel on its first use.
-            if work.is_repeatable() { self.device().with_room(attempt) } else { attempt() }
+            if work.is_repeatable() {
+                return self.device().with_room(attempt);
+            }
+            // Room is made all the same, for the caller's next try.
+            let outcome = attempt();
+            self.device().with_room(|| outcome.clone())
         };
         self.submit(accesses, enqueue).map(drop)
     }
@@ -127,8 +132,9 @@ impl Stream {
     ) -> Result<Option<Taint>> {
         let writes_captured =
             |access: &Access<'_>| access.usage != Usage::Read && access.allocation.was_captured();
-        let _turn = accesses.iter().any(writes_captured).then(|| self.device().graph_turn());
         let loans = self.enclosing_loans(accesses);
+        let is_unborrowed = !loans.is_empty() || accesses.iter().any(writes_captured);
+        let _turn = is_unborrowed.then(|| self.device().graph_turn());
         let accesses = &*loans.join(accesses);
         let causes = Causes::of(accesses);
         let work = self.enqueue_in_order(accesses, enqueue)?;

@@ -125,3 +125,22 @@ fn any_number_of_index_checks_start_without_a_wait_by_the_host() {
     let calls = calls_of(|| (0..600).for_each(scatter));
     assert!(!calls.iter().any(|call| matches!(call, Call::Synchronize(_))), "{calls:?}");
 }
+
+/// Marks that stayed would make every later read slow.
+#[test]
+fn one_read_clears_the_marks_that_settled_as_clean() {
+    for rows in [20, 27, 45] {
+        let stream = super::Emulator::new().queue_work(true).device().stream().unwrap();
+        let mut data = stream.zeros::<u8>([rows, 2]).unwrap();
+        let (index, update) = (stream.zeros::<i32>([1]).unwrap(), stream.zeros([1]).unwrap());
+        for row in 0..rows {
+            let row = data.span().select(0, row).unwrap();
+            crate::Scatter::along(0).run_in_place(&stream, row, &index, &update).unwrap();
+        }
+        let is_marked = || !data.view().raw.access(super::Usage::Read).allocation.marks.is_empty();
+        assert!(is_marked());
+        stream.synchronize().unwrap();
+        read(&stream, &data);
+        assert!(!is_marked());
+    }
+}

@@ -23,9 +23,9 @@ impl Stream {
     /// writes, and before later ones or the freeing of the tensor. The device's context is current
     /// while `work` runs.
     ///
-    /// Calls nest. If the view is [faulty](crate::Error::Index), so is every span that is lent at
-    /// the same time on this stream or this thread, and all that is computed meanwhile from or into
-    /// a [`ForeignTensor`](crate::ForeignTensor) there.
+    /// Calls nest. If the view is [faulty](crate::Error::Index), so is every span of this device
+    /// that is lent at the same time on this stream or this thread, and all that is computed
+    /// meanwhile from or into a [`ForeignTensor`](crate::ForeignTensor) there.
     ///
     /// # Errors
     /// [`WrongDevice`](crate::Error::WrongDevice); [`Argument`](crate::Error::Argument) while

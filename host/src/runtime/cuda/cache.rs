@@ -13,11 +13,14 @@ use crate::{
 };
 use std::{
     collections::{BTreeMap, VecDeque},
+    iter, mem,
     sync::Mutex,
 };
 
 /// The driver maps memory in pages of this size.
 const PAGE_BYTES: usize = 2 << 20;
+/// How many of the latest frees of a size a stream searches for one of its own.
+const SEARCH_DEPTH: usize = 64;
 
 pub(super) struct Cache {
     /// How much it keeps across waits.
@@ -30,6 +33,7 @@ struct State {
     /// By [`block_bytes`], oldest first.
     freed: BTreeMap<usize, VecDeque<Block>>,
     freed_bytes: u64,
+    frees: u64,
     bytes_in_use: u64,
 }
 
@@ -37,6 +41,8 @@ struct Block {
     address: u64,
     stream: RawStream,
     last_use: RawEvent,
+    /// Counts the frees before its own.
+    number: u64,
 }
 
 /// Sizes are rounded up, so that nearly equal ones share their blocks.
@@ -59,13 +65,14 @@ impl Cache {
     fn reuse(&self, cuda: &Cuda, stream: RawStream, size: usize) -> Option<Block> {
         let mut state = lock(&self.state);
         let blocks = state.freed.get_mut(&size)?;
-        let own = blocks.pop_back_if(|block| block.stream == stream);
+        let mut latest = (0..blocks.len()).rev().take(SEARCH_DEPTH);
+        let own = latest.find(|&at| blocks[at].stream == stream).and_then(|at| blocks.remove(at));
         let block = own.or_else(|| blocks.pop_front_if(|block| block.is_idle(cuda)))?;
         state.freed_bytes -= size as u64;
         Some(block)
     }
 
-    /// Gives idle blocks back to the driver, largest first, until no more than `bytes` are kept.
+    /// Gives idle blocks back to the driver, longest unused first, until no more than `bytes` are kept.
     fn trim(&self, cuda: &Cuda, bytes: u64) {
         let mut released = Vec::new();
         {
@@ -73,19 +80,19 @@ impl Cache {
             if *freed_bytes <= bytes {
                 return;
             }
-            for (&size, blocks) in freed.iter_mut().rev() {
-                blocks.retain(|block| {
-                    let is_released = *freed_bytes > bytes && block.is_idle(cuda);
-                    if is_released {
-                        *freed_bytes -= size as u64;
-                        released.push((block.address, block.last_use));
-                    }
-                    !is_released
-                });
+            let sized = |(size, blocks): (usize, VecDeque<Block>)| iter::repeat(size).zip(blocks);
+            let mut all = Vec::from_iter(mem::take(freed).into_iter().flat_map(sized));
+            all.sort_unstable_by_key(|(_, block)| block.number);
+            for (size, block) in all {
+                if *freed_bytes > bytes && block.is_idle(cuda) {
+                    *freed_bytes -= size as u64;
+                    released.push(block);
+                } else {
+                    freed.entry(size).or_default().push_back(block);
+                }
             }
-            freed.retain(|_, blocks| !blocks.is_empty());
         }
-        for (address, last_use) in released {
+        for Block { address, last_use, .. } in released {
             // SAFETY: the block's last use has finished, and nothing holds it or its event.
             unsafe {
                 cuda.destroy_event(last_use);
@@ -116,7 +123,9 @@ impl Allocator for Cache {
         // Where the order cannot be made certain, a leak is the safe outcome.
         let Ok(last_use) = cuda.record_event(stream, Timing::Off) else { return };
         let (mut state, size) = (lock(&self.state), block_bytes(bytes));
-        state.freed.entry(size).or_default().push_back(Block { address, stream, last_use });
+        let block = Block { address, stream, last_use, number: state.frees };
+        state.freed.entry(size).or_default().push_back(block);
+        state.frees += 1;
         state.freed_bytes += size as u64;
         state.bytes_in_use -= bytes as u64;
     }

@@ -132,15 +132,19 @@ fn new_stream() -> Result<RawStream> {
 
 /// Turns a status that means a full card into [`Error::OutOfMemory`].
 fn explain(info: &DeviceInfo, error: Error, requested: usize) -> Error {
-    let is_full = is_out_of_memory(&error) || crate::blas::is_out_of_memory(&error);
+    let is_full = is_out_of_memory(&error) || crate::blas::is_out_of_memory(&error, free_bytes());
     if is_full { out_of_memory(info, requested) } else { error }
 }
 
-fn out_of_memory(info: &DeviceInfo, requested: usize) -> Error {
+fn free_bytes() -> u64 {
     let (mut free, mut total) = (0, 0);
     // SAFETY: the out pointers are valid. With no context it fails, and nothing counts as free.
     let _ = unsafe { call!(cuMemGetInfo_v2(&mut free, &mut total)) };
-    let [requested, free] = [requested, free].map(|bytes| bytes as u64);
+    free as u64
+}
+
+fn out_of_memory(info: &DeviceInfo, requested: usize) -> Error {
+    let (requested, free) = (requested as u64, free_bytes());
     Error::OutOfMemory { device: info.to_string(), requested, free, total: info.memory_bytes }
 }
 

@@ -10,7 +10,7 @@ use crate::{
     runtime::backend::{RawEvent, RawStream},
 };
 use selvedge_device::arch::engine::{self, Region};
-use std::{alloc, collections::HashMap, ptr, sync::Arc};
+use std::{alloc, collections::HashMap, ptr, sync::Arc, time::Instant};
 
 /// As a driver does, it lets the host run only this far ahead of a stream.
 const QUEUE_DEPTH: usize = 1024;
@@ -160,10 +160,18 @@ impl Machine {
     }
 
     fn step(&mut self, wanted: RawStream) {
-        if let Some((stream, command)) = self.queues.step(wanted)
+        let Some((stream, item)) = self.queues.step(wanted) else { return };
+        let failure = match item {
             // SAFETY: `submit`'s caller vouched for it, and the queues keep the streams' order.
-            && let Err(error) = unsafe { self.run(command) }
-        {
+            Item::Command(command) => unsafe { self.run(command) }.err(),
+            Item::Record(event) => {
+                event.happened.get_or_init(Instant::now);
+                None
+            }
+            // What the waiter goes on to read may be the work that failed.
+            Item::Wait(event) => self.failures.get(&event.stream).cloned(),
+        };
+        if let Some(error) = failure {
             self.failures.entry(stream).or_insert(error);
         }
     }

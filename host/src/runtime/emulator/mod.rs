@@ -69,8 +69,8 @@ impl Emulator {
     /// Queues work until the host waits for it, as a GPU may, and lets streams overtake one another
     /// in an order that the seed decides. A missing wait then gives a wrong result.
     ///
-    /// A kernel's error then comes from the next wait for its stream. [`lend`](crate::Stream::lend)
-    /// waits for its stream, so that the host can use the pointer.
+    /// A kernel's error then comes from the next wait for its stream, or for one that followed it.
+    /// [`lend`](crate::Stream::lend) waits for its stream, so that the host can use the pointer.
     pub fn queue_work(mut self, queue: bool) -> Self {
         self.queues_work = queue;
         self

@@ -42,9 +42,9 @@ impl<C> Queues<C> {
         self.streams.keys().next().copied()
     }
 
-    /// Takes one item off a queue, and gives it if it is a command. Most turns go to `wanted`, or
+    /// Takes one item that is ready off a queue. Most turns go to `wanted`, or
     /// to the stream that it waits for, so that it overtakes whatever it does not wait for.
-    pub fn step(&mut self, wanted: RawStream) -> Option<(RawStream, C)> {
+    pub fn step(&mut self, wanted: RawStream) -> Option<(RawStream, Item<C>)> {
         let anyones_turn = self.rng.u8(..4) == 0;
         let mut stream = if anyones_turn { *self.rng.choice(self.streams.keys())? } else { wanted };
         // An event is recorded before it is waited for, so this cannot go round in a circle.
@@ -58,11 +58,6 @@ impl<C> Queues<C> {
         if queue.is_empty() {
             self.streams.remove(&stream);
         }
-        match item {
-            Item::Command(command) => return Some((stream, command)),
-            Item::Record(event) => _ = event.happened.set(Instant::now()),
-            Item::Wait(_) => {}
-        }
-        None
+        Some((stream, item))
     }
 }

@@ -37,9 +37,13 @@ fn any_foreign(accesses: &[Access<'_>]) -> bool {
 }
 
 impl Enclosing {
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
     /// The accesses of a piece of that work, with those that it implies.
     pub fn join<'a>(&'a self, accesses: &'a [Access<'a>]) -> Cow<'a, [Access<'a>]> {
-        if self.0.is_empty() || !any_foreign(accesses) {
+        if self.is_empty() || !any_foreign(accesses) {
             return accesses.into();
         }
         let tokens = self.0.iter().map(|loan| loan.token.access(loan.usage));

@@ -51,9 +51,18 @@ impl Marks {
         if !self.is_empty() {
             let region = view.region();
             self.edit(|marks| {
-                let near = marks.near(&region).into_iter().map(|(_, mark)| mark);
-                let open = near.filter(|mark| !mark.taint.is_clean() && mark.may_overlap(&region));
-                taints.extend(open.map(|mark| mark.taint.clone()));
+                let mut clean = Vec::new();
+                for (key, mark) in marks.near(&region) {
+                    if mark.taint.is_clean() {
+                        clean.push(key);
+                    } else if mark.may_overlap(&region) {
+                        taints.push(mark.taint.clone());
+                    }
+                }
+                // Or every read would visit them again until the next sweep.
+                for key in clean {
+                    marks.remove(key);
+                }
             });
         }
     }
