@@ -170,7 +170,7 @@ fn unsuitable(what: &str, complaints: &str) -> Box<dyn std::error::Error> {
     let version = ask_rustc("-V").unwrap_or_else(|_| "rustc".into());
     format!(
         "{version} did not compile {what}:\n{complaints}\n\
-         The kernels use unstable features, and are tested with Rust 1.95 and 1.96. Use one of \
+         The kernels use unstable features, and are tested with Rust 1.95 to 1.100. Use one of \
          those, or the packaged crates (`./dev package`), which carry their PTX and need only \
          stable Rust."
     )
