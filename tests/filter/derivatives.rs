@@ -1,7 +1,13 @@
 //! Large derivatives, whose taps cancel.
 
-use super::reference::{Pixel, Spec, Taps};
-use crate::{border::reference::random_border, support};
+use super::{
+    properties::assert_each_gives,
+    reference::{Pixel, Spec, Taps},
+};
+use crate::{
+    border::reference::{Embedded, random_border},
+    support,
+};
 use fastrand::Rng;
 use selvedge::{Border, Filter, FilterOutput, ImageLayout, Method, Stream, f16};
 
@@ -102,17 +108,11 @@ fn check<T: Pixel, U: Pixel + FilterOutput<T>>(stream: &Stream, rng: &mut Rng, s
     ];
     let [batch, height, width] = shapes[rng.usize(..if size < 17 { 3 } else { 2 })];
     let shape = [batch, height, width, channels];
-    let mut random = |len| -> Vec<T> { (0..len).map(|_| T::random(rng, usize::MAX)).collect() };
-    let pixels = random(shape.iter().product());
-    let constant: Vec<f64> = random(channels).into_iter().map(T::into).collect();
+    let input = Embedded::new(rng, shape, |rng| T::random(rng, usize::MAX));
+    let constant: Vec<f64> = (0..channels).map(|_| T::random(rng, usize::MAX).into()).collect();
     let border = random_border(rng, &constant);
     let (filter, spec) = random_derivative(rng, size, border, constant);
-    let got: Vec<U> = filtered(stream, &filter, &pixels, &shape);
-    for (got, expected) in got.into_iter().zip(spec.apply(&pixels, shape)) {
-        let is_untouched = || bytemuck::bytes_of(&got).iter().all(|&byte| byte == 0x5a);
-        let is_right = expected.map_or_else(is_untouched, |expected| expected.allows(got));
-        assert!(is_right, "{got:?} for {expected:?}: {size} on {shape:?}, {:?}", spec.border);
-    }
+    assert_each_gives::<T, U>(stream, rng, vec![("derivative", filter)], &spec, input, shape);
 }
 
 #[test]

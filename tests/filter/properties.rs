@@ -73,10 +73,22 @@ fn check_typed<T: Pixel, U: Pixel + FilterOutput<T>>(
     shape: [usize; 4],
 ) {
     let spec = random_spec::<T>(rng, size, shape[3]);
-    let mut input = Embedded::new(rng, shape, |rng| T::random(rng, 8 * size[0] * size[1] + 50));
-    let expected = spec.apply(&input.elements(), shape);
+    let input = Embedded::new(rng, shape, |rng| T::random(rng, 8 * size[0] * size[1] + 50));
+    assert_each_gives::<T, U>(stream, rng, variants(&spec), &spec, input, shape);
+}
+
+/// Each named filter must give what `spec` does, and change nothing else around its output.
+pub fn assert_each_gives<T: Pixel, U: Pixel + FilterOutput<T>>(
+    stream: &Stream,
+    rng: &mut Rng,
+    filters: Vec<(&str, Filter)>,
+    spec: &Spec,
+    mut input: Embedded<T>,
+    shape: [usize; 4],
+) {
+    let (expected, size) = (spec.apply(&input.elements(), shape), spec.size);
     let mut from = input.upload(stream);
-    for (name, filter) in variants(&spec) {
+    for (name, filter) in filters {
         let context =
             format!("{name}, {} to {}, {size:?} on {shape:?}, {:?}", T::TYPE, U::TYPE, spec.border);
         let mut output = Embedded::new(rng, shape, |rng| U::random(rng, usize::MAX));

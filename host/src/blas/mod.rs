@@ -34,7 +34,7 @@ impl Stream {
         }
         let device = self.device();
         let bytes = device.with_room(|| device.backend().prepare_blas())?;
-        // That tool reports cuBLAS's reads of its own partial sums.
+        // initcheck reports cuBLAS's reads of its own partial sums.
         let workspace = match device.is_under_initcheck() {
             true => Allocation::zeroed(device, bytes)?,
             false => self.allocate(bytes)?,
