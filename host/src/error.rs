@@ -156,6 +156,15 @@ pub enum Error {
 }
 
 impl Error {
+    pub(crate) fn host_out_of_memory(requested: usize) -> Self {
+        Self::OutOfMemory {
+            device: "the host".into(),
+            requested: requested as u64,
+            free: 0,
+            total: 0,
+        }
+    }
+
     #[cold]
     pub(crate) fn shape(
         operation: &'static str,

@@ -32,16 +32,22 @@
 //!
 //! The default `cuda` feature links NVIDIA's driver. Without it there is only the emulator.
 
-mod blas;
+mod backend;
 mod element;
 mod error;
 mod interop;
 mod ops;
 mod runtime;
+mod sync;
 mod tensor;
 
+#[cfg(all(feature = "cuda", feature = "internals"))]
+pub use backend::compile_ptx;
+#[cfg(all(feature = "ptx", feature = "internals"))]
+pub use backend::ptx_modules;
+pub use backend::{DeviceInfo, Emulator};
 pub use element::*;
-pub use error::*;
+pub use error::{Error, Result};
 pub use half::{bf16, f16};
 pub use ops::{
     Border, BorderValue, Convolution, ConvolutionOutput, FillBorder, Filter, FilterOutput, Gather,
@@ -49,7 +55,7 @@ pub use ops::{
 };
 #[cfg(feature = "internals")]
 pub use ops::{GemmVariant, Generality, ScatterStrategy};
-pub use runtime::*;
+pub use runtime::{Device, Event, Graph, KernelLaunch, PinnedBuffer, Plan, Stream, Transfer};
 pub use tensor::*;
 
 #[cfg(doctest)]

@@ -105,6 +105,13 @@ impl Access<'_> {
     }
 }
 
+/// The memory that a launch with these accesses may touch, its checks' flags included.
+pub(super) fn views(accesses: &[Access<'_>]) -> Vec<Region> {
+    let checks = accesses.iter().filter_map(|view| view.allocation.check());
+    let flags = checks.map(|check| Region::new(check.sink.flag.address(), 4, &[], &[], true));
+    accesses.iter().map(Access::region).chain(flags).collect()
+}
+
 impl Allocation {
     fn at(device: &Device, address: u64, bytes: usize, source: Source) -> Arc<Self> {
         let (users, marks, lease) = Default::default();

@@ -2,7 +2,7 @@
 
 use super::{
     DeviceInfo, Emulator, Stream,
-    backend::{Backend, RawStream},
+    backend::{Backend, Emulated, RawStream},
     fault::{Loans, Slots},
     lock,
     reclaim::Timelines,
@@ -60,7 +60,7 @@ impl Device {
     fn open(ordinal: usize) -> Result<Self> {
         #[cfg(feature = "cuda")]
         {
-            let (backend, info) = super::cuda::Cuda::open(ordinal)?;
+            let (backend, info) = crate::backend::Cuda::open(ordinal)?;
             let service = backend.create_stream()?;
             Ok(Self::new(Box::new(backend), info, service))
         }
@@ -85,7 +85,7 @@ impl Device {
     /// [`Driver`](crate::Error::Driver) if the driver fails.
     pub fn list() -> Result<Vec<DeviceInfo>> {
         #[cfg(feature = "cuda")]
-        return super::cuda::list();
+        return crate::backend::list_gpus();
         #[cfg(not(feature = "cuda"))]
         Ok(Vec::new())
     }
@@ -193,6 +193,13 @@ impl Device {
 
     pub(super) fn service_stream(&self) -> RawStream {
         self.0.service
+    }
+}
+
+impl Emulator {
+    /// A new device. Tensors of one emulator cannot be used on another.
+    pub fn device(&self) -> Device {
+        Device::new(Box::new(Emulated::new(self.clone())), self.info.clone(), RawStream(0))
     }
 }
 

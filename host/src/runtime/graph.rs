@@ -2,7 +2,7 @@
 
 use super::{
     Access, Allocation, Device, Geometry, IndexCheck, Stream, Usage, Work,
-    allocation::Lease,
+    allocation::{Lease, views},
     backend::{Backend, Graphs, Launch, RawGraph, RawStream},
     fault::Causes,
     lock,
@@ -65,21 +65,16 @@ impl Device {
             Mode::Capture(steps) => mem::take(&mut *lock(steps)),
             _ => Vec::new(),
         };
+        let work: Vec<_> = steps.iter().filter_map(work_of).collect();
         // SAFETY: the steps hold their memory and their parameters.
-        let build = |graphs: &dyn Graphs| with_work(&steps, |work| unsafe { graphs.build(work) });
+        let build = |graphs: &dyn Graphs| unsafe { graphs.build(&work) };
         let raw = self.with_room(|| self.backend().graphs().map(build).transpose())?;
         Ok((Graph { device: self.clone(), memory: memory_of(&steps), raw, steps }, result))
     }
 }
 
-/// Lends the steps in the form that a back end takes.
-fn with_work<R>(steps: &[Step], action: impl FnOnce(&[Work<Launch<'_>>]) -> R) -> R {
-    let accesses: Vec<Vec<_>> =
-        steps.iter().map(|step| step.accesses.iter().map(HeldAccess::access).collect()).collect();
-    let work = steps.iter().zip(&accesses).filter_map(|(step, accesses)| {
-        Some(step.work.as_ref()?.map(|launch| launch.borrow(accesses)))
-    });
-    action(&work.collect::<Vec<_>>())
+fn work_of(step: &Step) -> Option<Work<Launch>> {
+    Some(step.work.as_ref()?.map(|launch| launch.borrow()))
 }
 
 fn identity(allocation: &Arc<Allocation>) -> usize {
@@ -124,8 +119,10 @@ impl Graph {
             unsafe {
                 match backend.graphs().zip(self.raw) {
                     Some((graphs, graph)) => self.device.with_room(|| graphs.replay(raw, graph))?,
-                    None => with_work(&self.steps, |work| {
-                        work.iter().try_for_each(|work| backend.perform(raw, work))
+                    None => self.steps.iter().try_for_each(|step| {
+                        let views =
+                            || views(&Vec::from_iter(step.accesses.iter().map(HeldAccess::access)));
+                        work_of(step).map_or(Ok(()), |work| backend.perform(raw, &work, &views))
                     })?,
                 }
             }
@@ -208,10 +205,9 @@ fn move_reports(
         entry: &replay::kernels::replay_move_reports.entry,
         geometry: Geometry { grid: [1; 3], threads: checks.len() as u32, shared_bytes: 0 },
         params: (&raw const params).cast(),
-        accesses: &accesses,
     };
     // SAFETY: these are the kernel's parameters, and each thread has one pair of the accesses.
-    unsafe { backend.launch(stream, &launch) }
+    unsafe { backend.launch(stream, &launch, &|| views(&accesses)) }
 }
 
 impl fmt::Debug for Graph {

@@ -1,12 +1,8 @@
 //! Which kernels some work would launch.
 
-use super::{Access, Device, Geometry, Stream, backend::Launch, lock, recording::Mode};
+use super::{Device, Geometry, Stream, backend::OwnedLaunch, lock, recording::Mode};
 use crate::Result;
-use selvedge_device::kernel::Entry;
-use std::{
-    fmt,
-    mem::{self, MaybeUninit},
-};
+use std::{fmt, mem};
 
 /// The kernels that some work would launch, from [`Device::plan`].
 ///
@@ -20,12 +16,7 @@ pub struct Plan {
 
 /// One launch in a [`Plan`].
 #[derive(Clone)]
-pub struct KernelLaunch {
-    entry: &'static Entry,
-    geometry: Geometry,
-    /// Padding included, and aligned for any kernel.
-    params: Vec<MaybeUninit<u128>>,
-}
+pub struct KernelLaunch(OwnedLaunch);
 
 impl Device {
     /// Finds what `work` would launch, and runs none of it.
@@ -54,7 +45,10 @@ impl Device {
             Mode::Plan(launches) => mem::take(&mut *lock(launches)),
             _ => Vec::new(),
         };
-        Ok(Plan { device: self.clone(), launches })
+        Ok(Plan {
+            device: self.clone(),
+            launches: launches.into_iter().map(KernelLaunch).collect(),
+        })
     }
 
     /// Has the driver compile every kernel now. Until the driver has cached them, that takes tens of
@@ -80,60 +74,43 @@ impl Plan {
     pub fn load(&self) -> Result<()> {
         let backend = self.device.backend();
         self.device
-            .with_room(|| self.launches.iter().try_for_each(|launch| backend.load(launch.entry)))
+            .with_room(|| self.launches.iter().try_for_each(|launch| backend.load(launch.0.entry)))
     }
 }
 
 impl KernelLaunch {
-    /// # Safety
-    /// The parameters are the kernel's.
-    pub(super) unsafe fn new(launch: &Launch<'_>) -> Self {
-        let bytes = launch.entry.params_bytes;
-        let mut params = vec![MaybeUninit::uninit(); bytes.div_ceil(16)];
-        // SAFETY: both are this large, and parameters hold only numbers.
-        unsafe { params.as_mut_ptr().cast::<u8>().copy_from(launch.params.cast(), bytes) };
-        Self { entry: launch.entry, geometry: launch.geometry, params }
-    }
-
-    pub(super) fn borrow<'a>(&'a self, accesses: &'a [Access<'a>]) -> Launch<'a> {
-        Launch {
-            entry: self.entry,
-            geometry: self.geometry,
-            params: self.params.as_ptr().cast(),
-            accesses,
-        }
-    }
-
     /// The kernel's one argument, so that the benchmark can launch it bare.
     #[cfg(feature = "internals")]
     pub fn params(&self) -> *const std::ffi::c_void {
-        self.params.as_ptr().cast()
+        self.0.borrow().params.cast()
     }
 
     /// The name of the kernel's entry point.
     pub fn name(&self) -> &'static str {
-        self.entry.name
+        self.0.entry.name
     }
 
     /// The blocks along x, y and z.
     pub fn grid(&self) -> [u32; 3] {
-        self.geometry.grid
+        self.0.geometry.grid
     }
 
     /// The threads in a block.
     pub fn threads(&self) -> u32 {
-        self.geometry.threads
+        self.0.geometry.threads
     }
 
     /// The shared memory of a block, in bytes.
     pub fn shared_bytes(&self) -> u32 {
-        self.geometry.shared_bytes
+        self.0.geometry.shared_bytes
     }
 
     /// The kernel's PTX module, or `None` in a build with neither the `ptx` nor the `cuda` feature.
     pub fn ptx(&self) -> Option<&'static str> {
         #[cfg(feature = "ptx")]
-        return super::ptx::index_of(self.entry).ok().map(|index| super::ptx::MODULES[index].1);
+        return crate::backend::ptx::index_of(self.0.entry)
+            .ok()
+            .map(|index| crate::backend::ptx::MODULES[index].1);
         #[cfg(not(feature = "ptx"))]
         None
     }
@@ -141,7 +118,7 @@ impl KernelLaunch {
 
 impl fmt::Debug for KernelLaunch {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Geometry { grid: [x, y, z], threads, shared_bytes } = self.geometry;
+        let Geometry { grid: [x, y, z], threads, shared_bytes } = self.0.geometry;
         let name = self.name();
         write!(f, "{name}: {x}x{y}x{z} blocks of {threads} threads, {shared_bytes} shared bytes")
     }

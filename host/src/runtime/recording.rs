@@ -1,7 +1,10 @@
 //! Streams that take note of work and run none: the ground of plans and graphs.
 
 use super::{
-    Access, Allocation, KernelLaunch, Stream, Usage, Work, allocation::Lease, backend::Launch, lock,
+    Access, Allocation, Stream, Usage, Work,
+    allocation::Lease,
+    backend::{Launch, OwnedLaunch},
+    lock,
 };
 use crate::{Error, Result};
 use std::sync::{Arc, Mutex};
@@ -10,14 +13,14 @@ use std::sync::{Arc, Mutex};
 pub(super) enum Mode {
     Run,
     /// It lists the kernels.
-    Plan(Mutex<Vec<KernelLaunch>>),
+    Plan(Mutex<Vec<OwnedLaunch>>),
     /// It keeps every step, with its memory.
     Capture(Mutex<Vec<Step>>),
 }
 
 pub(super) struct Step {
     /// Absent for a step that only touches its views.
-    pub work: Option<Work<KernelLaunch>>,
+    pub work: Option<Work<OwnedLaunch>>,
     pub accesses: Vec<HeldAccess>,
 }
 
@@ -64,9 +67,9 @@ impl Mode {
     ///
     /// # Safety
     /// As [`Stream::perform`].
-    pub unsafe fn note(&self, accesses: &[Access<'_>], work: Option<&Work<Launch<'_>>>) {
+    pub unsafe fn note(&self, accesses: &[Access<'_>], work: Option<&Work<Launch>>) {
         // SAFETY: the caller vouches for the parameters.
-        let work = work.map(|work| work.map(|launch| unsafe { KernelLaunch::new(launch) }));
+        let work = work.map(|work| work.map(|launch| unsafe { OwnedLaunch::new(launch) }));
         match (self, work) {
             (Self::Plan(launches), Some(Work::Launch(launch))) => lock(launches).push(launch),
             (Self::Capture(steps), work) => {

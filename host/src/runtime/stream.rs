@@ -2,6 +2,7 @@
 
 use super::{
     Access, Allocation, Device, Geometry, Kernel, Usage, Work,
+    allocation::views,
     backend::{Backend, Launch, RawStream},
     fault::{Causes, Taint, Watch},
     recording::Mode,
@@ -24,7 +25,7 @@ pub struct Stream {
     pub(super) timeline: Arc<Timeline>,
     pub(super) watch: Arc<Watch>,
     pub(super) mode: Mode,
-    pub(crate) blas_workspace: crate::blas::Workspace,
+    pub(crate) blas_workspace: super::gemm::Workspace,
 }
 
 impl Stream {
@@ -89,7 +90,7 @@ impl Stream {
     pub(crate) unsafe fn perform(
         &self,
         accesses: &[Access<'_>],
-        work: &Work<Launch<'_>>,
+        work: &Work<Launch>,
     ) -> Result<()> {
         for access in accesses {
             self.check_device("perform", "tensor", access.allocation.device())?;
@@ -101,7 +102,7 @@ impl Stream {
         }
         let enqueue = |backend: &dyn Backend, raw| {
             // SAFETY: the caller's promise, and `submit` orders what the work touches.
-            let attempt = || unsafe { backend.perform(raw, work) };
+            let attempt = || unsafe { backend.perform(raw, work, &|| views(accesses)) };
             // The driver and cuBLAS take memory for a kernel on its first use.
             if work.is_repeatable() {
                 return self.device().with_room(attempt);
@@ -172,17 +173,13 @@ impl Stream {
         params: &P,
         accesses: &[Access<'_>],
     ) -> Result<()> {
-        let launch = Launch {
-            entry: &kernel.entry,
-            geometry,
-            params: std::ptr::from_ref(params).cast(),
-            accesses,
-        };
+        let launch =
+            Launch { entry: &kernel.entry, geometry, params: std::ptr::from_ref(params).cast() };
         // SAFETY: the caller's promise, and `Kernel<P>` takes a `P`.
-        unsafe { self.launch_untyped(launch) }
+        unsafe { self.launch_untyped(launch, accesses) }
     }
 
-    unsafe fn launch_untyped(&self, launch: Launch<'_>) -> Result<()> {
+    unsafe fn launch_untyped(&self, launch: Launch, accesses: &[Access<'_>]) -> Result<()> {
         let Geometry { grid: [x, y, z], threads, shared_bytes } = launch.geometry;
         if x == 0 || y == 0 || z == 0 {
             return Ok(());
@@ -196,7 +193,7 @@ impl Stream {
             return Err(Error::Kernel { kernel: launch.entry.name, reason });
         }
         // SAFETY: the caller's promise.
-        unsafe { self.perform(launch.accesses, &Work::Launch(launch)) }
+        unsafe { self.perform(accesses, &Work::Launch(launch)) }
     }
 
     /// Copies `from` to the device, and waits.

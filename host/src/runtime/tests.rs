@@ -2,7 +2,7 @@
 
 use super::{
     Device, Stream,
-    emulator::trace::{CALLS, Call},
+    backend::trace::{CALLS, Call},
 };
 use crate::Tensor;
 

@@ -2,7 +2,7 @@
 
 use crate::{
     Element, Error, RawLayout, Result, Stream, Tensor, TensorSpan, TensorView,
-    runtime::{Usage, host_out_of_memory},
+    runtime::Usage,
     tensor::{RawTensor, RawView},
 };
 
@@ -94,7 +94,7 @@ impl Stream {
 pub(crate) fn host_vec<T: Element>(operation: &'static str, shape: &[usize]) -> Result<Vec<T>> {
     let layout = RawLayout::contiguous(operation, shape)?;
     let bytes = layout.dense_bytes(operation, T::TYPE)?;
-    bytemuck::try_zeroed_vec(layout.len()).map_err(|()| host_out_of_memory(bytes))
+    bytemuck::try_zeroed_vec(layout.len()).map_err(|()| Error::host_out_of_memory(bytes))
 }
 
 pub(super) fn check_len(operation: &'static str, len: usize, layout: &RawLayout) -> Result<()> {

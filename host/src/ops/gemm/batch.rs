@@ -3,7 +3,7 @@
 use super::shapes::Product;
 use crate::{
     ElementType, RawLayout, Result, Stream,
-    blas::MAX_SIZE,
+    runtime::MAX_SIZE,
     runtime::{Access, Usage},
     tensor::{Joint, RawTensor, RawView},
 };

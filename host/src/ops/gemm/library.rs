@@ -3,7 +3,7 @@
 use super::batch::{Batch, Lines, MAX_BATCH};
 use crate::{
     ElementType, Result, Stream,
-    blas::{GemmCall, MAX_SIZE, Matrices, Order, Scaling},
+    runtime::{GemmCall, MAX_SIZE, Matrices, Order, Scaling},
     tensor::Joint,
 };
 use std::ops::Range;

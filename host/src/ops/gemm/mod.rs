@@ -9,7 +9,7 @@ mod tiny;
 
 use crate::{
     ElementType, Float, Result, Stream, Tensor, TensorSpan, TensorView,
-    blas::Scaling,
+    runtime::Scaling,
     tensor::{RawTensor, RawView},
 };
 use batch::Staged;

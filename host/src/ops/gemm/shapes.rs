@@ -1,6 +1,6 @@
 //! NumPy's rules for the shapes of a product.
 
-use crate::{Error, MAX_RANK, RawLayout, Result, Stream, blas::MAX_SIZE, tensor::RawView};
+use crate::{Error, MAX_RANK, RawLayout, Result, Stream, runtime::MAX_SIZE, tensor::RawView};
 
 /// Two operands whose shapes agree.
 pub(super) struct Product<'a> {

@@ -7,7 +7,7 @@ use super::{
 };
 use crate::{
     DeviceInfo, Result, Stream,
-    blas::Scaling,
+    runtime::Scaling,
     runtime::{Geometry, Kernel},
     tensor::Joint,
 };

@@ -1,7 +1,13 @@
 //! A GPU's primary context, which other libraries in the process share.
 
-use super::driver::{call, has_code};
-use crate::{DeviceInfo, Error, Result, runtime::Multiprocessor};
+use super::{
+    driver::{call, has_code},
+    out_of_memory::explain,
+};
+use crate::{
+    Error, Result,
+    backend::{DeviceInfo, Multiprocessor},
+};
 use cust::sys::{self, CUdevice_attribute as Attribute, CUresult};
 use std::{ffi::CStr, ptr};
 
@@ -42,7 +48,7 @@ impl Context {
         let mut raw = ptr::null_mut();
         // SAFETY: the driver is initialised, and the out pointer is valid.
         let retained = unsafe { call!(cuDevicePrimaryCtxRetain(&mut raw, device)) };
-        retained.map_err(|error| super::explain(&info, error, 0))?;
+        retained.map_err(|error| explain(&info, error, 0))?;
         Ok((Self { device, raw }, info))
     }
 
@@ -90,7 +96,7 @@ impl Drop for Context {
 }
 
 /// Every GPU. No context is made.
-pub(in crate::runtime) fn list() -> Result<Vec<DeviceInfo>> {
+pub(crate) fn list_gpus() -> Result<Vec<DeviceInfo>> {
     (0..device_count()?).map(|ordinal| Ok(describe(ordinal)?.1)).collect()
 }
 

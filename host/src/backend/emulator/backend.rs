@@ -1,24 +1,21 @@
 //! The emulator as a back end.
 
 use super::{
-    Emulator,
     machine::{self, Command, Machine},
+    settings::Emulator,
     trace::{self, Call},
 };
 use crate::{
-    KernelLaunch, Result,
-    runtime::{
-        Access,
-        backend::{Backend, Launch, RawEvent, RawStream, Timing, host_out_of_memory},
-        lock,
-    },
+    Error, Result,
+    backend::{Backend, GemmCall, Launch, OwnedLaunch, RawEvent, RawStream, Timing, Views},
+    sync::lock,
 };
-use selvedge_device::arch::{Global, engine::Region};
+use selvedge_device::arch::Global;
 use std::{sync::Mutex, time::Duration};
 
 /// The lock is held during every access to device memory: kernels read a little beyond their
 /// views, which on the host would race with another thread's kernel.
-pub(super) struct Emulated(Mutex<Machine>);
+pub(crate) struct Emulated(Mutex<Machine>);
 
 impl Emulated {
     pub fn new(settings: Emulator) -> Self {
@@ -99,7 +96,7 @@ impl Backend for Emulated {
     }
 
     fn allocate_pinned(&self, bytes: usize) -> Result<u64> {
-        machine::allocate_on_host(bytes).ok_or_else(|| host_out_of_memory(bytes))
+        machine::allocate_on_host(bytes).ok_or_else(|| Error::host_out_of_memory(bytes))
     }
 
     unsafe fn free_pinned(&self, address: u64, bytes: usize) {
@@ -149,16 +146,14 @@ impl Backend for Emulated {
         Ok(0)
     }
 
-    unsafe fn gemm(&self, stream: RawStream, call: &crate::blas::GemmCall) -> Result<()> {
+    unsafe fn gemm(&self, stream: RawStream, call: &GemmCall) -> Result<()> {
         // SAFETY: the caller vouches for the matrices.
         unsafe { lock(&self.0).submit(stream, Command::Gemm(*call)) }
     }
 
-    unsafe fn launch(&self, stream: RawStream, launch: &Launch<'_>) -> Result<()> {
-        let checks = launch.accesses.iter().filter_map(|view| view.allocation.check());
-        let flags = checks.map(|check| Region::new(check.sink.flag.address(), 4, &[], &[], true));
-        let regions = launch.accesses.iter().map(Access::region).chain(flags).collect();
-        // SAFETY: the caller vouches for the parameters, and the regions are those of its accesses.
-        unsafe { lock(&self.0).submit(stream, Command::Launch(KernelLaunch::new(launch), regions)) }
+    unsafe fn launch(&self, stream: RawStream, launch: &Launch, views: Views<'_>) -> Result<()> {
+        let views = views();
+        // SAFETY: the caller vouches for the parameters and the views.
+        unsafe { lock(&self.0).submit(stream, Command::Launch(OwnedLaunch::new(launch), views)) }
     }
 }

@@ -1,6 +1,6 @@
 //! The emulator's streams: what each has been given, and whose turn it is.
 
-use crate::runtime::backend::RawStream;
+use crate::backend::RawStream;
 use std::{
     collections::{BTreeMap, VecDeque},
     sync::{Arc, OnceLock},

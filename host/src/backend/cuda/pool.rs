@@ -1,7 +1,10 @@
 //! The driver's stream-ordered allocator.
 
-use super::{Allocator, Cuda, driver::call, handle};
-use crate::{Result, runtime::backend::RawStream};
+use super::{
+    allocator::Allocator,
+    driver::{call, handle},
+};
+use crate::{Result, backend::RawStream};
 use cust::sys::{self, CUmemPool_attribute::*};
 use std::ptr;
 
@@ -37,14 +40,14 @@ impl Pool {
 }
 
 impl Allocator for Pool {
-    fn allocate(&self, _: &Cuda, stream: RawStream, bytes: usize) -> Result<u64> {
+    fn allocate(&self, stream: RawStream, bytes: usize) -> Result<u64> {
         let mut address = 0;
         // SAFETY: the pool and the stream are live, and the out pointer is valid.
         unsafe { call!(cuMemAllocFromPoolAsync(&mut address, bytes, self.0, handle(stream)))? };
         Ok(address)
     }
 
-    unsafe fn free(&self, _: &Cuda, stream: RawStream, address: u64, _: usize) {
+    unsafe fn free(&self, stream: RawStream, address: u64, _: usize) {
         // SAFETY: the caller's promise.
         let _ = unsafe { call!(cuMemFreeAsync(address, handle(stream))) };
     }
@@ -56,12 +59,12 @@ impl Allocator for Pool {
         Ok(bytes)
     }
 
-    fn release_unused(&self, _: &Cuda) {
+    fn release_unused(&self) {
         // SAFETY: the pool is live.
         let _ = unsafe { call!(cuMemPoolTrimTo(self.0, 0)) };
     }
 
-    unsafe fn close(&self, _: &Cuda) {
+    unsafe fn close(&self) {
         // SAFETY: the caller's promise.
         let _ = unsafe { call!(cuMemPoolDestroy(self.0)) };
     }

@@ -1,20 +1,7 @@
-//! Strided batched GEMM in cuBLAS's column-major terms, and the two things that can run it.
+//! Matrix products by cuBLAS.
 
-mod call;
-#[cfg(feature = "cuda")]
-mod cublas;
-mod emulated;
-#[cfg(any(feature = "cuda", test))]
-mod library;
-
-pub(crate) use call::{GemmCall, MAX_SIZE, Matrices, Order, Scaling};
-#[cfg(feature = "cuda")]
-pub(crate) use {cublas::Cublas, library::is_out_of_memory};
-
-use crate::{
-    Result, Stream,
-    runtime::{Access, Allocation, Usage, Work, lock},
-};
+use super::{Access, Allocation, GemmCall, Stream, Usage, Work, lock};
+use crate::Result;
 use std::sync::{Arc, Mutex, OnceLock};
 
 /// A stream's scratch memory for cuBLAS, made on first use. It is an allocation like any other, so

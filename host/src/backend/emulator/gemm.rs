@@ -1,7 +1,10 @@
 //! What stands in for cuBLAS on the emulator: the same call, in plain loops.
 
-use super::{GemmCall, Matrices, Order};
-use crate::{ElementType, bf16, f16};
+use crate::{
+    ElementType,
+    backend::{GemmCall, Matrices, Order},
+    bf16, f16,
+};
 use std::ptr;
 
 impl Matrices {

@@ -3,17 +3,16 @@
 //! Stream capture would be shorter, but any thread that synchronises the whole device breaks it, and
 //! is itself refused. Only cuBLAS's calls need it, each for a moment.
 
-use super::{Cuda, driver::call, handle};
+use super::{
+    backend::Cuda,
+    driver::{call, handle},
+};
 use crate::{
     Result,
-    blas::GemmCall,
-    runtime::{
-        Geometry,
-        backend::{Backend, Graphs, Launch, RawGraph, RawStream, Work},
-        ptx,
-    },
+    backend::{Backend, GemmCall, Graphs, Launch, RawGraph, RawStream, Work, ptx},
 };
 use cust::sys::{self, CUmemorytype::CU_MEMORYTYPE_DEVICE};
+use selvedge_device::kernel::Geometry;
 use std::{
     ptr::{self, null, null_mut},
     thread,
@@ -36,7 +35,7 @@ impl Drop for Template {
 }
 
 impl Graphs for Cuda {
-    unsafe fn build(&self, steps: &[Work<Launch<'_>>]) -> Result<RawGraph> {
+    unsafe fn build(&self, steps: &[Work<Launch>]) -> Result<RawGraph> {
         let _bound = self.context.bind()?;
         let (mut template, mut last, mut graph) = (Template(null_mut()), None, null_mut());
         // SAFETY: the caller's promise, and the out pointers are valid.
@@ -71,7 +70,7 @@ impl Cuda {
         &self,
         graph: sys::CUgraph,
         after: &[sys::CUgraphNode],
-        step: &Work<Launch<'_>>,
+        step: &Work<Launch>,
     ) -> Result<sys::CUgraphNode> {
         let (mut node, context) = (null_mut(), self.context.raw);
         let (after, count) = (after.first().map_or(null(), ptr::from_ref), after.len());

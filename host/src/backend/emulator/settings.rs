@@ -1,14 +1,6 @@
-//! The device that runs the kernels' own source on the CPU.
+//! What a user chooses about an emulated device.
 
-mod backend;
-#[cfg(feature = "internals")]
-mod hooks;
-mod machine;
-mod queue;
-pub(super) mod trace;
-
-use super::{Device, DeviceInfo, Multiprocessor, backend::RawStream};
-use backend::Emulated;
+use crate::backend::{DeviceInfo, Multiprocessor};
 
 /// Settings for an emulated device, which runs the GPU's kernels on the CPU and checks them.
 ///
@@ -21,13 +13,13 @@ use backend::Emulated;
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct Emulator {
-    seed: u64,
-    check_races: bool,
-    queues_work: bool,
+    pub(super) seed: u64,
+    pub(super) check_races: bool,
+    pub(super) queues_work: bool,
     /// This and the next are for tests: see `hooks.rs`.
-    runs_nothing: bool,
-    ignores_waits: bool,
-    info: DeviceInfo,
+    pub(super) runs_nothing: bool,
+    pub(super) ignores_waits: bool,
+    pub(crate) info: DeviceInfo,
 }
 
 impl Emulator {
@@ -80,11 +72,6 @@ impl Emulator {
     pub fn memory_bytes(mut self, bytes: u64) -> Self {
         self.info.memory_bytes = bytes;
         self
-    }
-
-    /// A new device. Tensors of one emulator cannot be used on another.
-    pub fn device(&self) -> Device {
-        Device::new(Box::new(Emulated::new(self.clone())), self.info.clone(), RawStream(0))
     }
 }
 

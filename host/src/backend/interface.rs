@@ -1,7 +1,10 @@
 //! What a back end provides. Ordering and lifetimes are the caller's business.
 
-use super::{Access, Geometry};
-use crate::{Error, Result, blas::GemmCall};
+use super::{
+    gemm::GemmCall,
+    work::{Launch, Views, Work},
+};
+use crate::Result;
 use selvedge_device::{arch::Global, kernel::Entry};
 use std::time::Duration;
 
@@ -23,38 +26,6 @@ pub(crate) struct RawGraph(pub usize);
 pub(crate) enum Timing {
     On,
     Off,
-}
-
-/// One kernel launch.
-pub(crate) struct Launch<'a> {
-    pub entry: &'static Entry,
-    pub geometry: Geometry,
-    pub params: *const (),
-    pub accesses: &'a [Access<'a>],
-}
-
-/// What a graph can hold: any work that stays on the device. `L` describes a launch.
-pub(crate) enum Work<L> {
-    Copy { to: u64, from: u64, bytes: usize },
-    Set { to: u64, byte: u8, bytes: usize },
-    Gemm(GemmCall),
-    Launch(L),
-}
-
-impl<L> Work<L> {
-    /// Whether it can be tried again after a failure. cuBLAS may fail between two of its launches.
-    pub(super) fn is_repeatable(&self) -> bool {
-        !matches!(self, Self::Gemm(call) if call.reads_output())
-    }
-
-    pub(super) fn map<'a, M>(&'a self, convert: impl FnOnce(&'a L) -> M) -> Work<M> {
-        match *self {
-            Self::Copy { to, from, bytes } => Work::Copy { to, from, bytes },
-            Self::Set { to, byte, bytes } => Work::Set { to, byte, bytes },
-            Self::Gemm(call) => Work::Gemm(call),
-            Self::Launch(ref launch) => Work::Launch(convert(launch)),
-        }
-    }
 }
 
 /// Every raw handle passed in is a live one of this back end. In the unsafe methods, every device
@@ -160,19 +131,24 @@ pub(crate) trait Backend: Send + Sync {
     unsafe fn gemm(&self, stream: RawStream, call: &GemmCall) -> Result<()>;
 
     /// # Safety
-    /// The parameters are the kernel's, and make it touch only what the accesses declare.
-    unsafe fn launch(&self, stream: RawStream, launch: &Launch<'_>) -> Result<()>;
+    /// The parameters are the kernel's, and make it touch only the views.
+    unsafe fn launch(&self, stream: RawStream, launch: &Launch, views: Views<'_>) -> Result<()>;
 
     /// # Safety
     /// As the method for that kind of work.
-    unsafe fn perform(&self, stream: RawStream, work: &Work<Launch<'_>>) -> Result<()> {
+    unsafe fn perform(
+        &self,
+        stream: RawStream,
+        work: &Work<Launch>,
+        views: Views<'_>,
+    ) -> Result<()> {
         // SAFETY: the caller's promise.
         unsafe {
             match *work {
                 Work::Copy { to, from, bytes } => self.copy(stream, to, from, bytes),
                 Work::Set { to, byte, bytes } => self.set(stream, to, byte, bytes),
                 Work::Gemm(ref call) => self.gemm(stream, call),
-                Work::Launch(ref launch) => self.launch(stream, launch),
+                Work::Launch(ref launch) => self.launch(stream, launch, views),
             }
         }
     }
@@ -196,7 +172,7 @@ pub(crate) trait Backend: Send + Sync {
 pub(crate) trait Graphs {
     /// # Safety
     /// Each step's memory is allocated, and each launch has its kernel's parameters.
-    unsafe fn build(&self, steps: &[Work<Launch<'_>>]) -> Result<RawGraph>;
+    unsafe fn build(&self, steps: &[Work<Launch>]) -> Result<RawGraph>;
 
     /// # Safety
     /// As `Backend::perform` of each step, and no other thread is launching the graph.
@@ -205,8 +181,4 @@ pub(crate) trait Graphs {
     /// # Safety
     /// The graph is not used again. Launches in flight still finish.
     unsafe fn destroy(&self, graph: RawGraph);
-}
-
-pub(crate) fn host_out_of_memory(requested: usize) -> Error {
-    Error::OutOfMemory { device: "the host".into(), requested: requested as u64, free: 0, total: 0 }
 }

@@ -3,13 +3,11 @@
 //! `cuMemFree` waits for the whole GPU. So a freed block is kept, with an event that follows its
 //! last use, and serves a later allocation of its size.
 
-use super::{Allocator, Cuda, driver::call};
+use super::{allocator::Allocator, driver::call, event};
 use crate::{
     Result,
-    runtime::{
-        backend::{Backend, RawEvent, RawStream, Timing},
-        lock,
-    },
+    backend::{RawEvent, RawStream, Timing},
+    sync::lock,
 };
 use std::{
     collections::{BTreeMap, VecDeque},
@@ -51,8 +49,8 @@ fn block_bytes(bytes: usize) -> usize {
 }
 
 impl Block {
-    fn is_idle(&self, cuda: &Cuda) -> bool {
-        cuda.has_happened(self.last_use).unwrap_or(false)
+    fn is_idle(&self) -> bool {
+        event::has_happened(self.last_use).unwrap_or(false)
     }
 }
 
@@ -62,18 +60,18 @@ impl Cache {
     }
 
     /// A block that the stream need not wait for: the last that it freed, or one that is idle.
-    fn reuse(&self, cuda: &Cuda, stream: RawStream, size: usize) -> Option<Block> {
+    fn reuse(&self, stream: RawStream, size: usize) -> Option<Block> {
         let mut state = lock(&self.state);
         let blocks = state.freed.get_mut(&size)?;
         let mut latest = (0..blocks.len()).rev().take(SEARCH_DEPTH);
         let own = latest.find(|&at| blocks[at].stream == stream).and_then(|at| blocks.remove(at));
-        let block = own.or_else(|| blocks.pop_front_if(|block| block.is_idle(cuda)))?;
+        let block = own.or_else(|| blocks.pop_front_if(|block| block.is_idle()))?;
         state.freed_bytes -= size as u64;
         Some(block)
     }
 
     /// Gives idle blocks back to the driver, longest unused first, until no more than `bytes` are kept.
-    fn trim(&self, cuda: &Cuda, bytes: u64) {
+    fn trim(&self, bytes: u64) {
         let mut released = Vec::new();
         {
             let State { freed, freed_bytes, .. } = &mut *lock(&self.state);
@@ -84,7 +82,7 @@ impl Cache {
             let mut all = Vec::from_iter(mem::take(freed).into_iter().flat_map(sized));
             all.sort_unstable_by_key(|(_, block)| block.number);
             for (size, block) in all {
-                if *freed_bytes > bytes && block.is_idle(cuda) {
+                if *freed_bytes > bytes && block.is_idle() {
                     *freed_bytes -= size as u64;
                     released.push(block);
                 } else {
@@ -95,7 +93,7 @@ impl Cache {
         for Block { address, last_use, .. } in released {
             // SAFETY: the block's last use has finished, and nothing holds it or its event.
             unsafe {
-                cuda.destroy_event(last_use);
+                event::destroy(last_use);
                 let _ = call!(cuMemFree_v2(address));
             }
         }
@@ -103,13 +101,13 @@ impl Cache {
 }
 
 impl Allocator for Cache {
-    fn allocate(&self, cuda: &Cuda, stream: RawStream, bytes: usize) -> Result<u64> {
+    fn allocate(&self, stream: RawStream, bytes: usize) -> Result<u64> {
         let mut address = 0;
-        if let Some(block) = self.reuse(cuda, stream, block_bytes(bytes)) {
+        if let Some(block) = self.reuse(stream, block_bytes(bytes)) {
             // Even on its own stream, since a new stream may have a destroyed one's handle.
-            cuda.wait_event(stream, block.last_use)?;
+            event::wait(stream, block.last_use)?;
             // SAFETY: nothing else holds the event.
-            unsafe { cuda.destroy_event(block.last_use) };
+            unsafe { event::destroy(block.last_use) };
             address = block.address;
         } else {
             // SAFETY: the out pointer is valid.
@@ -119,9 +117,9 @@ impl Allocator for Cache {
         Ok(address)
     }
 
-    unsafe fn free(&self, cuda: &Cuda, stream: RawStream, address: u64, bytes: usize) {
+    unsafe fn free(&self, stream: RawStream, address: u64, bytes: usize) {
         // Where the order cannot be made certain, a leak is the safe outcome.
-        let Ok(last_use) = cuda.record_event(stream, Timing::Off) else { return };
+        let Ok(last_use) = event::record(stream, Timing::Off) else { return };
         let (mut state, size) = (lock(&self.state), block_bytes(bytes));
         let block = Block { address, stream, last_use, number: state.frees };
         state.freed.entry(size).or_default().push_back(block);
@@ -134,18 +132,18 @@ impl Allocator for Cache {
         Ok(lock(&self.state).bytes_in_use)
     }
 
-    fn after_wait(&self, cuda: &Cuda) {
-        self.trim(cuda, self.kept_bytes);
+    fn after_wait(&self) {
+        self.trim(self.kept_bytes);
     }
 
-    fn release_unused(&self, cuda: &Cuda) {
-        self.trim(cuda, 0);
+    fn release_unused(&self) {
+        self.trim(0);
     }
 
-    unsafe fn close(&self, cuda: &Cuda) {
+    unsafe fn close(&self) {
         for block in lock(&self.state).freed.values().flatten() {
-            let _ = cuda.synchronize_event(block.last_use);
+            let _ = event::synchronize(block.last_use);
         }
-        self.trim(cuda, 0);
+        self.trim(0);
     }
 }

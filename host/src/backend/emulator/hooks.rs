@@ -1,7 +1,7 @@
 //! Settings that only this repository's tests need.
 
-use super::Emulator;
-use crate::runtime::info::Multiprocessor;
+use super::settings::Emulator;
+use crate::backend::Multiprocessor;
 
 /// A compute capability and its limits, then the multiprocessors and MiB of L2 cache of a small and
 /// a large card, or of a card's smallest partition.

@@ -1,10 +1,13 @@
 //! A device's cuBLAS handles. The device's context must be bound for every call, and for the drop.
 
-use super::{
-    GemmCall, Order,
-    library::{self as sys, Functions},
+use crate::{
+    ElementType, Result,
+    backend::{
+        DeviceInfo, GemmCall, Order,
+        cublas_library::{self as sys, Functions},
+    },
+    sync::lock,
 };
-use crate::{DeviceInfo, ElementType, Result, runtime::lock};
 use std::{
     ffi::{c_int, c_void},
     ptr,
@@ -20,7 +23,7 @@ macro_rules! call {
 
 /// The handles that no thread is using. A handle is slow to make, so streams share them: each call
 /// names its stream and its workspace anew.
-pub(crate) struct Cublas {
+pub(super) struct Cublas {
     idle: Mutex<Vec<Handle>>,
     /// The newest CUDA that the driver supports.
     driver: (u32, u32),

@@ -1,28 +1,28 @@
-//! The CUDA back end. Each method binds the context for its own duration.
-
-mod cache;
-mod context;
-mod driver;
-mod graph;
-mod module;
-mod pool;
+//! A GPU as a back end. Each method binds the context for its own duration.
 
 use super::{
-    DeviceInfo,
-    backend::{Backend, Graphs, Launch, RawEvent, RawStream, Timing, host_out_of_memory},
-    ptx,
+    allocator::Allocator,
+    cache::Cache,
+    context::Context,
+    cublas::Cublas,
+    driver::{self, call, handle, is_out_of_memory},
+    event,
+    module::Module,
+    out_of_memory::{explain, out_of_memory},
+    pool::Pool,
 };
-use crate::{Error, Result};
-use cache::Cache;
-use context::Context;
-pub(super) use context::list;
-use cust::sys::{self, CUresult};
-use driver::{call, has_code, is_out_of_memory};
-use module::Module;
-#[cfg(feature = "internals")]
-pub use module::compile_ptx;
-use pool::Pool;
-use selvedge_device::{arch::Global, kernel::Entry};
+use crate::{
+    Error, Result,
+    backend::{
+        Backend, DeviceInfo, GemmCall, Graphs, Launch, RawEvent, RawStream, Timing, Views, ptx,
+    },
+    sync::lock,
+};
+use cust::sys;
+use selvedge_device::{
+    arch::Global,
+    kernel::{Entry, Geometry},
+};
 use std::{
     env, ptr,
     sync::{
@@ -37,23 +37,7 @@ const KEEPS_ONE_IN: u64 = 4;
 
 const PER_THREAD_STREAM: RawStream = RawStream(2);
 
-/// Where device memory comes from. The context is bound for each method, and `allocate`, `free`,
-/// `bytes_in_use` and `release_unused` are those of [`Backend`].
-trait Allocator: Send + Sync {
-    fn allocate(&self, cuda: &Cuda, stream: RawStream, bytes: usize) -> Result<u64>;
-    unsafe fn free(&self, cuda: &Cuda, stream: RawStream, address: u64, bytes: usize);
-    fn bytes_in_use(&self) -> Result<u64>;
-    fn release_unused(&self, cuda: &Cuda);
-
-    /// The host has waited for a stream, so more of what was freed may be idle.
-    fn after_wait(&self, _: &Cuda) {}
-
-    /// # Safety
-    /// Everything has been freed, and it is not used again.
-    unsafe fn close(&self, cuda: &Cuda);
-}
-
-pub(super) struct Cuda {
+pub(crate) struct Cuda {
     info: DeviceInfo,
     allocator: Box<dyn Allocator>,
     /// An idle stream, as old as the device: see [`Self::introduce_stream`].
@@ -62,16 +46,8 @@ pub(super) struct Cuda {
     modules: Vec<OnceLock<Module>>,
     /// The driver compiles one module at a time, so threads that need the same one had better share it.
     loading: Mutex<()>,
-    cublas: crate::blas::Cublas,
-    context: Context,
-}
-
-fn handle(stream: RawStream) -> sys::CUstream {
-    ptr::with_exposed_provenance_mut(stream.0)
-}
-
-fn event_handle(event: RawEvent) -> sys::CUevent {
-    ptr::with_exposed_provenance_mut(event.0 as usize)
+    cublas: Cublas,
+    pub(super) context: Context,
 }
 
 impl Cuda {
@@ -87,7 +63,7 @@ impl Cuda {
         };
         let witness = new_stream().map_err(|error| explain(&info, error, 0))?;
         let modules = ptx::MODULES.iter().map(|_| OnceLock::new()).collect();
-        let (loading, cublas) = (Mutex::default(), crate::blas::Cublas::new(driver::version()));
+        let (loading, cublas) = (Mutex::default(), Cublas::new(driver::version()));
         let cuda =
             Self { info: info.clone(), allocator, witness, modules, loading, cublas, context };
         Ok((cuda, info))
@@ -102,12 +78,12 @@ impl Cuda {
     }
 
     /// The context must be bound.
-    fn function(&self, index: usize) -> Result<sys::CUfunction> {
+    pub(super) fn function(&self, index: usize) -> Result<sys::CUfunction> {
         let loaded = || self.modules[index].get().map(|module| module.function);
         if let Some(function) = loaded() {
             return Ok(function);
         }
-        let _turn = super::lock(&self.loading);
+        let _turn = lock(&self.loading);
         if let Some(function) = loaded() {
             return Ok(function);
         }
@@ -117,7 +93,7 @@ impl Cuda {
     }
 
     /// For a call in which the driver or cuBLAS takes memory for itself. The context must be bound.
-    fn checked<T>(&self, outcome: Result<T>) -> Result<T> {
+    pub(super) fn checked<T>(&self, outcome: Result<T>) -> Result<T> {
         outcome.map_err(|error| explain(&self.info, error, 0))
     }
 }
@@ -128,24 +104,6 @@ fn new_stream() -> Result<RawStream> {
     // SAFETY: the out pointer is valid.
     unsafe { call!(cuStreamCreate(&mut stream, flags as u32))? };
     Ok(RawStream(stream.expose_provenance()))
-}
-
-/// Turns a status that means a full card into [`Error::OutOfMemory`].
-fn explain(info: &DeviceInfo, error: Error, requested: usize) -> Error {
-    let is_full = is_out_of_memory(&error) || crate::blas::is_out_of_memory(&error, free_bytes());
-    if is_full { out_of_memory(info, requested) } else { error }
-}
-
-fn free_bytes() -> u64 {
-    let (mut free, mut total) = (0, 0);
-    // SAFETY: the out pointers are valid. With no context it fails, and nothing counts as free.
-    let _ = unsafe { call!(cuMemGetInfo_v2(&mut free, &mut total)) };
-    free as u64
-}
-
-fn out_of_memory(info: &DeviceInfo, requested: usize) -> Error {
-    let (requested, free) = (requested as u64, free_bytes());
-    Error::OutOfMemory { device: info.to_string(), requested, free, total: info.memory_bytes }
 }
 
 impl Backend for Cuda {
@@ -178,7 +136,7 @@ impl Backend for Cuda {
         let _bound = self.context.bind()?;
         // SAFETY: the stream is live.
         unsafe { call!(cuStreamSynchronize(handle(stream)))? };
-        self.allocator.after_wait(self);
+        self.allocator.after_wait();
         Ok(())
     }
 
@@ -196,55 +154,33 @@ impl Backend for Cuda {
 
     fn record_event(&self, stream: RawStream, timing: Timing) -> Result<RawEvent> {
         let _bound = self.context.bind()?;
-        let flags = match timing {
-            Timing::On => sys::CUevent_flags::CU_EVENT_DEFAULT,
-            Timing::Off => sys::CUevent_flags::CU_EVENT_DISABLE_TIMING,
-        };
-        let mut event = ptr::null_mut();
-        // SAFETY: the stream is live, and the event is destroyed only if nobody will get it.
-        unsafe {
-            call!(cuEventCreate(&mut event, flags as u32))?;
-            call!(cuEventRecord(event, handle(stream))).inspect_err(|_| {
-                let _ = call!(cuEventDestroy_v2(event));
-            })?;
-        }
-        Ok(RawEvent(event.expose_provenance() as u64))
+        event::record(stream, timing)
     }
 
     unsafe fn destroy_event(&self, event: RawEvent) {
         let _bound = self.context.bind();
-        // SAFETY: the caller gives the event up.
-        let _ = unsafe { call!(cuEventDestroy_v2(event_handle(event))) };
+        // SAFETY: the caller's promise.
+        unsafe { event::destroy(event) };
     }
 
     fn wait_event(&self, waiter: RawStream, event: RawEvent) -> Result<()> {
         let _bound = self.context.bind()?;
-        // SAFETY: both are live.
-        unsafe { call!(cuStreamWaitEvent(handle(waiter), event_handle(event), 0)) }
+        event::wait(waiter, event)
     }
 
     fn synchronize_event(&self, event: RawEvent) -> Result<()> {
         let _bound = self.context.bind()?;
-        // SAFETY: the event is live.
-        unsafe { call!(cuEventSynchronize(event_handle(event))) }
+        event::synchronize(event)
     }
 
     fn has_happened(&self, event: RawEvent) -> Result<bool> {
         let _bound = self.context.bind()?;
-        // SAFETY: the event is live.
-        match unsafe { call!(cuEventQuery(event_handle(event))) } {
-            Err(error) if has_code(&error, CUresult::CUDA_ERROR_NOT_READY) => Ok(false),
-            // This returns at once. `compute-sanitizer` counts it as order, and the query not.
-            outcome => outcome.and_then(|()| self.synchronize_event(event)).map(|()| true),
-        }
+        event::has_happened(event)
     }
 
     fn elapsed(&self, start: RawEvent, end: RawEvent) -> Result<Duration> {
         let _bound = self.context.bind()?;
-        let mut millis = 0.0;
-        // SAFETY: the events are live, and the out pointer is valid.
-        unsafe { call!(cuEventElapsedTime(&mut millis, event_handle(start), event_handle(end)))? };
-        Ok(Duration::try_from_secs_f64(f64::from(millis) / 1e3).unwrap_or_default())
+        event::elapsed(start, end)
     }
 
     fn allocate(&self, stream: RawStream, bytes: usize) -> Result<u64> {
@@ -252,9 +188,9 @@ impl Backend for Cuda {
         if bytes as u64 > self.info.memory_bytes {
             return Err(out_of_memory(&self.info, bytes));
         }
-        self.allocator.allocate(self, stream, bytes).map_err(|error| {
+        self.allocator.allocate(stream, bytes).map_err(|error| {
             // What was gathered for the failed request goes back, for other libraries to use.
-            self.allocator.release_unused(self);
+            self.allocator.release_unused();
             explain(&self.info, error, bytes)
         })
     }
@@ -262,12 +198,12 @@ impl Backend for Cuda {
     unsafe fn free(&self, stream: RawStream, address: u64, bytes: usize) {
         let _bound = self.context.bind();
         // SAFETY: the caller's promise.
-        unsafe { self.allocator.free(self, stream, address, bytes) };
+        unsafe { self.allocator.free(stream, address, bytes) };
     }
 
     fn release_unused(&self) {
         let _bound = self.context.bind();
-        self.allocator.release_unused(self);
+        self.allocator.release_unused();
     }
 
     fn bytes_in_use(&self) -> Result<u64> {
@@ -281,7 +217,7 @@ impl Backend for Cuda {
         let flags = sys::CU_MEMHOSTALLOC_PORTABLE | sys::CU_MEMHOSTALLOC_DEVICEMAP;
         // SAFETY: the out pointer is valid.
         match unsafe { call!(cuMemHostAlloc(&mut memory, bytes, flags)) } {
-            Err(error) if is_out_of_memory(&error) => Err(host_out_of_memory(bytes)),
+            Err(error) if is_out_of_memory(&error) => Err(Error::host_out_of_memory(bytes)),
             outcome => outcome.map(|()| memory.expose_provenance() as u64),
         }
     }
@@ -339,19 +275,19 @@ impl Backend for Cuda {
         self.checked(self.cublas.prepare(&self.info))
     }
 
-    unsafe fn gemm(&self, stream: RawStream, call: &crate::blas::GemmCall) -> Result<()> {
+    unsafe fn gemm(&self, stream: RawStream, call: &GemmCall) -> Result<()> {
         let _bound = self.context.bind()?;
         // SAFETY: the caller's promise.
         self.checked(unsafe { self.cublas.gemm(handle(stream).cast(), call) })
     }
 
-    unsafe fn launch(&self, stream: RawStream, launch: &Launch<'_>) -> Result<()> {
+    unsafe fn launch(&self, stream: RawStream, launch: &Launch, _: Views<'_>) -> Result<()> {
         let _bound = self.context.bind()?;
         let function = self.function(ptx::index_of(launch.entry)?)?;
-        let super::Geometry { grid: [x, y, z], threads, shared_bytes } = launch.geometry;
+        let Geometry { grid: [x, y, z], threads, shared_bytes } = launch.geometry;
         let mut arguments = [launch.params.cast_mut().cast()];
         #[cfg(feature = "internals")]
-        super::launch_log::note(launch.entry.name);
+        crate::backend::launch_log::note(launch.entry.name);
         // SAFETY: the caller vouches for the kernel. Its one argument is copied before this returns.
         self.checked(unsafe {
             call!(cuLaunchKernel(
@@ -396,7 +332,7 @@ impl Drop for Cuda {
         // SAFETY: every allocation keeps the device open, so all have been freed. Nothing can
         // reach the stream after this.
         unsafe {
-            self.allocator.close(self);
+            self.allocator.close();
             self.destroy_stream(self.witness);
         }
     }

@@ -1,13 +1,12 @@
 //! The emulated card: its memory, and the commands that it carries out.
 
 use super::{
-    Emulator,
     queue::{Event, Item, Queues},
+    settings::Emulator,
 };
 use crate::{
-    Error, KernelLaunch, Result,
-    blas::GemmCall,
-    runtime::backend::{RawEvent, RawStream},
+    Error, Result,
+    backend::{GemmCall, OwnedLaunch, RawEvent, RawStream},
 };
 use selvedge_device::arch::engine::{self, Region};
 use std::{alloc, collections::HashMap, ptr, sync::Arc, time::Instant};
@@ -21,7 +20,7 @@ pub(super) enum Command {
     Copy { to: u64, from: u64, bytes: usize },
     Set { to: u64, byte: u8, bytes: usize },
     Gemm(GemmCall),
-    Launch(KernelLaunch, Vec<Region>),
+    Launch(OwnedLaunch, Vec<Region>),
     Free { address: u64, bytes: usize },
 }
 
@@ -204,14 +203,14 @@ impl Machine {
 
     /// # Safety
     /// The regions lie in padded allocations that are live.
-    unsafe fn launch(&mut self, launch: &KernelLaunch, regions: &[Region]) -> Result<()> {
-        let launch = launch.borrow(&[]);
+    unsafe fn launch(&mut self, launch: &OwnedLaunch, regions: &[Region]) -> Result<()> {
+        let launch = launch.borrow();
         #[cfg(feature = "internals")]
-        crate::runtime::launch_log::note(launch.entry.name);
+        crate::backend::launch_log::note(launch.entry.name);
         self.seed = self.seed.wrapping_add(0x9e37_79b9_7f4a_7c15);
         let (geometry, check_races) = (launch.geometry, self.settings.check_races);
         let run = engine::Launch { geometry, regions, seed: self.seed, check_races };
-        // SAFETY: the caller's promise, and a `KernelLaunch` holds its kernel's parameters.
+        // SAFETY: the caller's promise, and an `OwnedLaunch` holds its kernel's parameters.
         let outcome = unsafe { engine::run(launch.entry, launch.params, &run) };
         outcome.map_err(|reason| Error::Kernel { kernel: launch.entry.name, reason })
     }

@@ -1,6 +1,6 @@
 //! The calls that order work. Unit tests read them, to show that no wait is more than is needed.
 
-use crate::runtime::backend::RawStream;
+use crate::backend::RawStream;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Call {

@@ -3,18 +3,18 @@
 //! `cust` declares the status as a closed enum from CUDA 11.4. A newer driver has more codes, and
 //! to receive one as that enum would be undefined behaviour.
 
-use crate::Error;
+use crate::{Error, backend::RawStream};
 use cust::sys;
 use std::{ffi::CStr, mem::transmute, ptr};
 
 /// `call!(cuName(arguments))` calls a driver function, and gives a `Result<()>`.
 macro_rules! call {
     ($name:ident($($argument:expr),* $(,)?)) => {{
-        let declared: unsafe extern "C" fn($($crate::runtime::cuda::driver::infer!($argument)),*) -> _ =
+        let declared: unsafe extern "C" fn($($crate::backend::cuda::driver::infer!($argument)),*) -> _ =
             cust::sys::$name;
-        match $crate::runtime::cuda::driver::Numbered::numbered(declared)($($argument),*) {
+        match $crate::backend::cuda::driver::Numbered::numbered(declared)($($argument),*) {
             0 => Ok(()),
-            code => Err($crate::runtime::cuda::driver::error(stringify!($name), code)),
+            code => Err($crate::backend::cuda::driver::error(stringify!($name), code)),
         }
     }};
 }
@@ -48,6 +48,10 @@ macro_rules! arities {
     };
 }
 arities!(A B C D E F G H I J K);
+
+pub(super) fn handle(stream: RawStream) -> sys::CUstream {
+    ptr::with_exposed_provenance_mut(stream.0)
+}
 
 #[cold]
 pub(super) fn error(call: &'static str, code: u32) -> Error {

@@ -1,6 +1,6 @@
 //! Lists the kernels that a run of the tests launches, in the file that `SELVEDGE_LAUNCH_LOG` names.
 
-use super::lock;
+use crate::sync::lock;
 use std::{
     collections::HashSet,
     env,

@@ -87,7 +87,7 @@ impl GemmCall {
         self.scaling.beta != 0.0
     }
 
-    pub(super) fn with_workspace(self, address: u64, bytes: usize) -> Self {
+    pub fn with_workspace(self, address: u64, bytes: usize) -> Self {
         Self { workspace: (address, bytes), ..self }
     }
 }

@@ -1,0 +1,18 @@
+//! The CUDA back end: the driver, and cuBLAS.
+
+mod allocator;
+mod backend;
+mod cache;
+mod context;
+mod cublas;
+mod driver;
+mod event;
+mod graph;
+mod module;
+mod out_of_memory;
+mod pool;
+
+pub(crate) use backend::Cuda;
+pub(crate) use context::list_gpus;
+#[cfg(feature = "internals")]
+pub use module::compile_ptx;

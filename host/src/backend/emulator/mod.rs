@@ -1,0 +1,13 @@
+//! The back end that runs the kernels' own source on the CPU.
+
+mod backend;
+mod gemm;
+#[cfg(feature = "internals")]
+mod hooks;
+mod machine;
+mod queue;
+mod settings;
+pub(crate) mod trace;
+
+pub(crate) use backend::Emulated;
+pub use settings::Emulator;

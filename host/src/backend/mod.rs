@@ -1,0 +1,33 @@
+//! What runs work: CUDA, or the emulator. A back end knows addresses and raw handles, and leaves
+//! lifetimes and the order between streams to the runtime.
+
+// Outside `cuda`, so that its tests run without a driver.
+#[cfg(any(feature = "cuda", test))]
+mod cublas_library;
+#[cfg(feature = "cuda")]
+mod cuda;
+mod emulator;
+mod gemm;
+mod info;
+mod interface;
+#[cfg(feature = "internals")]
+mod launch_log;
+#[cfg(feature = "ptx")]
+pub(crate) mod ptx;
+mod work;
+
+#[cfg(all(feature = "cuda", feature = "internals"))]
+pub use cuda::compile_ptx;
+#[cfg(feature = "cuda")]
+pub(crate) use cuda::{Cuda, list_gpus};
+pub(crate) use emulator::Emulated;
+pub use emulator::Emulator;
+#[cfg(test)]
+pub(crate) use emulator::trace;
+pub(crate) use gemm::{GemmCall, MAX_SIZE, Matrices, Order, Scaling};
+pub use info::DeviceInfo;
+pub(crate) use info::Multiprocessor;
+pub(crate) use interface::{Backend, Graphs, RawEvent, RawGraph, RawStream, Timing};
+#[cfg(all(feature = "ptx", feature = "internals"))]
+pub use ptx::ptx_modules;
+pub(crate) use work::{Launch, OwnedLaunch, Views, Work};
