@@ -5,21 +5,15 @@
 //! A folder with a `kernels.rs` is a kernel family. The GPU build compiles one family at a time,
 //! so that an edit rebuilds only its own; code that families share lives outside them.
 #![cfg_attr(target_arch = "nvptx64", no_std)]
-#![cfg_attr(
-    target_arch = "nvptx64",
-    feature(abi_ptx, asm_experimental_arch, link_llvm_intrinsics),
-    allow(internal_features)
-)]
-#![cfg_attr(intrinsic_abi = "unadjusted", feature(abi_unadjusted))]
 // A kernel is unsafe from its first line to its last, on one condition that its `# Safety` section
 // states. A block around each access would repeat that condition and hide the arithmetic.
 #![allow(unsafe_op_in_unsafe_fn)]
 
-pub mod arch;
-pub mod fault;
+// Until the families name `selvedge_kernel` themselves.
+#[doc(hidden)]
+pub use selvedge_kernel::{self as arch, fault, kernels, unroll, walk};
+
 pub mod image;
-pub mod kernel;
-pub mod walk;
 
 #[cfg(any(not(target_arch = "nvptx64"), family = "border"))]
 pub mod border;
@@ -33,9 +27,15 @@ pub mod copy;
 pub mod filter;
 #[cfg(any(not(target_arch = "nvptx64"), family = "gemm"))]
 pub mod gemm;
-#[cfg(any(not(target_arch = "nvptx64"), family = "replay"))]
-pub mod replay;
 #[cfg(any(not(target_arch = "nvptx64"), family = "scatter"))]
 pub mod scatter;
 #[cfg(any(not(target_arch = "nvptx64"), family = "selftest"))]
 pub mod selftest;
+
+/// Every kernel that has PTX. Only a program that names this links them all.
+#[cfg(all(feature = "ptx", not(target_arch = "nvptx64")))]
+pub static ALL: &[&selvedge_kernel::Entry] = include!(concat!(env!("OUT_DIR"), "/entries.rs"));
+
+/// This build has no PTX.
+#[cfg(not(any(feature = "ptx", target_arch = "nvptx64")))]
+pub static ALL: &[&selvedge_kernel::Entry] = &[];

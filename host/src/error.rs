@@ -143,8 +143,8 @@ pub enum Error {
         tried: Vec<String>,
     },
 
-    /// A kernel broke a rule that the emulator checks, or was launched wrongly. This is a bug in
-    /// selvedge.
+    /// A kernel panicked or broke a rule on the emulator, or cannot be launched as asked. If it is
+    /// one of selvedge's own, that is a bug in selvedge.
     #[error("kernel {kernel} is faulty: {reason}")]
     #[non_exhaustive]
     Kernel {
@@ -183,5 +183,11 @@ impl Error {
         needs: impl Display,
     ) -> Self {
         Self::Argument { operation, argument, got: got.to_string(), needs: needs.to_string() }
+    }
+}
+
+impl From<selvedge_kernel::NoVariant> for Error {
+    fn from(missing: selvedge_kernel::NoVariant) -> Self {
+        Self::Kernel { kernel: missing.group, reason: missing.to_string() }
     }
 }

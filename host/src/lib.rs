@@ -43,12 +43,12 @@ mod tensor;
 
 #[cfg(all(feature = "cuda", feature = "internals"))]
 pub use backend::compile_ptx;
-#[cfg(all(feature = "ptx", feature = "internals"))]
-pub use backend::ptx_modules;
 pub use backend::{DeviceInfo, Emulator};
-pub use element::*;
+pub use element::{Element, Float};
 pub use error::{Error, Result};
 pub use half::{bf16, f16};
+#[cfg(all(feature = "ptx", feature = "internals"))]
+pub use ops::ptx_modules;
 pub use ops::{
     Border, BorderValue, Convolution, ConvolutionOutput, FillBorder, Filter, FilterOutput, Gather,
     Gemm, ImageLayout, IndexElement, Method, Pad, Reduce, Region, Reshape, Scatter, ScatterNd,
@@ -56,6 +56,7 @@ pub use ops::{
 #[cfg(feature = "internals")]
 pub use ops::{GemmVariant, Generality, ScatterStrategy};
 pub use runtime::{Device, Event, Graph, KernelLaunch, PinnedBuffer, Plan, Stream, Transfer};
+pub use selvedge_kernel::ElementType;
 pub use tensor::*;
 
 #[cfg(doctest)]

@@ -4,7 +4,7 @@ use super::assert_fails_with;
 use crate::support;
 use selvedge::{Emulator, Result, Stream, Tensor, TensorSpan};
 use selvedge_device::{
-    kernel::{Geometry, Kernel},
+    arch::{Geometry, Kernel},
     selftest::{Params, broken, evict, kernels},
 };
 use std::collections::HashSet;

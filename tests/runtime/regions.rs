@@ -1,7 +1,7 @@
 //! The tests of overlap and cover that decide which views a fault reaches, against sets of bytes.
 
 use fastrand::Rng;
-use selvedge_device::arch::engine::Region;
+use selvedge_kernel::Region;
 use std::collections::BTreeSet;
 
 const SHAPE: [usize; 3] = [3, 4, 5];

@@ -26,9 +26,9 @@ crate::kernels! {
     scatter_atomic_bf16(Positions) threads 256 blocks 4 => direct::scatter::<BF16>;
     scatter_atomic_f32(Positions) threads 256 blocks 4 => direct::scatter::<f32>;
     scatter_atomic_f64(Positions) threads 256 blocks 4 => direct::scatter::<f64>;
-    scatter_atomic_f32x4_sm90(Positions) threads 256 blocks 4 => |params| direct::add_vectors(params, atomic::add_f32x4);
-    scatter_atomic_f16x8_sm90(Positions) threads 256 blocks 4 => |params| direct::add_vectors(params, atomic::add_f16x8);
-    scatter_atomic_bf16x8_sm90(Positions) threads 256 blocks 4 => |params| direct::add_vectors(params, atomic::add_bf16x8);
+    scatter_atomic_f32x4_sm90(Positions) threads 256 blocks 4 needs sm_90 => |params| direct::add_vectors(params, atomic::add_f32x4);
+    scatter_atomic_f16x8_sm90(Positions) threads 256 blocks 4 needs sm_90 => |params| direct::add_vectors(params, atomic::add_f16x8);
+    scatter_atomic_bf16x8_sm90(Positions) threads 256 blocks 4 needs sm_90 => |params| direct::add_vectors(params, atomic::add_bf16x8);
 
     scatter_tile_u8(Tiles) threads 1024 blocks 1 => tile::scatter::<u8, 4>;
     scatter_tile_u16(Tiles) threads 1024 blocks 1 => tile::scatter::<u16, 4>;

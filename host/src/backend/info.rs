@@ -1,6 +1,6 @@
 //! What a device is, and how much it runs at once.
 
-use selvedge_device::kernel::Entry;
+use selvedge_kernel::Entry;
 use std::fmt;
 
 /// Facts about a device.

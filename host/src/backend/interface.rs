@@ -5,7 +5,7 @@ use super::{
     work::{Launch, Views, Work},
 };
 use crate::Result;
-use selvedge_device::{arch::Global, kernel::Entry};
+use selvedge_kernel::{Entry, Global};
 use std::time::Duration;
 
 /// A back end's own name for a stream.
@@ -155,10 +155,6 @@ pub(crate) trait Backend: Send + Sync {
 
     /// Does now what the kernel's first launch would otherwise have to.
     fn load(&self, _: &'static Entry) -> Result<()> {
-        Ok(())
-    }
-
-    fn load_all(&self) -> Result<()> {
         Ok(())
     }
 

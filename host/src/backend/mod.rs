@@ -12,8 +12,6 @@ mod info;
 mod interface;
 #[cfg(feature = "internals")]
 mod launch_log;
-#[cfg(feature = "ptx")]
-pub(crate) mod ptx;
 mod work;
 
 #[cfg(all(feature = "cuda", feature = "internals"))]
@@ -28,6 +26,4 @@ pub(crate) use gemm::{GemmCall, MAX_SIZE, Matrices, Order, Scaling};
 pub use info::DeviceInfo;
 pub(crate) use info::Multiprocessor;
 pub(crate) use interface::{Backend, Graphs, RawEvent, RawGraph, RawStream, Timing};
-#[cfg(all(feature = "ptx", feature = "internals"))]
-pub use ptx::ptx_modules;
 pub(crate) use work::{Launch, OwnedLaunch, Views, Work};

@@ -1,10 +1,7 @@
 //! The work that a back end is given.
 
 use super::gemm::GemmCall;
-use selvedge_device::{
-    arch::engine::Region,
-    kernel::{Entry, Geometry},
-};
+use selvedge_kernel::{Entry, Geometry, Region};
 use std::mem::MaybeUninit;
 
 /// One kernel launch, which points to its parameters.

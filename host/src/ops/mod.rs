@@ -7,6 +7,7 @@ pub(crate) mod copy;
 mod filter;
 mod gemm;
 mod image;
+mod preload;
 mod reshape;
 mod scatter;
 #[cfg(feature = "internals")]
@@ -17,5 +18,7 @@ pub use convolve::*;
 pub use filter::*;
 pub use gemm::*;
 pub use image::*;
+#[cfg(all(feature = "ptx", feature = "internals"))]
+pub use preload::ptx_modules;
 pub use reshape::Reshape;
 pub use scatter::*;

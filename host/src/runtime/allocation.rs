@@ -10,10 +10,7 @@ use super::{
     timeline::Timeline,
 };
 use crate::{Error, Result};
-use selvedge_device::{
-    arch::{Global, engine::Region},
-    fault::RECORD_WORDS,
-};
+use selvedge_kernel::{Global, Region, fault::RECORD_WORDS};
 use std::{
     env, slice,
     sync::{Arc, LazyLock, Mutex, OnceLock, Weak},

@@ -5,12 +5,12 @@ use super::{
     allocation::{Lease, views},
     backend::{Backend, Graphs, Launch, RawGraph, RawStream},
     fault::Causes,
-    lock,
+    lock, move_reports,
     recording::{HeldAccess, Mode, Step},
     view_index::ViewIndex,
 };
 use crate::{Error, Result};
-use selvedge_device::{arch::engine::Region, replay};
+use selvedge_kernel::Region;
 use std::{
     collections::{BTreeMap, HashMap, HashSet},
     fmt, mem,
@@ -126,7 +126,7 @@ impl Graph {
                     })?,
                 }
             }
-            let mut batches = checks.chunks(replay::MOVES);
+            let mut batches = checks.chunks(move_reports::MOVES);
             batches
                 .try_for_each(|batch| self.device.with_room(|| move_reports(backend, raw, batch)))
         })?;
@@ -196,13 +196,13 @@ fn move_reports(
         [own.check().map_or(fresh.sink(), |own| own.sink), fresh.sink()]
     };
     let params =
-        replay::Params { moves: std::array::from_fn(|at| sinks(&checks[at % checks.len()])) };
+        move_reports::Params { moves: std::array::from_fn(|at| sinks(&checks[at % checks.len()])) };
     let accesses: Vec<_> = checks
         .iter()
         .flat_map(|(own, fresh)| [own.access(Usage::Update), fresh.access()])
         .collect();
     let launch = Launch {
-        entry: &replay::kernels::replay_move_reports.entry,
+        entry: &move_reports::replay_move_reports.entry,
         geometry: Geometry { grid: [1; 3], threads: checks.len() as u32, shared_bytes: 0 },
         params: (&raw const params).cast(),
     };

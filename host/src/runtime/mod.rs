@@ -6,6 +6,7 @@ mod event;
 mod fault;
 mod gemm;
 mod graph;
+mod move_reports;
 mod pinned;
 mod plan;
 mod reclaim;
@@ -24,7 +25,7 @@ pub(crate) use fault::IndexCheck;
 pub use graph::Graph;
 pub use pinned::{PinnedBuffer, Transfer};
 pub use plan::{KernelLaunch, Plan};
-pub(crate) use selvedge_device::kernel::{Geometry, Kernel};
+pub(crate) use selvedge_kernel::{Geometry, Kernel};
 pub use stream::Stream;
 pub(crate) use table::TableCache;
 
@@ -33,3 +34,7 @@ use crate::{
     backend::{self, DeviceInfo, Emulator, Work},
     sync::lock,
 };
+
+/// Those that the runtime launches by itself.
+pub(crate) static OWN_KERNELS: &[&selvedge_kernel::Entry] =
+    &[&move_reports::replay_move_reports.entry];

@@ -51,13 +51,9 @@ impl Device {
         })
     }
 
-    /// Has the driver compile every kernel now. Until the driver has cached them, that takes tens of
-    /// seconds; [`Plan::load`] compiles only those that a program needs.
-    ///
-    /// # Errors
-    /// [`Driver`](crate::Error::Driver), with the compiler's log, if the driver rejects one.
-    pub fn load_all_kernels(&self) -> Result<()> {
-        self.with_room(|| self.backend().load_all())
+    /// Does now what the kernel's first launch would otherwise have to.
+    pub(crate) fn load(&self, kernel: &'static selvedge_kernel::Entry) -> Result<()> {
+        self.with_room(|| self.backend().load(kernel))
     }
 }
 
@@ -72,9 +68,7 @@ impl Plan {
     /// # Errors
     /// [`Driver`](crate::Error::Driver), with the compiler's log, if the driver rejects one.
     pub fn load(&self) -> Result<()> {
-        let backend = self.device.backend();
-        self.device
-            .with_room(|| self.launches.iter().try_for_each(|launch| backend.load(launch.0.entry)))
+        self.launches.iter().try_for_each(|launch| self.device.load(launch.0.entry))
     }
 }
 
@@ -107,12 +101,7 @@ impl KernelLaunch {
 
     /// The kernel's PTX module, or `None` in a build with neither the `ptx` nor the `cuda` feature.
     pub fn ptx(&self) -> Option<&'static str> {
-        #[cfg(feature = "ptx")]
-        return crate::backend::ptx::index_of(self.0.entry)
-            .ok()
-            .map(|index| crate::backend::ptx::MODULES[index].1);
-        #[cfg(not(feature = "ptx"))]
-        None
+        self.0.entry.ptx
     }
 }
 

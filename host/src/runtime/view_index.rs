@@ -4,7 +4,7 @@
 //! by their *phase*: the address modulo the distance between rows. Views of like size are kept
 //! together, so that both searches are short ranges of a sorted map.
 
-use selvedge_device::arch::engine::Region;
+use selvedge_kernel::Region;
 use std::{collections::BTreeMap, ops::Range};
 
 pub(super) struct ViewIndex<T> {

@@ -5,7 +5,7 @@ use crate::{
     Device, ElementType,
     runtime::{Access, Allocation, Usage},
 };
-use selvedge_device::arch::Global;
+use selvedge_kernel::Global;
 use std::sync::Arc;
 
 /// Every element lies inside the allocation. It does not say whether writing is allowed: one that

@@ -13,20 +13,16 @@ use super::{
 };
 use crate::{
     Error, Result,
-    backend::{
-        Backend, DeviceInfo, GemmCall, Graphs, Launch, RawEvent, RawStream, Timing, Views, ptx,
-    },
+    backend::{Backend, DeviceInfo, GemmCall, Graphs, Launch, RawEvent, RawStream, Timing, Views},
     sync::lock,
 };
 use cust::sys;
-use selvedge_device::{
-    arch::Global,
-    kernel::{Entry, Geometry},
-};
+use selvedge_kernel::{Entry, Geometry, Global};
 use std::{
+    collections::BTreeMap,
     env, ptr,
     sync::{
-        Mutex, OnceLock,
+        Mutex,
         atomic::{AtomicU32, Ordering},
     },
     time::Duration,
@@ -42,8 +38,8 @@ pub(crate) struct Cuda {
     allocator: Box<dyn Allocator>,
     /// An idle stream, as old as the device: see [`Self::introduce_stream`].
     witness: RawStream,
-    /// In the order of `ptx::MODULES`, each loaded on first use.
-    modules: Vec<OnceLock<Module>>,
+    /// By the address of their kernel, each loaded on first use.
+    modules: Mutex<BTreeMap<usize, Module>>,
     /// The driver compiles one module at a time, so threads that need the same one had better share it.
     loading: Mutex<()>,
     cublas: Cublas,
@@ -62,7 +58,7 @@ impl Cuda {
             Box::new(Cache::new(kept_bytes))
         };
         let witness = new_stream().map_err(|error| explain(&info, error, 0))?;
-        let modules = ptx::MODULES.iter().map(|_| OnceLock::new()).collect();
+        let modules = Mutex::default();
         let (loading, cublas) = (Mutex::default(), Cublas::new(driver::version()));
         let cuda =
             Self { info: info.clone(), allocator, witness, modules, loading, cublas, context };
@@ -78,8 +74,9 @@ impl Cuda {
     }
 
     /// The context must be bound.
-    pub(super) fn function(&self, index: usize) -> Result<sys::CUfunction> {
-        let loaded = || self.modules[index].get().map(|module| module.function);
+    pub(super) fn function(&self, kernel: &'static Entry) -> Result<sys::CUfunction> {
+        let key = ptr::from_ref(kernel).addr();
+        let loaded = || lock(&self.modules).get(&key).map(|module| module.function);
         if let Some(function) = loaded() {
             return Ok(function);
         }
@@ -87,9 +84,14 @@ impl Cuda {
         if let Some(function) = loaded() {
             return Ok(function);
         }
-        let (name, ptx) = ptx::MODULES[index];
-        let module = self.checked(Module::load(name, ptx, self.info.shared_bytes))?;
-        Ok(self.modules[index].get_or_init(|| module).function)
+        let ptx = kernel.ptx.ok_or_else(|| Error::Kernel {
+            kernel: kernel.name,
+            reason: "it has no PTX. Declare it in a library whose build.rs calls \
+                     `selvedge_build::kernels()`, and not in a test or a program"
+                .into(),
+        })?;
+        let module = self.checked(Module::load(kernel.name, ptx, self.info.shared_bytes))?;
+        Ok(lock(&self.modules).entry(key).or_insert(module).function)
     }
 
     /// For a call in which the driver or cuBLAS takes memory for itself. The context must be bound.
@@ -283,7 +285,7 @@ impl Backend for Cuda {
 
     unsafe fn launch(&self, stream: RawStream, launch: &Launch, _: Views<'_>) -> Result<()> {
         let _bound = self.context.bind()?;
-        let function = self.function(ptx::index_of(launch.entry)?)?;
+        let function = self.function(launch.entry)?;
         let Geometry { grid: [x, y, z], threads, shared_bytes } = launch.geometry;
         let mut arguments = [launch.params.cast_mut().cast()];
         #[cfg(feature = "internals")]
@@ -308,15 +310,7 @@ impl Backend for Cuda {
 
     fn load(&self, entry: &'static Entry) -> Result<()> {
         let _bound = self.context.bind()?;
-        self.function(ptx::index_of(entry)?).map(drop)
-    }
-
-    fn load_all(&self) -> Result<()> {
-        let _bound = self.context.bind()?;
-        let runs_here =
-            |name: &str| !name.ends_with("_sm90") || self.info.compute_capability >= (9, 0);
-        let mut modules = ptx::MODULES.iter().enumerate().filter(|(_, (name, _))| runs_here(name));
-        modules.try_for_each(|(index, _)| self.function(index).map(drop))
+        self.function(entry).map(drop)
     }
 
     fn graphs(&self) -> Option<&dyn Graphs> {
@@ -327,7 +321,7 @@ impl Backend for Cuda {
 impl Drop for Cuda {
     fn drop(&mut self) {
         let _bound = self.context.bind();
-        self.modules.clear();
+        lock(&self.modules).clear();
         self.cublas.destroy_handles();
         // SAFETY: every allocation keeps the device open, so all have been freed. Nothing can
         // reach the stream after this.

@@ -9,10 +9,10 @@ use super::{
 };
 use crate::{
     Result,
-    backend::{Backend, GemmCall, Graphs, Launch, RawGraph, RawStream, Work, ptx},
+    backend::{Backend, GemmCall, Graphs, Launch, RawGraph, RawStream, Work},
 };
 use cust::sys::{self, CUmemorytype::CU_MEMORYTYPE_DEVICE};
-use selvedge_device::kernel::Geometry;
+use selvedge_kernel::Geometry;
 use std::{
     ptr::{self, null, null_mut},
     thread,
@@ -106,7 +106,7 @@ impl Cuda {
                     let Geometry { grid: [x, y, z], threads, shared_bytes } = launch.geometry;
                     let mut arguments = [launch.params.cast_mut().cast()];
                     let kernel = sys::CUDA_KERNEL_NODE_PARAMS {
-                        func: self.function(ptx::index_of(launch.entry)?)?,
+                        func: self.function(launch.entry)?,
                         gridDimX: x,
                         gridDimY: y,
                         gridDimZ: z,

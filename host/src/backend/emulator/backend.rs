@@ -10,7 +10,7 @@ use crate::{
     backend::{Backend, GemmCall, Launch, OwnedLaunch, RawEvent, RawStream, Timing, Views},
     sync::lock,
 };
-use selvedge_device::arch::Global;
+use selvedge_kernel::Global;
 use std::{sync::Mutex, time::Duration};
 
 /// The lock is held during every access to device memory: kernels read a little beyond their

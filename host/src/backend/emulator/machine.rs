@@ -8,7 +8,7 @@ use crate::{
     Error, Result,
     backend::{GemmCall, OwnedLaunch, RawEvent, RawStream},
 };
-use selvedge_device::arch::engine::{self, Region};
+use selvedge_kernel::{Region, engine};
 use std::{alloc, collections::HashMap, ptr, sync::Arc, time::Instant};
 
 /// As a driver does, it lets the host run only this far ahead of a stream.

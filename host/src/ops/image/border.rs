@@ -159,5 +159,6 @@ fn encode(value: Scalar, element: ElementType) -> Option<u64> {
             unless_overflowed((float as f32).to_bits().into(), (float as f32).is_finite())
         }
         ElementType::F64 => Some(float.to_bits()),
+        _ => None,
     }
 }

@@ -2,7 +2,7 @@
 
 use super::Taint;
 use crate::runtime::{Access, lock, view_index::ViewIndex};
-use selvedge_device::arch::engine::Region;
+use selvedge_kernel::Region;
 use std::{
     ops::Range,
     sync::{

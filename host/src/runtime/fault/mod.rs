@@ -19,7 +19,7 @@ pub(super) use watch::Watch;
 
 use super::{Access, Allocation, Device, Stream, Usage};
 use crate::{Error, Result};
-use selvedge_device::fault::FaultSink;
+use selvedge_kernel::fault::FaultSink;
 use std::sync::Arc;
 
 type Describe = Arc<dyn Fn(u64, i64) -> Error + Send + Sync>;

@@ -8,8 +8,8 @@ use crate::{
         recording::Mode,
     },
 };
-use selvedge_device::{
-    arch::Global,
+use selvedge_kernel::{
+    Global,
     fault::{self, FaultSink, RECORD_WORDS},
 };
 use std::sync::Mutex;

@@ -1,0 +1,154 @@
+//! Refuses kernels that could end the CUDA context, fail to load, or differ from the emulator.
+
+use crate::{
+    Error, Result,
+    split::{Item, Module},
+};
+use std::collections::{BTreeSet, HashMap, HashSet};
+
+/// A part of the name of each of `core`'s ways to panic, and what to say of it.
+const PANICS: &[(&[&str], &str)] = &[
+    (
+        &["bounds_check", "slice_index_fail", "_index_len_fail", "_index_order_fail"],
+        "an index may be out of bounds. Use `get`, or mask the index",
+    ),
+    (
+        &["div_by_zero", "rem_by_zero", "div_overflow", "rem_overflow"],
+        "an integer division may be by zero, or overflow. Use `checked_div` or `checked_rem`",
+    ),
+    (
+        &["_overflow"],
+        "integer arithmetic may overflow. Use `wrapping_add`, `saturating_add` or their like",
+    ),
+    (&["unwrap_failed", "expect_failed"], "an `unwrap` or `expect` may fail"),
+];
+const OTHER_PANIC: &str =
+    "a `panic!` or `assert!` can be reached, perhaps in a method such as `clamp`";
+
+/// Sentences, each about one kernel or closure.
+pub type Faults = BTreeSet<String>;
+
+pub fn verdict(faults: Faults) -> Result {
+    match faults.is_empty() {
+        true => Ok(()),
+        false => Err(Error(faults.iter().map(|fault| format!("\n  {fault}")).collect())),
+    }
+}
+
+fn subject(module: &Module) -> String {
+    let kind = if module.is_closure() { "closure" } else { "kernel" };
+    format!("{kind} `{}`", module.declaration.parts[0])
+}
+
+pub fn check_modules(modules: &[Module]) -> Faults {
+    let mut faults = Faults::new();
+    for module in modules {
+        let mut causes = Vec::new();
+        let name = module.declaration.name();
+        if !name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_')
+            || name == "shared_memory"
+        {
+            causes.push("needs another name, in ASCII".into());
+        }
+        visit(module, &module.entry, &mut Vec::new(), &mut HashSet::new(), &mut causes);
+        faults.extend(causes.iter().map(|cause| format!("{} {cause}", subject(module))));
+    }
+    faults
+}
+
+/// Follows the calls of a function, which was reached through `callers`.
+fn visit<'a>(
+    module: &'a Module,
+    function: &'a Item,
+    callers: &mut Vec<&'a str>,
+    seen: &mut HashSet<&'a str>,
+    causes: &mut Vec<String>,
+) {
+    if callers.contains(&&*function.name) {
+        return causes.push(format!("can recurse, through `{}`", demangle(&function.name)));
+    }
+    if !seen.insert(&function.name) {
+        return;
+    }
+    callers.push(&function.name);
+    let before = causes.len();
+    for name in function.statements("call").map(callee) {
+        // A function's prototype comes before its body.
+        match module.used.iter().rfind(|item| item.name == name) {
+            None => {
+                causes.push("makes an indirect call, through a function pointer or `dyn`".into())
+            }
+            Some(_) if is_panic(name) => causes.push(format!("can panic: {}", panic_cause(name))),
+            Some(callee) if callee.text.starts_with(".extern") => causes.push(format!(
+                "calls `{}`, which the GPU lacks. `selvedge_kernel::math` has what it offers",
+                demangle(name)
+            )),
+            Some(callee) => visit(module, callee, callers, seen, causes),
+        }
+    }
+    // A trap also follows each call that never returns.
+    if causes.len() == before && function.statements("trap").next().is_some() {
+        causes.push(format!("can panic: {OTHER_PANIC}"));
+    }
+    callers.pop();
+}
+
+/// The name or the register in `call.uni (retval0), NAME, (param0)`.
+fn callee(call: &str) -> &str {
+    let operands = call.split_once(char::is_whitespace).map_or("", |split| split.1);
+    operands.split(',').map(str::trim).find(|operand| !operand.starts_with('(')).unwrap_or_default()
+}
+
+fn is_panic(name: &str) -> bool {
+    let name = demangle(name);
+    name.contains("rust_begin_unwind")
+        || name.starts_with("core::") && (name.contains("panic") || name.contains("_fail"))
+}
+
+fn panic_cause(name: &str) -> &'static str {
+    let known = PANICS.iter().find(|(parts, _)| parts.iter().any(|part| name.contains(part)));
+    known.map_or(OTHER_PANIC, |(_, cause)| cause)
+}
+
+/// `ir` is LLVM's text for the modules' crate.
+pub fn check_statics(modules: &[Module], ir: &str) -> Faults {
+    // Each function and variable: the symbols that it names, and whether it can change.
+    let mut symbols: HashMap<&str, (Vec<&str>, bool)> = HashMap::new();
+    let mut owner = None;
+    for line in ir.lines() {
+        let mut names = line.split('@').skip(1).map(|rest| match rest.strip_prefix('"') {
+            Some(quoted) => quoted.split('"').next().unwrap_or_default(),
+            None => rest
+                .split(|c: char| !c.is_alphanumeric() && !"_$.".contains(c))
+                .next()
+                .unwrap_or_default(),
+        });
+        if line.starts_with("define ") || line.starts_with('@') {
+            owner = names.next();
+        } else if !line.starts_with("  ") {
+            continue;
+        }
+        let (named, is_mutable) = symbols.entry(owner.unwrap_or_default()).or_default();
+        let kind = line.split(' ').find(|word| ["global", "constant"].contains(word));
+        *is_mutable |= line.starts_with('@') && kind == Some("global");
+        named.extend(names);
+    }
+
+    let mut faults = Faults::new();
+    for module in modules {
+        let (mut seen, mut open) = (HashSet::new(), vec![&*module.entry.name]);
+        while let Some(name) = open.pop() {
+            let Some((named, is_mutable)) = symbols.get(name) else { continue };
+            if *is_mutable {
+                let (subject, name) = (subject(module), demangle(name));
+                faults.insert(format!("{subject} touches the mutable static `{name}`"));
+            }
+            open.extend(named.iter().filter(|&&name| seen.insert(name)));
+        }
+    }
+    faults
+}
+
+fn demangle(name: &str) -> String {
+    format!("{:#}", rustc_demangle::demangle(name))
+}

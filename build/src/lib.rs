@@ -1,0 +1,88 @@
+//! Compiles a crate of `selvedge-kernel` kernels to PTX. This is all
+//! of that crate's `build.rs`:
+//!
+//! ```no_run
+//! fn main() -> selvedge_build::Result {
+//!     selvedge_build::kernels()
+//! }
+//! ```
+
+mod audit;
+mod cargo;
+mod compiler;
+mod direct;
+mod error;
+mod files;
+mod output;
+mod split;
+
+pub use error::{Error, Result};
+
+use compiler::Compiler;
+use error::variable;
+use split::Module;
+use std::path::Path;
+
+/// Compiles the calling package's library for the GPU, with its features and dependencies, so that
+/// each of its kernels carries its PTX. The library and its dependencies are `no_std`.
+///
+/// It does nothing unless the program turns on `selvedge`'s `ptx` or `cuda` feature. With one of
+/// them it needs the `rust-src` component, and nothing of NVIDIA's. Each kernel's module is also
+/// left in `$OUT_DIR/ptx`.
+///
+/// # Errors
+/// If `rust-src` is missing, or the library does not compile for the GPU. If a kernel could panic,
+/// recurse, make an indirect call, touch a mutable static or call a function that the GPU lacks,
+/// or if a `map!` closure's integer arithmetic could overflow. The message names each such kernel.
+pub fn kernels() -> Result {
+    if cargo::is_nested() {
+        return cargo::answer_outer_build();
+    }
+    if !wants_ptx()? {
+        return Ok(());
+    }
+    let package = cargo::Package::new(Compiler::prepare()?)?;
+    let modules = package.modules(cargo::Overflow::Wraps)?;
+    let mut faults = audit::check_modules(&modules);
+    faults.extend(audit::check_statics(&modules, &package.unoptimised_ir()?));
+    if faults.is_empty() && modules.iter().any(Module::is_closure) {
+        // The emulator panics on overflow or wraps, as its profile says. Only code that cannot
+        // overflow is sure to agree with the GPU under both.
+        let mut checked = package.modules(cargo::Overflow::Panics)?;
+        checked.retain(Module::is_closure);
+        faults = audit::check_modules(&checked);
+    }
+    audit::verdict(faults)?;
+    output::write_index(&output::write_modules(&modules)?)
+}
+
+/// For `selvedge-device`: compiles each folder of `src` that has a `kernels.rs`, on its own.
+#[doc(hidden)]
+pub fn families() -> Result {
+    own_kernels(direct::families)
+}
+
+/// For `selvedge`: compiles one file, which uses nothing but `selvedge_kernel`.
+#[doc(hidden)]
+pub fn file(path: &str) -> Result {
+    own_kernels(|compiler| direct::file(compiler, path))
+}
+
+/// A packaged crate of ours carries its PTX, so that it builds on stable Rust alone.
+fn own_kernels(compile: impl FnOnce(&Compiler) -> Result<Vec<Module>>) -> Result {
+    if cargo::is_nested() || !wants_ptx()? {
+        return Ok(());
+    }
+    let shipped = Path::new(&variable("CARGO_MANIFEST_DIR")?).join("ptx");
+    if shipped.exists() {
+        return output::write_index(&shipped);
+    }
+    let modules = compile(&Compiler::prepare()?)?;
+    audit::verdict(audit::check_modules(&modules))?;
+    output::write_index(&output::write_modules(&modules)?)
+}
+
+fn wants_ptx() -> Result<bool> {
+    println!("cargo::rerun-if-changed=build.rs");
+    Ok(variable("DEP_SELVEDGE_KERNEL_PTX")? == "true")
+}

@@ -1,0 +1,56 @@
+//! What the build leaves for the host's compiler: a file for each kernel, and an index of them.
+
+use crate::{
+    Result,
+    error::variable,
+    split::{Declaration, Module},
+};
+use std::{
+    fs,
+    path::{Path, PathBuf},
+};
+
+/// Beside the modules: a [`Declaration`] on each line.
+const LIST: &str = "kernels.txt";
+
+/// Gives the folder.
+pub fn write_modules(modules: &[Module]) -> Result<PathBuf> {
+    let folder = Path::new(&variable("OUT_DIR")?).join("ptx");
+    if folder.exists() {
+        fs::remove_dir_all(&folder)?;
+    }
+    fs::create_dir(&folder)?;
+    let mut list = String::new();
+    for module in modules {
+        fs::write(folder.join(module.declaration.name() + ".ptx"), module.ptx())?;
+        list += &format!("{}\n", module.declaration);
+    }
+    fs::write(folder.join(LIST), list)?;
+    Ok(folder)
+}
+
+/// Writes the macro through which each kernel finds its file, and `entries.rs`, which lists the
+/// kernels for a crate that offers to load them all.
+pub fn write_index(folder: &Path) -> Result {
+    let (mut arms, mut entries) = (String::new(), String::new());
+    for line in fs::read_to_string(folder.join(LIST))?.lines() {
+        let declaration = Declaration::parse(line)?;
+        let (name, Declaration { interface, module, parts }) = (declaration.name(), &declaration);
+        let (parts, file) = (parts.join(" "), folder.join(format!("{name}.ptx")));
+        arms += &format!(
+            "    ({parts}) => {{ Some(__Compiled {{ module: {module:?}, interface: {interface:?}, \
+             ptx: include_str!({file:?}) }}) }};\n"
+        );
+        if let Some((_, path)) = module.as_ref().and_then(|module| module.split_once("::")) {
+            entries += &format!("    &crate::{path}::{name}.entry,\n");
+        }
+    }
+    let out = PathBuf::from(variable("OUT_DIR")?);
+    let index = format!(
+        "macro_rules! compiled {{\n{arms}    ($($other:tt)*) => {{ None }};\n}}\npub(super) use compiled;\n"
+    );
+    fs::write(out.join("index.rs"), index)?;
+    fs::write(out.join("entries.rs"), format!("&[\n{entries}]\n"))?;
+    println!("cargo::rustc-env=SELVEDGE_KERNEL_INDEX={}", out.join("index.rs").display());
+    Ok(())
+}

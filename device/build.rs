@@ -1,0 +1,5 @@
+//! Compiles the kernel families to PTX.
+
+fn main() -> selvedge_build::Result {
+    selvedge_build::families()
+}

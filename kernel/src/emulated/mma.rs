@@ -1,0 +1,95 @@
+//! Tensor-core matrix products.
+
+use crate::engine;
+use std::{array, panic::Location};
+
+/// Adds the product of a 16x32 `u8` matrix and a 32x8 `i8` matrix to 16x8 wrapping `i32` sums.
+///
+/// With `g = lane / 4` and `t = lane % 4`, and four consecutive `k` to a word:
+/// - `a[i]` holds row `g + 8 * (i % 2)` from `k = 4 * t + 16 * (i / 2)`;
+/// - `b[i]` holds column `g` from `k = 4 * t + 16 * i`;
+/// - `sums[i]` is row `g + 8 * (i / 2)`, column `2 * t + i % 2`.
+///
+/// # Safety
+/// Every lane of the warp reaches the same call.
+#[track_caller]
+pub unsafe fn m16n8k32_u8_s8(sums: &mut [i32; 4], a: [u32; 4], b: [u32; 2]) {
+    let operands = [a[0], a[1], a[2], a[3], b[0], b[1]];
+    let products = engine::collective(Location::caller(), &operands, multiply_u8_s8);
+    for (sum, product) in sums.iter_mut().zip(products) {
+        *sum = sum.wrapping_add(product as i32);
+    }
+}
+
+fn multiply_u8_s8(lanes: &engine::Operands) -> engine::Results {
+    let byte =
+        |g: usize, word: usize, k: usize| (lanes[4 * g + k / 4 % 4][word] >> (k % 4 * 8)) as u8;
+    let a: [[i16; 32]; 16] =
+        array::from_fn(|row| array::from_fn(|k| byte(row % 8, row / 8 + k / 16 * 2, k).into()));
+    let b: [[i16; 32]; 8] =
+        array::from_fn(|column| array::from_fn(|k| (byte(column, 4 + k / 16, k) as i8).into()));
+    array::from_fn(|lane| {
+        array::from_fn(|i| {
+            let (row, column) = (&a[lane / 4 + i / 2 * 8], &b[lane % 4 * 2 + i % 2]);
+            let terms = row.iter().zip(column).map(|(&a, &b)| i32::from(a) * i32::from(b));
+            terms.fold(0, i32::wrapping_add) as u32
+        })
+    })
+}
+
+/// The product of a 16x16 and a 16x8 matrix of `f16`. A GPU may round the sums' last bit otherwise.
+///
+/// With `g = lane / 4` and `t = lane % 4`, and two consecutive `k` to a word:
+/// - `a[i]` holds row `g + 8 * (i % 2)` from `k = 2 * t + 8 * (i / 2)`;
+/// - `b[i]` holds column `g` from `k = 2 * t + 8 * i`;
+/// - sum `i` is row `g + 8 * (i / 2)`, column `2 * t + i % 2`.
+///
+/// # Safety
+/// Every lane of the warp reaches the same call.
+#[track_caller]
+pub unsafe fn product_f16(a: [u32; 4], b: [u32; 2]) -> [f32; 4] {
+    half_product(a, b, |lanes| multiply_halves(lanes, super::math::f16_to_f32))
+}
+
+/// As [`product_f16`], for `bf16`.
+///
+/// # Safety
+/// Every lane of the warp reaches the same call.
+#[track_caller]
+pub unsafe fn product_bf16(a: [u32; 4], b: [u32; 2]) -> [f32; 4] {
+    half_product(a, b, |lanes| multiply_halves(lanes, super::math::bf16_to_f32))
+}
+
+#[track_caller]
+unsafe fn half_product(a: [u32; 4], b: [u32; 2], multiply: engine::Collective) -> [f32; 4] {
+    let operands = [a[0], a[1], a[2], a[3], b[0], b[1]];
+    engine::collective(Location::caller(), &operands, multiply).map(f32::from_bits)
+}
+
+fn multiply_halves(lanes: &engine::Operands, widen: fn(u16) -> f32) -> engine::Results {
+    let term = |g: usize, word: usize, k: usize| {
+        f64::from(widen((lanes[4 * g + k / 2 % 4][word] >> (k % 2 * 16)) as u16))
+    };
+    let a: [[f64; 16]; 16] =
+        array::from_fn(|row| array::from_fn(|k| term(row % 8, row / 8 + k / 8 * 2, k)));
+    let b: [[f64; 16]; 8] = array::from_fn(|column| array::from_fn(|k| term(column, 4 + k / 8, k)));
+    array::from_fn(|lane| {
+        array::from_fn(|i| {
+            let (row, column) = (&a[lane / 4 + i / 2 * 8], &b[lane % 4 * 2 + i % 2]);
+            (row.iter().zip(column).fold(0.0, |sum, (a, b)| sum + a * b) as f32).to_bits()
+        })
+    })
+}
+
+macro_rules! half_multiply_add {
+    ($name:ident, $product:ident) => {
+        #[track_caller]
+        pub unsafe fn $name(sums: &mut [f32; 4], a: [u32; 4], b: [u32; 2]) {
+            for (sum, product) in sums.iter_mut().zip($product(a, b)) {
+                *sum += product;
+            }
+        }
+    };
+}
+half_multiply_add!(m16n8k16_f16, product_f16);
+half_multiply_add!(m16n8k16_bf16, product_bf16);

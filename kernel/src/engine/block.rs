@@ -1,0 +1,202 @@
+//! The state of the running block: its memory, and who waits at which barrier.
+
+use super::{
+    Launch, POISON, SHARED_BASE,
+    copies::Copies,
+    races::{Races, Visit},
+};
+use crate::{Geometry, Global, Region, Shared};
+use std::{panic::Location, ptr};
+
+/// Each lane's operands of a warp-wide instruction.
+pub(crate) type Operands = [[u32; 8]; 32];
+/// Each lane's results of it.
+pub(crate) type Results = [[u32; 4]; 32];
+/// The instruction itself.
+pub(crate) type Collective = fn(&Operands) -> Results;
+pub(super) type Site = &'static Location<'static>;
+
+/// An address in either kind of memory.
+#[derive(Clone, Copy, Debug)]
+pub enum Place {
+    /// In device memory.
+    Global(u64),
+    /// In the block's shared memory.
+    Shared(u32),
+}
+
+impl Place {
+    pub(super) fn add(self, bytes: usize) -> Self {
+        match self {
+            Self::Global(address) => Self::Global(address + bytes as u64),
+            Self::Shared(address) => Self::Shared(address + bytes as u32),
+        }
+    }
+}
+
+impl<T> From<Global<T>> for Place {
+    fn from(pointer: Global<T>) -> Self {
+        Self::Global(pointer.address())
+    }
+}
+
+impl<T> From<Shared<T>> for Place {
+    fn from(pointer: Shared<T>) -> Self {
+        Self::Shared(pointer.address())
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Touch {
+    Read,
+    Write,
+    /// The read that begins an atomic update.
+    Atomic,
+    /// A byte that an atomic update changes.
+    AtomicWrite,
+    Hint,
+}
+
+/// Threads gathering at one call.
+#[derive(Default)]
+pub(super) struct Meeting {
+    pub site: Option<Site>,
+    pub arrived: usize,
+    /// How many memory-ordering barriers have completed.
+    pub epoch: u32,
+}
+
+impl Meeting {
+    /// Counts one thread in, and tells whether it is the last of `expected`.
+    pub fn arrive(&mut self, site: Site, expected: usize) -> Result<bool, String> {
+        let first = *self.site.get_or_insert(site);
+        if !ptr::eq(first, site) && first != site {
+            return Err(format!(
+                "divergent barrier: some threads wait at {first}, others at {site}"
+            ));
+        }
+        self.arrived += 1;
+        if self.arrived == expected {
+            (self.site, self.arrived) = (None, 0);
+        }
+        Ok(self.site.is_none())
+    }
+}
+
+#[derive(Default)]
+pub(super) struct Warp {
+    pub meeting: Meeting,
+    pub operands: Operands,
+    pub results: Results,
+}
+
+pub(crate) struct Block<'a> {
+    pub geometry: Geometry,
+    pub index: [u32; 3],
+    pub running: usize,
+    pub(super) ready: Vec<usize>,
+    pub(super) barrier: Meeting,
+    pub(super) warps: Vec<Warp>,
+    pub(super) random: fastrand::Rng,
+    pub(super) failure: Option<String>,
+    serial: u64,
+    regions: &'a [Region],
+    shared: Vec<u128>,
+    copies: Vec<Copies>,
+    races: Option<Races>,
+}
+
+impl<'a> Block<'a> {
+    pub(super) fn new(launch: &Launch<'a>) -> Self {
+        let threads = launch.geometry.threads as usize;
+        Self {
+            geometry: launch.geometry,
+            index: [0; 3],
+            running: 0,
+            ready: Vec::with_capacity(threads),
+            barrier: Meeting::default(),
+            warps: (0..threads.div_ceil(32)).map(|_| Warp::default()).collect(),
+            random: fastrand::Rng::with_seed(launch.seed),
+            failure: None,
+            serial: 0,
+            regions: launch.regions,
+            shared: vec![0; launch.geometry.shared_bytes.div_ceil(16) as usize],
+            copies: (0..threads).map(|_| Copies::default()).collect(),
+            races: launch.check_races.then(Races::default),
+        }
+    }
+
+    /// Becomes the block with this row-major number in the grid.
+    pub(super) fn start(&mut self, serial: u64) {
+        let [x, y, _] = self.geometry.grid.map(u64::from);
+        self.index = [serial % x, serial / x % y, serial / x / y].map(|index| index as u32);
+        self.serial = serial;
+        self.shared.fill(u128::from_ne_bytes([POISON; 16]));
+        self.copies.fill_with(Copies::default);
+        self.ready.extend(0..self.geometry.threads as usize);
+        if let Some(races) = &mut self.races {
+            races.start_block();
+        }
+    }
+
+    pub fn copies(&mut self) -> &mut Copies {
+        &mut self.copies[self.running]
+    }
+
+    pub(super) fn access(
+        &mut self,
+        place: Place,
+        bytes: usize,
+        touch: Touch,
+    ) -> Result<*mut u8, String> {
+        let describe = |fault: &str| format!("{fault}: {touch:?} of {bytes} bytes at {place:x?}");
+        let host = self.locate(place, bytes as u64, touch).map_err(describe)?;
+        if host.addr() & (bytes - 1) != 0 {
+            return Err(describe("misaligned access"));
+        }
+        // A wide load of an input may take in bytes of a neighbouring output, and ignores them.
+        let reads_input = || match (place, touch) {
+            (Place::Global(address), Touch::Read) => {
+                self.regions.iter().any(|region| region.is_input_at(address, bytes as u64))
+            }
+            _ => false,
+        };
+        if let Some(races) = self.races.as_mut().filter(|_| !reads_input()) {
+            let visit = Visit {
+                block: self.serial,
+                thread: self.running as u32,
+                block_epoch: self.barrier.epoch,
+                warp_epoch: self.warps[self.running / 32].meeting.epoch,
+            };
+            if let Some(Visit { block, thread, .. }) = races.visit(place, bytes, touch, visit) {
+                return Err(describe(&format!(
+                    "data race with thread {thread} of block number {block}"
+                )));
+            }
+        }
+        Ok(host)
+    }
+
+    fn locate(&mut self, place: Place, bytes: u64, touch: Touch) -> Result<*mut u8, &'static str> {
+        match place {
+            Place::Shared(address) => {
+                let offset = address.wrapping_sub(SHARED_BASE);
+                if u64::from(offset) + bytes > self.geometry.shared_bytes.into() {
+                    return Err("out of bounds of shared memory");
+                }
+                Ok(self.shared.as_mut_ptr().cast::<u8>().wrapping_add(offset as usize))
+            }
+            Place::Global(address) => {
+                let mut regions = self.regions.iter();
+                if matches!(touch, Touch::Write | Touch::AtomicWrite) {
+                    if !regions.any(|region| region.may_write(address, bytes)) {
+                        return Err("write outside the output view");
+                    }
+                } else if !regions.any(|region| region.may_read(address, bytes)) {
+                    return Err("out of bounds of every view");
+                }
+                Ok(ptr::with_exposed_provenance_mut(address as usize))
+            }
+        }
+    }
+}

@@ -1,0 +1,80 @@
+//! What a GPU kernel is written with. One source is compiled to PTX for the GPU, by `selvedge-build`,
+//! and natively for `selvedge`'s emulator, which checks its bounds, races and barriers.
+//!
+//! | For | See |
+//! |---|---|
+//! | A safe function of each element | [`map!`] |
+//! | A whole kernel, or a group of them | [`kernels!`], [`variants!`] |
+//! | Memory | [`Global`], [`Shared`], [`shared_layout!`], [`shared`], [`atomic`], [`walk`] |
+//! | Threads, warps and tensor cores | [`thread`], [`warp`], [`mma`] |
+//! | Numbers | [`math`], [`Number`], [`ElementType`] |
+//! | Keeping arrays in registers | [`unroll!`], [`hint`] |
+//!
+//! Items that this reference does not show are for `selvedge` itself, and may change in any release.
+#![cfg_attr(target_arch = "nvptx64", no_std)]
+#![cfg_attr(
+    target_arch = "nvptx64",
+    feature(allow_internal_unstable, asm_experimental_arch, link_llvm_intrinsics),
+    allow(internal_features)
+)]
+#![cfg_attr(all(target_arch = "nvptx64", intrinsic_abi = "unadjusted"), feature(abi_unadjusted))]
+// Kernel code is unsafe from its first line to its last, on one condition that its `# Safety` section
+// states. A block around each access would repeat that condition and hide the arithmetic.
+#![allow(unsafe_op_in_unsafe_fn)]
+
+// The instructions have two halves, with the same modules and signatures. The emulated half carries
+// the documentation, since it spells out what each instruction does.
+#[cfg(not(target_arch = "nvptx64"))]
+mod emulated;
+#[cfg(target_arch = "nvptx64")]
+mod ptx;
+#[cfg(not(target_arch = "nvptx64"))]
+use emulated as arch;
+#[cfg(target_arch = "nvptx64")]
+use ptx as arch;
+
+mod access;
+#[doc(hidden)]
+pub mod declare;
+mod element;
+#[cfg(not(target_arch = "nvptx64"))]
+#[doc(hidden)]
+pub mod engine;
+#[doc(hidden)]
+pub mod fault;
+#[cfg(not(target_arch = "nvptx64"))]
+mod handle;
+#[doc(hidden)]
+pub mod layout;
+pub mod math;
+pub mod mma;
+mod pointer;
+#[cfg(not(target_arch = "nvptx64"))]
+mod region;
+mod unroll;
+pub mod walk;
+
+#[doc(hidden)]
+pub use arch::param;
+pub use arch::{
+    atomic,
+    float16::{bf16, f16},
+    hint, shared, thread, warp,
+};
+#[doc(hidden)]
+pub use element::Class;
+pub use element::{ElementType, Number};
+#[cfg(not(target_arch = "nvptx64"))]
+pub use handle::{Geometry, Kernel, NoVariant, Variants};
+pub use pointer::{Global, Plain, Shared};
+#[doc(hidden)]
+pub use unroll::{unrolled, unrolled_up_to};
+#[cfg(not(target_arch = "nvptx64"))]
+#[doc(hidden)]
+pub use {
+    handle::{Compiled, Entry},
+    region::Region,
+};
+
+/// The threads in a warp.
+pub const WARP: u32 = 32;

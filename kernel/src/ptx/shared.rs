@@ -1,0 +1,41 @@
+use crate::{Global, Plain, Shared};
+use core::arch::asm;
+
+#[inline(always)]
+pub fn base<T>() -> Shared<T> {
+    let address: u32;
+    // SAFETY: this only takes the address of the array that `selvedge-build` declares in every module.
+    unsafe { asm!("mov.u32 {}, shared_memory;", out(reg32) address, options(pure, nomem, nostack)) }
+    Shared::at(address)
+}
+
+#[inline(always)]
+pub unsafe fn copy_async<T: Plain>(to: Shared<T>, from: Global<T>) {
+    const { assert!(matches!(size_of::<T>(), 4 | 8 | 16)) };
+    let (to, from) = (to.address(), from.address());
+    if size_of::<T>() == 16 {
+        asm!("cp.async.cg.shared.global [{}], [{}], 16;", in(reg32) to, in(reg64) from, options(nostack));
+    } else {
+        asm!("cp.async.ca.shared.global [{}], [{}], {};", in(reg32) to, in(reg64) from, const size_of::<T>(), options(nostack));
+    }
+}
+
+#[inline(always)]
+pub unsafe fn copy_with_line(to: Shared<[u32; 4]>, from: Global<[u32; 4]>) {
+    asm!("cp.async.cg.shared.global.L2::128B [{}], [{}], 16;", in(reg32) to.address(), in(reg64) from.address(), options(nostack));
+}
+
+#[inline(always)]
+pub unsafe fn commit_copies() {
+    asm!("cp.async.commit_group;", options(nostack));
+}
+
+#[inline(always)]
+pub unsafe fn wait_copies<const PENDING: usize>() {
+    asm!("cp.async.wait_group {};", const PENDING, options(nostack));
+}
+
+#[inline(always)]
+pub unsafe fn prefetch_l2<T>(from: Global<T>) {
+    asm!("prefetch.global.L2 [{}];", in(reg64) from.address(), options(nostack));
+}
