@@ -1,12 +1,9 @@
 //! Timing on the device, and the buffers that the peers and the plain copy share.
 
 use crate::{Outcome, bench::Bench, data, driver};
-use selvedge::{Element, Stream, Tensor};
-use selvedge_device::{
-    arch::Global,
-    selftest::{Params, evict},
-};
-use std::rc::Rc;
+use selvedge::{Element, Geometry, Stream, Tensor};
+use selvedge_device::selftest::{Params, evict, kernels::selftest_evict};
+use std::{cell::RefCell, rc::Rc};
 
 /// The size of each buffer: that of the largest image.
 pub const BUFFER_BYTES: usize = 1 << 30;
@@ -18,27 +15,24 @@ const REPETITIONS: usize = 21;
 /// Slow work stops short of the repetitions once it has run for this long, though not before five.
 const ENOUGH_US: f64 = 60_000.0;
 
-/// Its kernel stays loaded until the process ends.
 pub struct Gpu {
     stream: Rc<Stream>,
     pub random_bytes: Tensor<u8>,
     pub random_floats: Tensor<f32>,
     pub output: Tensor<u8>,
     /// Read between repetitions, and by nothing else.
-    bystander: Tensor<u8>,
-    evict: usize,
+    bystander: Tensor<u32>,
+    /// Where the kernel that reads it would put anything but zeros.
+    seen: RefCell<Tensor<u32>>,
 }
 
 impl Gpu {
     pub fn new(bench: &Bench) -> Outcome<Self> {
-        let (mut context, mut module, mut evict) = (0, 0, 0);
-        let ptx = format!("{}\0", ptx_of("selftest_evict")?);
-        // SAFETY: both strings end in a zero, and each handle is made before it is used.
+        let mut context = 0;
+        // SAFETY: the handle is made before it is used.
         unsafe {
             driver::retain_context(&mut context, 0)?;
             driver::set_context(context)?;
-            driver::load_module(&mut module, ptx.as_ptr())?;
-            driver::find_function(&mut evict, module, c"selftest_evict".as_ptr().cast())?;
         }
         let (address, bytes) = {
             let mut staging = bench.staging.borrow_mut();
@@ -51,8 +45,8 @@ impl Gpu {
             random_bytes: tiled(bench, |bits| bits as u8)?,
             random_floats: tiled(bench, data::unit)?,
             output: bench.stream.zeros([BUFFER_BYTES])?,
-            bystander: bench.stream.zeros([EVICTION_BYTES])?,
-            evict,
+            bystander: bench.stream.zeros([EVICTION_BYTES / size_of::<u32>()])?,
+            seen: bench.stream.zeros([1])?.into(),
         })
     }
 
@@ -82,28 +76,17 @@ impl Gpu {
 
     /// By reading: writing would leave dirty lines, for the timed work to pay for.
     fn evict_cache(&self) -> Outcome {
-        let params = Params {
-            input: Global::at(self.bystander.device_pointer()),
-            output: Global::at(self.output.device_pointer()),
-        };
         let blocks = (EVICTION_BYTES / evict::BLOCK_BYTES) as u32;
-        let (threads, params) = (evict::THREADS, [(&raw const params).cast()]);
-        // SAFETY: the kernel takes these parameters, and its blocks cover just the input.
-        (0..EVICTION_PASSES).try_for_each(|_| unsafe {
-            driver::launch(
-                self.evict,
-                blocks,
-                1,
-                1,
-                threads,
-                1,
-                1,
-                0,
-                self.stream.as_raw(),
-                &params[0],
-                0,
-            )
-        })
+        let geometry = Geometry { grid: [blocks, 1, 1], threads: evict::THREADS, shared_bytes: 0 };
+        let seen = &mut *self.seen.borrow_mut();
+        for _ in 0..EVICTION_PASSES {
+            let mut launch = self.stream.launch(&selftest_evict);
+            let params =
+                Params { input: launch.reads(&self.bystander), output: launch.updates(&mut *seen) };
+            // SAFETY: the blocks cover just the input, which holds zeros, so nothing is written.
+            unsafe { launch.run(geometry, &params)? };
+        }
+        Ok(())
     }
 }
 
@@ -125,13 +108,4 @@ fn tiled<T: Element>(bench: &Bench, make: fn(u64) -> T) -> Outcome<Tensor<T>> {
     }
     bench.stream.synchronize()?;
     Ok(buffer)
-}
-
-/// The PTX of one kernel.
-pub fn ptx_of(kernel: &str) -> Outcome<&'static str> {
-    #[cfg(feature = "ptx")]
-    if let Some((_, ptx)) = selvedge::ptx_modules().iter().find(|(name, _)| *name == kernel) {
-        return Ok(ptx);
-    }
-    Err(format!("this build has no PTX for {kernel}").into())
 }

@@ -4,7 +4,10 @@ use crate::{
     array::Array,
     case::{Case, Outcome, poison},
 };
-use selvedge::{Border, Convolution, ConvolutionOutput, ElementType, Generality, Method};
+use selvedge::{
+    Border, Convolution, ConvolutionOutput, ElementType, Method,
+    internals::{Generality, forcing},
+};
 
 pub fn run(case: &Case) -> Outcome {
     match case.element_param("out_dtype")? {
@@ -43,8 +46,8 @@ fn run_as<U: ConvolutionOutput>(case: &Case) -> Outcome {
         for generality in [Generality::Resident, Generality::Short, Generality::Long] {
             case.check_array(format!("{method:?}, {generality:?}"), || {
                 let mut output = case.poisoned::<U>(input.shape())?;
-                let variant = convolution.clone().method(method).at_least(generality);
-                variant.run(case.stream, &input, &mut output)?;
+                let variant = convolution.clone().method(method);
+                forcing(generality, || variant.run(case.stream, &input, &mut output))?;
                 let (mut valid, width) = (Vec::new(), input.shape()[1]);
                 for (at, value) in case.stream.download(&output)?.into_iter().enumerate() {
                     if rows.contains(&(at / width)) && columns.contains(&(at % width)) {

@@ -1,7 +1,10 @@
 //! Float and named filters.
 
 use crate::case::{Case, Outcome};
-use selvedge::{Border, Element, ElementType, Filter, FilterOutput, ImageLayout, Method, f16};
+use selvedge::{
+    Border, Element, ElementType, Filter, FilterOutput, ImageLayout, Method, f16,
+    internals::{FilterVariant, forcing},
+};
 
 pub fn run(case: &Case) -> Outcome {
     use ElementType::{F16, F32, I16, U8, U16};
@@ -34,17 +37,19 @@ fn run_typed<T: Element, U: FilterOutput<T>>(case: &Case) -> Outcome {
         .border(border)
         .layout(ImageLayout::Interleaved);
 
-    let mut variants =
-        vec![("planned", filter.clone()), ("direct", filter.clone().method(Method::Direct))];
+    let mut variants = vec![
+        ("planned", filter.clone(), None),
+        ("direct", filter.clone().method(Method::Direct), None),
+    ];
     if filter.factors().is_some() {
-        variants.push(("separable", filter.clone().method(Method::Separable)));
-        variants.push(("two passes", filter.force_two_passes(true)));
+        variants.push(("separable", filter.clone().method(Method::Separable), None));
+        variants.push(("two passes", filter, Some(FilterVariant::TwoPasses)));
     }
     let input = case.upload::<T>("src")?;
-    variants.iter().try_for_each(|(name, filter)| {
+    variants.iter().try_for_each(|(name, filter, variant)| {
         case.check(name, || {
             let mut output = case.poisoned::<U>(input.shape())?;
-            filter.run(case.stream, &input, &mut output)?;
+            forcing(*variant, || filter.run(case.stream, &input, &mut output))?;
             Ok(output)
         })
     })

@@ -1,7 +1,10 @@
 //! Matrix products.
 
 use crate::case::{Case, Outcome};
-use selvedge::{Float, Gemm, GemmVariant, bf16, f16};
+use selvedge::{
+    Float, Gemm, bf16, f16,
+    internals::{GemmVariant, forcing},
+};
 
 pub fn run(case: &Case) -> Outcome {
     dispatch!(case.input("a")?.element, T in [f16, bf16, f32, f64] => run_as::<T>(case))
@@ -30,12 +33,11 @@ fn run_as<T: Float>(case: &Case) -> Outcome {
     case.check("apply", || Ok(apply()?))?;
     GemmVariant::all().try_for_each(|variant| {
         case.check(format!("{variant:?}"), || {
-            let gemm = gemm.clone().prefer(variant);
             let mut output = case.poisoned::<T>(apply()?.shape())?;
-            match &bias {
-                Some(bias) => gemm.run_with_bias(stream, &a, &b, bias, &mut output)?,
-                None => gemm.run(stream, &a, &b, &mut output)?,
-            }
+            forcing(variant, || match &bias {
+                Some(bias) => gemm.run_with_bias(stream, &a, &b, bias, &mut output),
+                None => gemm.run(stream, &a, &b, &mut output),
+            })?;
             Ok(output)
         })
     })

@@ -1,7 +1,10 @@
 //! Scatter, ScatterND and gather: in place and out of place, on every strategy that can take a case.
 
 use crate::case::{Case, Outcome};
-use selvedge::{Element, Error, Gather, IndexElement, Reduce, Scatter, ScatterNd, ScatterStrategy};
+use selvedge::{
+    Element, Error, Gather, IndexElement, Reduce, Scatter, ScatterNd,
+    internals::{GatherVariant, ScatterStrategy, forcing},
+};
 
 pub fn run(case: &Case) -> Outcome {
     dispatch!(case.input("data")?.element, T => {
@@ -16,10 +19,10 @@ pub fn run(case: &Case) -> Outcome {
 fn gather<T: Element, I: IndexElement>(case: &Case) -> Outcome {
     let (data, indices) = (case.upload::<T>("data")?, case.upload::<I>("indices")?);
     let gather = Gather::along(case.param::<Option<isize>>("axis")?.unwrap_or(0));
-    [false, true].into_iter().try_for_each(|in_parts| {
-        case.check(if in_parts { "in parts" } else { "whole" }, || {
+    [None, Some(GatherVariant::InParts)].into_iter().try_for_each(|variant| {
+        case.check(if variant.is_some() { "in parts" } else { "whole" }, || {
             let mut output = case.poisoned::<T>(indices.shape())?;
-            gather.clone().in_parts(in_parts).run(case.stream, &data, &indices, &mut output)?;
+            forcing(variant, || gather.run(case.stream, &data, &indices, &mut output))?;
             Ok(output)
         })
     })
@@ -38,28 +41,21 @@ fn scatter<T: Element, I: IndexElement>(case: &Case) -> Outcome {
         for in_place in [false, true] {
             let mut output =
                 if in_place { case.upload("data")? } else { case.poisoned(data.shape())? };
-            let data = (!in_place).then(|| data.view());
             macro_rules! run {
-                ($scatter:expr) => {
-                    $scatter
-                        .reduce(reduce)
-                        .deterministic(deterministic)
-                        .force(strategy)
-                        .run_reporting(
-                            case.stream,
-                            data,
-                            indices.view(),
-                            updates.view(),
-                            output.span(),
-                        )
-                };
+                ($scatter:expr) => {{
+                    let scatter = $scatter.reduce(reduce).deterministic(deterministic);
+                    forcing(strategy, || match in_place {
+                        true => scatter.run_in_place(case.stream, &mut output, &indices, &updates),
+                        false => scatter.run(case.stream, &data, &indices, &updates, &mut output),
+                    })
+                }};
             }
             let is_nd = case.op() == "scatter_nd";
             let result = if is_nd { run!(ScatterNd::new()) } else { run!(Scatter::along(axis)) };
             if !matches!(result, Err(Error::Argument { argument: "strategy", .. })) {
                 let variant =
                     format!("{strategy:?}, deterministic {deterministic}, in place {in_place}");
-                case.check(variant, || Ok(result.map(|_| output)?))?;
+                case.check(variant, || Ok(result.map(|()| output)?))?;
             }
         }
     }

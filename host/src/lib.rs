@@ -27,6 +27,7 @@
 //! | Indexed updates and reads | [`Scatter`], [`ScatterNd`], [`Gather`] |
 //! | Matrix products | [`Gemm`] |
 //! | Transfers, copies, casts and shapes | [`Stream`], [`PinnedBuffer`], [`Reshape`] |
+//! | Your own kernels | [`Launch`] |
 //! | Replaying work, and inspecting it | [`Graph`], [`Plan`] |
 //! | Other libraries' memory and streams | [`ForeignTensor`], [`Stream::lend`], [`Device::adopt_stream`] |
 //!
@@ -36,6 +37,7 @@ mod backend;
 mod element;
 mod error;
 mod interop;
+mod launch;
 mod ops;
 mod runtime;
 mod sync;
@@ -47,17 +49,25 @@ pub use backend::{DeviceInfo, Emulator};
 pub use element::{Element, Float};
 pub use error::{Error, Result};
 pub use half::{bf16, f16};
+pub use launch::Launch;
 #[cfg(all(feature = "ptx", feature = "internals"))]
 pub use ops::ptx_modules;
 pub use ops::{
     Border, BorderValue, Convolution, ConvolutionOutput, FillBorder, Filter, FilterOutput, Gather,
     Gemm, ImageLayout, IndexElement, Method, Pad, Reduce, Region, Reshape, Scatter, ScatterNd,
 };
-#[cfg(feature = "internals")]
-pub use ops::{GemmVariant, Generality, ScatterStrategy};
 pub use runtime::{Device, Event, Graph, KernelLaunch, PinnedBuffer, Plan, Stream, Transfer};
-pub use selvedge_kernel::ElementType;
+pub use selvedge_kernel::{ElementType, Geometry, Global, Kernel};
 pub use tensor::*;
+
+/// Hooks for this repository's tests and tools. They may change in any release.
+#[cfg(feature = "internals")]
+pub mod internals {
+    pub use crate::ops::{
+        FilterVariant, GatherVariant, GemmVariant, Generality, ScatterStrategy,
+        variant::{Variant, forcing, reporting},
+    };
+}
 
 #[cfg(doctest)]
 #[doc = include_str!("../../README.md")]

@@ -6,8 +6,9 @@
 use fastrand::Rng;
 use selvedge::{
     Border, Convolution, Element, Emulator, FillBorder, Filter, FilterOutput, Float, Gather, Gemm,
-    GemmVariant, ImageLayout::Interleaved, Pad, Reduce, Result, Scatter, ScatterNd, Stream, Tensor,
-    f16,
+    ImageLayout::Interleaved,
+    Pad, Reduce, Result, Scatter, ScatterNd, Stream, Tensor, f16,
+    internals::{GemmVariant, forcing},
 };
 use std::fmt::Debug;
 
@@ -179,13 +180,10 @@ fn check_products<T: Float>(stream: &Stream, rng: &mut Rng) {
         let [a, b, mut c] = [(0, m, k), (1, k, n), (2, m, n)].map(|(at, rows, columns)| {
             stream.zeros::<T>([batch, rows, columns + margins[at]]).unwrap()
         });
-        let gemm = match rng.bool() {
-            true => Gemm::new().prefer(variants[rng.usize(..variants.len())]),
-            false => Gemm::new(),
-        };
-        assert_fits(stream, (T::TYPE, batch, [m, n, k], margins, &gemm), |stream| {
+        let variant = rng.bool().then(|| variants[rng.usize(..variants.len())]);
+        assert_fits(stream, (T::TYPE, batch, [m, n, k], margins, variant), |stream| {
             let (a, b) = (a.view().narrow(2, ..k)?, b.view().narrow(2, ..n)?);
-            gemm.run(stream, a, b, c.span().narrow(2, ..n)?)
+            forcing(variant, || Gemm::new().run(stream, a, b, c.span().narrow(2, ..n)?))
         });
     }
 }

@@ -5,6 +5,6 @@ mod properties;
 mod reference;
 mod values;
 
-use selvedge::Generality;
+use selvedge::internals::Generality;
 
 const GENERALITIES: [Generality; 3] = [Generality::Resident, Generality::Short, Generality::Long];

@@ -3,7 +3,7 @@
 use super::reference::{Spec, Taps};
 use crate::support;
 use fastrand::Rng;
-use selvedge::{Border, ConvolutionOutput, ImageLayout, Method, Stream};
+use selvedge::{Border, ConvolutionOutput, ImageLayout, Method, Stream, internals::forcing};
 use std::ops::RangeInclusive;
 
 fn random_spec(rng: &mut Rng, size: [usize; 2], channels: usize) -> Spec {
@@ -131,10 +131,9 @@ fn check_as<U: ConvolutionOutput>(
         .flat_map(|method| super::GENERALITIES.map(|kind| (method, kind)))
     {
         let mut output = stream.upload(&poison, to.parent).unwrap();
-        let variant = convolution.clone().method(method).at_least(generality);
-        variant
-            .run(stream, region!(input.view(), from, shape), region!(output.span(), to, shape))
-            .unwrap();
+        let convolution = convolution.clone().method(method);
+        let (image, span) = (region!(input.view(), from, shape), region!(output.span(), to, shape));
+        forcing(generality, || convolution.run(stream, image, span)).unwrap();
         let got = stream.download(&output).unwrap();
         if let Some(at) = (0..got.len()).find(|&at| got[at] != expected[at]) {
             let (got, expected, parent) = (got[at], expected[at], to.parent);

@@ -1,7 +1,7 @@
 //! Results that are known without a reference.
 
 use crate::support;
-use selvedge::{Border, Convolution, ImageLayout, Method};
+use selvedge::{Border, Convolution, ImageLayout, Method, internals::forcing};
 
 /// The result on every kernel that can take the taps, which must agree.
 fn filtered(convolution: Convolution, pixels: &[u8], shape: [usize; 2]) -> Vec<i16> {
@@ -15,7 +15,7 @@ fn filtered(convolution: Convolution, pixels: &[u8], shape: [usize; 2]) -> Vec<i
     for method in separable.into_iter().chain([Method::Direct]) {
         for generality in super::GENERALITIES {
             assert_eq!(
-                run(convolution.clone().method(method).at_least(generality)),
+                forcing(generality, || run(convolution.clone().method(method))),
                 result,
                 "{method:?}, {generality:?}"
             );
@@ -82,12 +82,8 @@ fn u8_quotients_are_exact_on_both_sides_of_every_multiple() {
         let image = stream.upload(&pixels.collect::<Vec<_>>(), [sums.len(), 4]).unwrap();
         let expected: Vec<u8> = sums.iter().map(|sum| (sum / scale).clamp(0, 255) as u8).collect();
         for generality in super::GENERALITIES {
-            let result = taps
-                .clone()
-                .scale(scale as u64)
-                .at_least(generality)
-                .apply::<u8>(&stream, &image)
-                .unwrap();
+            let taps = taps.clone().scale(scale as u64);
+            let result = forcing(generality, || taps.apply::<u8>(&stream, &image)).unwrap();
             assert_eq!(
                 stream.download(result.view().select(1, 0).unwrap()).unwrap(),
                 expected,

@@ -112,7 +112,7 @@ fn check<T: Pixel, U: Pixel + FilterOutput<T>>(stream: &Stream, rng: &mut Rng, s
     let constant: Vec<f64> = (0..channels).map(|_| T::random(rng, usize::MAX).into()).collect();
     let border = random_border(rng, &constant);
     let (filter, spec) = random_derivative(rng, size, border, constant);
-    assert_each_gives::<T, U>(stream, rng, vec![("derivative", filter)], &spec, input, shape);
+    assert_each_gives::<T, U>(stream, rng, vec![("derivative", filter, None)], &spec, input, shape);
 }
 
 #[test]

@@ -8,7 +8,10 @@ use crate::{
     tensor::layouts::Window,
 };
 use fastrand::Rng;
-use selvedge::{Filter, FilterOutput, Method, Stream, f16};
+use selvedge::{
+    Filter, FilterOutput, Method, Stream, f16,
+    internals::{FilterVariant, forcing},
+};
 
 const TYPE_PAIRS: usize = 11;
 
@@ -37,15 +40,18 @@ fn random_spec<T: Pixel>(rng: &mut Rng, size: [usize; 2], channels: usize) -> Sp
     }
 }
 
-fn variants(spec: &Spec) -> Vec<(&'static str, Filter)> {
+/// A name, a filter, and what is forced on it.
+type Way = (&'static str, Filter, Option<FilterVariant>);
+
+fn variants(spec: &Spec) -> Vec<Way> {
     let filter = spec.filter();
     let mut variants = Vec::new();
     if spec.size.contains(&1) || spec.size.iter().all(|&len| len <= 255) {
-        variants.push(("direct", filter.clone().method(Method::Direct)));
+        variants.push(("direct", filter.clone().method(Method::Direct), None));
     }
     if filter.factors().is_some() {
-        variants.push(("separable", filter.clone().method(Method::Separable)));
-        variants.push(("two passes", filter.force_two_passes(true)));
+        variants.push(("separable", filter.clone().method(Method::Separable), None));
+        variants.push(("two passes", filter, Some(FilterVariant::TwoPasses)));
     }
     variants
 }
@@ -81,19 +87,20 @@ fn check_typed<T: Pixel, U: Pixel + FilterOutput<T>>(
 pub fn assert_each_gives<T: Pixel, U: Pixel + FilterOutput<T>>(
     stream: &Stream,
     rng: &mut Rng,
-    filters: Vec<(&str, Filter)>,
+    filters: Vec<Way>,
     spec: &Spec,
     mut input: Embedded<T>,
     shape: [usize; 4],
 ) {
     let (expected, size) = (spec.apply(&input.elements(), shape), spec.size);
     let mut from = input.upload(stream);
-    for (name, filter) in filters {
+    for (name, filter, variant) in filters {
         let context =
             format!("{name}, {} to {}, {size:?} on {shape:?}, {:?}", T::TYPE, U::TYPE, spec.border);
         let mut output = Embedded::new(rng, shape, |rng| U::random(rng, usize::MAX));
         let mut to = output.upload(stream);
-        filter.run(stream, input.span(&mut from), output.span(&mut to)).unwrap();
+        forcing(variant, || filter.run(stream, input.span(&mut from), output.span(&mut to)))
+            .unwrap();
         let got = stream.download(output.span(&mut to)).unwrap();
         output.replace(accept(got, &expected, &context));
         assert_same_bits(&stream.download(&to).unwrap(), &output.buffer, &context);
@@ -185,9 +192,12 @@ fn views_with_any_strides() {
         let [source, target] = [(); 2].map(|()| Window::random(&shape, rng));
         let (mut from, mut input) = source.parents(stream, || rng.u8(..));
         let images: Vec<u8> = source.of_array(&mut input).iter().copied().collect();
-        for (name, filter) in variants(&spec) {
+        for (name, filter, variant) in variants(&spec) {
             let (mut to, mut output) = target.parents(stream, || rng.i16(..));
-            filter.run(stream, source.of_tensor(&mut from), target.of_tensor(&mut to)).unwrap();
+            forcing(variant, || {
+                filter.run(stream, source.of_tensor(&mut from), target.of_tensor(&mut to))
+            })
+            .unwrap();
             let got = stream.download(target.of_tensor(&mut to)).unwrap();
             let results = accept(got, &spec.apply(&images, shape), name);
             target

@@ -1,5 +1,8 @@
 use crate::support;
-use selvedge::{Element, Gemm, GemmVariant, Result, Stream, Tensor, f16};
+use selvedge::{
+    Element, Gemm, Result, Stream, Tensor, f16,
+    internals::{GemmVariant, forcing},
+};
 
 fn filled<T: Element>(stream: &Stream, shape: &[usize], value: T) -> Tensor<T> {
     let mut tensor = stream.zeros(shape).unwrap();
@@ -7,9 +10,10 @@ fn filled<T: Element>(stream: &Stream, shape: &[usize], value: T) -> Tensor<T> {
     tensor
 }
 
-/// The planner's choice, and cuBLAS.
-fn both_ways() -> [Gemm; 2] {
-    [Gemm::new(), Gemm::new().prefer(GemmVariant::Library)]
+/// Runs a check with the planner's choice, and then with cuBLAS.
+fn both_ways(mut check: impl FnMut(Gemm)) {
+    check(Gemm::new());
+    forcing(GemmVariant::Library, || check(Gemm::new()));
 }
 
 /// Our own kernels that `work` launches. Every copy of a strided view is one.
@@ -34,7 +38,7 @@ fn an_empty_sum_gives_zeros() {
 fn what_has_a_factor_of_zero_is_not_read() {
     let stream = support::stream();
     let [a, b, nan] = [2.0, 3.0, f32::NAN].map(|value| filled(&stream, &[1, 1], value));
-    for gemm in both_ways() {
+    both_ways(|gemm| {
         let mut output = filled(&stream, &[1, 1], f32::NAN);
         gemm.run(&stream, &a, &b, &mut output).unwrap();
         assert_eq!(stream.download(&output).unwrap(), [6.0]);
@@ -44,7 +48,7 @@ fn what_has_a_factor_of_zero_is_not_read() {
         assert_eq!(stream.download(&biased).unwrap(), [6.0]);
         let biased = gemm.apply_with_bias(&stream, &a, &b, &a).unwrap();
         assert_eq!(stream.download(&biased).unwrap(), [8.0]);
-    }
+    });
 }
 
 #[test]
@@ -53,11 +57,15 @@ fn padded_rows_need_no_copy() {
     let wide = stream.upload(&[1.0f32, 2.0, 9.0, 3.0, 4.0, 9.0], [2, 3]).unwrap();
     let a = wide.view().narrow(1, ..2).unwrap();
     let identity = stream.upload(&[1.0, 0.0, 0.0, 1.0], [2, 2]).unwrap();
-    for (gemm, expected) in both_ways().into_iter().zip([&["gemm_f32_2x2"][..], &[]]) {
+    let mut expected = [&["gemm_f32_2x2"][..], &[]].into_iter();
+    both_ways(|gemm| {
         let product = gemm.apply(&stream, a, &identity).unwrap();
         assert_eq!(stream.download(&product).unwrap(), [1.0, 2.0, 3.0, 4.0]);
-        assert_eq!(kernels(&stream, |stream| gemm.apply(stream, a, &identity)), expected);
-    }
+        assert_eq!(
+            kernels(&stream, |stream| gemm.apply(stream, a, &identity)),
+            expected.next().unwrap()
+        );
+    });
 }
 
 #[test]
@@ -89,10 +97,10 @@ fn a_batch_may_be_longer_than_65535() {
     let a = Vec::from_iter((0..batch).flat_map(|i| [i as f32, 1.0]));
     let a = stream.upload(&a, [batch, 1, 2]).unwrap();
     let b = stream.upload(&[2.0, 3.0].repeat(batch), [batch, 2, 1]).unwrap();
-    for gemm in both_ways() {
+    both_ways(|gemm| {
         let sums = stream.download(&gemm.apply(&stream, &a, &b).unwrap()).unwrap();
         assert!(sums.into_iter().eq((0..batch).map(|i| 2.0 * i as f32 + 3.0)));
-    }
+    });
 }
 
 #[test]
@@ -100,7 +108,7 @@ fn vectors_gain_an_axis_and_lose_it_again() {
     let stream = support::stream();
     let vector = stream.upload(&[1.0, 10.0], [2]).unwrap();
     let matrices = stream.upload(&[1.0, 2.0, 3.0, 4.0, 5.0, 6.0, 7.0, 8.0], [2, 2, 2]).unwrap();
-    for gemm in both_ways() {
+    both_ways(|gemm| {
         let check = |gemm: &Gemm, a, b, shape: &[usize], expected: &[f64]| {
             let product = gemm.apply(&stream, a, b).unwrap();
             assert_eq!(
@@ -113,7 +121,7 @@ fn vectors_gain_an_axis_and_lose_it_again() {
         check(&gemm, &matrices, &vector, &[2, 2], &[21.0, 43.0, 65.0, 87.0]);
         let transposing = gemm.transpose_a(true).transpose_b(true);
         check(&transposing, &matrices, &vector, &[2, 2], &[31.0, 42.0, 75.0, 86.0]);
-    }
+    });
 }
 
 #[test]
@@ -194,7 +202,7 @@ fn nans_beside_the_operands_stay_out() {
         let mut parent = filled(&stream, &[5, side + 1, side + 2], f16::NAN);
         let mut ones = parent.span().narrow(1, ..side).unwrap().narrow(2, ..side).unwrap();
         stream.fill(f16::ONE, &mut ones).unwrap();
-        let sums = Gemm::new().prefer(variant).apply(&stream, &ones, &ones).unwrap();
+        let sums = forcing(variant, || stream.matmul(&ones, &ones)).unwrap();
         assert_eq!(stream.download(&sums).unwrap(), vec![f16::from_f32(side as f32); sums.len()]);
     }
 }
@@ -205,7 +213,7 @@ fn a_lone_result_is_added_to_once() {
     let a = filled(&stream, &[9, 9], one);
     for variant in GemmVariant::all() {
         let mut output = filled(&stream, &[9, 9], one);
-        Gemm::new().beta(2.0).prefer(variant).run(&stream, &a, &a, &mut output).unwrap();
+        forcing(variant, || Gemm::new().beta(2.0).run(&stream, &a, &a, &mut output)).unwrap();
         assert_eq!(stream.download(&output).unwrap(), [f16::from_f32(11.0); 81]);
     }
 }

@@ -6,13 +6,15 @@ use crate::{
 };
 use fastrand::Rng;
 use ndarray::{ArrayD, Dimension};
-use selvedge::{Float, Gemm, GemmVariant, Stream, bf16, f16};
+use selvedge::{
+    Float, Gemm, Stream, bf16, f16,
+    internals::{GemmVariant, forcing},
+};
 
 struct Problem {
     batch: Vec<usize>,
     /// The rows, the columns and the depth.
     sizes: [usize; 3],
-    gemm: Gemm,
     is_dense: bool,
 }
 
@@ -51,7 +53,7 @@ fn check<T: Float + Into<f64>>(
     let (mut output, mut expected) =
         result.parents(stream, || if unread { narrow(f64::INFINITY) } else { element() });
 
-    let gemm = problem.gemm.clone().alpha(alpha).beta(beta);
+    let gemm = Gemm::new().alpha(alpha).beta(beta);
     // One operand must bring every batch axis.
     let a = left.of_tensor(&mut a);
     let a = a.view().broadcast_to(whole([m, k])).unwrap();
@@ -113,10 +115,11 @@ fn check_tiny_matrices(takes: fn(&GemmVariant) -> bool) {
             let sizes =
                 [(); 3].map(|()| if rng.bool() { 1 << rng.u8(..5) } else { rng.usize(1..=16) });
             let batch = random_batch(rng, (1500 / sizes.iter().max().unwrap().pow(2)).min(300));
-            let (gemm, is_dense) = (Gemm::new().prefer(variant), rng.u8(..3) == 0);
-            let problem = Problem { batch, sizes, gemm, is_dense };
-            check_a_type(stream, rng, &problem);
-            check(stream, rng, &problem, f16::from_f64);
+            let problem = Problem { batch, sizes, is_dense: rng.u8(..3) == 0 };
+            forcing(variant, || {
+                check_a_type(stream, rng, &problem);
+                check(stream, rng, &problem, f16::from_f64);
+            });
         }
     });
 }
@@ -137,11 +140,7 @@ fn long_batches_of_every_square_size_match_plain_sums() {
     support::for_seeds(16, |stream, rng| {
         let side = sides.next().unwrap();
         let batch = vec![9001 / (side * side)];
-        check_a_type(
-            stream,
-            rng,
-            &Problem { batch, sizes: [side; 3], gemm: Gemm::new(), is_dense: true },
-        );
+        check_a_type(stream, rng, &Problem { batch, sizes: [side; 3], is_dense: true });
     });
 }
 
@@ -151,6 +150,6 @@ fn larger_matrices_through_cublas_match_plain_sums() {
         let mut sizes = [rng.usize(17..50), rng.usize(1..40), [1, 8, 24, 31][rng.usize(..4)]];
         rng.shuffle(&mut sizes);
         let (batch, is_dense) = (random_batch(rng, 3), rng.u8(..4) == 0);
-        check_a_type(stream, rng, &Problem { batch, sizes, gemm: Gemm::new(), is_dense });
+        check_a_type(stream, rng, &Problem { batch, sizes, is_dense });
     });
 }

@@ -2,17 +2,29 @@
 
 use super::assert_fails_with;
 use crate::support;
-use selvedge::{Emulator, Result, Stream, Tensor, TensorSpan};
-use selvedge_device::{
-    arch::{Geometry, Kernel},
-    selftest::{Params, broken, evict, kernels},
-};
+use selvedge::{Emulator, Geometry, Kernel, Result, Stream, Tensor, TensorSpan, TensorView};
+use selvedge_device::selftest::{Params, broken, evict, kernels};
 use std::collections::HashSet;
 
 type Selftest = &'static Kernel<Params>;
 
 const WORDS: usize = broken::THREADS as usize;
 const POISON: u32 = 0xcdcd_cdcd;
+
+/// # Safety
+/// The device is an emulator, or the kernel keeps to these views and does not race.
+unsafe fn launch_on(
+    stream: &Stream,
+    kernel: Selftest,
+    geometry: Geometry,
+    input: TensorView<'_, u32>,
+    output: TensorSpan<'_, u32>,
+) -> Result<()> {
+    let mut launch = stream.launch(kernel);
+    let params = Params { input: launch.reads(input), output: launch.updates(output) };
+    // SAFETY: the caller's promise. An emulator stops a kernel before it breaks a rule.
+    unsafe { launch.run(geometry, &params) }
+}
 
 /// The input is 100, 101 and so on.
 fn launch(
@@ -28,7 +40,7 @@ fn launch(
         shared_bytes: 4 * broken::THREADS,
     };
     // SAFETY: broken kernels go only to emulators, and the others have a word for each thread.
-    unsafe { stream.launch_selftest(kernel, geometry, input.view(), output) }
+    unsafe { launch_on(stream, kernel, geometry, input.view(), output) }
 }
 
 fn run_on(stream: &Stream, kernel: Selftest, blocks: u32) -> Result<Vec<u32>> {
@@ -101,10 +113,8 @@ fn a_wide_load_that_takes_in_a_neighbouring_output_is_no_race() {
     let (input, output) = both.span().split_at(0, 3).unwrap();
     let geometry = Geometry { grid: [1; 3], threads: 3, shared_bytes: 0 };
     // SAFETY: this is an emulator.
-    unsafe {
-        stream.launch_selftest(&broken::copy_with_wide_loads, geometry, input.view(), output)
-    }
-    .unwrap();
+    unsafe { launch_on(&stream, &broken::copy_with_wide_loads, geometry, input.view(), output) }
+        .unwrap();
     assert_eq!(stream.download(&both).unwrap(), [1, 2, 3, 1, 2, 3]);
 }
 
@@ -152,10 +162,8 @@ fn the_benchmarks_eviction_reads_to_the_end_of_its_input() {
     stream.fill(7, input.span().select(0, evict::BLOCK_BYTES / 2 - 1).unwrap()).unwrap();
     let geometry = Geometry { grid: [2, 1, 1], threads: evict::THREADS, shared_bytes: 0 };
     // SAFETY: the input has a share for each block, and one thread finds something to write.
-    unsafe {
-        stream.launch_selftest(&kernels::selftest_evict, geometry, input.view(), seen.span())
-    }
-    .unwrap();
+    unsafe { launch_on(&stream, &kernels::selftest_evict, geometry, input.view(), seen.span()) }
+        .unwrap();
     assert_eq!(stream.download(&seen).unwrap(), [7]);
 }
 

@@ -2,7 +2,7 @@
 
 use super::{declined, strategies};
 use crate::support::{device, stream};
-use selvedge::{Error, Gather, Reduce, Result, Scatter, ScatterNd};
+use selvedge::{Error, Gather, Reduce, Result, Scatter, ScatterNd, internals::forcing};
 use std::fmt::Debug;
 
 /// The operation, the index, its position and the length of its axis.
@@ -25,15 +25,16 @@ fn each_bad_index_fails_and_the_next_call_works() {
     for bad in [4, -5, 1 << 32, i64::MIN, i64::MAX] {
         let indices = stream.upload(&[0, bad], [2]).unwrap();
         for strategy in strategies() {
-            let scatter = Scatter::along(0).reduce(Reduce::Add).force(strategy);
-            let output = scatter.apply(&stream, &data, &indices, &updates);
+            let scatter = Scatter::along(0).reduce(Reduce::Add);
+            let output = forcing(strategy, || scatter.apply(&stream, &data, &indices, &updates));
             if declined(&output) {
                 continue;
             }
             let mut output = output.unwrap();
             assert_eq!(report(stream.synchronize()), ("Scatter", bad, vec![1], 4), "{strategy:?}");
             assert_eq!(report(stream.download(&output)).1, bad);
-            scatter.run(&stream, &data, &good, &updates, &mut output).unwrap();
+            forcing(strategy, || scatter.run(&stream, &data, &good, &updates, &mut output))
+                .unwrap();
             assert_eq!(stream.download(&output).unwrap(), [21.0, 2.0, 3.0, 14.0], "{strategy:?}");
         }
     }
@@ -52,7 +53,7 @@ fn the_first_is_named_and_check_first_cancels_the_rest() {
     {
         let mut data = stream.upload(&[5.0; 16], [2, 8]).unwrap();
         let scatter = Scatter::along(0).reduce(Reduce::Add).check_first(check_first);
-        scatter.force(strategy).run_in_place(&stream, &mut data, indices, &updates).unwrap();
+        forcing(strategy, || scatter.run_in_place(&stream, &mut data, indices, &updates)).unwrap();
         assert_eq!(report(stream.synchronize()), ("Scatter", -3, vec![41, 0], 2), "{strategy:?}");
         stream.clear_fault(&mut data).unwrap();
         let second_row = if check_first { 5.0 } else { 302.0 };
@@ -71,7 +72,7 @@ fn the_position_is_row_major_whatever_the_layout() {
     let indices = stored.view().transpose(0, 1).unwrap();
     let data = stream.zeros::<u8>([3, 2]).unwrap();
     for strategy in strategies() {
-        let output = Scatter::along(0).force(strategy).apply(&stream, &data, indices, &data);
+        let output = forcing(strategy, || Scatter::along(0).apply(&stream, &data, indices, &data));
         if !declined(&output) {
             assert_eq!(report(stream.synchronize()), ("Scatter", 8, vec![0, 1], 3), "{strategy:?}");
         }

@@ -2,7 +2,7 @@
 
 use super::{declined, results, strategies};
 use crate::support::{for_seeds, stream};
-use selvedge::{Reduce, Scatter};
+use selvedge::{Reduce, Scatter, internals::forcing};
 use std::collections::HashMap;
 
 fn sum() -> Scatter {
@@ -18,7 +18,7 @@ fn a_sum_that_cancels_gives_the_same_bits_a_hundred_times() {
         let (data, indices) = (stream.zeros([1]).unwrap(), stream.zeros::<i32>([count]).unwrap());
         let updates = stream.upload(&updates, [count]).unwrap();
         for strategy in strategies() {
-            let output = sum().force(strategy).apply(stream, &data, &indices, &updates);
+            let output = forcing(strategy, || sum().apply(stream, &data, &indices, &updates));
             if !declined(&output) {
                 let bits = stream.download(&output.unwrap()).unwrap()[0].to_bits();
                 assert_eq!(*first.entry(strategy).or_insert(bits), bits, "{strategy:?}");

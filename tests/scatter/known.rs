@@ -2,7 +2,7 @@
 
 use super::results;
 use crate::support::stream;
-use selvedge::{Element, Gather, Reduce, Scatter, ScatterNd, bf16, f16};
+use selvedge::{Element, Gather, Reduce, Scatter, ScatterNd, bf16, f16, internals::forcing};
 
 #[track_caller]
 fn assert_gives<T: Element>(
@@ -95,7 +95,7 @@ fn whole_rows_of_each_float_type_add_up() {
         let rows = rows.view().broadcast_to([3, 8]).unwrap();
         let expected = Vec::from_iter((108..116).chain((116..132).step_by(2)));
         for strategy in super::strategies() {
-            let sums = by(Reduce::Add).force(strategy).apply(&stream, &data, rows, &updates);
+            let sums = forcing(strategy, || by(Reduce::Add).apply(&stream, &data, rows, &updates));
             if !super::declined(&sums) {
                 assert_eq!(
                     stream.download(&sums.unwrap()).unwrap(),

@@ -7,7 +7,10 @@ mod properties;
 mod reference;
 mod stress;
 
-use selvedge::{Element, Error, Result, Scatter, ScatterStrategy, Stream};
+use selvedge::{
+    Element, Error, Result, Scatter, Stream,
+    internals::{ScatterStrategy, forcing},
+};
 
 /// Whether a forced strategy turned the call down.
 fn declined<T>(result: &Result<T>) -> bool {
@@ -30,7 +33,7 @@ fn results<T: Element>(
     let [data, updates] = [data, updates].map(|all| stream.upload(all, [all.len()]).unwrap());
     let indices = stream.upload(indices, [indices.len()]).unwrap();
     let run = |strategy| {
-        let output = scatter.clone().force(strategy).apply(stream, &data, &indices, &updates);
+        let output = forcing(strategy, || scatter.apply(stream, &data, &indices, &updates));
         (!declined(&output)).then(|| (strategy, stream.download(&output.unwrap()).unwrap()))
     };
     let results: Vec<_> = strategies().filter_map(run).collect();

@@ -10,8 +10,9 @@ use crate::{support::for_seeds, tensor::layouts::random_shape};
 use fastrand::Rng;
 use ndarray::Dimension;
 use selvedge::{
-    Element, ElementType, Gather, IndexElement, Reduce, Scatter, ScatterNd, ScatterStrategy,
-    Stream, TensorView, bf16, f16,
+    Element, ElementType, Gather, IndexElement, Reduce, Scatter, ScatterNd, Stream, TensorView,
+    bf16, f16,
+    internals::{GatherVariant, ScatterStrategy, forcing, reporting},
 };
 use std::collections::HashSet;
 
@@ -192,18 +193,23 @@ fn check_scatter<T: Element, I: IndexElement>(
         macro_rules! run {
             ($scatter:expr) => {{
                 let scatter = $scatter.reduce(case.reduce).deterministic(case.deterministic);
-                let scatter = scatter.check_first(rng.u8(..4) == 0).force(strategy);
-                scatter.run_reporting(stream, data, indices, updates, output)
+                let scatter = scatter.check_first(rng.u8(..4) == 0);
+                match data {
+                    Some(data) => scatter.run(stream, data, indices, updates, output),
+                    None => scatter.run_in_place(stream, output, indices, updates),
+                }
             }};
         }
-        let used = match case.indexing.axis {
+        let scatter = || match case.indexing.axis {
             Some(axis) => run!(Scatter::along(axis as isize - from_end as isize)),
             None => run!(ScatterNd::new()),
         };
-        if declined(&used) {
+        // None is used if there is nothing to scatter.
+        let (outcome, used) = reporting(|| forcing(strategy, scatter));
+        if declined(&outcome) {
             return None;
         }
-        let used = used.unwrap_or_else(|error| panic!("{strategy:?}, {about}: {error}"));
+        outcome.unwrap_or_else(|error| panic!("{strategy:?}, {about}: {error}"));
         for (place, (got, allowed)) in
             download_bits(stream, &parent).into_iter().zip(&case.allowed).enumerate()
         {
@@ -211,7 +217,7 @@ fn check_scatter<T: Element, I: IndexElement>(
                 .check(got)
                 .unwrap_or_else(|wrong| panic!("{used:?}, {about}: element {place} {wrong}"));
         }
-        Some(used)
+        used
     };
     strategies().filter_map(run).collect()
 }
@@ -268,13 +274,13 @@ fn check_gather<T: Element, I: IndexElement>(stream: &Stream, rng: &mut Rng) {
 
     let (mut from, mut indices) = (data.upload::<T>(stream), indexing.indices.upload::<I>(stream));
     let (from, indices) = (input(&data, &mut from), input(&indexing.indices, &mut indices));
-    for in_parts in [false, true] {
+    for variant in [None, Some(GatherVariant::InParts)] {
         let mut parent = output.upload::<T>(stream);
-        let gather = Gather::along(indexing.axis.unwrap() as isize).in_parts(in_parts);
-        gather.run(stream, from, indices, output.span(&mut parent)).unwrap();
+        let gather = Gather::along(indexing.axis.unwrap() as isize);
+        forcing(variant, || gather.run(stream, from, indices, output.span(&mut parent))).unwrap();
         assert!(
             download_bits(stream, &parent) == expected,
-            "{gather:?} of {from:?} at {indices:?}"
+            "{gather:?} by {variant:?} of {from:?} at {indices:?}"
         );
     }
 }

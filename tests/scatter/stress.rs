@@ -2,7 +2,10 @@
 
 use super::{declined, strategies};
 use crate::support::stream;
-use selvedge::{Reduce, Scatter};
+use selvedge::{
+    Reduce, Scatter,
+    internals::{ScatterStrategy, forcing},
+};
 
 #[test]
 #[cfg_attr(not(feature = "cuda"), ignore = "needs a GPU")]
@@ -37,7 +40,7 @@ fn millions_of_updates_lose_nothing() {
         for ((scatter, expected), strategy) in
             scatters.iter().flat_map(|case| strategies().map(move |strategy| (case, strategy)))
         {
-            let output = scatter.clone().force(strategy).apply(&stream, &data, indices, &updates);
+            let output = forcing(strategy, || scatter.apply(&stream, &data, indices, &updates));
             if !declined(&output) {
                 let got = stream.download(&output.unwrap()).unwrap();
                 assert!(
@@ -59,9 +62,9 @@ fn more_than_four_billion_updates_all_count() {
     let (indices, ones) =
         (columns.view().broadcast_to(shape).unwrap(), one.view().broadcast_to(shape).unwrap());
     let mut totals = stream.zeros::<u32>([2048, 2048]).unwrap();
-    let scatter =
-        Scatter::along(0).reduce(Reduce::Add).force(Some(selvedge::ScatterStrategy::Atomic));
-    scatter.run_in_place(&stream, &mut totals, indices, ones).unwrap();
+    let scatter = Scatter::along(0).reduce(Reduce::Add);
+    forcing(ScatterStrategy::Atomic, || scatter.run_in_place(&stream, &mut totals, indices, ones))
+        .unwrap();
     let totals = stream.download(&totals).unwrap();
     assert!((0..2048).all(|column| totals[column * 2049] == shape[0] as u32));
 }

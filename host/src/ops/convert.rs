@@ -3,8 +3,8 @@
 use super::copy::LAUNCH_ELEMENTS;
 use crate::{
     Element, ElementType, Float, MAX_RANK, Result, Stream, Tensor, TensorSpan, TensorView,
-    runtime::{Access, Geometry, Kernel, Usage},
-    tensor::{Joint, RawView},
+    runtime::{Geometry, Kernel},
+    tensor::{Joint, RawSpan, RawView},
 };
 use selvedge_device::{
     arch::Global,
@@ -37,8 +37,8 @@ impl Stream {
     ) -> Result<Tensor<U>> {
         let from = from.into();
         self.check_device("cast", "from", from.device())?;
-        let tensor = Tensor::uninitialized(self, "cast", from.shape())?;
-        self.cast_raw(from.raw, tensor.raw.view())?;
+        let mut tensor = Tensor::uninitialized(self, "cast", from.shape())?;
+        self.cast_raw(from.raw, tensor.raw.span())?;
         Ok(tensor)
     }
 
@@ -86,13 +86,13 @@ impl Stream {
         self.axpby_raw(alpha, Some(x), beta, output)
     }
 
-    /// `x` has the shape of `output`, which comes from a span. Without it, `alpha` is zero.
+    /// `x` has the shape of `output`. Without it, `alpha` is zero.
     pub(crate) fn axpby_raw(
         &self,
         alpha: f64,
         x: Option<RawView<'_>>,
         beta: f64,
-        output: RawView<'_>,
+        output: RawSpan<'_>,
     ) -> Result<()> {
         let factors @ [alpha, beta] =
             [alpha, beta].map(|factor| output.element.round_factor(factor));
@@ -104,11 +104,11 @@ impl Stream {
             ElementType::F64 => [&axpby_f64_singles, &axpby_f64_quads],
             _ => [&axpby_f32_singles, &axpby_f32_quads],
         };
-        self.convert(kernels, x.unwrap_or(output), output, factors)
+        self.convert(kernels, x.unwrap_or(output.view()), output, factors)
     }
 
-    /// Converts between views of one shape. `to` comes from a span, or is scratch.
-    pub(crate) fn cast_raw(&self, from: RawView<'_>, to: RawView<'_>) -> Result<()> {
+    /// Converts between views of one shape.
+    pub(crate) fn cast_raw(&self, from: RawView<'_>, to: RawSpan<'_>) -> Result<()> {
         use ElementType::*;
         let kernels = match (from.element, to.element) {
             (from_type, to_type) if from_type == to_type => return self.copy_raw(from, to),
@@ -127,7 +127,7 @@ impl Stream {
         &self,
         kernels: Kernels,
         from: RawView<'_>,
-        to: RawView<'_>,
+        to: RawSpan<'_>,
         factors: [f64; 2],
     ) -> Result<()> {
         if to.layout.is_empty() {
@@ -135,14 +135,12 @@ impl Stream {
         }
         let joint = Joint::new([&from, &to], to.layout.rank());
         if gains_from_tiles(&joint, [from.element.size(), to.element.size()]) {
-            let [from, to] = in_memory_order(from, to);
+            let (from, to) = in_memory_order(from, to);
             let dense = self.contiguous_raw("cast", from)?;
             return self.convert(kernels, dense.view(), to, factors);
         }
-        let usage = if factors[1] == 0.0 { Usage::Write } else { Usage::Update };
-        let accesses = [from.access(Usage::Read), to.access(usage)];
         joint.for_each_part(LAUNCH_ELEMENTS, &mut |part| {
-            self.convert_part(kernels, part, [from.element, to.element], factors, &accesses)
+            self.convert_part(kernels, part, from, to, factors)
         })
     }
 
@@ -151,10 +149,11 @@ impl Stream {
         &self,
         kernels: Kernels,
         mut rows: Joint<2>,
-        types: [ElementType; 2],
+        from: RawView<'_>,
+        to: RawSpan<'_>,
         factors: [f64; 2],
-        accesses: &[Access<'_>],
     ) -> Result<()> {
+        let types = [from.element, to.element];
         let (len, steps) = if rows.axes().is_empty() { (1, [0; 2]) } else { rows.remove(0) };
         let takes_quads = |view: usize| {
             let size = types[view].size();
@@ -164,7 +163,15 @@ impl Stream {
         let quads = if takes_quads(0) && takes_quads(1) { len / QUAD } else { 0 };
         let pieces =
             [(kernels[1], 0, quads, QUAD), (kernels[0], quads * QUAD, len - quads * QUAD, 1)];
-        pieces.into_iter().try_for_each(|(kernel, first, groups, group)| {
+        let mut pieces = pieces.into_iter().filter(|&(_, _, groups, _)| groups > 0);
+        pieces.try_for_each(|(kernel, first, groups, group)| {
+            let mut launch = self.launch(kernel);
+            launch.reads_raw(from);
+            if factors[1] == 0.0 {
+                launch.writes_raw(to)
+            } else {
+                launch.updates_raw(to)
+            };
             let [from, to] = [0, 1].map(|view| {
                 let address = rows.addresses[view].wrapping_add_signed(first as i64 * steps[view]);
                 side(address, types[view], steps[view] == 0)
@@ -181,7 +188,7 @@ impl Stream {
             let blocks = params.count.div_ceil(THREADS * GROUPS as u32);
             let geometry = Geometry { grid: [blocks, 1, 1], threads: THREADS, shared_bytes: 0 };
             // SAFETY: the groups are aligned elements of the views, and each is written once.
-            unsafe { self.launch(kernel, geometry, &params, accesses) }
+            unsafe { launch.run(geometry, &params) }
         })
     }
 }
@@ -198,11 +205,11 @@ fn gains_from_tiles(joint: &Joint<2>, [from_size, to_size]: [usize; 2]) -> bool 
 }
 
 /// Both views, with their axes in the order of the destination's strides.
-fn in_memory_order<'a>(from: RawView<'a>, to: RawView<'a>) -> [RawView<'a>; 2] {
+fn in_memory_order<'a>(from: RawView<'a>, to: RawSpan<'a>) -> (RawView<'a>, RawSpan<'a>) {
     let mut order: [usize; MAX_RANK] = std::array::from_fn(|axis| axis);
     let strides = to.layout.strides();
     order[..strides.len()].sort_by_key(|&axis| std::cmp::Reverse(strides[axis].unsigned_abs()));
-    [from, to].map(|view| view.reordered(order))
+    (from.reordered(order), to.reordered(order))
 }
 
 fn side(address: u64, element: ElementType, repeats: bool) -> Side {

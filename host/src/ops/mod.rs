@@ -10,8 +10,7 @@ mod image;
 mod preload;
 mod reshape;
 mod scatter;
-#[cfg(feature = "internals")]
-mod selftest;
+pub(crate) mod variant;
 
 pub use border::*;
 pub use convolve::*;

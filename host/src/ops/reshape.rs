@@ -2,7 +2,7 @@
 
 use crate::{
     Element, Error, INFER, RawLayout, Result, Stream, Tensor, TensorSpan, TensorView,
-    tensor::RawView,
+    tensor::{RawSpan, RawView},
 };
 use std::sync::Arc;
 
@@ -92,9 +92,9 @@ impl Reshape {
         input: impl Into<TensorView<'a, T>>,
     ) -> Result<Tensor<T>> {
         let input = input.into();
-        let output =
+        let mut output =
             Tensor::uninitialized(stream, OPERATION, self.resolve(&input.raw.layout)?.shape())?;
-        self.run_raw(stream, input.raw, output.raw.view())?;
+        self.run_raw(stream, input.raw, output.raw.span())?;
         Ok(output)
     }
 
@@ -113,7 +113,7 @@ impl Reshape {
         tensor.reshape(dense.shape())
     }
 
-    fn run_raw(&self, stream: &Stream, input: RawView<'_>, output: RawView<'_>) -> Result<()> {
+    fn run_raw(&self, stream: &Stream, input: RawView<'_>, output: RawSpan<'_>) -> Result<()> {
         stream.check_device(OPERATION, "input", input.device())?;
         stream.check_device(OPERATION, "output", output.device())?;
         let dense = self.resolve(&input.layout)?;

@@ -1,14 +1,14 @@
 //! An ordered queue of work, and the one gate through which work reaches a back end.
 
 use super::{
-    Access, Allocation, Device, Geometry, Kernel, Usage, Work,
+    Access, Allocation, Device, Usage, Work,
     allocation::views,
     backend::{Backend, Launch, RawStream},
     fault::{Causes, Taint, Watch},
     recording::Mode,
     timeline::{Owner, Timeline},
 };
-use crate::{Error, Result};
+use crate::Result;
 use std::{ffi::c_void, fmt, sync::Arc};
 
 /// A queue of work on one device. Work runs in the order given, and calls return without waiting
@@ -17,10 +17,10 @@ use std::{ffi::c_void, fmt, sync::Arc};
 /// A tensor may be used on any stream of its device, from any thread: a stream waits by itself for
 /// other streams' work on the tensors that it touches. Dropping a stream waits for its work.
 ///
-/// Besides the errors that it lists, any call with a stream may give [`Driver`](Error::Driver), or
-/// [`OutOfMemory`](Error::OutOfMemory) if the driver has no room for a kernel. The stream of
+/// Besides the errors that it lists, any call with a stream may give [`Driver`](crate::Error::Driver), or
+/// [`OutOfMemory`](crate::Error::OutOfMemory) if the driver has no room for a kernel. The stream of
 /// [`Device::plan`] or [`Device::capture`] runs nothing, and refuses with
-/// [`Argument`](Error::Argument) to wait, record, transfer, replay, or replace a tensor's memory.
+/// [`Argument`](crate::Error::Argument) to wait, record, transfer, replay, or replace a tensor's memory.
 pub struct Stream {
     pub(super) timeline: Arc<Timeline>,
     pub(super) watch: Arc<Watch>,
@@ -46,8 +46,8 @@ impl Stream {
     /// Waits for all work given so far.
     ///
     /// # Errors
-    /// [`Index`](Error::Index) if work since the last such error met a bad index, or read the
-    /// results of work that did; the stream works afterwards. [`Driver`](Error::Driver) if the
+    /// [`Index`](crate::Error::Index) if work since the last such error met a bad index, or read the
+    /// results of work that did; the stream works afterwards. [`Driver`](crate::Error::Driver) if the
     /// device failed.
     pub fn synchronize(&self) -> Result<()> {
         self.check_running("synchronize")?;
@@ -158,42 +158,6 @@ impl Stream {
             access.allocation.record(&self.timeline, work, access.usage);
         }
         outcome.map(|()| work)
-    }
-
-    /// Launches a kernel. An empty grid does nothing.
-    ///
-    /// # Safety
-    /// With these parameters and this geometry, the kernel touches only what `accesses` declare,
-    /// in the way declared, and does not race with itself. A view that it writes is borrowed
-    /// exclusively by the caller.
-    pub(crate) unsafe fn launch<P>(
-        &self,
-        kernel: &'static Kernel<P>,
-        geometry: Geometry,
-        params: &P,
-        accesses: &[Access<'_>],
-    ) -> Result<()> {
-        let launch =
-            Launch { entry: &kernel.entry, geometry, params: std::ptr::from_ref(params).cast() };
-        // SAFETY: the caller's promise, and `Kernel<P>` takes a `P`.
-        unsafe { self.launch_untyped(launch, accesses) }
-    }
-
-    unsafe fn launch_untyped(&self, launch: Launch, accesses: &[Access<'_>]) -> Result<()> {
-        let Geometry { grid: [x, y, z], threads, shared_bytes } = launch.geometry;
-        if x == 0 || y == 0 || z == 0 {
-            return Ok(());
-        }
-        let fits = x < 1 << 31
-            && y.max(z) < 1 << 16
-            && (1..=launch.entry.max_threads).contains(&threads)
-            && shared_bytes <= self.device().info().shared_bytes;
-        if !fits {
-            let reason = format!("{:?} is past the device's limits", launch.geometry);
-            return Err(Error::Kernel { kernel: launch.entry.name, reason });
-        }
-        // SAFETY: the caller's promise.
-        unsafe { self.perform(accesses, &Work::Launch(launch)) }
     }
 
     /// Copies `from` to the device, and waits.

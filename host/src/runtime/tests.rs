@@ -137,7 +137,7 @@ fn one_read_clears_the_marks_that_settled_as_clean() {
             let row = data.span().select(0, row).unwrap();
             crate::Scatter::along(0).run_in_place(&stream, row, &index, &update).unwrap();
         }
-        let is_marked = || !data.view().raw.access(super::Usage::Read).allocation.marks.is_empty();
+        let is_marked = || !data.view().raw.allocation.marks.is_empty();
         assert!(is_marked());
         stream.synchronize().unwrap();
         read(&stream, &data);

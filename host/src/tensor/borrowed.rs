@@ -1,6 +1,6 @@
 //! The two borrows of a tensor.
 
-use super::{Layout, RawView, Tensor};
+use super::{Layout, RawSpan, RawView, Tensor};
 use crate::{Device, Element, Result};
 use std::{
     fmt,
@@ -78,15 +78,15 @@ pub struct TensorView<'a, T: Element> {
 /// # Ok::<(), selvedge::Error>(())
 /// ```
 pub struct TensorSpan<'a, T: Element> {
-    pub(crate) raw: RawView<'a>,
+    pub(crate) raw: RawSpan<'a>,
     borrow: PhantomData<&'a mut [T]>,
 }
 
 macro_rules! borrow {
-    ($name:ident) => {
+    ($name:ident, $raw:ident) => {
         impl<'a, T: Element> $name<'a, T> {
             /// `raw` holds elements of type `T`, borrowed as this type requires.
-            pub(crate) fn from_raw(raw: RawView<'a>) -> Self {
+            pub(crate) fn from_raw(raw: $raw<'a>) -> Self {
                 Self { raw, borrow: PhantomData }
             }
 
@@ -164,8 +164,8 @@ macro_rules! borrow {
         }
     };
 }
-borrow!(TensorView);
-borrow!(TensorSpan);
+borrow!(TensorView, RawView);
+borrow!(TensorSpan, RawSpan);
 
 impl<T: Element> TensorView<'_, T> {
     /// The dense part of this shape that starts `offset` elements in, in row-major order.
@@ -196,7 +196,7 @@ impl<T: Element> TensorSpan<'_, T> {
 
     /// Borrows it for reading.
     pub fn view(&self) -> TensorView<'_, T> {
-        TensorView::from_raw(self.raw)
+        TensorView::from_raw(self.raw.view())
     }
 
     /// Borrows it again for a shorter time, leaving this span usable afterwards.
@@ -231,7 +231,7 @@ impl<'a, T: Element> From<&TensorView<'a, T>> for TensorView<'a, T> {
 
 impl<'a, T: Element> From<TensorSpan<'a, T>> for TensorView<'a, T> {
     fn from(span: TensorSpan<'a, T>) -> Self {
-        Self::from_raw(span.raw)
+        Self::from_raw(span.raw.view())
     }
 }
 

@@ -1,7 +1,7 @@
 //! Recovery from a bad index.
 
 use super::TensorSpan;
-use crate::{Element, Result, Stream, runtime::Usage};
+use crate::{Element, Result, Stream};
 
 impl Stream {
     /// Accepts these elements as they are, though an operation that met a bad index wrote them.
@@ -16,7 +16,7 @@ impl Stream {
         let span = tensor.into();
         self.check_running("clear_fault")?;
         self.check_device("clear_fault", "tensor", span.device())?;
-        span.raw.access(Usage::Write).clear_taint();
+        span.raw.written().clear_taint();
         Ok(())
     }
 }

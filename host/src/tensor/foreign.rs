@@ -1,6 +1,6 @@
 //! Views of memory that another library owns.
 
-use super::{Layout, RawLayout, RawView, TensorSpan, TensorView, layout::check_shape};
+use super::{Layout, RawLayout, RawSpan, RawView, TensorSpan, TensorView, layout::check_shape};
 use crate::{Device, Element, Error, Result, runtime::Allocation};
 use std::{fmt, marker::PhantomData, ops::Deref, sync::Arc};
 
@@ -83,7 +83,7 @@ impl<T: Element> ForeignTensor<T> {
             let got = format!("of {:?}", self.layout);
             return Err(Error::shape("span", "self", got, "free of overlap with itself"));
         }
-        Ok(TensorSpan::from_raw(self.raw()))
+        Ok(TensorSpan::from_raw(RawSpan::new(self.raw())))
     }
 }
 

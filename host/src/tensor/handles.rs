@@ -1,7 +1,7 @@
 //! Device pointers, for other libraries.
 
-use super::{RawView, Tensor, TensorSpan, TensorView};
-use crate::{Element, Result, Stream, runtime::Usage};
+use super::{Tensor, TensorSpan, TensorView};
+use crate::{Element, Result, Stream, runtime::Access};
 
 macro_rules! device_pointer {
     ($($type:ty),*) => {$(
@@ -35,7 +35,7 @@ impl Stream {
         view: impl Into<TensorView<'a, T>>,
         work: impl FnOnce(u64) -> R,
     ) -> Result<R> {
-        self.around("lend", view.into().raw, Usage::Read, work)
+        self.around("lend", view.into().raw.read(), work)
     }
 
     /// As [`lend`](Self::lend), for work that also writes. A graph that reads these elements is not
@@ -48,22 +48,19 @@ impl Stream {
         span: impl Into<TensorSpan<'a, T>>,
         work: impl FnOnce(u64) -> R,
     ) -> Result<R> {
-        self.around("lend_mut", span.into().raw, Usage::Update, work)
+        self.around("lend_mut", span.into().raw.updated(), work)
     }
 
     fn around<R>(
         &self,
         operation: &'static str,
-        view: RawView<'_>,
-        usage: Usage,
+        view: Access<'_>,
         work: impl FnOnce(u64) -> R,
     ) -> Result<R> {
         self.check_running(operation)?;
-        self.check_device(operation, "tensor", view.device())?;
+        self.check_device(operation, "tensor", view.allocation.device())?;
         let (mut work, mut result) = (Some(work), None);
-        self.lend_raw(view.access(usage), &mut || {
-            result = work.take().map(|work| work(view.address))
-        })?;
+        self.lend_raw(view, &mut || result = work.take().map(|work| work(view.address)))?;
         Ok(result.expect("a loan that succeeds has run its work"))
     }
 }

@@ -1,5 +1,6 @@
 //! Tensors: an owner, a mutable borrow and a shared borrow, over one layout type.
 
+mod axes;
 mod borrowed;
 mod fault;
 mod foreign;
@@ -12,9 +13,11 @@ mod raw;
 mod replay;
 mod reshape;
 mod shaping;
+mod span;
 mod squeeze;
 mod transform;
 
+pub(crate) use axes::MergedAxes;
 pub use borrowed::{TensorSpan, TensorView};
 pub use foreign::ForeignTensor;
 pub(crate) use joint::Joint;
@@ -26,3 +29,4 @@ pub use queries::Layout;
 pub(crate) use raw::RawView;
 pub use replay::GraphOutputs;
 pub use reshape::INFER;
+pub(crate) use span::RawSpan;

@@ -1,10 +1,7 @@
 //! The owner of device memory.
 
-use super::{Layout, RawLayout, RawView, TensorSpan, TensorView};
-use crate::{
-    Device, Element, ElementType, Error, Result, Stream,
-    runtime::{Allocation, Usage},
-};
+use super::{Layout, RawLayout, RawSpan, RawView, TensorSpan, TensorView};
+use crate::{Device, Element, ElementType, Error, Result, Stream, runtime::Allocation};
 use std::{fmt, marker::PhantomData, ops::Deref, sync::Arc};
 
 /// A cache line.
@@ -49,6 +46,20 @@ impl RawTensor {
         Self::uninitialized(stream, operation, view.element, view.layout.shape())
     }
 
+    /// Uninitialised bytes, for an operation's own use.
+    pub fn scratch(stream: &Stream, bytes: usize) -> Result<Self> {
+        let allocation = stream.allocate(bytes)?;
+        Ok(Self {
+            allocation,
+            element: ElementType::U8,
+            layout: RawLayout::from_axes([(bytes, 1)]),
+        })
+    }
+
+    pub fn span(&mut self) -> RawSpan<'_> {
+        RawSpan::new(self.view())
+    }
+
     pub fn view(&self) -> RawView<'_> {
         let address = self.allocation.pointer::<u8>().address();
         RawView {
@@ -75,10 +86,10 @@ impl<T: Element> Tensor<T> {
 
     /// See [`Stream::zeros`].
     pub(crate) fn zeros(stream: &Stream, operation: &'static str, shape: &[usize]) -> Result<Self> {
-        let tensor = Self::uninitialized(stream, operation, shape)?;
+        let mut tensor = Self::uninitialized(stream, operation, shape)?;
         let bytes = tensor.len() * size_of::<T>();
         // SAFETY: the tensor is dense, this large, and not yet shared.
-        unsafe { stream.set_bytes(tensor.raw.view().access(Usage::Write), 0, bytes)? };
+        unsafe { stream.set_bytes(tensor.raw.span().written(), 0, bytes)? };
         Ok(tensor)
     }
 
@@ -94,7 +105,7 @@ impl<T: Element> Tensor<T> {
 
     /// Borrows it for writing.
     pub fn span(&mut self) -> TensorSpan<'_, T> {
-        TensorSpan::from_raw(self.raw.view())
+        TensorSpan::from_raw(self.raw.span())
     }
 
     /// Discards the contents, and becomes a dense tensor of zeros of this shape.

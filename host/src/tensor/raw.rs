@@ -8,8 +8,7 @@ use crate::{
 use selvedge_kernel::Global;
 use std::sync::Arc;
 
-/// Every element lies inside the allocation. It does not say whether writing is allowed: one that
-/// an operation writes must come from a span.
+/// Elements that an operation may read. Every one lies inside the allocation.
 #[derive(Clone, Copy)]
 pub(crate) struct RawView<'a> {
     pub allocation: &'a Arc<Allocation>,
@@ -20,6 +19,13 @@ pub(crate) struct RawView<'a> {
 }
 
 impl<'a> RawView<'a> {
+    /// All of an allocation, as bytes.
+    pub fn of_bytes(allocation: &'a Arc<Allocation>) -> Self {
+        let Access { address, shape, .. } = allocation.access(Usage::Read);
+        let layout = RawLayout::from_axes([(shape[0], 1)]);
+        Self { allocation, address, element: ElementType::U8, layout }
+    }
+
     pub fn device(&self) -> &'a Device {
         self.allocation.device()
     }
@@ -28,7 +34,12 @@ impl<'a> RawView<'a> {
         Global::at(self.address)
     }
 
-    pub fn access(&self, usage: Usage) -> Access<'_> {
+    /// For work that reads it.
+    pub fn read(&self) -> Access<'_> {
+        self.access(Usage::Read)
+    }
+
+    pub(super) fn access(&self, usage: Usage) -> Access<'_> {
         Access {
             allocation: self.allocation,
             usage,

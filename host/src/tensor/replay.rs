@@ -11,11 +11,11 @@ pub trait GraphOutputs<'a>: Lend<'a> {}
 impl<'a, O: Lend<'a>> GraphOutputs<'a> for O {}
 
 mod sealed {
-    use crate::{runtime::Access, tensor::RawView};
+    use crate::{runtime::Access, tensor::RawSpan};
 
     #[derive(Default)]
     pub struct Lent<'a> {
-        pub(super) spans: Vec<RawView<'a>>,
+        pub(super) spans: Vec<RawSpan<'a>>,
         /// With any gaps between their rows.
         pub(super) tensors: Vec<Access<'a>>,
     }
@@ -39,7 +39,7 @@ impl<'a, T: Element> Lend<'a> for &'a mut TensorSpan<'_, T> {
 
 impl<'a, T: Element> Lend<'a> for &'a mut Tensor<T> {
     fn lend(self, lent: &mut Lent<'a>) {
-        lent.tensors.push(self.span().raw.allocation.access(Usage::Update));
+        lent.tensors.push(self.span().raw.view().allocation.access(Usage::Update));
     }
 }
 
@@ -84,7 +84,7 @@ impl Graph {
     pub fn replay<'a>(&self, stream: &Stream, outputs: impl GraphOutputs<'a>) -> Result<()> {
         let mut lent = Lent::default();
         outputs.lend(&mut lent);
-        let spans = lent.spans.iter().map(|span| span.access(Usage::Update));
+        let spans = lent.spans.iter().map(|span| span.updated());
         let outputs: Vec<_> = spans.chain(lent.tensors).collect();
         self.replay_raw(stream, &outputs)
     }

@@ -28,17 +28,15 @@ macro_rules! shaping {
         impl<T: Element> $borrow<'_, T> {
             $(
                 $(#[$doc])*
-                pub fn $name(mut self, $($argument: $type),*) -> Result<Self> {
-                    self.raw.layout = $change(&self.raw.layout)?;
-                    Ok(self)
+                pub fn $name(self, $($argument: $type),*) -> Result<Self> {
+                    Ok(Self::from_raw(self.raw.with_layout($change(&self.raw.layout)?, 0)))
                 }
             )*
 
             /// Removes every axis of length 1.
             #[must_use]
-            pub fn squeeze(mut self) -> Self {
-                self.raw.layout = self.raw.layout.squeezed();
-                self
+            pub fn squeeze(self) -> Self {
+                Self::from_raw(self.raw.with_layout(self.raw.layout.squeezed(), 0))
             }
         }
     };

@@ -123,7 +123,7 @@ impl RawView<'_> {
         )
     }
 
-    /// The result may overlap itself, and must not be written.
+    /// The result may overlap itself.
     pub fn broadcast_to(
         self,
         operation: &'static str,

@@ -2,7 +2,7 @@
 
 use super::frame::Frame;
 use crate::{
-    Border, Element, Error, ImageLayout, Region, Result, Stream, TensorSpan, tensor::RawView,
+    Border, Element, Error, ImageLayout, Region, Result, Stream, TensorSpan, tensor::RawSpan,
 };
 use std::ops::Range;
 
@@ -56,7 +56,7 @@ impl FillBorder {
         self.run_raw(stream, data.into().raw, [rows, columns])
     }
 
-    fn run_raw(&self, stream: &Stream, data: RawView<'_>, region: [Range<usize>; 2]) -> Result<()> {
+    fn run_raw(&self, stream: &Stream, data: RawSpan<'_>, region: [Range<usize>; 2]) -> Result<()> {
         let operation = self.0.operation;
         stream.check_device(operation, "data", data.device())?;
         let shape = self.0.image_shape("data", data.layout.shape())?;
@@ -66,7 +66,7 @@ impl FillBorder {
             return Err(Error::shape(operation, "region", format!("{region:?}"), needs));
         }
         let space = [0, 1].map(|axis| [region[axis].start, size[axis] - region[axis].end]);
-        let (mut image, mut frame) = (data, data);
+        let (mut image, mut frame) = (data.view(), data);
         for (axis, range) in region.into_iter().enumerate() {
             let [before, after] = self.0.margins[axis];
             if before > space[axis][0] || after > space[axis][1] {

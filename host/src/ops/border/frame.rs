@@ -4,8 +4,7 @@ use super::plan;
 use crate::{
     Border, Error, ImageLayout, Region, Result, Stream,
     ops::{Addressing, ImageShape},
-    runtime::Usage,
-    tensor::{RawTensor, RawView},
+    tensor::{RawSpan, RawTensor, RawView},
 };
 
 #[derive(Clone, Debug)]
@@ -27,14 +26,14 @@ impl Frame {
         Error::shape(self.operation, "border", got, needs)
     }
 
-    /// Writes `frame`, which comes from a span and is `image` plus the margins in shape. With
-    /// `in_place`, `image` is the inside of `frame`; otherwise they share no element.
+    /// Writes `frame`, which is `image` plus the margins in shape. With `in_place`, `image` is the
+    /// inside of `frame`; otherwise they share no element.
     pub fn write(
         &self,
         stream: &Stream,
         argument: &'static str,
         image: RawView<'_>,
-        frame: RawView<'_>,
+        frame: RawSpan<'_>,
         in_place: bool,
     ) -> Result<()> {
         let shape = self.image_shape(argument, image.layout.shape())?;
@@ -43,7 +42,7 @@ impl Frame {
         if in_place && (is_undefined || self.margins == [[0; 2]; 2])
             || is_undefined && image.layout.is_empty()
         {
-            return stream.leave_unchanged(frame.access(Usage::Update));
+            return stream.leave_unchanged(frame.updated());
         }
         let Some(border) = self.border.mode() else {
             let [[top, _], [left, _]] = self.margins;
@@ -70,8 +69,8 @@ impl Frame {
                 return self.write(stream, argument, copy.view(), frame, false);
             }
             Addressing::CopyOutput => {
-                let result = RawTensor::shaped_like(stream, self.operation, &frame)?;
-                self.write(stream, argument, image, result.view(), false)?;
+                let mut result = RawTensor::shaped_like(stream, self.operation, &frame)?;
+                self.write(stream, argument, image, result.span(), false)?;
                 return stream.copy_raw(result.view(), frame);
             }
         };
@@ -88,12 +87,15 @@ impl Frame {
             in_place,
         };
         let (kernel, geometry, params) = plan::plan(&job);
-        let accesses = [
-            image.access(Usage::Read),
-            frame.access(if in_place { Usage::Update } else { Usage::Write }),
-        ];
+        let mut launch = stream.launch(kernel);
+        launch.reads_raw(image);
+        if in_place {
+            launch.updates_raw(frame)
+        } else {
+            launch.writes_raw(frame)
+        };
         // SAFETY: the parameters describe these views, and each byte has one writer. In place, the
         // kernel reads only the image and writes only the margins.
-        unsafe { stream.launch(kernel, geometry, &params, &accesses) }
+        unsafe { launch.run(geometry, &params) }
     }
 }

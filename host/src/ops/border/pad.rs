@@ -2,7 +2,8 @@
 
 use super::frame::Frame;
 use crate::{
-    Border, Element, ImageLayout, Result, Stream, Tensor, TensorSpan, TensorView, tensor::RawView,
+    Border, Element, ImageLayout, Result, Stream, Tensor, TensorSpan, TensorView,
+    tensor::{RawSpan, RawView},
 };
 
 /// Copies an image of any element type and puts a border around it: OpenCV's `copyMakeBorder`.
@@ -87,7 +88,7 @@ impl Pad {
         Ok(output)
     }
 
-    fn run_raw(&self, stream: &Stream, input: RawView<'_>, output: RawView<'_>) -> Result<()> {
+    fn run_raw(&self, stream: &Stream, input: RawView<'_>, output: RawSpan<'_>) -> Result<()> {
         let operation = self.0.operation;
         stream.check_device(operation, "input", input.device())?;
         stream.check_device(operation, "output", output.device())?;

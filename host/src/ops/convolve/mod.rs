@@ -6,11 +6,11 @@ mod program;
 mod table;
 mod taps;
 
-use super::{Job, Method, Stencil, stencil_options};
+use super::{Job, Method, Stencil, stencil_options, variant};
 use crate::{
     Element, ElementType, Result, Stream, Tensor, TensorSpan, TensorView,
-    runtime::{TableCache, Usage},
-    tensor::RawView,
+    runtime::TableCache,
+    tensor::{RawSpan, RawView},
 };
 pub(crate) use dyadic::Dyadic;
 pub use program::Generality;
@@ -43,7 +43,6 @@ pub struct Convolution {
     taps: Arc<Taps>,
     divisor: Divisor,
     scale: u64,
-    generality: Generality,
     programs: Arc<TableCache<Recipe, Program>>,
 }
 
@@ -100,7 +99,6 @@ impl Convolution {
             taps: Arc::new(taps),
             divisor: Divisor::new(scale),
             scale,
-            generality: Generality::Resident,
             programs: Arc::default(),
         }
     }
@@ -119,14 +117,6 @@ impl Convolution {
     }
 
     stencil_options!();
-
-    /// Passes over the kernels that are less general than this, so that tests reach them all.
-    #[cfg(feature = "internals")]
-    #[must_use]
-    pub fn at_least(mut self, generality: Generality) -> Self {
-        self.generality = generality;
-        self
-    }
 
     /// The scale in use, which is never 0.
     pub fn effective_scale(&self) -> u64 {
@@ -172,7 +162,7 @@ impl Convolution {
         Ok(output)
     }
 
-    fn run_raw(&self, stream: &Stream, input: RawView<'_>, output: RawView<'_>) -> Result<()> {
+    fn run_raw(&self, stream: &Stream, input: RawView<'_>, output: RawSpan<'_>) -> Result<()> {
         self.stencil.check_method(self.is_separable())?;
         let request = Request {
             output: output.element,
@@ -193,27 +183,29 @@ impl Convolution {
         };
         let signed_output = output == ElementType::I16;
         let quick = divisor.is_quick(signed_output);
-        let from =
-            self.generality.max(if quick { Generality::Resident } else { Generality::Short });
+        let from = if quick { Generality::Resident } else { Generality::Short };
+        let from = variant::forced().map_or(from, |forced| from.max(forced));
         let recipe = Recipe { channels, reach: job.reach, flipped, separable, signed_output, from };
         let table =
             self.programs.get(stream.device(), recipe, || Program::build(&self.taps, recipe))?;
         let program = &table.facts;
         let plan = plan::launch(&program.outline, job, stream.device().info());
+        let mut launch = stream.launch(plan.kernel);
+        launch.reads_raw(job.input);
+        launch.writes_raw(job.output);
         let params = Params {
             source: job.source,
             target: job.target,
             tiling: plan.tiling,
-            table: table.memory.pointer(),
+            table: launch.reads_raw(RawView::of_bytes(&table.memory)).cast(),
             divisor,
             first_stage: program.first_stage,
             stages: program.stages,
             tile_rows: plan.tile_rows,
             pitch: program.outline.pitch,
         };
-        let accesses = [job.input, job.output, table.memory.access(Usage::Read)];
         // SAFETY: the job describes these views, each tile has one block, and the plan gives the
         // shared memory that the program reads.
-        unsafe { stream.launch(plan.kernel, plan.geometry, &params, &accesses) }
+        unsafe { launch.run(plan.geometry, &params) }
     }
 }

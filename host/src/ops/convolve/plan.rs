@@ -91,7 +91,7 @@ fn kernel(outline: &Outline) -> &'static Kernel<Params> {
 #[cfg(test)]
 mod tests {
     use super::{super::program::Recipe, *};
-    use crate::{Emulator, Generality};
+    use crate::{Emulator, ops::Generality};
 
     /// Past 130 rows or 1000 columns, taps go in stages, and every stage has one size.
     fn sizes() -> impl Iterator<Item = [usize; 2]> {

@@ -4,6 +4,7 @@ use super::{
     table::{Columns, Table},
     taps::Taps,
 };
+use crate::ops::variant::Variant;
 use selvedge_device::convolve::{
     Divisor, MAX_STEPS, PATCH_ROWS, PATCH_WIDTH, PATCHES_ACROSS, Stage, WARPS,
 };
@@ -29,7 +30,10 @@ pub(super) struct Recipe {
     pub from: Generality,
 }
 
-/// The kinds of kernel, from the fastest to the one that takes any taps.
+impl Variant for Generality {}
+
+/// The kinds of kernel, from the fastest to the one that takes any taps. Forcing one passes over
+/// those before it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Generality {
     /// Band matrices in registers.

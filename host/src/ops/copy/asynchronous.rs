@@ -2,8 +2,7 @@
 
 use super::transfer::check_len;
 use crate::{
-    Element, PinnedBuffer, Result, Stream, TensorSpan, TensorView, Transfer, runtime::Usage,
-    tensor::RawTensor,
+    Element, PinnedBuffer, Result, Stream, TensorSpan, TensorView, Transfer, tensor::RawTensor,
 };
 
 impl Stream {
@@ -38,11 +37,11 @@ impl Stream {
         check_len(NAME, data.len(), &to.layout)?;
         if to.layout.is_contiguous() {
             // SAFETY: it is dense, as large as the data, and borrowed exclusively.
-            return unsafe { self.upload_pinned(data, to.access(Usage::Write)) };
+            return unsafe { self.upload_pinned(data, to.written()) };
         }
-        let dense = RawTensor::uninitialized(self, NAME, T::TYPE, to.layout.shape())?;
+        let mut dense = RawTensor::uninitialized(self, NAME, T::TYPE, to.layout.shape())?;
         // SAFETY: it is dense, as large as the data, and not shared.
-        let transfer = unsafe { self.upload_pinned(data, dense.view().access(Usage::Write))? };
+        let transfer = unsafe { self.upload_pinned(data, dense.span().written())? };
         self.copy_raw(dense.view(), to)?;
         Ok(transfer)
     }
@@ -67,6 +66,6 @@ impl Stream {
         let copy = copy.transpose()?;
         let dense = copy.as_ref().map_or(from, RawTensor::view);
         // SAFETY: it is dense, and as large as the data.
-        unsafe { self.download_pinned(dense.access(Usage::Read), data) }
+        unsafe { self.download_pinned(dense.read(), data) }
     }
 }

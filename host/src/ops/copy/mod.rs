@@ -7,8 +7,8 @@ pub(crate) mod transfer;
 
 use crate::{
     Element, Result, Stream, Tensor, TensorSpan, TensorView,
-    runtime::{Access, Usage},
-    tensor::{Joint, RawTensor, RawView},
+    runtime::{Geometry, Kernel},
+    tensor::{Joint, RawSpan, RawTensor, RawView},
 };
 use plan::Plan;
 
@@ -60,8 +60,8 @@ impl Stream {
     ) -> Result<Tensor<T>> {
         let from = from.into();
         self.check_device("to_contiguous", "from", from.device())?;
-        let tensor = Tensor::uninitialized(self, "to_contiguous", from.shape())?;
-        self.copy_raw(from.raw, tensor.raw.view())?;
+        let mut tensor = Tensor::uninitialized(self, "to_contiguous", from.shape())?;
+        self.copy_raw(from.raw, tensor.raw.span())?;
         Ok(tensor)
     }
 
@@ -83,61 +83,82 @@ impl Stream {
         operation: &'static str,
         from: RawView<'_>,
     ) -> Result<RawTensor> {
-        let dense = RawTensor::shaped_like(self, operation, &from)?;
-        self.copy_raw(from, dense.view())?;
+        let mut dense = RawTensor::shaped_like(self, operation, &from)?;
+        self.copy_raw(from, dense.span())?;
         Ok(dense)
     }
 
-    /// Copies between views of one shape and element type. `to` comes from a span, or is scratch.
-    pub(crate) fn copy_raw(&self, from: RawView<'_>, to: RawView<'_>) -> Result<()> {
+    /// Copies between views of one shape and element type.
+    pub(crate) fn copy_raw(&self, from: RawView<'_>, to: RawSpan<'_>) -> Result<()> {
         debug_assert!(from.layout.shape() == to.layout.shape() && from.element == to.element);
-        let accesses = [from.access(Usage::Read), to.access(Usage::Write)];
         let dense = from.layout.is_contiguous() && to.layout.is_contiguous();
         if dense && (from.address | to.address).is_multiple_of(16) {
             let bytes = to.layout.len() * to.element.size();
             // SAFETY: both are dense and this large, and a span shares no element with a view.
-            return unsafe { self.copy_bytes(accesses[0], accesses[1], bytes) };
+            return unsafe { self.copy_bytes(from.read(), to.written(), bytes) };
         }
-        self.move_bytes([&from, &to], None, &accesses)
+        self.move_bytes(Some(from), to, None)
     }
 
-    /// Sets every element to the bytes of `value`. `to` comes from a span, or is scratch.
-    pub(crate) fn fill_raw(&self, to: RawView<'_>, value: &[u8]) -> Result<()> {
+    /// Sets every element to the bytes of `value`.
+    pub(crate) fn fill_raw(&self, to: RawSpan<'_>, value: &[u8]) -> Result<()> {
         debug_assert_eq!(value.len(), to.element.size());
-        let access = to.access(Usage::Write);
         if to.layout.is_contiguous() && value.iter().all(|&byte| byte == value[0]) {
             // SAFETY: it is dense, this large, and borrowed exclusively.
-            return unsafe { self.set_bytes(access, value[0], to.layout.len() * value.len()) };
+            return unsafe {
+                self.set_bytes(to.written(), value[0], to.layout.len() * value.len())
+            };
         }
         let pattern: [u8; 16] = std::array::from_fn(|byte| value[byte % value.len()]);
-        self.move_bytes([&to, &to], Some(bytemuck::cast(pattern)), &[access])
+        self.move_bytes(None, to, Some(bytemuck::cast(pattern)))
     }
 
+    /// Copies `from`, or without it repeats `pattern`.
     fn move_bytes(
         &self,
-        views @ [_, to]: [&RawView<'_>; 2],
+        from: Option<RawView<'_>>,
+        to: RawSpan<'_>,
         pattern: Option<[u32; 4]>,
-        accesses: &[Access<'_>],
     ) -> Result<()> {
         if to.layout.is_empty() {
             return Ok(());
         }
-        Joint::new(views, to.layout.rank()).for_each_part(LAUNCH_ELEMENTS, &mut |part| {
+        let joint = Joint::new([from.as_ref().unwrap_or(&to), &to], to.layout.rank());
+        joint.for_each_part(LAUNCH_ELEMENTS, &mut |part| {
             // SAFETY: a plan writes each position of its part once, and reads only chunks that
             // hold an element of the source.
             unsafe {
                 match Plan::new(part, to.element.size(), pattern) {
                     Plan::Rows(kernel, grid, params) => {
-                        self.launch(kernel, grid, &params, accesses)
+                        self.launch_move(kernel, grid, &params, from, to)
                     }
                     Plan::Tiles(kernel, grid, params) => {
-                        self.launch(kernel, grid, &params, accesses)
+                        self.launch_move(kernel, grid, &params, from, to)
                     }
                     Plan::Units(kernel, grid, params) => {
-                        self.launch(kernel, grid, &params, accesses)
+                        self.launch_move(kernel, grid, &params, from, to)
                     }
                 }
             }
         })
+    }
+
+    /// # Safety
+    /// As [`Launch::run`](crate::Launch::run), for a kernel that reads `from` and writes `to`.
+    unsafe fn launch_move<P: Copy>(
+        &self,
+        kernel: &'static Kernel<P>,
+        geometry: Geometry,
+        params: &P,
+        from: Option<RawView<'_>>,
+        to: RawSpan<'_>,
+    ) -> Result<()> {
+        let mut launch = self.launch(kernel);
+        if let Some(from) = from {
+            launch.reads_raw(from);
+        }
+        launch.writes_raw(to);
+        // SAFETY: the caller's promise.
+        unsafe { launch.run(geometry, params) }
     }
 }

@@ -2,8 +2,7 @@
 
 use crate::{
     Element, Error, RawLayout, Result, Stream, Tensor, TensorSpan, TensorView,
-    runtime::Usage,
-    tensor::{RawTensor, RawView},
+    tensor::{RawSpan, RawTensor, RawView},
 };
 
 impl Stream {
@@ -15,8 +14,8 @@ impl Stream {
     pub fn upload<T: Element>(&self, data: &[T], shape: impl AsRef<[usize]>) -> Result<Tensor<T>> {
         let shape = shape.as_ref();
         check_len("upload", data.len(), &RawLayout::contiguous("upload", shape)?)?;
-        let tensor = Tensor::uninitialized(self, "upload", shape)?;
-        self.upload_raw(bytemuck::cast_slice(data), tensor.raw.view())?;
+        let mut tensor = Tensor::uninitialized(self, "upload", shape)?;
+        self.upload_raw(bytemuck::cast_slice(data), tensor.raw.span())?;
         Ok(tensor)
     }
 
@@ -69,14 +68,14 @@ impl Stream {
         self.download_raw(from.raw, bytemuck::cast_slice_mut(data))
     }
 
-    /// `data` is as large as the elements of `to`, which comes from a span.
-    fn upload_raw(&self, data: &[u8], to: RawView<'_>) -> Result<()> {
+    /// `data` is as large as the elements of `to`.
+    fn upload_raw(&self, data: &[u8], to: RawSpan<'_>) -> Result<()> {
         if to.layout.is_contiguous() {
             // SAFETY: it is dense, as large as the data, and borrowed exclusively.
-            return unsafe { self.upload_bytes(data, to.access(Usage::Write)) };
+            return unsafe { self.upload_bytes(data, to.written()) };
         }
-        let dense = RawTensor::shaped_like(self, "upload_into", &to)?;
-        self.upload_raw(data, dense.view())?;
+        let mut dense = RawTensor::shaped_like(self, "upload_into", &to)?;
+        self.upload_raw(data, dense.span())?;
         self.copy_raw(dense.view(), to)
     }
 
@@ -84,7 +83,7 @@ impl Stream {
     fn download_raw(&self, from: RawView<'_>, data: &mut [u8]) -> Result<()> {
         if from.layout.is_contiguous() {
             // SAFETY: it is dense, and as large as the data.
-            return unsafe { self.download_bytes(from.access(Usage::Read), data) };
+            return unsafe { self.download_bytes(from.read(), data) };
         }
         self.download_raw(self.contiguous_raw("download", from)?.view(), data)
     }

@@ -53,7 +53,7 @@ impl Derivative {
         // The differences cover every window of the blur, so the border is applied only once.
         let [height, width] = self.blur.taps.size();
         let size = [job.shape.height + height - 1, job.shape.width + width - 1];
-        let between = Intermediate::new(stream, job, size)?;
+        let mut between = Intermediate::new(stream, job, size)?;
         let first = Pass { weights: &self.differences, method: Method::Direct, ..whole.unscaled() };
         first.launch(stream, &between.written_by(job), [input, Format::F32])?;
         let blur = Job { reach: [0; 2], ..between.read_by(job) };

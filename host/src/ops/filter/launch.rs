@@ -7,14 +7,25 @@ use super::{
 };
 use crate::{
     Method, Result, Stream, f16,
-    ops::{ImageShape, Job},
-    runtime::{Allocation, Usage},
+    ops::{
+        ImageShape, Job,
+        variant::{self, Variant},
+    },
+    tensor::{RawTensor, RawView},
 };
 use selvedge_device::{
     filter::{FIRST_TAPS, Format, Output, Params, separable},
     image::{Images, Source, Target},
 };
-use std::sync::Arc;
+
+/// A way to run a filter that a test can force.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum FilterVariant {
+    /// Separable taps take an intermediate image, even where one launch would do.
+    TwoPasses,
+}
+
+impl Variant for FilterVariant {}
 
 /// Some taps, and how they are applied.
 #[derive(Clone, Copy)]
@@ -22,7 +33,6 @@ pub(super) struct Pass<'a> {
     pub weights: &'a Weights,
     pub flipped: bool,
     pub method: Method,
-    pub force_two_passes: bool,
     pub gain: f32,
     pub delta: f32,
 }
@@ -41,7 +51,7 @@ impl Pass<'_> {
         let order = match self.weights.taps.factors() {
             None => Order::Matrix,
             Some(_) if self.method == Method::Direct => Order::Matrix,
-            Some((row, _)) if self.force_two_passes => {
+            Some((row, _)) if variant::forced() == Some(FilterVariant::TwoPasses) => {
                 return self.launch_twice(stream, job, formats, row);
             }
             Some(([1.0], _)) if height > width => Order::Column,
@@ -75,13 +85,16 @@ impl Pass<'_> {
             Some(Unrolled { kernel, taps, gain }) => (kernel, taps, gain),
             None => (block.kernel, [0.0; FIRST_TAPS], gain),
         };
+        let mut launch = stream.launch(kernel);
+        launch.reads_raw(job.input);
+        launch.writes_raw(job.output);
         let params = Params {
             source: job.source,
             format: input,
             output: Output { target: job.target, format: output, gain, delta },
             tiling,
             row_elements: (job.shape.width * job.shape.channels) as i64,
-            taps: table.memory.pointer(),
+            taps: launch.reads_raw(RawView::of_bytes(&table.memory)).cast(),
             size,
             reach: order.keep(job.reach, 0),
             piece: block.piece,
@@ -89,10 +102,9 @@ impl Pass<'_> {
             strip_rows,
             first_taps,
         };
-        let accesses = [job.input, job.output, table.memory.access(Usage::Read)];
         // SAFETY: the job describes these views, each tile has one block, and the table and the
         // plan's shared memory are those of taps of this size.
-        unsafe { stream.launch(kernel, geometry, &params, &accesses) }
+        unsafe { launch.run(geometry, &params) }
     }
 
     fn launch_twice(
@@ -102,7 +114,8 @@ impl Pass<'_> {
         [input, output]: [Format; 2],
         row_taps: &[f32],
     ) -> Result<()> {
-        let sums = Intermediate::new(stream, job, [job.source.height as usize, job.shape.width])?;
+        let mut sums =
+            Intermediate::new(stream, job, [job.source.height as usize, job.shape.width])?;
         self.unscaled().launch_once(
             stream,
             &sums.written_by(job),
@@ -127,7 +140,7 @@ impl Pass<'_> {
 
 /// Dense `f32` images, between two launches of a job.
 pub(super) struct Intermediate {
-    memory: Arc<Allocation>,
+    memory: RawTensor,
     images: Images,
     shape: ImageShape,
 }
@@ -137,18 +150,19 @@ impl Intermediate {
         let row_bytes = width.saturating_mul(job.shape.channels * size_of::<f32>());
         let image_bytes = row_bytes.saturating_mul(height);
         let [outer, inner] = job.batch.map(|len| len as usize);
-        let memory = stream.allocate(image_bytes.saturating_mul(outer * inner))?;
+        let memory = RawTensor::scratch(stream, image_bytes.saturating_mul(outer * inner))?;
         let batch_strides = [inner * image_bytes, image_bytes].map(|bytes| bytes as i64);
-        let images = Images { data: memory.pointer(), row_stride: row_bytes as i64, batch_strides };
+        let images =
+            Images { data: memory.view().pointer(), row_stride: row_bytes as i64, batch_strides };
         Ok(Self { memory, images, shape: ImageShape { height, width, ..job.shape } })
     }
 
     /// The job, with all of these in place of its output.
-    pub fn written_by<'a>(&'a self, job: &Job<'a>) -> Job<'a> {
+    pub fn written_by<'a>(&'a mut self, job: &Job<'a>) -> Job<'a> {
         let Self { images, shape, .. } = *self;
         let target =
             Target { images, rows: [0, shape.height as i64], bytes: [0, images.row_stride] };
-        Job { target, shape, output: self.memory.access(Usage::Write), ..*job }
+        Job { target, shape, output: self.memory.span(), ..*job }
     }
 
     /// The job, with these in place of its input.
@@ -157,7 +171,7 @@ impl Intermediate {
         let [height, width] = [shape.height, shape.width].map(|len| len as i64);
         let pixel_bytes = (shape.channels * size_of::<f32>()) as u32;
         let source = Source { images, height, width, pixel_bytes, ..job.source };
-        Job { source, input: self.memory.access(Usage::Read), ..*job }
+        Job { source, input: self.memory.view(), ..*job }
     }
 }
 

@@ -7,12 +7,13 @@ mod plan;
 mod taps;
 mod unrolled;
 
-use super::{Dyadic, Stencil, stencil_options};
+use super::{Dyadic, Stencil, stencil_options, variant};
 use crate::{
     Element, ElementType, Error, Method, Result, Stream, Tensor, TensorSpan, TensorView, f16,
-    tensor::RawView,
+    tensor::{RawSpan, RawView},
 };
 use derivative::Derivative;
+pub use launch::FilterVariant;
 use launch::Pass;
 use std::sync::Arc;
 use taps::{Taps, Weights};
@@ -44,7 +45,6 @@ pub struct Filter {
     derivative: Option<Arc<Derivative>>,
     gain: f32,
     delta: f32,
-    force_two_passes: bool,
 }
 
 /// An element type that a [`Filter`] can produce from an image of `T`. The trait is sealed.
@@ -116,7 +116,6 @@ impl Filter {
             derivative: None,
             gain: 1.0,
             delta: 0.0,
-            force_two_passes: false,
         }
     }
 
@@ -146,14 +145,6 @@ impl Filter {
     }
 
     stencil_options!();
-
-    /// Takes an intermediate image for separable taps, even where one launch would do.
-    #[cfg(feature = "internals")]
-    #[must_use]
-    pub fn force_two_passes(mut self, force: bool) -> Self {
-        self.force_two_passes = force;
-        self
-    }
 
     /// The vertical and the horizontal taps, if it was made from those or from a single row or
     /// column. A matrix is never factored, since rounding would change its taps.
@@ -198,7 +189,7 @@ impl Filter {
         Ok(output)
     }
 
-    fn run_raw(&self, stream: &Stream, input: RawView<'_>, output: RawView<'_>) -> Result<()> {
+    fn run_raw(&self, stream: &Stream, input: RawView<'_>, output: RawSpan<'_>) -> Result<()> {
         check_finite("gain", &[self.gain])?;
         check_finite("delta", &[self.delta])?;
         self.stencil.check_method(self.factors().is_some())?;
@@ -209,11 +200,12 @@ impl Filter {
         let formats =
             [plan::format("input", input.element)?, plan::format("output", output.element)?];
         let sums_are_whole = input.element == ElementType::U8 && self.delta == 0.0;
-        let is_free = self.stencil.method == Method::Auto && !self.force_two_passes;
+        let is_free =
+            self.stencil.method == Method::Auto && variant::forced::<FilterVariant>().is_none();
         let dyadic = self.dyadic.as_ref().filter(|_| sums_are_whole && is_free);
-        let Self { gain, delta, force_two_passes, .. } = *self;
+        let Self { gain, delta, .. } = *self;
         let (flipped, method) = (self.stencil.flipped, self.stencil.method);
-        let pass = Pass { weights: &self.weights, flipped, method, force_two_passes, gain, delta };
+        let pass = Pass { weights: &self.weights, flipped, method, gain, delta };
         let derivative =
             self.derivative.as_ref().filter(|parts| parts.is_needed(formats[0], method));
         self.stencil.run(stream, input, output, &|job| {

@@ -4,8 +4,7 @@ use super::shapes::Product;
 use crate::{
     ElementType, RawLayout, Result, Stream,
     runtime::MAX_SIZE,
-    runtime::{Access, Usage},
-    tensor::{Joint, RawTensor, RawView},
+    tensor::{Joint, RawSpan, RawTensor, RawView},
 };
 
 /// The most products in one launch or call.
@@ -42,8 +41,10 @@ impl Lines {
 
 /// A product's three views, with a dense stand-in for each whose strides will not do.
 pub(super) struct Staged<'a> {
-    /// `a`, `b` and the output, each of rank 2 or more.
-    views: [RawView<'a>; 3],
+    /// These and the output are of rank 2 or more.
+    operands: [RawView<'a>; 2],
+    output: RawSpan<'a>,
+    /// Of the operands, and of the output.
     copies: [Option<RawTensor>; 3],
     sizes: [usize; 3],
 }
@@ -53,11 +54,12 @@ impl<'a> Staged<'a> {
     pub fn new(
         stream: &Stream,
         product: &Product<'a>,
-        output: RawView<'a>,
+        output: RawSpan<'a>,
         allow_reversed: bool,
     ) -> Result<Self> {
-        let [a, b] = product.operands;
-        let views = [a, b, output.reshape(product.matrices.shape())?];
+        let operands @ [a, b] = product.operands;
+        let output = output.reshape(product.matrices.shape())?;
+        let views = [a, b, output.view()];
         let mut copies = [None, None, None];
         for (index, (view, copy)) in views.iter().zip(&mut copies).enumerate() {
             let reversed = view.layout.axes().any(|(len, stride)| len > 1 && stride < 0);
@@ -69,21 +71,21 @@ impl<'a> Staged<'a> {
                 _ => stream.contiguous_raw("Gemm", without_repeats(*view))?,
             });
         }
-        Ok(Self { views, copies, sizes: product.sizes() })
-    }
-
-    fn view(&self, index: usize) -> RawView<'_> {
-        self.copies[index].as_ref().map_or(self.views[index], RawTensor::view)
+        Ok(Self { operands, output, copies, sizes: product.sizes() })
     }
 
     /// Starts the results off as `old`, if they are to be added to.
-    pub fn batch(&self, stream: &Stream, old: Option<RawView<'_>>) -> Result<Batch<'_>> {
-        let mut views = [0, 1, 2].map(|index| self.view(index));
+    pub fn batch(&mut self, stream: &Stream, old: Option<RawView<'_>>) -> Result<Batch<'_>> {
+        let [operand_copies @ .., output_copy] = &mut self.copies;
+        let [a, b] =
+            [0, 1].map(|i| operand_copies[i].as_ref().map_or(self.operands[i], RawTensor::view));
+        let span = output_copy.as_mut().map_or(self.output, RawTensor::span);
+        let mut views = [a, b, span.view()];
         let results = views[2].layout;
         if let Some(old) = old {
             let old = old.reshape(results.shape())?;
             if old.address != views[2].address || old.layout != results {
-                stream.copy_raw(old, views[2])?;
+                stream.copy_raw(old, span)?;
             }
         }
         let rank = results.rank() - 2;
@@ -105,12 +107,13 @@ impl<'a> Staged<'a> {
             }
         };
         let axes = Joint::new(views.each_ref(), rank);
-        Ok(Batch { element: views[0].element, output: views[2].element, sizes, lines, axes, views })
+        let (element, operands) = (views[0].element, [views[0], views[1]]);
+        Ok(Batch { element, output: span.element, sizes, lines, axes, operands, results: span })
     }
 
     /// Moves the results to the output, if they are not there already.
     pub fn finish(&self, stream: &Stream) -> Result<()> {
-        self.copies[2].as_ref().map_or(Ok(()), |copy| stream.copy_raw(copy.view(), self.views[2]))
+        self.copies[2].as_ref().map_or(Ok(()), |copy| stream.copy_raw(copy.view(), self.output))
     }
 }
 
@@ -134,13 +137,6 @@ pub(super) struct Batch<'a> {
     pub sizes: [usize; 3],
     pub lines: [Lines; 3],
     pub axes: Joint<3>,
-    views: [RawView<'a>; 3],
-}
-
-impl Batch<'_> {
-    pub fn accesses(&self, beta: f64) -> [Access<'_>; 3] {
-        let [a, b, results] = &self.views;
-        let usage = if beta == 0.0 { Usage::Write } else { Usage::Update };
-        [a.access(Usage::Read), b.access(Usage::Read), results.access(usage)]
-    }
+    pub operands: [RawView<'a>; 2],
+    pub results: RawSpan<'a>,
 }

@@ -39,8 +39,10 @@ pub(super) fn run(
                     ([columns.len(), rows.len(), terms.len()], Scaling { beta, ..scaling });
                 let call =
                     GemmCall::new([batch.element, batch.output], sizes, count, operands, scaling)?;
-                // SAFETY: these are matrices of the batch's views, and its results come from a span.
-                unsafe { stream.blas_gemm(call, batch.accesses(beta)) }
+                let Batch { operands: [a, b], results, .. } = batch;
+                let results = if beta == 0.0 { results.written() } else { results.updated() };
+                // SAFETY: these are matrices of the batch's views.
+                unsafe { stream.blas_gemm(call, [a.read(), b.read(), results]) }
             })
         })
     })

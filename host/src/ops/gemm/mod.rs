@@ -7,10 +7,11 @@ mod panel;
 mod shapes;
 mod tiny;
 
+use super::variant::{self, Variant};
 use crate::{
     ElementType, Float, Result, Stream, Tensor, TensorSpan, TensorView,
     runtime::Scaling,
-    tensor::{RawTensor, RawView},
+    tensor::{RawSpan, RawTensor, RawView},
 };
 use batch::Staged;
 use method::Method;
@@ -41,10 +42,9 @@ pub struct Gemm {
     beta: Option<f64>,
     transpose: [bool; 2],
     allow_tf32: bool,
-    variant: Option<GemmVariant>,
 }
 
-/// One way to run a product.
+/// One way to run a product. A forced one is used wherever it can take the product.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[cfg_attr(not(feature = "internals"), allow(dead_code))]
 pub enum GemmVariant {
@@ -55,6 +55,8 @@ pub enum GemmVariant {
     /// A kernel of this crate.
     Tiny(Method),
 }
+
+impl Variant for GemmVariant {}
 
 #[cfg(feature = "internals")]
 impl GemmVariant {
@@ -67,7 +69,7 @@ impl GemmVariant {
 impl Gemm {
     /// The plain product.
     pub fn new() -> Self {
-        Self { alpha: 1.0, beta: None, transpose: [false; 2], allow_tf32: false, variant: None }
+        Self { alpha: 1.0, beta: None, transpose: [false; 2], allow_tf32: false }
     }
 
     /// The factor of the product, 1 by default. With 0, the operands are not read.
@@ -101,13 +103,6 @@ impl Gemm {
         self
     }
 
-    /// Uses this variant wherever it can take the product.
-    #[cfg(feature = "internals")]
-    pub fn prefer(mut self, variant: GemmVariant) -> Self {
-        self.variant = Some(variant);
-        self
-    }
-
     /// Computes `output = alpha * a * b + beta * output`.
     ///
     /// # Errors
@@ -137,8 +132,8 @@ impl Gemm {
         b: impl Into<TensorView<'b, T>>,
     ) -> Result<Tensor<T>> {
         let product = Product::new(stream, [a.into().raw, b.into().raw], self.transpose)?;
-        let output = Tensor::uninitialized(stream, "Gemm", product.result.shape())?;
-        self.execute(stream, &product, 0.0, None, output.raw.view())?;
+        let mut output = Tensor::uninitialized(stream, "Gemm", product.result.shape())?;
+        self.execute(stream, &product, 0.0, None, output.raw.span())?;
         Ok(output)
     }
 
@@ -173,8 +168,8 @@ impl Gemm {
     ) -> Result<Tensor<T>> {
         let product = Product::new(stream, [a.into().raw, b.into().raw], self.transpose)?;
         let bias = product.broadcast_bias(stream, bias.into().raw)?;
-        let output = Tensor::uninitialized(stream, "Gemm", product.result.shape())?;
-        self.execute(stream, &product, self.beta.unwrap_or(1.0), Some(bias), output.raw.view())?;
+        let mut output = Tensor::uninitialized(stream, "Gemm", product.result.shape())?;
+        self.execute(stream, &product, self.beta.unwrap_or(1.0), Some(bias), output.raw.span())?;
         Ok(output)
     }
 
@@ -185,7 +180,7 @@ impl Gemm {
         product: &Product<'_>,
         beta: f64,
         bias: Option<RawView<'_>>,
-        output: RawView<'_>,
+        output: RawSpan<'_>,
     ) -> Result<()> {
         stream.check_device("Gemm", "output", output.device())?;
         output.layout.expect_shape("Gemm", "output", product.result.shape())?;
@@ -197,28 +192,29 @@ impl Gemm {
             };
         }
 
+        let forced = variant::forced();
         let tiny = product.sizes().iter().all(|&size| size <= tiny::MAX_SIDE)
-            && matches!(self.variant, None | Some(GemmVariant::Tiny(_)));
+            && matches!(forced, None | Some(GemmVariant::Tiny(_)));
         if !tiny {
             stream.prepare_blas()?;
         }
-        let old = (beta != 0.0).then(|| bias.unwrap_or(output));
-        let longest = match self.variant {
+        let old = (beta != 0.0).then(|| bias.unwrap_or(output.view()));
+        let longest = match forced {
             Some(GemmVariant::LibraryInPieces) => 5,
             _ => library::LONGEST_SIDE,
         };
         // Half-precision sums that take several calls stay in `f32` until the last.
         if product.depth() > longest && output.element.size() < 4 {
-            let sums =
+            let mut sums =
                 RawTensor::uninitialized(stream, "Gemm", ElementType::F32, output.layout.shape())?;
-            old.map_or(Ok(()), |old| stream.cast_raw(old, sums.view()))?;
-            self.execute(stream, product, beta, None, sums.view())?;
+            old.map_or(Ok(()), |old| stream.cast_raw(old, sums.span()))?;
+            self.execute(stream, product, beta, None, sums.span())?;
             return stream.cast_raw(sums.view(), output);
         }
-        let staged = Staged::new(stream, product, output, tiny)?;
+        let mut staged = Staged::new(stream, product, output, tiny)?;
         let batch = staged.batch(stream, old)?;
         let scaling = Scaling { alpha, beta, allow_tf32: self.allow_tf32 };
-        match self.variant {
+        match forced {
             _ if !tiny => library::run(stream, &batch, scaling, longest)?,
             Some(GemmVariant::Tiny(method)) => tiny::run(stream, &batch, scaling, Some(method))?,
             _ => tiny::run(stream, &batch, scaling, None)?,

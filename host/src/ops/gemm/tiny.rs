@@ -30,8 +30,17 @@ pub(super) fn run(
     let kernel = method.kernel(batch.element, batch.sizes);
     batch.axes.for_each_part(MAX_BATCH, &mut |part| {
         let (geometry, params) = plan(batch, part, scaling, method, stream.device().info());
-        // SAFETY: the panels describe matrices of the batch's views, and its results come from a span.
-        unsafe { stream.launch(kernel, geometry, &params, &batch.accesses(scaling.beta)) }
+        let mut launch = stream.launch(kernel);
+        for operand in batch.operands {
+            launch.reads_raw(operand);
+        }
+        if scaling.beta == 0.0 {
+            launch.writes_raw(batch.results)
+        } else {
+            launch.updates_raw(batch.results)
+        };
+        // SAFETY: the panels describe matrices of the batch's views, and each result has one writer.
+        unsafe { launch.run(geometry, &params) }
     })
 }
 

@@ -1,6 +1,9 @@
 //! Reading a tensor's axes as a batch of images.
 
-use crate::{Error, RawLayout, Result, tensor::RawView};
+use crate::{
+    Error, RawLayout, Result,
+    tensor::{MergedAxes, RawSpan, RawView},
+};
 use selvedge_device::image::Images;
 use std::ops::Range;
 
@@ -99,9 +102,9 @@ impl ImageShape {
     }
 
     /// The part of each image that `region` covers.
-    pub fn crop<'a>(&self, view: RawView<'a>, region: &Region) -> Result<RawView<'a>> {
+    pub fn crop<'a>(&self, span: RawSpan<'a>, region: &Region) -> Result<RawSpan<'a>> {
         let axis = self.row_axis as isize;
-        view.narrow(axis, region.rows())?.narrow(axis + 1, region.columns())
+        span.narrow(axis, region.rows())?.narrow(axis + 1, region.columns())
     }
 
     /// Whether a row's elements lie side by side.
@@ -130,25 +133,15 @@ impl ImageShape {
         let strides = |axis: usize| {
             views.map(|view| view.layout.strides()[axis] as i64 * view.element.size() as i64)
         };
-        let mut merged = [(1, [0; 2]); 2];
-        for axis in (0..self.row_axis).rev() {
-            let len = views[0].layout.shape()[axis] as u64;
-            if len == 1 {
-                continue;
-            }
-            let next = strides(axis);
-            let last = usize::from(merged[0].0 == 1);
-            let (known_len, known) = merged[last];
-            if known_len == 1 {
-                merged[last] = (len, next);
-            } else if next == known.map(|stride| stride.wrapping_mul(known_len as i64)) {
-                merged[last].0 *= len;
-            } else if last == 1 {
-                merged[0] = (len, next);
-            } else {
-                return None;
-            }
-        }
+        let lens = views[0].layout.shape();
+        // The stride of an axis of length 1 is never taken.
+        let moving = (0..self.row_axis).rev().filter(|&axis| lens[axis] > 1);
+        let merged = match *MergedAxes::new(moving.map(|axis| (lens[axis], strides(axis)))) {
+            [] => [(1, [0; 2]); 2],
+            [inner] => [(1, [0; 2]), inner],
+            [inner, outer] => [outer, inner],
+            _ => return None,
+        };
         let images = [0, 1].map(|i| Images {
             data: views[i].pointer(),
             // A single row's stride is never taken, and must not cost it the aligned path.
@@ -159,6 +152,6 @@ impl ImageShape {
             },
             batch_strides: merged.map(|(_, strides)| strides[i]),
         });
-        Some(Addressing::Direct { images, batch: merged.map(|(len, _)| len) })
+        Some(Addressing::Direct { images, batch: merged.map(|(len, _)| len as u64) })
     }
 }

@@ -3,8 +3,7 @@
 use super::{Addressing, Border, ImageLayout, ImageShape, Region};
 use crate::{
     Element, Error, Result, Stream, Tensor,
-    runtime::{Access, Usage},
-    tensor::{RawTensor, RawView},
+    tensor::{RawSpan, RawTensor, RawView},
 };
 use selvedge_device::image::{BorderMode, Source, Target, Tiling};
 
@@ -46,8 +45,9 @@ pub(crate) struct Job<'a> {
     pub batch: [u64; 2],
     /// The rows above and the pixels left of an output pixel that its window covers.
     pub reach: [usize; 2],
-    pub input: Access<'a>,
-    pub output: Access<'a>,
+    pub input: RawView<'a>,
+    /// The pixels that are written.
+    pub output: RawSpan<'a>,
 }
 
 impl Job<'_> {
@@ -154,12 +154,12 @@ impl Stencil {
     }
 
     /// Checks the arguments, and calls `launch` unless there is nothing to write. A view that the
-    /// kernels cannot address goes through a dense copy. `output` must come from a span.
+    /// kernels cannot address goes through a dense copy.
     pub fn run(
         &self,
         stream: &Stream,
         input: RawView<'_>,
-        output: RawView<'_>,
+        output: RawSpan<'_>,
         launch: &dyn Fn(&Job<'_>) -> Result<()>,
     ) -> Result<()> {
         let operation = self.operation;
@@ -172,7 +172,7 @@ impl Stencil {
             self.border.constant_pixel(operation, input.element, shape.channels)?;
         let region = self.region(&shape, reach);
         if region.is_empty() || input.layout.is_empty() {
-            return stream.leave_unchanged(output.access(Usage::Update));
+            return stream.leave_unchanged(output.updated());
         }
 
         let ([from, to], batch) = match shape.address(&input, &output) {
@@ -182,20 +182,15 @@ impl Stencil {
                 return self.run(stream, copy.view(), output, launch);
             }
             Addressing::CopyOutput => {
-                let result = RawTensor::shaped_like(stream, operation, &output)?;
-                self.run(stream, input, result.view(), launch)?;
-                return stream
-                    .copy_raw(shape.crop(result.view(), &region)?, shape.crop(output, &region)?);
+                let mut result = RawTensor::shaped_like(stream, operation, &output)?;
+                self.run(stream, input, result.span(), launch)?;
+                let written = shape.crop(result.span(), &region)?.view();
+                return stream.copy_raw(written, shape.crop(output, &region)?);
             }
         };
 
-        let cropped;
-        let written = if self.border == Border::Undefined {
-            cropped = shape.crop(output, &region)?;
-            &cropped
-        } else {
-            &output
-        };
+        let output =
+            if self.border == Border::Undefined { shape.crop(output, &region)? } else { output };
         let pixel_bytes = shape.channels * output.element.size();
         launch(&Job {
             source: Source {
@@ -216,8 +211,8 @@ impl Stencil {
             shape,
             batch,
             reach,
-            input: input.access(Usage::Read),
-            output: written.access(Usage::Write),
+            input,
+            output,
         })
     }
 

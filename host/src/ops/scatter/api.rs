@@ -1,11 +1,14 @@
 //! The two scatters, which share their options and their three ways to run.
 
 use super::{
-    IndexElement, Reduce, ScatterStrategy, elements,
+    IndexElement, Reduce, elements,
     job::{Operands, Options},
     nd,
 };
-use crate::{Element, Result, Stream, Tensor, TensorSpan, TensorView, tensor::RawView};
+use crate::{
+    Element, Result, Stream, Tensor, TensorSpan, TensorView,
+    tensor::{RawSpan, RawView},
+};
 
 /// Writes updates into a tensor at indices along one axis: ONNX's `ScatterElements`, OpenCV's
 /// `Scatter` layer and PyTorch's `scatter_reduce`.
@@ -41,12 +44,12 @@ impl Scatter {
 
     const NAME: &str = elements::NAME;
 
-    fn prepare(&self, operands: &Operands<'_>) -> Result<usize> {
-        elements::validate(self.axis, operands)
+    fn prepare(&self, inputs: [&RawView<'_>; 3]) -> Result<usize> {
+        elements::validate(self.axis, inputs)
     }
 
-    fn launch(&self, stream: &Stream, operands: &Operands<'_>) -> Result<ScatterStrategy> {
-        elements::run(stream, self.options, self.prepare(operands)?, operands)
+    fn launch(&self, stream: &Stream, operands: &Operands<'_>) -> Result<()> {
+        elements::run(stream, self.options, self.prepare(operands.inputs())?, operands)
     }
 }
 
@@ -80,12 +83,12 @@ impl ScatterNd {
 
     const NAME: &str = nd::NAME;
 
-    fn prepare(&self, operands: &Operands<'_>) -> Result<usize> {
-        nd::validate(operands)
+    fn prepare(&self, inputs: [&RawView<'_>; 3]) -> Result<usize> {
+        nd::validate(inputs)
     }
 
-    fn launch(&self, stream: &Stream, operands: &Operands<'_>) -> Result<ScatterStrategy> {
-        nd::run(stream, self.options, self.prepare(operands)?, operands)
+    fn launch(&self, stream: &Stream, operands: &Operands<'_>) -> Result<()> {
+        nd::run(stream, self.options, self.prepare(operands.inputs())?, operands)
     }
 }
 
@@ -135,7 +138,7 @@ macro_rules! shared_methods {
                 output: impl Into<TensorSpan<'b, T>>,
             ) -> Result<()> {
                 let (data, output) = (data.into().raw, output.into().raw);
-                self.run_raw(stream, Some(data), indices.into().raw, updates.into().raw, output).map(drop)
+                self.run_raw(stream, Some(data), indices.into().raw, updates.into().raw, output)
             }
 
             /// Applies the updates to the data itself.
@@ -149,7 +152,7 @@ macro_rules! shared_methods {
                 indices: impl Into<TensorView<'a, I>>,
                 updates: impl Into<TensorView<'a, T>>,
             ) -> Result<()> {
-                self.run_raw(stream, None, indices.into().raw, updates.into().raw, data.into().raw).map(drop)
+                self.run_raw(stream, None, indices.into().raw, updates.into().raw, data.into().raw)
             }
 
             /// As [`run`](Self::run), into a new dense tensor.
@@ -165,31 +168,10 @@ macro_rules! shared_methods {
             ) -> Result<Tensor<T>> {
                 let (data, indices, updates) = (data.into(), indices.into(), updates.into());
                 // Bad shapes come before a failure to allocate.
-                self.prepare(&Operands::new(None, indices.raw, updates.raw, data.raw))?;
+                self.prepare([&data.raw, &indices.raw, &updates.raw])?;
                 let mut output = Tensor::uninitialized(stream, Self::NAME, data.shape())?;
                 self.run(stream, data, indices, updates, &mut output)?;
                 Ok(output)
-            }
-
-            /// For tests. A run that the strategy cannot take fails with `Error::Argument`.
-            #[cfg(feature = "internals")]
-            #[must_use]
-            pub fn force(mut self, strategy: Option<ScatterStrategy>) -> Self {
-                self.options.strategy = strategy;
-                self
-            }
-
-            /// For tests. Runs, in place if there is no `data`, and names the strategy.
-            #[cfg(feature = "internals")]
-            pub fn run_reporting<T: Element, I: IndexElement>(
-                &self,
-                stream: &Stream,
-                data: Option<TensorView<'_, T>>,
-                indices: TensorView<'_, I>,
-                updates: TensorView<'_, T>,
-                output: TensorSpan<'_, T>,
-            ) -> Result<ScatterStrategy> {
-                self.run_raw(stream, data.map(|data| data.raw), indices.raw, updates.raw, output.raw)
             }
 
             fn run_raw(
@@ -198,8 +180,8 @@ macro_rules! shared_methods {
                 data: Option<RawView<'_>>,
                 indices: RawView<'_>,
                 updates: RawView<'_>,
-                output: RawView<'_>,
-            ) -> Result<ScatterStrategy> {
+                output: RawSpan<'_>,
+            ) -> Result<()> {
                 let operands = Operands::new(data, indices, updates, output);
                 operands.check(stream, Self::NAME)?;
                 self.launch(stream, &operands)

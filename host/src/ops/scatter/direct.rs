@@ -141,10 +141,9 @@ pub(super) fn scatter(job: &mut Job<'_>, plan: &Direct) -> Result<()> {
             scatter_atomic_f16 scatter_atomic_bf16 scatter_atomic_f32 scatter_atomic_f64
             else scatter_atomic_u8 scatter_atomic_u16 scatter_atomic_u32 scatter_atomic_u64)
     };
-    let accesses = job.accesses();
     plan.for_each_launch(&mut |part, window| {
         let (geometry, params) = positions(part, &job.problem.target, job.indices, rule, window);
         // SAFETY: only a checked index is followed, and the output is touched only by atomics.
-        unsafe { job.stream.launch(kernel, geometry, &params, &accesses) }
+        unsafe { job.launch_on_output(kernel).run(geometry, &params) }
     })
 }

@@ -1,18 +1,16 @@
 //! Indices along one axis, as `Scatter` and `Gather` take them.
 
 use super::{
-    ScatterStrategy,
     indices::{Checked, byte_stride, index_axis},
     job::{Job, Operands, Options, Problem},
     space::{Axis, DATA, OUT, Space, UPDATE},
 };
-use crate::{Error, RawLayout, Result, Stream};
+use crate::{Error, RawLayout, Result, Stream, tensor::RawView};
 
 pub(super) const NAME: &str = "Scatter";
 
 /// The position of the axis, if the shapes fit together.
-pub(super) fn validate(axis: isize, operands: &Operands<'_>) -> Result<usize> {
-    let Operands { data, indices, updates, .. } = operands;
+pub(super) fn validate(axis: isize, [data, indices, updates]: [&RawView<'_>; 3]) -> Result<usize> {
     let axis = check_indices(NAME, axis, &data.layout, &indices.layout)?;
     updates.layout.expect_shape(NAME, "updates", indices.layout.shape())?;
     Ok(axis)
@@ -36,8 +34,11 @@ pub(super) fn check_indices(
     Err(Error::shape(operation, "indices", format!("of shape {:?}", indices.shape()), needs))
 }
 
-pub(super) fn problem(along: usize, operands: &Operands<'_>) -> Problem {
-    let Operands { data, indices, updates, out, .. } = operands;
+pub(super) fn problem(
+    along: usize,
+    [data, indices, updates]: [&RawView<'_>; 3],
+    out: &RawView<'_>,
+) -> Problem {
     let mut target = Axis { len: out.layout.shape()[along], ..Axis::UNIT };
     let axes = (0..out.layout.rank()).map(|number| {
         let mut axis = index_axis(indices, number);
@@ -59,7 +60,7 @@ pub(super) fn run(
     options: Options,
     axis: usize,
     operands: &Operands<'_>,
-) -> Result<ScatterStrategy> {
+) -> Result<()> {
     let len = operands.out.layout.shape()[axis];
     let checked = Checked::new(stream, NAME, operands.indices, &[len], false)?;
     if operands.is_idle() {
@@ -70,6 +71,6 @@ pub(super) fn run(
         checked.check_all(stream, None)?;
         (indices.checked, indices.all_or_nothing) = (true, true);
     }
-    let (problem, check) = (problem(axis, operands), &checked.check);
+    let (problem, check) = (problem(axis, operands.inputs(), &operands.out), &checked.check);
     Job { stream, operation: NAME, options, operands: *operands, problem, indices, check }.run()
 }

@@ -5,11 +5,12 @@ use super::{
     direct::{self, Direct},
     elements,
     indices::Checked,
-    job::Operands,
     plan::Limits,
 };
 use crate::{
-    Element, Result, Stream, Tensor, TensorSpan, TensorView, runtime::Usage, tensor::RawView,
+    Element, Result, Stream, Tensor, TensorSpan, TensorView,
+    ops::variant::{self, Variant},
+    tensor::{RawSpan, RawView},
 };
 use selvedge_device::scatter::kernels::gather_u128;
 
@@ -35,21 +36,22 @@ const NAME: &str = "Gather";
 #[derive(Clone, Debug)]
 pub struct Gather {
     axis: isize,
-    in_parts: bool,
 }
+
+/// A way to run a gather that a test can force.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum GatherVariant {
+    /// In several launches, as if it were huge.
+    InParts,
+}
+
+impl Variant for GatherVariant {}
 
 impl Gather {
     /// A gather along `axis`. A negative axis counts from the end.
     #[must_use]
     pub fn along(axis: isize) -> Self {
-        Self { axis, in_parts: false }
-    }
-
-    /// For tests: cuts even a small gather into several launches.
-    #[cfg(feature = "internals")]
-    #[must_use]
-    pub fn in_parts(self, in_parts: bool) -> Self {
-        Self { in_parts, ..self }
+        Self { axis }
     }
 
     /// Writes the elements that the indices name to `output`.
@@ -93,9 +95,9 @@ impl Gather {
         stream: &Stream,
         data: RawView<'_>,
         indices: RawView<'_>,
-        out: RawView<'_>,
+        out: RawSpan<'_>,
     ) -> Result<()> {
-        for (name, view) in [("data", data), ("indices", indices), ("output", out)] {
+        for (name, view) in [("data", data), ("indices", indices), ("output", out.view())] {
             stream.check_device(NAME, name, view.device())?;
         }
         let axis = elements::check_indices(NAME, self.axis, &data.layout, &indices.layout)?;
@@ -105,27 +107,29 @@ impl Gather {
         }
         let len = data.layout.shape()[axis];
         let checked = Checked::new(stream, NAME, indices, &[len], false)?;
-        let problem = elements::problem(axis, &Operands::new(None, indices, out, data));
-        let limits =
-            if self.in_parts { Limits::tiny(&problem) } else { Limits::of(stream.device().info()) };
+        // The output stands where a scatter has its updates, and the data where it has its output.
+        let problem = elements::problem(axis, [&data, &indices, &out], &data);
+        let limits = match variant::forced() == Some(GatherVariant::InParts) {
+            true => Limits::tiny(&problem),
+            false => Limits::of(stream.device().info()),
+        };
         let plan = Direct::new(&problem, &[16, 8, 4, 2], limits).without_windows();
         let kernel = match plan.unit {
             16 => &gather_u128,
             bytes => kernel_for!(width bytes; gather_u8 gather_u16 gather_u32 gather_u64),
         };
-        let accesses = [
-            data.access(Usage::Read),
-            indices.access(Usage::Read),
-            checked.check.access(),
-            out.access(Usage::Write),
-        ];
         let rule = super::Reduce::None.rule(data.element);
         plan.for_each_launch(&mut |part, window| {
             let (geometry, params) =
                 direct::positions(part, &problem.target, checked.params(len), rule, window);
+            let mut launch = stream.launch(kernel);
+            launch.reads_raw(data);
+            launch.reads_raw(indices);
+            launch.reports_to(&checked.check);
+            launch.writes_raw(out);
             // SAFETY: each position writes its own element of the output, and only a checked index
             // is followed into the data.
-            unsafe { stream.launch(kernel, geometry, &params, &accesses) }
+            unsafe { launch.run(geometry, &params) }
         })
     }
 }

@@ -3,8 +3,8 @@
 use super::space::{Axis, INDEX, PLACE, Space, UPDATE};
 use crate::{
     Element, ElementType, Error, MAX_RANK, Result, Stream,
-    runtime::{Geometry, IndexCheck, Usage},
-    tensor::RawView,
+    runtime::{Geometry, IndexCheck},
+    tensor::{RawSpan, RawView},
 };
 use selvedge_device::{
     arch::Global,
@@ -50,7 +50,7 @@ pub(super) struct Checked<'a> {
 
 /// Where the tuples go, each as the sum of `origin` and its coordinates times `weights`.
 pub(super) struct Flattening<'a> {
-    pub flat: RawView<'a>,
+    pub flat: RawSpan<'a>,
     pub weights: [i64; MAX_RANK],
     pub origin: i64,
 }
@@ -100,8 +100,6 @@ impl<'a> Checked<'a> {
         });
         let distinct = axes.filter(|axis| axis.strides[INDEX] != 0 && self.arity > 0);
         let flat = into.map_or(0, |into| into.flat.address);
-        let mut accesses = vec![view.access(Usage::Read), self.check.access()];
-        accesses.extend(into.map(|into| into.flat.access(Usage::Write)));
 
         Space::new([view.address, 0, flat, 0, 0], distinct).for_each_part(
             LAUNCH_POSITIONS,
@@ -119,15 +117,14 @@ impl<'a> Checked<'a> {
                     arity: self.arity as u32,
                     count: part.len() as u32,
                 };
-                // SAFETY: each thread reads one tuple of the view, and writes its own flat index.
-                unsafe {
-                    stream.launch(
-                        &kernels::scatter_tuples,
-                        blocks_for(part.len()),
-                        &params,
-                        &accesses,
-                    )
+                let mut launch = stream.launch(&kernels::scatter_tuples);
+                launch.reads_raw(*view);
+                launch.reports_to(&self.check);
+                if let Some(into) = into {
+                    launch.writes_raw(into.flat);
                 }
+                // SAFETY: each thread reads one tuple of the view, and writes its own flat index.
+                unsafe { launch.run(blocks_for(part.len()), &params) }
             },
         )
     }

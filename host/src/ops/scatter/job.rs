@@ -1,7 +1,7 @@
 //! One scatter in the form that every strategy takes.
 
 use super::{
-    Reduce, ScatterStrategy, direct,
+    Reduce, direct,
     indices::Checked,
     plan::{self, Plan},
     sorted,
@@ -9,9 +9,10 @@ use super::{
     tile,
 };
 use crate::{
-    ElementType, Result, Stream,
-    runtime::{Access, IndexCheck, Usage},
-    tensor::RawView,
+    ElementType, Launch, Result, Stream,
+    ops::variant,
+    runtime::{IndexCheck, Kernel},
+    tensor::{RawSpan, RawView},
 };
 use selvedge_device::scatter::{Indices, Rule};
 
@@ -20,7 +21,6 @@ pub(super) struct Options {
     pub reduce: Reduce,
     pub deterministic: bool,
     pub check_first: bool,
-    pub strategy: Option<ScatterStrategy>,
 }
 
 #[derive(Clone, Copy)]
@@ -29,7 +29,7 @@ pub(super) struct Operands<'a> {
     pub data: RawView<'a>,
     pub indices: RawView<'a>,
     pub updates: RawView<'a>,
-    pub out: RawView<'a>,
+    pub out: RawSpan<'a>,
     pub in_place: bool,
 }
 
@@ -38,16 +38,20 @@ impl<'a> Operands<'a> {
         data: Option<RawView<'a>>,
         indices: RawView<'a>,
         updates: RawView<'a>,
-        out: RawView<'a>,
+        out: RawSpan<'a>,
     ) -> Self {
-        Self { data: data.unwrap_or(out), indices, updates, out, in_place: data.is_none() }
+        Self { data: data.unwrap_or(out.view()), indices, updates, out, in_place: data.is_none() }
+    }
+
+    pub fn inputs(&self) -> [&RawView<'a>; 3] {
+        [&self.data, &self.indices, &self.updates]
     }
 
     /// The checks that do not depend on how indices are read.
     pub fn check(&self, stream: &Stream, operation: &'static str) -> Result<()> {
         let Self { data, indices, updates, out, .. } = self;
         for (name, view) in
-            [("data", data), ("indices", indices), ("updates", updates), ("output", out)]
+            [("data", data), ("indices", indices), ("updates", updates), ("output", &**out)]
         {
             stream.check_device(operation, name, view.device())?;
         }
@@ -64,12 +68,11 @@ impl<'a> Operands<'a> {
         self.updates.layout.is_empty() || self.out.layout.is_empty()
     }
 
-    pub fn run_idle(&self, stream: &Stream, indices: &Checked<'_>) -> Result<ScatterStrategy> {
+    pub fn run_idle(&self, stream: &Stream, indices: &Checked<'_>) -> Result<()> {
         self.copy_data(stream)?;
         indices.check_all(stream, None)?;
         // The output must carry the verdict, though no kernel touches it.
-        stream.touch(&[indices.check.access(), self.out.access(Usage::Update)])?;
-        Ok(ScatterStrategy::Atomic)
+        stream.touch(&[indices.check.access(), self.out.updated()])
     }
 }
 
@@ -108,15 +111,15 @@ pub(super) struct Job<'a> {
 }
 
 impl Job<'_> {
-    pub fn run(mut self) -> Result<ScatterStrategy> {
+    pub fn run(mut self) -> Result<()> {
         let device = self.stream.device().info();
         let (strategy, plan) = plan::choose(self.operation, &self.problem, self.options, device)?;
+        variant::report(strategy);
         match plan {
             Plan::Direct(direct) => direct::scatter(&mut self, &direct),
             Plan::Tiled(tiling) => tile::scatter(&mut self, &tiling),
             Plan::Sorted(sorted) => sorted::scatter(&mut self, &sorted),
-        }?;
-        Ok(strategy)
+        }
     }
 
     pub fn rule(&self) -> Rule {
@@ -126,7 +129,7 @@ impl Job<'_> {
     /// Copies the data, for a strategy that does not write every element itself.
     pub fn continue_in_place(&mut self) -> Result<()> {
         self.operands.copy_data(self.stream)?;
-        (self.operands.data, self.operands.in_place) = (self.operands.out, true);
+        (self.operands.data, self.operands.in_place) = (self.operands.out.view(), true);
         let Problem { space, target, .. } = &mut self.problem;
         space.origins[DATA] = space.origins[OUT];
         for axis in space.axes.iter_mut().chain([target]) {
@@ -135,21 +138,24 @@ impl Job<'_> {
         Ok(())
     }
 
-    /// For a launch that reads the indices and updates.
-    pub fn inputs(&self) -> [Access<'_>; 3] {
-        let Operands { indices, updates, .. } = &self.operands;
-        [indices.access(Usage::Read), updates.access(Usage::Read), self.check.access()]
+    /// A launch that reads the indices and updates.
+    pub fn launch_on_inputs<P>(&self, kernel: &'static Kernel<P>) -> Launch<'_, P> {
+        let mut launch = self.stream.launch(kernel);
+        launch.reads_raw(self.operands.indices);
+        launch.reads_raw(self.operands.updates);
+        launch.reports_to(self.check);
+        launch
     }
 
-    /// For a launch that also changes the output, or else makes all of it from the data.
-    pub fn accesses(&self) -> Vec<Access<'_>> {
-        let Operands { data, out, in_place, .. } = &self.operands;
-        let mut accesses = self.inputs().to_vec();
-        if *in_place {
-            accesses.push(out.access(Usage::Update));
+    /// A launch that also changes the output, or else makes all of it from the data.
+    pub fn launch_on_output<P>(&self, kernel: &'static Kernel<P>) -> Launch<'_, P> {
+        let mut launch = self.launch_on_inputs(kernel);
+        if self.operands.in_place {
+            launch.updates_raw(self.operands.out);
         } else {
-            accesses.extend([data.access(Usage::Read), out.access(Usage::Write)]);
+            launch.reads_raw(self.operands.data);
+            launch.writes_raw(self.operands.out);
         }
-        accesses
+        launch
     }
 }

@@ -41,7 +41,7 @@ mod tile;
 mod tiling;
 
 pub use api::{Scatter, ScatterNd};
-pub use gather::Gather;
+pub use gather::{Gather, GatherVariant};
 pub use indices::IndexElement;
 pub use plan::ScatterStrategy;
 pub use reduce::Reduce;

@@ -1,18 +1,20 @@
 //! ScatterND, as a scatter along one axis with an index that is broadcast over each slice.
 
 use super::{
-    ScatterStrategy,
     indices::{Checked, Flattening, byte_stride, index_axis},
     job::{Job, Operands, Options, Problem},
     space::{Axis, DATA, INDEX, OUT, Space, UPDATE, common_step},
 };
-use crate::{ElementType, Error, MAX_RANK, Result, Stream, tensor::RawTensor};
+use crate::{
+    ElementType, Error, MAX_RANK, Result, Stream,
+    tensor::{MergedAxes, RawTensor, RawView},
+};
 
 pub(super) const NAME: &str = "ScatterNd";
 
 /// The coordinates in a tuple, if the shapes fit together.
-pub(super) fn validate(operands: &Operands<'_>) -> Result<usize> {
-    let (data, indices) = (operands.data.layout.shape(), operands.indices.layout.shape());
+pub(super) fn validate([data, indices, updates]: [&RawView<'_>; 3]) -> Result<usize> {
+    let (data, indices) = (data.layout.shape(), indices.layout.shape());
     let Some((&arity, batch)) = indices.split_last().filter(|&(&arity, _)| arity <= data.len())
     else {
         let needs = format!(
@@ -21,7 +23,7 @@ pub(super) fn validate(operands: &Operands<'_>) -> Result<usize> {
         );
         return Err(Error::shape(NAME, "indices", format!("of shape {indices:?}"), needs));
     };
-    operands.updates.layout.expect_shape(NAME, "updates", &[batch, &data[arity..]].concat())?;
+    updates.layout.expect_shape(NAME, "updates", &[batch, &data[arity..]].concat())?;
     Ok(arity)
 }
 
@@ -38,19 +40,16 @@ impl Merged {
         let Operands { data, out, .. } = operands;
         let lens = &out.layout.shape()[..arity];
         let mut target = Axis { len: lens.iter().product(), ..Axis::UNIT };
-        if let Some(fastest) = lens.iter().rposition(|&len| len > 1) {
-            target.strides[DATA] = byte_stride(data, fastest);
-            target.strides[OUT] = byte_stride(out, fastest);
+        let strides = |axis| [byte_stride(data, axis), byte_stride(out, axis)];
+        let merged = MergedAxes::new((0..arity).rev().map(|axis| (lens[axis], strides(axis))));
+        if let Some(&(_, fastest)) = merged.first() {
+            [target.strides[DATA], target.strides[OUT]] = fastest;
         }
         let mut weights = [0; MAX_RANK];
-        let mut is_regular = true;
-        for axis in (0..arity).filter(|&axis| lens[axis] > 1) {
-            weights[axis] = lens[axis + 1..].iter().product::<usize>() as i64;
-            is_regular &= [(DATA, data), (OUT, out)].iter().all(|(role, view)| {
-                target.strides[*role].checked_mul(weights[axis]) == Some(byte_stride(view, axis))
-            });
-        }
-        if is_regular {
+        if merged.len() <= 1 {
+            for axis in (0..arity).filter(|&axis| lens[axis] > 1) {
+                weights[axis] = lens[axis + 1..].iter().product::<usize>() as i64;
+            }
             return Self { target, weights, origin: 0, has_gaps: false };
         }
         // The index counts steps from the lowest address instead.
@@ -71,7 +70,7 @@ pub(super) fn run(
     options: Options,
     arity: usize,
     operands: &Operands<'_>,
-) -> Result<ScatterStrategy> {
+) -> Result<()> {
     let Operands { data, indices: tuples, updates, out, .. } = operands;
     let checked = Checked::new(stream, NAME, *tuples, &out.layout.shape()[..arity], true)?;
     if operands.is_idle() {
@@ -82,15 +81,15 @@ pub(super) fn run(
     let mut indices = checked.params(target.len);
     indices.all_or_nothing = options.check_first;
 
-    let flat;
+    let mut flat;
     let mut index_view = *tuples;
     if arity != 1 {
         let repeats = |axis: usize| arity == 0 || byte_stride(tuples, axis) == 0;
         let distinct = |axis: usize| if repeats(axis) { 1 } else { tuples.layout.shape()[axis] };
         let shape: Vec<_> = (0..batch_rank).map(distinct).collect();
         flat = RawTensor::uninitialized(stream, NAME, ElementType::I64, &shape)?;
+        checked.check_all(stream, Some(&Flattening { flat: flat.span(), weights, origin }))?;
         index_view = flat.view();
-        checked.check_all(stream, Some(&Flattening { flat: index_view, weights, origin }))?;
         (indices.wide, indices.checked) = (true, true);
     } else if options.check_first {
         checked.check_all(stream, None)?;

@@ -9,9 +9,12 @@ use super::{
     space::Axis,
     tiling::Tiling,
 };
-use crate::{DeviceInfo, ElementType, Error, Result};
+use crate::{
+    DeviceInfo, ElementType, Error, Result,
+    ops::variant::{self, Variant},
+};
 
-/// A way to run a scatter.
+/// A way to run a scatter. A call that a forced one cannot take fails with `Error::Argument`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 #[cfg_attr(not(feature = "internals"), allow(dead_code))]
@@ -37,6 +40,8 @@ pub enum ScatterStrategy {
     /// Rows of updates that share an index are sorted by target.
     SortedRows,
 }
+
+impl Variant for ScatterStrategy {}
 
 impl ScatterStrategy {
     /// Every strategy.
@@ -115,7 +120,7 @@ pub(super) fn choose(
     device: &DeviceInfo,
 ) -> Result<Choice> {
     let planner = Planner { problem, options, device, limits: Limits::of(device) };
-    match options.strategy {
+    match variant::forced::<ScatterStrategy>() {
         None if options.reduce == Reduce::Mean => Ok(planner.sorted()),
         None if planner.needs_order() => Ok(planner.in_order()),
         None => Ok(planner.in_any_order()),

@@ -8,8 +8,9 @@ use super::{
     space::{Axis, DATA, OUT, UPDATE},
 };
 use crate::{
-    Error, Result,
-    runtime::{Access, Geometry, Usage},
+    Error, Launch, Result,
+    runtime::Geometry,
+    tensor::{RawSpan, RawTensor},
 };
 use selvedge_device::{
     arch::Global,
@@ -23,8 +24,7 @@ struct Sort<'a> {
     job: &'a Job<'a>,
     plan: &'a Sorted,
     scratch: Scratch,
-    base: Global<u8>,
-    access: Access<'a>,
+    memory: RawSpan<'a>,
 }
 
 pub(super) fn scatter(job: &mut Job<'_>, plan: &Sorted) -> Result<()> {
@@ -38,7 +38,7 @@ pub(super) fn scatter(job: &mut Job<'_>, plan: &Sorted) -> Result<()> {
         ));
     }
     let scratch = Scratch::new(plan);
-    let memory = job.stream.allocate(scratch.bytes)?;
+    let mut memory = RawTensor::scratch(job.stream, scratch.bytes)?;
     // With a worker for every row of the output, each can copy its own. That pays if most are busy.
     let (data, out) = (job.operands.data.layout, job.operands.out.layout);
     let is_every_row = out.is_contiguous() && plan.keys * plan.columns() == out.len();
@@ -50,8 +50,7 @@ pub(super) fn scatter(job: &mut Job<'_>, plan: &Sorted) -> Result<()> {
     {
         job.continue_in_place()?;
     }
-    let sort =
-        Sort { job, plan, scratch, base: memory.pointer(), access: memory.access(Usage::Update) };
+    let sort = Sort { job, plan, scratch, memory: memory.span() };
     (0..plan.keys).step_by(plan.limits.window_keys).try_for_each(|first| {
         let keys = plan.limits.window_keys.min(plan.keys - first);
         sort.record([first as u64, (first + keys - 1) as u64])?;
@@ -63,7 +62,22 @@ pub(super) fn scatter(job: &mut Job<'_>, plan: &Sorted) -> Result<()> {
 
 impl Sort<'_> {
     fn at<T>(&self, offset: usize) -> Global<T> {
-        self.base.add(offset as u64).cast()
+        self.memory.pointer::<u8>().add(offset as u64).cast()
+    }
+
+    /// Runs a launch that also works in the scratch.
+    ///
+    /// # Safety
+    /// As [`Launch::run`].
+    unsafe fn run<'a, P: Copy>(
+        &'a self,
+        mut launch: Launch<'a, P>,
+        geometry: Geometry,
+        params: &P,
+    ) -> Result<()> {
+        launch.updates_raw(self.memory);
+        // SAFETY: the caller's promise.
+        unsafe { launch.run(geometry, params) }
     }
 
     fn buffer(&self, which: usize) -> (Global<u32>, Global<u8>) {
@@ -78,7 +92,6 @@ impl Sort<'_> {
             None => kernel_for!(width plan.payload_bytes();
                 scatter_record_u8 scatter_record_u16 scatter_record_u32 scatter_record_u64),
         };
-        let accesses = [&job.inputs()[..], &[self.access]].concat();
         let (mut keys, mut payloads) = self.buffer(0);
         plan.records.for_each_part(plan.limits.launch_positions, &mut |part| {
             let (geometry, positions) =
@@ -87,7 +100,7 @@ impl Sort<'_> {
             keys = keys.add(part.len() as u64);
             payloads = payloads.add((part.len() * plan.payload_bytes()) as u64);
             // SAFETY: each position writes its own record.
-            unsafe { job.stream.launch(kernel, geometry, &params, &accesses) }
+            unsafe { self.run(job.launch_on_inputs(kernel), geometry, &params) }
         })
     }
 
@@ -118,7 +131,7 @@ impl Sort<'_> {
         launches.into_iter().try_for_each(|(kernel, blocks, threads, shared_bytes)| {
             let geometry = Geometry { grid: [blocks, 1, 1], threads, shared_bytes };
             // SAFETY: all three stay in the scratch. The counts give each record a place of its own.
-            unsafe { self.job.stream.launch(kernel, geometry, &pass, &[self.access]) }
+            unsafe { self.run(self.job.stream.launch(kernel), geometry, &pass) }
         })
     }
 
@@ -153,41 +166,39 @@ impl Sort<'_> {
             partial: true,
             rule: job.rule(),
         };
-        let launch = |workers: usize, params: &Segments, accesses: &[Access<'_>]| {
+        let run = |launch, workers: usize, params: &Segments| {
             let mut geometry = blocks_for(workers * threads);
             geometry.grid[1] =
                 row.len.div_ceil(threads * thread_columns).min(u16::MAX.into()) as u32;
             // SAFETY: keys come from checked indices, and one worker writes each target or partial
             // result.
-            unsafe { job.stream.launch(kernel, geometry, params, accesses) }
+            unsafe { self.run(launch, geometry, params) }
         };
 
         // A level pays only if a run can hold more of the one below than a worker takes anyway.
         let colliding = plan.records.axes.iter().filter(|axis| axis.collides());
         let longest_run: usize = colliding.map(|axis| axis.len).product();
-        let inputs = [&job.inputs()[..], &[self.access]].concat();
         while params.rule.operator != Operator::Replace
             && longest_run >> ((params.levels + 1) * LEVEL_BITS) > 1
         {
-            launch(records >> ((params.levels + 1) * LEVEL_BITS), &params, &inputs)?;
+            run(
+                job.launch_on_inputs(kernel),
+                records >> ((params.levels + 1) * LEVEL_BITS),
+                &params,
+            )?;
             params.levels += 1;
         }
         params.partial = false;
         if has_table {
             // SAFETY: each thread writes its own entry of the table.
             unsafe {
-                job.stream.launch(
-                    &kernels::scatter_starts,
+                self.run(
+                    job.stream.launch(&kernels::scatter_starts),
                     blocks_for(keys + 1),
                     &params,
-                    &[self.access],
                 )?
             };
         }
-        launch(
-            if has_table { keys } else { records },
-            &params,
-            &[job.accesses(), vec![self.access]].concat(),
-        )
+        run(job.launch_on_output(kernel), if has_table { keys } else { records }, &params)
     }
 }

@@ -1,6 +1,6 @@
 //! The positions of an operation's updates, reduced to the fewest axes.
 
-use crate::Result;
+use crate::{Result, tensor::MergedAxes};
 use selvedge_device::walk::Walk;
 
 /// What has an offset at each position: its index, that index's row-major place in its tensor, its
@@ -44,14 +44,8 @@ impl Space {
         for (slot, axis) in axes.iter_mut().filter(|axis| axis.collides()).zip(colliding) {
             *slot = axis;
         }
-        axes.dedup_by(|inner, outer| {
-            let merges =
-                inner.strides.map(|step| step.wrapping_mul(inner.len as i64)) == outer.strides;
-            if merges {
-                *outer = Axis { len: outer.len * inner.len, strides: inner.strides };
-            }
-            merges
-        });
+        let merged = MergedAxes::new(axes.drain(..).rev().map(|axis| (axis.len, axis.strides)));
+        axes.extend(merged.iter().rev().map(|&(len, strides)| Axis { len, strides }));
         Self { origins, axes }
     }
 

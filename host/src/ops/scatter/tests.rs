@@ -4,7 +4,7 @@ use super::{
     Reduce::{self, *},
     ScatterStrategy::{self, *},
     elements,
-    job::{Operands, Options, Problem},
+    job::{Options, Problem},
     plan::{self, Plan},
     sorting::Scratch,
 };
@@ -40,10 +40,8 @@ fn problem(
     };
     let stored = if broadcast { &[updates[0], 1] } else { updates };
     let indices = view(stored, index).broadcast_to("test", "indices", updates).unwrap();
-    elements::problem(
-        axis,
-        &Operands::new(Option::None, indices, view(updates, element), view(data, element)),
-    )
+    let data = view(data, element);
+    elements::problem(axis, [&data, &indices, &view(updates, element)], &data)
 }
 
 fn choose(

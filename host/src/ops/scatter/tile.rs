@@ -6,10 +6,7 @@ use super::{
     space::{Axis, DATA, INDEX, OUT, PLACE, Space, UPDATE},
     tiling::Tiling,
 };
-use crate::{
-    Result,
-    runtime::{Kernel, Usage},
-};
+use crate::{Result, runtime::Kernel, tensor::RawTensor};
 use selvedge_device::{
     arch::Global,
     scatter::{Fold, Operator, Strided, Tiles, kernels},
@@ -27,12 +24,7 @@ pub(super) fn scatter(job: &mut Job<'_>, tiling: &Tiling) -> Result<()> {
     // SAFETY: only a checked index is followed into a tile. A whole tile belongs to one block, and
     // pieces reach the output through atomics.
     unsafe {
-        job.stream.launch(
-            kernel(job, tiling),
-            tiling.geometry(),
-            &params(job, tiling),
-            &job.accesses(),
-        )
+        job.launch_on_output(kernel(job, tiling)).run(tiling.geometry(), &params(job, tiling))
     }
 }
 
@@ -90,19 +82,19 @@ fn scatter_and_fold(job: &mut Job<'_>, tiling: &Tiling) -> Result<()> {
     debug_assert!(job.rule().operator != Operator::Replace);
     let (size, pieces) = (job.problem.element.size(), tiling.pieces());
     let count = tiling.groups.len * tiling.lines.len * job.problem.target.len;
-    let partials = job.stream.allocate(count * pieces * size)?;
+    let mut partials = RawTensor::scratch(job.stream, count * pieces * size)?;
     if !job.problem.covers_output {
         job.continue_in_place()?;
     }
 
     let along = (pieces * size) as i64;
     let line = along * job.problem.target.len as i64;
-    let address = partials.pointer::<u8>().address();
+    let mut launch = job.launch_on_inputs(kernel(job, tiling));
+    let address = launch.writes_raw(partials.span()).address();
     let out = Strided { address, group: line * tiling.lines.len as i64, line, along: along as i32 };
-    let accesses = [&job.inputs()[..], &[partials.access(Usage::Write)]].concat();
     let tiles = Tiles { out, ..params(job, tiling) };
     // SAFETY: only a checked index is followed, and each block writes its own partial results.
-    unsafe { job.stream.launch(kernel(job, tiling), tiling.geometry(), &tiles, &accesses)? };
+    unsafe { launch.run(tiling.geometry(), &tiles)? };
 
     let elements = Space { axes: target_axes(job).to_vec(), ..job.problem.space };
     let lane_bits = pieces.div_ceil(4).ilog2().min(5);
@@ -110,7 +102,7 @@ fn scatter_and_fold(job: &mut Job<'_>, tiling: &Tiling) -> Result<()> {
         walk: elements.walk([DATA, OUT]),
         data: Global::at(elements.origins[DATA]),
         out: Global::at(elements.origins[OUT]),
-        partials: partials.pointer(),
+        partials: partials.view().pointer(),
         count: count as u32,
         pieces: pieces as u32,
         lane_bits,
@@ -122,7 +114,8 @@ fn scatter_and_fold(job: &mut Job<'_>, tiling: &Tiling) -> Result<()> {
         crate::ElementType::F32 => &kernels::scatter_fold_f32,
         _ => &kernels::scatter_fold_f64,
     };
-    let accesses = [job.accesses(), vec![partials.access(Usage::Read)]].concat();
+    let mut launch = job.launch_on_output(kernel);
+    launch.reads_raw(partials.view());
     // SAFETY: one thread reads and writes each element of the output.
-    unsafe { job.stream.launch(kernel, blocks_for(count << lane_bits), &fold, &accesses) }
+    unsafe { launch.run(blocks_for(count << lane_bits), &fold) }
 }
