@@ -2,7 +2,7 @@
 
 use crate::{Outcome, bench::Bench, data, driver};
 use selvedge::{Element, Geometry, Stream, Tensor};
-use selvedge_device::selftest::{Params, evict, kernels::selftest_evict};
+use selvedge_test_kernels::{Params, evict, selftest_evict};
 use std::{cell::RefCell, rc::Rc};
 
 /// The size of each buffer: that of the largest image.

@@ -145,7 +145,7 @@ fn probe_intrinsic_abi(sysroot: &Path) -> Result<&'static str> {
 }
 
 fn flags(sysroot: &Path) -> Vec<OsString> {
-    let fixed = [CODEGEN_FLAGS, CONVERGENCE_FLAGS, &["--cap-lints=allow", "--sysroot"]].concat();
+    let fixed = [CODEGEN_FLAGS, CONVERGENCE_FLAGS, &["--cap-lints=warn", "--sysroot"]].concat();
     fixed.into_iter().map(OsString::from).chain([sysroot.into()]).collect()
 }
 

@@ -29,8 +29,6 @@ pub mod filter;
 pub mod gemm;
 #[cfg(any(not(target_arch = "nvptx64"), family = "scatter"))]
 pub mod scatter;
-#[cfg(any(not(target_arch = "nvptx64"), family = "selftest"))]
-pub mod selftest;
 
 /// Every kernel that has PTX. Only a program that names this links them all.
 #[cfg(all(feature = "ptx", not(target_arch = "nvptx64")))]

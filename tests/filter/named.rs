@@ -66,7 +66,7 @@ mod stress {
     #[test]
     fn a_blurred_photograph_is_within_1_of_opencvs_in_float() {
         let decode = |png: &[u8]| image::load_from_memory(png).unwrap().into_rgb8();
-        let photograph = decode(include_bytes!("../../examples/images/chelsea.png"));
+        let photograph = decode(include_bytes!("../../tools/images/chelsea.png"));
         let expected = decode(include_bytes!("opencv_blurred.png"));
 
         let stream = support::stream();

@@ -11,7 +11,7 @@ import cv2
 import numpy as np
 
 HERE = Path(__file__).parent
-PHOTOGRAPH = HERE.parents[1] / "examples/images/chelsea.png"
+PHOTOGRAPH = HERE.parents[1] / "tools/images/chelsea.png"
 
 
 def gaussian(size: int, sigma: float) -> dict[str, Any]:

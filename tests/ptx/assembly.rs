@@ -4,7 +4,7 @@ use super::{assert_none, ptxas};
 
 fn assert_all_assemble_without_local_memory(arch: u32) {
     assert_none(|name, ptx| {
-        let kernel = match ptxas::suits(name, arch).then(|| ptxas::assemble(ptx, arch))? {
+        let kernel = match ptxas::suits(ptx, arch).then(|| ptxas::assemble(name, ptx, arch))? {
             Ok(kernel) => kernel,
             Err(error) => return Some(error),
         };

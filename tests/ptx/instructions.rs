@@ -1,7 +1,6 @@
 //! Kernels hold the instructions that their speed and their correctness rest on.
 
-use super::opcodes;
-use selvedge::ptx_modules;
+use super::{opcodes, ptx_modules};
 
 type Kind = (&'static str, fn(&str) -> bool);
 
@@ -46,7 +45,7 @@ fn is_16_bytes(opcode: &str) -> bool {
 }
 
 fn kernels_named(prefix: &str) -> Vec<(&str, &str)> {
-    let mut kernels = ptx_modules().to_vec();
+    let mut kernels = ptx_modules();
     kernels.retain(|(name, _)| name.starts_with(prefix));
     assert!(!kernels.is_empty(), "no kernel's name starts with {prefix}");
     kernels

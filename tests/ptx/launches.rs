@@ -9,8 +9,8 @@ fn every_kernel_was_launched() {
     let log = env::var_os("SELVEDGE_LAUNCH_LOG").expect("SELVEDGE_LAUNCH_LOG names no file");
     let launched = fs::read_to_string(log).unwrap();
     let (major, minor) = crate::support::device().info().compute_capability();
-    assert_none(|name, _| {
+    assert_none(|name, ptx| {
         let is_missing = !launched.lines().any(|line| line == name);
-        (is_missing && ptxas::suits(name, 10 * major + minor)).then(|| "was never launched".into())
+        (is_missing && ptxas::suits(ptx, 10 * major + minor)).then(|| "was never launched".into())
     });
 }

@@ -3,13 +3,20 @@
 mod assembly;
 mod instructions;
 mod launches;
-mod ptxas;
 
-use selvedge::ptx_modules;
+use selvedge_ptx as ptxas;
 
 /// The driver compiles about 300 KiB a second, and an operation's first call has half a second.
 const KERNEL_LIMIT: usize = 130 << 10;
 const TOTAL_LIMIT: usize = 12_000_000;
+
+/// The name and the PTX of each of selvedge's kernels, and of the tests' own.
+fn ptx_modules() -> Vec<(&'static str, &'static str)> {
+    assert!(!selvedge::ptx_modules().is_empty());
+    let own =
+        selvedge_test_kernels::COMPILED.iter().map(|kernel| (kernel.name, kernel.ptx.unwrap()));
+    selvedge::ptx_modules().iter().copied().chain(own).collect()
+}
 
 /// The name of each instruction, such as `ld.global.v4.b32`.
 fn opcodes(ptx: &str) -> impl Iterator<Item = &str> {
@@ -23,8 +30,7 @@ fn opcodes(ptx: &str) -> impl Iterator<Item = &str> {
 /// Fails with every kernel in which `fault` finds something.
 #[track_caller]
 fn assert_none(fault: impl Fn(&str, &str) -> Option<String> + Sync) {
-    assert!(!ptx_modules().is_empty());
-    let faults = ptxas::map_in_parallel(ptx_modules(), |(name, ptx)| {
+    let faults = ptxas::map_in_parallel(&ptx_modules(), |(name, ptx)| {
         fault(name, ptx).map(|fault| format!("{name}: {fault}"))
     });
     let faults: Vec<_> = faults.into_iter().flatten().collect();

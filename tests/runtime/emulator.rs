@@ -3,7 +3,7 @@
 use super::assert_fails_with;
 use crate::support;
 use selvedge::{Emulator, Geometry, Kernel, Result, Stream, Tensor, TensorSpan, TensorView};
-use selvedge_device::selftest::{Params, broken, evict, kernels};
+use selvedge_test_kernels::{self as kernels, Params, broken, evict};
 use std::collections::HashSet;
 
 type Selftest = &'static Kernel<Params>;

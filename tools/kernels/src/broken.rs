@@ -2,13 +2,13 @@
 //!
 //! All expect blocks of [`THREADS`], with a word of input, output and shared memory for each thread.
 
-use super::Params;
-use crate::arch::{Global, Shared, atomic, shared, thread, warp};
+use crate::params::Params;
+use selvedge_kernel::{Global, Shared, atomic, shared, thread, warp};
 
 /// Two warps.
 pub const THREADS: u32 = 64;
 
-crate::kernels! {
+selvedge_kernel::kernels! {
     read_past_the_end(Params) threads THREADS blocks 1 => |params: &Params| {
         write(params, params.input.add(own() + 1).load());
     };

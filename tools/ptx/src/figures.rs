@@ -1,6 +1,6 @@
 //! One kernel's row of the table.
 
-use crate::ptxas::{self, Assembled};
+use selvedge_ptx::{self as ptxas, Assembled};
 use std::process::Command;
 
 pub const COLUMNS: [&str; 16] = [
@@ -29,15 +29,18 @@ const KINDS: [(&str, &[&str]); 7] = [
 pub struct Figures(pub Vec<String>);
 
 impl Figures {
-    pub fn of(ptx: &str, arch: u32) -> Result<Self, String> {
-        let kernel = ptxas::assemble(ptx, arch)?;
+    pub fn of(name: &str, ptx: &str, arch: u32) -> Result<Self, String> {
+        let kernel = ptxas::assemble(name, ptx, arch)?;
         let sass = disassemble(&kernel)?;
         // The dot lets a start such as `LDG.` stand for a whole opcode.
         let opcodes: Vec<_> = sass.lines().filter_map(opcode).map(|op| format!("{op}.")).collect();
         let count = |counts: &dyn Fn(&str) -> bool| opcodes.iter().filter(|op| counts(op)).count();
+        // From the kernel's name to its body, since a module may hold other kernels.
+        let from_name = ptx.lines().skip_while(|line| ptxas::entries(line).next() != Some(name));
+        let head = from_name.take_while(|line| !line.starts_with('{'));
         let directive = |name| {
-            let mut values = ptx.lines().filter_map(|line| line.strip_prefix(name));
-            values.next().unwrap_or("?")
+            let value = head.clone().find_map(|line| line.strip_prefix(name));
+            value.map_or("?", |value| value.trim_end_matches(", 1"))
         };
         let cell = |column| match column {
             "KiB" => format!("{:.1}", ptx.len() as f64 / 1024.0),

@@ -1,36 +1,39 @@
-//! Shows what the kernels compile to. `./dev ptx` runs it; it needs `ptxas` and `nvdisasm`, but no GPU.
+//! Shows what kernels compile to. `./dev ptx` runs it; it needs `ptxas` and `nvdisasm`, but no GPU.
 
 mod figures;
-#[path = "../../tests/ptx/ptxas.rs"]
-mod ptxas;
+mod modules;
 
 use figures::{COLUMNS, Figures};
 use lexopt::prelude::*;
+use modules::Modules;
+use selvedge_ptx as ptxas;
 use std::{
-    collections::{BTreeMap, BTreeSet},
-    fs,
+    collections::BTreeSet,
+    env,
     io::{self, Write},
-    path::{Path, PathBuf},
+    path::PathBuf,
     process::ExitCode,
 };
 
 type Outcome<T = ()> = Result<T, Box<dyn std::error::Error>>;
-/// PTX by the kernel's name.
-type Modules = BTreeMap<String, String>;
 
 const USAGE: &str = "\
-usage: ./dev ptx [KERNEL] [--arch sm_NN]... [--diff REV]
+usage: ./dev ptx [KERNEL] [--arch sm_NN]... [--diff REV | --against PATH...] [--crate PATH | PATH...]
 
-  KERNEL        A whole name shows that kernel's PTX and SASS too; the start of one limits the table
-  --arch sm_NN  Assemble for this, in place of sm_80 and sm_90
-  --diff REV    Show only the kernels whose figures differ from those at a git revision";
+  KERNEL          A whole name shows that kernel's PTX and SASS too; the start of one limits the table
+  --arch sm_NN    Assemble for this, in place of sm_80, sm_90 and any later one that a kernel needs
+  --crate PATH    Build the package in this folder, and show its kernels in place of selvedge's
+  PATH            The same for a file of PTX, or a folder of them. It holds a / or ends in .ptx
+  --diff REV      Show only the kernels whose figures differ from selvedge's at a git revision
+  --against PATH  The same, against a file or a folder of earlier PTX";
 
+/// `./dev` turns `--crate` and `--diff` into paths.
 #[derive(Default)]
 struct Options {
     kernel: String,
     archs: Vec<u32>,
-    /// A folder of earlier PTX, which `./dev` makes for `--diff`.
-    against: Option<PathBuf>,
+    sources: Vec<PathBuf>,
+    against: Vec<PathBuf>,
 }
 
 fn main() -> ExitCode {
@@ -45,9 +48,9 @@ fn main() -> ExitCode {
 }
 
 fn run(options: &Options, out: &mut impl Write) -> Outcome {
-    let built = selvedge::ptx_modules().iter().map(|&(name, ptx)| (name.into(), ptx.into()));
-    let mut now: Modules = built.collect();
-    let mut before = options.against.as_deref().map(read_folder).transpose()?;
+    let mut now = modules::read(&options.sources)?;
+    let mut before =
+        (!options.against.is_empty()).then(|| modules::read(&options.against)).transpose()?;
     let (kernel, is_whole_name) = (&options.kernel, now.contains_key(&options.kernel));
     for modules in before.iter_mut().chain([&mut now]) {
         modules.retain(|name, _| name == kernel || !is_whole_name && name.starts_with(kernel));
@@ -60,9 +63,14 @@ fn run(options: &Options, out: &mut impl Write) -> Outcome {
     if shows_code {
         writeln!(out, "{}", now[kernel])?;
     }
-    for &arch in &options.archs {
-        if shows_code && ptxas::suits(kernel, arch) {
-            let sass = figures::disassemble(&ptxas::assemble(&now[kernel], arch)?)?;
+    let mut archs = options.archs.clone();
+    if archs.is_empty() {
+        let later = now.values().filter_map(|ptx| ptxas::target(ptx)).filter(|&arch| arch > 90);
+        archs.extend(BTreeSet::from_iter(later.chain([80, 90])));
+    }
+    for arch in archs {
+        if shows_code && ptxas::suits(&now[kernel], arch) {
+            let sass = figures::disassemble(&ptxas::assemble(kernel, &now[kernel], arch)?)?;
             writeln!(out, "// SASS for sm_{arch}\n{sass}")?;
         }
         write_table(out, arch, &now, before.as_ref())?;
@@ -83,11 +91,12 @@ fn write_table(
 ) -> Outcome {
     let mut names: BTreeSet<_> =
         now.keys().chain(before.into_iter().flat_map(Modules::keys)).collect();
-    names.retain(|&name| {
-        ptxas::suits(name, arch) && before.is_none_or(|before| before.get(name) != now.get(name))
-    });
-    let figures = |ptx: Option<&String>| ptx.map(|ptx| Figures::of(ptx, arch)).transpose();
+    names.retain(|&name| before.is_none_or(|before| before.get(name) != now.get(name)));
     let rows = ptxas::map_in_parallel(&Vec::from_iter(names), |&name| {
+        let figures = |ptx: Option<&String>| {
+            let suitable = ptx.filter(|ptx| ptxas::suits(ptx, arch));
+            suitable.map(|ptx| Figures::of(name, ptx, arch)).transpose()
+        };
         let old = figures(before.and_then(|before| before.get(name)))?;
         Ok::<_, String>(match (figures(now.get(name))?, old) {
             (Some(new), Some(old)) if new == old => None,
@@ -101,7 +110,8 @@ fn write_table(
     let mut table = vec![(format!("sm_{arch}"), COLUMNS.map(String::from).to_vec())];
     table.extend(rows.into_iter().collect::<Result<Vec<_>, _>>()?.into_iter().flatten());
     if table.len() == 1 {
-        let finding = if before.is_some() { "no figure changed" } else { "no such kernel" };
+        let finding =
+            if before.is_some() { "no figure changed" } else { "each needs a newer card" };
         return Ok(writeln!(out, "sm_{arch}: {finding}\n")?);
     }
     let name_width = table.iter().map(|(name, _)| name.len()).max().unwrap_or(0);
@@ -116,24 +126,22 @@ fn write_table(
     Ok(writeln!(out)?)
 }
 
-fn read_folder(folder: &Path) -> Outcome<Modules> {
-    let read = |entry: io::Result<fs::DirEntry>| {
-        let path = entry?.path();
-        Ok((path.file_stem().unwrap_or_default().display().to_string(), fs::read_to_string(path)?))
-    };
-    fs::read_dir(folder)?.map(read).collect()
-}
-
 fn parse_options() -> Outcome<Options> {
     let (mut options, mut parser) = (Options::default(), lexopt::Parser::from_env());
     while let Some(argument) = parser.next()? {
         match argument {
+            Value(path)
+                if path.to_string_lossy().contains('/')
+                    || path.to_string_lossy().ends_with(".ptx") =>
+            {
+                options.sources.push(path.into());
+            }
             Value(name) if options.kernel.is_empty() => options.kernel = name.string()?,
             Long("arch") => {
                 let number = |name: &str| name.trim_start_matches("sm_").parse();
                 options.archs.push(parser.value()?.parse_with(number)?);
             }
-            Long("against") => options.against = Some(parser.value()?.into()),
+            Long("against") => options.against.push(parser.value()?.into()),
             Short('h') | Long("help") => {
                 writeln!(io::stdout(), "{USAGE}")?;
                 std::process::exit(0);
@@ -141,8 +149,9 @@ fn parse_options() -> Outcome<Options> {
             other => return Err(format!("{}\n{USAGE}", other.unexpected()).into()),
         }
     }
-    if options.archs.is_empty() {
-        options.archs = vec![80, 90];
+    if options.sources.is_empty() {
+        // Where a kit puts selvedge's.
+        options.sources.push(env::current_exe()?.with_file_name("kernels"));
     }
     Ok(options)
 }

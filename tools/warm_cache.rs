@@ -25,9 +25,9 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
 
 fn compile(share: usize, shares: usize) -> selvedge::Result<()> {
     let device = selvedge::Device::cuda(0)?;
-    let is_hopper = device.info().compute_capability() >= (9, 0);
+    let (major, minor) = device.info().compute_capability();
     let mut modules = selvedge::ptx_modules().to_vec();
-    modules.retain(|(name, _)| is_hopper || !name.ends_with("_sm90"));
+    modules.retain(|(_, ptx)| selvedge_ptx::suits(ptx, 10 * major + minor));
     // So that the shares come out about equal.
     modules.sort_by_key(|(_, ptx)| ptx.len());
     let mut own = modules.into_iter().skip(share).step_by(shares);

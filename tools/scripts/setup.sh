@@ -29,10 +29,10 @@ pip_install() {
 
 # Builds the program that asks the driver about the GPU.
 need_gpu_finder() {
-    [[ $tools/find-gpu -nt $root/scripts/find-gpu.rs ]] && return
+    [[ $tools/find-gpu -nt $root/tools/scripts/find-gpu.rs ]] && return
     mkdir -p "$tools"
-    (cd "$root" && rustc --edition 2024 -C strip=symbols scripts/find-gpu.rs -o "$tools/find-gpu") ||
-        die "scripts/find-gpu.rs did not compile"
+    (cd "$root" && rustc --edition 2024 -C strip=symbols tools/scripts/find-gpu.rs -o "$tools/find-gpu") ||
+        die "tools/scripts/find-gpu.rs did not compile"
 }
 
 # A GPU that can run the kernels. Without one, it sets $no_gpu to the reason.

@@ -1,4 +1,4 @@
-//! Runs `ptxas`, and keeps what it makes. `./dev ptx` uses this too.
+//! Runs `ptxas`, and keeps what it makes. The inspector and the tests of the PTX share this.
 
 use std::{
     env, fs,
@@ -11,7 +11,7 @@ use std::{
 
 /// One kernel, for one architecture.
 pub struct Assembled {
-    #[allow(dead_code, reason = "only `./dev ptx` disassembles it")]
+    /// The file of its machine code.
     pub cubin: PathBuf,
     report: String,
 }
@@ -24,32 +24,51 @@ impl Assembled {
         self.report.match_indices(label).filter_map(figure_at).sum()
     }
 
+    /// What each thread stores for want of registers.
     pub fn spilled_bytes(&self) -> usize {
         self.figure("bytes spill stores")
     }
 
+    /// Each thread's local memory.
     pub fn stack_bytes(&self) -> usize {
         self.figure("bytes stack frame")
     }
 }
 
-/// Whether a kernel is meant for the architecture `sm_{arch}`.
-pub fn suits(kernel: &str, arch: u32) -> bool {
-    arch >= 90 || !kernel.ends_with("_sm90")
+/// The names of a module's kernels.
+pub fn entries(ptx: &str) -> impl Iterator<Item = &str> {
+    ptx.lines().filter_map(|line| {
+        let (_, rest) = line.split("//").next()?.split_once(".entry")?;
+        rest.split(|c: char| c == '(' || c.is_whitespace()).find(|name| !name.is_empty())
+    })
 }
 
-pub fn assemble(ptx: &str, arch: u32) -> Result<Assembled, String> {
+/// The oldest architecture that runs a module: 90 for `.target sm_90`.
+pub fn target(ptx: &str) -> Option<u32> {
+    let targets = ptx.lines().find_map(|line| line.trim_start().strip_prefix(".target"))?;
+    targets.split_once("sm_")?.1.split(|c: char| !c.is_ascii_digit()).next()?.parse().ok()
+}
+
+/// Whether a module can be assembled for `sm_{arch}`. Without a target, `ptxas` is left to say so.
+pub fn suits(ptx: &str, arch: u32) -> bool {
+    target(ptx).is_none_or(|target| target <= arch)
+}
+
+/// Assembles the kernel `name` of a module for `sm_{arch}`.
+pub fn assemble(name: &str, ptx: &str, arch: u32) -> Result<Assembled, String> {
     static VERSION: LazyLock<Result<String, String>> =
         LazyLock::new(|| output_of(Command::new("ptxas").arg("--version")));
 
-    let key = BuildHasherDefault::<DefaultHasher>::new().hash_one((VERSION.clone()?, ptx, arch));
-    let default = || Path::new(env!("CARGO_MANIFEST_DIR")).join("target");
+    let key =
+        BuildHasherDefault::<DefaultHasher>::new().hash_one((VERSION.clone()?, name, ptx, arch));
+    let default = || Path::new(env!("CARGO_MANIFEST_DIR")).join("../../target");
     let folder = env::var_os("CARGO_TARGET_DIR").map_or_else(default, PathBuf::from).join("ptxas");
     let cubin = folder.join(format!("{key:016x}.cubin"));
     let report = cached(&cubin.with_extension("txt"), || {
         let source = cubin.with_extension("ptx");
         fs::create_dir_all(&folder).and_then(|()| fs::write(&source, ptx)).map_err(text)?;
         let mut ptxas = Command::new("ptxas");
+        ptxas.args(["--entry", name]);
         output_of(ptxas.args(["-v", &format!("-arch=sm_{arch}"), "-o"]).args([&cubin, &source]))
     })?;
     Ok(Assembled { cubin, report })
@@ -94,4 +113,18 @@ pub fn map_in_parallel<T: Sync, U: Send>(items: &[T], map: impl Fn(&T) -> U + Sy
 
 fn text(error: std::io::Error) -> String {
     error.to_string()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const MODULE: &str = "// .entry remark(\n.version 8.0\n.target sm_90a, debug\n\
+        .visible .entry first(\n) {}\n.entry second ()\n";
+
+    #[test]
+    fn a_module_names_its_kernels_and_its_target() {
+        assert_eq!(Vec::from_iter(entries(MODULE)), ["first", "second"]);
+        assert_eq!([89, 90, 120].map(|arch| suits(MODULE, arch)), [false, true, true]);
+    }
 }

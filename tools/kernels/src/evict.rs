@@ -1,7 +1,7 @@
 //! Reads a buffer and keeps nothing. The benchmark empties the L2 cache with it.
 
-use super::Params;
-use crate::arch::thread;
+use crate::params::Params;
+use selvedge_kernel::thread;
 
 /// The threads of a block.
 pub const THREADS: u32 = 256;

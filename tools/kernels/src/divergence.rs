@@ -3,8 +3,11 @@
 //! Each tests one condition before and after the instruction, which jump threading would merge.
 //! All require that the parameters hold a word for each thread, and that whole warps run.
 
-use super::Params;
-use crate::arch::{mma, thread, warp};
+use crate::params::Params;
+use selvedge_kernel::{
+    mma::{self, FragmentA, FragmentB, FragmentC},
+    thread, warp,
+};
 
 #[inline(always)]
 unsafe fn between_branches(params: &Params, convergent: impl FnOnce(u32) -> u32) {
@@ -39,8 +42,12 @@ pub(super) unsafe fn shuffle(params: &Params) {
 #[inline(always)]
 pub(super) unsafe fn product(params: &Params) {
     between_branches(params, |value| {
-        let mut sums = [0; 4];
-        mma::m16n8k32_u8_s8(&mut sums, [value; 4], [1; 2]);
-        sums[0] as u32
+        let mut sums = FragmentC([0; 4]);
+        mma::multiply_add::<u8>(
+            &mut sums,
+            FragmentA::from_words([value; 4]),
+            FragmentB::from_words([1; 2]),
+        );
+        sums.0[0] as u32
     });
 }

@@ -13,7 +13,7 @@ usage: run demo [ARGUMENT]...            filter a photograph
        run sanitize [FILTER]...          the tests under each of compute-sanitizer's tools
        run conform DIR [FAMILY]...       conformance vectors
        run bench [CASE]... [--json FILE] the benchmark; --help has more
-       run example NAME [ARGUMENT]...    one of the examples
+       run example NAME [ARGUMENT]...    one of the examples or tools
        run which NAME                    the path of a program, for a profiler
 EOF
 }
