@@ -2,5 +2,5 @@
 //! kernel carries its own PTX.
 
 fn main() -> selvedge_build::Result {
-    selvedge_build::file("host/src/runtime/move_reports.rs")
+    selvedge_build::file("host/src/runtime/recording/move_reports.rs")
 }

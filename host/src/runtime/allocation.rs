@@ -1,41 +1,24 @@
-//! Device memory that knows which streams have used it.
-//!
-//! Borrows order the calls on the host; this record carries that order to the device. A read
-//! follows other streams' writes; a write, and the final free, follow their reads too.
+//! Device memory that knows which streams have used it, and which parts of it are tainted.
 
 use super::{
-    Device,
-    fault::{Check, Marks},
-    lock,
-    timeline::Timeline,
+    device::Device,
+    fault::{Check, FaultSource, TaintMap},
+    ordering::{Timeline, Usage, Users},
 };
-use crate::{Error, Result};
+use crate::{Error, Result, backend::RawStream, sync::lock};
 use selvedge_kernel::{Global, Region, fault::RECORD_WORDS};
 use std::{
-    env, slice,
-    sync::{Arc, LazyLock, Mutex, OnceLock, Weak},
+    slice,
+    sync::{Arc, Mutex, OnceLock, Weak},
 };
-
-/// With more streams than this on record, it pays to ask the device which have finished.
-const POLL_THRESHOLD: usize = 8;
-
-impl Device {
-    /// Whether to zero memory that no result depends on, but whose reads
-    /// `compute-sanitizer --tool initcheck` would report.
-    pub(crate) fn is_under_initcheck(&self) -> bool {
-        static ASKED: LazyLock<bool> =
-            LazyLock::new(|| env::var_os("SELVEDGE_INITCHECK").is_some_and(|value| value == "1"));
-        *ASKED && self.info().ordinal().is_some()
-    }
-}
 
 pub(crate) struct Allocation {
     device: Device,
     address: u64,
     bytes: usize,
     source: Source,
-    users: Mutex<Vec<User>>,
-    pub(super) marks: Marks,
+    pub(super) users: Users,
+    pub(super) taints: TaintMap,
     /// Set for good when a graph first uses it.
     lease: OnceLock<Mutex<Weak<Lease>>>,
 }
@@ -61,23 +44,6 @@ enum Source {
     Foreign,
 }
 
-/// One stream's latest work on an allocation, by its timeline's numbers. Zero stands for none.
-struct User {
-    timeline: Arc<Timeline>,
-    last_use: u64,
-    last_write: u64,
-}
-
-/// What a piece of work does to a view.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Usage {
-    Read,
-    /// It replaces every element, whatever was there.
-    Write,
-    /// It changes some elements, or depends on what they held.
-    Update,
-}
-
 /// A view that a piece of work touches. The emulator holds kernels to it.
 #[derive(Clone, Copy)]
 pub(crate) struct Access<'a> {
@@ -98,27 +64,31 @@ impl Access<'_> {
 
     /// Declares the view's contents good, whatever indices they came from.
     pub fn clear_taint(&self) {
-        self.allocation.marks.replace(self, None);
+        self.allocation.taints.replace(|| self.region(), None);
     }
 }
 
 /// The memory that a launch with these accesses may touch, its checks' flags included.
-pub(super) fn views(accesses: &[Access<'_>]) -> Vec<Region> {
-    let checks = accesses.iter().filter_map(|view| view.allocation.check());
+pub(super) fn views<'a>(accesses: impl Iterator<Item = Access<'a>> + Clone) -> Vec<Region> {
+    let checks = accesses.clone().filter_map(|view| view.allocation.check());
     let flags = checks.map(|check| Region::new(check.sink.flag.address(), 4, &[], &[], true));
-    accesses.iter().map(Access::region).chain(flags).collect()
+    accesses.map(|view| view.region()).chain(flags).collect()
 }
 
 impl Allocation {
     fn at(device: &Device, address: u64, bytes: usize, source: Source) -> Arc<Self> {
-        let (users, marks, lease) = Default::default();
-        Arc::new(Self { device: device.clone(), address, bytes, source, users, marks, lease })
+        let (users, taints, lease) = Default::default();
+        Arc::new(Self { device: device.clone(), address, bytes, source, users, taints, lease })
     }
 
     /// Uninitialised memory, in the order of `timeline`.
-    pub(super) fn new(timeline: &Arc<Timeline>, bytes: usize) -> Result<Arc<Self>> {
-        let allocation = Self::on_raw_stream(&timeline.device, timeline.raw, bytes)?;
-        allocation.record(timeline, timeline.advance(), Usage::Write);
+    pub(super) fn new(
+        device: &Device,
+        timeline: &Arc<Timeline>,
+        bytes: usize,
+    ) -> Result<Arc<Self>> {
+        let allocation = Self::on_raw_stream(device, timeline.raw, bytes)?;
+        allocation.users.add(timeline, timeline.advance(), Usage::Write);
         Ok(allocation)
     }
 
@@ -178,7 +148,7 @@ impl Allocation {
         Self::at(device, 0, 0, Source::Pool)
     }
 
-    /// The record that a check's kernels report into.
+    /// The record that an index check's kernels report into.
     pub(super) fn for_check(device: &Device, check: Check) -> Arc<Self> {
         let bytes = RECORD_WORDS * size_of::<u64>();
         Self::at(device, check.sink.record.address(), bytes, Source::Check(check))
@@ -191,11 +161,7 @@ impl Allocation {
         }
     }
 
-    fn on_raw_stream(
-        device: &Device,
-        stream: super::backend::RawStream,
-        bytes: usize,
-    ) -> Result<Arc<Self>> {
+    fn on_raw_stream(device: &Device, stream: RawStream, bytes: usize) -> Result<Arc<Self>> {
         if bytes == 0 {
             return Ok(Self::empty(device));
         }
@@ -236,37 +202,6 @@ impl Allocation {
             strides: &[1],
         }
     }
-
-    /// Makes `timeline` wait for the work that `usage` conflicts with.
-    pub(super) fn prepare(&self, timeline: &Timeline, usage: Usage) -> Result<()> {
-        lock(&self.users).iter().try_for_each(|user| {
-            let conflict = if usage == Usage::Read { user.last_write } else { user.last_use };
-            timeline.wait_for(&user.timeline, conflict)
-        })
-    }
-
-    /// Notes work that is now in `timeline`. It never replaces another stream's entry: two threads
-    /// may be writing disjoint spans, with no order between them.
-    pub(super) fn record(&self, timeline: &Arc<Timeline>, work: u64, usage: Usage) {
-        let last_write = if usage == Usage::Read { 0 } else { work };
-        let mut users = lock(&self.users);
-        if let Some(user) = users.iter_mut().find(|user| Arc::ptr_eq(&user.timeline, timeline)) {
-            user.last_use = user.last_use.max(work);
-            user.last_write = user.last_write.max(last_write);
-            return;
-        }
-        if users.len() >= POLL_THRESHOLD {
-            users.iter().for_each(|user| user.timeline.poll());
-        }
-        users.retain(User::is_busy);
-        users.push(User { timeline: timeline.clone(), last_use: work, last_write });
-    }
-}
-
-impl User {
-    fn is_busy(&self) -> bool {
-        !self.timeline.has_finished(self.last_use)
-    }
 }
 
 /// Kernels may read the whole of the last aligned 16 bytes.
@@ -274,14 +209,20 @@ fn padded(bytes: usize) -> usize {
     bytes.next_multiple_of(16)
 }
 
+impl FaultSource for Allocation {
+    fn fault(&self) -> Option<Error> {
+        self.check()?.fault(self.device.context())
+    }
+}
+
 impl Drop for Allocation {
     fn drop(&mut self) {
         match &self.source {
             Source::Pool => self.free(),
-            // Taints hold a record until its work has finished, so this seldom waits.
-            Source::Check(check) if self.wait_for_users().is_ok() => {
+            // Taints hold a check until its work has finished, so this seldom waits.
+            Source::Check(check) if self.users.synchronize().is_ok() => {
                 // SAFETY: its work has finished, and no more can be made.
-                unsafe { self.device.fault_slots().give_back(&self.device, check.sink) }
+                unsafe { self.device.check_pool().give_back(self.device.context(), check.sink) }
             }
             Source::Check(_) | Source::Foreign => {}
         }
@@ -289,21 +230,12 @@ impl Drop for Allocation {
 }
 
 impl Allocation {
-    fn wait_for_users(&self) -> Result<()> {
-        let users = lock(&self.users);
-        users.iter().filter(|user| user.is_busy()).try_for_each(|user| user.timeline.synchronize())
-    }
-
     fn free(&self) {
         if self.bytes == 0 {
             return;
         }
-        let last =
-            lock(&self.users).iter().rfind(|user| user.is_busy()).map(|user| user.timeline.clone());
         // Where the order cannot be made certain, a leak is the safe outcome.
-        if last.as_ref().is_some_and(|last| self.prepare(last, Usage::Write).is_err()) {
-            return;
-        }
+        let Ok(last) = self.users.join() else { return };
         let stream = last.as_ref().map_or(self.device.service_stream(), |last| last.raw);
         // SAFETY: `stream` follows every unfinished use, and no new one can be made.
         unsafe { self.device.backend().free(stream, self.address, padded(self.bytes)) };

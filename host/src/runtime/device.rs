@@ -1,17 +1,14 @@
 //! A GPU, or the emulator.
 
-use super::{
-    DeviceInfo, Emulator, Stream,
-    backend::{Backend, Emulated, RawStream},
-    fault::{Loans, Slots},
-    lock,
-    reclaim::Timelines,
+use super::{fault::CheckPool, ordering::Context};
+use crate::{
+    Error, Result,
+    backend::{Backend, DeviceInfo, Emulated, Emulator, RawStream},
+    sync::lock,
 };
-use crate::{Error, Result};
 use std::{
-    ffi::c_void,
-    fmt,
-    sync::{Arc, Mutex, MutexGuard, Weak},
+    env, fmt,
+    sync::{Arc, LazyLock, Mutex, MutexGuard, Weak},
 };
 
 /// A GPU or an emulator. Clones are cheap and name the same device, which stays open for as long
@@ -19,14 +16,10 @@ use std::{
 #[derive(Clone)]
 pub struct Device(Arc<State>);
 
-pub(super) struct State {
-    backend: Box<dyn Backend>,
+struct State {
+    context: Context,
     info: DeviceInfo,
-    /// Uploads tables, and frees memory that no other stream still uses.
-    service: RawStream,
-    timelines: Timelines,
-    fault_slots: Slots,
-    loans: Loans,
+    check_pool: CheckPool,
     graph_turn: Mutex<()>,
 }
 
@@ -62,7 +55,7 @@ impl Device {
         {
             let (backend, info) = crate::backend::Cuda::open(ordinal)?;
             let service = backend.create_stream()?;
-            Ok(Self::new(Box::new(backend), info, service))
+            Ok(Self::new(Arc::new(backend), info, service))
         }
         #[cfg(not(feature = "cuda"))]
         Err(Error::NoDevice {
@@ -95,53 +88,19 @@ impl Device {
         Emulator::new().device()
     }
 
-    pub(super) fn new(backend: Box<dyn Backend>, info: DeviceInfo, service: RawStream) -> Self {
+    fn new(backend: Arc<dyn Backend>, info: DeviceInfo, service: RawStream) -> Self {
+        let (check_pool, graph_turn) = Default::default();
         Self(Arc::new(State {
-            backend,
+            context: Context::new(backend, service),
             info,
-            service,
-            timelines: Timelines::default(),
-            fault_slots: Slots::default(),
-            loans: Loans::default(),
-            graph_turn: Mutex::default(),
+            check_pool,
+            graph_turn,
         }))
     }
 
     /// Its name, memory and compute capability.
     pub fn info(&self) -> &DeviceInfo {
         &self.0.info
-    }
-
-    /// A new stream of work on this device.
-    ///
-    /// # Errors
-    /// [`OutOfMemory`](crate::Error::OutOfMemory); [`Driver`](crate::Error::Driver) if the driver
-    /// fails.
-    pub fn stream(&self) -> Result<Stream> {
-        Ok(Stream::new(self.clone(), self.with_room(|| self.backend().create_stream())?, None))
-    }
-
-    /// Gives work to another library's `CUstream`, in order with that library's own. Null is the
-    /// legacy default stream. The emulator ignores the handle.
-    ///
-    /// The stream is never destroyed. Tensors and events may need it after the returned value is
-    /// dropped, so `owner` is kept until the last of them is gone. Pass the other library's handle,
-    /// or `()` for a stream that outlives them all.
-    ///
-    /// # Safety
-    /// The stream is live until `owner` is dropped, and is not put into capture meanwhile.
-    ///
-    /// # Errors
-    /// [`Argument`](crate::Error::Argument) if it is not of this device's primary context, or is
-    /// `CU_STREAM_PER_THREAD`; [`Driver`](crate::Error::Driver) if the driver fails.
-    pub unsafe fn adopt_stream(
-        &self,
-        stream: *mut c_void,
-        owner: impl Send + Sync + 'static,
-    ) -> Result<Stream> {
-        // SAFETY: the caller's promise.
-        let raw = unsafe { self.backend().adopt_stream(RawStream(stream.expose_provenance()))? };
-        Ok(Stream::new(self.clone(), raw, Some(Box::new(owner))))
     }
 
     /// The device memory that its tensors, tables and scratch take up. A dropped tensor counts until
@@ -175,31 +134,40 @@ impl Device {
         Err(Error::WrongDevice { operation, argument, found, expected })
     }
 
-    pub(crate) fn backend(&self) -> &dyn Backend {
-        &*self.0.backend
+    /// Whether to zero memory that no result depends on, but whose reads
+    /// `compute-sanitizer --tool initcheck` would report.
+    pub(super) fn is_under_initcheck(&self) -> bool {
+        static ASKED: LazyLock<bool> =
+            LazyLock::new(|| env::var_os("SELVEDGE_INITCHECK").is_some_and(|value| value == "1"));
+        *ASKED && self.info().ordinal().is_some()
     }
 
-    pub(super) fn timelines(&self) -> &Timelines {
-        &self.0.timelines
+    /// See [`Context::with_room`].
+    pub(super) fn with_room<T>(&self, attempt: impl FnMut() -> Result<T>) -> Result<T> {
+        self.0.context.with_room(attempt)
     }
 
-    pub(super) fn loans(&self) -> &Loans {
-        &self.0.loans
+    pub(super) fn context(&self) -> &Context {
+        &self.0.context
     }
 
-    pub(super) fn fault_slots(&self) -> &Slots {
-        &self.0.fault_slots
+    pub(super) fn backend(&self) -> &dyn Backend {
+        &*self.0.context.backend
     }
 
     pub(super) fn service_stream(&self) -> RawStream {
-        self.0.service
+        self.0.context.service
+    }
+
+    pub(super) fn check_pool(&self) -> &CheckPool {
+        &self.0.check_pool
     }
 }
 
 impl Emulator {
     /// A new device. Tensors of one emulator cannot be used on another.
     pub fn device(&self) -> Device {
-        Device::new(Box::new(Emulated::new(self.clone())), self.info.clone(), RawStream(0))
+        Device::new(Arc::new(Emulated::new(self.clone())), self.info.clone(), RawStream(0))
     }
 }
 
@@ -219,10 +187,7 @@ impl fmt::Debug for Device {
 
 impl Drop for State {
     fn drop(&mut self) {
-        // SAFETY: a slot in use keeps the device open.
-        unsafe { self.fault_slots.free(&*self.backend, self.service) };
-        let _ = self.backend.synchronize(self.service);
-        // SAFETY: the stream is ours, and nothing can reach it once the state is gone.
-        unsafe { self.backend.destroy_stream(self.service) };
+        // SAFETY: a check in use keeps the device open.
+        unsafe { self.check_pool.free(&self.context) };
     }
 }

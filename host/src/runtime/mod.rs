@@ -1,40 +1,28 @@
-//! Devices, streams and memory, over two back ends: CUDA and the emulator.
+//! Devices, streams and memory, over any back end. Each part builds only on those before it:
+//!
+//! 1. `ordering` makes streams wait for each other, as the memory that they use requires.
+//! 2. `fault` follows a bad index from the kernel that met it to the call that reports it.
+//! 3. `device` and `allocation` hold the state of both, for a GPU and for a piece of its memory.
+//! 4. `recording` keeps work for a plan or a graph, in place of running it.
+//! 5. `stream` is the public face of them all. Its `submit` is the one way to a back end.
 
 mod allocation;
 mod device;
-mod event;
 mod fault;
-mod gemm;
-mod graph;
-mod move_reports;
-mod pinned;
-mod plan;
-mod reclaim;
+mod index_check;
+mod loans;
+mod ordering;
 mod recording;
 mod stream;
 mod table;
-#[cfg(test)]
-mod tests;
-mod timeline;
 mod view_index;
 
-pub(crate) use allocation::{Access, Allocation, Usage};
-pub use device::Device;
-pub use event::Event;
-pub(crate) use fault::IndexCheck;
-pub use graph::Graph;
-pub use pinned::{PinnedBuffer, Transfer};
-pub use plan::{KernelLaunch, Plan};
-pub(crate) use selvedge_kernel::{Geometry, Kernel};
-pub use stream::Stream;
-pub(crate) use table::TableCache;
-
 pub(crate) use crate::backend::{GemmCall, MAX_SIZE, Matrices, Multiprocessor, Order, Scaling};
-use crate::{
-    backend::{self, DeviceInfo, Emulator, Work},
-    sync::lock,
-};
-
-/// Those that the runtime launches by itself.
-pub(crate) static OWN_KERNELS: &[&selvedge_kernel::Entry] =
-    &[&move_reports::replay_move_reports.entry];
+pub(crate) use allocation::{Access, Allocation};
+pub use device::Device;
+pub(crate) use index_check::IndexCheck;
+pub(crate) use ordering::Usage;
+pub(crate) use recording::OWN_KERNELS;
+pub(crate) use selvedge_kernel::{Geometry, Kernel};
+pub use stream::{Event, Graph, KernelLaunch, PinnedBuffer, Plan, Stream, Transfer};
+pub(crate) use table::TableCache;

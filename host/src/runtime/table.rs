@@ -1,7 +1,7 @@
 //! Constant data that an operation uploads once for each device, such as its taps.
 
-use super::{Allocation, Device, lock};
-use crate::Result;
+use super::{allocation::Allocation, device::Device};
+use crate::{Result, sync::lock};
 use std::{
     fmt,
     sync::{Arc, Mutex},

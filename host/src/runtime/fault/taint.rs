@@ -1,68 +1,59 @@
 //! Whether a piece of work's results rest on a bad index.
 
-use crate::{
-    Error,
-    runtime::{Access, Allocation, Usage, lock, timeline::Timeline},
-};
+use crate::{Error, runtime::ordering::Timeline, sync::lock};
 use std::{
     mem,
     sync::{Arc, Mutex, OnceLock},
 };
 
-/// A doubt about some results. Taints form a graph, in which each piece of work adds one node at
-/// most. A node lets go of its causes as it settles, so the graph spans only unfinished work.
+/// Says that some results may be wrong. Taints form a graph, in which each piece of work adds one
+/// node at most. A node lets go of its sources as it resolves, so the graph spans only unfinished
+/// work.
 #[derive(Clone)]
 pub(in crate::runtime) struct Taint(Arc<Node>);
 
 struct Node {
-    verdict: OnceLock<Option<Error>>,
-    causes: Mutex<Causes>,
+    fault: OnceLock<Option<Error>>,
+    sources: Mutex<TaintSources>,
+}
+
+/// A check, together with whatever keeps its memory from being used again.
+pub(in crate::runtime) trait FaultSource: Send + Sync {
+    /// What finished work has reported, if anything.
+    fn fault(&self) -> Option<Error>;
 }
 
 /// What could make a piece of work's results wrong.
 #[derive(Default)]
-pub(in crate::runtime) struct Causes {
-    inputs: Vec<Taint>,
-    /// The records of its own checks.
-    checks: Vec<Arc<Allocation>>,
+pub(in crate::runtime) struct TaintSources {
+    /// The taints of what it reads.
+    pub inputs: Vec<Taint>,
+    /// Its own checks.
+    pub checks: Vec<Arc<dyn FaultSource>>,
     /// The work itself, as its stream and its number there.
     work: Option<(Arc<Timeline>, u64)>,
 }
 
-impl Causes {
-    /// Call it before the stream waits for the accesses, so that the wait covers every cause.
-    pub fn of(accesses: &[Access<'_>]) -> Self {
-        let mut causes = Self::default();
-        for access in accesses {
-            if access.allocation.check().is_some() {
-                causes.checks.push(access.allocation.clone());
-            } else if access.usage != Usage::Write {
-                access.allocation.marks.collect(access, &mut causes.inputs);
-            }
-        }
-        causes
-    }
-
-    pub(super) fn into_taint(mut self, timeline: &Arc<Timeline>, work: u64) -> Option<Taint> {
+impl TaintSources {
+    /// The taint of the results of the work with this number.
+    pub fn into_taint(mut self, timeline: &Arc<Timeline>, work: u64) -> Option<Taint> {
         self.inputs.dedup_by(|a, b| a.is(b));
         if self.checks.is_empty() && self.inputs.len() <= 1 {
             return self.inputs.pop();
         }
         self.work = Some((timeline.clone(), work));
-        Some(Taint(Arc::new(Node { verdict: OnceLock::new(), causes: Mutex::new(self) })))
+        Some(Taint(Arc::new(Node { fault: OnceLock::new(), sources: Mutex::new(self) })))
     }
 
-    /// The inputs must have settled. Their errors come first, as the root of any others.
-    fn verdict(&self) -> Option<Error> {
+    /// The inputs must have resolved. Their faults come first, as the root of any others.
+    fn fault(&self) -> Option<Error> {
         // Another stream may be the first to learn this. Unless the work's own is told, dropping a
-        // record would wait for all that it has been given since.
+        // check would wait for all that it has been given since.
         if let Some((timeline, work)) = &self.work {
             timeline.note_finished(*work);
         }
-        let inherited = self.inputs.iter().find_map(|input| input.0.verdict.get()?.clone());
-        inherited.or_else(|| {
-            self.checks.iter().find_map(|record| record.check()?.verdict(record.device()))
-        })
+        let inherited = self.inputs.iter().find_map(|input| input.0.fault.get()?.clone());
+        inherited.or_else(|| self.checks.iter().find_map(|check| check.fault()))
     }
 }
 
@@ -72,27 +63,27 @@ impl Taint {
     }
 
     pub(super) fn is_clean(&self) -> bool {
-        matches!(self.0.verdict.get(), Some(None))
+        matches!(self.0.fault.get(), Some(None))
     }
 
     fn is_open(&self) -> bool {
-        self.0.verdict.get().is_none()
+        self.0.fault.get().is_none()
     }
 
-    /// The error, if the results are wrong. Work that carries this taint must have finished, and
-    /// with it all of the causes.
-    pub fn settle(&self) -> Option<&Error> {
+    /// The fault, if the results are wrong. Work that carries this taint must have finished, and
+    /// with it all of the sources.
+    pub fn resolve(&self) -> Option<&Error> {
         // A chain may be thousands of nodes long, which is too deep for recursion.
         let mut open = vec![self.clone()];
         while let Some(taint) = open.pop() {
-            let mut causes = lock(&taint.0.causes);
-            if causes.inputs.iter().any(Self::is_open) {
+            let mut sources = lock(&taint.0.sources);
+            if sources.inputs.iter().any(Self::is_open) {
                 open.push(taint.clone());
-                open.extend(causes.inputs.iter().filter(|input| input.is_open()).cloned());
+                open.extend(sources.inputs.iter().filter(|input| input.is_open()).cloned());
             } else {
-                taint.0.verdict.get_or_init(|| mem::take(&mut *causes).verdict());
+                taint.0.fault.get_or_init(|| mem::take(&mut *sources).fault());
             }
         }
-        self.0.verdict.get()?.as_ref()
+        self.0.fault.get()?.as_ref()
     }
 }

@@ -1,11 +1,14 @@
 //! Points in a stream's work, for ordering and timing.
 
-use super::{
-    Stream,
+use super::queue::Stream;
+use crate::{
+    Result,
     backend::Timing,
-    timeline::{Milestone, Timeline},
+    runtime::{
+        device::Device,
+        ordering::{Timeline, TimelineEvent},
+    },
 };
-use crate::Result;
 use std::{fmt, sync::Arc, time::Duration};
 
 /// A point in a stream's work, made by [`Stream::record`].
@@ -22,12 +25,14 @@ use std::{fmt, sync::Arc, time::Duration};
 /// ```
 pub struct Event {
     timeline: Arc<Timeline>,
-    milestone: Arc<Milestone>,
+    event: Arc<TimelineEvent>,
+    device: Device,
 }
 
 impl Event {
-    pub(super) fn new(timeline: &Arc<Timeline>, timing: Timing) -> Result<Self> {
-        Ok(Self { timeline: timeline.clone(), milestone: timeline.milestone(timing)? })
+    pub(super) fn new(stream: &Stream, timing: Timing) -> Result<Self> {
+        let event = stream.timeline.record_event(timing)?;
+        Ok(Self { timeline: stream.timeline.clone(), event, device: stream.device().clone() })
     }
 
     pub(super) fn timeline(&self) -> &Timeline {
@@ -40,9 +45,7 @@ impl Event {
     /// # Errors
     /// [`Driver`](crate::Error::Driver) if the device failed.
     pub fn synchronize(&self) -> Result<()> {
-        self.timeline.device.backend().synchronize_event(self.milestone.raw)?;
-        self.timeline.note_finished(self.milestone.work);
-        Ok(())
+        self.timeline.synchronize_event(&self.event)
     }
 
     /// Whether the work before the event has finished. It does not wait.
@@ -50,11 +53,7 @@ impl Event {
     /// # Errors
     /// [`Driver`](crate::Error::Driver) if the device failed.
     pub fn is_finished(&self) -> Result<bool> {
-        let finished = self.timeline.device.backend().has_happened(self.milestone.raw)?;
-        if finished {
-            self.timeline.note_finished(self.milestone.work);
-        }
-        Ok(finished)
+        self.timeline.has_reached(&self.event)
     }
 
     /// The time on the device from `earlier` to this event, or zero if this one came first. It
@@ -64,11 +63,11 @@ impl Event {
     /// [`WrongDevice`](crate::Error::WrongDevice) if they are on different devices;
     /// [`Driver`](crate::Error::Driver) if the device failed.
     pub fn elapsed_since(&self, earlier: &Self) -> Result<Duration> {
-        let device = &self.timeline.device;
-        device.check_same("elapsed_since", "earlier", &earlier.timeline.device)?;
+        let device = &self.device;
+        device.check_same("elapsed_since", "earlier", &earlier.device)?;
         earlier.synchronize()?;
         self.synchronize()?;
-        device.backend().elapsed(earlier.milestone.raw, self.milestone.raw)
+        device.backend().elapsed(earlier.event.raw, self.event.raw)
     }
 }
 
@@ -79,7 +78,7 @@ impl Stream {
     /// [`Driver`](crate::Error::Driver) if the driver fails.
     pub fn record(&self) -> Result<Event> {
         self.check_running("record")?;
-        Event::new(&self.timeline, Timing::On)
+        Event::new(self, Timing::On)
     }
 
     /// Makes this stream's later work follow `event`. The host does not wait.
@@ -89,13 +88,13 @@ impl Stream {
     /// [`Driver`](crate::Error::Driver) if the driver fails.
     pub fn wait(&self, event: &Event) -> Result<()> {
         self.check_running("wait")?;
-        self.check_device("wait", "event", &event.timeline.device)?;
-        self.device().backend().wait_event(self.timeline.raw, event.milestone.raw)
+        self.check_device("wait", "event", &event.device)?;
+        self.device().backend().wait_event(self.timeline.raw, event.event.raw)
     }
 }
 
 impl fmt::Debug for Event {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "Event({})", self.timeline.device.info())
+        write!(f, "Event({})", self.device.info())
     }
 }

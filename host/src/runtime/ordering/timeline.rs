@@ -1,15 +1,14 @@
 //! Numbers a stream's work, so that another stream waits only when it has to.
 //!
 //! Nothing is recorded on the device while memory stays on one stream. When a second stream needs
-//! work that it has not yet waited for, it waits at the first stream's earliest milestone after that
+//! work that it has not yet waited for, it waits at the first stream's earliest event after that
 //! work. If there is none, one is made, which follows everything that the first has been given.
 
-use super::{
-    Device,
-    backend::{RawEvent, RawStream, Timing},
-    lock,
+use crate::{
+    Result,
+    backend::{Backend, RawEvent, RawStream, Timing},
+    sync::lock,
 };
-use crate::Result;
 use std::collections::VecDeque;
 use std::sync::{
     Arc, Mutex, Weak,
@@ -17,13 +16,13 @@ use std::sync::{
 };
 
 /// Enough for a pipeline that runs this many frames ahead to wait for no more than it needs.
-const MILESTONES_KEPT: usize = 32;
+const EVENTS_KEPT: usize = 32;
 
-pub(super) type Owner = Box<dyn Send + Sync>;
+pub(in crate::runtime) type Owner = Box<dyn Send + Sync>;
 
 /// The part of a stream that the memory used on it keeps alive.
-pub(super) struct Timeline {
-    pub device: Device,
+pub(in crate::runtime) struct Timeline {
+    backend: Arc<dyn Backend>,
     pub raw: RawStream,
     /// What keeps an adopted stream alive. Without one, the stream is ours to destroy.
     owner: Option<Owner>,
@@ -36,30 +35,32 @@ pub(super) struct Timeline {
     /// How far this stream has waited for each other one.
     awaited: Mutex<Vec<(Weak<Timeline>, u64)>>,
     /// The latest few, oldest first.
-    milestones: Mutex<VecDeque<Arc<Milestone>>>,
+    events: Mutex<VecDeque<Arc<TimelineEvent>>>,
 }
 
 /// An event that follows a timeline's work up to some number.
-pub(super) struct Milestone {
-    device: Device,
+pub(in crate::runtime) struct TimelineEvent {
+    backend: Arc<dyn Backend>,
     pub raw: RawEvent,
-    pub work: u64,
+    work: u64,
 }
 
 impl Timeline {
-    pub fn new(device: Device, raw: RawStream, owner: Option<Owner>) -> Arc<Self> {
-        let timeline = Arc::new(Self {
-            device,
+    pub(super) fn new(
+        backend: Arc<dyn Backend>,
+        raw: RawStream,
+        owner: Option<Owner>,
+    ) -> Arc<Self> {
+        Arc::new(Self {
+            backend,
             raw,
             owner,
             submitted: 0.into(),
             finished: 0.into(),
             last_free: 0.into(),
             awaited: Mutex::default(),
-            milestones: Mutex::default(),
-        });
-        timeline.device.timelines().add(&timeline);
-        timeline
+            events: Mutex::default(),
+        })
     }
 
     /// Numbers work that has just been put in the stream.
@@ -82,7 +83,7 @@ impl Timeline {
 
     pub fn synchronize(&self) -> Result<()> {
         let latest = self.latest();
-        self.device.backend().synchronize(self.raw)?;
+        self.backend.synchronize(self.raw)?;
         self.note_finished(latest);
         Ok(())
     }
@@ -100,22 +101,38 @@ impl Timeline {
     /// Learns, without waiting, whether everything has finished.
     pub fn poll(&self) {
         let latest = self.latest();
-        if self.device.backend().is_idle(self.raw) {
+        if self.backend.is_idle(self.raw) {
             self.note_finished(latest);
         }
     }
 
-    /// A new milestone after all work so far.
-    pub fn milestone(&self, timing: Timing) -> Result<Arc<Milestone>> {
+    /// A new event after all work so far.
+    pub fn record_event(&self, timing: Timing) -> Result<Arc<TimelineEvent>> {
         let work = self.latest();
-        let raw = self.device.backend().record_event(self.raw, timing)?;
-        let milestone = Arc::new(Milestone { device: self.device.clone(), raw, work });
-        let mut milestones = lock(&self.milestones);
-        if milestones.len() == MILESTONES_KEPT {
-            milestones.pop_front();
+        let raw = self.backend.record_event(self.raw, timing)?;
+        let event = Arc::new(TimelineEvent { backend: self.backend.clone(), raw, work });
+        let mut events = lock(&self.events);
+        if events.len() == EVENTS_KEPT {
+            events.pop_front();
         }
-        milestones.push_back(milestone.clone());
-        Ok(milestone)
+        events.push_back(event.clone());
+        Ok(event)
+    }
+
+    /// Waits for one of its events.
+    pub fn synchronize_event(&self, event: &TimelineEvent) -> Result<()> {
+        self.backend.synchronize_event(event.raw)?;
+        self.note_finished(event.work);
+        Ok(())
+    }
+
+    /// Whether one of its events has happened. It does not wait.
+    pub fn has_reached(&self, event: &TimelineEvent) -> Result<bool> {
+        let has_happened = self.backend.has_happened(event.raw)?;
+        if has_happened {
+            self.note_finished(event.work);
+        }
+        Ok(has_happened)
     }
 
     /// Makes this stream's later work follow the work numbered `work` on `source`.
@@ -128,11 +145,11 @@ impl Timeline {
         if awaited.iter().any(|(known, up_to)| is_source(known) && *up_to >= work) {
             return Ok(());
         }
-        let known = lock(&source.milestones).iter().find(|known| known.work >= work).cloned();
-        let milestone = known.map_or_else(|| source.milestone(Timing::Off), Ok)?;
-        self.device.backend().wait_event(self.raw, milestone.raw)?;
+        let known = lock(&source.events).iter().find(|known| known.work >= work).cloned();
+        let event = known.map_or_else(|| source.record_event(Timing::Off), Ok)?;
+        self.backend.wait_event(self.raw, event.raw)?;
         awaited.retain(|(known, _)| known.strong_count() > 0 && !is_source(known));
-        awaited.push((Arc::downgrade(source), milestone.work));
+        awaited.push((Arc::downgrade(source), event.work));
         Ok(())
     }
 }
@@ -141,14 +158,14 @@ impl Drop for Timeline {
     fn drop(&mut self) {
         if self.owner.is_none() {
             // SAFETY: the stream is ours, and nothing can reach it once its timeline is gone.
-            unsafe { self.device.backend().destroy_stream(self.raw) };
+            unsafe { self.backend.destroy_stream(self.raw) };
         }
     }
 }
 
-impl Drop for Milestone {
+impl Drop for TimelineEvent {
     fn drop(&mut self) {
         // SAFETY: the event is ours, and nothing can reach it after this. Waits outlive it.
-        unsafe { self.device.backend().destroy_event(self.raw) };
+        unsafe { self.backend.destroy_event(self.raw) };
     }
 }

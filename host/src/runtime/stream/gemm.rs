@@ -1,17 +1,16 @@
 //! Matrix products by cuBLAS.
 
-use super::{Access, Allocation, GemmCall, Stream, Usage, Work, lock};
-use crate::Result;
-use std::sync::{Arc, Mutex, OnceLock};
-
-/// A stream's scratch memory for cuBLAS, made on first use. It is an allocation like any other, so
-/// a graph keeps it alive, and a replay on another stream is ordered against this one's products.
-#[derive(Default)]
-pub(crate) struct Workspace {
-    memory: OnceLock<Arc<Allocation>>,
-    /// A product may be several launches, which another thread's on this stream must not separate.
-    turn: Mutex<()>,
-}
+use super::queue::Stream;
+use crate::{
+    Result,
+    backend::{GemmCall, Work},
+    runtime::{
+        allocation::{Access, Allocation},
+        ordering::Usage,
+    },
+    sync::lock,
+};
+use std::sync::Arc;
 
 impl Stream {
     /// Loads cuBLAS and allocates its workspace, so that neither can fail after a write.

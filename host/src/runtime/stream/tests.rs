@@ -1,10 +1,10 @@
 //! The order between streams, read from the calls that reach the back end.
 
-use super::{
-    Device, Stream,
+use super::queue::Stream;
+use crate::{
+    Device, Emulator, Tensor,
     backend::trace::{CALLS, Call},
 };
-use crate::Tensor;
 
 fn streams<const N: usize>() -> [Stream; N] {
     let device = Device::emulated();
@@ -117,7 +117,7 @@ fn a_download_of_checked_work_does_not_wait_for_its_stream() {
 
 #[test]
 fn any_number_of_index_checks_start_without_a_wait_by_the_host() {
-    let stream = crate::Emulator::new().queue_work(true).device().stream().unwrap();
+    let stream = Emulator::new().queue_work(true).device().stream().unwrap();
     let (mut data, indices, updates) =
         (fresh(&stream), stream.zeros::<i32>([4]).unwrap(), fresh(&stream));
     let scatter =
@@ -126,21 +126,21 @@ fn any_number_of_index_checks_start_without_a_wait_by_the_host() {
     assert!(!calls.iter().any(|call| matches!(call, Call::Synchronize(_))), "{calls:?}");
 }
 
-/// Marks that stayed would make every later read slow.
+/// Taints that stayed would make every later read slow.
 #[test]
-fn one_read_clears_the_marks_that_settled_as_clean() {
+fn one_read_clears_the_taints_that_resolved_as_clean() {
     for rows in [20, 27, 45] {
-        let stream = super::Emulator::new().queue_work(true).device().stream().unwrap();
+        let stream = Emulator::new().queue_work(true).device().stream().unwrap();
         let mut data = stream.zeros::<u8>([rows, 2]).unwrap();
         let (index, update) = (stream.zeros::<i32>([1]).unwrap(), stream.zeros([1]).unwrap());
         for row in 0..rows {
             let row = data.span().select(0, row).unwrap();
             crate::Scatter::along(0).run_in_place(&stream, row, &index, &update).unwrap();
         }
-        let is_marked = || !data.view().raw.allocation.marks.is_empty();
-        assert!(is_marked());
+        let is_tainted = || !data.view().raw.allocation.taints.is_empty();
+        assert!(is_tainted());
         stream.synchronize().unwrap();
         read(&stream, &data);
-        assert!(!is_marked());
+        assert!(!is_tainted());
     }
 }

@@ -1,8 +1,13 @@
 //! Which kernels some work would launch.
 
-use super::{Device, Geometry, Stream, backend::OwnedLaunch, lock, recording::Mode};
-use crate::Result;
-use std::{fmt, mem};
+use super::queue::Stream;
+use crate::{
+    Result,
+    backend::OwnedLaunch,
+    runtime::{device::Device, recording::Mode},
+};
+use selvedge_kernel::Geometry;
+use std::fmt;
 
 /// The kernels that some work would launch, from [`Device::plan`].
 ///
@@ -41,14 +46,8 @@ impl Device {
         let mut stream = self.stream()?;
         stream.mode = Mode::Plan(Default::default());
         work(&stream)?;
-        let launches = match &stream.mode {
-            Mode::Plan(launches) => mem::take(&mut *lock(launches)),
-            _ => Vec::new(),
-        };
-        Ok(Plan {
-            device: self.clone(),
-            launches: launches.into_iter().map(KernelLaunch).collect(),
-        })
+        let launches = stream.mode.take_launches().into_iter().map(KernelLaunch).collect();
+        Ok(Plan { device: self.clone(), launches })
     }
 
     /// Does now what the kernel's first launch would otherwise have to.

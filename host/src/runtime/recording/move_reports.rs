@@ -2,7 +2,7 @@
 //! alone for the GPU.
 //!
 //! A graph's kernels report into the same records on every replay. Moving the reports to fresh
-//! records gives each replay a verdict of its own, however many are in flight.
+//! records gives each replay faults of its own, however many are in flight.
 
 use selvedge_kernel::{
     fault::{FaultSink, RECORD_WORDS},

@@ -1,11 +1,15 @@
 //! Page-locked host memory, and transfers that own it while the device uses it.
 
-use super::{
-    Access, Device, Event, Stream,
-    backend::{Backend, RawStream, Timing},
-    fault::{Taint, Watch},
+use super::{event::Event, queue::Stream, submit::Task};
+use crate::{
+    Element, Error, Result,
+    backend::Timing,
+    runtime::{
+        allocation::Access,
+        device::Device,
+        fault::{PendingTaints, Taint},
+    },
 };
-use crate::{Element, Error, Result};
 use std::{
     fmt, mem,
     ops::{Deref, DerefMut},
@@ -34,8 +38,8 @@ unsafe impl<T: Element> Sync for PinnedBuffer<T> {}
 #[must_use = "dropping a transfer waits for it, and frees its buffer"]
 pub struct Transfer<T: Element> {
     flight: Flight<T>,
-    /// For a download: the taint of its data, and its stream's errors.
-    doubts: Option<(Option<Taint>, Arc<Watch>)>,
+    /// For a download: the taint of its data, and those of its stream.
+    taints: Option<(Option<Taint>, Arc<PendingTaints>)>,
 }
 
 /// A buffer that the device may be using until `done`.
@@ -72,11 +76,12 @@ impl Stream {
         buffer: PinnedBuffer<T>,
         to: Access<'_>,
     ) -> Result<Transfer<T>> {
-        // SAFETY: the caller's promise, and the flight keeps the buffer.
-        let (flight, _) = self.fly(buffer, to, |backend, raw, host, bytes| unsafe {
-            backend.upload(raw, to.address, host, bytes)
-        })?;
-        Ok(Transfer { flight, doubts: None })
+        let (from, bytes) = buffer.host_range();
+        // SAFETY: the caller's promise, and the task copies from the buffer.
+        let (flight, _) = unsafe {
+            self.start_transfer(buffer, to, Task::Upload { to: to.address, from, bytes })?
+        };
+        Ok(Transfer { flight, taints: None })
     }
 
     /// Starts copying from the device to a buffer.
@@ -88,25 +93,25 @@ impl Stream {
         from: Access<'_>,
         buffer: PinnedBuffer<T>,
     ) -> Result<Transfer<T>> {
-        // SAFETY: the caller's promise, and the flight keeps the buffer.
-        let (flight, taint) = self.fly(buffer, from, |backend, raw, host, bytes| unsafe {
-            backend.download(raw, host, from.address, bytes)
-        })?;
-        Ok(Transfer { flight, doubts: Some((taint, self.watch.clone())) })
+        let (to, bytes) = buffer.host_range();
+        // SAFETY: the caller's promise, and the task copies to the buffer.
+        let (flight, taint) = unsafe {
+            self.start_transfer(buffer, from, Task::Download { to, from: from.address, bytes })?
+        };
+        Ok(Transfer { flight, taints: Some((taint, self.taints.clone())) })
     }
 
-    fn fly<T: Element>(
+    /// # Safety
+    /// `copy` is between all of the buffer and the view, which is borrowed exclusively if written.
+    unsafe fn start_transfer<T: Element>(
         &self,
         buffer: PinnedBuffer<T>,
         view: Access<'_>,
-        copy: impl FnOnce(&dyn Backend, RawStream, *mut u8, usize) -> Result<()>,
+        copy: Task<'_>,
     ) -> Result<(Flight<T>, Option<Taint>)> {
-        let (host, bytes) = (buffer.elements.as_ptr().cast(), size_of_val(&*buffer));
-        let started = self.submit(&[view], |backend, raw| match bytes {
-            0 => Ok(()),
-            _ => copy(backend, raw, host, bytes),
-        });
-        match Event::new(&self.timeline, Timing::Off) {
+        // SAFETY: the caller's promise, and the flight keeps the buffer.
+        let started = unsafe { self.submit(&[view], copy) };
+        match Event::new(self, Timing::Off) {
             Ok(done) => {
                 let flight = Flight { buffer: Some(buffer), done };
                 Ok((flight, started?))
@@ -117,6 +122,13 @@ impl Stream {
                 Err(error)
             }
         }
+    }
+}
+
+impl<T: Element> PinnedBuffer<T> {
+    /// Its first byte, and how many it has.
+    fn host_range(&self) -> (*mut u8, usize) {
+        (self.elements.as_ptr().cast(), self.len * size_of::<T>())
     }
 }
 
@@ -136,8 +148,8 @@ impl<T: Element> Transfer<T> {
     /// [`Driver`](Error::Driver) if the device failed. The buffer is then freed.
     pub fn wait(mut self) -> Result<PinnedBuffer<T>> {
         self.flight.done.synchronize()?;
-        if let Some((taint, watch)) = &self.doubts {
-            watch.report(self.flight.done.timeline(), taint.as_ref())?;
+        if let Some((taint, pending)) = &self.taints {
+            pending.report(self.flight.done.timeline(), taint.as_ref())?;
         }
         Ok(self.flight.buffer.take().expect("only this takes the buffer"))
     }

@@ -1,0 +1,74 @@
+//! Which streams have used a piece of memory.
+
+use super::timeline::Timeline;
+use crate::{Result, sync::lock};
+use std::sync::{Arc, Mutex};
+
+/// With more streams than this on record, it pays to ask the device which have finished.
+const POLL_THRESHOLD: usize = 8;
+
+#[derive(Default)]
+pub(in crate::runtime) struct Users(Mutex<Vec<User>>);
+
+/// One stream's latest work on an allocation, by its timeline's numbers. Zero stands for none.
+struct User {
+    timeline: Arc<Timeline>,
+    last_use: u64,
+    last_write: u64,
+}
+
+/// What a piece of work does to a view.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Usage {
+    Read,
+    /// It replaces every element, whatever was there.
+    Write,
+    /// It changes some elements, or depends on what they held.
+    Update,
+}
+
+impl Users {
+    /// Makes `timeline` wait for the work that `usage` conflicts with.
+    pub fn order(&self, timeline: &Timeline, usage: Usage) -> Result<()> {
+        lock(&self.0).iter().try_for_each(|user| {
+            let conflict = if usage == Usage::Read { user.last_write } else { user.last_use };
+            timeline.wait_for(&user.timeline, conflict)
+        })
+    }
+
+    /// Notes work that is now in `timeline`. It never replaces another stream's entry: two threads
+    /// may be writing disjoint spans, with no order between them.
+    pub fn add(&self, timeline: &Arc<Timeline>, work: u64, usage: Usage) {
+        let last_write = if usage == Usage::Read { 0 } else { work };
+        let mut users = lock(&self.0);
+        if let Some(user) = users.iter_mut().find(|user| Arc::ptr_eq(&user.timeline, timeline)) {
+            user.last_use = user.last_use.max(work);
+            user.last_write = user.last_write.max(last_write);
+            return;
+        }
+        if users.len() >= POLL_THRESHOLD {
+            users.iter().for_each(|user| user.timeline.poll());
+        }
+        users.retain(User::is_busy);
+        users.push(User { timeline: timeline.clone(), last_use: work, last_write });
+    }
+
+    /// Waits on the host for all of the work.
+    pub fn synchronize(&self) -> Result<()> {
+        let users = lock(&self.0);
+        users.iter().filter(|user| user.is_busy()).try_for_each(|user| user.timeline.synchronize())
+    }
+
+    /// A stream that follows all of the work, or `None` if it has all finished.
+    pub fn join(&self) -> Result<Option<Arc<Timeline>>> {
+        let last =
+            lock(&self.0).iter().rfind(|user| user.is_busy()).map(|user| user.timeline.clone());
+        last.map(|last| self.order(&last, Usage::Write).map(|()| last)).transpose()
+    }
+}
+
+impl User {
+    fn is_busy(&self) -> bool {
+        !self.timeline.has_finished(self.last_use)
+    }
+}

@@ -1,0 +1,12 @@
+//! Work that is noted and not run: the ground of plans and graphs.
+
+mod captured;
+mod mode;
+mod move_reports;
+mod replay;
+mod step;
+
+pub(super) use captured::Captured;
+pub(super) use mode::Mode;
+pub(crate) use replay::OWN_KERNELS;
+pub(super) use replay::Replay;
