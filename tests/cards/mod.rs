@@ -6,6 +6,7 @@
 use fastrand::Rng;
 use selvedge::{
     Border, Convolution, Element, Emulator, FillBorder, Filter, FilterOutput, Float, Gather, Gemm,
+    Generation,
     ImageLayout::Interleaved,
     Pad, Reduce, Result, Scatter, ScatterNd, Stream, Tensor, f16,
     internals::{GemmVariant, forcing},
@@ -195,4 +196,28 @@ fn products() {
         check_products::<f32>(stream, rng);
         check_products::<f64>(stream, rng);
     });
+}
+
+#[test]
+fn the_emulator_poses_as_each_generation() {
+    for (generation, capability, shared_kibibytes) in [
+        (Generation::Ampere80, (8, 0), 163),
+        (Generation::Ampere86, (8, 6), 99),
+        (Generation::Ada, (8, 9), 99),
+        (Generation::Hopper, (9, 0), 227),
+        (Generation::Blackwell120, (12, 0), 99),
+    ] {
+        let device = Emulator::new().memory_bytes(1 << 20).generation(generation).device();
+        let info = device.info();
+        assert_eq!(info.compute_capability(), capability);
+        assert_eq!(info.max_shared_bytes(), shared_kibibytes << 10);
+        assert_eq!(
+            (info.multiprocessors(), info.memory_bytes(), info.ordinal()),
+            (4, 1 << 20, None)
+        );
+        assert_eq!(
+            info == Emulator::new().memory_bytes(1 << 20).device().info(),
+            capability == (9, 0)
+        );
+    }
 }

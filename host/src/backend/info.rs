@@ -63,6 +63,16 @@ impl DeviceInfo {
     pub fn compute_capability(&self) -> (u32, u32) {
         self.compute_capability
     }
+
+    /// How many multiprocessors (SMs) it has.
+    pub fn multiprocessors(&self) -> u32 {
+        self.multiprocessors
+    }
+
+    /// The most shared memory that a launch may give each block, in bytes.
+    pub fn max_shared_bytes(&self) -> u32 {
+        self.shared_bytes
+    }
 }
 
 impl fmt::Display for DeviceInfo {

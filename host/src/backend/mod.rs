@@ -19,9 +19,9 @@ pub use cuda::compile_ptx;
 #[cfg(feature = "cuda")]
 pub(crate) use cuda::{Cuda, list_gpus};
 pub(crate) use emulator::Emulated;
-pub use emulator::Emulator;
 #[cfg(test)]
 pub(crate) use emulator::trace;
+pub use emulator::{Emulator, Generation};
 pub(crate) use gemm::{GemmCall, MAX_SIZE, Matrices, Order, Scaling};
 pub use info::DeviceInfo;
 pub(crate) use info::Multiprocessor;

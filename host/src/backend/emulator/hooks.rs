@@ -1,45 +1,33 @@
 //! Settings that only this repository's tests need.
 
-use super::settings::Emulator;
-use crate::backend::Multiprocessor;
+use super::{generation::Generation, settings::Emulator};
 
-/// A compute capability and its limits, then the multiprocessors and MiB of L2 cache of a small and
-/// a large card, or of a card's smallest partition.
-type Generation = ((u32, u32), Multiprocessor, [[u32; 2]; 2]);
-
-const GENERATIONS: [Generation; 5] = [
-    ((8, 0), Multiprocessor::new(164, 2048, 32), [[14, 5], [108, 40]]),
-    ((8, 6), Multiprocessor::new(100, 1536, 16), [[10, 1], [84, 6]]),
-    ((8, 9), Multiprocessor::new(100, 1536, 24), [[20, 12], [142, 96]]),
-    ((9, 0), Multiprocessor::HOPPER, [[16, 6], [132, 50]]),
-    ((12, 0), Multiprocessor::new(100, 1536, 24), [[20, 24], [188, 128]]),
+/// The multiprocessors and MiB of L2 cache of a small and a large card of each generation, or of a
+/// card's smallest partition.
+const CARDS: [(Generation, [[u32; 2]; 2]); 5] = [
+    (Generation::Ampere80, [[14, 5], [108, 40]]),
+    (Generation::Ampere86, [[10, 1], [84, 6]]),
+    (Generation::Ada, [[20, 12], [142, 96]]),
+    (Generation::Hopper, [[16, 6], [132, 50]]),
+    (Generation::Blackwell120, [[20, 24], [188, 128]]),
 ];
 
 impl Emulator {
     /// Poses as a small and a large card of each generation.
     pub fn every_card() -> impl Iterator<Item = Self> {
-        GENERATIONS.into_iter().flat_map(|(capability, multiprocessor, sizes)| {
-            sizes.map(|size| Self::new().card(capability, multiprocessor, size))
+        CARDS.into_iter().flat_map(|(generation, sizes)| {
+            sizes.map(|size| Self::new().generation(generation).size(size))
         })
     }
 
     /// Poses as the least capable card supported, so that tests reach the plans made for it.
     pub fn smallest_card(self) -> Self {
-        let (capability, multiprocessor, [[_, l2_mebibytes], _]) = GENERATIONS[1];
         let multiprocessors = self.info.multiprocessors;
-        self.card(capability, multiprocessor, [multiprocessors, l2_mebibytes])
+        self.generation(Generation::Ampere86).size([multiprocessors, 1])
     }
 
-    fn card(
-        mut self,
-        capability: (u32, u32),
-        multiprocessor: Multiprocessor,
-        [multiprocessors, l2_mebibytes]: [u32; 2],
-    ) -> Self {
-        self.info.compute_capability = capability;
+    fn size(mut self, [multiprocessors, l2_mebibytes]: [u32; 2]) -> Self {
         self.info.multiprocessors = multiprocessors;
-        self.info.multiprocessor = multiprocessor;
-        self.info.shared_bytes = multiprocessor.shared_bytes - multiprocessor.reserved_bytes;
         self.info.l2_bytes = u64::from(l2_mebibytes) << 20;
         self
     }

@@ -2,6 +2,7 @@
 
 mod backend;
 mod gemm;
+mod generation;
 #[cfg(feature = "internals")]
 mod hooks;
 mod machine;
@@ -10,4 +11,5 @@ mod settings;
 pub(crate) mod trace;
 
 pub(crate) use backend::Emulated;
+pub use generation::Generation;
 pub use settings::Emulator;

@@ -1,6 +1,7 @@
 //! What a user chooses about an emulated device.
 
-use crate::backend::{DeviceInfo, Multiprocessor};
+use super::generation::Generation;
+use crate::backend::DeviceInfo;
 
 /// Settings for an emulated device, which runs the GPU's kernels on the CPU and checks them.
 ///
@@ -23,25 +24,16 @@ pub struct Emulator {
 }
 
 impl Emulator {
-    /// Seed 0, no race checks, work that runs at once, and 8 GiB of memory.
+    /// Seed 0, no race checks, work that runs at once, and a Hopper card with 8 GiB of memory.
     pub fn new() -> Self {
-        let info = DeviceInfo {
-            ordinal: None,
-            name: "emulator".into(),
-            memory_bytes: 8 << 30,
-            compute_capability: (9, 0),
-            multiprocessors: 4,
-            multiprocessor: Multiprocessor::HOPPER,
-            shared_bytes: 227 << 10,
-            l2_bytes: 50 << 20,
-        };
         Self {
             seed: 0,
             check_races: false,
             queues_work: false,
             runs_nothing: false,
             ignores_waits: false,
-            info,
+            // Few multiprocessors, so that small tests reach the plans for a busy card.
+            info: Generation::Hopper.describe(4, 8 << 30),
         }
     }
 
@@ -65,6 +57,23 @@ impl Emulator {
     /// [`lend`](crate::Stream::lend) waits for its stream, so that the host can use the pointer.
     pub fn queue_work(mut self, queue: bool) -> Self {
         self.queues_work = queue;
+        self
+    }
+
+    /// Poses as a card of this generation. Operations make the plans that they would make there,
+    /// and a launch that needs a newer card or more shared memory is refused.
+    ///
+    /// The device keeps its memory, and its four multiprocessors.
+    ///
+    /// ```
+    /// use selvedge::{Emulator, Generation};
+    ///
+    /// let device = Emulator::new().generation(Generation::Ada).device();
+    /// assert_eq!(device.info().compute_capability(), (8, 9));
+    /// assert_eq!(device.info().max_shared_bytes(), 99 << 10);
+    /// ```
+    pub fn generation(mut self, generation: Generation) -> Self {
+        self.info = generation.describe(self.info.multiprocessors, self.info.memory_bytes);
         self
     }
 
