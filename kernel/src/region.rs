@@ -1,29 +1,22 @@
-//! The bytes of a strided view, for checking accesses against.
+//! The bytes of a strided view.
 
 use std::ops::Range;
 
-/// The memory of one view that a launch is given.
+/// The memory of one view.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Region {
     span: Range<u64>,
     /// Byte strides and lengths, the widest stride first, down to the dense runs.
     axes: Vec<(u64, u64)>,
     run_bytes: u64,
-    writable: bool,
 }
 
 impl Region {
     /// The view whose first element is at `address`. Strides count elements.
-    pub fn new(
-        address: u64,
-        element_bytes: usize,
-        shape: &[usize],
-        strides: &[isize],
-        writable: bool,
-    ) -> Self {
+    pub fn new(address: u64, element_bytes: usize, shape: &[usize], strides: &[isize]) -> Self {
         let mut run_bytes = element_bytes as u64;
         if shape.contains(&0) {
-            return Self { span: 0..0, axes: Vec::new(), run_bytes, writable };
+            return Self { span: 0..0, axes: Vec::new(), run_bytes };
         }
         let mut span = address..address + run_bytes;
         let mut axes = Vec::new();
@@ -42,7 +35,7 @@ impl Region {
         while let Some((_, len)) = axes.pop_if(|&mut (step, _)| step == run_bytes) {
             run_bytes *= len;
         }
-        Self { span, axes, run_bytes, writable }
+        Self { span, axes, run_bytes }
     }
 
     /// From its lowest byte to just past its highest.
@@ -114,25 +107,9 @@ impl Region {
         first < bytes.end.min(self.span.end)
     }
 
-    /// Whether the bytes lie between the view's first and last aligned 16.
-    pub(crate) fn may_read(&self, address: u64, bytes: u64) -> bool {
-        address >= self.span.start & !15
-            && address.saturating_add(bytes) <= self.span.end.next_multiple_of(16)
-    }
-
-    /// Whether this is a view that nothing writes, and one of the bytes belongs to an element of it.
-    pub(crate) fn is_input_at(&self, address: u64, bytes: u64) -> bool {
-        let mut bytes = address.max(self.span.start)..(address + bytes).min(self.span.end);
-        !self.writable && bytes.any(|byte| self.room_in_run(byte) > 0)
-    }
-
-    /// Whether every one of the bytes belongs to an element of a writable view.
-    pub(crate) fn may_write(&self, address: u64, bytes: u64) -> bool {
-        self.writable && self.span.contains(&address) && self.room_in_run(address) >= bytes
-    }
-
-    /// A writable view does not overlap itself, so each stride in turn divides the offset.
-    fn room_in_run(&self, address: u64) -> u64 {
+    /// The bytes from an address in its span to the end of that dense run, or 0 in a gap. The view
+    /// must not overlap itself, so that each stride in turn divides the offset.
+    pub(crate) fn room_in_run(&self, address: u64) -> u64 {
         let mut offset = address - self.span.start;
         for &(step, len) in &self.axes {
             if offset / step >= len {

@@ -17,7 +17,7 @@ fn random_box(rng: &mut Rng) -> (Region, BTreeSet<usize>) {
     };
     let elements: BTreeSet<_> = (0..60).filter(inside).collect();
     let address = 256 + 2 * *elements.first().unwrap() as u64;
-    (Region::new(address, 2, &ranges.map(|range| range.len()), &[20, 5, 1], true), elements)
+    (Region::new(address, 2, &ranges.map(|range| range.len()), &[20, 5, 1]), elements)
 }
 
 #[test]

@@ -21,8 +21,9 @@ pub(crate) struct OwnedLaunch {
     params: Vec<MaybeUninit<u128>>,
 }
 
-/// Lists the views that a launch may touch. Only the emulator asks, so a GPU pays nothing for it.
-pub(crate) type Views<'a> = &'a dyn Fn() -> Vec<Region>;
+/// Lists the views that a launch may touch, and whether it may write each. Only the emulator asks,
+/// so a GPU pays nothing for it.
+pub(crate) type Views<'a> = &'a dyn Fn() -> Vec<(Region, bool)>;
 
 /// What a graph can hold: any work that stays on the device. `L` describes a launch.
 pub(crate) enum Work<L> {

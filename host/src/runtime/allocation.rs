@@ -58,8 +58,7 @@ pub(crate) struct Access<'a> {
 
 impl Access<'_> {
     pub(super) fn region(&self) -> Region {
-        let writable = self.usage != Usage::Read;
-        Region::new(self.address, self.element_bytes, self.shape, self.strides, writable)
+        Region::new(self.address, self.element_bytes, self.shape, self.strides)
     }
 
     /// Declares the view's contents good, whatever indices they came from.
@@ -68,11 +67,12 @@ impl Access<'_> {
     }
 }
 
-/// The memory that a launch with these accesses may touch, its checks' flags included.
-pub(super) fn views<'a>(accesses: impl Iterator<Item = Access<'a>> + Clone) -> Vec<Region> {
+/// The memory that a launch with these accesses may touch, its checks' flags included, and whether
+/// it may write each.
+pub(super) fn views<'a>(accesses: impl Iterator<Item = Access<'a>> + Clone) -> Vec<(Region, bool)> {
     let checks = accesses.clone().filter_map(|view| view.allocation.check());
-    let flags = checks.map(|check| Region::new(check.sink.flag.address(), 4, &[], &[], true));
-    accesses.map(|view| view.region()).chain(flags).collect()
+    let flags = checks.map(|check| (Region::new(check.sink.flag.address(), 4, &[], &[]), true));
+    accesses.map(|view| (view.region(), view.usage != Usage::Read)).chain(flags).collect()
 }
 
 impl Allocation {

@@ -104,7 +104,7 @@ mod tests {
     /// Some rows and columns of a matrix of bytes that is `pitch` wide.
     fn block(pitch: usize, rows: Range<usize>, columns: Range<usize>) -> Region {
         let address = 1001 + rows.start * pitch + columns.start;
-        Region::new(address as u64, 1, &[rows.len(), columns.len()], &[pitch as isize, 1], true)
+        Region::new(address as u64, 1, &[rows.len(), columns.len()], &[pitch as isize, 1])
     }
 
     fn index_of(regions: &[Region]) -> ViewIndex<usize> {

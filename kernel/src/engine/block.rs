@@ -1,11 +1,12 @@
 //! The state of the running block: its memory, and who waits at which barrier.
 
+use super::view::View;
 use super::{
     Launch, POISON, SHARED_BASE,
     copies::Copies,
     races::{Races, Visit},
 };
-use crate::{Geometry, Global, Region, Shared};
+use crate::{Geometry, Global, Shared};
 use std::{panic::Location, ptr};
 
 /// Each lane's operands of a warp-wide instruction.
@@ -100,7 +101,7 @@ pub(crate) struct Block<'a> {
     pub(super) random: fastrand::Rng,
     pub(super) failure: Option<String>,
     serial: u64,
-    regions: &'a [Region],
+    views: &'a [View],
     shared: Vec<u128>,
     copies: Vec<Copies>,
     races: Option<Races>,
@@ -119,7 +120,7 @@ impl<'a> Block<'a> {
             random: fastrand::Rng::with_seed(launch.seed),
             failure: None,
             serial: 0,
-            regions: launch.regions,
+            views: launch.views,
             shared: vec![0; launch.geometry.shared_bytes.div_ceil(16) as usize],
             copies: (0..threads).map(|_| Copies::default()).collect(),
             races: launch.check_races.then(Races::default),
@@ -157,7 +158,7 @@ impl<'a> Block<'a> {
         // A wide load of an input may take in bytes of a neighbouring output, and ignores them.
         let reads_input = || match (place, touch) {
             (Place::Global(address), Touch::Read) => {
-                self.regions.iter().any(|region| region.is_input_at(address, bytes as u64))
+                self.views.iter().any(|view| view.is_input_at(address, bytes as u64))
             }
             _ => false,
         };
@@ -187,12 +188,12 @@ impl<'a> Block<'a> {
                 Ok(self.shared.as_mut_ptr().cast::<u8>().wrapping_add(offset as usize))
             }
             Place::Global(address) => {
-                let mut regions = self.regions.iter();
+                let mut views = self.views.iter();
                 if matches!(touch, Touch::Write | Touch::AtomicWrite) {
-                    if !regions.any(|region| region.may_write(address, bytes)) {
+                    if !views.any(|view| view.may_write(address, bytes)) {
                         return Err("write outside the output view");
                     }
-                } else if !regions.any(|region| region.may_read(address, bytes)) {
+                } else if !views.any(|view| view.may_read(address, bytes)) {
                     return Err("out of bounds of every view");
                 }
                 Ok(ptr::with_exposed_provenance_mut(address as usize))

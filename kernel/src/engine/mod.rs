@@ -4,13 +4,15 @@ mod block;
 mod copies;
 mod races;
 mod schedule;
+mod view;
 
 pub use block::Place;
 pub(crate) use block::{Collective, Operands, Results, Touch};
 pub use schedule::run;
 pub(crate) use schedule::{block_barrier, collective, warp_barrier, with_block};
+pub use view::View;
 
-use crate::{Geometry, Region};
+use crate::Geometry;
 
 /// What fresh memory holds, so that a result which depends on it stands out.
 pub const POISON: u8 = 0xcd;
@@ -24,7 +26,7 @@ pub struct Launch<'a> {
     /// Its grid, block and shared memory.
     pub geometry: Geometry,
     /// The global memory that it may touch.
-    pub regions: &'a [Region],
+    pub views: &'a [View],
     /// Decides the order of blocks and threads.
     pub seed: u64,
     /// Whether to look for conflicting accesses with no barrier between them.

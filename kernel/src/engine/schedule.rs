@@ -25,7 +25,7 @@ thread_local! {
 /// What rule was broken, and by which thread.
 ///
 /// # Safety
-/// `params` points to the kernel's parameters. The launch's regions are live host memory, padded to
+/// `params` points to the kernel's parameters. The launch's views are live host memory, padded to
 /// 16 bytes, that nothing else accesses meanwhile.
 pub unsafe fn run(entry: &Entry, params: *const (), launch: &Launch<'_>) -> Result<(), String> {
     struct Uninstall;

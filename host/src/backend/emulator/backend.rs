@@ -10,7 +10,7 @@ use crate::{
     backend::{Backend, GemmCall, Launch, OwnedLaunch, RawEvent, RawStream, Timing, Views},
     sync::lock,
 };
-use selvedge_kernel::Global;
+use selvedge_kernel::{Global, engine::View};
 use std::{sync::Mutex, time::Duration};
 
 /// The lock is held during every access to device memory: kernels read a little beyond their
@@ -152,7 +152,8 @@ impl Backend for Emulated {
     }
 
     unsafe fn launch(&self, stream: RawStream, launch: &Launch, views: Views<'_>) -> Result<()> {
-        let views = views();
+        let views =
+            views().into_iter().map(|(region, is_writable)| View { region, is_writable }).collect();
         // SAFETY: the caller vouches for the parameters and the views.
         unsafe { lock(&self.0).submit(stream, Command::Launch(OwnedLaunch::new(launch), views)) }
     }

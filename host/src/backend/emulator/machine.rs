@@ -8,7 +8,7 @@ use crate::{
     Error, Result,
     backend::{GemmCall, OwnedLaunch, RawEvent, RawStream},
 };
-use selvedge_kernel::{Region, engine};
+use selvedge_kernel::engine::{self, View};
 use std::{alloc, collections::HashMap, ptr, sync::Arc, time::Instant};
 
 /// As a driver does, it lets the host run only this far ahead of a stream.
@@ -20,7 +20,7 @@ pub(super) enum Command {
     Copy { to: u64, from: u64, bytes: usize },
     Set { to: u64, byte: u8, bytes: usize },
     Gemm(GemmCall),
-    Launch(OwnedLaunch, Vec<Region>),
+    Launch(OwnedLaunch, Vec<View>),
     Free { address: u64, bytes: usize },
 }
 
@@ -190,7 +190,7 @@ impl Machine {
                 }
                 Command::Set { to, byte, bytes } => host(to).write_bytes(byte, bytes),
                 Command::Gemm(call) => call.emulate(),
-                Command::Launch(launch, regions) => return self.launch(&launch, &regions),
+                Command::Launch(launch, views) => return self.launch(&launch, &views),
                 // Work that should have come first may still read it.
                 Command::Free { address, bytes } if self.settings.ignores_waits => {
                     host(address).write_bytes(engine::POISON, bytes);
@@ -202,14 +202,14 @@ impl Machine {
     }
 
     /// # Safety
-    /// The regions lie in padded allocations that are live.
-    unsafe fn launch(&mut self, launch: &OwnedLaunch, regions: &[Region]) -> Result<()> {
+    /// The views lie in padded allocations that are live.
+    unsafe fn launch(&mut self, launch: &OwnedLaunch, views: &[View]) -> Result<()> {
         let launch = launch.borrow();
         #[cfg(feature = "internals")]
         crate::backend::launch_log::note(launch.entry.name);
         self.seed = self.seed.wrapping_add(0x9e37_79b9_7f4a_7c15);
         let (geometry, check_races) = (launch.geometry, self.settings.check_races);
-        let run = engine::Launch { geometry, regions, seed: self.seed, check_races };
+        let run = engine::Launch { geometry, views, seed: self.seed, check_races };
         // SAFETY: the caller's promise, and an `OwnedLaunch` holds its kernel's parameters.
         let outcome = unsafe { engine::run(launch.entry, launch.params, &run) };
         outcome.map_err(|reason| Error::Kernel { kernel: launch.entry.name, reason })
