@@ -58,7 +58,9 @@ pub use ops::{
 };
 pub use runtime::{Device, Event, Graph, KernelLaunch, PinnedBuffer, Plan, Stream, Transfer};
 pub use selvedge_kernel::{ElementType, Geometry, Global, Kernel};
-pub use tensor::*;
+pub use tensor::{
+    ForeignTensor, GraphOutputs, INFER, Layout, MAX_RANK, Tensor, TensorSpan, TensorView,
+};
 
 /// Hooks for this repository's tests and tools. They may change in any release.
 #[cfg(feature = "internals")]

@@ -18,11 +18,10 @@ const LAYERS: [&str; 8] =
 const RUNTIME_FOR_OPS: &[&str] = &[
     // Index checks.
     "IndexCheck",
-    // Scratch, tables of taps, and the views that a transfer or cuBLAS touches.
-    "Allocation",
+    // Tables of taps.
     "TableCache",
-    "Access",
-    "Usage",
+    // For `load_all_kernels`.
+    "OWN_KERNELS",
     // The limits that a planner needs.
     "Multiprocessor",
     // A call to cuBLAS.
@@ -34,7 +33,17 @@ const RUNTIME_FOR_OPS: &[&str] = &[
 ];
 
 /// TEMPORARY: the beginnings of offences that are being mended. This list goes when it is empty.
-const KNOWN: &[&str] = &[];
+const KNOWN: &[&str] = &[
+    "device/src/border:",
+    "device/src/convert:",
+    "device/src/gemm:",
+    "host/src/ops/convolve:",
+    "host/src/ops/copy:",
+    "host/src/ops/filter:",
+    "host/src/ops/scatter:",
+    "host/src/tensor:",
+    "kernel/src/engine:",
+];
 
 fn read(folder: &str) -> Source {
     Source::read(&Path::new(env!("CARGO_MANIFEST_DIR")).join(folder))

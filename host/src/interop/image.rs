@@ -1,6 +1,6 @@
 //! The `image` crate's buffers.
 
-use crate::{Element, Error, RawLayout, Result, Stream, Tensor, TensorView};
+use crate::{Element, Error, Result, Stream, Tensor, TensorView, tensor::RawLayout};
 use image::{FlatSamples, ImageBuffer, Pixel};
 use std::ops::Deref;
 

@@ -1,7 +1,8 @@
 //! `ndarray`'s arrays.
 
 use crate::{
-    Element, Error, RawLayout, Result, Stream, Tensor, TensorView, ops::copy::transfer::host_vec,
+    Element, Error, Result, Stream, Tensor, TensorView, ops::copy::transfer::host_vec,
+    tensor::RawLayout,
 };
 use ndarray::{Array, ArrayRef, Dimension};
 

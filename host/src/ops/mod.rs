@@ -12,12 +12,22 @@ mod reshape;
 mod scatter;
 pub(crate) mod variant;
 
-pub use border::*;
-pub use convolve::*;
-pub use filter::*;
-pub use gemm::*;
-pub use image::*;
+pub use border::{FillBorder, Pad};
+pub use convolve::{Convolution, ConvolutionOutput};
+pub use filter::{Filter, FilterOutput};
+pub use gemm::Gemm;
+pub use image::{Border, BorderValue, ImageLayout, Method, Region};
 #[cfg(all(feature = "ptx", feature = "internals"))]
 pub use preload::ptx_modules;
 pub use reshape::Reshape;
-pub use scatter::*;
+pub use scatter::{Gather, IndexElement, Reduce, Scatter, ScatterNd};
+#[cfg_attr(not(feature = "internals"), expect(unused_imports))]
+pub use {
+    convolve::Generality,
+    filter::FilterVariant,
+    gemm::GemmVariant,
+    scatter::{GatherVariant, ScatterStrategy},
+};
+
+use convolve::Dyadic;
+use image::{Addressing, ImageShape, Job, MAX_SEPARABLE_TAPS, Stencil, stencil_options};

@@ -1,8 +1,8 @@
 //! ONNX's Reshape.
 
 use crate::{
-    Element, Error, INFER, RawLayout, Result, Stream, Tensor, TensorSpan, TensorView,
-    tensor::{RawSpan, RawView},
+    Element, Error, INFER, Result, Stream, Tensor, TensorSpan, TensorView,
+    tensor::{RawLayout, RawSpan, RawView},
 };
 use std::sync::Arc;
 

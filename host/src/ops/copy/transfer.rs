@@ -1,8 +1,8 @@
 //! Copies between host and device.
 
 use crate::{
-    Element, Error, RawLayout, Result, Stream, Tensor, TensorSpan, TensorView,
-    tensor::{RawSpan, RawTensor, RawView},
+    Element, Error, Result, Stream, Tensor, TensorSpan, TensorView,
+    tensor::{RawLayout, RawSpan, RawTensor, RawView},
 };
 
 impl Stream {

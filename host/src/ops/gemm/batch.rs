@@ -2,9 +2,9 @@
 
 use super::shapes::Product;
 use crate::{
-    ElementType, RawLayout, Result, Stream,
+    ElementType, Result, Stream,
     runtime::MAX_SIZE,
-    tensor::{Joint, RawSpan, RawTensor, RawView},
+    tensor::{Joint, RawLayout, RawSpan, RawTensor, RawView},
 };
 
 /// The most products in one launch or call.

@@ -1,6 +1,10 @@
 //! NumPy's rules for the shapes of a product.
 
-use crate::{Error, MAX_RANK, RawLayout, Result, Stream, runtime::MAX_SIZE, tensor::RawView};
+use crate::{
+    Error, MAX_RANK, Result, Stream,
+    runtime::MAX_SIZE,
+    tensor::{RawLayout, RawView},
+};
 
 /// Two operands whose shapes agree.
 pub(super) struct Product<'a> {

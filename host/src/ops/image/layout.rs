@@ -1,8 +1,8 @@
 //! Reading a tensor's axes as a batch of images.
 
 use crate::{
-    Error, RawLayout, Result,
-    tensor::{MergedAxes, RawSpan, RawView},
+    Error, Result,
+    tensor::{MergedAxes, RawLayout, RawSpan, RawView},
 };
 use selvedge_device::image::Images;
 use std::ops::Range;

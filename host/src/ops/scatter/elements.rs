@@ -5,7 +5,10 @@ use super::{
     job::{Job, Operands, Options, Problem},
     space::{Axis, DATA, OUT, Space, UPDATE},
 };
-use crate::{Error, RawLayout, Result, Stream, tensor::RawView};
+use crate::{
+    Error, Result, Stream,
+    tensor::{RawLayout, RawView},
+};
 
 pub(super) const NAME: &str = "Scatter";
 

@@ -11,9 +11,9 @@ use super::{
 use crate::{
     Device,
     ElementType::{self, *},
-    Emulator, RawLayout,
+    Emulator,
     runtime::Allocation,
-    tensor::RawView,
+    tensor::{RawLayout, RawView},
 };
 
 const M: usize = 1 << 20;
