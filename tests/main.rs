@@ -5,6 +5,7 @@ mod cards;
 mod convolve;
 mod filter;
 mod gemm;
+mod launch;
 mod layers;
 mod manual;
 #[cfg(feature = "ptx")]

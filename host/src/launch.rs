@@ -22,9 +22,82 @@ const MAX_GRID: [u32; 3] = [i32::MAX as u32, 65_535, 65_535];
 /// streams' work, passes [bad indices](Error::Index) on, and can be [planned](crate::Device::plan)
 /// and [captured](crate::Device::capture). The [emulator](crate::Emulator) holds the kernel to them.
 ///
+/// ```
+/// use selvedge::{Device, Geometry, Global};
+/// use selvedge_kernel::{kernels, thread};
+///
+/// #[repr(C)]
+/// #[derive(Clone, Copy)]
+/// pub struct Params {
+///     input: Global<f32>,
+///     output: Global<f32>,
+/// }
+///
+/// kernels! {
+///     halve(Params) threads 256 blocks 1 => |params: &Params| {
+///         let own = thread::index().into();
+///         params.output.add(own).store(0.5 * params.input.add(own).load());
+///     };
+/// }
+///
+/// let stream = Device::emulated().stream()?;
+/// let (input, mut output) = (stream.upload(&[2.0, 4.0, 6.0], [3])?, stream.zeros([3])?);
+/// let mut launch = stream.launch(&halve);
+/// let params = Params { input: launch.reads(&input), output: launch.writes(&mut output) };
+/// // SAFETY: both tensors are dense, and each thread has its own element of them.
+/// unsafe { launch.run(Geometry { grid: [1; 3], threads: 3, shared_bytes: 0 }, &params)? };
+/// assert_eq!(stream.download(&output)?, [1.0, 2.0, 3.0]);
+/// # Ok::<(), selvedge::Error>(())
+/// ```
+///
 /// A pointer is that of a view's first element. The kernel knows nothing of the shape and strides
 /// unless the parameters carry them, so check [`is_contiguous`](crate::Layout::is_contiguous)
 /// before giving a view to a kernel that takes dense data.
+///
+/// A tensor cannot be both an input and an output. To work in place, use `updates`:
+///
+/// ```compile_fail,E0502
+/// # use selvedge::*;
+/// # fn f(launch: Launch<[Global<u8>; 2]>, geometry: Geometry, mut tensor: Tensor<u8>) -> Result<()> {
+/// # let mut launch = launch;
+/// let params = [launch.reads(&tensor), launch.writes(&mut tensor)];
+/// unsafe { launch.run(geometry, &params) }
+/// # }
+/// ```
+///
+/// Nor can it be two outputs, unless it is [split](TensorSpan::split_at):
+///
+/// ```compile_fail,E0499
+/// # use selvedge::*;
+/// # fn f(launch: Launch<[Global<u8>; 2]>, geometry: Geometry, mut tensor: Tensor<u8>) -> Result<()> {
+/// # let mut launch = launch;
+/// let params = [launch.updates(&mut tensor), launch.updates(&mut tensor)];
+/// unsafe { launch.run(geometry, &params) }
+/// # }
+/// ```
+///
+/// It lives until the launch has run:
+///
+/// ```compile_fail,E0505
+/// # use selvedge::*;
+/// # fn f(launch: Launch<[Global<u8>; 2]>, geometry: Geometry, mut tensor: Tensor<u8>) -> Result<()> {
+/// # let mut launch = launch;
+/// let params = [launch.reads(&tensor); 2];
+/// drop(tensor);
+/// unsafe { launch.run(geometry, &params) }
+/// # }
+/// ```
+///
+/// And a view, which may repeat its elements, is never an output:
+///
+/// ```compile_fail,E0277
+/// # use selvedge::*;
+/// # fn f(launch: Launch<[Global<u8>; 2]>, geometry: Geometry, mut tensor: Tensor<u8>) -> Result<()> {
+/// # let mut launch = launch;
+/// let params = [launch.writes(tensor.view().broadcast_to([2, 8])?); 2];
+/// unsafe { launch.run(geometry, &params) }
+/// # }
+/// ```
 #[must_use = "a launch does nothing until it is run"]
 pub struct Launch<'a, P> {
     stream: &'a Stream,
@@ -104,9 +177,6 @@ impl<'a, P> Launch<'a, P> {
     where
         P: Copy,
     {
-        const {
-            assert!(align_of::<P>() <= 16, "a kernel's parameters need at most 16 bytes' alignment")
-        };
         let params = ptr::from_ref(params).cast();
         // SAFETY: the caller's promise, and a `Kernel<P>` takes a `P`.
         unsafe { run_untyped(self.stream, self.kernel, geometry, params, &self.views) }

@@ -41,7 +41,6 @@ const KNOWN: &[&str] = &[
     "host/src/ops/copy:",
     "host/src/ops/filter:",
     "host/src/ops/scatter:",
-    "host/src/tensor:",
     "kernel/src/engine:",
 ];
 

@@ -1,12 +1,11 @@
 //! Devices, streams, memory, graphs and the emulator.
 
 mod devices;
-mod emulator;
 mod faults;
 mod foreign;
 mod graphs;
 mod loans;
-mod ordering;
+pub mod ordering;
 mod pinned;
 mod plans;
 mod regions;
@@ -20,7 +19,7 @@ fn doubler() -> Convolution {
 }
 
 #[track_caller]
-fn assert_fails_with<T: Debug>(outcome: Result<T>, words: &str) {
+pub fn assert_fails_with<T: Debug>(outcome: Result<T>, words: &str) {
     let message = outcome.unwrap_err().to_string();
     assert!(message.contains(words), "`{words}` is not in: {message}");
 }

@@ -5,7 +5,7 @@ use crate::support;
 use selvedge::{Device, Emulator, Result, Stream, Tensor};
 use std::{sync::Mutex, thread, time::Duration};
 
-const LEN: usize = 1000;
+pub const LEN: usize = 1000;
 
 type Scenario = fn(Stream, Stream, Tensor<u8>) -> Result<bool>;
 
@@ -18,7 +18,7 @@ fn play(device: &Device, scenario: Scenario) -> bool {
 
 /// It must come out right, and wrong once the waits are taken away.
 #[track_caller]
-fn check(scenario: Scenario) {
+pub fn check(scenario: Scenario) {
     let emulators = || (0..8).map(|seed| Emulator::new().seed(seed).queue_work(true));
     assert!(emulators().all(|emulator| play(&support::device_or(emulator), scenario)));
     assert!(!emulators().all(|emulator| play(&emulator.ignore_waits().device(), scenario)));

@@ -1,6 +1,6 @@
 //! The two borrows of a tensor.
 
-use super::{Layout, RawSpan, RawView, Tensor};
+use super::{Layout, RawSpan, RawView};
 use crate::{Device, Element, Result};
 use std::{
     fmt,
@@ -205,18 +205,6 @@ impl<T: Element> TensorSpan<'_, T> {
     }
 }
 
-impl<'a, T: Element> From<&'a Tensor<T>> for TensorView<'a, T> {
-    fn from(tensor: &'a Tensor<T>) -> Self {
-        tensor.view()
-    }
-}
-
-impl<'a, T: Element> From<&'a mut Tensor<T>> for TensorView<'a, T> {
-    fn from(tensor: &'a mut Tensor<T>) -> Self {
-        tensor.view()
-    }
-}
-
 impl<'a, T: Element> From<&'a TensorSpan<'_, T>> for TensorView<'a, T> {
     fn from(span: &'a TensorSpan<'_, T>) -> Self {
         span.view()
@@ -232,12 +220,6 @@ impl<'a, T: Element> From<&TensorView<'a, T>> for TensorView<'a, T> {
 impl<'a, T: Element> From<TensorSpan<'a, T>> for TensorView<'a, T> {
     fn from(span: TensorSpan<'a, T>) -> Self {
         Self::from_raw(span.raw.view())
-    }
-}
-
-impl<'a, T: Element> From<&'a mut Tensor<T>> for TensorSpan<'a, T> {
-    fn from(tensor: &'a mut Tensor<T>) -> Self {
-        tensor.span()
     }
 }
 

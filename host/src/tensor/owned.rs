@@ -191,6 +191,24 @@ impl Stream {
     }
 }
 
+impl<'a, T: Element> From<&'a Tensor<T>> for TensorView<'a, T> {
+    fn from(tensor: &'a Tensor<T>) -> Self {
+        tensor.view()
+    }
+}
+
+impl<'a, T: Element> From<&'a mut Tensor<T>> for TensorView<'a, T> {
+    fn from(tensor: &'a mut Tensor<T>) -> Self {
+        tensor.view()
+    }
+}
+
+impl<'a, T: Element> From<&'a mut Tensor<T>> for TensorSpan<'a, T> {
+    fn from(tensor: &'a mut Tensor<T>) -> Self {
+        tensor.span()
+    }
+}
+
 impl<T: Element> Deref for Tensor<T> {
     type Target = Layout;
 

@@ -1,8 +1,9 @@
 //! Each check of the emulator, tripped by a kernel that is broken on purpose.
 
-use super::assert_fails_with;
-use crate::support;
-use selvedge::{Emulator, Geometry, Kernel, Result, Stream, Tensor, TensorSpan, TensorView};
+use crate::{runtime::assert_fails_with, support};
+use selvedge::{
+    Emulator, Geometry, Global, Kernel, Launch, Result, Stream, Tensor, TensorSpan, TensorView,
+};
 use selvedge_test_kernels::{self as kernels, Params, broken, evict};
 use std::collections::HashSet;
 
@@ -71,6 +72,28 @@ fn bad_accesses_and_barriers_are_reported() {
         assert_fails_with(outcome, kernel.entry.name);
     }
     assert_eq!(run_on(&stream, &broken::reverse_with_a_barrier, 1).unwrap()[0], 163);
+}
+
+#[test]
+fn a_kernel_is_held_to_the_views_that_its_launch_declares() {
+    let stream = Emulator::new().device().stream().unwrap();
+    let [input, mut output] = [(); 2].map(|()| stream.upload(&[7u32; WORDS], [WORDS]).unwrap());
+    let [from, to] = [&input, &output].map(|tensor| Global::at(tensor.device_pointer()));
+    let geometry =
+        Geometry { grid: [1; 3], threads: broken::THREADS, shared_bytes: 4 * broken::THREADS };
+    // SAFETY: this is an emulator.
+    let run = |launch: Launch<'_, Params>| unsafe {
+        launch.run(geometry, &Params { input: from, output: to })
+    };
+
+    let mut without_input = stream.launch(&broken::reverse_with_a_barrier);
+    without_input.writes(&mut output);
+    assert_fails_with(run(without_input), "out of bounds of every view");
+
+    let mut only_reading = stream.launch(&broken::reverse_with_a_barrier);
+    only_reading.reads(&input);
+    only_reading.reads(&output);
+    assert_fails_with(run(only_reading), "write outside the output view");
 }
 
 #[test]
