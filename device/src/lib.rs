@@ -13,8 +13,6 @@
 #[doc(hidden)]
 pub use selvedge_kernel::{self as arch, fault, kernels, unroll, walk};
 
-pub mod image;
-
 #[cfg(any(not(target_arch = "nvptx64"), family = "border"))]
 pub mod border;
 #[cfg(any(not(target_arch = "nvptx64"), family = "convert"))]

@@ -66,7 +66,7 @@ pub use tensor::{
 #[cfg(feature = "internals")]
 pub mod internals {
     pub use crate::ops::{
-        FilterVariant, GatherVariant, GemmVariant, Generality, ScatterStrategy,
+        ConvolutionVariant, FilterVariant, GatherVariant, GemmVariant, ScatterStrategy,
         variant::{Variant, forcing, reporting},
     };
 }

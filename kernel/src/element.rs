@@ -62,9 +62,10 @@ macro_rules! elements {
             /// The bytes in one element.
             #[inline(always)]
             pub const fn size(self) -> usize {
-                match self {
-                    $(Self::$variant => size_of::<$type>(),)*
-                }
+                // Four bits for each type. A `match` would become a table in the GPU's global memory.
+                const SIZES: u64 =
+                    0 $(| (size_of::<$type>() as u64) << (4 * ElementType::$variant as u32))*;
+                (SIZES >> (4 * self as u32) & 15) as usize
             }
 
             #[doc(hidden)]

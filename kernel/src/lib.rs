@@ -35,6 +35,8 @@ use ptx as arch;
 
 mod access;
 #[doc(hidden)]
+pub mod block;
+#[doc(hidden)]
 pub mod declare;
 mod element;
 #[cfg(not(target_arch = "nvptx64"))]

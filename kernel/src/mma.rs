@@ -128,4 +128,4 @@ pub unsafe fn multiply_add<T: Operand>(
 
 // Until the families use the fragments.
 #[doc(hidden)]
-pub use mma::{m16n8k32_u8_s8, product_bf16, product_f16};
+pub use mma::{product_bf16, product_f16};

@@ -5,6 +5,7 @@ mod properties;
 mod reference;
 mod values;
 
-use selvedge::internals::Generality;
+use selvedge::internals::ConvolutionVariant;
 
-const GENERALITIES: [Generality; 3] = [Generality::Resident, Generality::Short, Generality::Long];
+const VARIANTS: [ConvolutionVariant; 3] =
+    [ConvolutionVariant::Unrolled, ConvolutionVariant::Sums32, ConvolutionVariant::Sums64];

@@ -125,20 +125,18 @@ fn check_as<U: ConvolutionOutput>(
     let direct = spec.size.contains(&1) || spec.size.iter().all(|&len| len <= 255);
     let methods =
         [direct.then_some(Method::Direct), convolution.is_separable().then_some(Method::Separable)];
-    for (method, generality) in methods
-        .into_iter()
-        .flatten()
-        .flat_map(|method| super::GENERALITIES.map(|kind| (method, kind)))
+    for (method, variant) in
+        methods.into_iter().flatten().flat_map(|method| super::VARIANTS.map(|kind| (method, kind)))
     {
         let mut output = stream.upload(&poison, to.parent).unwrap();
         let convolution = convolution.clone().method(method);
         let (image, span) = (region!(input.view(), from, shape), region!(output.span(), to, shape));
-        forcing(generality, || convolution.run(stream, image, span)).unwrap();
+        forcing(variant, || convolution.run(stream, image, span)).unwrap();
         let got = stream.download(&output).unwrap();
         if let Some(at) = (0..got.len()).find(|&at| got[at] != expected[at]) {
             let (got, expected, parent) = (got[at], expected[at], to.parent);
             panic!(
-                "{method:?}, {generality:?}, {shape:?}: {got:?} for {expected:?} at {at} of {parent:?}, {spec:?}"
+                "{method:?}, {variant:?}, {shape:?}: {got:?} for {expected:?} at {at} of {parent:?}, {spec:?}"
             );
         }
     }
@@ -175,7 +173,7 @@ fn images_smaller_than_the_taps() {
 }
 
 #[test]
-fn taps_of_several_stages() {
+fn taps_of_several_panels() {
     let mut sizes =
         [[255, 255], [1, 4095], [4095, 1], [70, 230], [300, 260], [130, 3], [2, 250], [65, 55]]
             .into_iter();
@@ -186,23 +184,22 @@ fn taps_of_several_stages() {
 }
 
 #[test]
-fn several_stages_across_several_blocks() {
+fn several_panels_across_several_blocks() {
     let mut sizes = [[140, 2], [1, 300]].into_iter();
     support::for_seeds(2, |stream, rng| check(stream, rng, sizes.next().unwrap(), [1, 40, 70, 3]));
 }
 
 #[test]
-fn each_kernel_for_small_taps() {
-    let families = [
-        ("small", 1, 49, "u8"),
-        ("deep", 1, 3000, "u8"),
-        ("broad", 3, 49, "u8"),
-        ("small", 1, 49, "i16"),
+fn each_unrolled_kernel() {
+    let kinds = [
+        ("", 1, 49, "u8"),
+        ("_2digits", 1, 3000, "u8"),
+        ("_2segments", 3, 49, "u8"),
+        ("", 1, 49, "i16"),
     ];
-    let mut kernels =
-        families.into_iter().flat_map(|family| [3, 5, 7, 9].map(|rows| (family, rows)));
+    let mut kernels = kinds.into_iter().flat_map(|kind| [3, 5, 7, 9].map(|rows| (kind, rows)));
     support::for_seeds(16, |stream, rng| {
-        let ((family, channels, most, output), rows) = kernels.next().unwrap();
+        let ((suffix, channels, most, output), rows) = kernels.next().unwrap();
         let size = [
             rows - rng.usize(..2),
             if channels == 1 { rng.usize(1..=9) } else { rng.usize(5..=9) | 1 },
@@ -220,7 +217,10 @@ fn each_kernel_for_small_taps() {
             "u8" => convolution.apply::<u8>(stream, &image).map(drop),
             _ => convolution.apply::<i16>(stream, &image).map(drop),
         });
-        assert_eq!(plan.unwrap().launches()[0].name(), format!("convolve_{family}{rows}_{output}"));
+        assert_eq!(
+            plan.unwrap().launches()[0].name(),
+            format!("convolve_unrolled_{output}_h{rows}{suffix}")
+        );
         match output {
             "u8" => check_as(stream, rng, &spec, shape, saturate_u8),
             _ => check_as(stream, rng, &spec, shape, saturate_i16),

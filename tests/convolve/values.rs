@@ -13,11 +13,11 @@ fn filtered(convolution: Convolution, pixels: &[u8], shape: [usize; 2]) -> Vec<i
     let result = run(convolution.clone());
     let separable = convolution.is_separable().then_some(Method::Separable);
     for method in separable.into_iter().chain([Method::Direct]) {
-        for generality in super::GENERALITIES {
+        for variant in super::VARIANTS {
             assert_eq!(
-                forcing(generality, || run(convolution.clone().method(method))),
+                forcing(variant, || run(convolution.clone().method(method))),
                 result,
-                "{method:?}, {generality:?}"
+                "{method:?}, {variant:?}"
             );
         }
     }
@@ -81,9 +81,9 @@ fn u8_quotients_are_exact_on_both_sides_of_every_multiple() {
         });
         let image = stream.upload(&pixels.collect::<Vec<_>>(), [sums.len(), 4]).unwrap();
         let expected: Vec<u8> = sums.iter().map(|sum| (sum / scale).clamp(0, 255) as u8).collect();
-        for generality in super::GENERALITIES {
+        for variant in super::VARIANTS {
             let taps = taps.clone().scale(scale as u64);
-            let result = forcing(generality, || taps.apply::<u8>(&stream, &image)).unwrap();
+            let result = forcing(variant, || taps.apply::<u8>(&stream, &image)).unwrap();
             assert_eq!(
                 stream.download(result.view().select(1, 0).unwrap()).unwrap(),
                 expected,

@@ -18,7 +18,7 @@ fn kernels(filter: Filter) -> Vec<String> {
 fn a_batch_takes_one_launch_unless_separable_taps_are_very_tall() {
     let matrix =
         |size: [usize; 2]| Filter::from_slice(&vec![0.1; size[0] * size[1]], size).unwrap();
-    assert_eq!(kernels(matrix([5, 5])), ["filter_direct_u8_h5"]);
+    assert_eq!(kernels(matrix([5, 5])), ["filter_unrolled_u8_h5"]);
     assert_eq!(kernels(matrix([9, 13])), ["filter_direct_u8"]);
     assert_eq!(kernels(matrix([255, 255])), ["filter_direct_u8"]);
     assert_eq!(kernels(matrix([4095, 1])), ["filter_direct_u8"]);
@@ -33,8 +33,8 @@ fn a_batch_takes_one_launch_unless_separable_taps_are_very_tall() {
 #[test]
 fn taps_with_exact_sums_go_to_the_tensor_cores() {
     let blur = Filter::gaussian([3, 3], [0.0; 2]).unwrap();
-    assert_eq!(kernels(blur.clone()), ["convolve_small3_u8"]);
-    assert_eq!(kernels(blur.clone().gain(0.25)), ["convolve_small3_u8"]);
+    assert_eq!(kernels(blur.clone()), ["convolve_unrolled_u8_h3"]);
+    assert_eq!(kernels(blur.clone().gain(0.25)), ["convolve_unrolled_u8_h3"]);
     for inexact in [blur.clone().gain(0.3), blur.clone().gain(-1.0), blur.delta(0.5)] {
         assert_eq!(kernels(inexact), ["filter_separable_b8_c3"]);
     }

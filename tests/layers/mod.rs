@@ -34,12 +34,9 @@ const RUNTIME_FOR_OPS: &[&str] = &[
 
 /// TEMPORARY: the beginnings of offences that are being mended. This list goes when it is empty.
 const KNOWN: &[&str] = &[
-    "device/src/border:",
     "device/src/convert:",
     "device/src/gemm:",
-    "host/src/ops/convolve:",
     "host/src/ops/copy:",
-    "host/src/ops/filter:",
     "host/src/ops/scatter:",
     "kernel/src/engine:",
 ];

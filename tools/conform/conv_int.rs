@@ -6,7 +6,7 @@ use crate::{
 };
 use selvedge::{
     Border, Convolution, ConvolutionOutput, ElementType, Method,
-    internals::{Generality, forcing},
+    internals::{ConvolutionVariant, forcing},
 };
 
 pub fn run(case: &Case) -> Outcome {
@@ -43,11 +43,13 @@ fn run_as<U: ConvolutionOutput>(case: &Case) -> Outcome {
 
     let separable = convolution.is_separable().then_some(Method::Separable);
     for method in [Method::Auto, Method::Direct].into_iter().chain(separable) {
-        for generality in [Generality::Resident, Generality::Short, Generality::Long] {
-            case.check_array(format!("{method:?}, {generality:?}"), || {
+        for variant in
+            [ConvolutionVariant::Unrolled, ConvolutionVariant::Sums32, ConvolutionVariant::Sums64]
+        {
+            case.check_array(format!("{method:?}, {variant:?}"), || {
                 let mut output = case.poisoned::<U>(input.shape())?;
-                let variant = convolution.clone().method(method);
-                forcing(generality, || variant.run(case.stream, &input, &mut output))?;
+                let convolution = convolution.clone().method(method);
+                forcing(variant, || convolution.run(case.stream, &input, &mut output))?;
                 let (mut valid, width) = (Vec::new(), input.shape()[1]);
                 for (at, value) in case.stream.download(&output)?.into_iter().enumerate() {
                     if rows.contains(&(at / width)) && columns.contains(&(at % width)) {

@@ -1,10 +1,24 @@
-//! The family's entry points, one for each size of element.
+//! The family's entry points.
 
-use super::{Params, run};
+use super::{middle, params::Params, policy::THREADS, sides};
+use selvedge_kernel::{Plain, variants};
 
-crate::kernels! {
-    border_b8(Params) threads 256 blocks 4 => run::<u8>;
-    border_b16(Params) threads 256 blocks 4 => run::<u16>;
-    border_b32(Params) threads 256 blocks 4 => run::<u32>;
-    border_b64(Params) threads 256 blocks 4 => run::<u64>;
+variants! {
+    /// By the bytes in an element, which is only moved.
+    pub static BORDER: Variants<usize, Params> {
+        border_b8 for (1) threads THREADS blocks 4 => write_tile::<u8>;
+        border_b16 for (2) threads THREADS blocks 4 => write_tile::<u16>;
+        border_b32 for (4) threads THREADS blocks 4 => write_tile::<u32>;
+        border_b64 for (8) threads THREADS blocks 4 => write_tile::<u64>;
+    }
+}
+
+#[inline(always)]
+unsafe fn write_tile<E: Plain>(params: &Params) {
+    let Some(index) = params.tiling.locate() else { return };
+    let (image, frame) = (params.source.image(index.image), params.frames.image(index.image));
+    match index.down.checked_sub(params.sides.tiles) {
+        Some(tile) => middle::write(params, image, frame, tile),
+        None => sides::write::<E>(params, image, frame, index.down),
+    }
 }

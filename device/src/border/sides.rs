@@ -1,16 +1,19 @@
-//! The left and right margins, and the ends of each row that the middle leaves, by the element.
+//! The left and right margins, and the ends of each row that the middle leaves. A thread writes one
+//! element in each of a few rows, so it resolves its column's border once.
 
-use super::{Params, SIDE_ROWS, Share};
-use crate::{
-    arch::{Global, Plain},
-    image::split,
-};
+use super::{params::Params, policy::SIDE_ROWS, thread_map::ThreadMap};
+use selvedge_kernel::{Global, Plain, block::tile::pixel_and_byte, unroll};
 
 #[inline(always)]
-pub unsafe fn write<E: Plain>(params: &Params, image: Global<u8>, frame: Global<u8>, tile: u64) {
-    let Some(share) = Share::<SIDE_ROWS>::of(&params.sides, tile) else { return };
-    let byte = share.column * size_of::<E>() as i64;
-    let (pixel, within) = split(byte, params.pixel_bytes);
+pub(super) unsafe fn write<E: Plain>(
+    params: &Params,
+    image: Global<u8>,
+    frame: Global<u8>,
+    tile: u64,
+) {
+    let Some(map) = ThreadMap::<SIDE_ROWS>::new(&params.sides, tile) else { return };
+    let byte = map.column * size_of::<E>() as i64;
+    let (pixel, within) = pixel_and_byte(byte, params.pixel_bytes);
     let source_pixel = params.border.resolve(pixel - params.corner[1], params.size[1]);
     let source_byte =
         source_pixel.map(|pixel| pixel * i64::from(params.pixel_bytes) + i64::from(within));
@@ -25,7 +28,8 @@ pub unsafe fn write<E: Plain>(params: &Params, image: Global<u8>, frame: Global<
         _ => constant,
     };
 
-    share.for_margin_rows(
+    // 1. The rows above and below the image, each with its border resolved.
+    map.for_margin_rows(
         params,
         &params.sides,
         #[inline(always)]
@@ -35,17 +39,18 @@ pub unsafe fn write<E: Plain>(params: &Params, image: Global<u8>, frame: Global<
             }
         },
     );
+
+    // 2. The image's own rows. Every load starts before the first is used.
     if !(params.in_place && params.spans(1, pixel)) {
-        // Every load starts before the first is used.
         let mut copies = [(None, constant); SIDE_ROWS];
-        crate::unroll!(SIDE_ROWS, |i| {
-            let Some((row, image_row)) = share.level_row(params, i) else { return };
+        unroll!(SIDE_ROWS, |i| {
+            let Some((row, image_row)) = map.image_row(params, i) else { return };
             if let Some(to) = place(row) {
                 copies[i] =
                     (Some(to), value(Some(image.offset(image_row * params.source.row_stride))));
             }
         });
-        crate::unroll!(SIDE_ROWS, |i| if let (Some(to), element) = copies[i] {
+        unroll!(SIDE_ROWS, |i| if let (Some(to), element) = copies[i] {
             to.store(element);
         });
     }

@@ -1,93 +1,95 @@
 //! Applies every tap with the tensor cores.
 //!
-//! One product takes 16 bytes from each of two input rows, for 16 windows, and adds to 8 outputs of
-//! each window. Rows are paired once, from the top; odd output rows use the same pairs as even ones,
-//! with their taps a row lower.
+//! A lane holds four pairs of input rows, one for each pair of output rows. At each step it loads one
+//! more pair over the oldest, and takes the next band matrices.
+//!
+//! ```text
+//!           input pair:   0    1    2    3    4    5
+//! step 0, output rows    0,1  2,3  4,5  6,7
+//! step 1                      0,1  2,3  4,5  6,7
+//! step 2                           0,1  2,3  4,5  6,7
+//! ```
 
 use super::{
-    PATCH_ROWS, Params, Pass, Stage, Sums,
-    block::{Taps, load_windows, shift_left},
+    general::Method,
+    params::{Panel, Params, Term},
+    policy::{MAX_STEPS, WARP_TILE_ROWS},
+    product::{PAIRS, Sums, load_pair, shift_left, step_bands},
 };
-use crate::{
-    arch::{Global, Shared, mma},
+use selvedge_kernel::{
+    Shared,
+    mma::{self, FragmentA},
     unroll,
 };
 
-/// The most steps in a pass. Each count has its own straight-line code.
-pub const MAX_STEPS: usize = 5;
-
-const PAIRS: usize = PATCH_ROWS / 2;
-
-/// A lane's words of one step's band matrices, for the even and the odd output rows.
-pub(super) type Bands = [[u32; 2]; 2];
-
 pub(super) struct Direct;
 
-impl Taps for Direct {
+impl Method for Direct {
+    /// By Horner's rule: the sums move left between digits.
     #[inline(always)]
-    unsafe fn sum(params: &Params, stage: &Stage, window: Shared<u8>) -> Sums<i32> {
-        let mut sums = [[0; 4]; PATCH_ROWS];
-        params.for_each_pass(
-            stage,
+    unsafe fn sum_32(params: &Params, panel: &Panel, input: Shared<u8>) -> Sums<i32> {
+        let mut sums = Sums::default();
+        params.for_each_term(
+            panel,
             #[inline(always)]
-            |pass| {
-                add_pass(params, pass, window, &mut sums);
-                shift_left(&mut sums, pass.shift);
+            |term| {
+                add_term(params, term, input, &mut sums);
+                shift_left(&mut sums, term.shift);
             },
         );
         sums
     }
 
+    /// Each term is summed in 32 bits, and then widened.
     #[inline(always)]
-    unsafe fn add_long(params: &Params, stage: &Stage, window: Shared<u8>, totals: &mut Sums<i64>) {
-        params.for_each_pass(
-            stage,
+    unsafe fn add_64(params: &Params, panel: &Panel, input: Shared<u8>, totals: &mut Sums<i64>) {
+        params.for_each_term(
+            panel,
             #[inline(always)]
-            |pass| {
-                let mut sums = [[0; 4]; PATCH_ROWS];
-                add_pass(params, pass, window, &mut sums);
-                let weight = i64::from(1i32.wrapping_shl(pass.shift));
-                unroll!(PATCH_ROWS, |r| unroll!(4, |i| {
-                    totals[r][i] = totals[r][i].wrapping_add(i64::from(sums[r][i]) * weight);
+            |term| {
+                let mut sums = Sums::default();
+                add_term(params, term, input, &mut sums);
+                let weight = i64::from(1i32.wrapping_shl(term.shift));
+                unroll!(WARP_TILE_ROWS, |row| unroll!(4, |i| {
+                    let total = &mut totals[row].0[i];
+                    *total = total.wrapping_add(i64::from(sums[row].0[i]) * weight);
                 }));
             },
         );
     }
 }
 
+/// Each count of steps has its own code, since the assembler would predicate a loop.
 #[inline(always)]
-unsafe fn add_pass(params: &Params, pass: &Pass, window: Shared<u8>, sums: &mut Sums<i32>) {
-    let (window, pitch, bands) = (window.add(pass.offset), params.pitch, params.bands(pass));
-    match pass.steps {
-        1 => add_steps::<1>(window, pitch, bands, sums),
-        2 => add_steps::<2>(window, pitch, bands, sums),
-        3 => add_steps::<3>(window, pitch, bands, sums),
-        4 => add_steps::<4>(window, pitch, bands, sums),
-        _ => add_steps::<MAX_STEPS>(window, pitch, bands, sums),
+unsafe fn add_term(params: &Params, term: &Term, input: Shared<u8>, sums: &mut Sums<i32>) {
+    const { assert!(MAX_STEPS == 5) };
+    let input = input.add(term.offset);
+    match term.steps {
+        1 => add_steps::<1>(params, term, input, sums),
+        2 => add_steps::<2>(params, term, input, sums),
+        3 => add_steps::<3>(params, term, input, sums),
+        4 => add_steps::<4>(params, term, input, sums),
+        _ => add_steps::<MAX_STEPS>(params, term, input, sums),
     }
 }
 
-/// Slides the patch's pairs of input rows down past the taps, one pair a step.
 #[inline(always)]
 unsafe fn add_steps<const STEPS: usize>(
-    window: Shared<u8>,
-    pitch: u32,
-    bands: Global<Bands>,
+    params: &Params,
+    term: &Term,
+    input: Shared<u8>,
     sums: &mut Sums<i32>,
 ) {
-    let pair = |number: usize| {
-        let upper = window.add(2 * number as u32 * pitch);
-        load_windows(upper, upper.add(pitch))
-    };
-    let mut pairs = [[0; 4]; PAIRS];
-    unroll!(PAIRS - 1, |number| pairs[number] = pair(number));
+    let load = |pair: usize| load_pair(input.add(2 * pair as u32 * params.pitch), params.pitch);
+    // A ring: input pair `n` is at `n % PAIRS`.
+    let mut pairs = [FragmentA::default(); PAIRS];
+    unroll!(PAIRS - 1, |pair| pairs[pair] = load(pair));
     unroll!(STEPS, |step| {
-        let band = bands.add(32 * step as u64).load_readonly();
-        pairs[(step + PAIRS - 1) % PAIRS] = pair(step + PAIRS - 1);
-        unroll!(PATCH_ROWS, |r| mma::m16n8k32_u8_s8(
-            &mut sums[r],
-            pairs[(step + r / 2) % PAIRS],
-            band[r % 2]
-        ));
+        let bands = step_bands(params.bands(term, step).load_readonly());
+        let newest = step + PAIRS - 1;
+        pairs[newest % PAIRS] = load(newest);
+        unroll!(WARP_TILE_ROWS, |row| {
+            mma::multiply_add(&mut sums[row], pairs[(step + row / 2) % PAIRS], bands[row % 2]);
+        });
     });
 }

@@ -1,39 +1,81 @@
-//! The family's entry points. A `long` kernel has 64-bit sums, and takes taps of any size.
-//! A number is the most rows of taps that a kernel takes. Each count of `blocks` is the highest at
-//! which the assembler spills no register.
+//! The family's entry points. Each count of `blocks` is the highest at which the assembler spills no
+//! register.
 
 use super::{
-    Params, THREADS,
-    block::{convolve, convolve_long},
     direct::Direct,
-    resident,
+    general::{with_32_bit_sums, with_64_bit_sums},
+    params::Params,
+    policy::THREADS,
     separable::Separable,
+    unrolled::convolve,
+};
+use selvedge_kernel::{
+    ElementType::{self, I16, U8},
+    variants,
 };
 
-crate::kernels! {
-    convolve_direct_u8(Params) threads THREADS blocks 4 => convolve::<Direct, u8>;
-    convolve_direct_i16(Params) threads THREADS blocks 5 => convolve::<Direct, i16>;
-    convolve_separable_u8(Params) threads THREADS blocks 4 => convolve::<Separable, u8>;
-    convolve_separable_i16(Params) threads THREADS blocks 4 => convolve::<Separable, i16>;
-    convolve_direct_long_u8(Params) threads THREADS blocks 3 => convolve_long::<Direct, u8>;
-    convolve_direct_long_i16(Params) threads THREADS blocks 3 => convolve_long::<Direct, i16>;
-    convolve_separable_long_u8(Params) threads THREADS blocks 2 => convolve_long::<Separable, u8>;
-    convolve_separable_long_i16(Params) threads THREADS blocks 2 => convolve_long::<Separable, i16>;
+variants! {
+    /// By the output's type, and the bits of a sum.
+    pub static DIRECT: Variants<(ElementType, u32), Params> {
+        convolve_direct_u8 for (U8, 32) threads THREADS blocks 4
+            => with_32_bit_sums::<Direct, u8>;
+        convolve_direct_i16 for (I16, 32) threads THREADS blocks 5
+            => with_32_bit_sums::<Direct, i16>;
+        convolve_direct_u8_sum64 for (U8, 64) threads THREADS blocks 3
+            => with_64_bit_sums::<Direct, u8>;
+        convolve_direct_i16_sum64 for (I16, 64) threads THREADS blocks 3
+            => with_64_bit_sums::<Direct, i16>;
+    }
 
-    convolve_small3_u8(Params) threads THREADS blocks 7 => resident::convolve::<u8, 2, 1, 1>;
-    convolve_small5_u8(Params) threads THREADS blocks 7 => resident::convolve::<u8, 3, 1, 1>;
-    convolve_small7_u8(Params) threads THREADS blocks 7 => resident::convolve::<u8, 4, 1, 1>;
-    convolve_small9_u8(Params) threads THREADS blocks 6 => resident::convolve::<u8, 5, 1, 1>;
-    convolve_small3_i16(Params) threads THREADS blocks 6 => resident::convolve::<i16, 2, 1, 1>;
-    convolve_small5_i16(Params) threads THREADS blocks 6 => resident::convolve::<i16, 3, 1, 1>;
-    convolve_small7_i16(Params) threads THREADS blocks 5 => resident::convolve::<i16, 4, 1, 1>;
-    convolve_small9_i16(Params) threads THREADS blocks 6 => resident::convolve::<i16, 5, 1, 1>;
-    convolve_deep3_u8(Params) threads THREADS blocks 7 => resident::convolve::<u8, 2, 1, 2>;
-    convolve_deep5_u8(Params) threads THREADS blocks 5 => resident::convolve::<u8, 3, 1, 2>;
-    convolve_deep7_u8(Params) threads THREADS blocks 4 => resident::convolve::<u8, 4, 1, 2>;
-    convolve_deep9_u8(Params) threads THREADS blocks 4 => resident::convolve::<u8, 5, 1, 2>;
-    convolve_broad3_u8(Params) threads THREADS blocks 5 => resident::convolve::<u8, 2, 2, 1>;
-    convolve_broad5_u8(Params) threads THREADS blocks 5 => resident::convolve::<u8, 3, 2, 1>;
-    convolve_broad7_u8(Params) threads THREADS blocks 5 => resident::convolve::<u8, 4, 2, 1>;
-    convolve_broad9_u8(Params) threads THREADS blocks 4 => resident::convolve::<u8, 5, 2, 1>;
+    /// By the output's type, and the bits of a sum.
+    pub static SEPARABLE: Variants<(ElementType, u32), Params> {
+        convolve_separable_u8 for (U8, 32) threads THREADS blocks 4
+            => with_32_bit_sums::<Separable, u8>;
+        convolve_separable_i16 for (I16, 32) threads THREADS blocks 4
+            => with_32_bit_sums::<Separable, i16>;
+        convolve_separable_u8_sum64 for (U8, 64) threads THREADS blocks 2
+            => with_64_bit_sums::<Separable, u8>;
+        convolve_separable_i16_sum64 for (I16, 64) threads THREADS blocks 2
+            => with_64_bit_sums::<Separable, i16>;
+    }
+
+    /// By the output's type, and the taps' steps, segments and digits. A name gives the most rows of
+    /// taps. Binomial taps need the second digit, and interleaved colour the second segment.
+    pub static UNROLLED: Variants<(ElementType, usize, usize, usize), Params> {
+        convolve_unrolled_u8_h3 for (U8, 2, 1, 1) threads THREADS blocks 7
+            => convolve::<u8, 2, 1, 1>;
+        convolve_unrolled_u8_h5 for (U8, 3, 1, 1) threads THREADS blocks 7
+            => convolve::<u8, 3, 1, 1>;
+        convolve_unrolled_u8_h7 for (U8, 4, 1, 1) threads THREADS blocks 7
+            => convolve::<u8, 4, 1, 1>;
+        convolve_unrolled_u8_h9 for (U8, 5, 1, 1) threads THREADS blocks 6
+            => convolve::<u8, 5, 1, 1>;
+
+        convolve_unrolled_i16_h3 for (I16, 2, 1, 1) threads THREADS blocks 6
+            => convolve::<i16, 2, 1, 1>;
+        convolve_unrolled_i16_h5 for (I16, 3, 1, 1) threads THREADS blocks 6
+            => convolve::<i16, 3, 1, 1>;
+        convolve_unrolled_i16_h7 for (I16, 4, 1, 1) threads THREADS blocks 5
+            => convolve::<i16, 4, 1, 1>;
+        convolve_unrolled_i16_h9 for (I16, 5, 1, 1) threads THREADS blocks 6
+            => convolve::<i16, 5, 1, 1>;
+
+        convolve_unrolled_u8_h3_2digits for (U8, 2, 1, 2) threads THREADS blocks 7
+            => convolve::<u8, 2, 1, 2>;
+        convolve_unrolled_u8_h5_2digits for (U8, 3, 1, 2) threads THREADS blocks 5
+            => convolve::<u8, 3, 1, 2>;
+        convolve_unrolled_u8_h7_2digits for (U8, 4, 1, 2) threads THREADS blocks 4
+            => convolve::<u8, 4, 1, 2>;
+        convolve_unrolled_u8_h9_2digits for (U8, 5, 1, 2) threads THREADS blocks 4
+            => convolve::<u8, 5, 1, 2>;
+
+        convolve_unrolled_u8_h3_2segments for (U8, 2, 2, 1) threads THREADS blocks 5
+            => convolve::<u8, 2, 2, 1>;
+        convolve_unrolled_u8_h5_2segments for (U8, 3, 2, 1) threads THREADS blocks 5
+            => convolve::<u8, 3, 2, 1>;
+        convolve_unrolled_u8_h7_2segments for (U8, 4, 2, 1) threads THREADS blocks 5
+            => convolve::<u8, 4, 2, 1>;
+        convolve_unrolled_u8_h9_2segments for (U8, 5, 2, 1) threads THREADS blocks 4
+            => convolve::<u8, 5, 2, 1>;
+    }
 }

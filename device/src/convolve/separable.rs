@@ -1,27 +1,41 @@
 //! Applies the row taps with the tensor cores, then the column taps to those sums in registers.
+//!
+//! For each 8 rows of input:
+//!
+//! ```text
+//! 1. Row pass      row_sums[i] = input row i, by the row taps       one `mma` a row and a term
+//! 2. Column pass   totals[o]  += row_sums[i] * column tap (i - o)   for all 8 x 8 of i and o
+//! ```
+//!
+//! Here the two halves of A are neighbouring segments of one row, so a term covers 32 bytes. A lane
+//! holds the same four columns of every row, so the column pass needs nothing from other lanes. Zeros
+//! around the column taps stand for the rows that an output does not reach.
 
 use super::{
-    PATCH_ROWS, Params, Stage, Sums,
-    block::{Taps, load_windows, shift_left},
+    general::Method,
+    params::{Panel, Params},
+    policy::WARP_TILE_ROWS,
+    product::{SEGMENT, Sums, load_segments, shift_left},
 };
-use crate::{
-    arch::{Shared, mma},
+use selvedge_kernel::{
+    Shared,
+    mma::{self, FragmentB},
     unroll,
 };
 
 pub(super) struct Separable;
 
-impl Taps for Separable {
+impl Method for Separable {
     #[inline(always)]
-    unsafe fn sum(params: &Params, stage: &Stage, window: Shared<u8>) -> Sums<i32> {
-        let mut sums = [[0; 4]; PATCH_ROWS];
-        add_stage(params, stage, window, &mut sums);
+    unsafe fn sum_32(params: &Params, panel: &Panel, input: Shared<u8>) -> Sums<i32> {
+        let mut sums = Sums::default();
+        add_panel(params, panel, input, &mut sums);
         sums
     }
 
     #[inline(always)]
-    unsafe fn add_long(params: &Params, stage: &Stage, window: Shared<u8>, totals: &mut Sums<i64>) {
-        add_stage(params, stage, window, totals);
+    unsafe fn add_64(params: &Params, panel: &Panel, input: Shared<u8>, totals: &mut Sums<i64>) {
+        add_panel(params, panel, input, totals);
     }
 }
 
@@ -44,45 +58,58 @@ impl Total for i64 {
     }
 }
 
-/// Takes the input a patch's height at a time, and adds each row to every output.
+/// The column taps from a warp tile's height before some row to as many after it, in vectors.
+type ColumnTaps = [[i32; 4]; 2 * WARP_TILE_ROWS / 4];
+
 #[inline(always)]
-unsafe fn add_stage<T: Total>(
+unsafe fn add_panel<T: Total>(
     params: &Params,
-    stage: &Stage,
-    window: Shared<u8>,
+    panel: &Panel,
+    input: Shared<u8>,
     totals: &mut Sums<T>,
 ) {
     let mut row = 0;
-    while row < PATCH_ROWS as u32 + stage.extra_rows {
-        let from = params.table.add(stage.column_taps.into()).cast::<i32>().add(row.into());
-        let mut taps = [[0; 4]; PATCH_ROWS / 2];
-        unroll!(PATCH_ROWS / 2, |i| taps[i] =
-            from.cast::<[i32; 4]>().add(i as u64).load_readonly());
-        let row_sums = sum_rows(params, stage, window.add(row * params.pitch));
-        unroll!(PATCH_ROWS, |input| unroll!(PATCH_ROWS, |output| {
-            let index = PATCH_ROWS + input - output;
-            let tap = taps[index / 4][index % 4];
-            unroll!(4, |i| totals[output][i] =
-                totals[output][i].add_product(row_sums[input][i], tap));
-        }));
-        row += PATCH_ROWS as u32;
+    while row < WARP_TILE_ROWS as u32 + panel.halo_rows {
+        let taps = load_column_taps(params, panel, row);
+        let row_sums = row_pass(params, panel, input.add(row * params.pitch));
+        column_pass(totals, &row_sums, &taps);
+        row += WARP_TILE_ROWS as u32;
     }
 }
 
 #[inline(always)]
-unsafe fn sum_rows(params: &Params, stage: &Stage, window: Shared<u8>) -> Sums<i32> {
-    let mut sums = [[0; 4]; PATCH_ROWS];
-    params.for_each_pass(
-        stage,
+unsafe fn load_column_taps(params: &Params, panel: &Panel, row: u32) -> ColumnTaps {
+    let from = params.table.add(panel.column_taps.into()).cast::<i32>().add(row.into());
+    let mut taps = ColumnTaps::default();
+    unroll!(2 * WARP_TILE_ROWS / 4, |i| {
+        taps[i] = from.cast::<[i32; 4]>().add(i as u64).load_readonly();
+    });
+    taps
+}
+
+#[inline(always)]
+unsafe fn row_pass(params: &Params, panel: &Panel, input: Shared<u8>) -> Sums<i32> {
+    let mut sums = Sums::default();
+    params.for_each_term(
+        panel,
         #[inline(always)]
-        |pass| {
-            let band = params.bands::<[u32; 2]>(pass).load_readonly();
-            unroll!(PATCH_ROWS, |r| {
-                let at = window.add(pass.offset + r as u32 * params.pitch);
-                mma::m16n8k32_u8_s8(&mut sums[r], load_windows(at, at.add(16)), band);
+        |term| {
+            let band = FragmentB::from_words(params.bands(term, 0).load_readonly());
+            unroll!(WARP_TILE_ROWS, |row| {
+                let first = input.add(term.offset + row as u32 * params.pitch);
+                mma::multiply_add(&mut sums[row], load_segments([first, first.add(SEGMENT)]), band);
             });
-            shift_left(&mut sums, pass.shift);
+            shift_left(&mut sums, term.shift);
         },
     );
     sums
+}
+
+#[inline(always)]
+fn column_pass<T: Total>(totals: &mut Sums<T>, row_sums: &Sums<i32>, taps: &ColumnTaps) {
+    unroll!(WARP_TILE_ROWS, |input| unroll!(WARP_TILE_ROWS, |output| {
+        let index = WARP_TILE_ROWS + input - output;
+        let (tap, totals) = (taps[index / 4][index % 4], &mut totals[output].0);
+        unroll!(4, |i| totals[i] = totals[i].add_product(row_sums[input].0[i], tap));
+    }));
 }

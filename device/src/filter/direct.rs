@@ -1,155 +1,269 @@
-//! Every tap of a matrix. A thread sums a column of its block's tile, a column of taps at a time.
+//! Every tap of a matrix. A thread sums one column of its block's tile, a column of taps at a time.
 //!
-//! The table holds the taps in bands of [`BAND`] rows. A band holds its columns one after another,
-//! each padded to [`column_stride`] taps.
+//! ```text
+//!  thread 0 1 2 ..                      127                shared memory
+//!        +--------+--------+--------+--------+------+      +--------------+   +-----------+
+//!  32    | warp 0 | warp 1 | warp 2 | warp 3 |      |      | input tile   |   | staging:  |
+//!  rows  | | | |  |        |        |        | halo |      |              |   | a square  |
+//!        +-v-v-v--+--------+--------+--------+      |      +--------------+   | a warp    |
+//!        |                 halo                     |      | panel's taps |   +-----------+
+//!        +------------------------------------------+      +--------------+
+//!                                                           while summing       afterwards
+//! ```
+//!
+//! Reading down columns makes channels, anchors and alignment mere offsets. Taps too large for the halo
+//! are taken in panels, with the tile loaded again for each.
+//!
+//! The table holds the taps by [`PANEL_SIDE`] rows at a time. Within those it holds one column after
+//! another, each padded to [`column_stride`] taps.
 
 use super::{
-    Format, Params, RUN, THREADS,
-    input::{Patch, load_taps, tap_bytes},
-    output::Square,
-    sample::Sample,
-    slide,
+    params::{Params, warp_index},
+    policy::{DIRECT_HALO_BYTES, PANEL_SIDE, THREAD_SUMS, THREADS, TILE_ROWS},
+    slide::{self, Sums},
+    taps::{load_taps, tap_slots},
+    widen::Input,
 };
-use crate::{
-    arch::{Shared, WARP, hint, param, shared, thread},
-    image::Tile,
+use selvedge_kernel::{
+    ElementType, Global, Shared, WARP,
+    block::tile::{InputTile, OutputSquare, Tile, TileIndex},
+    hint, param, shared, shared_layout, thread, unroll,
 };
 
-/// The rows of taps that one tile of input serves.
-pub const BAND: u32 = 32;
-/// The bytes of a tile's row beyond those under its outputs.
-const HALO: u32 = 128;
+/// Takes taps of any size, from the table.
+#[inline(always)]
+pub(super) unsafe fn general<E: Input>(params: &Params) {
+    let Some(index) = params.tiling.locate() else { return };
+    let [height, width] = params.size;
+    let block = Block::<E>::new(params, index, height);
+    let (taps, stride) = (block.storage.taps(), column_stride(height));
 
-/// The columns of taps that one tile of input serves.
-pub fn piece(width: u32, pixel_bytes: u32) -> u32 {
-    width.div_ceil(width.div_ceil((HALO / pixel_bytes + 1).min(BAND)))
+    let mut sums = [0.0; THREAD_SUMS];
+    let mut corner = [0, 0];
+    loop {
+        // 1. Load a panel's taps, and the input under them.
+        let panel = block.panel(corner);
+        let first_tap = (panel.top / PANEL_SIDE * width + panel.left) * stride;
+        load_taps(taps, params.taps.add(first_tap.into()), panel.columns * stride);
+        let input = block.load(&panel);
+
+        // 2. Add each of its columns to the sums.
+        block.for_each_column(
+            &panel,
+            input,
+            #[inline(always)]
+            |column, tap| {
+                slide::down_column(&mut sums, column, Block::<E>::PITCH, taps.add(tap), panel.rows);
+            },
+        );
+
+        corner = [panel.top, panel.left + panel.columns];
+        if corner[1] == width {
+            corner = [panel.top + PANEL_SIDE, 0];
+        }
+        if corner[0] >= height {
+            break;
+        }
+    }
+
+    // 3. Store. The second of two passes reads `f32`, and writes any type.
+    block.store(if E::ELEMENT == ElementType::F32 { 1 } else { size_of::<E>() }, sums);
+}
+
+/// Takes one panel of `HEIGHT` rows, from the parameters. Those go to uniform registers: from a
+/// thread's own, a third of the products of a 9x9 filter waited on a register bank.
+#[inline(always)]
+pub(super) unsafe fn unrolled<E: Input, const HEIGHT: usize>(params: &Params) {
+    let Some(index) = params.tiling.locate() else { return };
+    let block = Block::<E>::new(params, index, HEIGHT as u32);
+
+    // 1. Load the input.
+    let panel = block.panel([0, 0]);
+    let input = block.load(&panel);
+
+    // 2. Add each column of taps to the sums.
+    let mut sums = [0.0; THREAD_SUMS];
+    block.for_each_column(
+        &panel,
+        input,
+        #[inline(always)]
+        |column, tap| {
+            slide::down_column_unrolled(
+                &mut sums,
+                param_taps::<HEIGHT>(params, tap),
+                #[inline(always)]
+                |row| {
+                    let element = column.byte_offset((row * Block::<E>::PITCH) as i32);
+                    element.load().to_f32_or_subnormal()
+                },
+            );
+        },
+    );
+
+    // 3. Store.
+    block.store(size_of::<E>(), sums);
+}
+
+#[inline(always)]
+unsafe fn param_taps<const COUNT: usize>(params: &Params, first: u32) -> [f32; COUNT] {
+    let mut taps = [0.0; COUNT];
+    let offset = core::mem::offset_of!(Params, param_taps) as u32 + first * 4;
+    unroll!(COUNT, |t| taps[t] = param::load_f32(params, offset + t as u32 * 4));
+    taps
+}
+
+/// The most columns in a panel, for taps of this width. The panels come out about equal.
+pub fn panel_columns(width: u32, pixel_bytes: u32) -> u32 {
+    let most = (DIRECT_HALO_BYTES / pixel_bytes + 1).min(PANEL_SIDE);
+    width.div_ceil(width.div_ceil(most))
 }
 
 /// The taps from one column of the table to the next.
 #[inline(always)]
-pub fn column_stride(height: u32) -> u32 {
-    height.min(BAND).next_multiple_of(4)
-}
-
-/// Whether the kernels of one height leave this format unconverted. The bits of an unsigned `n` are
-/// the float `n` times 2^-149, which the taps and the gain must make up for.
-pub fn reads_subnormals(format: Format) -> bool {
-    matches!(format, Format::U8 | Format::U16)
-}
-
-/// The shared memory of a block.
-pub fn shared_bytes([input, output]: [Format; 2], height: u32, piece: u32) -> u32 {
-    let summing = tile_bytes(input.bytes(), height) + tap_bytes(piece * column_stride(height));
-    summing.max(RUN as u32 * THREADS * output.bytes())
+pub const fn column_stride(height: u32) -> u32 {
+    panel_rows(height).next_multiple_of(4)
 }
 
 #[inline(always)]
-fn pitch(element_bytes: u32) -> u32 {
-    THREADS * element_bytes + HALO + 16
+const fn panel_rows(height: u32) -> u32 {
+    if height < PANEL_SIDE { height } else { PANEL_SIDE }
 }
 
-#[inline(always)]
-fn tile_bytes(element_bytes: u32, height: u32) -> u32 {
-    (RUN as u32 - 1 + height.min(BAND)) * pitch(element_bytes)
+/// The bytes from one row of the input tile to the next, with room to align it.
+const fn pitch(element_bytes: usize) -> u32 {
+    THREADS * element_bytes as u32 + DIRECT_HALO_BYTES + 16
 }
 
-/// `HEIGHT` is 0, or else the height of the taps, which then fit one tile and the parameters,
-/// for an output no narrower than the input.
-///
-/// # Safety
-/// The parameters describe views of the launch, whose input holds `FORMAT`, and a table of taps.
-/// The block has [`THREADS`] threads and [`shared_bytes`] of shared memory.
-#[inline(always)]
-pub(super) unsafe fn run<E: Sample, const FORMAT: u32, const HEIGHT: usize>(params: &Params) {
-    let format = const { Format::ALL[FORMAT as usize] };
-    let Some(index) = params.tiling.locate() else { return };
-    let Params { source, output, .. } = params;
-    let (height, width) =
-        (if HEIGHT == 0 { params.size[0] } else { HEIGHT as u32 }, params.size[1]);
-    let (size, pixel_bytes) = (size_of::<E>() as u32, source.pixel_bytes);
-    let (top, left) = (index.down as i64 * RUN as i64, index.across as i64 * i64::from(THREADS));
-    let image = source.images.image(index.image);
-    let taps = shared::base::<u8>().add(tile_bytes(size, height)).cast::<f32>();
-    let stride = column_stride(height);
-    let (outputs, warp_left) = (params.outputs(left), super::warp_index() * WARP);
+shared_layout! {
+    struct Summing(pitch: u32, height: u32, panel_columns: u32) {
+        input: [u8; (TILE_ROWS - 1 + panel_rows(height)) * pitch],
+        taps: [f32; tap_slots(panel_columns * column_stride(height))],
+    }
+}
 
-    let mut sums = [0.0; RUN];
-    let (mut band, mut first) = (0, 0);
-    loop {
-        let (rows, columns) = ((height - band).min(BAND), (width - first).min(params.piece));
-        let shift = (first as i32 - params.reach[1] as i32) * pixel_bytes as i32;
-        let tile = Tile {
-            shared: shared::base(),
-            pitch: pitch(size),
-            rows: RUN as u32 - 1 + rows,
-            top: top + i64::from(band as i32 - params.reach[0] as i32),
-            left: left * i64::from(size) + i64::from(shift),
-        };
-        let patch = Patch::new(image, tile, (columns - 1) * pixel_bytes);
-        if HEIGHT == 0 {
-            let table = params.taps.add(((band / BAND * width + first) * stride).into());
-            load_taps(taps, table, columns * stride);
+shared_layout! {
+    struct Storing(output_bytes: u32) {
+        staging: [u8; TILE_ROWS * THREADS * output_bytes],
+    }
+}
+
+/// The shared memory of a block, which its two layouts use in turn.
+pub fn shared_bytes([input, output]: [ElementType; 2], height: u32, panel_columns: u32) -> u32 {
+    let summing = Summing::new(pitch(input.size()), height, panel_columns);
+    summing.bytes().max(Storing::new(output.size() as u32).bytes())
+}
+
+/// A rectangle of the taps.
+struct Panel {
+    top: u32,
+    left: u32,
+    rows: u32,
+    columns: u32,
+}
+
+/// A block's output tile, as one thread sees it.
+struct Block<'a, E> {
+    params: &'a Params,
+    index: TileIndex,
+    image: Global<u8>,
+    /// The row and the element at which the tile starts.
+    top: i64,
+    left: i64,
+    /// How many of its elements across lie in the output.
+    width: u32,
+    /// The first of them that is this warp's.
+    warp_left: u32,
+    /// The height of the taps.
+    height: u32,
+    storage: Summing,
+    element: core::marker::PhantomData<E>,
+}
+
+impl<'a, E: Input> Block<'a, E> {
+    const PITCH: u32 = pitch(size_of::<E>());
+
+    #[inline(always)]
+    unsafe fn new(params: &'a Params, index: TileIndex, height: u32) -> Self {
+        let top = index.down as i64 * i64::from(TILE_ROWS);
+        let left = index.across as i64 * i64::from(THREADS);
+        Self {
+            params,
+            index,
+            image: params.source.images.image(index.image),
+            top,
+            left,
+            storage: Summing::new(Self::PITCH, height, params.panel_columns),
+            width: params.tile_width(left),
+            warp_left: warp_index() * WARP,
+            height,
+            element: core::marker::PhantomData,
         }
-        let mut column = patch.load::<E>(source, image, outputs).add(thread::index());
+    }
+
+    /// The panel that starts at this row and column of the taps.
+    #[inline(always)]
+    fn panel(&self, [top, left]: [u32; 2]) -> Panel {
+        let (rows, columns) = (panel_rows(self.height - top), self.params.columns_from(left));
+        Panel { top, left, rows, columns }
+    }
+
+    /// Loads the input under a panel, and waits for it. Returns the top of this thread's column.
+    #[inline(always)]
+    unsafe fn load(&self, panel: &Panel) -> Shared<E> {
+        let Params { source, reach, .. } = self.params;
+        let shift = (panel.left as i32 - reach[1] as i32) * source.pixel_bytes as i32;
+        let tile = Tile {
+            shared: self.storage.input(),
+            pitch: Self::PITCH,
+            rows: TILE_ROWS - 1 + panel.rows,
+            top: self.top + i64::from(panel.top as i32 - reach[0] as i32),
+            left: self.left * size_of::<E>() as i64 + i64::from(shift),
+        };
+        let halo = (panel.columns - 1) * source.pixel_bytes;
+        let input = InputTile { source, image: self.image, tile };
+        let corner = input.load_for_columns::<E, THREADS, TILE_ROWS>(self.width, halo);
+        let column = corner.add(thread::index());
         shared::wait_copies::<0>();
         thread::sync_threads();
+        column
+    }
 
+    /// Calls `add` for each column of a panel, with the input under it and the number of its first
+    /// tap. Then it waits until no warp needs the tile.
+    #[inline(always)]
+    unsafe fn for_each_column(
+        &self,
+        panel: &Panel,
+        mut column: Shared<E>,
+        mut add: impl FnMut(Shared<E>, u32),
+    ) {
+        let (stride, pixel_bytes) = (column_stride(self.height), self.params.source.pixel_bytes);
         // A warp beyond the edge of the image leaves after one column.
-        let (mut line, end) = (0, if warp_left < outputs { columns * stride } else { 0 });
+        let end = if self.warp_left < self.width { panel.columns * stride } else { 0 };
+        let mut tap = 0;
         loop {
             hint::keep_rolled();
-            if const { HEIGHT == 0 } {
-                slide::down_column(&mut sums, column, pitch(size), format, taps.add(line), rows);
-            } else {
-                let taps = first_taps::<HEIGHT>(params, line);
-                slide::down_column_exactly(
-                    &mut sums,
-                    taps,
-                    #[inline(always)]
-                    |row| cheapest(column.byte_offset((row * pitch(size)) as i32), format),
-                );
-            }
-            (column, line) = (column.byte_offset(pixel_bytes as i32), line + stride);
-            if line >= end {
+            add(column, tap);
+            (column, tap) = (column.byte_offset(pixel_bytes as i32), tap + stride);
+            if tap >= end {
                 break;
             }
         }
         thread::sync_threads();
-
-        first += columns;
-        if first == width {
-            (band, first) = (band + BAND, 0);
-        }
-        if HEIGHT > 0 || band >= height {
-            break;
-        }
     }
-    let square = Square {
-        image: output.target.images.image(index.image),
-        top,
-        skipped: 0,
-        left: left + i64::from(warp_left),
-        staging: shared::base().add(warp_left * RUN as u32 * output.format.bytes()),
-    };
-    // The second of two passes reads `f32`, and writes any type.
-    let narrowest = if HEIGHT == 0 && format == Format::F32 { 1 } else { size_of::<E>() };
-    output.write(narrowest, &square, sums);
-}
 
-#[inline(always)]
-unsafe fn first_taps<const COUNT: usize>(params: &Params, start: u32) -> [f32; COUNT] {
-    let mut taps = [0.0; COUNT];
-    let offset = core::mem::offset_of!(Params, first_taps) as u32 + start * 4;
-    crate::unroll!(COUNT, |t| taps[t] = param::load_f32(params, offset + t as u32 * 4));
-    taps
-}
-
-/// An element for the kernels of one height: see [`reads_subnormals`].
-#[inline(always)]
-unsafe fn cheapest<E: Sample>(at: Shared<E>, format: Format) -> f32 {
-    match format {
-        Format::U8 => f32::from_bits(at.cast::<u8>().load().into()),
-        Format::U16 => f32::from_bits(at.cast::<u16>().load().into()),
-        _ => E::one(at, format),
+    /// `narrowest` is as for `Epilogue::store`.
+    #[inline(always)]
+    unsafe fn store(&self, narrowest: usize, sums: Sums) {
+        let epilogue = &self.params.epilogue;
+        let size = epilogue.output.size() as u32;
+        let square = OutputSquare {
+            image: epilogue.target.images.image(self.index.image),
+            top: self.top,
+            skipped_rows: 0,
+            left: self.left + i64::from(self.warp_left),
+            staging: Storing::new(size).staging().add(self.warp_left * TILE_ROWS * size),
+        };
+        epilogue.store(narrowest, &square, sums);
     }
 }

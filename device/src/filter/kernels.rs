@@ -1,42 +1,82 @@
-//! The family's entry points.
+//! The family's entry points. Each key starts with the input's type and the output's.
 
-use super::{Format, Params, direct, separable};
+use super::{
+    direct::{general, unrolled},
+    params::Params,
+    policy::THREADS,
+    separable::filter,
+};
+use selvedge_kernel::{
+    ElementType::{self, F16, F32, I16, U8, U16},
+    f16, variants,
+};
 
-const U8: u32 = Format::U8 as u32;
-const U16: u32 = Format::U16 as u32;
-const I16: u32 = Format::I16 as u32;
-const F16: u32 = Format::F16 as u32;
-const F32: u32 = Format::F32 as u32;
+variants! {
+    /// For taps of any size.
+    pub static DIRECT: Variants<(ElementType, ElementType), Params> {
+        filter_direct_u8 for (U8, U8 | U16 | I16 | F32) threads THREADS blocks 4
+            => general::<u8>;
+        filter_direct_u16 for (U16, U16 | F32) threads THREADS blocks 4
+            => general::<u16>;
+        filter_direct_i16 for (I16, I16 | F32) threads THREADS blocks 4
+            => general::<i16>;
+        filter_direct_f16 for (F16, F16 | F32) threads THREADS blocks 4
+            => general::<f16>;
+        filter_direct_f32 for (F32, U8 | U16 | I16 | F16 | F32) threads THREADS blocks 4
+            => general::<f32>;
+    }
 
-crate::kernels! {
-    filter_direct_u8(Params) threads 128 blocks 4 => direct::run::<u8, U8, 0>;
-    filter_direct_u16(Params) threads 128 blocks 4 => direct::run::<u16, U16, 0>;
-    filter_direct_i16(Params) threads 128 blocks 4 => direct::run::<u16, I16, 0>;
-    filter_direct_f16(Params) threads 128 blocks 4 => direct::run::<u16, F16, 0>;
-    filter_direct_f32(Params) threads 128 blocks 4 => direct::run::<f32, F32, 0>;
+    /// By the height of the taps.
+    pub static UNROLLED: Variants<(ElementType, ElementType, u32), Params> {
+        filter_unrolled_u8_h3 for (U8, U8 | U16 | I16 | F32, 3) threads THREADS blocks 7
+            => unrolled::<u8, 3>;
+        filter_unrolled_u8_h5 for (U8, U8 | U16 | I16 | F32, 5) threads THREADS blocks 7
+            => unrolled::<u8, 5>;
+        filter_unrolled_u8_h7 for (U8, U8 | U16 | I16 | F32, 7) threads THREADS blocks 7
+            => unrolled::<u8, 7>;
+        filter_unrolled_u8_h9 for (U8, U8 | U16 | I16 | F32, 9) threads THREADS blocks 7
+            => unrolled::<u8, 9>;
+        filter_unrolled_u16_h3 for (U16, U16 | F32, 3) threads THREADS blocks 7
+            => unrolled::<u16, 3>;
+        filter_unrolled_i16_h3 for (I16, I16 | F32, 3) threads THREADS blocks 7
+            => unrolled::<i16, 3>;
+        filter_unrolled_f16_h3 for (F16, F16 | F32, 3) threads THREADS blocks 7
+            => unrolled::<f16, 3>;
+        filter_unrolled_f32_h3 for (F32, F32, 3) threads THREADS blocks 7
+            => unrolled::<f32, 3>;
+        filter_unrolled_f32_h5 for (F32, F32, 5) threads THREADS blocks 7
+            => unrolled::<f32, 5>;
+        filter_unrolled_f32_h7 for (F32, F32, 7) threads THREADS blocks 7
+            => unrolled::<f32, 7>;
+        filter_unrolled_f32_h9 for (F32, F32, 9) threads THREADS blocks 7
+            => unrolled::<f32, 9>;
+    }
 
-    filter_direct_u8_h3(Params) threads 128 blocks 7 => direct::run::<u8, U8, 3>;
-    filter_direct_u8_h5(Params) threads 128 blocks 7 => direct::run::<u8, U8, 5>;
-    filter_direct_u8_h7(Params) threads 128 blocks 7 => direct::run::<u8, U8, 7>;
-    filter_direct_u8_h9(Params) threads 128 blocks 7 => direct::run::<u8, U8, 9>;
-    filter_direct_u16_h3(Params) threads 128 blocks 7 => direct::run::<u16, U16, 3>;
-    filter_direct_i16_h3(Params) threads 128 blocks 7 => direct::run::<u16, I16, 3>;
-    filter_direct_f16_h3(Params) threads 128 blocks 7 => direct::run::<u16, F16, 3>;
-    filter_direct_f32_h3(Params) threads 128 blocks 7 => direct::run::<f32, F32, 3>;
-    filter_direct_f32_h5(Params) threads 128 blocks 7 => direct::run::<f32, F32, 5>;
-    filter_direct_f32_h7(Params) threads 128 blocks 7 => direct::run::<f32, F32, 7>;
-    filter_direct_f32_h9(Params) threads 128 blocks 7 => direct::run::<f32, F32, 9>;
-
-    filter_separable_b8_c1(Params) threads 128 blocks 4 => separable::run::<u8, 1>;
-    filter_separable_b8_c2(Params) threads 128 blocks 4 => separable::run::<u8, 2>;
-    filter_separable_b8_c3(Params) threads 128 blocks 4 => separable::run::<u8, 3>;
-    filter_separable_b8_c4(Params) threads 128 blocks 4 => separable::run::<u8, 4>;
-    filter_separable_b16_c1(Params) threads 128 blocks 4 => separable::run::<u16, 1>;
-    filter_separable_b16_c2(Params) threads 128 blocks 4 => separable::run::<u16, 2>;
-    filter_separable_b16_c3(Params) threads 128 blocks 4 => separable::run::<u16, 3>;
-    filter_separable_b16_c4(Params) threads 128 blocks 4 => separable::run::<u16, 4>;
-    filter_separable_b32_c1(Params) threads 128 blocks 4 => separable::run::<f32, 1>;
-    filter_separable_b32_c2(Params) threads 128 blocks 4 => separable::run::<f32, 2>;
-    filter_separable_b32_c3(Params) threads 128 blocks 4 => separable::run::<f32, 3>;
-    filter_separable_b32_c4(Params) threads 128 blocks 4 => separable::run::<f32, 4>;
+    /// By the count of channels.
+    pub static SEPARABLE: Variants<(ElementType, ElementType, u32), Params> {
+        filter_separable_b8_c1 for (U8, U8 | U16 | I16 | F32, 1)
+            threads THREADS blocks 4 => filter::<u8, 1>;
+        filter_separable_b8_c2 for (U8, U8 | U16 | I16 | F32, 2)
+            threads THREADS blocks 4 => filter::<u8, 2>;
+        filter_separable_b8_c3 for (U8, U8 | U16 | I16 | F32, 3)
+            threads THREADS blocks 4 => filter::<u8, 3>;
+        filter_separable_b8_c4 for (U8, U8 | U16 | I16 | F32, 4)
+            threads THREADS blocks 4 => filter::<u8, 4>;
+        filter_separable_b16_c1 for (U16 | I16 | F16, U16 | I16 | F16 | F32, 1)
+            threads THREADS blocks 4 => filter::<u16, 1>;
+        filter_separable_b16_c2 for (U16 | I16 | F16, U16 | I16 | F16 | F32, 2)
+            threads THREADS blocks 4 => filter::<u16, 2>;
+        filter_separable_b16_c3 for (U16 | I16 | F16, U16 | I16 | F16 | F32, 3)
+            threads THREADS blocks 4 => filter::<u16, 3>;
+        filter_separable_b16_c4 for (U16 | I16 | F16, U16 | I16 | F16 | F32, 4)
+            threads THREADS blocks 4 => filter::<u16, 4>;
+        filter_separable_b32_c1 for (F32, F32, 1)
+            threads THREADS blocks 4 => filter::<f32, 1>;
+        filter_separable_b32_c2 for (F32, F32, 2)
+            threads THREADS blocks 4 => filter::<f32, 2>;
+        filter_separable_b32_c3 for (F32, F32, 3)
+            threads THREADS blocks 4 => filter::<f32, 3>;
+        filter_separable_b32_c4 for (F32, F32, 4)
+            threads THREADS blocks 4 => filter::<f32, 4>;
+    }
 }

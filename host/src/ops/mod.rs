@@ -23,11 +23,8 @@ pub use reshape::Reshape;
 pub use scatter::{Gather, IndexElement, Reduce, Scatter, ScatterNd};
 #[cfg_attr(not(feature = "internals"), expect(unused_imports))]
 pub use {
-    convolve::Generality,
+    convolve::ConvolutionVariant,
     filter::FilterVariant,
     gemm::GemmVariant,
     scatter::{GatherVariant, ScatterStrategy},
 };
-
-use convolve::Dyadic;
-use image::{Addressing, ImageShape, Job, MAX_SEPARABLE_TAPS, Stencil, stencil_options};

@@ -3,9 +3,10 @@
 use super::plan;
 use crate::{
     Border, Error, ImageLayout, Region, Result, Stream,
-    ops::{Addressing, ImageShape},
+    ops::image::{Addressing, ImageShape},
     tensor::{RawSpan, RawTensor, RawView},
 };
+use selvedge_device::border::kernels::BORDER;
 
 #[derive(Clone, Debug)]
 pub(super) struct Frame {
@@ -76,7 +77,7 @@ impl Frame {
         };
 
         let element_bytes = image.element.size();
-        let job = plan::Job {
+        let job = plan::FrameJob {
             images,
             batch,
             shape,
@@ -86,8 +87,8 @@ impl Frame {
             constant,
             in_place,
         };
-        let (kernel, geometry, params) = plan::plan(&job);
-        let mut launch = stream.launch(kernel);
+        let (geometry, params) = plan::plan(&job);
+        let mut launch = stream.launch(BORDER.get(element_bytes)?);
         launch.reads_raw(image);
         if in_place {
             launch.updates_raw(frame)

@@ -1,23 +1,17 @@
 //! How a frame is cut into the parts and tiles of one launch.
 
-use crate::{
-    ops::ImageShape,
-    runtime::{Geometry, Kernel},
+use crate::ops::image::ImageShape;
+use selvedge_device::border::{
+    Params, Part, Positions,
+    policy::{CACHE_LINE, MIDDLE_COLUMNS, MIDDLE_ROWS, SIDE_COLUMNS, SIDE_ROWS, THREADS, WIDE_ROW},
 };
-use selvedge_device::{
-    border::{MIDDLE_ROWS, Params, Part, SIDE_ROWS, Span, THREADS, kernels::*},
-    image::{BorderMode, Images, Tiling},
+use selvedge_kernel::{
+    Geometry,
+    block::tile::{BorderMode, Images, Tiling},
 };
-
-/// Rows of at least this many bytes give each warp whole lines of the cache to write.
-const WIDE_ROW: u64 = 2048;
-const CACHE_LINE: u64 = 128;
-/// The most columns in a tile, and the rows of each thread.
-const MIDDLE_TILE: (u64, usize) = (64, MIDDLE_ROWS);
-const SIDE_TILE: (u64, usize) = (16, SIDE_ROWS);
 
 /// A checked frame that is not empty.
-pub(super) struct Job {
+pub(super) struct FrameJob {
     /// The images and their frames.
     pub images: [Images; 2],
     pub batch: [u64; 2],
@@ -29,7 +23,7 @@ pub(super) struct Job {
     pub in_place: bool,
 }
 
-pub(super) fn plan(job: &Job) -> (&'static Kernel<Params>, Geometry, Params) {
+pub(super) fn plan(job: &FrameJob) -> (Geometry, Params) {
     let [[top, bottom], [left, right]] = job.margins.map(|pair| pair.map(|margin| margin as u64));
     let (height, width) = (job.shape.height as u64, job.shape.width as u64);
     let (element_bytes, pixel_bytes) =
@@ -43,9 +37,9 @@ pub(super) fn plan(job: &Job) -> (&'static Kernel<Params>, Geometry, Params) {
     let alignment = if covered_bytes >= WIDE_ROW { CACHE_LINE } else { 16 };
     let frame_rows = top + height + bottom;
     let middle = part(
-        MIDDLE_TILE,
-        span(frame_rows, top, if job.in_place { height } else { 0 }),
-        span((covered_bytes + alignment - 16) / 16, 0, 0),
+        (MIDDLE_COLUMNS, MIDDLE_ROWS),
+        positions(frame_rows, top, if job.in_place { height } else { 0 }),
+        positions((covered_bytes + alignment - 16) / 16, 0, 0),
     );
     // Wherever a row starts, the middle leaves less than 16 bytes at each end of what it covers.
     let end = inset + 16 - element_bytes;
@@ -55,7 +49,11 @@ pub(super) fn plan(job: &Job) -> (&'static Kernel<Params>, Geometry, Params) {
         image_bytes.saturating_sub(2 * end),
     ]
     .map(|bytes| bytes / element_bytes);
-    let sides = part(SIDE_TILE, span(frame_rows, 0, 0), span(all, gap_start, gap));
+    let sides = part(
+        (SIDE_COLUMNS, SIDE_ROWS),
+        positions(frame_rows, 0, 0),
+        positions(all, gap_start, gap),
+    );
 
     let pixel = &bytemuck::bytes_of(&job.constant)[..pixel_bytes];
     let pattern: [u8; 48] = std::array::from_fn(|byte| pixel[byte % pixel_bytes]);
@@ -75,20 +73,15 @@ pub(super) fn plan(job: &Job) -> (&'static Kernel<Params>, Geometry, Params) {
         sides,
         tiling,
     };
-    let kernel = match element_bytes {
-        1 => &border_b8,
-        2 => &border_b16,
-        4 => &border_b32,
-        _ => &border_b64,
-    };
-    (kernel, Geometry { grid: tiling.grid(), threads: THREADS, shared_bytes: 0 }, params)
+    (Geometry { grid: tiling.grid(), threads: THREADS, shared_bytes: 0 }, params)
 }
 
-fn span(len: u64, gap_start: u64, gap: u64) -> Span {
-    Span { count: len - gap, gap_start, gap }
+fn positions(len: u64, gap_start: u64, gap: u64) -> Positions {
+    Positions { count: len - gap, gap_start, gap }
 }
 
-fn part((widest, thread_rows): (u64, usize), rows: Span, columns: Span) -> Part {
+/// A tile has at most `widest` columns, and a thread takes `thread_rows` of its rows.
+fn part((widest, thread_rows): (u64, usize), rows: Positions, columns: Positions) -> Part {
     let tile_columns = columns.count.min(widest).next_power_of_two();
     let tile_rows = u64::from(THREADS) / tile_columns * thread_rows as u64;
     let across = columns.count.div_ceil(tile_columns);

@@ -4,14 +4,12 @@
 //! On `u8` pixels their `f32` sums are exact. The integer kernels then give the same bits as the
 //! float ones, in about half the time.
 
-use super::{Convolution, Request};
-use crate::{ElementType, Result, Stream, ops::Job};
-use selvedge_device::convolve::Divisor;
-
-/// Past these sides, the float kernels are as fast, or the sums would need a kernel that cannot
-/// round to the nearest.
-const MAX_FACTOR: usize = 9;
-const MAX_SIDE: usize = 31;
+use super::operation::{Convolution, Request};
+use crate::{ElementType, Result, Stream, ops::image::Job};
+use selvedge_device::convolve::{
+    Divisor,
+    policy::{MAX_DYADIC_FACTOR, MAX_DYADIC_SIDE},
+};
 
 #[derive(Debug)]
 pub(crate) struct Dyadic {
@@ -22,13 +20,13 @@ pub(crate) struct Dyadic {
 
 impl Dyadic {
     pub fn of_matrix(taps: &[f32], size: [usize; 2]) -> Option<Self> {
-        size.iter().all(|&side| side <= MAX_SIDE).then_some(())?;
+        size.iter().all(|&side| side <= MAX_DYADIC_SIDE).then_some(())?;
         let (whole, denominator) = whole_numbers(taps)?;
         Self::new(Convolution::from_slice(&whole, size).ok()?, denominator)
     }
 
     pub fn of_factors(row: &[f32], column: &[f32]) -> Option<Self> {
-        (row.len().max(column.len()) <= MAX_FACTOR).then_some(())?;
+        (row.len().max(column.len()) <= MAX_DYADIC_FACTOR).then_some(())?;
         let ((row, across), (column, down)) = (whole_numbers(row)?, whole_numbers(column)?);
         Self::new(Convolution::separable(column, row).ok()?, across * down)
     }
@@ -58,7 +56,7 @@ impl Dyadic {
         let scale = f64::from(self.denominator) / f64::from(gain);
         let divisor = Divisor::to_nearest(scale as u64).filter(|_| scale.fract() == 0.0)?;
         let signed = output == ElementType::I16;
-        let suits = (signed || output == ElementType::U8) && divisor.is_quick(signed);
+        let suits = (signed || output == ElementType::U8) && divisor.takes_one_instruction(signed);
         suits.then(|| self.whole.launch(stream, job, Request { output, flipped, divisor }))
     }
 }

@@ -8,8 +8,8 @@ pub(super) struct Taps {
     form: Form,
     /// The sum of the positive taps, and the size of the sum of the negative ones.
     weights: [u64; 2],
-    /// How many signed bytes the taps take, and those of the row factor.
-    bytes: [usize; 2],
+    /// How many digits the taps have, and those of the row factor.
+    digits: [usize; 2],
 }
 
 #[derive(Debug)]
@@ -33,7 +33,7 @@ impl Taps {
             || Self {
                 size: [taps.len() / width, width],
                 weights: weights(&matrix),
-                bytes: [bytes(&matrix), 0],
+                digits: [digits(&matrix), 0],
                 form: Form::Matrix(matrix.clone()),
             },
             Self::from_factors,
@@ -59,9 +59,9 @@ impl Taps {
                 row_up * column_up + row_down * column_down,
                 row_up * column_down + row_down * column_up,
             ],
-            bytes: [
-                bytes(extremes(row).map(|x| extremes(column).map(|y| x * y)).as_flattened()),
-                bytes(row),
+            digits: [
+                digits(extremes(row).map(|x| extremes(column).map(|y| x * y)).as_flattened()),
+                digits(row),
             ],
             form: Form::Factors(factors),
         }
@@ -91,23 +91,23 @@ impl Taps {
     }
 
     /// How many [`digit`]s the taps have.
-    pub fn bytes(&self) -> usize {
-        self.bytes[0]
+    pub fn digits(&self) -> usize {
+        self.digits[0]
     }
 
     /// How many the row factor has, if there is one.
-    pub fn row_bytes(&self) -> usize {
-        self.bytes[1]
+    pub fn row_digits(&self) -> usize {
+        self.digits[1]
     }
 }
 
-/// Byte `place` of `tap`, written in base 256 with digits from -128 to 127.
+/// Digit `place` of `tap`, written in base 256 with digits from -128 to 127.
 pub(super) fn digit(tap: i32, place: usize) -> i8 {
     (0..place).fold(tap, |rest, _| (rest + 128) >> 8) as i8
 }
 
 /// No tap is past 2^30, so none has more than four digits.
-fn bytes(taps: &[i32]) -> usize {
+fn digits(taps: &[i32]) -> usize {
     let used = |place: &usize| extremes(taps).iter().any(|&tap| digit(tap, *place) != 0);
     (1..4).rfind(used).map_or(1, |place| place + 1)
 }

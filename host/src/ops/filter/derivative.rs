@@ -9,8 +9,7 @@ use super::{
     launch::{Intermediate, Pass},
     taps::{Order, Taps, Weights},
 };
-use crate::{Method, Result, Stream, ops::Job};
-use selvedge_device::filter::Format;
+use crate::{ElementType, Method, Result, Stream, ops::image::Job};
 
 #[derive(Debug)]
 pub(super) struct Derivative {
@@ -35,9 +34,9 @@ impl Derivative {
     }
 
     /// Whether one launch could round a sum of whole pixels. Floats are treated as 16-bit pixels.
-    pub fn is_needed(&self, input: Format, method: Method) -> bool {
+    pub fn is_needed(&self, input: ElementType, method: Method) -> bool {
         let weight = self.factor_weight.filter(|_| method != Method::Direct);
-        let brightest = if input == Format::U8 { u8::MAX.into() } else { u16::MAX };
+        let brightest = if input == ElementType::U8 { u8::MAX.into() } else { u16::MAX };
         weight.unwrap_or(self.matrix_weight) * f64::from(brightest)
             > f64::from(1 << f32::MANTISSA_DIGITS)
     }
@@ -47,7 +46,7 @@ impl Derivative {
         &self,
         stream: &Stream,
         job: &Job<'_>,
-        [input, output]: [Format; 2],
+        [input, output]: [ElementType; 2],
         whole: Pass<'_>,
     ) -> Result<()> {
         // The differences cover every window of the blur, so the border is applied only once.
@@ -55,8 +54,8 @@ impl Derivative {
         let size = [job.shape.height + height - 1, job.shape.width + width - 1];
         let mut between = Intermediate::new(stream, job, size)?;
         let first = Pass { weights: &self.differences, method: Method::Direct, ..whole.unscaled() };
-        first.launch(stream, &between.written_by(job), [input, Format::F32])?;
+        first.launch(stream, &between.written_by(job), [input, ElementType::F32])?;
         let blur = Job { reach: [0; 2], ..between.read_by(job) };
-        Pass { weights: &self.blur, ..whole }.launch(stream, &blur, [Format::F32, output])
+        Pass { weights: &self.blur, ..whole }.launch(stream, &blur, [ElementType::F32, output])
     }
 }

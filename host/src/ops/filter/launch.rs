@@ -6,16 +6,20 @@ use super::{
     unrolled::Unrolled,
 };
 use crate::{
-    Method, Result, Stream, f16,
+    ElementType, Method, Result, Stream, bf16, f16,
     ops::{
-        ImageShape, Job,
+        image::{ImageShape, Job},
         variant::{self, Variant},
     },
     tensor::{RawTensor, RawView},
 };
-use selvedge_device::{
-    filter::{FIRST_TAPS, Format, Output, Params, separable},
-    image::{Images, Source, Target},
+use selvedge_device::filter::{
+    Epilogue, Params,
+    policy::{MAX_SEPARABLE_HEIGHT, PARAM_TAPS},
+};
+use selvedge_kernel::{
+    Class,
+    block::tile::{Images, Source, Target},
 };
 
 /// A way to run a filter that a test can force.
@@ -27,7 +31,7 @@ pub enum FilterVariant {
 
 impl Variant for FilterVariant {}
 
-/// Some taps, and how they are applied.
+/// Some taps, and how they are applied in one pass over an image.
 #[derive(Clone, Copy)]
 pub(super) struct Pass<'a> {
     pub weights: &'a Weights,
@@ -43,31 +47,31 @@ impl Pass<'_> {
         Self { gain: 1.0, delta: 0.0, ..self }
     }
 
-    /// `formats` are the input's and the output's.
-    pub fn launch(&self, stream: &Stream, job: &Job<'_>, formats: [Format; 2]) -> Result<()> {
+    /// `types` are the input's and the output's.
+    pub fn launch(&self, stream: &Stream, job: &Job<'_>, types: [ElementType; 2]) -> Result<()> {
         let [height, width] = self.weights.taps.size();
         // A separable kernel writes no narrower type than it reads.
-        let narrows = formats[1].bytes() < formats[0].bytes();
+        let narrows = types[1].size() < types[0].size();
         let order = match self.weights.taps.factors() {
             None => Order::Matrix,
             Some(_) if self.method == Method::Direct => Order::Matrix,
             Some((row, _)) if variant::forced() == Some(FilterVariant::TwoPasses) => {
-                return self.launch_twice(stream, job, formats, row);
+                return self.launch_twice(stream, job, types, row);
             }
             Some(([1.0], _)) if height > width => Order::Column,
-            Some((row, _)) if narrows || height > separable::MAX_HEIGHT as usize => {
-                return self.launch_twice(stream, job, formats, row);
+            Some((row, _)) if narrows || height > MAX_SEPARABLE_HEIGHT as usize => {
+                return self.launch_twice(stream, job, types, row);
             }
             Some(_) => Order::Factors,
         };
-        self.launch_once(stream, job, formats, order)
+        self.launch_once(stream, job, types, order)
     }
 
     fn launch_once(
         &self,
         stream: &Stream,
         job: &Job<'_>,
-        [input, output]: [Format; 2],
+        [input, output]: [ElementType; 2],
         order: Order,
     ) -> Result<()> {
         let Self { weights, flipped, gain, delta, .. } = *self;
@@ -76,34 +80,34 @@ impl Pass<'_> {
             (bytemuck::cast_slice(&taps).to_vec(), taps)
         })?;
         let size = order.keep(weights.taps.size(), 1);
-        let block = plan::Block::new(order, size, [input, output], job.shape.channels as u32);
+        let block = plan::Block::new(order, size, [input, output], job.shape.channels as u32)?;
         let (geometry, tiling, strip_rows) = block.cover(job, stream.device().info());
-        let fits_tile = order.is_direct() && block.piece == size[1];
+        let is_one_panel = order.is_direct() && block.panel_columns == size[1];
         let unrolled =
-            fits_tile.then(|| Unrolled::new([input, output], size[0], &table.facts, gain));
-        let (kernel, first_taps, gain) = match unrolled.flatten() {
+            is_one_panel.then(|| Unrolled::new([input, output], size[0], &table.facts, gain));
+        let (kernel, param_taps, gain) = match unrolled.flatten() {
             Some(Unrolled { kernel, taps, gain }) => (kernel, taps, gain),
-            None => (block.kernel, [0.0; FIRST_TAPS], gain),
+            None => (block.kernel, [0.0; PARAM_TAPS], gain),
         };
         let mut launch = stream.launch(kernel);
         launch.reads_raw(job.input);
         launch.writes_raw(job.output);
         let params = Params {
             source: job.source,
-            format: input,
-            output: Output { target: job.target, format: output, gain, delta },
+            input,
+            epilogue: Epilogue { target: job.target, output, gain, delta },
             tiling,
             row_elements: (job.shape.width * job.shape.channels) as i64,
             taps: launch.reads_raw(RawView::of_bytes(&table.memory)).cast(),
             size,
             reach: order.keep(job.reach, 0),
-            piece: block.piece,
+            panel_columns: block.panel_columns,
             pitch: block.pitch,
             strip_rows,
-            first_taps,
+            param_taps,
         };
-        // SAFETY: the job describes these views, each tile has one block, and the table and the
-        // plan's shared memory are those of taps of this size.
+        // SAFETY: the job describes these views, and the kernel's key has their types. The table, the
+        // tiles and the shared memory are all made for that kernel and for taps of `size`.
         unsafe { launch.run(geometry, &params) }
     }
 
@@ -111,7 +115,7 @@ impl Pass<'_> {
         &self,
         stream: &Stream,
         job: &Job<'_>,
-        [input, output]: [Format; 2],
+        [input, output]: [ElementType; 2],
         row_taps: &[f32],
     ) -> Result<()> {
         let mut sums =
@@ -119,7 +123,7 @@ impl Pass<'_> {
         self.unscaled().launch_once(
             stream,
             &sums.written_by(job),
-            [input, Format::F32],
+            [input, ElementType::F32],
             Order::Row,
         )?;
 
@@ -134,7 +138,7 @@ impl Pass<'_> {
         });
         let mut columns = sums.read_by(job);
         columns.source.constant = bytemuck::cast(constant);
-        self.launch_once(stream, &columns, [Format::F32, output], Order::Column)
+        self.launch_once(stream, &columns, [ElementType::F32, output], Order::Column)
     }
 }
 
@@ -176,13 +180,18 @@ impl Intermediate {
 }
 
 /// The channels of a pixel, from its bytes.
-fn widen(pixel: [u64; 2], format: Format) -> [f32; 4] {
-    let (bytes, halves): ([u8; 16], [u16; 8]) = (bytemuck::cast(pixel), bytemuck::cast(pixel));
-    std::array::from_fn(|channel| match format {
-        Format::U8 => bytes[channel].into(),
-        Format::U16 => halves[channel].into(),
-        Format::I16 => (halves[channel] as i16).into(),
-        Format::F16 => f16::from_bits(halves[channel]).into(),
-        Format::F32 => bytemuck::cast::<_, [f32; 4]>(pixel)[channel],
+fn widen(pixel: [u64; 2], element: ElementType) -> [f32; 4] {
+    let (pixel, bits) = (u128::from(pixel[1]) << 64 | u128::from(pixel[0]), 8 * element.size());
+    std::array::from_fn(|channel| {
+        let low = pixel.unbounded_shr((channel * bits) as u32) as u64;
+        let (high, unused) = (low << (64 - bits), 64 - bits);
+        match element.class() {
+            Class::Unsigned => (high >> unused) as f32,
+            Class::Signed => (high as i64 >> unused) as f32,
+            Class::F16 => f16::from_bits(low as u16).into(),
+            Class::BF16 => bf16::from_bits(low as u16).into(),
+            Class::F32 => f32::from_bits(low as u32),
+            Class::F64 => f64::from_bits(low) as f32,
+        }
     })
 }

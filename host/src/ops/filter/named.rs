@@ -1,7 +1,10 @@
 //! The named filters, with OpenCV's taps.
 
-use super::{Filter, OPERATION, taps::Taps};
-use crate::{Element, ElementType, Error, Result, ops::MAX_SEPARABLE_TAPS};
+use super::{
+    operation::{Filter, OPERATION},
+    taps::Taps,
+};
+use crate::{Element, ElementType, Error, Result, ops::image::MAX_SEPARABLE_TAPS};
 use std::fmt::Debug;
 
 /// The largest size of a derivative, as in OpenCV.

@@ -1,7 +1,7 @@
 //! A filter's taps, and the tables in which the kernels read them.
 
 use crate::runtime::TableCache;
-use selvedge_device::filter::direct;
+use selvedge_device::filter::{direct, policy::PANEL_SIDE};
 
 /// Taps, with the tables that have been made of them.
 #[derive(Debug)]
@@ -89,25 +89,25 @@ impl Taps {
         let (row, column) = match self {
             Self::Matrix { taps, width } => {
                 let taps = turned(taps);
-                return banded(self.size(), |y, x| taps[y * width + x]);
+                return by_columns(self.size(), |y, x| taps[y * width + x]);
             }
             Self::Factors { row, column } => (turned(row), turned(column)),
         };
         match order {
-            Order::Matrix => banded([column.len(), row.len()], |y, x| column[y] * row[x]),
-            Order::Column => banded([column.len(), 1], |y, _| column[y]),
+            Order::Matrix => by_columns([column.len(), row.len()], |y, x| column[y] * row[x]),
+            Order::Column => by_columns([column.len(), 1], |y, _| column[y]),
             Order::Factors => padded([column, row]),
             Order::Row => padded([vec![1.0], row]),
         }
     }
 }
 
-fn banded([height, width]: [usize; 2], tap: impl Fn(usize, usize) -> f32) -> Vec<f32> {
+fn by_columns([height, width]: [usize; 2], tap: impl Fn(usize, usize) -> f32) -> Vec<f32> {
     let stride = direct::column_stride(height as u32) as usize;
     let mut table = Vec::new();
-    for band in (0..height).step_by(direct::BAND as usize) {
+    for top in (0..height).step_by(PANEL_SIDE as usize) {
         for x in 0..width {
-            table.extend((band..band + stride).map(|y| if y < height { tap(y, x) } else { 0.0 }));
+            table.extend((top..top + stride).map(|y| if y < height { tap(y, x) } else { 0.0 }));
         }
     }
     table

@@ -1,10 +1,8 @@
 //! What lies beyond the edge of an image.
 
 use crate::{Element, ElementType, Error, Result, bf16, element::sealed::Scalar, f16};
-use selvedge_device::{
-    convert::{double_to_odd, integer_to_odd},
-    image::BorderMode,
-};
+use selvedge_device::convert::{double_to_odd, integer_to_odd};
+use selvedge_kernel::{Class, block::tile::BorderMode};
 use std::sync::Arc;
 
 /// How an image continues past its edges, shown for the row `a b c`. The patterns hold at any
@@ -135,30 +133,23 @@ fn encode(value: Scalar, element: ElementType) -> Option<u64> {
             (value, if value.fract() == 0.0 { value as i128 } else { i128::MAX })
         }
     };
-    let within = |least: i64, most: i64| {
-        (least.into()..=most.into()).contains(&integer).then_some(integer as u64)
-    };
     let unless_overflowed = |bits: u64, finite: bool| (finite == float.is_finite()).then_some(bits);
-    match element {
-        ElementType::U8 => within(0, u8::MAX.into()),
-        ElementType::I8 => within(i8::MIN.into(), i8::MAX.into()),
-        ElementType::U16 => within(0, u16::MAX.into()),
-        ElementType::I16 => within(i16::MIN.into(), i16::MAX.into()),
-        ElementType::U32 => within(0, u32::MAX.into()),
-        ElementType::I32 => within(i32::MIN.into(), i32::MAX.into()),
-        ElementType::I64 => within(i64::MIN, i64::MAX),
-        ElementType::F16 => {
+    match element.class() {
+        Class::Unsigned | Class::Signed => {
+            let [least, most] = element.range()?;
+            (least.into()..=most.into()).contains(&integer).then_some(integer as u64)
+        }
+        Class::F16 => {
             let half = f16::from_f32(double_to_odd(float));
             unless_overflowed(half.to_bits().into(), half.is_finite())
         }
-        ElementType::BF16 => {
+        Class::BF16 => {
             let half = bf16::from_f32(double_to_odd(float));
             unless_overflowed(half.to_bits().into(), half.is_finite())
         }
-        ElementType::F32 => {
+        Class::F32 => {
             unless_overflowed((float as f32).to_bits().into(), (float as f32).is_finite())
         }
-        ElementType::F64 => Some(float.to_bits()),
-        _ => None,
+        Class::F64 => Some(float.to_bits()),
     }
 }

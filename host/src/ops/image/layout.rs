@@ -4,7 +4,7 @@ use crate::{
     Error, Result,
     tensor::{MergedAxes, RawLayout, RawSpan, RawView},
 };
-use selvedge_device::image::Images;
+use selvedge_kernel::block::tile::Images;
 use std::ops::Range;
 
 const MAX_CHANNELS: usize = 4;

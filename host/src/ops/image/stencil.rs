@@ -1,11 +1,14 @@
 //! All of a filter but its taps: its window, its options, and the checks before it runs.
 
-use super::{Addressing, Border, ImageLayout, ImageShape, Region};
+use super::{
+    border::Border,
+    layout::{Addressing, ImageLayout, ImageShape, Region},
+};
 use crate::{
     Element, Error, Result, Stream, Tensor,
     tensor::{RawSpan, RawTensor, RawView},
 };
-use selvedge_device::image::{BorderMode, Source, Target, Tiling};
+use selvedge_kernel::block::tile::{BorderMode, Source, Target, Tiling};
 
 const MAX_SIDE: usize = 255;
 pub(crate) const MAX_SEPARABLE_TAPS: usize = 4095;

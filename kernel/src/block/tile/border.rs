@@ -1,5 +1,7 @@
 //! Which pixel stands in for one beyond the edge.
 
+use super::arithmetic::divide;
+
 /// How an axis continues past its ends.
 #[repr(u32)]
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -34,7 +36,7 @@ impl BorderMode {
         // Each pattern repeats; a mirror that skips the edge pixel is one step ahead.
         let skip = u64::from(self == Self::Reflect101);
         let period = if self == Self::Wrap { len } else { 2 * (len - skip) };
-        let phase = super::divide(beyond + skip, period.max(1)).1;
+        let phase = divide(beyond + skip, period.max(1)).1;
         let inward = match self {
             Self::Wrap => len - 1 - phase,
             _ if phase < len => phase,

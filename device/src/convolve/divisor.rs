@@ -1,7 +1,14 @@
 //! Exact division toward zero, by multiplication.
+//!
+//! | Case | Method |
+//! |---|---|
+//! | `u8` output, scale up to 32768 or 65536 | One float multiply, which is faster than `mul.hi` |
+//! | Other powers of two | A shift, with negative sums biased first |
+//! | Other scales | `mul.hi` by a multiplier that is exact below 2^30 |
+//! | 64-bit sums | `mul.hi.u64` by the reciprocal, and one correction |
 
-use super::{PATCH_ROWS, Sums};
-use crate::{arch::math, unroll};
+use super::product::{Sums, map_sums};
+use selvedge_kernel::math;
 
 /// A scale, prepared for dividing by.
 #[repr(C)]
@@ -15,50 +22,50 @@ pub struct Divisor {
     shift: u32,
     /// `1 / scale`, rounded up, or zero where that is too coarse for every `u8` quotient.
     fraction: f32,
-    /// Whether quick divisions round half to even, not down.
+    /// Whether divisions as floats round half to even, not down.
     pub(super) to_nearest: bool,
 }
 
 impl Divisor {
     /// 32-bit sums must stay below this in size, which lets the multiplier fit in an `i32`.
-    pub const SHORT_LIMIT: u64 = 1 << 30;
+    pub const LIMIT_32: u64 = 1 << 30;
 
     /// A scale of 0 is taken as 1.
     pub fn new(scale: u64) -> Self {
         let scale = scale.max(1);
-        // Any scale past the limit sends a short sum to zero, as the limit itself does.
-        let short = scale.min(Self::SHORT_LIMIT);
-        let bits = short.next_power_of_two().trailing_zeros();
-        let (multiplier, shift) = if short.is_power_of_two() {
+        // Any scale past the limit sends a 32-bit sum to zero, as the limit itself does.
+        let capped = scale.min(Self::LIMIT_32);
+        let bits = capped.next_power_of_two().trailing_zeros();
+        let (multiplier, shift) = if capped.is_power_of_two() {
             (0, bits)
         } else {
-            ((Self::SHORT_LIMIT << bits).div_ceil(short) as i32, bits - 2)
+            ((Self::LIMIT_32 << bits).div_ceil(capped) as i32, bits - 2)
         };
         // Rounding up by one part in 2^23 moves no quotient of a sum below 2^23.
         let fraction = if scale <= 1 << 15 || scale == 1 << 16 { 1.0 / scale as f32 } else { 0.0 };
-        let short_of = fraction != 0.0 && f64::from(fraction) * (scale as f64) < 1.0;
-        let fraction = if short_of { fraction.next_up() } else { fraction };
+        let too_small = fraction != 0.0 && f64::from(fraction) * (scale as f64) < 1.0;
+        let fraction = if too_small { fraction.next_up() } else { fraction };
         Self { scale, reciprocal: u64::MAX / scale, multiplier, shift, fraction, to_nearest: false }
     }
 
-    /// For a power of two, whose fraction is exact. Only a quick division rounds as asked.
+    /// For a power of two, whose fraction is exact. Only a division as a float rounds as asked.
     pub fn to_nearest(scale: u64) -> Option<Self> {
         scale.is_power_of_two().then(|| Self { to_nearest: true, ..Self::new(scale) })
     }
 
     /// Whether a result of this signedness needs no more than one instruction.
     #[inline(always)]
-    pub fn is_quick(&self, signed: bool) -> bool {
+    pub fn takes_one_instruction(&self, signed: bool) -> bool {
         if signed { self.scale == 1 } else { self.fraction != 0.0 }
     }
 
-    /// A result that saturates to the right `u8`, if the division [is quick](Self::is_quick).
+    /// A result that saturates to the right `u8`, if the division takes one instruction.
     ///
     /// Read as floats, the whole numbers below 2^24 are evenly spaced from zero, so a rounded
     /// product is the quotient's own bits. Larger sums stay too large, and negative ones read
     /// as negative or NaN, which the instruction turns to zero.
     #[inline(always)]
-    pub(super) fn divide_quickly<const TO_NEAREST: bool>(&self, sum: i32) -> i32 {
+    pub(super) fn divide_as_float<const TO_NEAREST: bool>(&self, sum: i32) -> i32 {
         let (sum, by) = (f32::from_bits(sum as u32), self.fraction);
         if TO_NEAREST { math::mul_clamped(sum, by) } else { math::mul_down_clamped(sum, by) }
             .to_bits() as i32
@@ -66,30 +73,25 @@ impl Divisor {
 
     /// Unless `signed`, a negative sum gives just some result that saturates to 0.
     #[inline(always)]
-    pub(super) fn divide(&self, sums: &mut Sums<i32>, signed: bool) {
+    pub(super) fn divide_32(&self, sums: &mut Sums<i32>, signed: bool) {
         if !signed && self.to_nearest {
-            unroll!(PATCH_ROWS, |r| unroll!(4, |i| sums[r][i] =
-                self.divide_quickly::<true>(sums[r][i])));
-        } else if !signed && self.is_quick(signed) {
-            unroll!(PATCH_ROWS, |r| unroll!(4, |i| sums[r][i] =
-                self.divide_quickly::<false>(sums[r][i])));
+            map_sums(sums, |sum| self.divide_as_float::<true>(sum));
+        } else if !signed && self.takes_one_instruction(signed) {
+            map_sums(sums, |sum| self.divide_as_float::<false>(sum));
         } else if self.multiplier != 0 {
-            unroll!(PATCH_ROWS, |r| unroll!(4, |i| {
-                let floor = math::mul_high(sums[r][i], self.multiplier).wrapping_shr(self.shift);
-                sums[r][i] = floor + i32::from(signed && sums[r][i] < 0);
-            }));
+            map_sums(sums, |sum| {
+                let floor = math::mul_high(sum, self.multiplier).wrapping_shr(self.shift);
+                floor + i32::from(signed && sum < 0)
+            });
         } else if self.shift != 0 {
             let toward_zero = if signed { 1i32.wrapping_shl(self.shift) - 1 } else { 0 };
-            unroll!(PATCH_ROWS, |r| unroll!(4, |i| {
-                sums[r][i] =
-                    (sums[r][i] + (sums[r][i] >> 31 & toward_zero)).wrapping_shr(self.shift);
-            }));
+            map_sums(sums, |sum| (sum + (sum >> 31 & toward_zero)).wrapping_shr(self.shift));
         }
     }
 
     /// The quotient, or one of the same sign that is as far past 16 bits.
     #[inline(always)]
-    pub(super) fn divide_long(&self, sum: i64) -> i32 {
+    pub(super) fn divide_64(&self, sum: i64) -> i32 {
         let size = sum.unsigned_abs();
         // Below 2^63 this falls short by 1 at most.
         let estimate = math::mul_high_u64(size, self.reciprocal);

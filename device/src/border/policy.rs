@@ -1,0 +1,23 @@
+//! The family's tuning constants, and where each comes from.
+
+/// The threads in a block. A rule of thumb.
+pub const THREADS: u32 = 256;
+
+/// The rows that a thread of the middle writes. Its loads are all in flight at once, and each row's
+/// take eight registers. The count is a rule of thumb.
+pub const MIDDLE_ROWS: usize = 4;
+/// The most vectors across a tile of the middle. A rule of thumb.
+pub const MIDDLE_COLUMNS: u64 = 64;
+
+/// The rows that a thread of the sides writes. With one load at a time, batches of small images were
+/// held up by their sides. The count is a rule of thumb.
+pub const SIDE_ROWS: usize = 8;
+/// The most elements across a tile of the sides. A rule of thumb.
+pub const SIDE_COLUMNS: u64 = 16;
+
+/// The bytes in a line of the cache.
+pub const CACHE_LINE: u64 = 128;
+/// In rows of at least this many bytes the middle counts from a line, so that each warp writes whole
+/// lines. That idles up to 7 threads a row, which from here on is about one in 20 at most. A rule of
+/// thumb.
+pub const WIDE_ROW: u64 = 2048;

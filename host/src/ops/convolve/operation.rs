@@ -1,0 +1,214 @@
+//! The public operation, and its launch.
+
+use super::{
+    outline::{ConvolutionVariant, Recipe},
+    plan,
+    program::Program,
+    taps::Taps,
+};
+use crate::{
+    Element, ElementType, Result, Stream, Tensor, TensorSpan, TensorView,
+    ops::{
+        image::{Job, Method, Stencil, stencil_options},
+        variant,
+    },
+    runtime::TableCache,
+    tensor::{RawSpan, RawView},
+};
+use selvedge_device::convolve::{Divisor, Params};
+use std::sync::Arc;
+
+const OPERATION: &str = "Convolution";
+
+/// An exact filter for `u8` images, with `i16` taps and a `u8` or `i16` result.
+///
+/// Each output is the sum of taps times pixels, divided by the scale toward zero, then saturated.
+/// Nothing else is rounded, and no sum overflows. The taps are not flipped unless that is asked
+/// for: the first weighs the top-left pixel.
+///
+/// ```
+/// use selvedge::{Border, Convolution, Device};
+///
+/// let stream = Device::emulated().stream()?;
+/// let image = stream.upload(&[10u8, 20, 40, 10, 20, 40], [2, 3])?;
+/// let sobel = Convolution::new([[-1, 0, 1], [-2, 0, 2], [-1, 0, 1]])?.border(Border::Replicate);
+/// let edges = sobel.apply::<i16>(&stream, &image)?;
+/// assert_eq!(stream.download(&edges)?, [40, 120, 80, 40, 120, 80]);
+/// # Ok::<(), selvedge::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct Convolution {
+    stencil: Stencil,
+    pub(super) taps: Arc<Taps>,
+    divisor: Divisor,
+    scale: u64,
+    programs: Arc<TableCache<Recipe, Program>>,
+}
+
+/// An element type that a [`Convolution`] can produce: `u8` or `i16`.
+pub trait ConvolutionOutput: Element {}
+
+impl ConvolutionOutput for u8 {}
+impl ConvolutionOutput for i16 {}
+
+/// What a launch needs besides the taps and the images.
+#[derive(Clone, Copy)]
+pub(super) struct Request {
+    pub output: ElementType,
+    pub flipped: bool,
+    pub divisor: Divisor,
+}
+
+impl Convolution {
+    /// From the rows of a matrix.
+    ///
+    /// # Errors
+    /// As [`from_slice`](Self::from_slice).
+    pub fn new<const HEIGHT: usize, const WIDTH: usize>(
+        taps: [[i16; WIDTH]; HEIGHT],
+    ) -> Result<Self> {
+        Self::from_slice(taps.as_flattened(), [HEIGHT, WIDTH])
+    }
+
+    /// From a row-major matrix of `size`, which is `[height, width]`.
+    ///
+    /// # Errors
+    /// [`Shape`](crate::Error::Shape) if the count does not match the size, or if the matrix is
+    /// empty or larger than 255x255. A single row or column may have 4095 taps.
+    pub fn from_slice(taps: &[i16], size: [usize; 2]) -> Result<Self> {
+        let stencil = Stencil::of_matrix(OPERATION, size, taps.len())?;
+        Ok(Self::with_taps(stencil, Taps::of_matrix(taps, size[1])))
+    }
+
+    /// The matrix whose entry at `[y, x]` is `vertical[y] * horizontal[x]`, even where that
+    /// product is past `i16`.
+    ///
+    /// # Errors
+    /// [`Shape`](crate::Error::Shape) if either is empty or has more than 4095 taps.
+    pub fn separable(vertical: impl AsRef<[i16]>, horizontal: impl AsRef<[i16]>) -> Result<Self> {
+        let (column, row) = (vertical.as_ref(), horizontal.as_ref());
+        let stencil = Stencil::of_factors(OPERATION, [column.len(), row.len()])?;
+        Ok(Self::with_taps(stencil, Taps::of_factors(row, column)))
+    }
+
+    fn with_taps(stencil: Stencil, taps: Taps) -> Self {
+        let scale = taps.automatic_scale();
+        Self {
+            stencil,
+            taps: Arc::new(taps),
+            divisor: Divisor::new(scale),
+            scale,
+            programs: Arc::default(),
+        }
+    }
+
+    pub(super) fn unshare_anchored_tables(&mut self) {
+        self.programs = Arc::default();
+    }
+
+    /// What each sum is divided by. The default, 0, stands for the size of the sum of the taps, or
+    /// for 1 if they sum to 0.
+    #[must_use]
+    pub fn scale(mut self, scale: u64) -> Self {
+        self.scale = if scale == 0 { self.taps.automatic_scale() } else { scale };
+        self.divisor = Divisor::new(self.scale);
+        self
+    }
+
+    stencil_options!();
+
+    /// The scale in use, which is never 0.
+    pub fn effective_scale(&self) -> u64 {
+        self.scale
+    }
+
+    /// Whether the matrix is exactly a column times a row.
+    pub fn is_separable(&self) -> bool {
+        self.taps.factors().is_some()
+    }
+
+    /// Filters `input` into `output`, which has the same shape.
+    ///
+    /// With dense rows this is one launch, at any pitch and alignment, and takes no device memory
+    /// but a table of the taps. Other layouts go through a dense copy.
+    ///
+    /// # Errors
+    /// [`Shape`](crate::Error::Shape) if the input is no image in the layout named, or the output's
+    /// shape differs; [`Argument`](crate::Error::Argument) if the anchor, the border's value or a
+    /// forced method does not suit; [`WrongDevice`](crate::Error::WrongDevice);
+    /// [`OutOfMemory`](crate::Error::OutOfMemory).
+    pub fn run<'a, 'b, U: ConvolutionOutput>(
+        &self,
+        stream: &Stream,
+        input: impl Into<TensorView<'a, u8>>,
+        output: impl Into<TensorSpan<'b, U>>,
+    ) -> Result<()> {
+        self.run_raw(stream, input.into().raw, output.into().raw)
+    }
+
+    /// Filters `input` into a new tensor, which holds zeros outside the valid region.
+    ///
+    /// # Errors
+    /// As [`run`](Self::run).
+    pub fn apply<'a, U: ConvolutionOutput>(
+        &self,
+        stream: &Stream,
+        input: impl Into<TensorView<'a, u8>>,
+    ) -> Result<Tensor<U>> {
+        let input = input.into();
+        let mut output = self.stencil.new_output(stream, &input.raw)?;
+        self.run(stream, input, &mut output)?;
+        Ok(output)
+    }
+
+    fn run_raw(&self, stream: &Stream, input: RawView<'_>, output: RawSpan<'_>) -> Result<()> {
+        self.stencil.check_method(self.is_separable())?;
+        let request = Request {
+            output: output.element,
+            flipped: self.stencil.flipped,
+            divisor: self.divisor,
+        };
+        self.stencil.run(stream, input, output, &|job| self.launch(stream, job, request))
+    }
+
+    pub(super) fn launch(&self, stream: &Stream, job: &Job<'_>, request: Request) -> Result<()> {
+        let Request { output, flipped, divisor } = request;
+        let channels = job.shape.channels;
+        let separable = match self.stencil.method {
+            Method::Auto => {
+                !self.stencil.allows_direct() || plan::prefers_separable(&self.taps, channels)
+            }
+            forced => forced == Method::Separable,
+        };
+        // The unrolled kernels have no other division.
+        let from = if divisor.takes_one_instruction(output == ElementType::I16) {
+            ConvolutionVariant::Unrolled
+        } else {
+            ConvolutionVariant::Sums32
+        };
+        let from = variant::forced().map_or(from, |forced| from.max(forced));
+        let recipe = Recipe { channels, reach: job.reach, flipped, separable, output, from };
+        let table =
+            self.programs.get(stream.device(), recipe, || Program::build(&self.taps, recipe))?;
+        let program = &table.facts;
+        let cover = plan::cover(&program.outline, job, stream.device().info());
+        let mut launch = stream.launch(program.outline.kernel()?);
+        launch.reads_raw(job.input);
+        launch.writes_raw(job.output);
+        let params = Params {
+            source: job.source,
+            target: job.target,
+            tiling: cover.tiling,
+            table: launch.reads_raw(RawView::of_bytes(&table.memory)).cast(),
+            divisor,
+            first_panel: program.first_panel,
+            panels: program.panels,
+            tile_rows: cover.tile_rows,
+            pitch: program.outline.pitch,
+            input_rows: cover.tile_rows + program.outline.halo_rows,
+        };
+        // SAFETY: the job describes these views, and the kernel is the one for their types. The table,
+        // the tiles and the shared memory all come from one outline, whose tile holds what its terms read.
+        unsafe { launch.run(cover.geometry, &params) }
+    }
+}

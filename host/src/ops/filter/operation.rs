@@ -1,0 +1,237 @@
+//! The public operation, and its checks.
+
+use super::{
+    derivative::Derivative,
+    launch::{FilterVariant, Pass},
+    taps::{Taps, Weights},
+};
+use crate::{
+    Element, ElementType, Error, Method, Result, Stream, Tensor, TensorSpan, TensorView, f16,
+    ops::{
+        convolve::Dyadic,
+        image::{Stencil, stencil_options},
+        variant,
+    },
+    tensor::{RawSpan, RawView},
+};
+use selvedge_device::filter::kernels::DIRECT;
+use std::sync::Arc;
+
+pub(super) const OPERATION: &str = "Filter";
+
+/// A linear filter with `f32` taps: OpenCV's `filter2D` and `sepFilter2D`.
+///
+/// Each output is the sum of taps times pixels, times the [gain](Self::gain), plus the
+/// [delta](Self::delta), all in `f32`. An integer result is rounded half to even once, at the end,
+/// and saturated. The taps are not flipped unless that is asked for: the first weighs the top-left
+/// pixel.
+///
+/// ```
+/// use selvedge::{Border, Device, Filter, Tensor};
+///
+/// let stream = Device::emulated().stream()?;
+/// let image = stream.upload(&[10u8, 20, 40, 10, 20, 40], [2, 3])?;
+/// let blur = Filter::gaussian([3, 3], [0.0, 0.0])?.border(Border::Replicate);
+/// let blurred: Tensor<f32> = blur.apply(&stream, &image)?;
+/// assert_eq!(stream.download(&blurred)?, [12.5, 22.5, 35.0, 12.5, 22.5, 35.0]);
+/// # Ok::<(), selvedge::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct Filter {
+    stencil: Stencil,
+    weights: Arc<Weights>,
+    dyadic: Option<Arc<Dyadic>>,
+    derivative: Option<Arc<Derivative>>,
+    gain: f32,
+    delta: f32,
+}
+
+/// An element type that a [`Filter`] can produce from an image of `T`. The trait is sealed.
+///
+/// | Input | Output |
+/// |---|---|
+/// | `u8` | `u8`, `u16`, `i16`, `f32` |
+/// | `u16`, `i16`, `f16` | the same type, or `f32` |
+/// | `f32` | `f32` |
+pub trait FilterOutput<T: Element>: Element {}
+
+macro_rules! outputs {
+    ($($input:ty => $($output:ty)*;)*) => {$($(impl FilterOutput<$input> for $output {})*)*};
+}
+outputs! {
+    u8 => u8 u16 i16 f32;
+    u16 => u16 f32;
+    i16 => i16 f32;
+    f16 => f16 f32;
+    f32 => f32;
+}
+
+impl Filter {
+    /// From the rows of a matrix.
+    ///
+    /// # Errors
+    /// As [`from_slice`](Self::from_slice).
+    pub fn new<const HEIGHT: usize, const WIDTH: usize>(
+        taps: [[f32; WIDTH]; HEIGHT],
+    ) -> Result<Self> {
+        Self::from_slice(taps.as_flattened(), [HEIGHT, WIDTH])
+    }
+
+    /// From a row-major matrix of `size`, which is `[height, width]`.
+    ///
+    /// # Errors
+    /// [`Shape`](Error::Shape) if the count does not match the size, or if the matrix is empty or
+    /// larger than 255x255 (a single row or column may have 4095 taps);
+    /// [`Argument`](Error::Argument) if a tap is not finite.
+    pub fn from_slice(taps: &[f32], size: [usize; 2]) -> Result<Self> {
+        let stencil = Stencil::of_matrix(OPERATION, size, taps.len())?;
+        check_finite("taps", taps)?;
+        Ok(Self::with_taps(stencil, Taps::of_matrix(taps, size)))
+    }
+
+    /// The `horizontal` taps along each row, and then the `vertical` ones down each column. The
+    /// sums in between are not rounded to the pixels' type.
+    ///
+    /// # Errors
+    /// [`Shape`](Error::Shape) if either is empty or has more than 4095 taps;
+    /// [`Argument`](Error::Argument) if a tap is not finite.
+    pub fn separable(vertical: impl AsRef<[f32]>, horizontal: impl AsRef<[f32]>) -> Result<Self> {
+        let (column, row) = (vertical.as_ref(), horizontal.as_ref());
+        let stencil = Stencil::of_factors(OPERATION, [column.len(), row.len()])?;
+        check_finite("vertical", column)?;
+        check_finite("horizontal", row)?;
+        Ok(Self::with_taps(stencil, Taps::Factors { row: row.to_vec(), column: column.to_vec() }))
+    }
+
+    fn with_taps(stencil: Stencil, taps: Taps) -> Self {
+        let dyadic = match &taps {
+            Taps::Matrix { taps, .. } => Dyadic::of_matrix(taps, stencil.size),
+            Taps::Factors { row, column } => Dyadic::of_factors(row, column),
+        };
+        Self {
+            stencil,
+            weights: Arc::new(Weights::new(taps)),
+            dyadic: dyadic.map(Arc::new),
+            derivative: None,
+            gain: 1.0,
+            delta: 0.0,
+        }
+    }
+
+    /// For taps that are the convolution of these two.
+    pub(super) fn with_derivative(mut self, differences: Taps, blur: Taps) -> Self {
+        self.derivative = Some(Arc::new(Derivative::new(&self.weights.taps, differences, blur)));
+        self
+    }
+
+    /// Only the integer kernels' tables depend on the anchor.
+    fn unshare_anchored_tables(&mut self) {
+        self.dyadic = self.dyadic.as_ref().map(|dyadic| Arc::new(dyadic.without_tables()));
+    }
+
+    /// Multiplies each sum, as the `scale` of OpenCV's derivatives does. The default is 1.
+    #[must_use]
+    pub fn gain(mut self, gain: f32) -> Self {
+        self.gain = gain;
+        self
+    }
+
+    /// Is added to each sum, after the gain and before the rounding. The default is 0.
+    #[must_use]
+    pub fn delta(mut self, delta: f32) -> Self {
+        self.delta = delta;
+        self
+    }
+
+    stencil_options!();
+
+    /// The vertical and the horizontal taps, if it was made from those or from a single row or
+    /// column. A matrix is never factored, since rounding would change its taps.
+    pub fn factors(&self) -> Option<(&[f32], &[f32])> {
+        self.weights.taps.factors().map(|(row, column)| (column, row))
+    }
+
+    /// Filters `input` into `output`, which has the same shape.
+    ///
+    /// With dense rows this is one launch, at any pitch and alignment, and takes no device memory
+    /// but a table of the taps. Other layouts go through a dense copy. Separable taps of more than
+    /// 81 rows take two launches and an intermediate image, of 4 bytes for each element. Large
+    /// [`sobel`](Self::sobel) and [`laplacian`](Self::laplacian) filters take one or two such images.
+    ///
+    /// # Errors
+    /// [`Shape`](Error::Shape) if the input is no image in the layout named, or the output's shape
+    /// differs; [`Argument`](Error::Argument) if the gain or delta is not finite, or the anchor, the
+    /// border's value or a forced method does not suit; [`WrongDevice`](Error::WrongDevice);
+    /// [`OutOfMemory`](Error::OutOfMemory).
+    pub fn run<'a, 'b, T: Element, U: FilterOutput<T>>(
+        &self,
+        stream: &Stream,
+        input: impl Into<TensorView<'a, T>>,
+        output: impl Into<TensorSpan<'b, U>>,
+    ) -> Result<()> {
+        self.run_raw(stream, input.into().raw, output.into().raw)
+    }
+
+    /// Filters `input` into a new tensor, which holds zeros outside the valid region. To
+    /// name its type in the call, write `apply::<f32, _>`.
+    ///
+    /// # Errors
+    /// As [`run`](Self::run).
+    pub fn apply<'a, U: FilterOutput<T>, T: Element>(
+        &self,
+        stream: &Stream,
+        input: impl Into<TensorView<'a, T>>,
+    ) -> Result<Tensor<U>> {
+        let input = input.into();
+        let mut output = self.stencil.new_output(stream, &input.raw)?;
+        self.run(stream, input, &mut output)?;
+        Ok(output)
+    }
+
+    fn run_raw(&self, stream: &Stream, input: RawView<'_>, output: RawSpan<'_>) -> Result<()> {
+        check_finite("gain", &[self.gain])?;
+        check_finite("delta", &[self.delta])?;
+        self.stencil.check_method(self.factors().is_some())?;
+        if self.stencil.method == Method::Direct && !self.weights.taps.has_finite_matrix() {
+            let needs = "Auto or Separable, since a product of the factors is past f32";
+            return Err(Error::argument(OPERATION, "method", "Direct", needs));
+        }
+        let types = [input.element, output.element];
+        check_types(types)?;
+        let sums_are_whole = input.element == ElementType::U8 && self.delta == 0.0;
+        let is_free =
+            self.stencil.method == Method::Auto && variant::forced::<FilterVariant>().is_none();
+        let dyadic = self.dyadic.as_ref().filter(|_| sums_are_whole && is_free);
+        let Self { gain, delta, .. } = *self;
+        let (flipped, method) = (self.stencil.flipped, self.stencil.method);
+        let pass = Pass { weights: &self.weights, flipped, method, gain, delta };
+        let derivative =
+            self.derivative.as_ref().filter(|parts| parts.is_needed(input.element, method));
+        self.stencil.run(stream, input, output, &|job| {
+            dyadic
+                .and_then(|dyadic| dyadic.launch(stream, job, output.element, flipped, gain))
+                .or_else(|| Some(derivative?.launch(stream, job, types, pass)))
+                .unwrap_or_else(|| pass.launch(stream, job, types))
+        })
+    }
+}
+
+/// The direct kernels take every pair of types that any kernel does.
+fn check_types([input, output]: [ElementType; 2]) -> Result<()> {
+    if DIRECT.find((input, output)).is_some() {
+        Ok(())
+    } else if DIRECT.find((input, ElementType::F32)).is_some() {
+        Err(Error::argument(OPERATION, "output", output, format!("a `FilterOutput` of {input}")))
+    } else {
+        Err(Error::argument(OPERATION, "input", input, "u8, u16, i16, f16 or f32"))
+    }
+}
+
+fn check_finite(argument: &'static str, values: &[f32]) -> Result<()> {
+    let Some(position) = values.iter().position(|value| !value.is_finite()) else { return Ok(()) };
+    let got = match values {
+        [value] => value.to_string(),
+        _ => format!("{} at position {position}", values[position]),
+    };
+    Err(Error::argument(OPERATION, argument, got, "finite"))
+}

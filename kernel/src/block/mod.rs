@@ -1,0 +1,4 @@
+//! What the threads of a block do together.
+
+#[doc(hidden)]
+pub mod tile;

@@ -1,0 +1,156 @@
+//! Brings a tile into shared memory, borders included.
+//!
+//! ```text
+//!           left edge of the image
+//!         +-----+---------------------------+
+//!         |  E  |             R             |   V  vectors by `cp.async`, or shifted into line
+//! top edge+-----+---------------------------+      through registers where they are not aligned
+//!         |     |                           |   R  vectors of the rows that the border repeats
+//!         |  E  |             V             |   E  single elements, each with its border resolved.
+//!         |     |                           |      R is written so too, under a constant border.
+//!         +-----+---------------------------+
+//! ```
+//!
+//! [`InputTile::load`] takes any tile in that way. The other two loads are for kernels that have an
+//! element across for each thread. They let the tile start at any element, and have a shortcut for
+//! interior tiles. Every load commits one group of asynchronous copies, so the tile is there after
+//! `shared::wait_copies` and a barrier.
+//!
+//! A load may read the rest of an aligned vector that holds a byte of the image.
+
+mod elements;
+mod input;
+mod interior;
+mod thread_map;
+mod vectors;
+
+pub use input::InputTile;
+
+use super::{border::BorderMode, image::Tile};
+use crate::{Global, Plain, Shared, hint, shared};
+use core::ops::Range;
+use interior::Aligned;
+use thread_map::ThreadMap;
+use vectors::Column;
+
+impl InputTile<'_> {
+    /// Starts to fill the bytes `needed` of each row, with elements of type `E`. Other bytes of the
+    /// same vectors may be filled too. It is fastest when every row starts at a multiple of 16.
+    ///
+    /// # Safety
+    /// - The block has `THREADS` threads, which all call it alike.
+    /// - The image lies in a view of the launch, and nothing in the launch writes it.
+    /// - The tile lies in shared memory that no thread is using, and `needed` lies in its pitch.
+    /// - The ends of `needed`, and the tile's `left`, are multiples of the size of `E`.
+    #[inline(always)]
+    pub unsafe fn load<E: Plain, const THREADS: u32>(&self, needed: Range<u32>) {
+        let (tile, row_bytes) = (&self.tile, self.row_bytes());
+        let (mut first, mut end) = (needed.start / 16, (needed.end + 15) >> 4);
+        let columns_inside = (tile.left >= 0) & (tile.left + i64::from(tile.pitch) <= row_bytes);
+        if columns_inside & self.rows_inside() & self.is_aligned() & (end - first <= THREADS) {
+            // Most tiles come this way, and their first load should not wait for the set-up of the rest.
+            let map @ ThreadMap { first_row, row_step, .. } =
+                ThreadMap::new::<THREADS>(end - first);
+            if map.has_work() & (first < end) {
+                Column { vector: first + map.first_column, first_row, row_step }.copy(self);
+            }
+            return shared::commit_copies();
+        }
+
+        // The vectors between the left and the right edge.
+        if !columns_inside {
+            let in_tile = |place: i64| (place - tile.left).max(0).min(tile.pitch.into()) as u32;
+            first = first.max((in_tile(0) + 15) >> 4);
+            end = end.min(in_tile(row_bytes) / 16).max(first);
+        }
+        vectors::load::<THREADS>(self, first..end);
+        shared::commit_copies();
+
+        // The elements on either side of them.
+        let covered = (first * 16).max(needed.start).min(needed.end)..(end * 16).min(needed.end);
+        if covered != needed {
+            elements::load::<E, THREADS>(self, needed, covered.clone(), 0..0);
+        }
+
+        // The rows of a constant border, above and below them.
+        if self.source.border == BorderMode::Constant {
+            let row_in_tile = |row: i64| (row - tile.top).max(0).min(tile.rows.into()) as u32;
+            let inside = row_in_tile(0)..row_in_tile(self.source.height);
+            if inside != (0..tile.rows) && !covered.is_empty() {
+                elements::load::<E, THREADS>(self, covered, 0..0, inside);
+            }
+        }
+    }
+
+    /// Starts to load `width` elements and then `halo` bytes of each row, for threads that read down
+    /// columns. Returns where the first element lands, which is up to 15 bytes into the tile. The
+    /// shortcut takes tiles of at least `ROWS` rows.
+    ///
+    /// # Safety
+    /// As [`load`](Self::load), and:
+    /// - `width` is at most `THREADS`, and the tile has at most `THREADS / 2` rows.
+    /// - The pitch holds `THREADS` elements, the halo and 15 bytes.
+    /// - `halo` is a multiple of the size of `E`.
+    #[inline(always)]
+    pub unsafe fn load_for_columns<E: Plain, const THREADS: u32, const ROWS: u32>(
+        &self,
+        width: u32,
+        halo: u32,
+    ) -> Shared<E> {
+        let aligned = Aligned::<THREADS, ROWS>::new(self, halo);
+        let corner = aligned.corner();
+        let extra_vectors = aligned.extra_vectors(aligned.misalignment);
+        let is_interior = aligned.is_interior::<E>(extra_vectors);
+        if is_interior & (self.stride() % 16 == 0) {
+            aligned.copy_vectors::<E>(corner, extra_vectors);
+        } else if is_interior & (size_of::<E>() == 4) {
+            aligned.copy_words(corner);
+        } else {
+            load_without_shortcut::<E, THREADS, ROWS>(&aligned, width);
+        }
+        self.tile.shared.add(aligned.misalignment).cast()
+    }
+
+    /// As [`load_for_columns`](Self::load_for_columns), for a thread that reads only `row` of the
+    /// tile. Returns where that row's first element lands. Each row may so keep its own
+    /// misalignment, and the shortcut takes any stride.
+    ///
+    /// # Safety
+    /// As [`load_for_columns`](Self::load_for_columns).
+    #[inline(always)]
+    pub unsafe fn load_for_rows<E: Plain, const THREADS: u32, const ROWS: u32>(
+        &self,
+        width: u32,
+        halo: u32,
+        row: u32,
+    ) -> Shared<E> {
+        let aligned = Aligned::<THREADS, ROWS>::new(self, halo);
+        let corner = aligned.corner();
+        let largest_misalignment = if self.stride() % 16 == 0 { aligned.misalignment } else { 15 };
+        let extra_vectors = aligned.extra_vectors(largest_misalignment);
+        let misalignment = if aligned.is_interior::<E>(extra_vectors) {
+            aligned.copy_vectors::<E>(corner, extra_vectors);
+            corner.offset(i64::from(row) * self.stride()).address() as u32 % 16
+        } else {
+            load_without_shortcut::<E, THREADS, ROWS>(&aligned, width);
+            aligned.misalignment
+        };
+        self.tile.shared.add(row * self.tile.pitch + misalignment).cast()
+    }
+}
+
+/// Its inputs are pinned. Otherwise the compiler hoists the set-up of this rare path out of the
+/// caller's loop, and the caller's sums spill.
+#[inline(always)]
+unsafe fn load_without_shortcut<E: Plain, const THREADS: u32, const ROWS: u32>(
+    aligned: &Aligned<'_, THREADS, ROWS>,
+    width: u32,
+) {
+    let InputTile { source, image, tile } = aligned.input;
+    let [start, rows, width] =
+        [hint::pin(aligned.misalignment), hint::pin(tile.rows), hint::pin(width)];
+    let tile = Tile { left: hint::pin_i64(tile.left), rows, ..tile };
+    let image = Global::at(hint::pin_i64(image.address() as i64) as u64);
+    let needed = start..start + width * size_of::<E>() as u32 + aligned.halo;
+    InputTile { source, image, tile }.load::<E, THREADS>(needed);
+}

@@ -1,0 +1,22 @@
+//! Moves tiles of images between global and shared memory, at any alignment and with any border.
+//!
+//! Rows are dense, so a row is a string of bytes whatever its type and channels, and horizontal
+//! positions count bytes. A *vector* is 16 bytes, the most that one instruction moves.
+//!
+//! This module is outside the crate's promise of stability.
+
+mod arithmetic;
+mod border;
+mod grid;
+mod image;
+mod load;
+mod realign;
+mod store;
+
+pub use arithmetic::pixel_and_byte;
+pub use border::BorderMode;
+pub use grid::{TileIndex, Tiling};
+pub use image::{Images, Source, Target, Tile};
+pub use load::InputTile;
+pub use realign::realign;
+pub use store::{OutputSquare, OutputTile};

@@ -1,0 +1,10 @@
+//! Writes results out of shared memory, in aligned vectors wherever a row has them.
+//!
+//! [`OutputTile`] takes any tile, and realigns rows that start anywhere. [`OutputSquare`] is the
+//! shortcut for a warp whose lanes each hold a column: with its shape a constant, its stores unroll.
+
+mod square;
+mod tile;
+
+pub use square::OutputSquare;
+pub use tile::OutputTile;
