@@ -48,6 +48,8 @@ pub mod fault;
 mod handle;
 #[doc(hidden)]
 pub mod layout;
+#[doc(hidden)]
+pub mod map;
 pub mod math;
 pub mod mma;
 mod pointer;
@@ -68,6 +70,9 @@ pub use element::Class;
 pub use element::{ElementType, Number};
 #[cfg(not(target_arch = "nvptx64"))]
 pub use handle::{Geometry, Kernel, NoVariant, Variants};
+#[cfg(not(target_arch = "nvptx64"))]
+#[doc(inline)]
+pub use map::Map;
 pub use pointer::{Global, Plain, Shared};
 #[doc(hidden)]
 pub use unroll::{unrolled, unrolled_up_to};

@@ -54,6 +54,7 @@ pub unsafe fn add_f32<P: Pointer<f32>>(at: P, value: f32) -> f32 {
 
 /// Four of [`add_f32`], each atomic on its own. Only for a kernel that `needs sm_90`.
 pub unsafe fn add_f32x4(at: Global<[f32; 4]>, values: [f32; 4]) {
+    engine::require((9, 0), "add_f32x4");
     engine::access(at.into(), 16, engine::Touch::Atomic);
     for (lane, value) in (0..).zip(values) {
         add_f32(at.cast::<f32>().add(lane), value);
@@ -65,6 +66,7 @@ macro_rules! short_vectors {
         /// Adds eight short floats, each atomic on its own, keeping subnormals. Only for a kernel
         /// that `needs sm_90`.
         pub unsafe fn $name(at: Global<[u32; 4]>, pairs: [u32; 4]) {
+            engine::require((9, 0), stringify!($name));
             engine::access(at.into(), 16, engine::Touch::Atomic);
             for lane in 0..8 {
                 let value = math::$widen((pairs[lane / 2] >> (lane % 2 * 16)) as u16);

@@ -174,3 +174,32 @@ pub fn mul_down_clamped(a: f32, b: f32) -> f32 {
     let down = if f64::from(nearest) > exact { nearest.next_down() } else { nearest };
     mul_clamped(down, 1.0)
 }
+
+/// The correctly rounded operations that `core` lacks.
+pub trait Exact {
+    fn fma(a: Self, b: Self, c: Self) -> Self;
+    fn sqrt(x: Self) -> Self;
+    fn floor(x: Self) -> Self;
+    fn ceil(x: Self) -> Self;
+    fn trunc(x: Self) -> Self;
+    fn round_ties_even(x: Self) -> Self;
+}
+
+macro_rules! exact {
+    ($type:ty, $fma:ident: $($name:ident)*) => {
+        impl Exact for $type {
+            #[inline]
+            fn fma(a: Self, b: Self, c: Self) -> Self {
+                $fma(a, b, c)
+            }
+            $(
+                #[inline]
+                fn $name(x: Self) -> Self {
+                    x.$name()
+                }
+            )*
+        }
+    };
+}
+exact!(f32, fma: sqrt floor ceil trunc round_ties_even);
+exact!(f64, fma_f64: sqrt floor ceil trunc round_ties_even);

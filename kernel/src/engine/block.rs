@@ -1,12 +1,12 @@
 //! The state of the running block: its memory, and who waits at which barrier.
 
-use super::view::View;
 use super::{
-    Launch, POISON, SHARED_BASE,
     copies::Copies,
+    place::{POISON, Place, SHARED_BASE, Touch},
     races::{Races, Visit},
+    view::View,
 };
-use crate::{Geometry, Global, Shared};
+use crate::Geometry;
 use std::{panic::Location, ptr};
 
 /// Each lane's operands of a warp-wide instruction.
@@ -17,45 +17,17 @@ pub(crate) type Results = [[u32; 4]; 32];
 pub(crate) type Collective = fn(&Operands) -> Results;
 pub(super) type Site = &'static Location<'static>;
 
-/// An address in either kind of memory.
-#[derive(Clone, Copy, Debug)]
-pub enum Place {
-    /// In device memory.
-    Global(u64),
-    /// In the block's shared memory.
-    Shared(u32),
-}
-
-impl Place {
-    pub(super) fn add(self, bytes: usize) -> Self {
-        match self {
-            Self::Global(address) => Self::Global(address + bytes as u64),
-            Self::Shared(address) => Self::Shared(address + bytes as u32),
-        }
-    }
-}
-
-impl<T> From<Global<T>> for Place {
-    fn from(pointer: Global<T>) -> Self {
-        Self::Global(pointer.address())
-    }
-}
-
-impl<T> From<Shared<T>> for Place {
-    fn from(pointer: Shared<T>) -> Self {
-        Self::Shared(pointer.address())
-    }
-}
-
-#[derive(Clone, Copy, Debug)]
-pub(crate) enum Touch {
-    Read,
-    Write,
-    /// The read that begins an atomic update.
-    Atomic,
-    /// A byte that an atomic update changes.
-    AtomicWrite,
-    Hint,
+/// A launch, apart from its kernel and parameters.
+#[derive(Debug)]
+pub struct Launch<'a> {
+    /// Its grid, block and shared memory.
+    pub geometry: Geometry,
+    /// The global memory that it may touch.
+    pub views: &'a [View],
+    /// Decides the order of blocks and threads.
+    pub seed: u64,
+    /// Whether to look for conflicting accesses with no barrier between them.
+    pub check_races: bool,
 }
 
 /// Threads gathering at one call.
@@ -95,6 +67,8 @@ pub(crate) struct Block<'a> {
     pub geometry: Geometry,
     pub index: [u32; 3],
     pub running: usize,
+    /// The oldest card that the kernel says it runs on.
+    pub needs: (u32, u32),
     pub(super) ready: Vec<usize>,
     pub(super) barrier: Meeting,
     pub(super) warps: Vec<Warp>,
@@ -108,12 +82,13 @@ pub(crate) struct Block<'a> {
 }
 
 impl<'a> Block<'a> {
-    pub(super) fn new(launch: &Launch<'a>) -> Self {
+    pub(super) fn new(launch: &Launch<'a>, needs: (u32, u32)) -> Self {
         let threads = launch.geometry.threads as usize;
         Self {
             geometry: launch.geometry,
             index: [0; 3],
             running: 0,
+            needs,
             ready: Vec::with_capacity(threads),
             barrier: Meeting::default(),
             warps: (0..threads.div_ceil(32)).map(|_| Warp::default()).collect(),

@@ -1,6 +1,6 @@
 //! Finds conflicting accesses that no barrier orders.
 
-use super::{Place, Touch};
+use super::place::{Place, Touch};
 use std::collections::HashMap;
 
 /// Who accessed a byte, and after how many barriers.

@@ -1,14 +1,11 @@
 //! Switches between a block's threads, in an order that the seed decides.
 
-use super::{
-    Collective, Launch,
-    block::{Block, Site},
-};
+use super::block::{Block, Collective, Launch, Site};
 use crate::Entry;
 use corosensei::{Coroutine, Yielder, stack::DefaultStack};
 use std::{
     cell::{Cell, RefCell},
-    ptr,
+    panic, ptr,
 };
 
 const STACK_BYTES: usize = 256 << 10;
@@ -35,7 +32,7 @@ pub unsafe fn run(entry: &Entry, params: *const (), launch: &Launch<'_>) -> Resu
         }
     }
 
-    let mut block = Block::new(launch);
+    let mut block = Block::new(launch, entry.needs);
     let blocks: u64 = launch.geometry.grid.into_iter().map(u64::from).product();
     let first = block.random.u64(..blocks);
     // A step with no factor in common with the count visits every block once.
@@ -65,7 +62,11 @@ unsafe fn run_block(entry: &Entry, params: *const (), count: u32) -> Result<(), 
         let stack = stack.map_err(|error| format!("no memory for a thread's stack: {error}"))?;
         threads.push(Coroutine::with_stack(stack, move |yielder: &Yielder<(), ()>, ()| {
             YIELDER.set(yielder);
-            emulate(params);
+            if let Err(payload) = panic::catch_unwind(|| emulate(params)) {
+                let message = payload.downcast_ref::<String>().map(String::as_str);
+                let message = message.or(payload.downcast_ref().copied()).unwrap_or("no message");
+                with_block(|block| block.failure = Some(format!("it panicked: {message}")));
+            }
         }));
     }
     while let Some(thread) = with_block(pick_next) {
@@ -123,6 +124,13 @@ pub(super) fn fail(why: String) -> ! {
     with_block(|block| block.failure = Some(why));
     loop {
         suspend();
+    }
+}
+
+/// For an instruction that older cards lack, whose drivers would refuse the whole kernel.
+pub(crate) fn require((major, minor): (u32, u32), instruction: &str) {
+    if with_block(|block| block.needs < (major, minor)) {
+        fail(format!("`{instruction}` is only for a kernel that `needs sm_{major}{minor}`"));
     }
 }
 

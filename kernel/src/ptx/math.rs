@@ -71,3 +71,44 @@ pub fn add_product(sum: &mut f32, a: f32, b: f32) {
         asm!("fma.rn.f32 {0},{1},{2},{0};", inout(reg32) *sum, in(reg32) a, in(reg32) b, options(pure, nomem, nostack));
     }
 }
+
+pub trait Exact {
+    fn fma(a: Self, b: Self, c: Self) -> Self;
+    fn sqrt(x: Self) -> Self;
+    fn floor(x: Self) -> Self;
+    fn ceil(x: Self) -> Self;
+    fn trunc(x: Self) -> Self;
+    fn round_ties_even(x: Self) -> Self;
+}
+
+macro_rules! exact {
+    ($type:ty as $class:ident, $fma:ident: $($name:ident $text:literal)*) => {
+        impl Exact for $type {
+            #[inline(always)]
+            fn fma(a: Self, b: Self, c: Self) -> Self {
+                $fma(a, b, c)
+            }
+            $(
+                #[inline(always)]
+                fn $name(x: Self) -> Self {
+                    instruction!($name(x: $type as $class) -> $type as $class, $text);
+                    $name(x)
+                }
+            )*
+        }
+    };
+}
+exact!(f32 as reg32, fma:
+    sqrt "sqrt.rn.f32 {}, {};"
+    floor "cvt.rmi.f32.f32 {}, {};"
+    ceil "cvt.rpi.f32.f32 {}, {};"
+    trunc "cvt.rzi.f32.f32 {}, {};"
+    round_ties_even "cvt.rni.f32.f32 {}, {};"
+);
+exact!(f64 as reg64, fma_f64:
+    sqrt "sqrt.rn.f64 {}, {};"
+    floor "cvt.rmi.f64.f64 {}, {};"
+    ceil "cvt.rpi.f64.f64 {}, {};"
+    trunc "cvt.rzi.f64.f64 {}, {};"
+    round_ties_even "cvt.rni.f64.f64 {}, {};"
+);

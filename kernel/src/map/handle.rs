@@ -1,0 +1,67 @@
+//! A closure as the host sees it.
+
+use super::{
+    closure::{Bits, Types, Values},
+    elementwise, reduce,
+};
+use crate::Kernel;
+use std::{fmt, marker::PhantomData};
+
+/// A closure's kernels, whatever its types. Of each pair, the first takes single elements and the
+/// second takes groups.
+#[allow(missing_docs)]
+pub struct Kernels {
+    pub name: &'static str,
+    pub types: Types,
+    pub map: [&'static Kernel<elementwise::Params>; 2],
+    pub reduce: [&'static Kernel<reduce::Params>; 2],
+    pub reduce_partials: &'static Kernel<reduce::Params>,
+}
+
+/// A function of each element, from [`map!`](crate::map). `selvedge::RunMap` runs it.
+///
+/// `I` is the type of its inputs, `O` of its outputs, and `S` of the scalar arguments that it still
+/// needs. Each is a number or a tuple.
+pub struct Map<I, O, S = ()> {
+    kernels: &'static Kernels,
+    scalars: Bits,
+    types: PhantomData<fn(I, S) -> O>,
+}
+
+impl<I, O, S> Map<I, O, S> {
+    /// # Safety
+    /// The kernels are those that `map!` makes, for these types.
+    #[doc(hidden)]
+    pub const unsafe fn new(kernels: &'static Kernels) -> Self {
+        Self { kernels, scalars: [0; _], types: PhantomData }
+    }
+
+    #[doc(hidden)]
+    pub fn erased(&self) -> (&'static Kernels, Bits) {
+        (self.kernels, self.scalars)
+    }
+
+    /// Gives it its scalar arguments: one number, or a tuple of several.
+    #[must_use]
+    pub fn with(&self, scalars: S) -> Map<I, O>
+    where
+        S: Values,
+    {
+        let scalars = if S::TYPES.is_empty() { self.scalars } else { scalars.to_bits() };
+        Map { kernels: self.kernels, scalars, types: PhantomData }
+    }
+}
+
+impl<I, O, S> Clone for Map<I, O, S> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<I, O, S> Copy for Map<I, O, S> {}
+
+impl<I, O, S> fmt::Debug for Map<I, O, S> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Map({})", self.kernels.name)
+    }
+}

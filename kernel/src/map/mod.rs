@@ -1,0 +1,20 @@
+//! The kernels behind [`map!`](crate::map): a closure applied to each element, and reduced or stored.
+//!
+//! Values pass through them as bits, so that one body serves any number of views of any types. Every
+//! size and type is a constant of the closure, and the compiler folds the tests of them away.
+
+mod closure;
+mod declare;
+pub mod elementwise;
+#[cfg(not(target_arch = "nvptx64"))]
+mod handle;
+mod operator;
+pub mod policy;
+pub mod reduce;
+mod rows;
+
+pub use closure::{Bits, Closure, INPUTS, OUTPUTS, Types, VIEWS, Values, signature, types};
+#[cfg(not(target_arch = "nvptx64"))]
+pub use handle::{Kernels, Map};
+pub use operator::Operator;
+pub use rows::{Mode, Rows, View};

@@ -1,0 +1,28 @@
+//! Arithmetic that gives the same bits on the GPU and on the emulator.
+//!
+//! So do Rust's own `+`, `-`, `*`, `/`, comparisons and `as`. Subnormals are kept, and `a * b + c` is
+//! rounded twice unless it is written with [`mul_add`]. There are three exceptions:
+//!
+//! - A NaN is a NaN on both, but its sign and payload may differ.
+//! - `f32::min` and `f32::max` may give either zero for +0 and -0. [`min`] and [`max`] do not.
+//! - `%` on floats is exact on the host, and on the GPU may lose a large quotient's remainder.
+//!
+//! The GPU has no `std`, so methods such as `x.exp()` and `x.sin()` do not compile for it.
+
+mod cast;
+mod float;
+
+pub use cast::cast;
+pub use float::{Float, abs, exp, ln, max, min, mul_add, sqrt};
+
+pub use crate::arch::math::{funnel_right, mul_high, mul_high_u32, mul_high_u64, permute_bytes};
+#[doc(hidden)]
+pub use {
+    crate::arch::math::{
+        add_product, bf16_to_f32, divide_small, f16_to_f32, f32_to_bf16, f32_to_f16, fma, fma_f64,
+        i32_to_f32, max_or_nan, min_or_nan, mul_clamped, mul_down_clamped, pack_i16, pack_u8,
+        pack_u16, round_pair_bf16, round_pair_f16, round_to_i16, round_to_i32, round_to_i64,
+        round_to_u8, round_to_u16,
+    },
+    cast::{double_to_odd, integer_to_odd},
+};
