@@ -8,6 +8,7 @@ mod gemm;
 mod launch;
 mod layers;
 mod manual;
+mod map;
 #[cfg(feature = "ptx")]
 mod ptx;
 mod runtime;

@@ -27,7 +27,7 @@
 //! | Indexed updates and reads | [`Scatter`], [`ScatterNd`], [`Gather`] |
 //! | Matrix products | [`Gemm`] |
 //! | Transfers, copies, casts and shapes | [`Stream`], [`PinnedBuffer`], [`Reshape`] |
-//! | Your own kernels | [`Launch`] |
+//! | Your own closures and kernels | [`RunMap`], [`Launch`] |
 //! | Replaying work, and inspecting it | [`Graph`], [`Plan`] |
 //! | Other libraries' memory and streams | [`ForeignTensor`], [`Stream::lend`], [`Device::adopt_stream`] |
 //!
@@ -54,10 +54,11 @@ pub use launch::Launch;
 pub use ops::ptx_modules;
 pub use ops::{
     Border, BorderValue, Convolution, ConvolutionOutput, FillBorder, Filter, FilterOutput, Gather,
-    Gemm, ImageLayout, IndexElement, Method, Pad, Reduce, Region, Reshape, Scatter, ScatterNd,
+    Gemm, ImageLayout, IndexElement, MapInputs, MapOutputs, MapResults, Method, Pad, Reduce,
+    Reduction, Region, Reshape, RunMap, Scatter, ScatterNd,
 };
 pub use runtime::{Device, Event, Graph, KernelLaunch, PinnedBuffer, Plan, Stream, Transfer};
-pub use selvedge_kernel::{ElementType, Geometry, Global, Kernel};
+pub use selvedge_kernel::{ElementType, Geometry, Global, Kernel, Map};
 pub use tensor::{
     ForeignTensor, GraphOutputs, INFER, Layout, MAX_RANK, Tensor, TensorSpan, TensorView,
 };
@@ -66,7 +67,7 @@ pub use tensor::{
 #[cfg(feature = "internals")]
 pub mod internals {
     pub use crate::ops::{
-        ConvolutionVariant, FilterVariant, GatherVariant, GemmVariant, ScatterStrategy,
+        ConvolutionVariant, FilterVariant, GatherVariant, GemmVariant, MapVariant, ScatterStrategy,
         variant::{Variant, forcing, reporting},
     };
 }

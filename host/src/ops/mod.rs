@@ -7,6 +7,7 @@ pub(crate) mod copy;
 mod filter;
 mod gemm;
 mod image;
+mod map;
 mod preload;
 mod reshape;
 mod scatter;
@@ -17,6 +18,7 @@ pub use convolve::{Convolution, ConvolutionOutput};
 pub use filter::{Filter, FilterOutput};
 pub use gemm::Gemm;
 pub use image::{Border, BorderValue, ImageLayout, Method, Region};
+pub use map::{MapInputs, MapOutputs, MapResults, Reduction, RunMap};
 #[cfg(all(feature = "ptx", feature = "internals"))]
 pub use preload::ptx_modules;
 pub use reshape::Reshape;
@@ -26,5 +28,6 @@ pub use {
     convolve::ConvolutionVariant,
     filter::FilterVariant,
     gemm::GemmVariant,
+    map::MapVariant,
     scatter::{GatherVariant, ScatterStrategy},
 };

@@ -35,6 +35,14 @@ impl<const VIEWS: usize> Joint<VIEWS> {
         Self { addresses, axes: MergedAxes::new(axes.iter().copied()) }
     }
 
+    /// From axes in the order that they are to be taken, the fastest first.
+    pub fn in_order(
+        addresses: [u64; VIEWS],
+        axes: impl IntoIterator<Item = JointAxis<VIEWS>>,
+    ) -> Self {
+        Self { addresses, axes: MergedAxes::new(axes) }
+    }
+
     pub fn axes(&self) -> &[JointAxis<VIEWS>] {
         &self.axes
     }
@@ -71,19 +79,30 @@ impl<const VIEWS: usize> Joint<VIEWS> {
         if self.len() <= limit {
             return visit(*self);
         }
+        self.cut(limit).try_for_each(|part| part.for_each_part(limit, visit))
+    }
+
+    /// The first and largest of those parts.
+    pub fn first_part(&self, limit: usize) -> Self {
+        let first = (self.len() > limit).then(|| self.cut(limit).next()).flatten();
+        first.map_or(*self, |part| part.first_part(limit))
+    }
+
+    /// Cuts the slowest axis into pieces of at most `limit` positions, or else of one step.
+    fn cut(&self, limit: usize) -> impl Iterator<Item = Self> {
         let axis = self.axes.len() - 1;
         let len = self.axes[axis].0;
         // Cuts at round numbers keep the parts aligned.
         let step = (limit / (self.len() / len)).max(1);
         let step = if step > 256 { step / 256 * 256 } else { step };
-        (0..len).step_by(step).try_for_each(|start| {
+        (0..len).step_by(step).map(move |start| {
             let mut part = *self;
             advance(&mut part.addresses, part.axes[axis].1, start);
             part.axes[axis].0 = step.min(len - start);
             if part.axes[axis].0 == 1 {
                 part.remove(axis);
             }
-            part.for_each_part(limit, visit)
+            part
         })
     }
 }

@@ -112,6 +112,21 @@ impl RawLayout {
     }
 }
 
+/// The shape to which both broadcast, by NumPy's rules, if there is one.
+pub(crate) fn broadcast_together(first: &[usize], second: &[usize]) -> Option<Vec<usize>> {
+    let (longer, shorter) =
+        if first.len() >= second.len() { (first, second) } else { (second, first) };
+    let mut shape = longer.to_vec();
+    for (len, &other) in shape.iter_mut().rev().zip(shorter.iter().rev()) {
+        if *len == 1 {
+            *len = other;
+        } else if other != 1 && other != *len {
+            return None;
+        }
+    }
+    Some(shape)
+}
+
 /// Refuses a shape with too many axes or elements. Empty axes are no excuse for the others, so
 /// that a product over any of the axes fits.
 pub(crate) fn check_shape(operation: &'static str, shape: &[usize]) -> Result<()> {

@@ -17,12 +17,12 @@ mod span;
 mod squeeze;
 mod transform;
 
-pub(crate) use axes::MergedAxes;
+pub(crate) use axes::{JointAxis, MergedAxes};
 pub use borrowed::{TensorSpan, TensorView};
 pub use foreign::ForeignTensor;
 pub(crate) use joint::Joint;
 pub use layout::MAX_RANK;
-pub(crate) use layout::RawLayout;
+pub(crate) use layout::{RawLayout, broadcast_together};
 pub(crate) use owned::RawTensor;
 pub use owned::Tensor;
 pub use queries::Layout;

@@ -5,6 +5,7 @@
 
 #[cfg(not(target_arch = "nvptx64"))]
 pub mod broken;
+pub mod closures;
 mod divergence;
 pub mod evict;
 mod params;

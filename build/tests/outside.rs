@@ -1,0 +1,166 @@
+//! Builds crates of kernels as an outsider would, and reads what the build says.
+//!
+//! It is one test, since the crates share a build folder, which later runs keep.
+
+use std::{
+    fs,
+    path::{Path, PathBuf},
+    process::Command,
+};
+
+const PRELUDE: &str = "#![no_std]
+#![allow(unused)]
+use core::sync::atomic::{AtomicU32, Ordering::Relaxed};
+use selvedge_kernel::{Global, kernels, map, thread};
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct Params { pub word: Global<u32> }
+";
+
+/// A program, which is not a workspace, with a crate of kernels that has a dependency of its own.
+fn make_project() -> PathBuf {
+    let ours = Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap();
+    let project = Path::new(env!("CARGO_TARGET_TMPDIR")).join("outside, with a comma");
+    let [kernel, build] = ["kernel", "build"].map(|name| ours.join(name).display().to_string());
+    let package = |name| format!("[package]\nname = '{name}'\nversion = '0.1.0'\nedition = '2021'\n");
+    let files = [
+        (
+            "Cargo.toml",
+            package("program")
+                + "[workspace]\n[dependencies]\ntheirs = { path = 'theirs', features = ['chosen'] }\n",
+        ),
+        ("src/lib.rs", String::new()),
+        (
+            "theirs/Cargo.toml",
+            package("theirs")
+                + &format!(
+                    "[features]\nchosen = []\n[dependencies]\nhelper = {{ path = '../helper' }}\n\
+                     selvedge-kernel = {{ path = '{kernel}', features = ['ptx'] }}\n\
+                     [build-dependencies]\nselvedge-build = {{ path = '{build}' }}\n"
+                ),
+        ),
+        ("theirs/build.rs", "fn main() -> selvedge_build::Result { selvedge_build::kernels() }".into()),
+        ("helper/Cargo.toml", package("helper")),
+        ("Cargo.lock", fs::read_to_string(ours.join("Cargo.lock")).unwrap()),
+    ];
+    for (name, text) in files {
+        fs::create_dir_all(project.join(name).with_file_name("src")).unwrap();
+        fs::write(project.join(name), text).unwrap();
+    }
+    write_helper(&project, 12345);
+    project
+}
+
+fn write_helper(project: &Path, constant: u32) {
+    let source = format!(
+        "#![no_std]
+        pub fn mask(x: u32) -> u32 {{ x ^ {constant} }}
+        pub fn next(x: u32) -> u32 {{ x + 1 }}
+        pub static mut SETTING: u32 = 1;"
+    );
+    fs::write(project.join("helper/src/lib.rs"), source).unwrap();
+}
+
+/// The folder of PTX, or what the build complained of.
+fn build(project: &Path, kernels: &str) -> Result<PathBuf, String> {
+    fs::write(project.join("theirs/src/lib.rs"), format!("{PRELUDE}{kernels}")).unwrap();
+    let mut cargo = Command::new(env!("CARGO"));
+    cargo.args(["check", "--quiet", "--offline", "--message-format=json-render-diagnostics"]);
+    let output = cargo.current_dir(project).env_remove("CARGO_TARGET_DIR").output().unwrap();
+    if !output.status.success() {
+        return Err(String::from_utf8(output.stderr).unwrap());
+    }
+    let messages = String::from_utf8(output.stdout).unwrap();
+    let folders = messages.split("\"out_dir\":\"").map(|rest| Path::new(rest.split('"').next().unwrap()));
+    Ok(folders.map(|out| out.join("ptx")).find(|ptx| ptx.exists()).unwrap())
+}
+
+#[track_caller]
+fn assert_refused(project: &Path, kernels: &str, expected: &[&str]) {
+    let complaint = build(project, kernels).unwrap_err();
+    for words in expected {
+        assert!(complaint.contains(words), "no \"{words}\" in:\n{complaint}");
+    }
+    assert!(!complaint.contains("`sound`"), "{complaint}");
+}
+
+const SOUND: &str = "
+static TABLE: [u32; 4] = [3, 1, 4, 1];
+#[inline(never)]
+fn apart(x: u32) -> u32 { x.wrapping_mul(x) }
+#[cfg(feature = \"chosen\")]
+map! { pub fn sound(x: u32) -> u32 { helper::mask(apart(x) ^ TABLE[x as usize % 4]) } }
+kernels! { plain(Params) threads 32 blocks 1 needs sm_90 => |p: &Params| p.word.store(thread::block_x() * 77); }
+";
+
+#[test]
+fn sound_kernels_build_and_others_are_refused_by_name() {
+    let project = &make_project();
+    let read = |name: &str| fs::read_to_string(build(project, SOUND).unwrap().join(name)).unwrap();
+    assert!(read("sound_vectors.ptx").contains("12345"));
+    write_helper(project, 54321);
+    assert!(read("sound_vectors.ptx").contains("54321"));
+    assert!(read("plain.ptx").contains(".target sm_90"));
+
+    let unsound = "
+    static COUNT: AtomicU32 = AtomicU32::new(0);
+    static ONLY_READ: AtomicU32 = AtomicU32::new(0);
+    #[inline(never)]
+    fn fibonacci(n: u32) -> u32 { if n < 2 { n } else { fibonacci(n - 1) ^ fibonacci(n - 2).rotate_left(n) } }
+    static CHOICES: [fn(u32) -> u32; 2] = [helper::mask, apart];
+    unsafe extern \"C\" { safe fn sinf(x: f32) -> f32; }
+    map! {
+        pub fn indexes(x: u32) -> u32 { TABLE[x as usize] }
+        pub fn divides(x: u32, y: u32) -> u32 { x / y }
+        pub fn asserts(x: f32) -> f32 { assert!(x > 0.0, \"{x} is small\"); x }
+        pub fn unwraps(x: u32) -> u32 { x.checked_sub(1).unwrap() }
+        pub fn recurses(x: u32) -> u32 { fibonacci(x) }
+        pub fn chooses(x: u32) -> u32 { CHOICES[x as usize % 2](x) }
+        pub fn counts(x: u32) -> u32 { COUNT.fetch_add(x, Relaxed) }
+        pub fn peeks(x: u32) -> u32 { x ^ ONLY_READ.load(Relaxed) }
+        pub fn links(x: f32) -> f32 { sinf(x) }
+    }
+    kernels! {
+        panics(Params) threads 32 blocks 1 => |p: &Params| assert!(p.word.load() > 0);
+        configured(Params) threads 32 blocks 1 => |p: &Params| p.word.store(helper::SETTING);
+    }";
+    let causes = [
+        "closure `indexes` can panic: an index may be out of bounds",
+        "closure `divides` can panic: an integer division",
+        "closure `asserts` can panic: a `panic!` or `assert!`",
+        "closure `unwraps` can panic: an `unwrap`",
+        "closure `recurses` can recurse, through `theirs::fibonacci`",
+        "closure `chooses` makes an indirect call",
+        "closure `counts` touches the mutable static `theirs::COUNT`",
+        "closure `peeks` touches the mutable static `theirs::ONLY_READ`",
+        "closure `links` calls `sinf`, which the GPU lacks",
+        "kernel `panics` can panic",
+        "kernel `configured` touches the mutable static `helper::SETTING`",
+    ];
+    assert_refused(project, &format!("{SOUND}{unsound}"), &causes);
+
+    let overflowing = "map! {
+        pub fn adds(x: u8, y: u8) -> u8 { x + y }
+        pub fn steps(x: u32) -> u32 { helper::next(x) }
+    }";
+    let causes = ["`adds` can panic: integer arithmetic may overflow", "`steps` can panic: integer"];
+    assert_refused(project, &format!("{SOUND}{overflowing}"), &causes);
+
+    let mismatched = "
+    #[repr(C)]
+    #[derive(Clone, Copy)]
+    pub struct Uneven { #[cfg(target_arch = \"nvptx64\")] pub extra: u32, pub word: u32 }
+    kernels! { uneven(Uneven) threads 32 blocks 1 => |_| {}; }
+    #[cfg(target_arch = \"nvptx64\")] type Pixel = f64;
+    #[cfg(not(target_arch = \"nvptx64\"))] type Pixel = u8;
+    map! { pub fn retyped(x: Pixel) -> Pixel { x } }";
+    assert_refused(project, mismatched, &["laid out otherwise on the GPU", "`uneven`", "`retyped::"]);
+
+    let unordered = "
+    #[derive(Clone, Copy)]
+    pub struct Loose { pub a: u8, pub b: u32, pub c: u8 }
+    kernels! { loose(Loose) threads 32 blocks 1 => |_| {}; }";
+    assert_refused(project, unordered, &["Loose", "#[repr(C)]"]);
+    let hidden = "map! { pub fn waits(x: u32) -> u32 { thread::sync_threads(); x } }";
+    assert_refused(project, hidden, &["call to unsafe function"]);
+}

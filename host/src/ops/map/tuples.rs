@@ -1,0 +1,81 @@
+//! One tensor or a tuple of them, as a closure's inputs or outputs.
+
+use crate::{
+    Element, Result, Stream, Tensor, TensorSpan, TensorView,
+    tensor::{RawSpan, RawView},
+};
+
+/// The inputs of a closure that takes `I`: anything that gives a [`TensorView`], or a tuple of two to
+/// four of those. The trait is sealed.
+pub trait MapInputs<'a, I>: sealed::Inputs<'a, I> {}
+
+/// The outputs of a closure that gives `O`: anything that gives a [`TensorSpan`], or a pair of those.
+/// The trait is sealed.
+pub trait MapOutputs<'a, O>: sealed::Outputs<'a, O> {}
+
+/// What a closure gives: an [`Element`], or a pair of them. The trait is sealed.
+pub trait MapResults: Sized {
+    /// A [`Tensor`], or a pair of them.
+    type Tensors;
+
+    /// New tensors, which `write` fills.
+    #[doc(hidden)]
+    fn make(new: sealed::New<'_>) -> Result<Self::Tensors>;
+}
+
+impl<'a, I, V: sealed::Inputs<'a, I>> MapInputs<'a, I> for V {}
+impl<'a, O, S: sealed::Outputs<'a, O>> MapOutputs<'a, O> for S {}
+
+pub(super) mod sealed {
+    use super::{RawSpan, RawView, Result, Stream};
+
+    pub struct Views<'a>(pub(crate) Vec<RawView<'a>>);
+    pub struct Spans<'a>(pub(crate) Vec<RawSpan<'a>>);
+
+    pub struct New<'a> {
+        pub(crate) stream: &'a Stream,
+        pub(crate) operation: &'static str,
+        pub(crate) shape: &'a [usize],
+        pub(crate) write: &'a dyn Fn(&[RawSpan<'_>]) -> Result<()>,
+    }
+
+    pub trait Inputs<'a, I> {
+        fn views(self) -> Views<'a>;
+    }
+
+    pub trait Outputs<'a, O> {
+        fn spans(self) -> Spans<'a>;
+    }
+}
+
+macro_rules! tuples {
+    ($trait:ident $method:ident $list:ident $borrow:ident: $([$($value:ident $element:ident),*])*) => {$(
+        #[allow(unused_parens, non_snake_case)]
+        impl<'a, $($element: Element, $value: Into<$borrow<'a, $element>>),*>
+            sealed::$trait<'a, ($($element),*)> for ($($value),*)
+        {
+            fn $method(self) -> sealed::$list<'a> {
+                let ($($value),*) = self;
+                sealed::$list(vec![$($value.into().raw),*])
+            }
+        }
+    )*};
+}
+tuples!(Inputs views Views TensorView: [A T] [A T, B U] [A T, B U, C V] [A T, B U, C V, D W]);
+tuples!(Outputs spans Spans TensorSpan: [A T] [A T, B U]);
+
+macro_rules! results {
+    ($([$($tensor:ident $element:ident),*])*) => {$(
+        #[allow(unused_parens)]
+        impl<$($element: Element),*> MapResults for ($($element),*) {
+            type Tensors = ($(Tensor<$element>),*);
+
+            fn make(new: sealed::New<'_>) -> Result<Self::Tensors> {
+                $(let mut $tensor = Tensor::uninitialized(new.stream, new.operation, new.shape)?;)*
+                (new.write)(&[$($tensor.raw.span()),*])?;
+                Ok(($($tensor),*))
+            }
+        }
+    )*};
+}
+results!([first T] [first T, second U]);
