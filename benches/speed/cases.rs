@@ -1,6 +1,8 @@
 //! The list of cases.
 
-use crate::work::{Convolve, Filter, Gemm, Pad, Reduction, Scatter, Taps, Transpose, Work};
+use crate::work::{
+    Closure, Convolve, Filter, Function, Gemm, Pad, Reduction, Scatter, Taps, Transpose, Work,
+};
 use selvedge::ElementType::{F16, F32, U8};
 
 pub type Case = (String, Work);
@@ -14,7 +16,7 @@ const SIDE: usize = scaled(16384, 96);
 const HALF: usize = SIDE / 2;
 
 pub fn all() -> Vec<Case> {
-    let families = [convolutions(), filters(), scatters(), products()];
+    let families = [convolutions(), filters(), scatters(), products(), closures()];
     let cases = families.into_iter().flatten().chain([("launch_overhead", Work::Launch)]);
     cases.map(|(name, work)| (name.to_owned(), work)).collect()
 }
@@ -105,5 +107,20 @@ fn products() -> Vec<(&'static str, Work)> {
         ("gemm_f16_8", gemm(F16, scaled(1 << 18, 100), 8)),
         ("gemm_f32_8", gemm(F32, scaled(1 << 18, 100), 8)),
         ("gemm_f32_4", gemm(F32, scaled(1 << 20, 400), 4)),
+    ]
+}
+
+fn closures() -> Vec<(&'static str, Work)> {
+    const SQUARE: &[usize] = &[HALF, HALF];
+    const RGB: &[usize] = &[HALF, HALF, 3];
+    let closure = |function, shape, axes| Work::Closure(Closure { function, shape, axes });
+    vec![
+        ("map_magnitude", closure(Function::Magnitude, &[SIDE, HALF], &[])),
+        ("map_blend_u8", closure(Function::Blend, &[SIDE, SIDE], &[])),
+        ("map_normalise_rgb", closure(Function::Normalise, RGB, &[])),
+        ("sum_f32_all", closure(Function::SumOfSquares, SQUARE, &[0, 1])),
+        ("sum_f32_rows", closure(Function::SumOfSquares, SQUARE, &[1])),
+        ("sum_f32_columns", closure(Function::SumOfSquares, SQUARE, &[0])),
+        ("sum_u8_channels", closure(Function::SumOfBytes, RGB, &[0, 1])),
     ]
 }

@@ -17,6 +17,7 @@ mod convolve;
 mod filter;
 mod gemm;
 mod launch;
+mod map;
 mod pad;
 mod scatter;
 mod transpose;
@@ -63,6 +64,7 @@ fn measure_ours(bench: &Bench, work: &Work) -> Outcome<Timing> {
         Work::Transpose(work) => transpose::measure(bench, work),
         Work::Scatter(work) => scatter::measure(bench, work),
         Work::Gemm(work) => gemm::measure(bench, work),
+        Work::Closure(work) => map::measure(bench, work),
         Work::Launch => launch::measure(bench),
     }
 }

@@ -11,6 +11,7 @@ pub enum Work {
     Transpose(Transpose),
     Scatter(Scatter),
     Gemm(Gemm),
+    Closure(Closure),
     /// The host's time for one call of a small convolution.
     Launch,
 }
@@ -97,6 +98,51 @@ pub struct Gemm {
     pub side: usize,
 }
 
+/// A user's closure over dense tensors.
+#[derive(Clone, Copy, Debug)]
+pub struct Closure {
+    pub function: Function,
+    pub shape: &'static [usize],
+    /// Those that are summed over.
+    pub axes: &'static [isize],
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Function {
+    /// The root of the sum of the squares of two `i16`, as `f32`.
+    Magnitude,
+    /// A weighted mean of two `u8`.
+    Blend,
+    /// A `u8`, less the mean of its channel, scaled, as `f16`.
+    Normalise,
+    /// Of `f32`.
+    SumOfSquares,
+    /// As `u32`.
+    SumOfBytes,
+}
+
+impl Closure {
+    pub fn len(&self) -> usize {
+        self.shape.iter().product()
+    }
+
+    pub fn result_shape(&self) -> Vec<usize> {
+        let kept = (0..).zip(self.shape).filter(|(axis, _)| !self.axes.contains(axis));
+        kept.map(|(_, &len)| len).collect()
+    }
+
+    /// In words, and the bytes of its inputs at one position and of one result.
+    fn describe(&self) -> (&'static str, usize, usize) {
+        match self.function {
+            Function::Magnitude => ("Closure: magnitude of two i16 as f32", 4, 4),
+            Function::Blend => ("Closure: blend of two u8", 2, 1),
+            Function::Normalise => ("Closure: u8 less its channel's mean as f16", 1, 2),
+            Function::SumOfSquares => ("Closure and sum: squares of f32", 4, 4),
+            Function::SumOfBytes => ("Closure and sum: u8 as u32", 1, 4),
+        }
+    }
+}
+
 impl Work {
     /// The fewest bytes that it must read and write.
     pub fn bytes(&self) -> usize {
@@ -108,6 +154,10 @@ impl Work {
             Self::Transpose(work) => 8 * work.side.pow(2),
             Self::Scatter(work) => 8 * (len(work.data) + len(work.indices)) + 4 * len(work.updates),
             Self::Gemm(work) => 3 * work.batch * work.side.pow(2) * work.element.size(),
+            Self::Closure(work) => {
+                let (_, input, result) = work.describe();
+                input * work.len() + result * len(&work.result_shape())
+            }
             Self::Launch => 0,
         }
     }
@@ -192,6 +242,10 @@ impl fmt::Display for Work {
             }
             Self::Gemm(Gemm { element, batch, side }) => {
                 write!(f, "{batch} products of {side}×{side} {element} matrices")
+            }
+            Self::Closure(work @ Closure { shape, axes, .. }) => {
+                write!(f, "{}, {}", work.describe().0, by(shape))?;
+                if axes.is_empty() { Ok(()) } else { write!(f, " over axes {axes:?}") }
             }
             Self::Launch => f.write_str("Host time a call, 3×3 convolution, 64×64 u8"),
         }

@@ -22,7 +22,8 @@ fn make_project() -> PathBuf {
     let ours = Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap();
     let project = Path::new(env!("CARGO_TARGET_TMPDIR")).join("outside, with a comma");
     let [kernel, build] = ["kernel", "build"].map(|name| ours.join(name).display().to_string());
-    let package = |name| format!("[package]\nname = '{name}'\nversion = '0.1.0'\nedition = '2021'\n");
+    let package =
+        |name| format!("[package]\nname = '{name}'\nversion = '0.1.0'\nedition = '2021'\n");
     let files = [
         (
             "Cargo.toml",
@@ -39,7 +40,10 @@ fn make_project() -> PathBuf {
                      [build-dependencies]\nselvedge-build = {{ path = '{build}' }}\n"
                 ),
         ),
-        ("theirs/build.rs", "fn main() -> selvedge_build::Result { selvedge_build::kernels() }".into()),
+        (
+            "theirs/build.rs",
+            "fn main() -> selvedge_build::Result { selvedge_build::kernels() }".into(),
+        ),
         ("helper/Cargo.toml", package("helper")),
         ("Cargo.lock", fs::read_to_string(ours.join("Cargo.lock")).unwrap()),
     ];
@@ -71,7 +75,8 @@ fn build(project: &Path, kernels: &str) -> Result<PathBuf, String> {
         return Err(String::from_utf8(output.stderr).unwrap());
     }
     let messages = String::from_utf8(output.stdout).unwrap();
-    let folders = messages.split("\"out_dir\":\"").map(|rest| Path::new(rest.split('"').next().unwrap()));
+    let folders =
+        messages.split("\"out_dir\":\"").map(|rest| Path::new(rest.split('"').next().unwrap()));
     Ok(folders.map(|out| out.join("ptx")).find(|ptx| ptx.exists()).unwrap())
 }
 
@@ -143,7 +148,8 @@ fn sound_kernels_build_and_others_are_refused_by_name() {
         pub fn adds(x: u8, y: u8) -> u8 { x + y }
         pub fn steps(x: u32) -> u32 { helper::next(x) }
     }";
-    let causes = ["`adds` can panic: integer arithmetic may overflow", "`steps` can panic: integer"];
+    let causes =
+        ["`adds` can panic: integer arithmetic may overflow", "`steps` can panic: integer"];
     assert_refused(project, &format!("{SOUND}{overflowing}"), &causes);
 
     let mismatched = "
@@ -154,7 +160,11 @@ fn sound_kernels_build_and_others_are_refused_by_name() {
     #[cfg(target_arch = \"nvptx64\")] type Pixel = f64;
     #[cfg(not(target_arch = \"nvptx64\"))] type Pixel = u8;
     map! { pub fn retyped(x: Pixel) -> Pixel { x } }";
-    assert_refused(project, mismatched, &["laid out otherwise on the GPU", "`uneven`", "`retyped::"]);
+    assert_refused(
+        project,
+        mismatched,
+        &["laid out otherwise on the GPU", "`uneven`", "`retyped::"],
+    );
 
     let unordered = "
     #[derive(Clone, Copy)]

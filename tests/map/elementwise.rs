@@ -20,9 +20,13 @@ fn a_magnitude_has_known_values() {
 fn bytes_take_any_layouts_and_broadcasts() {
     for_seeds(150, |stream, rng| {
         let shape = random_shape(rng, 20_000);
-        let [mut a, mut b] = [(); 2].map(|()| Operand::broadcasting(stream, rng, &shape, |rng| rng.u8(..)));
+        let [mut a, mut b] =
+            [(); 2].map(|()| Operand::broadcasting(stream, rng, &shape, |rng| rng.u8(..)));
         let mut out = Operand::new(stream, rng, &shape, |rng| rng.u8(..));
-        perhaps_in_parts(rng, shape.iter().product(), || blend.run(stream, (a.span(), b.span()), out.span())).unwrap();
+        perhaps_in_parts(rng, shape.iter().product(), || {
+            blend.run(stream, (a.span(), b.span()), out.span())
+        })
+        .unwrap();
         let expected = Zip::from(&a.values(&shape))
             .and(&b.values(&shape))
             .map_collect(|&a, &b| (0.75 * f64::from(a) + 0.25 * f64::from(b)) as u8);
@@ -38,10 +42,13 @@ fn scalars_reach_the_closure() {
         let mut means = Operand::broadcasting(stream, rng, &shape, |rng| 255.0 * rng.f32());
         let mut out = Operand::new(stream, rng, &shape, |_| f16::MAX);
         let (scale, offset) = (rng.f32(), rng.i8(..));
-        normalise.with((scale, offset)).run(stream, (pixels.span(), means.span()), out.span()).unwrap();
-        let expected = Zip::from(&pixels.values(&shape))
-            .and(&means.values(&shape))
-            .map_collect(|&pixel, &mean| f16::from_f32((f32::from(pixel) - mean) * scale + f32::from(offset)));
+        normalise
+            .with((scale, offset))
+            .run(stream, (pixels.span(), means.span()), out.span())
+            .unwrap();
+        let expected = Zip::from(&pixels.values(&shape)).and(&means.values(&shape)).map_collect(
+            |&pixel, &mean| f16::from_f32((f32::from(pixel) - mean) * scale + f32::from(offset)),
+        );
         out.assert_became(stream, &expected);
     });
 }
@@ -51,16 +58,28 @@ fn four_inputs_give_two_outputs() {
     for_seeds(80, |stream, rng| {
         let shape = random_shape(rng, 5_000);
         let mut a = Operand::broadcasting(stream, rng, &shape, |rng| rng.i8(..));
-        let mut b = Operand::broadcasting(stream, rng, &shape, |rng| bf16::from_f32(900.0 * rng.f32()));
+        let mut b =
+            Operand::broadcasting(stream, rng, &shape, |rng| bf16::from_f32(900.0 * rng.f32()));
         let mut c = Operand::broadcasting(stream, rng, &shape, |rng| rng.u32(..));
         let mut d = Operand::broadcasting(stream, rng, &shape, |rng| 1e5 * (rng.f64() - 0.5));
         let mut products = Operand::new(stream, rng, &shape, |rng| rng.i64(..));
         let mut sums = Operand::new(stream, rng, &shape, |rng| rng.i16(..));
         perhaps_in_parts(rng, shape.iter().product(), || {
-            mix.run(stream, (a.span(), b.span(), c.span(), d.span()), (products.span(), sums.span())).unwrap()
+            mix.run(
+                stream,
+                (a.span(), b.span(), c.span(), d.span()),
+                (products.span(), sums.span()),
+            )
+            .unwrap()
         });
-        products.assert_became(stream, &(a.values(&shape).mapv(i64::from) * c.values(&shape).mapv(i64::from)));
-        sums.assert_became(stream, &(b.values(&shape).mapv(f64::from) + d.values(&shape)).mapv(|sum| sum as i16));
+        products.assert_became(
+            stream,
+            &(a.values(&shape).mapv(i64::from) * c.values(&shape).mapv(i64::from)),
+        );
+        sums.assert_became(
+            stream,
+            &(b.values(&shape).mapv(f64::from) + d.values(&shape)).mapv(|sum| sum as i16),
+        );
     });
 }
 
@@ -69,14 +88,15 @@ fn a_map_is_one_launch_and_takes_vectors_where_the_output_allows() {
     let stream = stream();
     let device = stream.device();
     let image = stream.zeros::<u8>([41, 33, 3]).unwrap();
-    let (channels, mut dense) = (stream.zeros::<u8>([3]).unwrap(), stream.zeros([41, 33, 3]).unwrap());
+    let (channels, mut dense) =
+        (stream.zeros::<u8>([3]).unwrap(), stream.zeros([41, 33, 3]).unwrap());
     let mut pitched = stream.zeros_pitched([41, 33, 3], -3).unwrap();
     let mut planar = stream.zeros([3, 41, 33]).unwrap();
     let mut long = stream.zeros([41, 33, 4]).unwrap();
     for (output, kernel) in [
         (dense.span(), "blend_vectors"),
         (pitched.span(), "blend_vectors"),
-        (planar.span().permute([1, 2, 0]).unwrap(), "blend_singles"),
+        (planar.span().permute([1, 2, 0]).unwrap(), "blend_vectors"),
         (long.span().narrow(2, 1..).unwrap(), "blend_singles"),
     ] {
         let plan = device.plan(|stream| blend.run(stream, (&image, &channels), output)).unwrap();
@@ -89,7 +109,9 @@ fn a_map_and_a_reduction_replay_in_a_graph() {
     let stream = stream();
     let (mut x, y) = (stream.zeros::<i16>([70_000]).unwrap(), stream.upload(&[4i16], []).unwrap());
     let (graph, (mut each, mut total)) = (stream.device())
-        .capture(|stream| Ok((magnitude.apply(stream, (&x, &y))?, magnitude.sum().apply(stream, (&x, &y))?)))
+        .capture(|stream| {
+            Ok((magnitude.apply(stream, (&x, &y))?, magnitude.sum().apply(stream, (&x, &y))?))
+        })
         .unwrap();
     for (value, length) in [(3, 5.0), (0, 4.0)] {
         stream.fill(value, &mut x).unwrap();

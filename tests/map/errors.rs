@@ -36,14 +36,23 @@ fn shapes_that_do_not_broadcast_are_refused_before_any_write() {
 fn bad_axes_and_other_devices_are_refused() {
     let stream = stream();
     let x = stream.zeros::<f32>([2, 3]).unwrap();
-    assert_says(square.sum().over([2]).apply(&stream, &x), "square: axis 2 is out of range for shape [2, 3]");
+    assert_says(
+        square.sum().over([2]).apply(&stream, &x),
+        "square: axis 2 is out of range for shape [2, 3]",
+    );
     assert_says(
         square.sum().over([1, -1]).apply(&stream, &x),
         "square: `axes` is [1, -1], but must be different axes of shape [2, 3]",
     );
     let mut foreign = Device::emulated().stream().unwrap().zeros::<f32>([2, 3]).unwrap();
-    assert!(matches!(square.apply(&stream, &foreign), Err(Error::WrongDevice { argument: "input 0", .. })));
-    assert!(matches!(square.run(&stream, &x, &mut foreign), Err(Error::WrongDevice { argument: "output 0", .. })));
+    assert!(matches!(
+        square.apply(&stream, &foreign),
+        Err(Error::WrongDevice { argument: "input 0", .. })
+    ));
+    assert!(matches!(
+        square.run(&stream, &x, &mut foreign),
+        Err(Error::WrongDevice { argument: "output 0", .. })
+    ));
 }
 
 selvedge_kernel::map! {

@@ -8,8 +8,30 @@ use selvedge_test_kernels::closures::{FUNCTIONS, casts, function};
 /// Any bits, numbers of every useful size, numbers near 1, halves, and the edges.
 fn arguments() -> (Vec<f32>, Vec<f64>) {
     let mut rng = Rng::with_seed(3);
-    let edges = [0.0, 0.5, 1.0, 1.5, 2.5, 0.499_999_97, 88.722_83, 88.73, 103.9, 104.0, 709.78, 709.79, 745.1, 745.2];
-    let edges = edges.into_iter().chain([0.5f64.next_down(), 5e-324, 1e-45, f64::MAX, f64::INFINITY, f64::NAN]);
+    let edges = [
+        0.0,
+        0.5,
+        1.0,
+        1.5,
+        2.5,
+        0.499_999_97,
+        88.722_83,
+        88.73,
+        103.9,
+        104.0,
+        709.78,
+        709.79,
+        745.1,
+        745.2,
+    ];
+    let edges = edges.into_iter().chain([
+        0.5f64.next_down(),
+        5e-324,
+        1e-45,
+        f64::MAX,
+        f64::INFINITY,
+        f64::NAN,
+    ]);
     let mut pairs = Vec::from_iter(edges.flat_map(|edge| [edge, -edge]).map(|x| (x as f32, x)));
     for _ in 0..20_000 {
         let signed = 2.0 * rng.f64() - 1.0;
@@ -20,7 +42,11 @@ fn arguments() -> (Vec<f32>, Vec<f64>) {
     pairs.into_iter().unzip()
 }
 
-fn evaluate(stream: &Stream, number: u8, (singles, doubles): &(Vec<f32>, Vec<f64>)) -> (Vec<f32>, Vec<f64>) {
+fn evaluate(
+    stream: &Stream,
+    number: u8,
+    (singles, doubles): &(Vec<f32>, Vec<f64>),
+) -> (Vec<f32>, Vec<f64>) {
     let shape = [singles.len()];
     let inputs = (&stream.upload(singles, shape).unwrap(), &stream.upload(doubles, shape).unwrap());
     let (first, second) = function.with(number).apply(stream, inputs).unwrap();
@@ -56,14 +82,26 @@ fn functions_agree_with_std_and_with_the_emulator() {
         let emulated = evaluate(&emulator, number, &arguments);
         let slack = u64::from(number < 2);
         for (i, (&x, &y)) in arguments.0.iter().zip(&arguments.1).enumerate() {
-            let want = if slack > 0 { reference!(number, f64::from(x)) as f32 } else { reference!(number, x) };
+            let want = if slack > 0 {
+                reference!(number, f64::from(x)) as f32
+            } else {
+                reference!(number, x)
+            };
             for (want, slack) in [(want, slack), (emulated.0[i], 0)] {
                 let is_near = u64::from(singles[i].to_bits().abs_diff(want.to_bits())) <= slack;
-                assert!(is_near || want.is_nan() && singles[i].is_nan(), "{number} of {x:e}: {}", singles[i]);
+                assert!(
+                    is_near || want.is_nan() && singles[i].is_nan(),
+                    "{number} of {x:e}: {}",
+                    singles[i]
+                );
             }
             for (want, slack) in [(reference!(number, y), slack), (emulated.1[i], 0)] {
                 let is_near = doubles[i].to_bits().abs_diff(want.to_bits()) <= slack;
-                assert!(is_near || want.is_nan() && doubles[i].is_nan(), "{number} of {y:e}: {}", doubles[i]);
+                assert!(
+                    is_near || want.is_nan() && doubles[i].is_nan(),
+                    "{number} of {y:e}: {}",
+                    doubles[i]
+                );
             }
         }
     }
@@ -74,7 +112,9 @@ fn nearest_bf16(value: i64) -> bf16 {
     let guess = bf16::from_f32(value as f32).to_bits();
     let candidates = [guess.saturating_sub(1), guess, guess + 1].map(bf16::from_bits);
     let whole = candidates.into_iter().filter(|near| near.to_f64().fract() == 0.0);
-    whole.min_by_key(|near| ((near.to_f64() as i128).abs_diff(value.into()), near.to_bits() % 2)).unwrap()
+    whole
+        .min_by_key(|near| ((near.to_f64() as i128).abs_diff(value.into()), near.to_bits() % 2))
+        .unwrap()
 }
 
 #[test]
@@ -84,15 +124,18 @@ fn casts_round_once_and_saturate() {
     let integer = |_| ((rng.i64(-256..256) * 2 + 1) << rng.u8(..54)) + rng.i64(-1..=1);
     let integers = Vec::from_iter((0..doubles.len()).map(integer));
     let shape = [doubles.len()];
-    let inputs = (&stream.upload(&integers, shape).unwrap(), &stream.upload(&doubles, shape).unwrap());
+    let inputs =
+        (&stream.upload(&integers, shape).unwrap(), &stream.upload(&doubles, shape).unwrap());
     // `Stream::cast` has tests of its own, against exact arithmetic.
     let brains = stream.download(&stream.cast::<bf16, _>(inputs.1).unwrap()).unwrap();
     let halves = stream.download(&stream.cast::<f16, _>(inputs.1).unwrap()).unwrap();
     for number in 0..4 {
         let (first, second) = casts.with(number).apply(&stream, inputs).unwrap();
-        let results = stream.download(&first).unwrap().into_iter().zip(stream.download(&second).unwrap());
+        let results =
+            stream.download(&first).unwrap().into_iter().zip(stream.download(&second).unwrap());
         for (i, got) in results.enumerate() {
-            let (integer, double, whole) = (integers[i], doubles[i], (doubles[i] as f32).round_ties_even());
+            let (integer, double, whole) =
+                (integers[i], doubles[i], (doubles[i] as f32).round_ties_even());
             let want = match number {
                 0 => (double.round_ties_even() as i64, brains[i]),
                 1 => ((whole as u32).into(), nearest_bf16(integer)),

@@ -28,7 +28,12 @@ impl<T: Element> Operand<T> {
     }
 
     /// One that may lack leading axes of `shape`, and have 1 for others.
-    fn broadcasting(stream: &Stream, rng: &mut Rng, shape: &[usize], draw: fn(&mut Rng) -> T) -> Self {
+    fn broadcasting(
+        stream: &Stream,
+        rng: &mut Rng,
+        shape: &[usize],
+        draw: fn(&mut Rng) -> T,
+    ) -> Self {
         let mut own = shape.to_vec();
         if rng.bool() {
             own.drain(..rng.usize(..=shape.len()) / rng.usize(1..3));
@@ -56,7 +61,7 @@ impl<T: Element> Operand<T> {
 /// Runs `work`, at times in several launches, as if its `len` positions were huge.
 fn perhaps_in_parts<R>(rng: &mut Rng, len: usize, work: impl FnOnce() -> R) -> R {
     match rng.u8(..4) {
-        0 => forcing(MapVariant::InParts(len / rng.usize(2..9) + 1), work),
+        0 => forcing(MapVariant::InParts(len / rng.usize(2..9) + 2), work),
         _ => work(),
     }
 }

@@ -15,7 +15,8 @@ fn random_axes(rng: &mut Rng, rank: usize) -> Vec<isize> {
 
 fn fold<T: Copy>(mut values: ArrayD<T>, axes: &[isize], combine: fn(T, T) -> T) -> ArrayD<T> {
     for &axis in axes {
-        values = values.map_axis(Axis(axis as usize), |lane| lane.iter().copied().reduce(combine).unwrap());
+        values = values
+            .map_axis(Axis(axis as usize), |lane| lane.iter().copied().reduce(combine).unwrap());
     }
     values
 }
@@ -38,7 +39,10 @@ fn bytes_reduce_over_any_axes_of_any_layouts() {
         let expected = fold(terms, &axes, combine);
         let mut out = Operand::new(stream, rng, expected.shape(), |rng| rng.u8(..));
         let len = expected.len().max(shape.iter().product::<usize>() / expected.len());
-        perhaps_in_parts(rng, len, || reduction.over(&axes).run(stream, (a.span(), b.span()), out.span())).unwrap();
+        perhaps_in_parts(rng, len, || {
+            reduction.over(&axes).run(stream, (a.span(), b.span()), out.span())
+        })
+        .unwrap();
         out.assert_became(stream, &expected);
     });
 }
@@ -48,17 +52,24 @@ fn two_signed_outputs_reduce_together() {
     for_seeds(90, |stream, rng| {
         let shape = random_shape(rng, 30_000);
         let mut a = Operand::broadcasting(stream, rng, &shape, |rng| rng.i8(..));
-        let mut b = Operand::broadcasting(stream, rng, &shape, |rng| bf16::from_f32(900.0 * rng.f32()));
+        let mut b =
+            Operand::broadcasting(stream, rng, &shape, |rng| bf16::from_f32(900.0 * rng.f32()));
         let mut c = Operand::broadcasting(stream, rng, &shape, |rng| rng.u32(..));
         let mut d = Operand::new(stream, rng, &shape, |rng| 5e4 * (rng.f64() - 0.5));
-        let (reduction, long, short): (_, fn(i64, i64) -> i64, fn(i16, i16) -> i16) = match rng.u8(..3) {
-            0 => (mix.min(), Ord::min, Ord::min),
-            1 => (mix.max(), Ord::max, Ord::max),
-            _ => (mix.sum(), i64::wrapping_add, i16::wrapping_add),
-        };
+        let (reduction, long, short): (_, fn(i64, i64) -> i64, fn(i16, i16) -> i16) =
+            match rng.u8(..3) {
+                0 => (mix.min(), Ord::min, Ord::min),
+                1 => (mix.max(), Ord::max, Ord::max),
+                _ => (mix.sum(), i64::wrapping_add, i16::wrapping_add),
+            };
         let axes = random_axes(rng, shape.len());
-        let products = fold(a.values(&shape).mapv(i64::from) * c.values(&shape).mapv(i64::from), &axes, long);
-        let sums = fold((b.values(&shape).mapv(f64::from) + d.values(&shape)).mapv(|sum| sum as i16), &axes, short);
+        let products =
+            fold(a.values(&shape).mapv(i64::from) * c.values(&shape).mapv(i64::from), &axes, long);
+        let sums = fold(
+            (b.values(&shape).mapv(f64::from) + d.values(&shape)).mapv(|sum| sum as i16),
+            &axes,
+            short,
+        );
         let mut first = Operand::new(stream, rng, products.shape(), |rng| rng.i64(..));
         let mut second = Operand::new(stream, rng, sums.shape(), |rng| rng.i16(..));
         let len = sums.len().max(shape.iter().product::<usize>() / sums.len());
@@ -99,10 +110,17 @@ fn float_sums_are_accurate_and_have_the_same_bits_everywhere() {
     let exact = ArrayD::from_shape_vec(&[600, 500][..], values.clone()).unwrap().mapv(f64::from);
     for axes in [&[1, 0][..], &[0], &[1]] {
         let first = sums(&stream(), axes);
-        let (plain, squares) = (fold(exact.clone(), axes, |a, b| a + b), fold(&exact * &exact, axes, |a, b| a + b));
-        assert!(first.0.iter().zip(&plain).all(|(&got, want)| (f64::from(got) / want - 1.0).abs() < 3e-7));
+        let (plain, squares) =
+            (fold(exact.clone(), axes, |a, b| a + b), fold(&exact * &exact, axes, |a, b| a + b));
+        assert!(
+            first
+                .0
+                .iter()
+                .zip(&plain)
+                .all(|(&got, want)| (f64::from(got) / want - 1.0).abs() < 3e-7)
+        );
         assert!(first.1.iter().zip(&squares).all(|(got, want)| (got / want - 1.0).abs() < 1e-14));
-        for (seed, generation) in [(1, Generation::Sm86), (2, Generation::Sm90)] {
+        for (seed, generation) in [(1, Generation::Ampere86), (2, Generation::Hopper)] {
             let other = Emulator::new().seed(seed).generation(generation).device();
             assert_eq!(sums(&other.stream().unwrap(), axes), first, "{axes:?}");
         }
@@ -112,7 +130,8 @@ fn float_sums_are_accurate_and_have_the_same_bits_everywhere() {
 #[test]
 fn short_floats_are_summed_in_f32() {
     let stream = stream();
-    let (ones, zero) = (stream.upload(&[1u8; 50_000], [50_000]).unwrap(), stream.zeros([]).unwrap());
+    let (ones, zero) =
+        (stream.upload(&[1u8; 50_000], [50_000]).unwrap(), stream.zeros([]).unwrap());
     let total = normalise.with((1.0, 0)).sum().apply(&stream, (&ones, &zero)).unwrap();
     assert_eq!(stream.download(&total).unwrap(), [f16::from_f32(50_000.0)]);
 }
@@ -120,7 +139,12 @@ fn short_floats_are_summed_in_f32() {
 #[test]
 fn extremes_keep_a_nan_and_order_the_zeros() {
     let stream = stream();
-    let rows = [[0.0, -0.0, 0.0], [-0.0, -0.0, -0.0], [1.0, f32::NAN, -2.0], [-3.0, 2.0, f32::NEG_INFINITY]];
+    let rows = [
+        [0.0, -0.0, 0.0],
+        [-0.0, -0.0, -0.0],
+        [1.0, f32::NAN, -2.0],
+        [-3.0, 2.0, f32::NEG_INFINITY],
+    ];
     let matrix = stream.upload(rows.as_flattened(), [4, 3]).unwrap();
     for (reduction, singles, doubles) in [
         (moments.min(), "[-0.0, -0.0, NaN, -inf]", "[0.0, 0.0, NaN, 4.0]"),
@@ -136,7 +160,8 @@ fn extremes_keep_a_nan_and_order_the_zeros() {
 #[test]
 fn an_empty_sum_is_zero_and_an_empty_extreme_is_refused() {
     let stream = stream();
-    let (empty, mut out) = (stream.zeros::<f32>([2, 0]).unwrap(), stream.upload(&[7.0; 2], [2]).unwrap());
+    let (empty, mut out) =
+        (stream.zeros::<f32>([2, 0]).unwrap(), stream.upload(&[7.0; 2], [2]).unwrap());
     let message = square.max().over([1]).run(&stream, &empty, &mut out).unwrap_err().to_string();
     assert!(message.contains("not empty along a reduced axis"), "{message}");
     assert_eq!(stream.download(&out).unwrap(), [7.0; 2]);

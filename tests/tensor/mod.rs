@@ -6,7 +6,7 @@ mod copy;
 mod huge;
 #[cfg(feature = "image-0_25")]
 mod images;
-pub pub mod layouts;
+pub mod layouts;
 mod reshape;
 mod shapes;
 mod views;

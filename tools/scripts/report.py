@@ -21,6 +21,7 @@ HEADLINES = [
     "scatter_flat_add",
     "gemm_f32_8",
     "gemm_f32_1024",
+    "map_magnitude",
 ]
 
 

@@ -44,6 +44,23 @@ def gemm(element: str, batch: int, side: int) -> Call:
     return "bmm", lambda: torch.bmm(a, b, out=out)
 
 
+def closure(function: str, shape: list[int], axes: list[int]) -> Call:
+    """The faster of the eager and the compiled form."""
+    means = torch.rand(3, device="cuda")
+    forms: dict[str, tuple[list[torch.dtype], Callable[..., object]]] = {
+        "Magnitude": ([torch.int16] * 2, lambda x, y: (x.float() ** 2 + y.float() ** 2).sqrt()),
+        "Blend": ([torch.uint8] * 2, lambda a, b: ((a.short() * 3 + b) >> 2).byte()),
+        "Normalise": ([torch.uint8], lambda pixels: ((pixels - means) / 64).half()),
+        "SumOfSquares": ([torch.float32], lambda x: (x * x).sum(axes)),
+        "SumOfBytes": ([torch.uint8], lambda x: x.sum(axes, dtype=torch.int32)),
+    }
+    dtypes, eager = forms[function]
+    inputs = [torch.randint(0, 256, shape, device="cuda", dtype=dtype) for dtype in dtypes]
+    compiled = torch.compile(eager, dynamic=False)
+    calls = [("eager", lambda: eager(*inputs)), ("torch.compile", lambda: compiled(*inputs))]
+    return min(calls, key=lambda call: median_us(call[1]))
+
+
 def median_us(run: Callable[[], object]) -> float:
     bystander = torch.zeros(EVICTION_BYTES // 4, device="cuda")
     start, end = (torch.cuda.Event(enable_timing=True) for _ in range(2))
@@ -65,6 +82,7 @@ def main() -> None:
         "transpose": transpose,
         "scatter": scatter,
         "gemm": gemm,
+        "closure": closure,
     }
     torch.backends.cuda.matmul.allow_tf32 = False
     torch.utils.deterministic.fill_uninitialized_memory = False

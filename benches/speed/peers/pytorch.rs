@@ -28,6 +28,11 @@ pub fn request(work: &Work) -> Option<Value> {
             "batch": work.batch,
             "side": work.side,
         }]),
+        Work::Closure(work) => json!(["closure", {
+            "function": format!("{:?}", work.function),
+            "shape": work.shape,
+            "axes": work.axes,
+        }]),
         _ => return None,
     })
 }

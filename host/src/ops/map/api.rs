@@ -158,7 +158,8 @@ impl<I, O> Reduction<I, O> {
         O: MapResults,
     {
         let (operands, axes) = self.prepare(stream, inputs)?;
-        let write = &|outputs: &[RawSpan<'_>]| reduce::run(&operands, self.operator, &axes, outputs);
+        let write =
+            &|outputs: &[RawSpan<'_>]| reduce::run(&operands, self.operator, &axes, outputs);
         O::make(New { stream, operation: operands.name(), shape: &axes.result_shape(), write })
     }
 

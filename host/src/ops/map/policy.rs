@@ -29,7 +29,7 @@ pub(super) const MANY_TERMS: usize = 1 << 12;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[cfg_attr(not(feature = "internals"), expect(dead_code))]
 pub enum MapVariant {
-    /// In launches of at most this many positions.
+    /// In launches of at most this many positions, which is 2 or more.
     InParts(usize),
 }
 

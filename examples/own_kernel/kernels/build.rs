@@ -1,0 +1,3 @@
+fn main() -> selvedge_build::Result {
+    selvedge_build::kernels()
+}
