@@ -19,11 +19,19 @@ fn main() -> Outcome {
     for line in front {
         let name = line.strip_prefix(&reexport).filter(|name| moved.contains(name));
         for line in name.map_or(std::slice::from_ref(line), |name| lines_of(name, behind)) {
-            println!("{}", under_front(line, &moved));
+            print(&under_front(line, &moved));
         }
     }
-    listings[1..].iter().flatten().for_each(|line| println!("{line}"));
+    listings[1..].iter().flatten().for_each(|line| print(line));
     Ok(())
+}
+
+/// A `repr` is a promise of its own, so it gets a line beside the type's: gaining one is growth.
+fn print(line: &str) {
+    if let Some((before, rest)) = line.split_once("#[repr(") {
+        println!("{before}{}", rest.split_once("] ").map_or(rest, |(_, after)| after));
+    }
+    println!("{line}");
 }
 
 fn list(json: String) -> Outcome<Vec<String>> {

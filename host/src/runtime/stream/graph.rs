@@ -16,7 +16,9 @@ use std::fmt;
 ///
 /// It shares the ownership of all memory that it uses, scratch included, so any of its tensors may
 /// be dropped. Give it new input by writing into the tensors that it was captured with.
-pub struct Graph(Captured);
+pub struct Graph {
+    captured: Captured,
+}
 
 impl Device {
     /// Captures `work` as a graph, and runs none of it. It also gives what `work` returns. A tensor
@@ -42,7 +44,7 @@ impl Device {
         let mut stream = self.stream()?;
         stream.mode = Mode::Capture(Default::default());
         let result = work(&stream)?;
-        Ok((Graph(Captured::new(self, stream.mode.take_steps())?), result))
+        Ok((Graph { captured: Captured::new(self, stream.mode.take_steps())? }, result))
     }
 }
 
@@ -50,9 +52,9 @@ impl Graph {
     /// Replays it. `outputs` are borrowed exclusively.
     pub(crate) fn replay_raw(&self, stream: &Stream, outputs: &[Access<'_>]) -> Result<()> {
         stream.check_running("replay")?;
-        stream.check_device("replay", "graph", &self.0.device)?;
-        self.0.check_outputs(outputs)?;
-        let replay = Replay::new(&self.0, stream.timeline.raw)?;
+        stream.check_device("replay", "graph", &self.captured.device)?;
+        self.captured.check_outputs(outputs)?;
+        let replay = Replay::new(&self.captured, stream.timeline.raw)?;
         // SAFETY: these are the replay's accesses, and what it writes is lent or is the graph's alone.
         unsafe { stream.submit(&replay.accesses(), Task::Replay(&replay)) }.map(drop)
     }
@@ -60,6 +62,11 @@ impl Graph {
 
 impl fmt::Debug for Graph {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "Graph({})", self.0.device.info())
+        write!(f, "Graph({})", self.captured.device.info())
     }
+}
+
+impl Drop for Graph {
+    // The field does the work. This impl is part of the released API, which only grows.
+    fn drop(&mut self) {}
 }

@@ -21,7 +21,9 @@ pub struct Plan {
 
 /// One launch in a [`Plan`].
 #[derive(Clone)]
-pub struct KernelLaunch(OwnedLaunch);
+pub struct KernelLaunch {
+    launch: OwnedLaunch,
+}
 
 impl Device {
     /// Finds what `work` would launch, and runs none of it.
@@ -46,7 +48,8 @@ impl Device {
         let mut stream = self.stream()?;
         stream.mode = Mode::Plan(Default::default());
         work(&stream)?;
-        let launches = stream.mode.take_launches().into_iter().map(KernelLaunch).collect();
+        let launches =
+            stream.mode.take_launches().into_iter().map(|launch| KernelLaunch { launch }).collect();
         Ok(Plan { device: self.clone(), launches })
     }
 
@@ -67,7 +70,7 @@ impl Plan {
     /// # Errors
     /// [`Driver`](crate::Error::Driver), with the compiler's log, if the driver rejects one.
     pub fn load(&self) -> Result<()> {
-        self.launches.iter().try_for_each(|launch| self.device.load(launch.0.entry))
+        self.launches.iter().try_for_each(|KernelLaunch { launch }| self.device.load(launch.entry))
     }
 }
 
@@ -75,38 +78,38 @@ impl KernelLaunch {
     /// The kernel's one argument, so that the benchmark can launch it bare.
     #[cfg(feature = "internals")]
     pub fn params(&self) -> *const std::ffi::c_void {
-        self.0.borrow().params.cast()
+        self.launch.borrow().params.cast()
     }
 
     /// The name of the kernel's entry point.
     pub fn name(&self) -> &'static str {
-        self.0.entry.name
+        self.launch.entry.name
     }
 
     /// The blocks along x, y and z.
     pub fn grid(&self) -> [u32; 3] {
-        self.0.geometry.grid
+        self.launch.geometry.grid
     }
 
     /// The threads in a block.
     pub fn threads(&self) -> u32 {
-        self.0.geometry.threads
+        self.launch.geometry.threads
     }
 
     /// The shared memory of a block, in bytes.
     pub fn shared_bytes(&self) -> u32 {
-        self.0.geometry.shared_bytes
+        self.launch.geometry.shared_bytes
     }
 
     /// The kernel's PTX module, or `None` in a build with neither the `ptx` nor the `cuda` feature.
     pub fn ptx(&self) -> Option<&'static str> {
-        self.0.entry.ptx
+        self.launch.entry.ptx
     }
 }
 
 impl fmt::Debug for KernelLaunch {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Geometry { grid: [x, y, z], threads, shared_bytes } = self.0.geometry;
+        let Geometry { grid: [x, y, z], threads, shared_bytes } = self.launch.geometry;
         let name = self.name();
         write!(f, "{name}: {x}x{y}x{z} blocks of {threads} threads, {shared_bytes} shared bytes")
     }
