@@ -1,9 +1,12 @@
 # shellcheck shell=bash
-# Part of ./dev: builds the README's first example outside the checkout, as each kind of user would.
+# Part of ./dev: builds the README's first example and examples/own_kernel outside the checkout, as
+# each kind of user would.
 : "${root:?is the checkout}" "${target:?is the build folder}"
 
 # The newest that every source of toolchains has. SELVEDGE_NEWER_RUST tries another.
 NEWER_RUST=${SELVEDGE_NEWER_RUST:-1.96.0}
+# For the README's example. A program links only the kernels that it can launch.
+MAX_PROGRAM_BYTES=4000000
 
 # dependent NAME SOURCE [MORE_MANIFEST]: makes a crate whose `cuda` feature turns on selvedge's.
 dependent() {
@@ -19,15 +22,26 @@ edition = "2024"
 cuda = ["selvedge/default"]
 [dependencies]
 selvedge = { $2, default-features = false }
-[profile.dev]
-debug = false
 ${3:-}
 EOF
     cp "$root/rust-toolchain.toml" "$root/Cargo.lock" .
 }
 
+# copy_own_kernel NAME SOURCE [MORE_MANIFEST]: copies the example, and has it take our crates from
+# SOURCE, in which \2 stands for a crate's folder in the checkout.
+copy_own_kernel() {
+    say "own_kernel from $1"
+    cp -r "$outside/own_kernel" "$outside/own-$1"
+    cd "$outside/own-$1" || exit
+    find . -name Cargo.toml -exec sed -Ei "/^selvedge/s|path = \"(\.\./)*\.\.([^\"]*)\"|$2|" {} +
+    echo "${3:-}" >>Cargo.toml
+    cp "$root/rust-toolchain.toml" "$root/Cargo.lock" .
+}
+
 # The outer build's shared cache would hide a build of the kernels that is broken.
-user_cargo() { env -u SELVEDGE_PTX_CACHE CARGO_TARGET_DIR="$outside/target" cargo "$@"; }
+user_cargo() {
+    env -u SELVEDGE_PTX_CACHE CARGO_TARGET_DIR="$outside/target" CARGO_PROFILE_DEV_DEBUG=false cargo "$@"
+}
 
 without_rust_src() { __CARGO_TESTS_ONLY_SRC_ROOT=$outside/absent "$@"; }
 
@@ -38,32 +52,64 @@ runs_on_the_emulator() {
     [[ $printed == *emulator* ]] || die "the example did not say that it ran on the emulator"
 }
 
+compiled_no_ptx() { [[ -z $(find "$outside/target" -name nvptx) ]] || die "$1 compiled kernels to PTX"; }
+
+own_kernel_passes_its_tests() {
+    CUDA_LIBRARY_PATH='' without_rust_src user_cargo test -q --no-default-features
+}
+
+# Builds with the default features. The README's example shows that our own families build.
+own_kernel_holds_its_ptx() {
+    local program
+    program=$(SELVEDGE_FAMILIES=none user_cargo build -q --message-format json-render-diagnostics "$@" | programs)
+    grep -qF '.visible .entry histogram(' "${program#* }" || die "own_kernel holds no PTX of its own"
+}
+
 from_package() {
-    local crate version patch
+    local crate version patch='[patch.crates-io]' program=$target/package/from-package bytes
     dev_package --no-verify --quiet
     for crate in "$target"/package/*.crate; do tar -x -f "$crate" -C "$outside"; done
-    crate=$(echo "$outside"/selvedge-[0-9]*)
-    version=${crate##*/selvedge-}
-    patch="[patch.crates-io]
-selvedge = { path = '$crate' }
-selvedge-device = { path = '$outside/selvedge-device-$version' }"
+    for crate in "$outside"/selvedge-*; do
+        [[ -f $crate/LICENSE-MIT && -f $crate/LICENSE-APACHE ]] || die "${crate##*/} lacks a licence"
+        crate=${crate##*/}
+        version=${crate##*-}
+        patch+=$'\n'"${crate%-*} = { path = '$outside/$crate' }"
+    done
     dependent package "version = '$version'" "$patch"
     runs_on_the_emulator
-    without_rust_src user_cargo build -q --features cuda
+    without_rust_src user_cargo build -q --release --features cuda --config profile.release.strip=true
     # With --gpu, this tries the packaged PTX on a machine that has one.
-    cp "$outside/target/debug/from-package" "$target/package/"
-    grep -q '\.visible \.entry' "$target/package/from-package" || die "the program holds no PTX"
-    [[ -z $(find "$outside/target" -name nvptx) ]] || die "the package compiled the kernels"
+    cp "$outside/target/release/from-package" "$program"
+    grep -q '\.visible \.entry' "$program" || die "the program holds no PTX"
+    bytes=$(stat -c %s "$program")
+    say "stripped, in release, it takes $bytes bytes"
+    ((bytes <= MAX_PROGRAM_BYTES)) || die "that is more than $MAX_PROGRAM_BYTES"
+    compiled_no_ptx "the package"
 
-    say "its documentation, as docs.rs builds it"
+    say "their documentation, as docs.rs builds it"
+    grep -v '^selvedge = ' <<<"$patch" >"$outside/patch.toml"
     CUDA_LIBRARY_PATH='' DOCS_RS=1 without_rust_src user_cargo doc -q --no-deps --features "${conversions:?}" \
-        --manifest-path "$crate/Cargo.toml" \
-        --config "patch.crates-io.selvedge-device.path = '$outside/selvedge-device-$version'"
+        --manifest-path "$outside/selvedge-$version/Cargo.toml" --config "$outside/patch.toml"
+    for crate in kernel build; do
+        DOCS_RS=1 without_rust_src user_cargo doc -q --no-deps \
+            --manifest-path "$outside/selvedge-$crate-$version/Cargo.toml"
+    done
+
+    copy_own_kernel package "version = '$version'" "$patch"
+    own_kernel_passes_its_tests
+    compiled_no_ptx "own_kernel, without its default features,"
+    own_kernel_holds_its_ptx
 }
 
 from_git() {
-    local message
-    dependent git "git = 'file://$outside/checkout'"
+    local message source="git = 'file://$outside/checkout'"
+    find "$outside/target" -name nvptx -prune -exec rm -r {} +
+    copy_own_kernel git "$source"
+    own_kernel_passes_its_tests
+    compiled_no_ptx "own_kernel, without its default features,"
+    own_kernel_holds_its_ptx
+
+    dependent git "$source"
     runs_on_the_emulator
     if message=$(without_rust_src user_cargo build -q --features cuda 2>&1); then
         die "it built without rust-src"
@@ -93,24 +139,27 @@ from_read_only_path_on_newer_rust() {
     need_toolchain "$NEWER_RUST"
     mv "$outside/checkout" "$checkout"
     chmod -R a-w "$checkout"
-    dependent path "path = '$checkout'"
+    copy_own_kernel path "path = '$checkout\\2'"
+    dependent path "path = '$checkout'" "selvedge-test-kernels = { path = '$checkout/tools/kernels' }"
     rm -r "$outside/target"
     # With vendored crates and an empty cargo home, nothing can be fetched.
-    mkdir .cargo
-    user_cargo vendor -q --respect-source-config >/dev/null
+    mkdir "$outside/.cargo"
+    user_cargo vendor -q --respect-source-config --sync "$outside/own-path/Cargo.toml" "$outside/vendor" >/dev/null
     printf '[source.crates-io]\nreplace-with = "vendored"\n[source.vendored]\ndirectory = "vendor"\n' \
-        >.cargo/config.toml
+        >"$outside/.cargo/config.toml"
     ptx=$(
         unset __CARGO_TESTS_ONLY_SRC_ROOT
-        PATH=${toolchain:?}/bin:$PATH
+        export PATH=${toolchain:?}/bin:$PATH CARGO_HOME=$outside/home
         [[ $(rustc --version) == *" $NEWER_RUST "* ]] || die "this is not Rust $NEWER_RUST"
-        CARGO_HOME=$outside/home user_cargo build -q --offline --features cuda \
-            --target-dir "$checkout-target" --message-format json-render-diagnostics | ptx_folder
+        user_cargo build -q --offline --features cuda --target-dir "$checkout-target" \
+            --message-format json-render-diagnostics | ptx_folders "$(id_of selvedge-test-kernels)"
+        cd "$outside/own-path" || exit
+        own_kernel_holds_its_ptx --offline --target-dir "$checkout-target"
     )
     [[ ! -e $outside/home/registry/cache ]] || die "the build fetched crates"
     # Root may write whatever the permissions say.
     [[ -z $(git -C "$checkout" status --short --ignored) ]] || die "the build wrote to its source"
-    for kernel in "$ptx"/selftest_divergent_*.ptx; do
+    for kernel in "$ptx"/selftest_divergent_{barrier,shuffle,mma}.ptx; do
         [[ $(grep -Ec '^\s*(bar|shfl|mma)\.' "$kernel") == 1 ]] ||
             die "Rust $NEWER_RUST copied a convergent instruction in ${kernel##*/}"
     done
@@ -126,6 +175,7 @@ check_dependents() {
     git -C "$outside/checkout" add -A
     git -C "$outside/checkout" -c user.name=dev -c user.email=dev@localhost -c commit.gpgsign=false \
         commit -q -m snapshot
+    cp -r "$outside/checkout/examples/own_kernel" "$outside"
     from_package
     from_git
     from_read_only_path_on_newer_rust
