@@ -1,18 +1,35 @@
 //! Moves a slice of a batch between global and shared memory.
+//!
+//! Matrices keep their place within a chunk, so that one is aligned in both memories. Neighbouring
+//! threads take neighbouring chunks, in one of two ways:
+//!
+//! ```text
+//!  joined: the slice is one run                else: a run for each matrix, or each line
+//!
+//!  global |..000|00001|11111|12222|222..|      |..000|000..|   gap   |.1111|11...|
+//!  thread    0     1     2     3     4            0     1               2     3
+//!  shared |..000|00001|11111|12222|222..|      |..000|000..|     |.1111|11...|
+//! ```
+//!
+//! Digits number the matrices. Inputs are loaded with the bytes around them (`.`). For results those
+//! are another block's, so a partial chunk moves element by element.
 
-use super::THREADS;
-use crate::{
-    arch::{Global, Plain, Shared, shared, thread},
-    walk::Divisor,
-};
+use super::policy::THREADS;
 use core::ops::Range;
+use selvedge_kernel::{Global, Plain, Shared, shared, thread, walk::Divisor};
 
 type Chunk = [u32; 4];
-const CHUNK: i32 = 16;
 
-/// One operand of a batch. Each matrix is a series of dense lines: its rows, or its columns.
-/// Strides and pitches count bytes, and each pitch equals its stride modulo 16, so that a chunk is
-/// aligned in both memories.
+/// The size of a chunk.
+pub const CHUNK_BYTES: usize = size_of::<Chunk>();
+const CHUNK: i32 = CHUNK_BYTES as i32;
+
+/// One operand of a batch. Strides and pitches count bytes. The kernels rely on these conditions:
+///
+/// - Each pitch equals its stride modulo a chunk, and no two runs share a chunk of shared memory.
+/// - Every chunk of a run holds an element. A run of results holds nothing else.
+/// - There is `padding` only in a joined slice that starts on a chunk, and between whole chunks.
+/// - `aligned` holds for every matrix.
 #[repr(C)]
 #[derive(Clone, Copy, Debug)]
 pub struct Panel {
@@ -22,17 +39,15 @@ pub struct Panel {
     pub matrix_stride: i64,
     /// From one line to the next.
     pub line_stride: i64,
-    /// Where its part of shared memory starts.
-    pub base: u32,
     /// From one matrix to the next in shared memory.
     pub matrix_pitch: u32,
     /// From one line to the next in shared memory.
     pub line_pitch: u32,
-    /// A joined slice has `padding` after each stretch of this size, to spread it over the banks.
-    pub stretch: Divisor,
+    /// A joined slice has `padding` after every so many bytes, to spread it over the banks.
+    pub padding_period: Divisor,
     /// None, or a chunk.
     pub padding: u32,
-    /// That padding, if a stretch is four lines rather than a matrix.
+    /// That padding, if it follows every four lines rather than every matrix.
     pub line_padding: u32,
     /// The runs that a matrix is moved in: one, or one for each line.
     pub runs: Divisor,
@@ -57,6 +72,7 @@ impl Panel {
         if self.along_depth { (line, element) } else { (element, line) }
     }
 
+    /// In shared memory, from the start of its matrix.
     #[inline(always)]
     pub(super) fn line_offset(&self, line: u32) -> i32 {
         (line * self.line_pitch + line / 4 * self.line_padding) as i32
@@ -67,7 +83,10 @@ impl Panel {
 #[derive(Clone, Copy)]
 pub(super) struct Slice<'a> {
     pub panel: &'a Panel,
+    /// Its array of shared memory.
+    storage: Shared<u8>,
     first: Global<u8>,
+    /// One, if the operand is broadcast.
     matrices: u32,
 }
 
@@ -77,22 +96,36 @@ fn misalignment(pointer: Global<u8>) -> i32 {
 }
 
 impl<'a> Slice<'a> {
+    /// The matrices from number `start`, at an outer position that lies `offset` bytes in.
     #[inline(always)]
-    pub fn new(panel: &'a Panel, offset: i64, start: u32, matrices: u32) -> Self {
+    pub fn new(
+        panel: &'a Panel,
+        storage: Shared<u8>,
+        offset: i64,
+        start: u32,
+        matrices: u32,
+    ) -> Self {
         let first = panel.first.byte_offset(offset + i64::from(start) * panel.matrix_stride);
-        Self { panel, first, matrices: if panel.matrix_stride == 0 { 1 } else { matrices } }
+        Self {
+            panel,
+            storage,
+            first,
+            matrices: if panel.matrix_stride == 0 { 1 } else { matrices },
+        }
     }
 
     /// The first element of a matrix, in shared memory.
     #[inline(always)]
     pub fn matrix<T>(&self, index: u32) -> Shared<T> {
-        let offset = self.panel.base + misalignment(self.first) as u32;
-        shared::base::<u8>().add(offset + index * self.panel.matrix_pitch).cast()
+        self.storage.add(misalignment(self.first) as u32 + index * self.panel.matrix_pitch).cast()
     }
 
-    /// Starts to read it, with whatever shares its chunks.
+    /// Starts to load it, with whatever shares its chunks.
+    ///
+    /// # Safety
+    /// All threads call it, on the conditions of `with_slices`.
     #[inline(always)]
-    pub unsafe fn read(&self) {
+    pub unsafe fn load(&self) {
         let start = |from, to| shared::copy_async::<Chunk>(to, from);
         if self.panel.joined {
             self.for_each_joined_chunk(0..self.joined_bytes().end, start);
@@ -101,14 +134,19 @@ impl<'a> Slice<'a> {
         }
     }
 
-    /// Starts to read it, but none of its neighbours, which other blocks may be writing.
+    /// Starts to load it, but none of its neighbours, which other blocks may be writing.
+    ///
+    /// # Safety
+    /// As [`load`](Self::load).
     #[inline(always)]
-    pub unsafe fn read_exactly<T: Plain>(&self) {
+    pub unsafe fn load_exactly<T: Plain>(&self) {
         self.cover::<T>(|from, to| shared::copy_async(to, from), |from, to| to.store(from.load()));
     }
 
+    /// # Safety
+    /// As [`load`](Self::load), after a barrier that follows the last write to shared memory.
     #[inline(always)]
-    pub unsafe fn write<T: Plain>(&self) {
+    pub unsafe fn store<T: Plain>(&self) {
         self.cover::<T>(|to, from| to.store(from.load()), |to, from| to.store(from.load()));
     }
 
@@ -124,7 +162,8 @@ impl<'a> Slice<'a> {
             let bytes = self.joined_bytes();
             let whole = (bytes.start + CHUNK - 1) & -CHUNK..bytes.end & -CHUNK;
             self.for_each_joined_chunk(whole.clone(), chunk);
-            // The first threads take an element of the first chunk each, and the next of the last.
+            // The partial chunks at both ends: the first threads take an element of the first chunk
+            // each, and the threads after them one of the last.
             let at = thread::index() as i32 * size;
             let at = if at < CHUNK { at } else { whole.end.max(CHUNK) + at - CHUNK };
             if bytes.contains(&at) && !whole.contains(&at) {
@@ -155,12 +194,13 @@ impl<'a> Slice<'a> {
         misalignment(self.first)..misalignment(self.first) + len as i32
     }
 
+    /// Where the byte `at` of a joined slice lies in both memories.
     #[inline(always)]
     fn joined_place(&self, at: i32) -> (Global<Chunk>, Shared<Chunk>) {
         let (panel, at) = (self.panel, at as u32);
         let global = Global::<u8>::at(self.first.address() & !(CHUNK as u64 - 1)).add(at.into());
-        let offset = panel.base + at + panel.stretch.split(at).0 * panel.padding;
-        (global.cast(), shared::base::<u8>().add(offset).cast())
+        let offset = at + panel.padding_period.split(at).0 * panel.padding;
+        (global.cast(), self.storage.add(offset).cast())
     }
 
     #[inline(always)]

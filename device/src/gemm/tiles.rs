@@ -1,43 +1,62 @@
-//! The arithmetic, with a small tile of sums for each thread. Each sum takes its terms in order,
-//! one fused multiply-add each.
+//! Multiplies with a small tile of sums for each thread. Each sum takes its terms in order, one fused
+//! multiply-add each, so the emulator gives the GPU's bits.
+//!
+//! Threads take the tiles of a slice in row-major order, product after product. With 2x2 tiles of
+//! 4x4 results, thread 1 reads the `#` from shared memory, `DEPTH_STEP` terms at a time:
+//!
+//! ```text
+//!      A0            B0            C0            C1
+//!   # # # #       . . # #       0 0 1 1       4 4 5 5
+//!   # # # #   x   . . # #   =   0 0 1 1       4 4 5 5
+//!   . . . .       . . # #       2 2 3 3       6 6 7 7    ...
+//!   . . . .       . . # #       2 2 3 3       6 6 7 7
+//! ```
+//!
+//! A tile that hangs over the edge reads whatever lies there, and those sums are not stored.
 
 use super::{
-    DEPTH_STEP, Params, THREADS,
-    number::{Number, Sum, load_run, store_run},
+    block::with_slices,
+    float::{Float, Sum, load_vector, store_vector},
     panel::{Panel, Slice},
-    with_slices,
+    params::Params,
+    policy::{DEPTH_STEP, THREADS},
 };
-use crate::{
-    arch::{Shared, thread},
-    unroll,
-};
+use selvedge_kernel::{Shared, thread, unroll};
 
 /// # Safety
-/// As [`with_slices`], with room for each matrix rounded up to whole tiles.
+/// As [`with_slices`], and:
+/// - `tiles` and `tiles_across` count tiles of this size;
+/// - the arrays of `storage` also hold the last matrix rounded up to whole tiles: at most three more
+///   lines, and three more elements in the last;
+/// - no tile straddles a panel's `line_padding`.
 #[inline(always)]
-pub(super) unsafe fn run<T: Number, const ROWS: usize, const COLUMNS: usize>(params: &Params) {
-    with_slices::<T::Stored>(
+pub(super) unsafe fn run<T: Float, const ROWS: usize, const COLUMNS: usize>(params: &Params) {
+    with_slices::<T>(
         params,
         #[inline(always)]
         |[a, b, out], products| {
             let mut item = thread::index();
             while item < products * params.tiles.get() {
+                // 1. Find the tile.
                 let (product, tile) = params.tiles.split(item);
                 let (down, across) = params.tiles_across.split(tile);
                 let (row, column) = (down * ROWS as u32, across * COLUMNS as u32);
+                // 2. Sum over the depth, in registers.
                 let left = Reader::<T, ROWS>::new(a, product, row);
                 let right = Reader::<T, COLUMNS>::new(b, product, column);
                 let sums = multiply(left, right, params.depth);
-                finish::<T, ROWS, COLUMNS>(params, sums, out.matrix(product), row, column);
+                // 3. Scale, and put it with the slice's results.
+                store_tile::<T, ROWS, COLUMNS>(params, sums, out.matrix(product), row, column);
                 item += THREADS;
             }
         },
     );
 }
 
-/// Steps through `N` rows of a left operand, or `N` columns of a right one.
-struct Reader<T: Number, const N: usize> {
-    next: Shared<T::Stored>,
+/// Steps along the depth of `N` rows of a left operand, or `N` columns of a right one. Its unsafe
+/// methods must not go past the last term.
+struct Reader<T: Float, const N: usize> {
+    next: Shared<T>,
     /// In bytes: between the rows or columns, and between their terms.
     across: i32,
     along: i32,
@@ -47,19 +66,20 @@ struct Reader<T: Number, const N: usize> {
     aligned: bool,
 }
 
-impl<T: Number, const N: usize> Reader<T, N> {
+impl<T: Float, const N: usize> Reader<T, N> {
     #[inline(always)]
     fn new(slice: &Slice<'_>, product: u32, first: u32) -> Self {
         let panel @ &Panel { along_depth, aligned, .. } = slice.panel;
-        let (across, along) = panel.steps(size_of::<T::Stored>());
+        let (across, along) = panel.steps(size_of::<T>());
         let start = if along_depth { panel.line_offset(first) } else { first as i32 * across };
         let next = slice.matrix(product).byte_offset(start);
         let several_lines = panel.line_offset(DEPTH_STEP as u32);
         Self { next, across, along, several_lines, along_depth, aligned }
     }
 
+    /// The next `DEPTH_STEP` terms of each row or column.
     #[inline(always)]
-    unsafe fn several_terms<const ALONG_DEPTH: bool>(&mut self) -> [[T::Sum; N]; DEPTH_STEP] {
+    unsafe fn several_terms<const ALONG_DEPTH: bool>(&mut self) -> [[T::Wide; N]; DEPTH_STEP] {
         let terms = match self.aligned {
             true => self.load_terms::<ALONG_DEPTH>(true),
             false => self.load_terms::<ALONG_DEPTH>(false),
@@ -71,44 +91,47 @@ impl<T: Number, const N: usize> Reader<T, N> {
         terms
     }
 
+    /// A vector load follows the lines, so it takes several terms or several rows or columns.
     #[inline(always)]
     unsafe fn load_terms<const ALONG_DEPTH: bool>(
         &self,
         aligned: bool,
-    ) -> [[T::Sum; N]; DEPTH_STEP] {
-        let mut terms = [[T::Sum::default(); N]; DEPTH_STEP];
+    ) -> [[T::Wide; N]; DEPTH_STEP] {
+        let mut terms = [[T::Wide::default(); N]; DEPTH_STEP];
         if ALONG_DEPTH {
             unroll!(N, |i| {
                 let line = self.next.byte_offset(i as i32 * self.across);
-                let run = load_run::<T, DEPTH_STEP>(line, aligned);
-                unroll!(DEPTH_STEP, |term| terms[term][i] = run[term]);
+                let vector = load_vector::<T, DEPTH_STEP>(line, aligned);
+                unroll!(DEPTH_STEP, |term| terms[term][i] = vector[term]);
             });
         } else {
             unroll!(DEPTH_STEP, |term| {
                 let line = self.next.byte_offset(term as i32 * self.along);
-                terms[term] = load_run::<T, N>(line, aligned);
+                terms[term] = load_vector::<T, N>(line, aligned);
             });
         }
         terms
     }
 
     #[inline(always)]
-    unsafe fn one_term(&mut self) -> [T::Sum; N] {
-        let mut term = [T::Sum::default(); N];
+    unsafe fn one_term(&mut self) -> [T::Wide; N] {
+        let mut term = [T::Wide::default(); N];
         unroll!(N, |i| term[i] = T::widen(self.next.byte_offset(i as i32 * self.across).load()));
         self.next = self.next.byte_offset(self.along);
         term
     }
 }
 
+/// # Safety
+/// Both readers are at the first of `depth` terms.
 #[inline(always)]
-unsafe fn multiply<T: Number, const ROWS: usize, const COLUMNS: usize>(
+unsafe fn multiply<T: Float, const ROWS: usize, const COLUMNS: usize>(
     mut left: Reader<T, ROWS>,
     mut right: Reader<T, COLUMNS>,
     depth: u32,
-) -> [[T::Sum; COLUMNS]; ROWS] {
-    let mut sums = [[T::Sum::default(); COLUMNS]; ROWS];
-    let (steps, depth) = (depth / DEPTH_STEP as u32, depth % DEPTH_STEP as u32);
+) -> [[T::Wide; COLUMNS]; ROWS] {
+    let mut sums = [[T::Wide::default(); COLUMNS]; ROWS];
+    let (steps, last_terms) = (depth / DEPTH_STEP as u32, depth % DEPTH_STEP as u32);
     // A loop for each pair of orders, in which a transpose only renames registers.
     macro_rules! steps {
         ($left:literal, $right:literal) => {
@@ -124,7 +147,7 @@ unsafe fn multiply<T: Number, const ROWS: usize, const COLUMNS: usize>(
         (false, false) => steps!(false, false),
         (false, true) => steps!(false, true),
     }
-    unroll!(DEPTH_STEP - 1, |term| if (term as u32) < depth {
+    unroll!(DEPTH_STEP - 1, |term| if (term as u32) < last_terms {
         add_outer_product(&mut sums, left.one_term(), right.one_term());
     });
     sums
@@ -140,25 +163,28 @@ fn add_outer_product<S: Sum, const ROWS: usize, const COLUMNS: usize>(
 }
 
 /// Scales the sums, and stores those that lie inside the result.
+///
+/// # Safety
+/// The tile's corner lies inside the result, and no other thread has this tile.
 #[inline(always)]
-unsafe fn finish<T: Number, const ROWS: usize, const COLUMNS: usize>(
+unsafe fn store_tile<T: Float, const ROWS: usize, const COLUMNS: usize>(
     params: &Params,
-    mut sums: [[T::Sum; COLUMNS]; ROWS],
-    result: Shared<T::Stored>,
+    mut sums: [[T::Wide; COLUMNS]; ROWS],
+    result: Shared<T>,
     row: u32,
     column: u32,
 ) {
-    let (alpha, beta) = (T::Sum::of(params.alpha), T::Sum::of(params.beta));
+    let (alpha, beta) = (T::Wide::of(params.alpha), T::Wide::of(params.beta));
     let (rows, columns) = (params.rows - row, params.columns - column);
     let corner = result.add(column).byte_offset(params.out.line_offset(row));
     let line = |i: usize| corner.byte_offset(i as i32 * params.out.line_pitch as i32);
     unroll!(ROWS, |i| unroll!(COLUMNS, |j| sums[i][j] = alpha * sums[i][j]));
     if params.reads_out {
         unroll!(ROWS, |i| unroll!(COLUMNS, |j| if (i as u32) < rows && (j as u32) < columns {
-            sums[i][j] = T::Sum::fma(beta, T::widen(line(i).add(j as u32).load()), sums[i][j]);
+            sums[i][j] = T::Wide::fma(beta, T::widen(line(i).add(j as u32).load()), sums[i][j]);
         }));
     }
     unroll!(ROWS, |i| if i == 0 || (i as u32) < rows {
-        store_run::<T, COLUMNS>(line(i), sums[i], columns, params.out.aligned);
+        store_vector::<T, COLUMNS>(line(i), sums[i], columns, params.out.aligned);
     });
 }

@@ -1,6 +1,7 @@
 //! One call to cuBLAS, as plain data that has passed its checks.
 
 use crate::{ElementType, Error, Result};
+use selvedge_kernel::Class;
 
 /// cuBLAS counts sizes, leading dimensions and batches in an `int`.
 pub(crate) const MAX_SIZE: usize = i32::MAX as usize;
@@ -33,12 +34,34 @@ pub(crate) struct Scaling {
     pub allow_tf32: bool,
 }
 
+/// The pairs of types that a call can have, for its operands and its results.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Types {
+    F16,
+    F16ToF32,
+    BF16,
+    BF16ToF32,
+    F32,
+    F64,
+}
+
+impl Types {
+    fn of(element: ElementType, output: ElementType) -> Option<Self> {
+        let (same, widened) = match element.class() {
+            Class::F16 => (Self::F16, Self::F16ToF32),
+            Class::BF16 => (Self::BF16, Self::BF16ToF32),
+            Class::F32 => (Self::F32, Self::F32),
+            Class::F64 => (Self::F64, Self::F64),
+            Class::Unsigned | Class::Signed => return None,
+        };
+        if output == element { Some(same) } else { (output == element.wide()).then_some(widened) }
+    }
+}
+
 /// A batch of `m`x`k` by `k`x`n` products, with every size from 1 to [`MAX_SIZE`].
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct GemmCall {
-    pub(super) element: ElementType,
-    /// Whether `c` holds `f32`, for operands of half precision.
-    pub(super) has_f32_output: bool,
+    pub(super) types: Types,
     /// `m`, `n` and `k`.
     pub(super) sizes: [usize; 3],
     pub(super) batch: usize,
@@ -51,7 +74,7 @@ pub(crate) struct GemmCall {
 
 impl GemmCall {
     /// Refuses what cuBLAS cannot take, or would take wrongly. The output's type is the operands',
-    /// or `f32`.
+    /// or `f32` for 16-bit floats.
     pub fn new(
         [element, output]: [ElementType; 2],
         sizes @ [m, n, k]: [usize; 3],
@@ -79,8 +102,11 @@ impl GemmCall {
             let got = format!("{batch} of {m}x{n}, {c:?}");
             return refuse("output", got, "column-major matrices that do not overlap");
         }
-        let has_f32_output = output != element;
-        Ok(Self { element, has_f32_output, sizes, batch, operands, scaling, workspace: (0, 0) })
+        let types = Types::of(element, output).ok_or_else(|| {
+            let got = format!("{element} into {output}");
+            Error::argument("Gemm", "types", got, "a float into itself, or a 16-bit one into f32")
+        })?;
+        Ok(Self { types, sizes, batch, operands, scaling, workspace: (0, 0) })
     }
 
     pub fn reads_output(&self) -> bool {
@@ -112,6 +138,23 @@ mod tests {
         for (leading, stride) in [(6, 27), (6, 20), (11, 4), (12, 3), (4, 0), (3, 100)] {
             assert!(call(4, 4, leading, stride).is_err(), "{leading} {stride}");
         }
+    }
+
+    #[test]
+    fn no_type_is_taken_for_another() {
+        use ElementType::{BF16, F16, F32, F64};
+        let pairs =
+            ElementType::ALL.iter().flat_map(|&a| ElementType::ALL.iter().map(move |&b| (a, b)));
+        let taken: Vec<_> = pairs.filter_map(|(a, b)| Some((a, b, Types::of(a, b)?))).collect();
+        let expected = [
+            (F16, F16, Types::F16),
+            (F16, F32, Types::F16ToF32),
+            (BF16, BF16, Types::BF16),
+            (BF16, F32, Types::BF16ToF32),
+            (F32, F32, Types::F32),
+            (F64, F64, Types::F64),
+        ];
+        assert_eq!(taken, expected);
     }
 
     #[test]

@@ -1,10 +1,11 @@
 //! A device's cuBLAS handles. The device's context must be bound for every call, and for the drop.
 
 use crate::{
-    ElementType, Result,
+    Result,
     backend::{
         DeviceInfo, GemmCall, Order,
         cublas_library::{self as sys, Functions},
+        gemm::Types,
     },
     sync::lock,
 };
@@ -85,19 +86,22 @@ impl Handle {
 
     unsafe fn gemm(&self, stream: *mut c_void, call: &GemmCall) -> Result<()> {
         let Self { raw, functions } = *self;
-        let (data, compute) = match call.element {
-            ElementType::F16 => (sys::R_16F, sys::COMPUTE_32F),
-            ElementType::BF16 => (sys::R_16BF, sys::COMPUTE_32F),
-            ElementType::F32 if call.scaling.allow_tf32 => (sys::R_32F, sys::COMPUTE_32F_FAST_TF32),
-            ElementType::F32 => (sys::R_32F, sys::COMPUTE_32F),
-            _ => (sys::R_64F, sys::COMPUTE_64F),
+        let (data, results, compute) = match call.types {
+            Types::F16 => (sys::R_16F, sys::R_16F, sys::COMPUTE_32F),
+            Types::F16ToF32 => (sys::R_16F, sys::R_32F, sys::COMPUTE_32F),
+            Types::BF16 => (sys::R_16BF, sys::R_16BF, sys::COMPUTE_32F),
+            Types::BF16ToF32 => (sys::R_16BF, sys::R_32F, sys::COMPUTE_32F),
+            Types::F32 if call.scaling.allow_tf32 => {
+                (sys::R_32F, sys::R_32F, sys::COMPUTE_32F_FAST_TF32)
+            }
+            Types::F32 => (sys::R_32F, sys::R_32F, sys::COMPUTE_32F),
+            Types::F64 => (sys::R_64F, sys::R_64F, sys::COMPUTE_64F),
         };
-        let results = if call.has_f32_output { sys::R_32F } else { data };
         let doubles = [call.scaling.alpha, call.scaling.beta];
         let singles = doubles.map(|factor| factor as f32);
-        let [alpha, beta] = match compute {
-            sys::COMPUTE_64F => doubles.each_ref().map(|factor| ptr::from_ref(factor).cast()),
-            _ => singles.each_ref().map(|factor| ptr::from_ref(factor).cast()),
+        let [alpha, beta] = match compute == sys::COMPUTE_64F {
+            true => doubles.each_ref().map(|factor| ptr::from_ref(factor).cast()),
+            false => singles.each_ref().map(|factor| ptr::from_ref(factor).cast()),
         };
         // `GemmCall::new` has checked that these fit.
         let [m, n, k] = call.sizes.map(|size| size as c_int);

@@ -1,8 +1,7 @@
 //! What stands in for cuBLAS on the emulator: the same call, in plain loops.
 
 use crate::{
-    ElementType,
-    backend::{GemmCall, Matrices, Order},
+    backend::{GemmCall, Matrices, Order, gemm::Types},
     bf16, f16,
 };
 use std::ptr;
@@ -27,15 +26,13 @@ impl GemmCall {
         let (to_f32, single) = (|value| value as f32, |value| f64::from(value as f32));
         // SAFETY: the caller's promise, and each arm takes the call's own type.
         unsafe {
-            match self.element {
-                ElementType::F16 if self.has_f32_output => self.multiply::<f16, _>(single, to_f32),
-                ElementType::BF16 if self.has_f32_output => {
-                    self.multiply::<bf16, _>(single, to_f32)
-                }
-                ElementType::F16 => self.multiply::<f16, _>(single, f16::from_f64),
-                ElementType::BF16 => self.multiply::<bf16, _>(single, bf16::from_f64),
-                ElementType::F32 => self.multiply::<f32, _>(single, to_f32),
-                _ => self.multiply::<f64, _>(|value| value, |value| value),
+            match self.types {
+                Types::F16 => self.multiply::<f16, _>(single, f16::from_f64),
+                Types::F16ToF32 => self.multiply::<f16, _>(single, to_f32),
+                Types::BF16 => self.multiply::<bf16, _>(single, bf16::from_f64),
+                Types::BF16ToF32 => self.multiply::<bf16, _>(single, to_f32),
+                Types::F32 => self.multiply::<f32, _>(single, to_f32),
+                Types::F64 => self.multiply::<f64, _>(|value| value, |value| value),
             }
         }
     }

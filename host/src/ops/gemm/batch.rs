@@ -7,9 +7,6 @@ use crate::{
     tensor::{Joint, RawLayout, RawSpan, RawTensor, RawView},
 };
 
-/// The most products in one launch or call.
-pub(super) const MAX_BATCH: usize = 1 << 30;
-
 /// A matrix as a series of dense lines, which run forwards and do not overlap.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Lines {

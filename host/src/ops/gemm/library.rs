@@ -1,15 +1,13 @@
 //! A batch as calls to cuBLAS.
 
-use super::batch::{Batch, Lines, MAX_BATCH};
+use super::batch::{Batch, Lines};
 use crate::{
     ElementType, Result, Stream,
     runtime::{GemmCall, MAX_SIZE, Matrices, Order, Scaling},
     tensor::Joint,
 };
+use selvedge_device::gemm::policy::MAX_PART;
 use std::ops::Range;
-
-/// cuBLAS takes sides up to 2^31 - 1, but near that it fails or hangs. Longer ones go in pieces.
-pub(super) const LONGEST_SIDE: usize = 1 << 30;
 
 /// No call has a side above `longest`.
 pub(super) fn run(
@@ -22,7 +20,7 @@ pub(super) fn run(
     let types = [batch.element, batch.element, batch.output];
     while stack_rows(&mut axes, &mut sizes[0], &mut lines, types.map(ElementType::size)) {}
 
-    axes.for_each_part(MAX_BATCH, &mut |mut part| {
+    axes.for_each_part(MAX_PART, &mut |mut part| {
         // A call takes one batch axis. The longest leaves the fewest calls.
         let axis = (0..part.axes().len()).max_by_key(|&axis| part.axes()[axis].0);
         let (count, strides) = axis.map_or((1, [0; 3]), |axis| part.remove(axis));

@@ -9,12 +9,13 @@ mod tiny;
 
 use super::variant::{self, Variant};
 use crate::{
-    ElementType, Float, Result, Stream, Tensor, TensorSpan, TensorView,
+    Float, Result, Stream, Tensor, TensorSpan, TensorView,
     runtime::Scaling,
     tensor::{RawSpan, RawTensor, RawView},
 };
 use batch::Staged;
 use method::Method;
+use selvedge_device::gemm::policy::{MAX_PART, MAX_SIDE};
 use shapes::Product;
 
 /// `output = alpha * a * b + beta * output`, for one pair of matrices or a batch of them.
@@ -182,8 +183,19 @@ impl Gemm {
         bias: Option<RawView<'_>>,
         output: RawSpan<'_>,
     ) -> Result<()> {
-        stream.check_device("Gemm", "output", output.device())?;
-        output.layout.expect_shape("Gemm", "output", product.result.shape())?;
+        product.check_output(stream, output.view())?;
+        self.compute(stream, product, beta, bias, output)
+    }
+
+    /// As `execute`, of an output that has been checked, or is an `f32` copy of one.
+    fn compute(
+        &self,
+        stream: &Stream,
+        product: &Product<'_>,
+        beta: f64,
+        bias: Option<RawView<'_>>,
+        output: RawSpan<'_>,
+    ) -> Result<()> {
         let [alpha, beta] = [self.alpha, beta].map(|factor| output.element.round_factor(factor));
         if output.layout.is_empty() || product.depth() == 0 || alpha == 0.0 {
             return match bias {
@@ -193,7 +205,7 @@ impl Gemm {
         }
 
         let forced = variant::forced();
-        let tiny = product.sizes().iter().all(|&size| size <= tiny::MAX_SIDE)
+        let tiny = product.sizes().iter().all(|&size| size <= MAX_SIDE)
             && matches!(forced, None | Some(GemmVariant::Tiny(_)));
         if !tiny {
             stream.prepare_blas()?;
@@ -201,14 +213,14 @@ impl Gemm {
         let old = (beta != 0.0).then(|| bias.unwrap_or(output.view()));
         let longest = match forced {
             Some(GemmVariant::LibraryInPieces) => 5,
-            _ => library::LONGEST_SIDE,
+            _ => MAX_PART,
         };
         // Half-precision sums that take several calls stay in `f32` until the last.
-        if product.depth() > longest && output.element.size() < 4 {
-            let mut sums =
-                RawTensor::uninitialized(stream, "Gemm", ElementType::F32, output.layout.shape())?;
+        let wide = output.element.wide();
+        if product.depth() > longest && output.element != wide {
+            let mut sums = RawTensor::uninitialized(stream, "Gemm", wide, output.layout.shape())?;
             old.map_or(Ok(()), |old| stream.cast_raw(old, sums.span()))?;
-            self.execute(stream, product, beta, None, sums.span())?;
+            self.compute(stream, product, beta, None, sums.span())?;
             return stream.cast_raw(sums.view(), output);
         }
         let mut staged = Staged::new(stream, product, output, tiny)?;

@@ -1,22 +1,16 @@
 //! A batch as launches of the kernel for tiny matrices.
 
 use super::{
-    batch::{Batch, MAX_BATCH},
+    batch::Batch,
     method::Method,
     panel::{Operand, Role},
 };
-use crate::{
-    DeviceInfo, Result, Stream,
-    runtime::Scaling,
-    runtime::{Geometry, Kernel},
-    tensor::Joint,
+use crate::{DeviceInfo, Geometry, Kernel, Result, Stream, runtime::Scaling, tensor::Joint};
+use selvedge_device::gemm::{
+    Factor, Params, Storage,
+    policy::{self, PRODUCTS_PER_WARP, THREADS},
 };
-use selvedge_device::{
-    gemm::{Factor, PRODUCTS_PER_WARP, Params, THREADS},
-    walk::{Divisor, Walk},
-};
-
-pub(super) const MAX_SIDE: usize = 16;
+use selvedge_kernel::walk::{Divisor, Walk};
 
 /// Our kernels run with `method` if it can take the type, else with the cheapest.
 pub(super) fn run(
@@ -27,9 +21,9 @@ pub(super) fn run(
 ) -> Result<()> {
     let method = method.filter(|method| method.takes(batch.element));
     let method = method.unwrap_or_else(|| Method::cheapest(batch.element, batch.sizes));
-    let kernel = method.kernel(batch.element, batch.sizes);
-    batch.axes.for_each_part(MAX_BATCH, &mut |part| {
-        let (geometry, params) = plan(batch, part, scaling, method, stream.device().info());
+    let kernel = method.kernel(batch.element, batch.sizes)?;
+    batch.axes.for_each_part(policy::MAX_PART, &mut |part| {
+        let (geometry, params) = plan(batch, part, scaling, method, kernel, stream.device().info());
         let mut launch = stream.launch(kernel);
         for operand in batch.operands {
             launch.reads_raw(operand);
@@ -39,7 +33,9 @@ pub(super) fn run(
         } else {
             launch.updates_raw(batch.results)
         };
-        // SAFETY: the panels describe matrices of the batch's views, and each result has one writer.
+        // SAFETY: the panels describe matrices of the declared views, and those of a span do not
+        // overlap. `Operand::panel` keeps a panel's conditions for this method, and `shared_bytes`
+        // covers what the kernel touches beyond a slice.
         unsafe { launch.run(geometry, &params) }
     })
 }
@@ -49,11 +45,13 @@ fn plan(
     mut axes: Joint<3>,
     scaling: Scaling,
     method: Method,
+    kernel: &Kernel<Params>,
     device: &DeviceInfo,
 ) -> (Geometry, Params) {
     let alignments = [0, 1, 2].map(|view| axes.alignment(view, 0));
     // Blocks take slices of the results' fastest batch axis, unless it is too short to fill one.
-    let sliced = (0..axes.axes().len()).rev().max_by_key(|&axis| axes.axes()[axis].0.min(64));
+    let sliced =
+        (0..axes.axes().len()).rev().max_by_key(|&axis| axes.axes()[axis].0.min(policy::LONG_AXIS));
     // Even a lone result has a stride: tensor cores write a spare one after it in shared memory.
     let result_bytes = batch.lines[2].count * batch.lines[2].stride * batch.element.size();
     let (len, strides) = sliced.map_or((1, [0, 0, result_bytes as i64]), |axis| axes.remove(axis));
@@ -65,13 +63,14 @@ fn plan(
         element: batch.element.size(),
         role: [Role::Left, Role::Right, Role::Result][view],
     });
-    let mut panels = operands.map(|operand| operand.panel(method));
+    let panels = operands.map(|operand| operand.panel(method));
 
     let [m, n, k] = batch.sizes;
     let (tiles_across, tiles) = method.threads_per_product(batch.sizes);
     let product_bytes: usize = panels.iter().map(|panel| panel.matrix_pitch as usize).sum();
-    let fit = slice_bytes(method.kernel(batch.element, batch.sizes), device) / product_bytes.max(1);
-    let fair_share = (len * axes.len()).div_ceil(2 * device.multiprocessors as usize);
+    let fit = slice_bytes(kernel, device) / product_bytes.max(1);
+    let fair_share = (len * axes.len())
+        .div_ceil(policy::MIN_BLOCKS_PER_MULTIPROCESSOR * device.multiprocessors() as usize);
     let slice = slice_len(fit, fair_share, tiles).min(len);
     let held = if method == Method::TensorCores {
         slice.next_multiple_of(PRODUCTS_PER_WARP)
@@ -79,17 +78,16 @@ fn plan(
         slice
     };
 
-    let mut shared_bytes = 0;
-    for (panel, operand) in panels.iter_mut().zip(&operands) {
-        panel.base = shared_bytes;
-        shared_bytes += operand.shared_bytes(panel, held) as u32;
-    }
+    let [a_bytes, b_bytes, out_bytes] =
+        [0, 1, 2].map(|view| operands[view].shared_bytes(&panels[view], held) as u32);
+    let storage = Storage::new(a_bytes, b_bytes, out_bytes);
     let factor = |double: f64| Factor { double, single: double as f32 };
     let [a, b, out] = panels;
     let params = Params {
         a,
         b,
         out,
+        storage,
         outer: Walk::new(axes.axes().iter().copied()),
         outer_len: Divisor::new(axes.len() as u32),
         batch: len as u32,
@@ -104,18 +102,20 @@ fn plan(
         beta: factor(scaling.beta),
     };
     let blocks = len.div_ceil(slice) * axes.len();
-    (Geometry { grid: [blocks as u32, 1, 1], threads: THREADS, shared_bytes }, params)
+    (
+        Geometry { grid: [blocks as u32, 1, 1], threads: THREADS, shared_bytes: storage.bytes() },
+        params,
+    )
 }
 
 /// A block's share of a multiprocessor's shared memory. As many blocks as the registers allow run
 /// there together, so that one's loads overlap another's arithmetic.
 fn slice_bytes(kernel: &Kernel<Params>, device: &DeviceInfo) -> usize {
-    // For what tiles read beyond each operand's last matrix.
-    const SLACK: u32 = 1 << 10;
     let multiprocessor = &device.multiprocessor;
     let share =
         multiprocessor.shared_bytes / multiprocessor.resident_blocks(&kernel.entry, THREADS, 0);
-    (share - multiprocessor.reserved_bytes - SLACK).max(22 << 10) as usize
+    (share - multiprocessor.reserved_bytes - policy::SLACK_BYTES).max(policy::MIN_SLICE_BYTES)
+        as usize
 }
 
 /// As many products as fit and leave work for the other multiprocessors, in whole rounds of the
