@@ -125,7 +125,3 @@ pub unsafe fn multiply_add<T: Operand>(
 ) {
     T::instruction(&mut sums.0, a.0, b.0);
 }
-
-// Until the families use the fragments.
-#[doc(hidden)]
-pub use mma::{product_bf16, product_f16};

@@ -37,7 +37,8 @@ fn multiply_u8_s8(lanes: &engine::Operands) -> engine::Results {
     })
 }
 
-/// The product of a 16x16 and a 16x8 matrix of `f16`. A GPU may round the sums' last bit otherwise.
+/// Adds the product of a 16x16 and a 16x8 matrix of `f16`. A GPU may round the sums' last bits
+/// otherwise.
 ///
 /// With `g = lane / 4` and `t = lane % 4`, and two consecutive `k` to a word:
 /// - `a[i]` holds row `g + 8 * (i % 2)` from `k = 2 * t + 8 * (i / 2)`;
@@ -47,23 +48,31 @@ fn multiply_u8_s8(lanes: &engine::Operands) -> engine::Results {
 /// # Safety
 /// Every lane of the warp reaches the same call.
 #[track_caller]
-pub unsafe fn product_f16(a: [u32; 4], b: [u32; 2]) -> [f32; 4] {
-    half_product(a, b, |lanes| multiply_halves(lanes, super::math::f16_to_f32))
+pub unsafe fn m16n8k16_f16(sums: &mut [f32; 4], a: [u32; 4], b: [u32; 2]) {
+    add_half_product(sums, a, b, |lanes| multiply_halves(lanes, super::math::f16_to_f32))
 }
 
-/// As [`product_f16`], for `bf16`.
+/// As [`m16n8k16_f16`], for `bf16`.
 ///
 /// # Safety
 /// Every lane of the warp reaches the same call.
 #[track_caller]
-pub unsafe fn product_bf16(a: [u32; 4], b: [u32; 2]) -> [f32; 4] {
-    half_product(a, b, |lanes| multiply_halves(lanes, super::math::bf16_to_f32))
+pub unsafe fn m16n8k16_bf16(sums: &mut [f32; 4], a: [u32; 4], b: [u32; 2]) {
+    add_half_product(sums, a, b, |lanes| multiply_halves(lanes, super::math::bf16_to_f32))
 }
 
 #[track_caller]
-unsafe fn half_product(a: [u32; 4], b: [u32; 2], multiply: engine::Collective) -> [f32; 4] {
+unsafe fn add_half_product(
+    sums: &mut [f32; 4],
+    a: [u32; 4],
+    b: [u32; 2],
+    multiply: engine::Collective,
+) {
     let operands = [a[0], a[1], a[2], a[3], b[0], b[1]];
-    engine::collective(Location::caller(), &operands, multiply).map(f32::from_bits)
+    let products = engine::collective(Location::caller(), &operands, multiply);
+    for (sum, product) in sums.iter_mut().zip(products) {
+        *sum += f32::from_bits(product);
+    }
 }
 
 fn multiply_halves(lanes: &engine::Operands, widen: fn(u16) -> f32) -> engine::Results {
@@ -80,16 +89,3 @@ fn multiply_halves(lanes: &engine::Operands, widen: fn(u16) -> f32) -> engine::R
         })
     })
 }
-
-macro_rules! half_multiply_add {
-    ($name:ident, $product:ident) => {
-        #[track_caller]
-        pub unsafe fn $name(sums: &mut [f32; 4], a: [u32; 4], b: [u32; 2]) {
-            for (sum, product) in sums.iter_mut().zip($product(a, b)) {
-                *sum += product;
-            }
-        }
-    };
-}
-half_multiply_add!(m16n8k16_f16, product_f16);
-half_multiply_add!(m16n8k16_bf16, product_bf16);

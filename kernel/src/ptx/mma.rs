@@ -11,28 +11,6 @@ pub unsafe fn m16n8k32_u8_s8(sums: &mut [i32; 4], a: [u32; 4], b: [u32; 2]) {
     );
 }
 
-macro_rules! half_product {
-    ($name:ident, $type:literal) => {
-        #[inline(always)]
-        pub unsafe fn $name(a: [u32; 4], b: [u32; 2]) -> [f32; 4] {
-            let mut sums = [0.0; 4];
-            asm!(
-                concat!(
-                    "mma.sync.aligned.m16n8k16.row.col.f32.", $type, ".", $type,
-                    ".f32 {{{0},{1},{2},{3}}},{{{4},{5},{6},{7}}},{{{8},{9}}},{{{10},{10},{10},{10}}};",
-                ),
-                out(reg32) sums[0], out(reg32) sums[1], out(reg32) sums[2], out(reg32) sums[3],
-                in(reg32) a[0], in(reg32) a[1], in(reg32) a[2], in(reg32) a[3],
-                in(reg32) b[0], in(reg32) b[1], in(reg32) 0f32,
-                options(nomem, nostack),
-            );
-            sums
-        }
-    };
-}
-half_product!(product_f16, "f16");
-half_product!(product_bf16, "bf16");
-
 macro_rules! half_multiply_add {
     ($name:ident, $type:literal) => {
         #[inline(always)]
