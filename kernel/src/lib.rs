@@ -7,6 +7,7 @@
 //! | A whole kernel, or a group of them | [`kernels!`], [`variants!`] |
 //! | Memory | [`Global`], [`Shared`], [`shared_layout!`], [`shared`], [`atomic`], [`walk`] |
 //! | Threads, warps and tensor cores | [`thread`], [`warp`], [`mma`] |
+//! | Prefix sums, and the ranks of a radix sort | [`block`] |
 //! | Numbers | [`math`], [`Number`], [`ElementType`] |
 //! | Keeping arrays in registers | [`unroll!`], [`hint`] |
 //!
@@ -34,7 +35,6 @@ use emulated as arch;
 use ptx as arch;
 
 mod access;
-#[doc(hidden)]
 pub mod block;
 #[doc(hidden)]
 pub mod declare;

@@ -1,7 +1,8 @@
 //! Every planner, against the limits of a small and a large card of each generation. Nothing runs,
 //! so the sizes go far past any memory. The planners' unit tests take every size of taps.
 //!
-//! A launch past a card's limits is an error of the call, so a plan that succeeds fits.
+//! A launch past a card's limits, or of a kernel that needs a newer card, is an error of the call.
+//! So a plan that succeeds fits.
 
 use fastrand::Rng;
 use selvedge::{
@@ -23,10 +24,7 @@ fn on_every_card(check: impl Fn(&Stream, &mut Rng)) {
 #[track_caller]
 fn assert_fits<R>(stream: &Stream, case: impl Debug, work: impl FnOnce(&Stream) -> Result<R>) {
     let card = stream.device().info();
-    let plan =
-        stream.device().plan(work).unwrap_or_else(|error| panic!("{error}: {case:?} on {card:?}"));
-    let is_too_new = |name: &str| name.ends_with("_sm90") && card.compute_capability() < (9, 0);
-    assert!(!plan.launches().iter().any(|launch| is_too_new(launch.name())), "{case:?}: {plan:?}");
+    stream.device().plan(work).unwrap_or_else(|error| panic!("{error}: {case:?} on {card:?}"));
 }
 
 /// Up to 2^`bits`, with each order of magnitude as likely, and often at or beside a power of two.

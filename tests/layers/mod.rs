@@ -33,13 +33,7 @@ const RUNTIME_FOR_OPS: &[&str] = &[
 ];
 
 /// TEMPORARY: the beginnings of offences that are being mended. This list goes when it is empty.
-const KNOWN: &[&str] = &[
-    "device/src/convert:",
-    "device/src/gemm:",
-    "host/src/ops/copy:",
-    "host/src/ops/scatter:",
-    "kernel/src/engine:",
-];
+const KNOWN: &[&str] = &["device/src/gemm:", "kernel/src/engine:"];
 
 fn read(folder: &str) -> Source {
     Source::read(&Path::new(env!("CARGO_MANIFEST_DIR")).join(folder))

@@ -34,7 +34,7 @@ const HOT_KERNELS: &[(&str, &[Kind])] = &[
     ("gemm_f16_mma", &[HALF_PRODUCT]),
     ("gemm_bf16_mma", &[HALF_PRODUCT]),
     ("gather_u128", &[WIDE_LOAD, WIDE_STORE]),
-    ("scatter_row_runs_f32x4", &[WIDE_LOAD, WIDE_STORE]),
+    ("scatter_rows_f32x4", &[WIDE_LOAD, WIDE_STORE]),
     ("scatter_atomic_f32x4", &[WIDE_LOAD, VECTOR_ATOMIC]),
     ("scatter_tile_", &[SHARED_ATOMIC]),
 ];

@@ -1,18 +1,19 @@
 //! Loads and stores of elements whose size is known only at run time.
 
-use super::{GROUPS, Params, QUAD, Side, THREADS, values::Values};
-use crate::{
-    arch::{Global, Plain, thread},
-    unroll,
+use super::{
+    params::{Operand, Params, QUAD, TO},
+    policy::{GROUPS, THREADS},
+    values::Values,
 };
+use selvedge_kernel::{Global, Plain, thread, unroll};
 
 /// Where a thread's groups lie in both views.
-pub(super) struct Places {
+pub(super) struct Groups {
     offsets: [[i64; 2]; GROUPS],
     inside: [bool; GROUPS],
 }
 
-impl Places {
+impl Groups {
     #[inline(always)]
     pub fn new(params: &Params) -> Self {
         let first = thread::block_x() * (THREADS * GROUPS as u32) + thread::index();
@@ -24,43 +25,48 @@ impl Places {
         Self { offsets: params.walk.offsets_of(positions), inside }
     }
 
-    /// Each element's bits. `view` is 0 for the source, and 1 for the destination.
+    /// Each element's bits, from view number `view` of the walk. A group has `N` elements, and an
+    /// element at most `WIDEST` bytes: 4 or 8.
     #[inline(always)]
     pub unsafe fn load<const N: usize, const WIDEST: u32>(
         &self,
-        side: &Side,
+        operand: &Operand,
         view: usize,
     ) -> Values<u64, N> {
-        if N > 1 && side.repeats {
-            let singles = self.load_groups::<1, WIDEST>(side, view);
+        if N > 1 && operand.is_broadcast {
+            let singles = self.load_groups::<1, WIDEST>(operand, view);
             let mut values = [[0; N]; GROUPS];
             unroll!(GROUPS, |group| values[group] = [singles[group][0]; N]);
             return values;
         }
-        self.load_groups::<N, WIDEST>(side, view)
+        self.load_groups::<N, WIDEST>(operand, view)
     }
 
     #[inline(always)]
     unsafe fn load_groups<const N: usize, const WIDEST: u32>(
         &self,
-        side: &Side,
+        operand: &Operand,
         view: usize,
     ) -> Values<u64, N> {
-        match side.bytes {
-            1 => self.load_as::<u8, N>(side, view),
-            2 => self.load_as::<u16, N>(side, view),
-            8 if WIDEST == 8 => self.load_as::<u64, N>(side, view),
-            _ => self.load_as::<u32, N>(side, view),
+        match operand.bytes {
+            1 => self.load_as::<u8, N>(operand, view),
+            2 => self.load_as::<u16, N>(operand, view),
+            8 if WIDEST == 8 => self.load_as::<u64, N>(operand, view),
+            _ => self.load_as::<u32, N>(operand, view),
         }
     }
 
     #[inline(always)]
-    unsafe fn load_as<B: Bits, const N: usize>(&self, side: &Side, view: usize) -> Values<u64, N> {
+    unsafe fn load_as<B: Bits, const N: usize>(
+        &self,
+        operand: &Operand,
+        view: usize,
+    ) -> Values<u64, N> {
         // All the loads come first, so that they are in flight together.
         let mut quads = [B::Quad::default(); GROUPS];
         let mut values = [[0; N]; GROUPS];
         unroll!(GROUPS, |group| if self.inside[group] {
-            let from = side.first.byte_offset(self.offsets[group][view]).cast::<B>();
+            let from = operand.first.byte_offset(self.offsets[group][view]).cast::<B>();
             match N {
                 1 => values[group][0] = from.load().into(),
                 _ => quads[group] = B::load_quad(from),
@@ -76,21 +82,21 @@ impl Places {
     #[inline(always)]
     pub unsafe fn store<const N: usize, const WIDEST: u32>(
         &self,
-        side: &Side,
+        operand: &Operand,
         values: Values<u64, N>,
     ) {
-        match side.bytes {
-            1 => self.store_as::<u8, N>(side, values),
-            2 => self.store_as::<u16, N>(side, values),
-            8 if WIDEST == 8 => self.store_as::<u64, N>(side, values),
-            _ => self.store_as::<u32, N>(side, values),
+        match operand.bytes {
+            1 => self.store_as::<u8, N>(operand, values),
+            2 => self.store_as::<u16, N>(operand, values),
+            8 if WIDEST == 8 => self.store_as::<u64, N>(operand, values),
+            _ => self.store_as::<u32, N>(operand, values),
         }
     }
 
     #[inline(always)]
-    unsafe fn store_as<B: Bits, const N: usize>(&self, side: &Side, values: Values<u64, N>) {
+    unsafe fn store_as<B: Bits, const N: usize>(&self, operand: &Operand, values: Values<u64, N>) {
         unroll!(GROUPS, |group| if self.inside[group] {
-            let to = side.first.byte_offset(self.offsets[group][1]).cast::<B>();
+            let to = operand.first.byte_offset(self.offsets[group][TO]).cast::<B>();
             let mut quad = [B::truncate(0); QUAD];
             unroll!(N, |i| quad[i] = B::truncate(values[group][i]));
             if N == 1 { to.store(quad[0]) } else { B::store_quad(to, quad) }

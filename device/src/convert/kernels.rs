@@ -1,16 +1,32 @@
 //! The family's entry points.
 
-use super::{Params, QUAD, THREADS};
+use super::{
+    axpby,
+    cast::{self, Via},
+    params::{Params, QUAD},
+    policy::THREADS,
+};
+use selvedge_kernel::{
+    ElementType::{self, BF16, F16, F32, F64},
+    variants,
+};
 
-crate::kernels! {
-    convert_integers_singles(Params) threads THREADS blocks 5 => super::between_integers::<1>;
-    convert_integers_quads(Params) threads THREADS blocks 3 => super::between_integers::<QUAD>;
-    convert_narrow_singles(Params) threads THREADS blocks 5 => super::narrow::<1>;
-    convert_narrow_quads(Params) threads THREADS blocks 4 => super::narrow::<QUAD>;
-    convert_f64_singles(Params) threads THREADS blocks 5 => super::through_f64::<1>;
-    convert_f64_quads(Params) threads THREADS blocks 3 => super::through_f64::<QUAD>;
-    axpby_f32_singles(Params) threads THREADS blocks 5 => super::axpby_f32::<1>;
-    axpby_f32_quads(Params) threads THREADS blocks 4 => super::axpby_f32::<QUAD>;
-    axpby_f64_singles(Params) threads THREADS blocks 5 => super::axpby_f64::<1>;
-    axpby_f64_quads(Params) threads THREADS blocks 2 => super::axpby_f64::<QUAD>;
+variants! {
+    /// By what the values pass through, and the elements in a group.
+    pub static CAST: Variants<(Via, usize), Params> {
+        convert_narrow_singles for (Via::Narrow, 1) threads THREADS blocks 5 => cast::narrow::<1>;
+        convert_narrow_quads for (Via::Narrow, QUAD) threads THREADS blocks 4 => cast::narrow::<QUAD>;
+        convert_integers_singles for (Via::I64, 1) threads THREADS blocks 5 => cast::via_i64::<1>;
+        convert_integers_quads for (Via::I64, QUAD) threads THREADS blocks 3 => cast::via_i64::<QUAD>;
+        convert_f64_singles for (Via::F64, 1) threads THREADS blocks 5 => cast::via_f64::<1>;
+        convert_f64_quads for (Via::F64, QUAD) threads THREADS blocks 3 => cast::via_f64::<QUAD>;
+    }
+
+    /// By the type of both views, and the elements in a group.
+    pub static AXPBY: Variants<(ElementType, usize), Params> {
+        axpby_f32_singles for (F16 | BF16 | F32, 1) threads THREADS blocks 5 => axpby::in_f32::<1>;
+        axpby_f32_quads for (F16 | BF16 | F32, QUAD) threads THREADS blocks 4 => axpby::in_f32::<QUAD>;
+        axpby_f64_singles for (F64, 1) threads THREADS blocks 5 => axpby::in_f64::<1>;
+        axpby_f64_quads for (F64, QUAD) threads THREADS blocks 2 => axpby::in_f64::<QUAD>;
+    }
 }

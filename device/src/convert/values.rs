@@ -1,7 +1,7 @@
 //! From an element's bits to a number, and back with one rounding.
 
-use super::{Encoding, GROUPS, Side};
-use crate::{arch::math, unroll};
+use super::{params::Operand, policy::GROUPS};
+use selvedge_kernel::{Class, math, unroll};
 
 /// A thread's elements.
 pub(super) type Values<T, const N: usize> = [[T; N]; GROUPS];
@@ -26,96 +26,117 @@ pub(super) fn map<A: Copy, B: Copy + Default, const N: usize>(
 }
 
 #[inline(always)]
-pub(super) fn to_integers<const N: usize>(bits: Values<u64, N>, side: &Side) -> Values<i64, N> {
-    // The least value is minus the sign bit, or zero if there is none.
-    let least = side.range[0];
+pub(super) fn to_i64<const N: usize>(bits: Values<u64, N>, operand: &Operand) -> Values<i64, N> {
+    // Sign extension with no branch: flip the sign bit, and subtract it. The least value is minus
+    // that bit, or zero if there is none.
+    let least = operand.range[0];
     map(bits, |bits| (bits as i64 ^ least.wrapping_neg()).wrapping_add(least))
 }
 
+/// Saturates.
 #[inline(always)]
-pub(super) fn from_integers<const N: usize>(values: Values<i64, N>, side: &Side) -> Values<u64, N> {
-    map(values, |value| value.max(side.range[0]).min(side.range[1]) as u64)
+pub(super) fn from_i64<const N: usize>(
+    values: Values<i64, N>,
+    operand: &Operand,
+) -> Values<u64, N> {
+    map(values, |value| value.max(operand.range[0]).min(operand.range[1]) as u64)
 }
 
-/// As [`to_integers`], for a type that `i32` holds.
+/// As [`to_i64`], for a type that `i32` holds.
 #[inline(always)]
-pub(super) fn to_words<const N: usize>(bits: Values<u64, N>, side: &Side) -> Values<i32, N> {
-    let least = side.range[0] as i32;
+pub(super) fn to_i32<const N: usize>(bits: Values<u64, N>, operand: &Operand) -> Values<i32, N> {
+    let least = operand.range[0] as i32;
     map(bits, |bits| (bits as i32 ^ least.wrapping_neg()).wrapping_add(least))
 }
 
 #[inline(always)]
-pub(super) fn from_words<const N: usize>(values: Values<i32, N>, side: &Side) -> Values<u64, N> {
-    map(values, |value| (value.max(side.range[0] as i32).min(side.range[1] as i32) as u32).into())
-}
-
-#[inline(always)]
-pub(super) fn floats_to_singles<const N: usize>(
-    bits: Values<u64, N>,
-    side: &Side,
-) -> Values<f32, N> {
-    match side.encoding {
-        Encoding::F16 => map(bits, |bits| math::f16_to_f32(bits as u16)),
-        Encoding::BF16 => map(bits, |bits| math::bf16_to_f32(bits as u16)),
-        _ => map(bits, |bits| f32::from_bits(bits as u32)),
-    }
-}
-
-#[inline(always)]
-pub(super) fn singles_to_floats<const N: usize>(
-    values: Values<f32, N>,
-    side: &Side,
+pub(super) fn from_i32<const N: usize>(
+    values: Values<i32, N>,
+    operand: &Operand,
 ) -> Values<u64, N> {
-    match side.encoding {
-        Encoding::F16 => map(values, |value| math::f32_to_f16(value).into()),
-        Encoding::BF16 => map(values, |value| math::f32_to_bf16(value).into()),
-        _ => map(values, |value| value.to_bits().into()),
+    map(values, |value| {
+        (value.max(operand.range[0] as i32).min(operand.range[1] as i32) as u32).into()
+    })
+}
+
+/// For a float of at most 32 bits, as is its inverse.
+#[inline(always)]
+pub(super) fn float_to_f32<const N: usize>(
+    bits: Values<u64, N>,
+    operand: &Operand,
+) -> Values<f32, N> {
+    match operand.class {
+        Class::F16 => map(bits, |bits| math::f16_to_f32(bits as u16)),
+        Class::BF16 => map(bits, |bits| math::bf16_to_f32(bits as u16)),
+        Class::F32 | Class::F64 | Class::Unsigned | Class::Signed => {
+            map(bits, |bits| f32::from_bits(bits as u32))
+        }
     }
 }
 
 #[inline(always)]
-pub(super) fn to_singles<const N: usize>(bits: Values<u64, N>, side: &Side) -> Values<f32, N> {
-    match side.encoding {
-        Encoding::Integer => map(to_words(bits, side), |value| value as f32),
-        _ => floats_to_singles(bits, side),
+pub(super) fn f32_to_float<const N: usize>(
+    values: Values<f32, N>,
+    operand: &Operand,
+) -> Values<u64, N> {
+    match operand.class {
+        Class::F16 => map(values, |value| math::f32_to_f16(value).into()),
+        Class::BF16 => map(values, |value| math::f32_to_bf16(value).into()),
+        Class::F32 | Class::F64 | Class::Unsigned | Class::Signed => {
+            map(values, |value| value.to_bits().into())
+        }
     }
 }
 
 #[inline(always)]
-pub(super) fn from_singles<const N: usize>(values: Values<f32, N>, side: &Side) -> Values<u64, N> {
-    match side.encoding {
-        Encoding::Integer => from_words(map(values, math::round_to_i32), side),
-        _ => singles_to_floats(values, side),
+pub(super) fn to_f32<const N: usize>(bits: Values<u64, N>, operand: &Operand) -> Values<f32, N> {
+    match operand.class {
+        Class::Unsigned | Class::Signed => map(to_i32(bits, operand), |value| value as f32),
+        Class::F16 | Class::BF16 | Class::F32 | Class::F64 => float_to_f32(bits, operand),
+    }
+}
+
+#[inline(always)]
+pub(super) fn from_f32<const N: usize>(
+    values: Values<f32, N>,
+    operand: &Operand,
+) -> Values<u64, N> {
+    match operand.class {
+        Class::Unsigned | Class::Signed => from_i32(map(values, math::round_to_i32), operand),
+        Class::F16 | Class::BF16 | Class::F32 | Class::F64 => f32_to_float(values, operand),
     }
 }
 
 /// Unless the result `is_final`, an integer too long for it is rounded to odd.
 #[inline(always)]
-pub(super) fn to_doubles<const N: usize>(
+pub(super) fn to_f64<const N: usize>(
     bits: Values<u64, N>,
-    side: &Side,
+    operand: &Operand,
     is_final: bool,
 ) -> Values<f64, N> {
-    match side.encoding {
-        Encoding::Integer if is_final || side.bytes < 8 => {
-            map(to_integers(bits, side), |value| value as f64)
+    match operand.class {
+        Class::Unsigned | Class::Signed if is_final || operand.bytes < 8 => {
+            map(to_i64(bits, operand), |value| value as f64)
         }
-        Encoding::Integer => map(bits, |bits| integer_to_odd(bits as i64)),
-        Encoding::F64 => map(bits, f64::from_bits),
-        _ => map(floats_to_singles(bits, side), f64::from),
+        Class::Unsigned | Class::Signed => map(bits, |bits| integer_to_odd(bits as i64)),
+        Class::F64 => map(bits, f64::from_bits),
+        Class::F16 | Class::BF16 | Class::F32 => map(float_to_f32(bits, operand), f64::from),
     }
 }
 
 #[inline(always)]
-pub(super) fn from_doubles<const N: usize>(values: Values<f64, N>, side: &Side) -> Values<u64, N> {
-    match side.encoding {
-        Encoding::Integer => {
+pub(super) fn from_f64<const N: usize>(
+    values: Values<f64, N>,
+    operand: &Operand,
+) -> Values<u64, N> {
+    match operand.class {
+        Class::Unsigned | Class::Signed => {
             let round = |value: f64| if value.is_nan() { 0 } else { math::round_to_i64(value) };
-            from_integers(map(values, round), side)
+            from_i64(map(values, round), operand)
         }
-        Encoding::F64 => map(values, f64::to_bits),
-        Encoding::F32 => map(values, |value| (value as f32).to_bits().into()),
-        _ => singles_to_floats(map(values, double_to_odd), side),
+        Class::F64 => map(values, f64::to_bits),
+        Class::F32 => map(values, |value| (value as f32).to_bits().into()),
+        Class::F16 | Class::BF16 => f32_to_float(map(values, double_to_odd), operand),
     }
 }
 

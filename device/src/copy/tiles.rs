@@ -1,15 +1,39 @@
-//! Transposing copies. A block reads a tile into shared memory in whole chunks, then assembles
-//! whole chunks of the destination from it.
+//! Transposing copies, through shared memory, with whole chunks on both sides.
 //!
-//! A tile is a matrix of cells, each a few units that are dense on both sides (one element, or one
-//! pixel). The source is dense along a row, and the destination along a column.
+//! A block takes one tile of a matrix of cells. The source is dense along a row, and the
+//! destination along a column.
+//!
+//! ```text
+//!      source              1 read          shared           2 write          destination
+//! ..|a0 a1 a2 a3|..     a thread copies  a0 a1 a2 a3     a thread gathers  ..|a0 b0 c0 d0|..
+//! ..|b0 b1 b2 b3|..     chunks with      b0 b1 b2 b3     a chunk's units,  ..|a1 b1 c1 d1|..
+//! ..|c0 c1 c2 c3|..     cp.async         c0 c1 c2 c3     and stores it     ..|a2 b2 c2 d2|..
+//! ..|d0 d1 d2 d3|..                      d0 d1 d2 d3                       ..|a3 b3 c3 d3|..
+//!  '-row_stride-'                        '--pitch--'                       '-column_stride-'
+//! ```
+//!
+//! A *run* is bytes that are read or written in one sweep: a row of the source, or a column of the
+//! destination. Short rows that lie close are *joined* into one run, and so are short columns that
+//! lie end to end. That keeps three-channel images on 16-byte accesses.
+//!
+//! A row keeps its misalignment in shared memory, so reading shifts nothing. Where columns start
+//! anywhere in a sector, the seams between tiles move back to a sector's start, since two partial
+//! writes to one sector halve the speed. A tile then also reads a *halo* of rows from the one above:
+//!
+//! ```text
+//! sectors of a column   |       |       |       |       |       |
+//! rows                  .. above ....|...... this tile .....|.. below ..
+//! this block writes             |halo|..................|
+//! ```
 
-use super::{CHUNK, SECTOR, misalignment};
-use crate::{
-    arch::{Global, Plain, shared, thread},
-    unroll,
+use super::chunk::{CHUNK, SECTOR, misalignment};
+use selvedge_kernel::{
+    Global, Plain, Shared, shared, shared_layout, thread, unroll,
     walk::{Divisor, Walk},
 };
+
+/// The `log_pad_interval` of a tile with no padding.
+pub const NO_PADDING: u32 = 31;
 
 /// The parameters of `copy_tiles_*`. Strides and steps count bytes.
 #[repr(C)]
@@ -19,7 +43,7 @@ pub struct TilesParams {
     pub from: Global<u8>,
     /// The first cell to write.
     pub to: Global<u8>,
-    /// The matrices' places in both.
+    /// The matrices' offsets in both.
     pub matrices: Walk<2>,
     /// From one row of the source to the next.
     pub row_stride: i64,
@@ -31,16 +55,16 @@ pub struct TilesParams {
     pub tile: [u32; 2],
     /// The tiles down and across a matrix.
     pub tiles: [Divisor; 2],
-    /// If columns start anywhere in a sector, tiles meet at a sector's start instead of a row's,
-    /// and each reads this many rows of the one above. Two writes to one sector are slow.
+    /// The rows that a tile reads of the one above.
     pub halo: u32,
     /// The size of a cell.
     pub cell_bytes: u32,
     /// From one row to the next in shared memory. It equals `row_stride` modulo 16, so that chunks
     /// stay aligned. It is negative only if the rows are joined.
     pub pitch: i32,
-    /// See [`skewed`].
-    pub skew: u32,
+    /// Shared memory has a chunk of padding after every `2^this` bytes, which spreads a column over
+    /// the banks.
+    pub log_pad_interval: u32,
     /// Whether the rows lie so close that a tile is read as one run.
     pub joined_rows: bool,
     /// Whether the columns lie end to end, so that a tile is written as one run.
@@ -49,7 +73,7 @@ pub struct TilesParams {
     pub read_chunks: Divisor,
     /// The runs that a whole tile is written in.
     pub write_runs: Divisor,
-    /// A run of the destination is a series of groups of this many units.
+    /// A run of the destination is a series of groups of this many units: cells, or joined columns.
     pub group: Divisor,
     /// From one unit of a group to the next, in shared memory.
     pub unit_step: i32,
@@ -59,34 +83,59 @@ pub struct TilesParams {
     pub first_unit: u32,
 }
 
-/// Leaves a chunk of padding after every `2^skew` bytes, to spread a column over the banks.
-#[inline(always)]
-pub fn skewed(offset: u32, skew: u32) -> u32 {
-    offset + (offset >> skew) * CHUNK
+shared_layout! {
+    /// A block's shared memory, for a tile that reaches over `tile_bytes` and starts anywhere in a
+    /// chunk.
+    pub struct TileMemory(tile_bytes: u32, log_pad_interval: u32) {
+        tile: [u8; padded((tile_bytes + CHUNK).next_multiple_of(CHUNK), log_pad_interval)],
+    }
 }
 
+/// Where a byte of the tile lies in shared memory. The tile comes first, whatever its size.
+#[inline(always)]
+fn slot(params: &TilesParams, offset: u32) -> Shared<u8> {
+    TileMemory::new(0, NO_PADDING).tile().add(padded(offset, params.log_pad_interval))
+}
+
+#[inline(always)]
+const fn padded(offset: u32, log_pad_interval: u32) -> u32 {
+    offset + (offset >> log_pad_interval) * CHUNK
+}
+
+/// `U` is a unit, and `PER_CHUNK` of them make a chunk.
+///
 /// # Safety
-/// Every cell is aligned to `U` and lies in its view, and shared memory holds a skewed tile.
+/// - There is a block, of a multiple of 8 threads, for each tile of each matrix, and fewer than 2^31.
+/// - Every cell is aligned to `U`. It lies in a view that the launch does not write, and goes to
+///   bytes of its own in one that it does.
+/// - Every chunk that a run of the source touches is read whole. So with `joined_rows`, each chunk
+///   between two rows holds a byte of one.
+/// - Shared memory is a [`TileMemory`] for `halo + tile[0]` rows, `pitch` apart. Unless rows are
+///   joined, `pitch` is so large that no two of them share a chunk there.
+/// - `group`, the two steps and `first_unit` lead through the units of a run, and the halo covers
+///   a sector less one unit.
 #[inline(always)]
 pub(super) unsafe fn copy<U: Plain + Into<u64>, const PER_CHUNK: usize>(params: &TilesParams) {
+    // Find the tile.
     let (rest, down) = params.tiles[0].split(thread::block_x());
     let (matrix, across) = params.tiles[1].split(rest);
     let (row, column) = (down * params.tile[0], across * params.tile[1]);
     let rows = params.tile[0].min(params.size[0] - row);
     let columns = params.tile[1].min(params.size[1] - column);
-
     let (halo, is_last) = (if row == 0 { 0 } else { params.halo }, row + rows == params.size[0]);
 
     let (row, column, cell) = (i64::from(row), i64::from(column), i64::from(params.cell_bytes));
     let [from, to] = params.matrices.offsets(matrix);
     let to = params.to.byte_offset(to + column * params.column_stride + row * cell);
     let from = from + (row - i64::from(halo)) * params.row_stride + column * cell;
-    // Rows that run backwards are read from the last.
+
+    // 1. Read. Joined rows that run backwards are read from the last.
     let lowest = ((halo + rows - 1) as i32 * params.pitch).min(0);
     let from = params.from.byte_offset(from + i64::from(lowest));
     read(params, from, halo + rows, columns);
     thread::sync_threads();
 
+    // 2. Write.
     let origin = misalignment(from) + lowest.unsigned_abs() + params.first_unit;
     write::<U, PER_CHUNK>(params, &Tile { to, origin, halo, rows, columns, is_last });
 }
@@ -115,11 +164,12 @@ unsafe fn read(params: &TilesParams, from: Global<u8>, rows: u32, columns: u32) 
     while item < runs * params.read_chunks.get() {
         let (run, chunk) = params.read_chunks.split(item);
         let start = from.byte_offset(i64::from(run) * params.row_stride);
+        // The chunk's offset in the run, which is negative if the run starts within it.
         let at = (chunk * CHUNK) as i32 - misalignment(start) as i32;
         if at < run_bytes as i32 {
             let offset = (misalignment(from) + run * params.pitch as u32).wrapping_add_signed(at);
-            let slot = shared::base::<u8>().add(skewed(offset, params.skew));
-            shared::copy_async::<[u32; 4]>(slot.cast(), start.byte_offset(at.into()).cast());
+            let slot = slot(params, offset).cast();
+            shared::copy_async::<[u32; 4]>(slot, start.byte_offset(at.into()).cast());
         }
         item += thread::block_size();
     }
@@ -132,16 +182,17 @@ unsafe fn write<U: Plain + Into<u64>, const PER_CHUNK: usize>(params: &TilesPara
     let Tile { to, origin, halo, rows, columns, is_last } = *tile;
     let (runs, cells) = if params.joined_columns { (1, rows * columns) } else { (columns, rows) };
     let (bytes, unit) = (cells * params.cell_bytes, size_of::<U>() as u32);
-    // The bits of a run's address that move its start back, and those that move its end.
+    // Masks of a run's address, which give how far its start and its end move back to a seam.
     let back_at_start = if halo > 0 { SECTOR - 1 } else { 0 };
     let back_at_end = if params.halo > 0 && !is_last { SECTOR - 1 } else { 0 };
+    // A run that may start within a chunk, or grow by its seams, reaches into more chunks.
     let address_bits = to.address() as u32 | if runs > 1 { params.column_stride as u32 } else { 0 };
     let is_ragged = address_bits & (back_at_start | (CHUNK - 1)) & !back_at_end != 0;
     let reach = if is_ragged { bytes + SECTOR } else { bytes };
 
     let mut item = thread::index();
     loop {
-        // Eight neighbouring threads write one line, and the next eight a line of the next run.
+        // Eight neighbouring threads write a cache line's worth, and the next eight of the next run.
         let (line, run) = params.write_runs.split(item / 8);
         if line * 8 * CHUNK >= reach {
             return;
@@ -150,6 +201,7 @@ unsafe fn write<U: Plain + Into<u64>, const PER_CHUNK: usize>(params: &TilesPara
         let borrowed = start.address() as u32 & back_at_start;
         let units = ((borrowed + bytes - (start.address() as u32 & back_at_end)) / unit) as i32;
         let start = start.byte_offset(-i64::from(borrowed));
+        // The chunk's first unit in the run, which is negative if the run starts within it.
         let first =
             ((line * 8 + item % 8) * PER_CHUNK as u32) as i32 - (misalignment(start) / unit) as i32;
         item += thread::block_size();
@@ -159,6 +211,7 @@ unsafe fn write<U: Plain + Into<u64>, const PER_CHUNK: usize>(params: &TilesPara
         let skipped = (halo * params.cell_bytes - borrowed) / unit + first.max(0) as u32;
         let mut cursor = Cursor::new(params, origin + run * params.cell_bytes, skipped);
         let target = start.cast::<U>().offset(first.into());
+        // A whole chunk is one store. The ends of a run go a unit at a time.
         if first >= 0 && first + PER_CHUNK as i32 <= units {
             let mut halves = [0u64; 2];
             unroll!(PER_CHUNK, |i| {
@@ -177,27 +230,26 @@ unsafe fn write<U: Plain + Into<u64>, const PER_CHUNK: usize>(params: &TilesPara
 /// Follows a run of the destination through shared memory.
 struct Cursor {
     offset: i32,
-    place_in_group: i32,
+    in_group: i32,
 }
 
 impl Cursor {
     #[inline(always)]
     fn new(params: &TilesParams, run_offset: u32, unit: u32) -> Self {
-        let (group, place_in_group) = params.group.split(unit);
-        let (group, place_in_group) = (group as i32, place_in_group as i32);
-        let offset =
-            run_offset as i32 + group * params.group_step + place_in_group * params.unit_step;
-        Self { offset, place_in_group }
+        let (group, in_group) = params.group.split(unit);
+        let (group, in_group) = (group as i32, in_group as i32);
+        let offset = run_offset as i32 + group * params.group_step + in_group * params.unit_step;
+        Self { offset, in_group }
     }
 
     #[inline(always)]
     unsafe fn next<U: Plain>(&mut self, params: &TilesParams) -> U {
-        let slot = shared::base::<u8>().add(skewed(self.offset as u32, params.skew));
+        let slot = slot(params, self.offset as u32);
         let last = params.group.get() as i32 - 1;
-        let wraps = self.place_in_group == last;
+        let wraps = self.in_group == last;
         self.offset +=
             if wraps { params.group_step - last * params.unit_step } else { params.unit_step };
-        self.place_in_group = if wraps { 0 } else { self.place_in_group + 1 };
+        self.in_group = if wraps { 0 } else { self.in_group + 1 };
         slot.cast::<U>().load()
     }
 }

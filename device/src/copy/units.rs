@@ -1,11 +1,18 @@
-//! Any two layouts, one unit of 1 to 16 bytes at a time.
+//! Any two layouts, one unit of 1 to 16 bytes at a time, with no shared memory.
+//!
+//! Units are numbered in the order of the destination, and striped over a block's threads, so that
+//! stores coalesce. A thread loads all its units, and then stores them.
+//!
+//! ```text
+//! unit     0 1 .. 255 | 256 257 .. 511 | 512 .. 767 | 768 .. 1023 | the next block's
+//! thread   0 1 .. 255 |   0   1 .. 255 |   0 .. 255 |   0 ..  255 |
+//! ```
 
-use super::{Source, THREADS};
-use crate::{
-    arch::{Global, Plain, thread},
-    unroll,
-    walk::Walk,
+use super::{
+    policy::{THREADS, UNITS_PER_THREAD},
+    source::Source,
 };
+use selvedge_kernel::{Global, Plain, thread, unroll, walk::Walk};
 
 /// The parameters of `copy_units_*`.
 #[repr(C)]
@@ -15,18 +22,18 @@ pub struct UnitsParams {
     pub from: Source,
     /// The first unit to write.
     pub to: Global<u8>,
-    /// The units' places in both.
+    /// The units' offsets in both.
     pub walk: Walk<2>,
     /// How many there are.
     pub count: u32,
 }
 
-/// The units that a thread of `copy_units_*` moves.
-pub const UNITS_PER_THREAD: u32 = 4;
 const N: usize = UNITS_PER_THREAD as usize;
 
 /// # Safety
-/// Every unit of the walk is aligned and lies in its view.
+/// Blocks have [`THREADS`] threads and just cover `count`, which is the walk's number of positions,
+/// and at most 2^30. Each leads to an aligned unit in a view that the launch does not write (unless
+/// it is a fill), and to one of its own in a view that it does.
 #[inline(always)]
 pub(super) unsafe fn copy<U: Plain>(params: &UnitsParams) {
     let first = thread::block_x() * (THREADS * N as u32) + thread::index();

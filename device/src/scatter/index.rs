@@ -1,12 +1,12 @@
-//! Reads and checks indices of either width.
+//! Reads indices of either width, and reports bad ones.
+//!
+//! A report names an index by its *ordinal*: its number in the row-major order of its tensor.
 
-use crate::{
-    arch::{Global, Plain},
-    fault::FaultSink,
-    unroll,
-};
+use selvedge_kernel::{Global, Plain, fault::FaultSink, unroll};
 
 /// How an operation's indices are read, and where a bad one is reported.
+///
+/// A launch that takes it declares the sink's record among its accesses.
 #[repr(C)]
 #[derive(Clone, Copy, Debug)]
 pub struct Indices {
@@ -15,9 +15,9 @@ pub struct Indices {
     /// The length of the axis that they index.
     pub len: u64,
     /// Whether they are `i64` rather than `i32`.
-    pub wide: bool,
+    pub is_i64: bool,
     /// Whether an earlier kernel has reported the bad ones.
-    pub checked: bool,
+    pub reported: bool,
     /// Whether a report from that kernel cancels every update.
     pub all_or_nothing: bool,
 }
@@ -28,37 +28,39 @@ impl Indices {
         self.all_or_nothing && self.sink.is_reported()
     }
 
-    /// One branch on the width serves the whole batch.
+    /// One branch on the width serves all `N`.
     #[inline(always)]
-    pub(super) unsafe fn load<const N: usize, const ONCE: bool>(
+    pub(super) unsafe fn load<const N: usize, const STREAMING: bool>(
         &self,
         at: impl Fn(usize) -> Global<u8>,
     ) -> [i64; N] {
         let mut indices = [0; N];
-        if self.wide {
-            unroll!(N, |i| indices[i] = read::<i64, ONCE>(at(i)));
+        if self.is_i64 {
+            unroll!(N, |i| indices[i] = read::<i64, STREAMING>(at(i)));
         } else {
-            unroll!(N, |i| indices[i] = read::<i32, ONCE>(at(i)).into());
+            unroll!(N, |i| indices[i] = read::<i32, STREAMING>(at(i)).into());
         }
         indices
     }
 
+    /// Loads the index again, so that the common path need not keep it in a register.
     #[inline(always)]
-    pub(super) unsafe fn report(&self, position: i64, at: Global<u8>) {
-        if !self.checked {
-            self.sink.report(position as u64, self.load::<1, false>(|_| at)[0]);
+    pub(super) unsafe fn report(&self, ordinal: i64, at: Global<u8>) {
+        if !self.reported {
+            self.sink.report(ordinal as u64, self.load::<1, false>(|_| at)[0]);
         }
     }
 }
 
-/// Counts a negative index from the end. The result is below `len` only if the index is valid.
+/// Adds `len` to a negative index. One that is still negative wraps to a huge number, so the
+/// result is below `len` only if the index is valid.
 #[inline(always)]
 pub fn resolve(index: i64, len: u64) -> u64 {
     (index as u64).wrapping_add(len & (index >> 63) as u64)
 }
 
-/// Reads an input. What is read only `ONCE` should not push the output from the cache.
+/// Reads an input. A `STREAMING` load leaves the cache to the output.
 #[inline(always)]
-pub unsafe fn read<T: Plain, const ONCE: bool>(at: Global<u8>) -> T {
-    if ONCE { at.cast::<T>().load_streaming() } else { at.cast::<T>().load_readonly() }
+pub unsafe fn read<T: Plain, const STREAMING: bool>(at: Global<u8>) -> T {
+    if STREAMING { at.cast::<T>().load_streaming() } else { at.cast::<T>().load_readonly() }
 }

@@ -1,86 +1,135 @@
-//! The family's entry points. Signed integers share the kernels of their width, and so does
-//! anything that is only moved.
+//! The family's entry points. Integers of one width share a kernel, and so does anything that is
+//! only moved.
 
 use super::{
-    COLUMNS_PER_THREAD as COLUMNS, Fold, Pass, Positions, Records, Segments, TILE_BATCH, Tiles,
-    Tuples, direct,
-    number::{BF16, F16},
-    ordered, segments, sort, tile, tuples,
+    direct,
+    fold::{self, FoldParams},
+    ordered,
+    pairs::{self, PairParams},
+    policy::{ROW_COLUMNS, SCAN_THREADS, SORT_THREADS, THREADS, TILE_ITEMS, TILE_THREADS},
+    positions::Positions,
+    segments::{self, SegmentParams},
+    sort::{self, SortParams},
+    thread_map::TileParams,
+    tile,
+    tuples::{self, TupleParams},
 };
-use crate::arch::atomic;
+use selvedge_kernel::{
+    Class::{self, Signed, Unsigned},
+    ElementType::{self, BF16, F16, F32, F64, I8, I16, I32, I64, U8, U16, U32},
+    WARP, atomic, bf16, f16, kernels, variants,
+};
 
-crate::kernels! {
-    scatter_tuples(Tuples) threads 256 blocks 8 => tuples::flatten;
+kernels! {
+    scatter_tuples(TupleParams) threads THREADS blocks 8 => tuples::flatten;
+    scatter_pairs_rows(PairParams) threads THREADS blocks 4 => pairs::of_rows;
+    scatter_upsweep(SortParams) threads SORT_THREADS blocks 4 => sort::upsweep;
+    scatter_scan(SortParams) threads SCAN_THREADS blocks 1 => sort::scan_counts;
+    scatter_offsets(SegmentParams) threads THREADS blocks 8 => segments::find_offsets;
+}
 
-    gather_u8(Positions) threads 256 blocks 4 => direct::gather::<u8>;
-    gather_u16(Positions) threads 256 blocks 4 => direct::gather::<u16>;
-    gather_u32(Positions) threads 256 blocks 4 => direct::gather::<u32>;
-    gather_u64(Positions) threads 256 blocks 4 => direct::gather::<u64>;
-    gather_u128(Positions) threads 256 blocks 4 => direct::gather::<[u32; 4]>;
+variants! {
+    /// By the bytes that a position moves.
+    pub static GATHER: Variants<usize, Positions> {
+        gather_u8 for (1) threads THREADS blocks 4 => direct::gather::<u8>;
+        gather_u16 for (2) threads THREADS blocks 4 => direct::gather::<u16>;
+        gather_u32 for (4) threads THREADS blocks 4 => direct::gather::<u32>;
+        gather_u64 for (8) threads THREADS blocks 4 => direct::gather::<u64>;
+        gather_u128 for (16) threads THREADS blocks 4 => direct::gather::<[u32; 4]>;
+    }
 
-    scatter_atomic_u8(Positions) threads 256 blocks 4 => direct::scatter::<u8>;
-    scatter_atomic_u16(Positions) threads 256 blocks 4 => direct::scatter::<u16>;
-    scatter_atomic_u32(Positions) threads 256 blocks 4 => direct::scatter::<u32>;
-    scatter_atomic_u64(Positions) threads 256 blocks 4 => direct::scatter::<u64>;
-    scatter_atomic_f16(Positions) threads 256 blocks 4 => direct::scatter::<F16>;
-    scatter_atomic_bf16(Positions) threads 256 blocks 4 => direct::scatter::<BF16>;
-    scatter_atomic_f32(Positions) threads 256 blocks 4 => direct::scatter::<f32>;
-    scatter_atomic_f64(Positions) threads 256 blocks 4 => direct::scatter::<f64>;
-    scatter_atomic_f32x4_sm90(Positions) threads 256 blocks 4 needs sm_90 => |params| direct::add_vectors(params, atomic::add_f32x4);
-    scatter_atomic_f16x8_sm90(Positions) threads 256 blocks 4 needs sm_90 => |params| direct::add_vectors(params, atomic::add_f16x8);
-    scatter_atomic_bf16x8_sm90(Positions) threads 256 blocks 4 needs sm_90 => |params| direct::add_vectors(params, atomic::add_bf16x8);
+    /// By the class of the elements, and the bytes of a position: one element, or a vector to add.
+    pub static ATOMIC: Variants<(Class, usize), Positions> {
+        scatter_atomic_u8 for (Unsigned | Signed, 1) threads THREADS blocks 4 => direct::scatter::<u8>;
+        scatter_atomic_u16 for (Unsigned | Signed, 2) threads THREADS blocks 4 => direct::scatter::<u16>;
+        scatter_atomic_u32 for (Unsigned | Signed, 4) threads THREADS blocks 4 => direct::scatter::<u32>;
+        scatter_atomic_u64 for (Unsigned | Signed, 8) threads THREADS blocks 4 => direct::scatter::<i64>;
+        scatter_atomic_f16 for (Class::F16, 2) threads THREADS blocks 4 => direct::scatter::<f16>;
+        scatter_atomic_bf16 for (Class::BF16, 2) threads THREADS blocks 4 => direct::scatter::<bf16>;
+        scatter_atomic_f32 for (Class::F32, 4) threads THREADS blocks 4 => direct::scatter::<f32>;
+        scatter_atomic_f64 for (Class::F64, 8) threads THREADS blocks 4 => direct::scatter::<f64>;
+        scatter_atomic_f16x8 for (Class::F16, 16) threads THREADS blocks 4 needs sm_90
+            => |params| direct::add_vectors(params, atomic::add_f16x8);
+        scatter_atomic_bf16x8 for (Class::BF16, 16) threads THREADS blocks 4 needs sm_90
+            => |params| direct::add_vectors(params, atomic::add_bf16x8);
+        scatter_atomic_f32x4 for (Class::F32, 16) threads THREADS blocks 4 needs sm_90
+            => |params| direct::add_vectors(params, atomic::add_f32x4);
+    }
 
-    scatter_tile_u8(Tiles) threads 1024 blocks 1 => tile::scatter::<u8, 4>;
-    scatter_tile_u16(Tiles) threads 1024 blocks 1 => tile::scatter::<u16, 4>;
-    scatter_tile_u32(Tiles) threads 1024 blocks 1 => tile::scatter::<u32, TILE_BATCH>;
-    scatter_tile_u64(Tiles) threads 1024 blocks 1 => tile::scatter::<u64, 4>;
-    scatter_tile_f16(Tiles) threads 1024 blocks 1 => tile::scatter::<F16, 4>;
-    scatter_tile_bf16(Tiles) threads 1024 blocks 1 => tile::scatter::<BF16, 4>;
-    scatter_tile_f32(Tiles) threads 1024 blocks 1 => tile::scatter::<f32, TILE_BATCH>;
-    scatter_tile_f64(Tiles) threads 1024 blocks 1 => tile::scatter::<f64, 4>;
+    /// By the type of the elements. Only 32-bit types have the registers for all of [`TILE_ITEMS`].
+    pub static TILE: Variants<ElementType, TileParams> {
+        scatter_tile_u8 for (U8 | I8) threads TILE_THREADS blocks 1 => tile::scatter::<u8, 4>;
+        scatter_tile_u16 for (U16 | I16) threads TILE_THREADS blocks 1 => tile::scatter::<u16, 4>;
+        scatter_tile_u32 for (U32 | I32) threads TILE_THREADS blocks 1 => tile::scatter::<u32, TILE_ITEMS>;
+        scatter_tile_u64 for (I64) threads TILE_THREADS blocks 1 => tile::scatter::<i64, 4>;
+        scatter_tile_f16 for (F16) threads TILE_THREADS blocks 1 => tile::scatter::<f16, 4>;
+        scatter_tile_bf16 for (BF16) threads TILE_THREADS blocks 1 => tile::scatter::<bf16, 4>;
+        scatter_tile_f32 for (F32) threads TILE_THREADS blocks 1 => tile::scatter::<f32, TILE_ITEMS>;
+        scatter_tile_f64 for (F64) threads TILE_THREADS blocks 1 => tile::scatter::<f64, 4>;
+    }
 
-    scatter_ordered_u8(Tiles) threads 32 blocks 16 => ordered::scatter::<u8>;
-    scatter_ordered_f16(Tiles) threads 32 blocks 16 => ordered::scatter::<F16>;
-    scatter_ordered_bf16(Tiles) threads 32 blocks 16 => ordered::scatter::<BF16>;
-    scatter_ordered_f32(Tiles) threads 32 blocks 16 => ordered::scatter::<f32>;
-    scatter_ordered_f64(Tiles) threads 32 blocks 16 => ordered::scatter::<f64>;
+    /// By the type of the elements. Integers need an order only to be replaced, and a float's
+    /// kernel moves their bits as well as any.
+    pub static ORDERED: Variants<ElementType, TileParams> {
+        scatter_ordered_u8 for (U8 | I8) threads WARP blocks 16 => ordered::scatter::<u8>;
+        scatter_ordered_f16 for (F16 | U16 | I16) threads WARP blocks 16 => ordered::scatter::<f16>;
+        scatter_ordered_bf16 for (BF16) threads WARP blocks 16 => ordered::scatter::<bf16>;
+        scatter_ordered_f32 for (F32 | U32 | I32) threads WARP blocks 16 => ordered::scatter::<f32>;
+        scatter_ordered_f64 for (F64 | I64) threads WARP blocks 16 => ordered::scatter::<f64>;
+    }
 
-    scatter_fold_f16(Fold) threads 256 blocks 4 => ordered::fold::<F16>;
-    scatter_fold_bf16(Fold) threads 256 blocks 4 => ordered::fold::<BF16>;
-    scatter_fold_f32(Fold) threads 256 blocks 4 => ordered::fold::<f32>;
-    scatter_fold_f64(Fold) threads 256 blocks 4 => ordered::fold::<f64>;
+    /// By the type of the elements.
+    pub static FOLD: Variants<ElementType, FoldParams> {
+        scatter_fold_f16 for (F16) threads THREADS blocks 4 => fold::fold::<f16>;
+        scatter_fold_bf16 for (BF16) threads THREADS blocks 4 => fold::fold::<bf16>;
+        scatter_fold_f32 for (F32) threads THREADS blocks 4 => fold::fold::<f32>;
+        scatter_fold_f64 for (F64) threads THREADS blocks 4 => fold::fold::<f64>;
+    }
 
-    scatter_record_u8(Records) threads 256 blocks 4 => sort::record_values::<u8>;
-    scatter_record_u16(Records) threads 256 blocks 4 => sort::record_values::<u16>;
-    scatter_record_u32(Records) threads 256 blocks 4 => sort::record_values::<u32>;
-    scatter_record_u64(Records) threads 256 blocks 4 => sort::record_values::<u64>;
-    scatter_record_rows(Records) threads 256 blocks 4 => sort::record_rows;
-    scatter_count(Pass) threads 512 blocks 4 => sort::count;
-    scatter_scan(Pass) threads 1024 blocks 1 => sort::scan;
-    scatter_spread_u8(Pass) threads 512 blocks 2 => sort::spread::<u8>;
-    scatter_spread_u16(Pass) threads 512 blocks 2 => sort::spread::<u16>;
-    scatter_spread_u32(Pass) threads 512 blocks 2 => sort::spread::<u32>;
-    scatter_spread_u64(Pass) threads 512 blocks 1 => sort::spread::<u64>;
+    /// By the bytes of an update.
+    pub static PAIRS: Variants<usize, PairParams> {
+        scatter_pairs_u8 for (1) threads THREADS blocks 4 => pairs::of_updates::<u8>;
+        scatter_pairs_u16 for (2) threads THREADS blocks 4 => pairs::of_updates::<u16>;
+        scatter_pairs_u32 for (4) threads THREADS blocks 4 => pairs::of_updates::<u32>;
+        scatter_pairs_u64 for (8) threads THREADS blocks 4 => pairs::of_updates::<u64>;
+    }
 
-    scatter_starts(Segments) threads 256 blocks 8 => segments::find_starts;
-    scatter_runs_u8(Segments) threads 256 blocks 4 => segments::reduce::<u8, 1, false>;
-    scatter_runs_u16(Segments) threads 256 blocks 4 => segments::reduce::<u16, 1, false>;
-    scatter_runs_u32(Segments) threads 256 blocks 4 => segments::reduce::<u32, 1, false>;
-    scatter_runs_u64(Segments) threads 256 blocks 4 => segments::reduce::<u64, 1, false>;
-    scatter_runs_f16(Segments) threads 256 blocks 5 => segments::reduce::<F16, 1, false>;
-    scatter_runs_bf16(Segments) threads 256 blocks 5 => segments::reduce::<BF16, 1, false>;
-    scatter_runs_f32(Segments) threads 256 blocks 5 => segments::reduce::<f32, 1, false>;
-    scatter_runs_f64(Segments) threads 256 blocks 5 => segments::reduce::<f64, 1, false>;
+    /// By the bytes of a value.
+    pub static DOWNSWEEP: Variants<usize, SortParams> {
+        scatter_downsweep_u8 for (1) threads SORT_THREADS blocks 2 => sort::downsweep::<u8>;
+        scatter_downsweep_u16 for (2) threads SORT_THREADS blocks 2 => sort::downsweep::<u16>;
+        scatter_downsweep_u32 for (4) threads SORT_THREADS blocks 2 => sort::downsweep::<u32>;
+        scatter_downsweep_u64 for (8) threads SORT_THREADS blocks 1 => sort::downsweep::<u64>;
+    }
 
-    scatter_row_runs_u8(Segments) threads 256 blocks 2 => segments::reduce::<u8, COLUMNS, false>;
-    scatter_row_runs_u16(Segments) threads 256 blocks 2 => segments::reduce::<u16, COLUMNS, false>;
-    scatter_row_runs_u32(Segments) threads 256 blocks 2 => segments::reduce::<u32, COLUMNS, false>;
-    scatter_row_runs_u64(Segments) threads 256 blocks 2 => segments::reduce::<u64, COLUMNS, false>;
-    scatter_row_runs_f16(Segments) threads 256 blocks 3 => segments::reduce::<F16, COLUMNS, false>;
-    scatter_row_runs_bf16(Segments) threads 256 blocks 3 => segments::reduce::<BF16, COLUMNS, false>;
-    scatter_row_runs_f32(Segments) threads 256 blocks 3 => segments::reduce::<f32, COLUMNS, false>;
-    scatter_row_runs_f64(Segments) threads 256 blocks 2 => segments::reduce::<f64, COLUMNS, false>;
-    scatter_row_runs_f16x8(Segments) threads 256 blocks 3 => segments::reduce::<F16, 8, true>;
-    scatter_row_runs_bf16x8(Segments) threads 256 blocks 3 => segments::reduce::<BF16, 8, true>;
-    scatter_row_runs_f32x4(Segments) threads 256 blocks 4 => segments::reduce::<f32, 4, true>;
+    /// For values that are updates, by their type.
+    pub static SEGMENTS: Variants<ElementType, SegmentParams> {
+        scatter_segments_u8 for (U8 | I8) threads THREADS blocks 4 => segments::reduce::<u8, 1, false>;
+        scatter_segments_u16 for (U16 | I16) threads THREADS blocks 4 => segments::reduce::<u16, 1, false>;
+        scatter_segments_u32 for (U32 | I32) threads THREADS blocks 4 => segments::reduce::<u32, 1, false>;
+        scatter_segments_u64 for (I64) threads THREADS blocks 4 => segments::reduce::<i64, 1, false>;
+        scatter_segments_f16 for (F16) threads THREADS blocks 5 => segments::reduce::<f16, 1, false>;
+        scatter_segments_bf16 for (BF16) threads THREADS blocks 5 => segments::reduce::<bf16, 1, false>;
+        scatter_segments_f32 for (F32) threads THREADS blocks 5 => segments::reduce::<f32, 1, false>;
+        scatter_segments_f64 for (F64) threads THREADS blocks 5 => segments::reduce::<f64, 1, false>;
+    }
+
+    /// For values that are rows, by the type of the elements. A thread takes [`ROW_COLUMNS`].
+    pub static STRIPED_ROWS: Variants<ElementType, SegmentParams> {
+        scatter_rows_u8 for (U8 | I8) threads THREADS blocks 2 => segments::reduce::<u8, ROW_COLUMNS, false>;
+        scatter_rows_u16 for (U16 | I16) threads THREADS blocks 2 => segments::reduce::<u16, ROW_COLUMNS, false>;
+        scatter_rows_u32 for (U32 | I32) threads THREADS blocks 2 => segments::reduce::<u32, ROW_COLUMNS, false>;
+        scatter_rows_u64 for (I64) threads THREADS blocks 2 => segments::reduce::<i64, ROW_COLUMNS, false>;
+        scatter_rows_f16 for (F16) threads THREADS blocks 3 => segments::reduce::<f16, ROW_COLUMNS, false>;
+        scatter_rows_bf16 for (BF16) threads THREADS blocks 3 => segments::reduce::<bf16, ROW_COLUMNS, false>;
+        scatter_rows_f32 for (F32) threads THREADS blocks 3 => segments::reduce::<f32, ROW_COLUMNS, false>;
+        scatter_rows_f64 for (F64) threads THREADS blocks 2 => segments::reduce::<f64, ROW_COLUMNS, false>;
+    }
+
+    /// The same for dense and aligned rows. A thread takes 16 bytes.
+    pub static PACKED_ROWS: Variants<ElementType, SegmentParams> {
+        scatter_rows_f16x8 for (F16) threads THREADS blocks 3 => segments::reduce::<f16, 8, true>;
+        scatter_rows_bf16x8 for (BF16) threads THREADS blocks 3 => segments::reduce::<bf16, 8, true>;
+        scatter_rows_f32x4 for (F32) threads THREADS blocks 4 => segments::reduce::<f32, 4, true>;
+    }
 }

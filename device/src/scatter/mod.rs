@@ -1,40 +1,47 @@
 //! Scatter and gather.
 //!
-//! Every kernel here has the same safety condition: its parameters and geometry come from the
-//! host's plan for the views that the launch declares. Indices need not be valid.
+//! Each update has an index, which picks its *target*: an element of the output. The strategies
+//! differ in where the updates of one target meet:
+//!
+//! ```text
+//! in global memory   direct                          an atomic for each update
+//! in shared memory   tile                            a block's atomics on a tile of the output
+//!                    ordered -> fold                 the same by one warp, in a fixed order
+//! in registers       pairs -> sort -> segments       sorted by target, then reduced
+//! ```
+//!
+//! `tuples` first turns the coordinates of ScatterND into such indices.
+//!
+//! No kernel trusts an index. Each checks it as it reads it, skips a bad one, and reports it. So
+//! the safety conditions, which stand with each struct of parameters, hold for any index values.
 
+mod accumulator;
+mod arithmetic;
+mod atomics;
 mod columns;
 mod direct;
+mod fold;
+mod grid;
 mod index;
 pub mod kernels;
-mod number;
 mod ordered;
+mod pairs;
+pub mod policy;
 mod positions;
-mod rule;
-mod scan;
-mod seat;
+mod reduction;
 mod segments;
 mod sort;
+mod thread_map;
 mod tile;
-mod total;
 mod tuples;
-mod update;
 
+pub use accumulator::accumulator_bytes;
+pub use fold::FoldParams;
 pub use index::Indices;
-pub use ordered::{Fold, ORDERED_BATCH};
-pub use positions::{POSITIONS_PER_THREAD, Positions};
-pub use rule::{Operator, Rule};
-pub use seat::{Strided, TILE_BATCH, Tiles};
-pub use segments::{COLUMNS_PER_THREAD, LEVEL_BITS, Segments};
-pub use sort::{MAX_DIGIT_BITS, Pass, Records, SORT_THREADS, SORT_TILE, spread_shared_bytes};
-pub use tuples::Tuples;
-
-/// The threads in a block of the kernels that use no shared memory.
-pub const THREADS: u32 = 256;
-
-/// This thread's number in a grid of such blocks.
-#[inline(always)]
-fn thread_number() -> u64 {
-    use crate::arch::thread;
-    u64::from(thread::block_x()) * u64::from(THREADS) + u64::from(thread::index())
-}
+pub use pairs::PairParams;
+pub use positions::Positions;
+pub use reduction::{Operator, Reduction};
+pub use segments::{SegmentParams, Stage};
+pub use sort::{DownsweepMemory, ScanMemory, SortParams, UpsweepMemory};
+pub use thread_map::{Lines, TileMemory, TileParams};
+pub use tuples::TupleParams;

@@ -1,126 +1,73 @@
-//! A tile that one warp owns, and updates in row-major order with no atomics.
+//! One warp updates a tile of the output in row-major order, with no atomics.
+//!
+//! The tile, its threads and the three phases are those of [`tile`](super::tile). Each step takes
+//! one update from every lane. Lanes that aim at one slot are *peers*. The lowest of them leads: it
+//! collects the others' updates by shuffles, in the order of their lanes, and alone touches the slot.
+//!
+//! ```text
+//! lane     0  1  2  3  4 ..
+//! slot     7  2  7  5  7        lane 0:  tile[7] = ((tile[7] + a) + c) + e
+//! update   a  b  c  d  e        lane 1:  tile[2] = tile[2] + b
+//! leads    *  *     *           lane 3:  tile[5] = tile[5] + d
+//! ```
+//!
+//! With several shares, each block writes its tile to scratch, for [`fold`](super::fold).
 
 use super::{
-    Operator, Rule, Tiles,
-    number::Number,
-    scan::{self, lane, shuffled},
-    seat::Seat,
-    thread_number,
+    arithmetic::Arithmetic,
+    policy::ORDERED_ITEMS as ITEMS,
+    thread_map::{ThreadMap, TileParams},
 };
-use crate::{
-    arch::{Global, warp},
-    unroll,
-    walk::Walk,
-};
+use selvedge_kernel::{block::rank, unroll, warp};
 
-/// The updates that a thread has in flight. There are few warps, so each needs many.
-pub const ORDERED_BATCH: usize = 16;
-
-/// The tile of piece `n` goes `n` elements past the output's place for it, for [`fold`].
+/// # Safety
+/// That of [`TileParams`], with blocks of one warp and no replicas. Share `n` writes `n` elements
+/// past each element of `out`, so each has room for `shares`.
 #[inline(always)]
-pub unsafe fn scatter<T: Number>(params: &Tiles) {
-    let mut seat = Seat::<T>::new(params);
-    let slot_bits =
-        u32::BITS - (((params.indices.len as u32) << params.line_bits) - 1).leading_zeros();
+pub unsafe fn scatter<T: Arithmetic>(params: &TileParams) {
+    let (mut map, reduction) = (ThreadMap::<T>::new(params), params.reduction);
+    let last_slot = ((params.indices.len as u32) << params.log_lines) - 1;
+    let slot_bits = u32::BITS - last_slot.leading_zeros();
 
-    seat.fill();
+    // 1. Fill.
+    map.fill_tile();
     warp::sync();
-    let mut start = seat.start;
-    while start < seat.end {
-        let (values, slots) = seat.load::<ORDERED_BATCH>(start);
-        // With one thread a line, no two lanes can meet.
-        let alone = seat.threads == 1;
-        let peers = scan::peers(&slots, 0, if alone { 0 } else { slot_bits });
-        unroll!(ORDERED_BATCH, |i| {
-            let peers = if alone { peers[i] & 1 << lane() } else { peers[i] };
-            // The first lane of each slot takes the others' updates, in their order.
-            let leads = peers & peers.wrapping_neg() == 1 << lane();
-            let (mut total, mut others) = (values[i], 0);
+
+    // 2. Update.
+    let mut start = map.start;
+    while start < map.end {
+        let (values, slots) = map.load_updates::<ITEMS>(start);
+        // With one thread a line, no two lanes can meet, so no bits are compared.
+        let alone = map.threads == 1;
+        let peers = rank::peers(&slots, 0..if alone { 0 } else { slot_bits });
+        unroll!(ITEMS, |i| {
+            let peers = if alone { peers[i] & 1 << warp::lane() } else { peers[i] };
+            let lowest_peer = peers & peers.wrapping_neg();
+            let leads = lowest_peer == 1 << warp::lane();
+            let (mut total, mut followers) = (values[i], 0);
             if leads {
-                total = combine(params.rule, seat.slots.add(slots[i]).load(), total);
-                others = peers & (peers - 1);
+                total = reduction.combine_in_order(map.slots.add(slots[i]).load(), total);
+                followers = peers & (peers - 1);
             }
-            while warp::ballot(others != 0) != 0 {
-                let next = exchange(values[i], |word| warp::shuffle(word, others.trailing_zeros()));
-                total = if others != 0 { combine(params.rule, total, next) } else { total };
-                others &= others.wrapping_sub(1);
+            // Every lane takes part in a shuffle, so all go round until the last leader is done.
+            while warp::ballot(followers != 0) != 0 {
+                let next =
+                    values[i].shuffled(|word| warp::shuffle(word, followers.trailing_zeros()));
+                total =
+                    if followers != 0 { reduction.combine_in_order(total, next) } else { total };
+                followers &= followers.wrapping_sub(1);
             }
             if leads {
-                seat.slots.add(slots[i]).store(total);
+                map.slots.add(slots[i]).store(total);
             }
             warp::sync();
         });
-        start += seat.threads * ORDERED_BATCH as u32;
+        start += map.threads * ITEMS as u32;
     }
-    seat.report();
-    seat.for_each_element(|along, slot| {
-        seat.element(&params.out, along).cast().add(seat.piece.into()).store(slot.load());
+    map.report_bad_index();
+
+    // 3. Write.
+    map.for_each_element(|along, slot| {
+        map.element(&params.out, along).cast().add(map.share.into()).store(slot.load());
     });
-}
-
-/// Only these depend on order.
-#[inline(always)]
-fn combine<T: Number>(rule: Rule, old: T, update: T) -> T {
-    match rule.operator {
-        Operator::Add if T::IS_FLOAT => old.plus(update),
-        Operator::Mul if T::IS_FLOAT => old.times(update),
-        _ => update,
-    }
-}
-
-#[inline(always)]
-fn exchange<T: Number>(value: T, shuffle: impl Fn(u32) -> u32) -> T {
-    T::with_bits(shuffled(value.bits(), size_of::<T>() == 8, shuffle))
-}
-
-/// Combines the tiles of all pieces with the data.
-#[repr(C)]
-#[derive(Clone, Copy, Debug)]
-pub struct Fold {
-    /// An element's offsets in the data and the output.
-    pub walk: Walk<2>,
-    /// The data.
-    pub data: Global<u8>,
-    /// The output.
-    pub out: Global<u8>,
-    /// For each element in turn, its value in each piece.
-    pub partials: Global<u8>,
-    /// The number of elements.
-    pub count: u32,
-    /// The number of pieces.
-    pub pieces: u32,
-    /// The log of the lanes that share an element.
-    pub lane_bits: u32,
-    /// The reduction.
-    pub rule: Rule,
-}
-
-#[inline(always)]
-pub unsafe fn fold<T: Number>(params: &Fold) {
-    let Fold { rule, pieces, .. } = *params;
-    let (element, lanes) = (thread_number() >> params.lane_bits, 1 << params.lane_bits);
-    let partials = params.partials.cast::<T>().add(element * u64::from(pieces));
-    let (exists, turn) = (element < params.count.into(), lane() & (lanes - 1));
-    let identity = rule.identity::<T>();
-    let (mut total, mut piece) = (identity, turn);
-    while exists && piece < pieces {
-        let mut values = [identity; 8];
-        unroll!(8, |i| {
-            if piece < pieces {
-                values[i] = partials.add(piece.into()).load();
-            }
-            piece += lanes;
-        });
-        unroll!(8, |i| total = combine(rule, total, values[i]));
-    }
-    for bit in 0..params.lane_bits {
-        total = combine(rule, total, exchange(total, |word| warp::shuffle_xor(word, 1 << bit)));
-    }
-    if exists && turn == 0 {
-        let [data, out] = params.walk.offsets(element as u32);
-        let old: T = params.data.byte_offset(data).cast().load();
-        // Arithmetic would change the bits of a NaN that no update touched.
-        let new = if total.bits() == identity.bits() { old } else { combine(rule, old, total) };
-        params.out.byte_offset(out).cast().store(new);
-    }
 }

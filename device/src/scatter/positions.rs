@@ -1,60 +1,70 @@
-//! Visits every update of any layout, and finds its target.
+//! Visits the updates of any layout, and finds each one's target.
+//!
+//! A *position* is an update's number in its launch. A block takes consecutive ones, striped over
+//! its threads, so that a warp's loads coalesce along the fastest axis:
+//!
+//! ```text
+//! position   0 1 .. 255 | 256 257 .. 511 | 512 .. 767 | 768 .. 1023 | the next block's
+//! thread     0 1 .. 255 |   0   1 .. 255 |   0 .. 255 |   0 ..  255 |
+//! item            0     |        1       |      2     |      3      |
+//!
+//! position --walk--> index, update, offset      target = origin + offset + index * stride
+//! ```
 
 use super::{
-    Indices, Rule, THREADS,
-    index::{read, resolve},
+    index::{Indices, read, resolve},
+    policy::{DIRECT_ITEMS as ITEMS, THREADS},
+    reduction::Reduction,
 };
-use crate::{
-    arch::{Global, Plain, thread},
-    unroll,
-    walk::Walk,
-};
+use selvedge_kernel::{Global, Plain, thread, unroll, walk::Walk};
 
-/// The updates that each thread takes.
-pub const POSITIONS_PER_THREAD: usize = 4;
-const BATCH: usize = POSITIONS_PER_THREAD;
-
-/// Fewer than 2^31 updates. A gather writes them rather than reads them.
+/// The updates of one launch. A gather writes them rather than reads them.
+///
+/// # Safety
+/// A kernel that takes it requires, besides what it says of the targets:
+/// - Blocks have [`THREADS`] threads, and just cover `count`, which is from 1 to 2^31 - 1.
+/// - At each position, `walk` leads to an aligned index and an aligned update in views of the
+///   launch. The launch writes no index, nor any update that it reads.
 #[repr(C)]
 #[derive(Clone, Copy, Debug)]
 pub struct Positions {
-    /// The offsets of a position's index, its update and its target for index 0.
+    /// The offsets of a position's index, of its update, and of its target for index 0.
     pub walk: Walk<3>,
-    /// The row-major place of a position's index in its tensor, less `first_place`.
-    pub places: Walk<1>,
-    /// The place of the first index.
-    pub first_place: i64,
+    /// The ordinal of a position's index, less `first_ordinal`.
+    pub ordinals: Walk<1>,
+    /// The ordinal of the first index.
+    pub first_ordinal: i64,
     /// How to read the indices.
     pub indices: Indices,
     /// The first index.
     pub index: Global<u8>,
     /// The first update.
     pub updates: Global<u8>,
-    /// What is added to a target's offset: an address, or the first key of a sort.
+    /// The first position's target for index 0: an address, or a key for the sort.
     pub origin: u64,
-    /// The step of a target's offset for each step of its index.
+    /// How far a target moves when its index grows by one.
     pub stride: i64,
-    /// The first and the last target that this launch serves.
+    /// The lowest and the highest target that this launch serves.
     pub window: [u64; 2],
     /// The number of positions.
     pub count: u32,
-    /// The reduction.
-    pub rule: Rule,
+    /// How updates combine.
+    pub reduction: Reduction,
 }
 
 /// One thread's positions. Those past the end repeat the last, so that loads need no branch.
-pub struct Batch<'a> {
+pub struct Items<'a> {
     of: &'a Positions,
     first: u32,
-    offsets: [[i64; 3]; BATCH],
+    offsets: [[i64; 3]; ITEMS],
 }
 
-impl<'a> Batch<'a> {
+impl<'a> Items<'a> {
     #[inline(always)]
     pub fn new(of: &'a Positions) -> Self {
-        let first = thread::block_x() * (THREADS * BATCH as u32) + thread::index();
-        let mut positions = [0; BATCH];
-        unroll!(BATCH, |i| positions[i] = (first + i as u32 * THREADS).min(of.count - 1));
+        let first = thread::block_x() * (THREADS * ITEMS as u32) + thread::index();
+        let mut positions = [0; ITEMS];
+        unroll!(ITEMS, |i| positions[i] = (first + i as u32 * THREADS).min(of.count - 1));
         Self { of, first, offsets: of.walk.offsets_of(positions) }
     }
 
@@ -74,21 +84,23 @@ impl<'a> Batch<'a> {
     }
 
     #[inline(always)]
-    pub unsafe fn load_updates<T: Plain>(&self) -> [T; BATCH] {
-        let mut updates = [read::<T, true>(self.update(0)); BATCH];
-        unroll!(BATCH - 1, |i| updates[i + 1] = read::<T, true>(self.update(i + 1)));
+    pub unsafe fn load_updates<T: Plain>(&self) -> [T; ITEMS] {
+        let mut updates = [read::<T, true>(self.update(0)); ITEMS];
+        unroll!(ITEMS - 1, |i| updates[i + 1] = read::<T, true>(self.update(i + 1)));
         updates
     }
 
-    /// Each position's target, and whether it is to be touched. Reports the first bad index.
+    /// Each item's target, and whether it is *live*: the item exists and is not cancelled, its
+    /// index is valid, and the target lies in the window. Reports the first bad index.
     #[inline(always)]
-    pub unsafe fn targets(&self) -> [(u64, bool); BATCH] {
+    pub unsafe fn targets(&self) -> [(u64, bool); ITEMS] {
         let Positions { indices, window: [low, high], .. } = *self.of;
-        let loaded = indices.load::<BATCH, true>(|i| self.of.index.byte_offset(self.offsets[i][0]));
+        let loaded = indices.load::<ITEMS, true>(|i| self.of.index.byte_offset(self.offsets[i][0]));
         let wanted = !indices.cancelled();
-        let (mut targets, mut bad) = ([(0, false); BATCH], None);
-        unroll!(BATCH, |from_end| {
-            let i = BATCH - 1 - from_end;
+        let (mut targets, mut bad) = ([(0, false); ITEMS], None);
+        // Backwards, so that the first bad index is the one left in `bad`.
+        unroll!(ITEMS, |from_end| {
+            let i = ITEMS - 1 - from_end;
             let index = resolve(loaded[i], indices.len);
             let offset =
                 (index as i64).wrapping_mul(self.of.stride).wrapping_add(self.offsets[i][2]);
@@ -101,8 +113,8 @@ impl<'a> Batch<'a> {
             }
         });
         if let Some((position, offset)) = bad {
-            let place = self.of.first_place + self.of.places.offsets(position)[0];
-            indices.report(place, self.of.index.byte_offset(offset));
+            let ordinal = self.of.first_ordinal + self.of.ordinals.offsets(position)[0];
+            indices.report(ordinal, self.of.index.byte_offset(offset));
         }
         targets
     }

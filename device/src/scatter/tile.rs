@@ -1,45 +1,63 @@
-//! A tile that a whole block updates with atomics.
+//! A block updates a tile of the output with atomics in shared memory.
+//!
+//! [`thread_map`](super::thread_map) draws the tile and its threads.
+//!
+//! ```text
+//!               1 fill            2 update                  3 write
+//! one share     data     --> tile <-- atomics <-- updates   tile --> stores  --> out
+//! several       identity --> tile <-- atomics <-- a share   tile --> atomics --> out
+//! ```
+//!
+//! With one share, each byte crosses the memory bus once. With several, a tile is the private bins
+//! of a histogram, and `out` must already hold the data.
 
 use super::{
-    Tiles,
-    number::Number,
-    seat::{NO_SLOT, Seat},
-    update::{apply, apply_all},
+    arithmetic::Arithmetic,
+    atomics::{apply, apply_all},
+    thread_map::{NO_SLOT, ThreadMap, TileParams},
 };
-use crate::arch::thread;
+use selvedge_kernel::thread;
 
-/// The tile of a piece is merged into the output with atomics too.
+/// # Safety
+/// That of [`TileParams`].
 #[inline(always)]
-pub unsafe fn scatter<T: Number, const BATCH: usize>(params: &Tiles) {
-    let (mut seat, rule) = (Seat::<T>::new(params), params.rule);
+pub unsafe fn scatter<T: Arithmetic, const ITEMS: usize>(params: &TileParams) {
+    let (mut map, reduction) = (ThreadMap::<T>::new(params), params.reduction);
 
-    seat.fill();
+    // 1. Fill.
+    map.fill_tile();
     thread::sync_threads();
-    let mut start = seat.start;
-    while start < seat.end {
-        let (values, slots) = seat.load::<BATCH>(start);
-        apply_all(rule, &values, |i| (slots[i] != NO_SLOT, seat.slots.add(slots[i]).cast::<u8>()));
-        start += seat.threads * BATCH as u32;
+
+    // 2. Update.
+    let mut start = map.start;
+    while start < map.end {
+        let (values, slots) = map.load_updates::<ITEMS>(start);
+        let target = |i: usize| (slots[i] != NO_SLOT, map.slots.add(slots[i]).cast::<u8>());
+        apply_all(reduction, &values, target);
+        start += map.threads * ITEMS as u32;
     }
-    seat.report();
+    map.report_bad_index();
     thread::sync_threads();
-    if seat.is_whole() {
-        seat.for_each_element(|along, slot| {
-            seat.element(&params.out, along).cast().store(slot.load())
+
+    // 3. Write.
+    if map.owns_tile() {
+        map.for_each_element(|along, slot| {
+            map.element(&params.out, along).cast().store(slot.load())
         });
         return;
     }
-    seat.for_each_element(
+    map.for_each_element(
         #[inline(always)]
         |along, slot| {
-            let (identity, copies) = (rule.identity::<T>(), 1 << params.copy_bits);
+            let (identity, replicas) = (reduction.identity::<T>(), 1 << params.log_replicas);
             let mut total = identity;
-            for copy in 0..copies {
-                // Each thread starts in another bank.
-                total = rule.combine(total, slot.add((copy + along) & (copies - 1)).load());
+            for replica in 0..replicas {
+                // Neighbouring threads start at different replicas, and so in different banks.
+                let replica = (replica + along) & (replicas - 1);
+                total = reduction.combine(total, slot.add(replica).load());
             }
             if total.bits() != identity.bits() {
-                apply(rule, seat.element(&params.out, along), total);
+                apply(reduction, map.element(&params.out, along), total);
             }
         },
     );

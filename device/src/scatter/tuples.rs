@@ -1,24 +1,36 @@
-//! Checks tuples of coordinates, and turns each into one index.
+//! Checks tuples of coordinates, and turns each into one index, as NumPy's `ravel_multi_index` does.
+//!
+//! A thread takes one tuple:
+//!
+//! ```text
+//! (c0, c1, ..)  -->  origin + c0 * weights[0] + c1 * weights[1] + ..     if each is within its length
+//!                    i64::MAX, which is a bad index too, and a report    if not
+//! ```
+//!
+//! With one coordinate and no result, it is the pass that checks a scatter's indices first.
 
-use super::{Indices, index::resolve, thread_number};
-use crate::{arch::Global, unroll, walk::Walk};
+use super::{
+    grid::thread_in_grid,
+    index::{Indices, resolve},
+};
+use selvedge_kernel::{Global, unroll, walk::Walk};
 
-/// Fewer than 2^31 tuples.
+/// The tuples of one launch.
 #[repr(C)]
 #[derive(Clone, Copy, Debug)]
-pub struct Tuples {
-    /// The offset of a tuple, its place in the index tensor, and the offset of its result.
+pub struct TupleParams {
+    /// The offset of a tuple, its ordinal, and the offset of its result.
     pub walk: Walk<3>,
     /// How to read the coordinates. Its length is not used.
     pub indices: Indices,
     /// The first tuple.
     pub index: Global<u8>,
-    /// Its place in the index tensor.
-    pub first_place: i64,
-    /// Its result, or null to check only. A bad tuple gives an index that is bad too.
+    /// Its ordinal.
+    pub first_ordinal: i64,
+    /// Its result, or null to check only.
     pub flat: Global<i64>,
     /// The bytes between the coordinates of a tuple.
-    pub pitch: i64,
+    pub stride: i64,
     /// The length of each coordinate's axis.
     pub lens: [u64; 8],
     /// What each step of a coordinate adds to the result.
@@ -31,14 +43,19 @@ pub struct Tuples {
     pub count: u32,
 }
 
+/// # Safety
+/// Blocks have [`THREADS`](super::policy::THREADS) threads, and `count` is below 2^31. For each
+/// tuple, `walk` leads to `arity` aligned coordinates in a view that the launch does not write and,
+/// unless `flat` is null, to an `i64` of its own in one that it does.
 #[inline(always)]
-pub unsafe fn flatten(params: &Tuples) {
-    if thread_number() >= params.count.into() {
+pub unsafe fn flatten(params: &TupleParams) {
+    if thread_in_grid() >= params.count.into() {
         return;
     }
-    let [offset, place, result] = params.walk.offsets(thread_number() as u32);
-    let coordinate = |axis: i64| params.index.byte_offset(offset + axis * params.pitch);
+    let [offset, ordinal, result] = params.walk.offsets(thread_in_grid() as u32);
+    let coordinate = |axis: i64| params.index.byte_offset(offset + axis * params.stride);
     let (mut flat, mut bad) = (params.origin, None);
+    // Backwards, so that the first bad coordinate is the one left in `bad`.
     unroll!(8, |from_end| {
         let axis = 7 - from_end;
         if (axis as u32) < params.arity {
@@ -51,7 +68,7 @@ pub unsafe fn flatten(params: &Tuples) {
         }
     });
     if let Some(axis) = bad {
-        params.indices.report(params.first_place + place + axis, coordinate(axis));
+        params.indices.report(params.first_ordinal + ordinal + axis, coordinate(axis));
         flat = i64::MAX;
     }
     if params.flat.address() != 0 {

@@ -1,16 +1,15 @@
 //! Casts, and `beta * output + alpha * x`.
 
-use super::copy::LAUNCH_ELEMENTS;
 use crate::{
-    Element, ElementType, Float, MAX_RANK, Result, Stream, Tensor, TensorSpan, TensorView,
-    runtime::{Geometry, Kernel},
+    Element, Float, MAX_RANK, Result, Stream, Tensor, TensorSpan, TensorView,
     tensor::{Joint, RawSpan, RawView},
 };
-use selvedge_device::{
-    arch::Global,
-    convert::{Encoding, GROUPS, Params, QUAD, Side, THREADS, kernels::*},
-    walk::Walk,
+use selvedge_device::convert::{
+    Operand, Params, QUAD, Via,
+    kernels::{AXPBY, CAST},
+    policy::{self, GROUPS, LAUNCH_ELEMENTS, THREADS},
 };
+use selvedge_kernel::{Geometry, Global, Kernel, walk::Walk};
 
 /// A kernel that takes one element at a time, and its twin that takes four.
 type Kernels = [&'static Kernel<Params>; 2];
@@ -100,27 +99,17 @@ impl Stream {
         if x.is_none() && beta == 0.0 {
             return self.fill_raw(output, &[0; 8][..output.element.size()]);
         }
-        let kernels = match output.element {
-            ElementType::F64 => [&axpby_f64_singles, &axpby_f64_quads],
-            _ => [&axpby_f32_singles, &axpby_f32_quads],
-        };
+        let kernels = [AXPBY.get((output.element, 1))?, AXPBY.get((output.element, QUAD))?];
         self.convert(kernels, x.unwrap_or(output.view()), output, factors)
     }
 
     /// Converts between views of one shape.
     pub(crate) fn cast_raw(&self, from: RawView<'_>, to: RawSpan<'_>) -> Result<()> {
-        use ElementType::*;
-        let kernels = match (from.element, to.element) {
-            (from_type, to_type) if from_type == to_type => return self.copy_raw(from, to),
-            (F64, _)
-            | (_, F64)
-            | (U32 | I64 | I32, F16 | BF16)
-            | (U32 | I64, F32)
-            | (F16 | BF16 | F32, U32 | I64) => [&convert_f64_singles, &convert_f64_quads],
-            (U32 | I64, _) | (_, U32 | I64) => [&convert_integers_singles, &convert_integers_quads],
-            _ => [&convert_narrow_singles, &convert_narrow_quads],
-        };
-        self.convert(kernels, from, to, [1.0, 0.0])
+        if from.element == to.element {
+            return self.copy_raw(from, to);
+        }
+        let via = Via::between(from.element, to.element);
+        self.convert([CAST.get((via, 1))?, CAST.get((via, QUAD))?], from, to, [1.0, 0.0])
     }
 
     fn convert(
@@ -174,7 +163,7 @@ impl Stream {
             };
             let [from, to] = [0, 1].map(|view| {
                 let address = rows.addresses[view].wrapping_add_signed(first as i64 * steps[view]);
-                side(address, types[view], steps[view] == 0)
+                Operand::new(Global::at(address), types[view], steps[view] == 0)
             });
             let fastest = (groups, steps.map(|step| step * group as i64));
             let params = Params {
@@ -182,8 +171,8 @@ impl Stream {
                 to,
                 walk: Walk::new([fastest].into_iter().chain(rows.axes().iter().copied())),
                 count: (groups * rows.len()) as u32,
-                doubles: factors,
-                singles: factors.map(|factor| factor as f32),
+                factors_f64: factors,
+                factors_f32: factors.map(|factor| factor as f32),
             };
             let blocks = params.count.div_ceil(THREADS * GROUPS as u32);
             let geometry = Geometry { grid: [blocks, 1, 1], threads: THREADS, shared_bytes: 0 };
@@ -197,9 +186,10 @@ impl Stream {
 /// apart in it, or if it is so much the smaller that the copy costs little.
 fn gains_from_tiles(joint: &Joint<2>, [from_size, to_size]: [usize; 2]) -> bool {
     let mut strides = joint.axes().iter().map(|&(_, [stride, _])| stride.unsigned_abs() as usize);
-    let far = if to_size >= 2 * from_size { 2 * from_size } else { 32 };
-    joint.len() >= 1 << 12
-        && joint.axes()[0].0 >= 8
+    let is_cheap = to_size >= policy::CHEAP_COPY_RATIO * from_size;
+    let far = if is_cheap { 2 * from_size } else { policy::FAR_STRIDE };
+    joint.len() >= policy::FEWEST_TRANSPOSED
+        && joint.axes()[0].0 >= policy::SHORTEST_TRANSPOSED_ROW
         && strides.next().is_some_and(|stride| stride >= far)
         && strides.any(|stride| stride == from_size)
 }
@@ -210,19 +200,4 @@ fn in_memory_order<'a>(from: RawView<'a>, to: RawSpan<'a>) -> (RawView<'a>, RawS
     let strides = to.layout.strides();
     order[..strides.len()].sort_by_key(|&axis| std::cmp::Reverse(strides[axis].unsigned_abs()));
     (from.reordered(order), to.reordered(order))
-}
-
-fn side(address: u64, element: ElementType, repeats: bool) -> Side {
-    let bits = 8 * element.size() as u32;
-    let (encoding, range) = match element {
-        ElementType::F16 => (Encoding::F16, [0; 2]),
-        ElementType::BF16 => (Encoding::BF16, [0; 2]),
-        ElementType::F32 => (Encoding::F32, [0; 2]),
-        ElementType::F64 => (Encoding::F64, [0; 2]),
-        ElementType::U8 | ElementType::U16 | ElementType::U32 => {
-            (Encoding::Integer, [0, (1 << bits) - 1])
-        }
-        _ => (Encoding::Integer, [i64::MIN, i64::MAX].map(|end| end >> (64 - bits))),
-    };
-    Side { first: Global::at(address), range, bytes: bits / 8, encoding, repeats }
 }

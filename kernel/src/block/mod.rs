@@ -1,4 +1,6 @@
 //! What the threads of a block do together.
 
+pub mod rank;
+pub mod scan;
 #[doc(hidden)]
 pub mod tile;

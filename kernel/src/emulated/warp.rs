@@ -1,10 +1,15 @@
 //! Instructions that the 32 lanes of a warp execute together.
 //!
-//! All share one safety condition: every lane of the warp reaches the same call.
+//! The unsafe ones share one safety condition: every lane of the warp reaches the same call.
 #![allow(clippy::missing_safety_doc)]
 
 use crate::engine;
 use std::panic::Location;
+
+/// This thread's number in its warp.
+pub fn lane() -> u32 {
+    super::thread::index() % 32
+}
 
 /// Waits for the whole warp, and orders its memory accesses. The other instructions here do not.
 #[track_caller]
@@ -52,10 +57,6 @@ pub unsafe fn match_any(value: u32) -> u32 {
     let compare: engine::Collective =
         |lanes| lanes.each_ref().map(|own| [lanes_holding(lanes, own[0]); 4]);
     engine::collective(Location::caller(), &[value], compare)[0]
-}
-
-fn lane() -> u32 {
-    super::thread::index() % 32
 }
 
 fn lanes_holding(lanes: &engine::Operands, value: u32) -> u32 {

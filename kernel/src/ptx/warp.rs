@@ -20,6 +20,11 @@ intrinsics! {
 }
 
 #[inline(always)]
+pub fn lane() -> u32 {
+    super::thread::index() % 32
+}
+
+#[inline(always)]
 pub unsafe fn sync() {
     barrier(ALL);
 }

@@ -7,13 +7,11 @@ pub(crate) mod transfer;
 
 use crate::{
     Element, Result, Stream, Tensor, TensorSpan, TensorView,
-    runtime::{Geometry, Kernel},
     tensor::{Joint, RawSpan, RawTensor, RawView},
 };
-use plan::Plan;
-
-/// The most elements in one launch, which keeps a kernel's counts below 2^31.
-pub(super) const LAUNCH_ELEMENTS: usize = 1 << 30;
+use plan::Move;
+use selvedge_device::copy::policy::LAUNCH_ELEMENTS;
+use selvedge_kernel::{Geometry, Kernel};
 
 impl Stream {
     /// Copies each element of `from` to the same position of `to`. The two may have any strides.
@@ -128,14 +126,14 @@ impl Stream {
             // SAFETY: a plan writes each position of its part once, and reads only chunks that
             // hold an element of the source.
             unsafe {
-                match Plan::new(part, to.element.size(), pattern) {
-                    Plan::Rows(kernel, grid, params) => {
+                match Move::new(part, to.element.size(), pattern)? {
+                    Move::Rows(kernel, grid, params) => {
                         self.launch_move(kernel, grid, &params, from, to)
                     }
-                    Plan::Tiles(kernel, grid, params) => {
+                    Move::Tiles(kernel, grid, params) => {
                         self.launch_move(kernel, grid, &params, from, to)
                     }
-                    Plan::Units(kernel, grid, params) => {
+                    Move::Units(kernel, grid, params) => {
                         self.launch_move(kernel, grid, &params, from, to)
                     }
                 }

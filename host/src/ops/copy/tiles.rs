@@ -1,26 +1,26 @@
 //! The shape of the tiles of a copy that transposes, mirrors or picks out small cells.
+//!
+//! `device/src/copy/tiles.rs` draws them.
 
-use super::plan::{Plan, most_chunks};
-use crate::{runtime::Geometry, tensor::Joint};
-use selvedge_device::{
-    arch::Global,
-    copy::{self, THREADS, TilesParams, kernels, skewed},
+use crate::tensor::Joint;
+use selvedge_device::copy::{
+    self, NO_PADDING, TileMemory, TilesParams, most_chunks,
+    policy::{
+        BYTE_COLUMN_BYTES, BYTES_PER_THREAD, COLUMN_BYTES, FEWEST_THREADS, ROW_STEP,
+        SMALLEST_MATRIX, THREADS, TILE_BYTES, WIDE_UNIT,
+    },
+};
+use selvedge_kernel::{
+    Geometry, Global,
     walk::{Divisor, Walk},
 };
 
 const CHUNK: usize = copy::CHUNK as usize;
 const SECTOR: usize = copy::SECTOR as usize;
-const TILE_BYTES: usize = 16 << 10;
-
-/// A block has about one thread for each so many bytes of its tile.
-const BYTES_PER_THREAD: usize = 64;
-
-/// A matrix of fewer units would leave most of a block idle.
-const SMALLEST_MATRIX: usize = 400;
 
 /// Matrices of cells, dense along a row in the source and along a column in the destination.
 /// Sizes and strides count bytes.
-struct Matrices {
+pub(super) struct Matrices {
     batch: Joint<2>,
     height: usize,
     width: usize,
@@ -32,12 +32,12 @@ struct Matrices {
     is_reversed: bool,
 }
 
-/// A plan, if tiles suit the copy. A cell is made of units, to which everything is aligned.
-pub(super) fn plan(cells: Joint<2>, cell: usize, unit: usize) -> Option<Plan> {
-    Matrices::find(cells, cell, unit).filter(Matrices::suit_tiles).map(|matrices| matrices.plan())
-}
-
 impl Matrices {
+    /// The cells as matrices, if tiles suit them. Everything is aligned to `unit`.
+    pub fn for_tiles(cells: Joint<2>, cell: usize, unit: usize) -> Option<Self> {
+        Self::find(cells, cell, unit).filter(Self::suit_tiles)
+    }
+
     fn find(mut batch: Joint<2>, mut cell: usize, unit: usize) -> Option<Self> {
         let &(len, [from, to]) = batch.axes().first()?;
         let is_reversed = cell == unit && [-from, to] == [cell as i64; 2] && len * cell <= CHUNK;
@@ -71,20 +71,19 @@ impl Matrices {
 
     fn suit_tiles(&self) -> bool {
         // Without a transpose, only narrow units gain from being gathered into chunks.
-        let gains = self.width > 1 || (self.unit < 4 && self.has_close_rows());
+        let gains = self.width > 1 || (self.unit < WIDE_UNIT && self.has_close_rows());
         gains
             && (self.width * self.cell >= CHUNK || self.has_close_rows())
             && (self.height * self.cell >= 2 * CHUNK || self.has_dense_columns())
             && self.width * self.height * self.cell >= SMALLEST_MATRIX * self.unit
     }
 
-    /// The rows and columns of a tile. A column fills two lines of the destination (one, if cells
-    /// are bytes), in whole sectors.
+    /// The rows and columns of a tile. A column is whole sectors.
     fn tile(&self) -> [usize; 2] {
         let round = |count: usize| (count / CHUNK).max(1) * CHUNK;
-        let column_bytes = if self.cell == 1 { 128 } else { 256 };
+        let column_bytes = if self.cell == 1 { BYTE_COLUMN_BYTES } else { COLUMN_BYTES };
         let rows_per_sector = (SECTOR >> self.cell.trailing_zeros()).max(1);
-        let rows = match self.height * self.cell <= 256 {
+        let rows = match self.height * self.cell <= COLUMN_BYTES {
             true => self.height,
             false => (column_bytes / self.cell).next_multiple_of(rows_per_sector).min(self.height),
         };
@@ -93,7 +92,7 @@ impl Matrices {
             return [rows, columns];
         }
         let row_bytes = self.pitch(self.width).unsigned_abs() as usize;
-        let fitting = TILE_BYTES / row_bytes.max(self.width * self.cell) / 128 * 128;
+        let fitting = TILE_BYTES / row_bytes.max(self.width * self.cell) / ROW_STEP * ROW_STEP;
         [self.height.min(rows.max(fitting)), self.width]
     }
 
@@ -115,7 +114,7 @@ impl Matrices {
         (room + (self.row_stride - room).rem_euclid(CHUNK as i64)) as i32
     }
 
-    fn plan(&self) -> Plan {
+    pub fn launch(&self) -> (Geometry, TilesParams) {
         let Self { batch, height, width, cell, unit, .. } = *self;
         let [rows, columns] = self.tile();
         let (pitch, joined_rows) = (self.pitch(columns), self.joins_rows(columns));
@@ -131,9 +130,13 @@ impl Matrices {
         let tile_bytes = (halo + rows - 1) * pitch.unsigned_abs() as usize + columns * cell;
         let run_bytes = if joined_rows { tile_bytes } else { columns * cell };
 
-        // Neighbouring threads read rows this far apart. Skewed, it is an odd number of chunks.
+        // Neighbouring threads read rows this far apart. With padding, it is an odd number of chunks.
         let thread_step = ((CHUNK / unit) as i32 * pitch).trailing_zeros();
-        let skew = if joined_columns || thread_step <= 4 { 31 } else { thread_step.min(31) };
+        let log_pad_interval = if joined_columns || thread_step <= CHUNK.ilog2() {
+            NO_PADDING
+        } else {
+            thread_step.min(NO_PADDING)
+        };
         let (group, unit_step, group_step) = match self.is_reversed {
             _ if joined_columns => (rows, pitch, unit as i32),
             true => (cell / unit, -(unit as i32), pitch),
@@ -152,7 +155,7 @@ impl Matrices {
             halo: halo as u32,
             cell_bytes: cell as u32,
             pitch,
-            skew,
+            log_pad_interval,
             joined_rows,
             joined_columns,
             read_chunks: Divisor::new(most_chunks(run_bytes, self.row_alignment(columns))),
@@ -165,15 +168,9 @@ impl Matrices {
         let geometry = Geometry {
             grid: [(tiles[0] * tiles[1] * batch.len()) as u32, 1, 1],
             threads: (tile_bytes.div_ceil(BYTES_PER_THREAD).next_power_of_two() as u32)
-                .clamp(64, THREADS),
-            shared_bytes: skewed((tile_bytes + CHUNK).next_multiple_of(CHUNK) as u32, skew),
+                .clamp(FEWEST_THREADS, THREADS),
+            shared_bytes: TileMemory::new(tile_bytes as u32, log_pad_interval).bytes(),
         };
-        let kernel = match unit {
-            1 => &kernels::copy_tiles_1,
-            2 => &kernels::copy_tiles_2,
-            4 => &kernels::copy_tiles_4,
-            _ => &kernels::copy_tiles_8,
-        };
-        Plan::Tiles(kernel, geometry, params)
+        (geometry, params)
     }
 }

@@ -1,10 +1,6 @@
 //! The two scatters, which share their options and their three ways to run.
 
-use super::{
-    IndexElement, Reduce, elements,
-    job::{Operands, Options},
-    nd,
-};
+use super::{elements, indices::IndexElement, job::Operands, nd, problem::Options, reduce::Reduce};
 use crate::{
     Element, Result, Stream, Tensor, TensorSpan, TensorView,
     tensor::{RawSpan, RawView},

@@ -2,7 +2,9 @@
 
 use super::{
     indices::{Checked, byte_stride, index_axis},
-    job::{Job, Operands, Options, Problem},
+    job::{Job, Operands},
+    launch,
+    problem::{Options, Problem},
     space::{Axis, DATA, OUT, Space, UPDATE},
 };
 use crate::{
@@ -54,8 +56,8 @@ pub(super) fn problem(
     let space = Space::new([indices.address, 0, updates.address, data.address, out.address], axes);
     let mut lens = indices.layout.shape().iter().zip(out.layout.shape()).enumerate();
     let covers_output = lens.all(|(axis, (own, all))| axis == along || own == all);
-    let long_indices = indices.element.size() == 8;
-    Problem { space, target, has_gaps: false, covers_output, element: out.element, long_indices }
+    let has_i64_indices = indices.element.size() == 8;
+    Problem { space, target, has_gaps: false, covers_output, element: out.element, has_i64_indices }
 }
 
 pub(super) fn run(
@@ -72,8 +74,16 @@ pub(super) fn run(
     let mut indices = checked.params(len);
     if options.check_first {
         checked.check_all(stream, None)?;
-        (indices.checked, indices.all_or_nothing) = (true, true);
+        (indices.reported, indices.all_or_nothing) = (true, true);
     }
     let (problem, check) = (problem(axis, operands.inputs(), &operands.out), &checked.check);
-    Job { stream, operation: NAME, options, operands: *operands, problem, indices, check }.run()
+    launch::scatter(Job {
+        stream,
+        operation: NAME,
+        options,
+        operands: *operands,
+        problem,
+        indices,
+        check,
+    })
 }

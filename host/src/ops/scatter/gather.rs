@@ -1,18 +1,18 @@
 //! Gather: a scatter's walk, with the data read rather than written.
 
 use super::{
-    IndexElement,
-    direct::{self, Direct},
     elements,
-    indices::Checked,
-    plan::Limits,
+    indices::{Checked, IndexElement},
+    launch,
+    plan::{Direct, Limits},
+    reduce::Reduce,
 };
 use crate::{
     Element, Result, Stream, Tensor, TensorSpan, TensorView,
     ops::variant::{self, Variant},
     tensor::{RawSpan, RawView},
 };
-use selvedge_device::scatter::kernels::gather_u128;
+use selvedge_device::scatter::kernels::GATHER;
 
 const NAME: &str = "Gather";
 
@@ -114,14 +114,11 @@ impl Gather {
             false => Limits::of(stream.device().info()),
         };
         let plan = Direct::new(&problem, &[16, 8, 4, 2], limits).without_windows();
-        let kernel = match plan.unit {
-            16 => &gather_u128,
-            bytes => kernel_for!(width bytes; gather_u8 gather_u16 gather_u32 gather_u64),
-        };
-        let rule = super::Reduce::None.rule(data.element);
+        let kernel = GATHER.get(plan.unit)?;
+        let reduction = Reduce::None.reduction(data.element);
         plan.for_each_launch(&mut |part, window| {
             let (geometry, params) =
-                direct::positions(part, &problem.target, checked.params(len), rule, window);
+                launch::positions(part, &problem.target, checked.params(len), reduction, window);
             let mut launch = stream.launch(kernel);
             launch.reads_raw(data);
             launch.reads_raw(indices);

@@ -1,15 +1,16 @@
 //! An index tensor and the check of its values.
 
-use super::space::{Axis, INDEX, PLACE, Space, UPDATE};
+use super::{
+    grid::blocks_for,
+    space::{Axis, INDEX, ORDINAL, Space, UPDATE},
+};
 use crate::{
     Element, ElementType, Error, MAX_RANK, Result, Stream,
-    runtime::{Geometry, IndexCheck},
+    runtime::IndexCheck,
     tensor::{RawSpan, RawView},
 };
-use selvedge_device::{
-    arch::Global,
-    scatter::{Indices, THREADS, Tuples, kernels},
-};
+use selvedge_device::scatter::{Indices, TupleParams, kernels, policy::LAUNCH_POSITIONS};
+use selvedge_kernel::Global;
 
 /// A type that indices can have: `i32` or `i64`.
 pub trait IndexElement: Element {}
@@ -17,22 +18,19 @@ pub trait IndexElement: Element {}
 impl IndexElement for i32 {}
 impl IndexElement for i64 {}
 
-/// The most positions in one launch, which keeps a kernel's counts below 2^31.
-pub(super) const LAUNCH_POSITIONS: usize = 1 << 30;
-
 /// A view's stride in bytes. That of an axis which is never stepped along counts as zero.
 pub(super) fn byte_stride(view: &RawView<'_>, axis: usize) -> i64 {
     let steps = view.layout.shape()[axis] > 1 && !view.layout.is_empty();
     if steps { view.layout.strides()[axis] as i64 * view.element.size() as i64 } else { 0 }
 }
 
-/// An axis of an index tensor. Along a broadcast one the place stays, at the first repeat.
+/// An axis of an index tensor. Along a broadcast one the ordinal stays, at the first repeat.
 pub(super) fn index_axis(indices: &RawView<'_>, axis: usize) -> Axis {
     let shape = indices.layout.shape();
     let mut strides = Axis::UNIT.strides;
     strides[INDEX] = byte_stride(indices, axis);
     if strides[INDEX] != 0 {
-        strides[PLACE] = shape[axis + 1..].iter().product::<usize>() as i64;
+        strides[ORDINAL] = shape[axis + 1..].iter().product::<usize>() as i64;
     }
     Axis { len: shape[axis], strides }
 }
@@ -65,24 +63,29 @@ impl<'a> Checked<'a> {
     ) -> Result<Self> {
         let (layout, arity) = (view.layout, indexed.len());
         let lens = std::array::from_fn(|axis| indexed.get(axis).map_or(0, |&len| len as u64));
-        let check = stream.index_check(move |place, index| {
-            let (mut position, mut rest) = (layout.shape().to_vec(), place as usize);
+        let check = stream.index_check(move |ordinal, index| {
+            let (mut position, mut rest) = (layout.shape().to_vec(), ordinal as usize);
             for len in position.iter_mut().rev() {
                 (*len, rest) = (rest % *len, rest / *len);
             }
-            Error::Index { operation, index, position, len: lens[place as usize % arity] as usize }
+            Error::Index {
+                operation,
+                index,
+                position,
+                len: lens[ordinal as usize % arity] as usize,
+            }
         })?;
         Ok(Self { view, check, lens, arity, tuples })
     }
 
     /// How kernels read these indices along an axis of `len`.
     pub fn params(&self, len: usize) -> Indices {
-        let wide = self.view.element == ElementType::I64;
+        let is_i64 = self.view.element == ElementType::I64;
         Indices {
             sink: self.check.sink(),
             len: len as u64,
-            wide,
-            checked: false,
+            is_i64,
+            reported: false,
             all_or_nothing: false,
         }
     }
@@ -104,13 +107,13 @@ impl<'a> Checked<'a> {
         Space::new([view.address, 0, flat, 0, 0], distinct).for_each_part(
             LAUNCH_POSITIONS,
             &mut |part| {
-                let params = Tuples {
-                    walk: part.walk([INDEX, PLACE, UPDATE]),
+                let params = TupleParams {
+                    walk: part.walk([INDEX, ORDINAL, UPDATE]),
                     indices: self.params(0),
                     index: Global::at(part.origins[INDEX]),
-                    first_place: part.origins[PLACE] as i64,
+                    first_ordinal: part.origins[ORDINAL] as i64,
                     flat: Global::at(part.origins[UPDATE]),
-                    pitch: if self.tuples { byte_stride(view, rank) } else { 0 },
+                    stride: if self.tuples { byte_stride(view, rank) } else { 0 },
                     lens: self.lens,
                     weights: into.map_or([0; MAX_RANK], |into| into.weights),
                     origin: into.map_or(0, |into| into.origin),
@@ -128,10 +131,4 @@ impl<'a> Checked<'a> {
             },
         )
     }
-}
-
-/// A launch of at least this many threads. One that is too large is refused when launched.
-pub(super) fn blocks_for(threads: usize) -> Geometry {
-    let blocks = u32::try_from(threads.div_ceil(THREADS as usize)).unwrap_or(u32::MAX);
-    Geometry { grid: [blocks, 1, 1], threads: THREADS, shared_bytes: 0 }
 }

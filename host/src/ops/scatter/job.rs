@@ -1,27 +1,17 @@
 //! One scatter in the form that every strategy takes.
 
 use super::{
-    Reduce, direct,
     indices::Checked,
-    plan::{self, Plan},
-    sorted,
-    space::{Axis, DATA, OUT, Space},
-    tile,
+    problem::{Options, Problem},
+    space::{DATA, OUT},
 };
 use crate::{
-    ElementType, Launch, Result, Stream,
-    ops::variant,
-    runtime::{IndexCheck, Kernel},
+    Launch, Result, Stream,
+    runtime::IndexCheck,
     tensor::{RawSpan, RawView},
 };
-use selvedge_device::scatter::{Indices, Rule};
-
-#[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Options {
-    pub reduce: Reduce,
-    pub deterministic: bool,
-    pub check_first: bool,
-}
+use selvedge_device::scatter::{Indices, Reduction};
+use selvedge_kernel::Kernel;
 
 #[derive(Clone, Copy)]
 pub(super) struct Operands<'a> {
@@ -76,29 +66,6 @@ impl<'a> Operands<'a> {
     }
 }
 
-/// All that planning looks at.
-#[derive(Clone, Debug)]
-pub(super) struct Problem {
-    pub space: Space,
-    /// What an index steps along, in the data and the output.
-    pub target: Axis,
-    /// Whether some steps of `target` fall between elements. No valid index names them.
-    pub has_gaps: bool,
-    /// Whether every element of the output can be a target.
-    pub covers_output: bool,
-    pub element: ElementType,
-    /// Whether the caller's indices are `i64`.
-    pub long_indices: bool,
-}
-
-impl Problem {
-    /// The bytes of all the elements that could be targets.
-    pub fn target_bytes(&self) -> usize {
-        let lines = self.space.axes.iter().filter(|axis| !axis.collides()).map(|axis| axis.len);
-        lines.fold(self.target.len.saturating_mul(self.element.size()), usize::saturating_mul)
-    }
-}
-
 pub(super) struct Job<'a> {
     pub stream: &'a Stream,
     pub operation: &'static str,
@@ -111,19 +78,8 @@ pub(super) struct Job<'a> {
 }
 
 impl Job<'_> {
-    pub fn run(mut self) -> Result<()> {
-        let device = self.stream.device().info();
-        let (strategy, plan) = plan::choose(self.operation, &self.problem, self.options, device)?;
-        variant::report(strategy);
-        match plan {
-            Plan::Direct(direct) => direct::scatter(&mut self, &direct),
-            Plan::Tiled(tiling) => tile::scatter(&mut self, &tiling),
-            Plan::Sorted(sorted) => sorted::scatter(&mut self, &sorted),
-        }
-    }
-
-    pub fn rule(&self) -> Rule {
-        self.options.reduce.rule(self.problem.element)
+    pub fn reduction(&self) -> Reduction {
+        self.options.reduce.reduction(self.problem.element)
     }
 
     /// Copies the data, for a strategy that does not write every element itself.

@@ -2,7 +2,9 @@
 
 use super::{
     indices::{Checked, Flattening, byte_stride, index_axis},
-    job::{Job, Operands, Options, Problem},
+    job::{Job, Operands},
+    launch,
+    problem::{Options, Problem},
     space::{Axis, DATA, INDEX, OUT, Space, UPDATE, common_step},
 };
 use crate::{
@@ -90,10 +92,10 @@ pub(super) fn run(
         flat = RawTensor::uninitialized(stream, NAME, ElementType::I64, &shape)?;
         checked.check_all(stream, Some(&Flattening { flat: flat.span(), weights, origin }))?;
         index_view = flat.view();
-        (indices.wide, indices.checked) = (true, true);
+        (indices.is_i64, indices.reported) = (true, true);
     } else if options.check_first {
         checked.check_all(stream, None)?;
-        indices.checked = true;
+        indices.reported = true;
     }
 
     let axes = updates.layout.shape().iter().enumerate().map(|(number, &len)| {
@@ -116,9 +118,16 @@ pub(super) fn run(
         has_gaps,
         covers_output: !has_gaps,
         element: out.element,
-        long_indices: tuples.element.size() == 8,
+        has_i64_indices: tuples.element.size() == 8,
     };
     let operands = Operands { indices: index_view, ..*operands };
-    Job { stream, operation: NAME, options, operands, problem, indices, check: &checked.check }
-        .run()
+    launch::scatter(Job {
+        stream,
+        operation: NAME,
+        options,
+        operands,
+        problem,
+        indices,
+        check: &checked.check,
+    })
 }

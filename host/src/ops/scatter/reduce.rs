@@ -1,7 +1,8 @@
 //! The reductions.
 
 use crate::{ElementType, Error, Result};
-use selvedge_device::scatter::{Operator, Rule};
+use selvedge_device::scatter::{Operator, Reduction};
+use selvedge_kernel::Class;
 use std::{fmt, str::FromStr};
 
 /// How a scatter combines an element with the updates that are aimed at it. An element that gets
@@ -43,24 +44,22 @@ impl Reduce {
         }
     }
 
-    pub(super) fn rule(self, element: ElementType) -> Rule {
-        use ElementType::{I8, I16, I32, I64};
+    pub(super) fn reduction(self, element: ElementType) -> Reduction {
         let operator = match self {
             Self::None => Operator::Replace,
             Self::Add | Self::Mean => Operator::Add,
             Self::Mul => Operator::Mul,
-            Self::Max | Self::Min => Operator::Extreme,
+            Self::Max | Self::Min => Operator::MinMax,
         };
-        let signed = matches!(element, I8 | I16 | I32 | I64);
-        Rule { operator, least: self == Self::Min, mean: self == Self::Mean, signed }
+        let signed = element.class() == Class::Signed;
+        Reduction { operator, is_min: self == Self::Min, mean: self == Self::Mean, signed }
     }
 
     /// Whether the order of updates can change the result.
     pub(super) fn depends_on_order(self, element: ElementType) -> bool {
-        use ElementType::{BF16, F16, F32, F64};
         match self {
             Self::None => true,
-            Self::Add | Self::Mul | Self::Mean => matches!(element, F16 | BF16 | F32 | F64),
+            Self::Add | Self::Mul | Self::Mean => element.is_float(),
             Self::Max | Self::Min => false,
         }
     }

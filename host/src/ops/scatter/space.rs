@@ -1,13 +1,13 @@
 //! The positions of an operation's updates, reduced to the fewest axes.
 
 use crate::{Result, tensor::MergedAxes};
-use selvedge_device::walk::Walk;
+use selvedge_kernel::walk::Walk;
 
-/// What has an offset at each position: its index, that index's row-major place in its tensor, its
-/// update, and its target for index 0 in the data and in the output. Places count elements, and
+/// What has an offset at each position: its index, that index's row-major number in its tensor,
+/// its update, and its target for index 0 in the data and in the output. Ordinals count elements, and
 /// the others bytes.
 pub(super) const INDEX: usize = 0;
-pub(super) const PLACE: usize = 1;
+pub(super) const ORDINAL: usize = 1;
 pub(super) const UPDATE: usize = 2;
 pub(super) const DATA: usize = 3;
 pub(super) const OUT: usize = 4;

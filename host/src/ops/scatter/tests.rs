@@ -1,12 +1,14 @@
 //! Plans for sizes that are too large to run on the emulator.
 
 use super::{
-    Reduce::{self, *},
-    ScatterStrategy::{self, *},
     elements,
-    job::{Options, Problem},
-    plan::{self, Plan},
-    sorting::Scratch,
+    plan::{
+        self, Method,
+        ScatterStrategy::{self, *},
+        Scratch,
+    },
+    problem::{Options, Problem},
+    reduce::Reduce::{self, *},
 };
 use crate::{
     Device,
@@ -49,7 +51,7 @@ fn choose(
     problem: &Problem,
     reduce: Reduce,
     deterministic: bool,
-) -> (ScatterStrategy, Plan) {
+) -> (ScatterStrategy, Method) {
     let options = Options { reduce, deterministic, ..Options::default() };
     plan::choose("test", problem, options, card.device().info()).unwrap()
 }
@@ -94,9 +96,9 @@ fn scratch_is_at_most_twice_the_operands_and_four_mebibytes() {
                 let scratch =
                     match choose(Emulator::new(), &problem(shapes, element, index), reduce, true).1
                     {
-                        Plan::Sorted(sorted) => Scratch::new(&sorted).bytes,
-                        Plan::Tiled(tiling) if tiling.ordered => {
-                            outputs * tiling.pieces() * element.size()
+                        Method::Sorted(sorted) => Scratch::new(&sorted).bytes,
+                        Method::Tiled(tiling) if tiling.ordered => {
+                            outputs * tiling.shares() * element.size()
                         }
                         _ => 0,
                     };

@@ -1,24 +1,19 @@
-//! Updates that go straight to global memory, in an order that keeps their targets in L2.
+//! Orders updates that go straight to global memory, so that their targets stay in L2.
 
-use super::{
-    indices::blocks_for,
-    job::{Job, Problem},
-    plan::Limits,
-    space::{Axis, INDEX, OUT, PLACE, Space, UPDATE},
+use super::limits::Limits;
+use crate::{
+    Result,
+    ops::scatter::{
+        problem::Problem,
+        space::{Axis, OUT, Space, UPDATE},
+    },
 };
-use crate::{ElementType, Result, runtime::Geometry};
-use selvedge_device::{
-    arch::Global,
-    scatter::{Indices, Operator, POSITIONS_PER_THREAD, Positions, Rule, kernels},
-};
+use selvedge_device::scatter::policy::{MOST_WINDOWS, TARGET_BYTES_PER_UPDATE, UNCUT_THIRDS};
 
-/// Each window reads every update again, so more would cost what the cache saves.
-const MOST_WINDOWS: usize = 8;
-const SECTOR_BYTES: usize = 32;
 const EVERYWHERE: [u64; 2] = [0, u64::MAX];
 
 #[derive(Debug)]
-pub(super) struct Direct {
+pub struct Direct {
     space: Space,
     /// The bytes that a position moves.
     pub unit: usize,
@@ -53,9 +48,8 @@ impl Direct {
             bytes.saturating_mul(axes[axis].len)
         });
         let updates: usize = axes[first..].iter().map(|axis| axis.len).product();
-        let revisits_sectors = updates.saturating_mul(SECTOR_BYTES / 4) >= live_bytes;
-        // Cutting has a cost too, so a little too much is left whole.
-        if live_bytes <= limits.cache_bytes / 3 * 4 || !revisits_sectors {
+        let revisits_sectors = updates.saturating_mul(TARGET_BYTES_PER_UPDATE) >= live_bytes;
+        if live_bytes <= limits.cache_bytes / 3 * UNCUT_THIRDS || !revisits_sectors {
             return;
         }
         if let Some(axis) = live().next() {
@@ -99,51 +93,4 @@ impl Direct {
             None => run(&self.space),
         }
     }
-}
-
-/// A launch that visits every position of `part`.
-pub(super) fn positions(
-    part: &Space,
-    target: &Axis,
-    indices: Indices,
-    rule: Rule,
-    window: [u64; 2],
-) -> (Geometry, Positions) {
-    let params = Positions {
-        walk: part.walk([INDEX, UPDATE, OUT]),
-        places: part.walk([PLACE]),
-        first_place: part.origins[PLACE] as i64,
-        indices,
-        index: Global::at(part.origins[INDEX]),
-        updates: Global::at(part.origins[UPDATE]),
-        origin: part.origins[OUT],
-        stride: target.strides[OUT],
-        window,
-        count: part.len() as u32,
-        rule,
-    };
-    (blocks_for(part.len().div_ceil(POSITIONS_PER_THREAD)), params)
-}
-
-pub(super) fn scatter(job: &mut Job<'_>, plan: &Direct) -> Result<()> {
-    job.continue_in_place()?;
-    let rule = job.rule();
-    let kernel = if plan.unit == 16 {
-        match job.problem.element {
-            ElementType::F16 => &kernels::scatter_atomic_f16x8_sm90,
-            ElementType::BF16 => &kernels::scatter_atomic_bf16x8_sm90,
-            _ => &kernels::scatter_atomic_f32x4_sm90,
-        }
-    } else if rule.operator == Operator::Replace {
-        kernel_for!(width plan.unit; scatter_atomic_u8 scatter_atomic_u16 scatter_atomic_u32 scatter_atomic_u64)
-    } else {
-        kernel_for!(job.problem.element;
-            scatter_atomic_f16 scatter_atomic_bf16 scatter_atomic_f32 scatter_atomic_f64
-            else scatter_atomic_u8 scatter_atomic_u16 scatter_atomic_u32 scatter_atomic_u64)
-    };
-    plan.for_each_launch(&mut |part, window| {
-        let (geometry, params) = positions(part, &job.problem.target, job.indices, rule, window);
-        // SAFETY: only a checked index is followed, and the output is touched only by atomics.
-        unsafe { job.launch_on_output(kernel).run(geometry, &params) }
-    })
 }

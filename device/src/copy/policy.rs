@@ -1,0 +1,39 @@
+//! The family's tuning: what the kernels are compiled with, and where the planner changes its mind.
+//!
+//! Each constant says what it comes from. A *rule of thumb* has no recorded measurement of its own.
+//! The benchmark's `transpose_f32`, measured on an H100, holds only for those of tiles together.
+
+/// The threads in a block. Small tiles take fewer. A rule of thumb.
+pub const THREADS: u32 = 256;
+/// The most elements in one launch. A limit: `Walk` divides numbers below 2^31.
+pub const LAUNCH_ELEMENTS: usize = 1 << 30;
+
+/// The units that a thread of `copy_units_*` has in flight. A rule of thumb.
+pub const UNITS_PER_THREAD: u32 = 4;
+
+/// The destination chunks that a thread of `copy_rows` has in flight. A rule of thumb.
+pub const ROW_CHUNKS_PER_THREAD: u32 = 2;
+/// The bytes below which a row is mostly ends, and gains nothing from whole chunks. A rule of thumb.
+pub const SHORTEST_ROW: usize = 48;
+
+/// The fewest units in a matrix that takes tiles. Measured: tiles lost to `copy_units_*` on 16×16
+/// matrices of narrow elements, which leave most of a block idle.
+pub const SMALLEST_MATRIX: usize = 400;
+/// From this many bytes a unit, only a transpose takes tiles. Narrower units also do for mirrors and
+/// picks of channels, since one of them at a time cannot fill the memory system. A rule of thumb.
+pub const WIDE_UNIT: usize = 4;
+/// The widest unit of a tile. A limit: a wider one is a whole chunk, and needs no assembling.
+pub const WIDEST_TILE_UNIT: usize = 8;
+/// The size of a tile. A rule of thumb, at which six blocks, as in the launch bounds, about fill the
+/// shared memory of the smallest card's multiprocessor.
+pub const TILE_BYTES: usize = 16 << 10;
+/// The bytes in a tile's column: two cache lines of the destination. A rule of thumb.
+pub const COLUMN_BYTES: usize = 256;
+/// The same where cells are bytes, which leaves a row of the source a cache line too.
+pub const BYTE_COLUMN_BYTES: usize = 128;
+/// A tile of whole rows grows in steps of this many, so that its columns stay whole cache lines.
+pub const ROW_STEP: usize = 128;
+/// A block has about one thread for each so many bytes of its tile. A rule of thumb.
+pub const BYTES_PER_THREAD: usize = 64;
+/// The smallest block. A rule of thumb.
+pub const FEWEST_THREADS: u32 = 64;

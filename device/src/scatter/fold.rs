@@ -1,0 +1,79 @@
+//! Combines the tiles that the shares of [`ordered`](super::ordered) left, in a fixed order.
+//!
+//! A few neighbouring lanes take one element. With four:
+//!
+//! ```text
+//! share     0  1  2  3  4  5  6  7  8 ..     the element's partial results
+//! lane      0  1  2  3  0  1  2  3  0 ..     1 each lane combines its own
+//!           '--'  '--'                       2 a butterfly of shuffles combines the lanes
+//!            '-----'                         3 lane 0 adds the data, and stores
+//! ```
+
+use super::{
+    arithmetic::Arithmetic, grid::thread_in_grid, policy::FOLD_ITEMS as ITEMS, reduction::Reduction,
+};
+use selvedge_kernel::{Global, unroll, walk::Walk, warp};
+
+/// The partial results of a float sum or product, and where they go.
+#[repr(C)]
+#[derive(Clone, Copy, Debug)]
+pub struct FoldParams {
+    /// An element's offsets in the data and the output.
+    pub walk: Walk<2>,
+    /// The data.
+    pub data: Global<u8>,
+    /// The output.
+    pub out: Global<u8>,
+    /// For each element in turn, its partial result from each share.
+    pub partials: Global<u8>,
+    /// The number of elements.
+    pub count: u32,
+    /// The number of shares.
+    pub shares: u32,
+    /// The log of the lanes for each element.
+    pub log_lanes: u32,
+    /// How they combine.
+    pub reduction: Reduction,
+}
+
+/// # Safety
+/// Blocks have [`THREADS`](super::policy::THREADS) threads, `log_lanes` is at most 5, and `count`
+/// is below 2^31. Views of the launch hold `count * shares` of `partials`, and the aligned elements
+/// that `walk` leads to. Those of `out` are distinct, and `data` is `out` or shares nothing with it.
+#[inline(always)]
+pub unsafe fn fold<T: Arithmetic>(params: &FoldParams) {
+    let FoldParams { reduction, shares, .. } = *params;
+    let (element, lanes) = (thread_in_grid() >> params.log_lanes, 1 << params.log_lanes);
+    let partials = params.partials.cast::<T>().add(element * u64::from(shares));
+    let (exists, lane) = (element < params.count.into(), warp::lane() & (lanes - 1));
+    let identity = reduction.identity::<T>();
+
+    // 1. Each lane's own.
+    let (mut total, mut share) = (identity, lane);
+    while exists && share < shares {
+        let mut values = [identity; ITEMS];
+        unroll!(ITEMS, |i| {
+            if share < shares {
+                values[i] = partials.add(share.into()).load();
+            }
+            share += lanes;
+        });
+        unroll!(ITEMS, |i| total = reduction.combine_in_order(total, values[i]));
+    }
+
+    // 2. Across the lanes.
+    for bit in 0..params.log_lanes {
+        let other = total.shuffled(|word| warp::shuffle_xor(word, 1 << bit));
+        total = reduction.combine_in_order(total, other);
+    }
+
+    // 3. With the data.
+    if exists && lane == 0 {
+        let [data, out] = params.walk.offsets(element as u32);
+        let old: T = params.data.byte_offset(data).cast().load();
+        // Arithmetic would change the bits of a NaN that no update touched.
+        let untouched = total.bits() == identity.bits();
+        let new = if untouched { old } else { reduction.combine_in_order(old, total) };
+        params.out.byte_offset(out).cast().store(new);
+    }
+}
