@@ -9,10 +9,6 @@
 // states. A block around each access would repeat that condition and hide the arithmetic.
 #![allow(unsafe_op_in_unsafe_fn)]
 
-// Until the families name `selvedge_kernel` themselves.
-#[doc(hidden)]
-pub use selvedge_kernel::{self as arch, fault, kernels, unroll, walk};
-
 #[cfg(any(not(target_arch = "nvptx64"), family = "border"))]
 pub mod border;
 #[cfg(any(not(target_arch = "nvptx64"), family = "convert"))]

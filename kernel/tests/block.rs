@@ -9,6 +9,7 @@ use selvedge_kernel::{
     engine, kernels, shared_layout, thread, unroll, warp,
 };
 
+/// Those of every kernel here.
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct Params {

@@ -32,17 +32,13 @@ const RUNTIME_FOR_OPS: &[&str] = &[
     "Scaling",
 ];
 
-/// TEMPORARY: the beginnings of offences that are being mended. This list goes when it is empty.
-const KNOWN: &[&str] = &["device/src/gemm:", "kernel/src/engine:"];
-
 fn read(folder: &str) -> Source {
     Source::read(&Path::new(env!("CARGO_MANIFEST_DIR")).join(folder))
 }
 
 #[track_caller]
 fn assert_none(offences: impl IntoIterator<Item = String>) {
-    let is_new = |offence: &String| !KNOWN.iter().any(|known| offence.starts_with(known));
-    let offences = BTreeSet::from_iter(offences.into_iter().filter(is_new));
+    let offences = BTreeSet::from_iter(offences);
     assert!(offences.is_empty(), "\n{}", Vec::from_iter(offences).join("\n"));
 }
 

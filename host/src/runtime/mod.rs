@@ -23,6 +23,5 @@ pub use device::Device;
 pub(crate) use index_check::IndexCheck;
 pub(crate) use ordering::Usage;
 pub(crate) use recording::OWN_KERNELS;
-pub(crate) use selvedge_kernel::{Geometry, Kernel};
 pub use stream::{Event, Graph, KernelLaunch, PinnedBuffer, Plan, Stream, Transfer};
 pub(crate) use table::TableCache;

@@ -20,6 +20,9 @@ pub trait Closure {
     /// Those of its views.
     const TYPES: Types;
 
+    /// What it gives.
+    type Outputs: Outputs;
+
     /// Whether `call` gives its outputs in their wide types.
     const GIVES_WIDE: bool = false;
 
@@ -53,6 +56,26 @@ impl<T: Number> Values for T {
     }
 }
 
+/// What a closure can give.
+#[diagnostic::on_unimplemented(message = "a closure gives one number or a pair, not `{Self}`")]
+pub trait Outputs: Values {
+    /// The type of the first.
+    type First: Number;
+
+    /// That of the second, or of the first if there is no other.
+    type Last: Number;
+}
+
+impl<T: Number> Outputs for T {
+    type First = T;
+    type Last = T;
+}
+
+impl<A: Number, B: Number> Outputs for (A, B) {
+    type First = A;
+    type Last = B;
+}
+
 macro_rules! tuples {
     ($([$($type:ident $index:tt)*])*) => {$(
         #[allow(unused, clippy::unused_unit)]
@@ -76,10 +99,9 @@ macro_rules! tuples {
 tuples!([] [A 0 B 1] [A 0 B 1 C 2] [A 0 B 1 C 2 D 3] [A 0 B 1 C 2 D 3 E 4]);
 tuples!([A 0 B 1 C 2 D 3 E 4 F 5] [A 0 B 1 C 2 D 3 E 4 F 5 G 6] [A 0 B 1 C 2 D 3 E 4 F 5 G 6 H 7]);
 
-/// Fails to compile for too many or too few.
-pub const fn types<I: Values, O: Values>() -> Types {
+/// Fails to compile for too many inputs.
+pub const fn types<I: Values, O: Outputs>() -> Types {
     assert!(matches!(I::TYPES.len(), 1..=INPUTS), "a closure takes one to four inputs");
-    assert!(matches!(O::TYPES.len(), 1..=OUTPUTS), "a closure gives one or two outputs");
     let (mut types, mut view) = ([None; VIEWS], 0);
     while view < VIEWS {
         let (own, index) = if view < INPUTS { (I::TYPES, view) } else { (O::TYPES, view - INPUTS) };

@@ -71,6 +71,7 @@ macro_rules! __map {
             struct __Closure;
             impl $crate::map::Closure for __Closure {
                 const TYPES: $crate::map::Types = __TYPES;
+                type Outputs = $output;
 
                 #[inline(always)]
                 fn call(inputs: &$crate::map::Bits, scalars: &$crate::map::Bits) -> $crate::map::Bits {

@@ -6,9 +6,9 @@
 //! ```
 
 use super::{
-    closure::{Bits, Closure, INPUTS, OUTPUTS},
+    closure::{Bits, Closure, INPUTS, Outputs},
     policy::THREADS,
-    rows::{Rows, pack},
+    rows::Rows,
 };
 use crate::{thread, unroll};
 
@@ -35,18 +35,17 @@ pub unsafe fn run<F: Closure, const N: usize, const BATCH: usize>(params: &Param
     let groups = rows.locate::<N, BATCH>(numbers);
 
     // 2. Load them and apply the closure. 3. Store each as soon as it is complete.
-    let mut results = [[[0; 4]; OUTPUTS]; BATCH];
     rows.apply::<F, N, BATCH>(
         &groups,
         scalars,
         #[inline(always)]
-        |b, i, outputs| {
-            unroll!(OUTPUTS, |output| if let Some(element) = F::TYPES[INPUTS + output] {
-                pack(&mut results[b][output], i, element.size(), outputs[output]);
-                if i == N - 1 && numbers[b] < rows.groups {
-                    rows.store(INPUTS + output, &groups[b], element.size(), results[b][output]);
+        |b, [first, second]| {
+            if numbers[b] < rows.groups {
+                rows.store::<<F::Outputs as Outputs>::First, N>(INPUTS, &groups[b], first);
+                if const { F::TYPES[INPUTS + 1].is_some() } {
+                    rows.store::<<F::Outputs as Outputs>::Last, N>(INPUTS + 1, &groups[b], second);
                 }
-            });
+            }
         },
     );
 }

@@ -1,7 +1,7 @@
 //! The kernels behind [`map!`](crate::map): a closure applied to each element, and reduced or stored.
 //!
-//! Values pass through them as bits, so that one body serves any number of views of any types. Every
-//! size and type is a constant of the closure, and the compiler folds the tests of them away.
+//! Values are loaded and stored as bits, so that one body serves any number of views of any types.
+//! Every size is a constant of the closure, and the compiler folds the tests of them away.
 
 mod closure;
 mod declare;
@@ -13,7 +13,9 @@ pub mod policy;
 pub mod reduce;
 mod rows;
 
-pub use closure::{Bits, Closure, INPUTS, OUTPUTS, Types, VIEWS, Values, signature, types};
+pub use closure::{
+    Bits, Closure, INPUTS, OUTPUTS, Outputs, Types, VIEWS, Values, signature, types,
+};
 #[cfg(not(target_arch = "nvptx64"))]
 pub use handle::{Kernels, Map};
 pub use operator::Operator;

@@ -16,13 +16,13 @@
 //! later launch reduces those.
 
 use super::{
-    closure::{Bits, Closure, INPUTS, OUTPUTS, Types, VIEWS},
-    operator::{Operator, combine, identity, narrow, widen},
+    closure::{Bits, Closure, INPUTS, OUTPUTS, Outputs, Types, VIEWS},
+    operator::{Operator, sum},
     policy::THREADS,
-    rows::{Rows, store_element},
+    rows::Rows,
 };
 use crate::{
-    ElementType, shared_layout, thread, unroll,
+    ElementType, Global, Number, Shared, math, shared_layout, thread, unroll,
     walk::{Divisor, Walk},
 };
 use core::marker::PhantomData;
@@ -56,7 +56,7 @@ pub struct Params {
 }
 
 shared_layout! {
-    /// Each thread's running results, as bits.
+    /// Room for each thread's running results, of any type.
     pub struct Storage(types: Types, results: u32) {
         terms: [u64; (1 + types[VIEWS - 1].is_some() as u32) * results * THREADS],
     }
@@ -67,6 +67,8 @@ pub struct Partials<F>(PhantomData<F>);
 
 impl<F: Closure> Closure for Partials<F> {
     const TYPES: Types = partial_types(F::TYPES);
+
+    type Outputs = F::Outputs;
 
     const GIVES_WIDE: bool = true;
 
@@ -102,11 +104,22 @@ pub unsafe fn run<F: Closure, const N: usize, const BATCH: usize>(params: &Param
     let end = reduced_len.min(start + params.steps * reduced_threads);
 
     // 2. Take its terms in order, into a running result for each element of a group.
-    let mut results = [[0; N]; OUTPUTS];
-    each_output::<F>(
-        #[inline(always)]
-        |output, element| results[output] = [identity(operator, element.wide()); N],
-    );
+    let own_results = if keeps_rows { N as u32 } else { 1 };
+    let (count, slots) = (kept_threads * own_results, THREADS * own_results);
+    let terms = Storage::new(F::TYPES, own_results).terms();
+    let mut first = Running::<<F::Outputs as Outputs>::First, N>::new(operator, terms);
+    let mut second = Running::<<F::Outputs as Outputs>::Last, N>::new(operator, terms.add(slots));
+    // Runs a statement for each output that the closure has.
+    macro_rules! each_output {
+        (|$running:pat_param, $output:pat_param| $body:expr) => {{
+            let ($running, $output) = (&mut first, 0);
+            $body;
+            if const { F::TYPES[INPUTS + 1].is_some() } {
+                let ($running, $output) = (&mut second, 1);
+                $body;
+            }
+        }};
+    }
     let mut reduced = start;
     while reduced < end {
         let (mut numbers, mut places) = ([0; BATCH], [0; BATCH]);
@@ -117,59 +130,30 @@ pub unsafe fn run<F: Closure, const N: usize, const BATCH: usize>(params: &Param
         let (mut groups, offsets) =
             (rows.locate::<N, BATCH>(numbers), params.across.offsets_of(places));
         unroll!(BATCH, |b| unroll!(INPUTS, |view| groups[b].offsets[view] += offsets[b][view]));
-        let mut terms = [[[0; N]; OUTPUTS]; BATCH];
         rows.apply::<F, N, BATCH>(
             &groups,
             &params.scalars,
             #[inline(always)]
-            |b, i, outputs| {
-                unroll!(OUTPUTS, |output| if let Some(element) = F::TYPES[INPUTS + output] {
-                    let bits = outputs[output];
-                    terms[b][output][i] = if F::GIVES_WIDE { bits } else { widen(element, bits) };
-                });
-                if i == N - 1 {
-                    let len =
-                        if reduced + b as u32 * reduced_threads < end { groups[b].len } else { 0 };
-                    accumulate::<F, N>(operator, &mut results, &terms[b], len);
-                }
+            |b, outputs| {
+                let is_inside = reduced + b as u32 * reduced_threads < end;
+                let len = if is_inside { groups[b].len } else { 0 };
+                each_output!(|running, output| running.take::<F>(outputs[output], len));
             },
         );
         reduced += BATCH as u32 * reduced_threads;
     }
 
-    // 3. Leave them in shared memory. Along a reduced row, a group's results are terms of one.
-    let own_results = if keeps_rows { N as u32 } else { 1 };
-    let (count, output_len) = (kept_threads * own_results, THREADS * own_results);
-    let terms = Storage::new(F::TYPES, own_results).terms();
-    each_output::<F>(
-        #[inline(always)]
-        |output, element| {
-            let slot = reduced_thread * count + kept_thread * own_results;
-            let (to, mut all) = (terms.add(output as u32 * output_len + slot), results[output][0]);
-            if keeps_rows {
-                unroll!(N, |i| to.add(i as u32).store(results[output][i]));
-            } else {
-                unroll!(N, |i| if i > 0 {
-                    all = combine(operator, element.wide(), all, results[output][i]);
-                });
-                to.store(all);
-            }
-        },
-    );
+    // 3. Leave them in shared memory.
+    let slot = reduced_thread * count + kept_thread * own_results;
+    each_output!(|running, _| running.share(slot, keeps_rows));
 
     // 4. Fold the upper half of the terms into the lower, until each result has one.
-    let mut half = output_len / 2;
+    let mut half = slots / 2;
     thread::sync_threads();
     while half >= count {
         let mut slot = thread::index();
         while slot < half {
-            each_output::<F>(
-                #[inline(always)]
-                |output, element| {
-                    let low = terms.add(output as u32 * output_len + slot);
-                    low.store(combine(operator, element.wide(), low.load(), low.add(half).load()));
-                },
-            );
+            each_output!(|running, _| running.fold(slot, slot + half));
             slot += THREADS;
         }
         thread::sync_threads();
@@ -184,47 +168,75 @@ pub unsafe fn run<F: Closure, const N: usize, const BATCH: usize>(params: &Param
         let [group] = rows.locate::<N, 1>([if keeps_rows { kept } else { 0 }]);
         let offsets = params.across.offsets(if keeps_rows { 0 } else { kept });
         if kept < kept_len && i < group.len {
-            each_output::<F>(
-                #[inline(always)]
-                |output, element| {
-                    let (view, bits) =
-                        (INPUTS + output, terms.add(output as u32 * output_len + slot).load());
-                    let offset = offsets[view] + i64::from(split) * params.split_strides[output];
-                    let to = rows.element(view, &group, i).byte_offset(offset);
-                    match params.is_final {
-                        true => store_element(to, element.size(), narrow(element, bits)),
-                        false => store_element(to, element.wide().size(), bits),
-                    }
-                },
-            );
+            each_output!(|running, output| {
+                let view = INPUTS + output;
+                let offset = offsets[view] + i64::from(split) * params.split_strides[output];
+                let to = rows.element(view, &group, i).byte_offset(offset);
+                running.store(slot, to, params.is_final);
+            });
         }
         slot += THREADS;
     }
 }
 
-#[inline(always)]
-fn each_output<F: Closure>(mut visit: impl FnMut(usize, ElementType)) {
-    unroll!(OUTPUTS, |output| if let Some(element) = F::TYPES[INPUTS + output] {
-        visit(output, element);
-    });
+/// A thread's results so far, for an output of type `T`.
+struct Running<T: Number, const N: usize> {
+    operator: Operator,
+    results: [T::Wide; N],
+    /// The block's slots for this output.
+    terms: Shared<T::Wide>,
 }
 
-/// Takes in the first `len` terms of a group. The operator is tested once, outside the arithmetic.
-#[inline(always)]
-fn accumulate<F: Closure, const N: usize>(
-    operator: Operator,
-    results: &mut [[u64; N]; OUTPUTS],
-    terms: &[[u64; N]; OUTPUTS],
-    len: u32,
-) {
-    unroll!(3, |number| if operator as usize == number {
-        let operator = [Operator::Sum, Operator::Min, Operator::Max][number];
-        unroll!(OUTPUTS, |output| if let Some(element) = F::TYPES[INPUTS + output] {
-            unroll!(N, |i| {
-                let result = &mut results[output][i];
-                let both = combine(operator, element.wide(), *result, terms[output][i]);
-                *result = if (i as u32) < len { both } else { *result };
-            });
+impl<T: Number, const N: usize> Running<T, N> {
+    #[inline(always)]
+    fn new(operator: Operator, terms: Shared<u64>) -> Self {
+        Self { operator, results: [operator.identity(); N], terms: terms.cast() }
+    }
+
+    /// Takes in the first `len` of a group's outputs. The operator is tested once, outside the arithmetic.
+    #[inline(always)]
+    fn take<F: Closure>(&mut self, bits: [u64; N], len: u32) {
+        macro_rules! with {
+            ($combine:path) => {
+                unroll!(N, |i| if (i as u32) < len {
+                    let term = match F::GIVES_WIDE {
+                        true => T::Wide::with_bits(bits[i]),
+                        false => T::with_bits(bits[i]).widen(),
+                    };
+                    self.results[i] = $combine(self.results[i], term);
+                })
+            };
+        }
+        match self.operator {
+            Operator::Sum => with!(sum),
+            Operator::Min => with!(math::min),
+            Operator::Max => with!(math::max),
+        }
+    }
+
+    /// Along a reduced row, a group's results are terms of one, and take one slot.
+    #[inline(always)]
+    unsafe fn share(&self, slot: u32, keeps_rows: bool) {
+        let to = self.terms.add(slot);
+        if keeps_rows {
+            return unroll!(N, |i| to.add(i as u32).store(self.results[i]));
+        }
+        let mut all = self.results[0];
+        unroll!(N, |i| if i > 0 {
+            all = self.operator.combine(all, self.results[i]);
         });
-    });
+        to.store(all);
+    }
+
+    #[inline(always)]
+    unsafe fn fold(&self, into: u32, from: u32) {
+        let (into, from) = (self.terms.add(into), self.terms.add(from));
+        into.store(self.operator.combine(into.load(), from.load()));
+    }
+
+    #[inline(always)]
+    unsafe fn store(&self, slot: u32, to: Global<u8>, is_final: bool) {
+        let result = self.terms.add(slot).load();
+        if is_final { to.cast().store(T::narrow(result)) } else { to.cast().store(result) }
+    }
 }

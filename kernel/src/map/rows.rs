@@ -11,9 +11,9 @@
 //!   Mode::Strided          .  .  .  .   .  .  .  .   .  .         at (p % inner, p / inner)
 //! ```
 
-use super::closure::{Bits, Closure, INPUTS, VIEWS};
+use super::closure::{Bits, Closure, INPUTS, OUTPUTS, VIEWS};
 use crate::{
-    Global, unroll,
+    Global, Number, unroll,
     walk::{Divisor, Walk},
 };
 
@@ -127,8 +127,8 @@ impl Rows {
         })
     }
 
-    /// Loads the groups' inputs, all before any is used, and gives `each` the closure's outputs with the
-    /// number of their group and their place in it.
+    /// Loads the groups' inputs, all before any is used, and gives `each` the index of each group
+    /// and the bits of the closure's outputs for it.
     ///
     /// # Safety
     /// The groups lie in the input views, whose modes are true.
@@ -137,19 +137,23 @@ impl Rows {
         &self,
         groups: &[Group<N>; BATCH],
         scalars: &Bits,
-        mut each: impl FnMut(usize, usize, Bits),
+        mut each: impl FnMut(usize, [[u64; N]; OUTPUTS]),
     ) {
         let mut loaded = [[[0; 4]; BATCH]; INPUTS];
         unroll!(INPUTS, |view| if let Some(element) = F::TYPES[view] {
             unroll!(BATCH, |b| loaded[view][b] = self.load(view, &groups[b], element.size()));
         });
-        unroll!(BATCH, |b| unroll!(N, |i| {
-            let mut inputs = Bits::default();
-            unroll!(INPUTS, |view| if let Some(element) = F::TYPES[view] {
-                inputs[view] = unpack(&loaded[view][b], i, element.size());
+        unroll!(BATCH, |b| {
+            let mut outputs = [[0; N]; OUTPUTS];
+            unroll!(N, |i| {
+                let mut inputs = Bits::default();
+                unroll!(INPUTS, |view| if let Some(element) = F::TYPES[view] {
+                    inputs[view] = unpack(&loaded[view][b], i, element.size());
+                });
+                [outputs[0][i], outputs[1][i], ..] = F::call(&inputs, scalars);
             });
-            each(b, i, F::call(&inputs, scalars));
-        }));
+            each(b, outputs);
+        });
     }
 
     #[inline(always)]
@@ -176,18 +180,20 @@ impl Rows {
     /// # Safety
     /// The group lies in the output view, whose mode is true, and no other thread stores it.
     #[inline(always)]
-    pub(super) unsafe fn store<const N: usize>(
+    pub(super) unsafe fn store<T: Number, const N: usize>(
         &self,
         view: usize,
         group: &Group<N>,
-        size: usize,
-        packed: Packed,
+        bits: [u64; N],
     ) {
+        let size = size_of::<T>();
         if let Some(to) = self.vector(view, group, size) {
+            let mut packed = [0; 4];
+            unroll!(N, |i| pack(&mut packed, i, size, bits[i]));
             return store_bytes(to, N * size, packed);
         }
         unroll!(N, |i| if (i as u32) < group.len {
-            store_element(self.element(view, group, i as u32), size, unpack(&packed, i, size));
+            self.element(view, group, i as u32).cast().store(T::with_bits(bits[i]));
         });
     }
 }
@@ -203,7 +209,7 @@ fn unpack(packed: &Packed, i: usize, size: usize) -> u64 {
 
 /// Puts an element in a place that holds zeros.
 #[inline(always)]
-pub(super) fn pack(packed: &mut Packed, i: usize, size: usize, bits: u64) {
+fn pack(packed: &mut Packed, i: usize, size: usize, bits: u64) {
     let (word, shift) = (i * size / 4 % 4, i * size % 4 * 8);
     packed[word] |= (bits as u32) << shift;
     if size == 8 {
@@ -235,11 +241,4 @@ unsafe fn store_bytes(to: Global<u8>, bytes: usize, packed @ [low, high, ..]: Pa
         8 => to.cast().store([low, high]),
         _ => to.cast().store(packed),
     }
-}
-
-/// # Safety
-/// As [`Global::store`], for an element of `size` bytes.
-#[inline(always)]
-pub(super) unsafe fn store_element(to: Global<u8>, size: usize, bits: u64) {
-    store_bytes(to, size, [bits as u32, (bits >> 32) as u32, 0, 0]);
 }
