@@ -64,8 +64,9 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     let stream = unsafe { device.adopt_stream(theirs.as_inner().cast(), theirs.clone())? };
     let pointer = buffer.as_device_ptr().as_raw();
     // SAFETY: the buffer is this large, nothing writes it again, and it outlives `stream`.
-    let image =
-        unsafe { ForeignTensor::<u8>::new(&device, pointer, [HEIGHT, WIDTH], [WIDTH as isize, 1])? };
+    let image = unsafe {
+        ForeignTensor::<u8>::new(&device, pointer, [HEIGHT, WIDTH], [WIDTH as isize, 1])?
+    };
     let difference = Convolution::new([[-1, 0, 1]])?.border(Border::Replicate);
     let mut edges = difference.apply::<i16, _>(&stream, &image)?;
 
