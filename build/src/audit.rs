@@ -26,12 +26,12 @@ const OTHER_PANIC: &str =
     "a `panic!` or `assert!` can be reached, perhaps in a method such as `clamp`";
 
 /// Sentences, each about one kernel or closure.
-pub type Faults = BTreeSet<String>;
+pub type Refusals = BTreeSet<String>;
 
-pub fn verdict(faults: Faults) -> Result {
-    match faults.is_empty() {
+pub fn refuse_any(refusals: Refusals) -> Result {
+    match refusals.is_empty() {
         true => Ok(()),
-        false => Err(Error(faults.iter().map(|fault| format!("\n  {fault}")).collect())),
+        false => Err(Error(refusals.iter().map(|fault| format!("\n  {fault}")).collect())),
     }
 }
 
@@ -40,8 +40,8 @@ fn subject(module: &Module) -> String {
     format!("{kind} `{}`", module.declaration.parts[0])
 }
 
-pub fn check_modules(modules: &[Module]) -> Faults {
-    let mut faults = Faults::new();
+pub fn check_modules(modules: &[Module]) -> Refusals {
+    let mut refusals = Refusals::new();
     for module in modules {
         let mut causes = Vec::new();
         let name = module.declaration.name();
@@ -51,9 +51,9 @@ pub fn check_modules(modules: &[Module]) -> Faults {
             causes.push("needs another name, in ASCII".into());
         }
         visit(module, &module.entry, &mut Vec::new(), &mut HashSet::new(), &mut causes);
-        faults.extend(causes.iter().map(|cause| format!("{} {cause}", subject(module))));
+        refusals.extend(causes.iter().map(|cause| format!("{} {cause}", subject(module))));
     }
-    faults
+    refusals
 }
 
 /// Follows the calls of a function, which was reached through `callers`.
@@ -111,7 +111,7 @@ fn panic_cause(name: &str) -> &'static str {
 }
 
 /// `ir` is LLVM's text for the modules' crate.
-pub fn check_statics(modules: &[Module], ir: &str) -> Faults {
+pub fn check_statics(modules: &[Module], ir: &str) -> Refusals {
     // Each function and variable: the symbols that it names, and whether it can change.
     let mut symbols: HashMap<&str, (Vec<&str>, bool)> = HashMap::new();
     let mut owner = None;
@@ -134,19 +134,19 @@ pub fn check_statics(modules: &[Module], ir: &str) -> Faults {
         named.extend(names);
     }
 
-    let mut faults = Faults::new();
+    let mut refusals = Refusals::new();
     for module in modules {
         let (mut seen, mut open) = (HashSet::new(), vec![&*module.entry.name]);
         while let Some(name) = open.pop() {
             let Some((named, is_mutable)) = symbols.get(name) else { continue };
             if *is_mutable {
                 let (subject, name) = (subject(module), demangle(name));
-                faults.insert(format!("{subject} touches the mutable static `{name}`"));
+                refusals.insert(format!("{subject} touches the mutable static `{name}`"));
             }
             open.extend(named.iter().filter(|&&name| seen.insert(name)));
         }
     }
-    faults
+    refusals
 }
 
 fn demangle(name: &str) -> String {

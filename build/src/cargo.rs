@@ -20,6 +20,9 @@ use std::{
 /// Set for a nested build: its package, that package's features, and a time that makes it stale.
 const REQUEST: &str = "SELVEDGE_NESTED_BUILD";
 
+const NO_STD: &str = "On the GPU a crate is `#![no_std]`, and so is all that it depends on. \
+    `selvedge_kernel::math` stands in for the float methods of `std`.";
+
 #[derive(Clone, Copy, PartialEq)]
 pub enum Overflow {
     Wraps,
@@ -104,7 +107,7 @@ impl Package {
         };
         outputs()?.iter().try_for_each(fs::remove_file)?;
         let profile = if overflow == Overflow::Panics { "nvptx-checked" } else { "nvptx" };
-        run(self.cargo(profile, overflow)?.arg("--").args(options), &self.id)?;
+        run(self.cargo(profile, overflow)?.arg("--").args(options), &self.id, NO_STD)?;
         watch_sources(&self.target.join(TARGET).join(profile))?;
         outputs()?.pop().ok_or_else(|| Error(format!("cargo left no .{extension} file")))
     }
@@ -117,6 +120,7 @@ impl Package {
         if self.is_member {
             cargo.args(["--no-default-features", "--features", &features()?]);
         }
+        let checks = format!("overflow-checks={}", overflow == Overflow::Panics);
         for setting in [
             "inherits='release'",
             // Without link-time optimisation the PTX has unresolved calls.
@@ -124,7 +128,10 @@ impl Package {
             "debug=false",
             "debug-assertions=false",
             "incremental=false",
-            &format!("overflow-checks={}", overflow == Overflow::Panics),
+            &checks,
+            // The release profile's overrides for packages are inherited too.
+            &format!("package.'*'.{checks}"),
+            &format!("package.{}.{checks}", variable("CARGO_PKG_NAME")?),
             "package.selvedge-kernel.overflow-checks=false",
         ] {
             cargo.arg("--config").arg(format!("profile.{profile}.{setting}"));

@@ -53,6 +53,10 @@ const BUILTINS: &str = "#![feature(compiler_builtins)] #![compiler_builtins] #![
 /// Where cargo looks for the source of `core`, if not in the toolchain.
 const SOURCE_ROOT: &str = "__CARGO_TESTS_ONLY_SRC_ROOT";
 
+/// The advice when our own code does not compile.
+pub const UNTESTED: &str = "The build uses unstable features, and is tested with Rust 1.95 to 1.100. \
+    Use one of those, or the packaged crates (`./dev package`), whose own kernels need only stable Rust.";
+
 pub struct Compiler {
     /// Stands for its version and for our flags.
     pub fingerprint: u64,
@@ -112,7 +116,7 @@ fn build_sysroot(core: &Path, sysroot: &Path) -> Result {
     for (name, source) in [("core", core), ("compiler_builtins", &builtins)] {
         let mut rustc = rustc(flags(sysroot), name, source)?;
         rustc.args(["--crate-type=rlib", "-Clinker-plugin-lto", "-Zforce-unstable-if-unmarked"]);
-        run(rustc.arg("--out-dir").arg(&libraries), &format!("`{name}` for the GPU"))?;
+        run(rustc.arg("--out-dir").arg(&libraries), &format!("`{name}` for the GPU"), UNTESTED)?;
     }
     Ok(())
 }
@@ -141,7 +145,7 @@ fn probe_intrinsic_abi(sysroot: &Path) -> Result<&'static str> {
         }
         refusals += &String::from_utf8_lossy(&output.stderr);
     }
-    Err(unsuitable("a call of an LLVM intrinsic, in any spelling", &refusals))
+    Err(unsuitable("a call of an LLVM intrinsic, in any spelling", &refusals, UNTESTED))
 }
 
 fn flags(sysroot: &Path) -> Vec<OsString> {
@@ -162,22 +166,17 @@ fn rustc(flags: Vec<OsString>, name: &str, source: &Path) -> Result<Command> {
 }
 
 /// Runs rustc or cargo.
-pub fn run(command: &mut Command, what: &str) -> Result {
+pub fn run(command: &mut Command, what: &str, advice: &str) -> Result {
     let output = command.output()?;
     if output.status.success() {
         return Ok(());
     }
-    Err(unsuitable(what, &String::from_utf8_lossy(&output.stderr)))
+    Err(unsuitable(what, &String::from_utf8_lossy(&output.stderr), advice))
 }
 
-fn unsuitable(what: &str, complaints: &str) -> Error {
+fn unsuitable(what: &str, complaints: &str, advice: &str) -> Error {
     let version = ask_rustc("-V").unwrap_or_else(|_| "rustc".into());
-    Error(format!(
-        "{version} did not compile {what}:\n{complaints}\n\
-         On the GPU a crate is `#![no_std]`, and so is all that it depends on. The build uses \
-         unstable features, and is tested with Rust 1.95 to 1.100. Use one of those, or the packaged \
-         crates (`./dev package`), whose own kernels need only stable Rust."
-    ))
+    Error(format!("{version} did not compile {what}:\n{complaints}\n{advice}"))
 }
 
 fn ask_rustc(argument: &str) -> Result<String> {

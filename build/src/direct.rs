@@ -5,7 +5,7 @@
 
 use crate::{
     Result,
-    compiler::{Compiler, run},
+    compiler::{Compiler, UNTESTED, run},
     error::variable,
     files::{files_below, make_once},
     split::{self, Module},
@@ -65,7 +65,7 @@ fn compile(
         rustc.args([option, "--extern=selvedge_kernel", "-L"]).arg(&library);
         // Without link-time optimisation the PTX has unresolved calls.
         rustc.args(["--crate-type=staticlib", "-Clto=fat", "--emit=asm", "-o"]).arg(ptx);
-        run(&mut rustc, &format!("the `{name}` kernels"))
+        run(&mut rustc, &format!("the `{name}` kernels"), UNTESTED)
     })?;
     split::modules(&fs::read_to_string(ptx)?)
 }
@@ -83,7 +83,7 @@ fn kernel_library(compiler: &Compiler) -> Result<PathBuf> {
     make_once(&folder, |folder| {
         let mut rustc = compiler.rustc("selvedge_kernel", &source.join("lib.rs"))?;
         rustc.args(["--crate-type=rlib", "-Clinker-plugin-lto", "--out-dir"]).arg(folder);
-        run(&mut rustc, "selvedge-kernel")
+        run(&mut rustc, "selvedge-kernel", UNTESTED)
     })?;
     Ok(folder)
 }

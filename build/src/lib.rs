@@ -1,5 +1,4 @@
-//! Compiles a crate of `selvedge-kernel` kernels to PTX. This is all
-//! of that crate's `build.rs`:
+//! Compiles a crate of `selvedge-kernel` kernels to PTX. This is all of that crate's `build.rs`:
 //!
 //! ```no_run
 //! fn main() -> selvedge_build::Result {
@@ -43,16 +42,16 @@ pub fn kernels() -> Result {
     }
     let package = cargo::Package::new(Compiler::prepare()?)?;
     let modules = package.modules(cargo::Overflow::Wraps)?;
-    let mut faults = audit::check_modules(&modules);
-    faults.extend(audit::check_statics(&modules, &package.unoptimised_ir()?));
-    if faults.is_empty() && modules.iter().any(Module::is_closure) {
+    let mut refusals = audit::check_modules(&modules);
+    refusals.extend(audit::check_statics(&modules, &package.unoptimised_ir()?));
+    if refusals.is_empty() && modules.iter().any(Module::is_closure) {
         // The emulator panics on overflow or wraps, as its profile says. Only code that cannot
         // overflow is sure to agree with the GPU under both.
         let mut checked = package.modules(cargo::Overflow::Panics)?;
         checked.retain(Module::is_closure);
-        faults = audit::check_modules(&checked);
+        refusals = audit::check_modules(&checked);
     }
-    audit::verdict(faults)?;
+    audit::refuse_any(refusals)?;
     output::write_index(&output::write_modules(&modules)?)
 }
 
@@ -78,7 +77,7 @@ fn own_kernels(compile: impl FnOnce(&Compiler) -> Result<Vec<Module>>) -> Result
         return output::write_index(&shipped);
     }
     let modules = compile(&Compiler::prepare()?)?;
-    audit::verdict(audit::check_modules(&modules))?;
+    audit::refuse_any(audit::check_modules(&modules))?;
     output::write_index(&output::write_modules(&modules)?)
 }
 

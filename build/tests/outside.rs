@@ -28,7 +28,8 @@ fn make_project() -> PathBuf {
         (
             "Cargo.toml",
             package("program")
-                + "[workspace]\n[dependencies]\ntheirs = { path = 'theirs', features = ['chosen'] }\n",
+                + "[workspace]\n[dependencies]\ntheirs = { path = 'theirs', features = ['chosen'] }\n\
+                   [profile.release.package.theirs]\noverflow-checks = false\n",
         ),
         ("src/lib.rs", String::new()),
         (
@@ -96,6 +97,12 @@ fn apart(x: u32) -> u32 { x.wrapping_mul(x) }
 #[cfg(feature = \"chosen\")]
 map! { pub fn sound(x: u32) -> u32 { helper::mask(apart(x) ^ TABLE[x as usize % 4]) } }
 kernels! { plain(Params) threads 32 blocks 1 needs sm_90 => |p: &Params| p.word.store(thread::block_x() * 77); }
+// Names that the macros might use for their own variables.
+kernels! {
+    params(Params) threads 32 blocks 1 => |_| {};
+    key(Params) threads 32 blocks 1 => |_| {};
+    inputs(Params) threads 32 blocks 1 => |_| {};
+}
 ";
 
 #[test]

@@ -160,7 +160,8 @@ impl<'a, P> Launch<'a, P> {
     /// With these parameters and this geometry, the kernel:
     /// - touches no memory but the declared views and `shared_bytes` of shared memory, at aligned
     ///   addresses. It may read all of an aligned 16 bytes that hold an element;
-    /// - changes only elements of the spans given to `writes` and `updates`;
+    /// - changes only elements of the spans given to `writes` and `updates`. An atomic may swap
+    ///   the aligned word around one, if it leaves the other bytes as they were;
     /// - has no data race, and keeps the conditions of every barrier and warp operation.
     ///
     /// # Errors

@@ -78,11 +78,13 @@ struct Readme;
 
 #[cfg(doctest)]
 #[doc = include_str!("../../docs/borders.md")]
+#[doc = include_str!("../../docs/closures.md")]
 #[doc = include_str!("../../docs/convolution.md")]
 #[doc = include_str!("../../docs/emulator.md")]
 #[doc = include_str!("../../docs/filters.md")]
 #[doc = include_str!("../../docs/gemm.md")]
 #[doc = include_str!("../../docs/interop.md")]
+#[doc = include_str!("../../docs/own-kernels.md")]
 #[doc = include_str!("../../docs/safety.md")]
 #[doc = include_str!("../../docs/scatter.md")]
 #[doc = include_str!("../../docs/tensors.md")]

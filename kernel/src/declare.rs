@@ -1,4 +1,6 @@
 //! How a kernel is declared: one line gives both its PTX entry point and the host's typed handle.
+//!
+//! A variable cannot shadow a `static`, so those of the macros start with `__`, as no kernel's name does.
 
 /// Declares kernels.
 ///
@@ -98,15 +100,15 @@ macro_rules! variants {
         #[cfg(not(target_arch = "nvptx64"))]
         #[allow(unused_parens)]
         $visibility static $group: $crate::Variants<$key, $params> =
-            $crate::Variants::new(stringify!($group), &[$(&$name),*], |key| {
-                let matches = [$(matches!(key, ($($pattern),+))),*];
-                matches.iter().take_while(|&&matches| !matches).count()
+            $crate::Variants::new(stringify!($group), &[$(&$name),*], |__key| {
+                let __matches = [$(matches!(__key, ($($pattern),+))),*];
+                __matches.iter().take_while(|&&__matches| !__matches).count()
             });
 
         // So that what the keys import is not unused.
         #[cfg(target_arch = "nvptx64")]
         #[allow(unused_parens)]
-        const _: fn($key) = |key| _ = [$(matches!(key, ($($pattern),+))),*];
+        const _: fn($key) = |__key| _ = [$(matches!(__key, ($($pattern),+))),*];
     )*};
 }
 
@@ -158,7 +160,7 @@ macro_rules! __kernel {
         $(#[$attribute])*
         #[allow(missing_docs, unsafe_op_in_unsafe_fn, clippy::missing_safety_doc)]
         #[unsafe(export_name = concat!(stringify!($first) $(, "_", stringify!($part))?))]
-        $visibility unsafe extern "ptx-kernel" fn $name(params: $params) {
+        $visibility unsafe extern "ptx-kernel" fn $name(__params: $params) {
             const __INTERFACE: $crate::declare::Interface = $crate::declare::interface::<$params>(
                 $threads as u64,
                 $blocks as u64,
@@ -174,7 +176,7 @@ macro_rules! __kernel {
                 const __INTERFACE[3], const __INTERFACE[4], const __INTERFACE[5],
                 options(nomem, nostack),
             );
-            $body(&params)
+            $body(&__params)
         }
     };
 }
@@ -193,23 +195,23 @@ macro_rules! __kernel {
         $(#[$attribute])*
         #[allow(missing_docs, non_upper_case_globals, unsafe_op_in_unsafe_fn)]
         $visibility static $name: $crate::Kernel<$params> = {
-            unsafe fn __emulate(params: *const ()) {
-                $body(&*params.cast::<$params>())
+            unsafe fn __emulate(__params: *const ()) {
+                $body(&*__params.cast::<$params>())
             }
             // Only `#[repr(C)]` fixes the order of fields, on both sides.
             #[deny(improper_ctypes_definitions)]
             extern "C" fn _parameters_must_be_repr_c(_: $params) {}
 
-            let names = [module_path!(), concat!(stringify!($first) $(, "_", stringify!($part))?)];
-            let interface = $crate::declare::interface::<$params>(
+            let __names = [module_path!(), concat!(stringify!($first) $(, "_", stringify!($part))?)];
+            let __interface = $crate::declare::interface::<$params>(
                 $threads as u64,
                 $blocks as u64,
                 &[$($crate::declare::sm::$sm)?],
                 $signature,
             );
-            let (key, compiled) = ($key, $crate::__compiled!($first $($part)?));
+            let (__key, __compiled) = ($key, $crate::__compiled!($first $($part)?));
             // SAFETY: the function above takes these parameters, and the build found the PTX by name.
-            unsafe { $crate::Kernel::new(names, key, interface, __emulate, compiled) }
+            unsafe { $crate::Kernel::new(__names, __key, __interface, __emulate, __compiled) }
         };
     };
 }

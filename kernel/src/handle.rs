@@ -177,11 +177,6 @@ impl<K: Copy + fmt::Debug, P> Variants<K, P> {
     pub fn find(&self, key: K) -> Option<&'static Kernel<P>> {
         self.kernels.get((self.find)(key)).copied()
     }
-
-    /// All of them, in the order declared.
-    pub fn kernels(&self) -> &'static [&'static Kernel<P>] {
-        self.kernels
-    }
 }
 
 impl<K, P> fmt::Debug for Variants<K, P> {

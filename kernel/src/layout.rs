@@ -41,8 +41,8 @@ macro_rules! shared_layout {
             #[inline(always)]
             #[allow(clippy::new_without_default)]
             $visibility const fn new($($($argument: $argument_type),*)?) -> Self {
-                let mut end = 0;
-                Self { $($array: $crate::layout::place::<$type>(&mut end, $len),)+ bytes: end }
+                let mut __end = 0;
+                Self { $($array: $crate::layout::place::<$type>(&mut __end, $len),)+ bytes: __end }
             }
 
             /// The shared memory that a launch must give each block.

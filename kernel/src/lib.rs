@@ -5,7 +5,7 @@
 //! |---|---|
 //! | A safe function of each element | [`map!`] |
 //! | A whole kernel, or a group of them | [`kernels!`], [`variants!`] |
-//! | Memory | [`Global`], [`Shared`], [`shared_layout!`], [`shared`], [`atomic`], [`walk`] |
+//! | Memory | [`Global`], [`Shared`], [`shared_layout!`], [`shared`], [`atomic`] |
 //! | Threads, warps and tensor cores | [`thread`], [`warp`], [`mma`] |
 //! | Prefix sums, and the ranks of a radix sort | [`block`] |
 //! | Numbers | [`math`], [`Number`], [`ElementType`] |
@@ -45,6 +45,8 @@ pub mod engine;
 #[doc(hidden)]
 pub mod fault;
 #[cfg(not(target_arch = "nvptx64"))]
+mod footprint;
+#[cfg(not(target_arch = "nvptx64"))]
 mod handle;
 #[doc(hidden)]
 pub mod layout;
@@ -52,11 +54,10 @@ pub mod layout;
 pub mod map;
 pub mod math;
 pub mod mma;
+#[doc(hidden)]
+pub mod offsets;
 mod pointer;
-#[cfg(not(target_arch = "nvptx64"))]
-mod region;
 mod unroll;
-pub mod walk;
 
 #[doc(hidden)]
 pub use arch::param;
@@ -79,8 +80,8 @@ pub use unroll::{unrolled, unrolled_up_to};
 #[cfg(not(target_arch = "nvptx64"))]
 #[doc(hidden)]
 pub use {
+    footprint::Footprint,
     handle::{Compiled, Entry},
-    region::Region,
 };
 
 /// The threads in a warp.

@@ -1,7 +1,7 @@
 //! Scan and rank against plain loops, on the emulator with its checks of races and barriers.
 
 use selvedge_kernel::{
-    Geometry, Global, Kernel, Region, Shared, WARP,
+    Footprint, Geometry, Global, Kernel, Shared, WARP,
     block::{
         rank::{self, Digit, NO_KEY, RadixRank},
         scan::{self, Summand},
@@ -40,7 +40,7 @@ fn run(
         Params { input: Global::at(addresses[0]), output: Global::at(addresses[1]), shift, bits };
     let views = [(addresses[0], input.len(), false), (addresses[1], len, true)].map(
         |(address, len, is_writable)| engine::View {
-            region: Region::new(address, 8, &[len], &[1]),
+            footprint: Footprint::new(address, 8, &[len], &[1]),
             is_writable,
         },
     );

@@ -14,7 +14,8 @@ const CRATES: [&str; 4] = ["host/src", "device/src", "kernel/src", "build/src"];
 const LAYERS: [&str; 8] =
     ["sync", "error", "element", "backend", "runtime", "tensor", "launch", "ops"];
 
-/// All that operations may name of the runtime, beyond what any crate can.
+/// All the types and constants that operations may name of the runtime, beyond what any crate can.
+/// Methods are not seen. Operations also call the crate's own for copies, cuBLAS and index checks.
 const RUNTIME_FOR_OPS: &[&str] = &[
     // Index checks.
     "IndexCheck",

@@ -2,13 +2,13 @@
 
 mod devices;
 mod faults;
+mod footprints;
 mod foreign;
 mod graphs;
 mod loans;
 pub mod ordering;
 mod pinned;
 mod plans;
-mod regions;
 
 use selvedge::{Border, Convolution, Result};
 use std::fmt::Debug;

@@ -42,11 +42,11 @@ find_program() {
     [[ -x $program ]] || die "this kit has no $1, only: $(cd "$kit/bin" && echo *)"
 }
 
-# Sets $tests to a command. Assembling the PTX and reading the manual are left to `./dev test`.
+# Sets $tests to a command. Assembling the PTX and reading the manual and the source are left to `./dev test`.
 choose_tests() {
     local reason
     find_program suite
-    tests=("$program" --skip ptx::assembly --skip manual:: "$@")
+    tests=("$program" --skip ptx::assembly --skip manual:: --skip layers:: "$@")
     [[ -n ${SELVEDGE_LAUNCH_LOG:-} ]] || tests+=(--skip ptx::launches)
     if ! reason=$("$kit/find-gpu" --huge); then
         echo "run: skipped: the tests in modules named huge: $reason" >&2

@@ -22,10 +22,10 @@ impl Groups {
             positions[group] = first + group as u32 * THREADS;
             inside[group] = positions[group] < params.count;
         });
-        Self { offsets: params.walk.offsets_of(positions), inside }
+        Self { offsets: params.offsets.get_each(positions), inside }
     }
 
-    /// Each element's bits, from view number `view` of the walk. A group has `N` elements, and an
+    /// Each element's bits, from view number `view`. A group has `N` elements, and an
     /// element at most `WIDEST` bytes: 4 or 8.
     #[inline(always)]
     pub unsafe fn load<const N: usize, const WIDEST: u32>(

@@ -24,4 +24,3 @@ mod values;
 
 pub use cast::Via;
 pub use params::{Operand, Params, QUAD};
-pub use values::{double_to_odd, integer_to_odd};

@@ -1,6 +1,6 @@
 //! What every kernel here takes.
 
-use selvedge_kernel::{Class, ElementType, Global, walk::Walk};
+use selvedge_kernel::{Class, ElementType, Global, offsets::OffsetCalculator};
 
 /// The elements in a group of the kernels whose names end in `_quads`.
 pub const QUAD: usize = 4;
@@ -42,7 +42,7 @@ pub struct Params {
     /// What is written.
     pub to: Operand,
     /// The groups' offsets in both.
-    pub walk: Walk<2>,
+    pub offsets: OffsetCalculator<2>,
     /// How many there are.
     pub count: u32,
     /// `alpha` and `beta`, for `f64`. A factor of zero leaves its view unread.
@@ -51,6 +51,6 @@ pub struct Params {
     pub factors_f32: [f32; 2],
 }
 
-/// The numbers of the two views in the walk.
+/// The numbers of the two views among the offsets.
 pub(super) const FROM: usize = 0;
 pub(super) const TO: usize = 1;

@@ -7,8 +7,6 @@
 pub const THREADS: u32 = 256;
 /// The groups of elements that a thread has in flight.
 pub const GROUPS: usize = 4;
-/// The most elements in one launch. A limit: `Walk` divides numbers below 2^31.
-pub const LAUNCH_ELEMENTS: usize = 1 << 30;
 
 /// A transposed source is first copied into the destination's order, from this many elements on.
 pub const FEWEST_TRANSPOSED: usize = 1 << 12;

@@ -118,7 +118,7 @@ pub(super) fn to_f64<const N: usize>(
         Class::Unsigned | Class::Signed if is_final || operand.bytes < 8 => {
             map(to_i64(bits, operand), |value| value as f64)
         }
-        Class::Unsigned | Class::Signed => map(bits, |bits| integer_to_odd(bits as i64)),
+        Class::Unsigned | Class::Signed => map(bits, |bits| math::integer_to_odd(bits as i64)),
         Class::F64 => map(bits, f64::from_bits),
         Class::F16 | Class::BF16 | Class::F32 => map(float_to_f32(bits, operand), f64::from),
     }
@@ -136,26 +136,6 @@ pub(super) fn from_f64<const N: usize>(
         }
         Class::F64 => map(values, f64::to_bits),
         Class::F32 => map(values, |value| (value as f32).to_bits().into()),
-        Class::F16 | Class::BF16 => f32_to_float(map(values, double_to_odd), operand),
+        Class::F16 | Class::BF16 => f32_to_float(map(values, math::double_to_odd), operand),
     }
-}
-
-// Rounding to odd truncates, and sets the last bit kept if anything was lost. A later rounding to
-// at least two bits fewer then gives what one rounding of the exact value would.
-
-/// Rounds to odd, on the way to a type narrower than `f64`.
-#[inline(always)]
-pub fn integer_to_odd(value: i64) -> f64 {
-    const DROPPED: i64 = (1 << 11) - 1;
-    let odd = (value | ((value & DROPPED) + DROPPED)) & !DROPPED;
-    (if value.unsigned_abs() >> 53 == 0 { value } else { odd }) as f64
-}
-
-/// Rounds to odd, on the way to a type narrower than `f32`.
-#[inline(always)]
-pub fn double_to_odd(value: f64) -> f32 {
-    let nearest = value as f32;
-    let (kept, exact) = (f64::from(nearest).abs(), value.abs());
-    let truncated = nearest.to_bits() - u32::from(kept > exact);
-    f32::from_bits(truncated | u32::from(kept != exact))
 }

@@ -11,7 +11,7 @@
 //! ```
 
 use super::{
-    general::Method,
+    general::Passes,
     params::{Panel, Params, Term},
     policy::{MAX_STEPS, WARP_TILE_ROWS},
     product::{PAIRS, Sums, load_pair, shift_left, step_bands},
@@ -24,7 +24,7 @@ use selvedge_kernel::{
 
 pub(super) struct Direct;
 
-impl Method for Direct {
+impl Passes for Direct {
     /// By Horner's rule: the sums move left between digits.
     #[inline(always)]
     unsafe fn sum_32(params: &Params, panel: &Panel, input: Shared<u8>) -> Sums<i32> {

@@ -14,14 +14,14 @@ use super::{
 use selvedge_kernel::{Shared, mma::FragmentC, thread, unroll};
 
 /// A way to apply a panel's taps to a warp tile. `input` is this lane's first word of its input.
-pub(super) trait Method {
+pub(super) trait Passes {
     unsafe fn sum_32(params: &Params, panel: &Panel, input: Shared<u8>) -> Sums<i32>;
     unsafe fn add_64(params: &Params, panel: &Panel, input: Shared<u8>, totals: &mut Sums<i64>);
 }
 
-/// For one panel, whose sums stay below `Divisor::LIMIT_32`.
+/// For one panel, whose sums stay below `Scale::LIMIT_32`.
 #[inline(always)]
-pub(super) unsafe fn with_32_bit_sums<M: Method, O: Output>(params: &Params) {
+pub(super) unsafe fn with_32_bit_sums<P: Passes, O: Output>(params: &Params) {
     let Some(tile) = params.tiling.locate() else { return };
     let block = Block::<O, WARP_TILES_ACROSS>::new(params, tile);
     block.start_load(&params.first_panel);
@@ -29,7 +29,7 @@ pub(super) unsafe fn with_32_bit_sums<M: Method, O: Output>(params: &Params) {
     block.for_each_warp_tile(
         #[inline(always)]
         |input| {
-            let mut sums = M::sum_32(params, &params.first_panel, input);
+            let mut sums = P::sum_32(params, &params.first_panel, input);
             params.divisor.divide_32(&mut sums, O::SIGNED);
             sums
         },
@@ -38,7 +38,7 @@ pub(super) unsafe fn with_32_bit_sums<M: Method, O: Output>(params: &Params) {
 
 /// For any number of panels. A warp has one warp tile, and keeps its sums from panel to panel.
 #[inline(always)]
-pub(super) unsafe fn with_64_bit_sums<M: Method, O: Output>(params: &Params) {
+pub(super) unsafe fn with_64_bit_sums<P: Passes, O: Output>(params: &Params) {
     let Some(tile) = params.tiling.locate() else { return };
     let block = Block::<O, 1>::new(params, tile);
     let row = block.first_row();
@@ -48,7 +48,7 @@ pub(super) unsafe fn with_64_bit_sums<M: Method, O: Output>(params: &Params) {
         block.start_load(&panel);
         block.finish_load();
         if row < block.rows {
-            M::add_64(params, &panel, block.input(row, 0), &mut totals);
+            P::add_64(params, &panel, block.input(row, 0), &mut totals);
         }
         // The next panel's input overwrites this one's.
         thread::sync_threads();

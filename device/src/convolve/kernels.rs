@@ -39,8 +39,8 @@ variants! {
             => with_64_bit_sums::<Separable, i16>;
     }
 
-    /// By the output's type, and the taps' steps, segments and digits. A name gives the most rows of
-    /// taps. Binomial taps need the second digit, and interleaved colour the second segment.
+    /// By the output's type, and the taps' steps, patches and digits. A name gives the most rows of
+    /// taps. Binomial taps need the second digit, and interleaved colour the second patch.
     pub static UNROLLED: Variants<(ElementType, usize, usize, usize), Params> {
         convolve_unrolled_u8_h3 for (U8, 2, 1, 1) threads THREADS blocks 7
             => convolve::<u8, 2, 1, 1>;
@@ -69,13 +69,13 @@ variants! {
         convolve_unrolled_u8_h9_2digits for (U8, 5, 1, 2) threads THREADS blocks 4
             => convolve::<u8, 5, 1, 2>;
 
-        convolve_unrolled_u8_h3_2segments for (U8, 2, 2, 1) threads THREADS blocks 5
+        convolve_unrolled_u8_h3_2patches for (U8, 2, 2, 1) threads THREADS blocks 5
             => convolve::<u8, 2, 2, 1>;
-        convolve_unrolled_u8_h5_2segments for (U8, 3, 2, 1) threads THREADS blocks 5
+        convolve_unrolled_u8_h5_2patches for (U8, 3, 2, 1) threads THREADS blocks 5
             => convolve::<u8, 3, 2, 1>;
-        convolve_unrolled_u8_h7_2segments for (U8, 4, 2, 1) threads THREADS blocks 5
+        convolve_unrolled_u8_h7_2patches for (U8, 4, 2, 1) threads THREADS blocks 5
             => convolve::<u8, 4, 2, 1>;
-        convolve_unrolled_u8_h9_2segments for (U8, 5, 2, 1) threads THREADS blocks 4
+        convolve_unrolled_u8_h9_2patches for (U8, 5, 2, 1) threads THREADS blocks 4
             => convolve::<u8, 5, 2, 1>;
     }
 }

@@ -12,16 +12,16 @@
 
 mod block;
 mod direct;
-mod divisor;
 mod general;
 pub mod kernels;
 mod params;
 pub mod policy;
 mod product;
+mod scale;
 mod separable;
 mod unrolled;
 
 pub use block::Storage;
-pub use divisor::Divisor;
 pub use params::{Panel, Params, Term};
-pub use product::{GROUP, SEGMENT, WARP_TILE_WIDTH};
+pub use product::{GROUP, PATCH, WARP_TILE_WIDTH};
+pub use scale::Scale;

@@ -8,7 +8,7 @@
 //!
 //! A *digit* is one signed byte of a tap, written in base 256.
 
-use super::divisor::Divisor;
+use super::scale::Scale;
 use selvedge_kernel::{
     Global, Plain, WARP,
     block::tile::{Source, Target, Tiling},
@@ -23,7 +23,7 @@ use selvedge_kernel::{
 /// - A block has `THREADS` threads, and the shared memory of a [`Storage`](super::Storage) for that
 ///   width, `input_rows` and `pitch`.
 /// - `table` is a view of the launch, aligned to 16, and holds all that the panels and terms point to.
-/// - Every segment that a term reads, for any group of the tile, lies in those rows and that pitch.
+/// - Every patch that a term reads, for any group of the tile, lies in those rows and that pitch.
 #[repr(C)]
 #[derive(Clone, Copy, Debug)]
 pub struct Params {
@@ -36,7 +36,7 @@ pub struct Params {
     /// The program. It starts with its panels, and the offsets in those count from here.
     pub table: Global<u8>,
     /// The scale.
-    pub divisor: Divisor,
+    pub divisor: Scale,
     /// The first panel again, so that loading a tile waits for no other load.
     pub first_panel: Panel,
     /// How many panels there are. Only kernels with 64-bit sums take more than one.
@@ -76,7 +76,7 @@ pub struct Panel {
 #[repr(C)]
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Term {
-    /// Where the first group's segment starts in the input tile, a multiple of 4.
+    /// Where the first group's patch starts in the input tile, a multiple of 4.
     pub offset: u32,
     /// For a direct kernel, how many pairs of input rows each output takes: 1 to `MAX_STEPS`.
     pub steps: u32,

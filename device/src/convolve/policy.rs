@@ -41,8 +41,8 @@ pub const PANEL_BYTES: usize = 216;
 pub mod cycles {
     /// Direct: a step, which is one product for each row.
     pub const STEP: usize = 15;
-    /// Direct: setting out on a digit of a segment.
-    pub const SEGMENT: usize = 12;
+    /// Direct: setting out on a digit of a patch.
+    pub const PATCH: usize = 12;
     /// Separable: a term of the row pass, over a warp tile's height of input.
     pub const ROW_TERM: usize = 32;
     /// Separable: the column pass over those rows, which is 256 multiply-adds a lane.

@@ -1,7 +1,7 @@
 //! A filter as a matrix product.
 //!
-//! A row of a warp tile has 128 outputs, in 16 *groups* of 8. A group reads a *segment* of 16 input
-//! bytes, so the segments of neighbouring groups overlap:
+//! A row of a warp tile has 128 outputs, in 16 *groups* of 8. A group reads a *patch* of 16 input
+//! bytes, so the patches of neighbouring groups overlap:
 //!
 //! ```text
 //! input byte   0       8       16      24      32
@@ -10,22 +10,22 @@
 //! group 2                      [--------------)
 //! ```
 //!
-//! One `mma` of 16x32 by 32x8 takes two segments for each group. The right matrix is a band matrix:
+//! One `mma` of 16x32 by 32x8 takes two patches for each group. The right matrix is a band matrix:
 //! each of a group's outputs has the taps one byte further down. With taps `a b c` over `d e f`:
 //!
 //! ```text
 //!              A: input                       B: taps            C: sums
 //!              upper row   lower row          output 0 1 .. 7    output 0 .. 7
-//! group 0    [ segment   | segment   ]      [ a . .          ]   [ . . . . ]
-//! group 1    [ segment   | segment   ]      [ b a .   upper  ]   [ . . . . ]
+//! group 0    [  patch  |  patch  ]      [ a . .          ]   [ . . . . ]
+//! group 1    [  patch  |  patch  ]      [ b a .   upper  ]   [ . . . . ]
 //!   ..                                  x   [ c b a   ..     ] =     ..
-//! group 15   [ segment   | segment   ]      [----------------]   [ . . . . ]
+//! group 15   [  patch  |  patch  ]      [----------------]   [ . . . . ]
 //!                                           [ d . .   lower  ]
 //!                                           [ e d .   ..     ]
 //! ```
 //!
 //! So one instruction applies two rows of up to nine taps to 128 outputs. That is a *step*. Wider
-//! taps take more segments, 16 bytes apart.
+//! taps take more patches, 16 bytes apart.
 //!
 //! Input rows are paired once, from the top. An odd output row uses the same pairs as the even row
 //! above it, with its taps a row lower, so no register moves between products.
@@ -39,8 +39,8 @@ use selvedge_kernel::{
 
 /// The outputs in a group: the columns of C.
 pub const GROUP: u32 = 8;
-/// The input bytes in a segment: half a row of A.
-pub const SEGMENT: u32 = 16;
+/// The input bytes in a patch: half a row of A.
+pub const PATCH: u32 = 16;
 /// The outputs in a row of a warp tile: a group for each row of C.
 pub const WARP_TILE_WIDTH: u32 = 16 * GROUP;
 /// The pairs of output rows in a warp tile.
@@ -58,7 +58,7 @@ pub(super) fn step_bands([even, odd]: [[u32; 2]; 2]) -> StepBands {
     [FragmentB::from_words(even), FragmentB::from_words(odd)]
 }
 
-/// The bytes from the first group's segment to the first word that a lane holds of A.
+/// The bytes from the first group's patch to the first word that a lane holds of A.
 #[inline(always)]
 pub(super) fn input_offset(lane: u32) -> u32 {
     let [group, byte] = FragmentA::<u8>::position(lane, 0);
@@ -72,13 +72,13 @@ pub(super) fn output_offset(lane: u32, sum: usize) -> u32 {
     group * GROUP + output
 }
 
-/// Loads A. `halves` are the first group's two segments, each plus this lane's [`input_offset`].
+/// Loads A. `halves` are the first group's two patches, each plus this lane's [`input_offset`].
 #[inline(always)]
-pub(super) unsafe fn load_segments(halves: [Shared<u8>; 2]) -> FragmentA<u8> {
+pub(super) unsafe fn load_patches(halves: [Shared<u8>; 2]) -> FragmentA<u8> {
     let mut words = [0; 4];
     unroll!(4, |word| {
         let [group, byte] = FragmentA::<u8>::position(0, word);
-        words[word] = halves[(byte / SEGMENT) as usize].add(group * GROUP).cast().load();
+        words[word] = halves[(byte / PATCH) as usize].add(group * GROUP).cast().load();
     });
     FragmentA::from_words(words)
 }
@@ -86,7 +86,7 @@ pub(super) unsafe fn load_segments(halves: [Shared<u8>; 2]) -> FragmentA<u8> {
 /// Loads A from the two input rows that start at `upper`.
 #[inline(always)]
 pub(super) unsafe fn load_pair(upper: Shared<u8>, pitch: u32) -> FragmentA<u8> {
-    load_segments([upper, upper.add(pitch)])
+    load_patches([upper, upper.add(pitch)])
 }
 
 /// Replaces each sum by a function of it.

@@ -7,15 +7,15 @@
 //! 2. Column pass   totals[o]  += row_sums[i] * column tap (i - o)   for all 8 x 8 of i and o
 //! ```
 //!
-//! Here the two halves of A are neighbouring segments of one row, so a term covers 32 bytes. A lane
+//! Here the two halves of A are neighbouring patches of one row, so a term covers 32 bytes. A lane
 //! holds the same four columns of every row, so the column pass needs nothing from other lanes. Zeros
 //! around the column taps stand for the rows that an output does not reach.
 
 use super::{
-    general::Method,
+    general::Passes,
     params::{Panel, Params},
     policy::WARP_TILE_ROWS,
-    product::{SEGMENT, Sums, load_segments, shift_left},
+    product::{PATCH, Sums, load_patches, shift_left},
 };
 use selvedge_kernel::{
     Shared,
@@ -25,7 +25,7 @@ use selvedge_kernel::{
 
 pub(super) struct Separable;
 
-impl Method for Separable {
+impl Passes for Separable {
     #[inline(always)]
     unsafe fn sum_32(params: &Params, panel: &Panel, input: Shared<u8>) -> Sums<i32> {
         let mut sums = Sums::default();
@@ -97,7 +97,7 @@ unsafe fn row_pass(params: &Params, panel: &Panel, input: Shared<u8>) -> Sums<i3
             let band = FragmentB::from_words(params.bands(term, 0).load_readonly());
             unroll!(WARP_TILE_ROWS, |row| {
                 let first = input.add(term.offset + row as u32 * params.pitch);
-                mma::multiply_add(&mut sums[row], load_segments([first, first.add(SEGMENT)]), band);
+                mma::multiply_add(&mut sums[row], load_patches([first, first.add(PATCH)]), band);
             });
             shift_left(&mut sums, term.shift);
         },

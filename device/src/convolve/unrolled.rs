@@ -17,7 +17,7 @@ use super::{
     block::{Block, Output},
     params::Params,
     policy::WARP_TILES_ACROSS,
-    product::{PAIRS, SEGMENT, StepBands, Sums, load_pair, map_sums, shift_left, step_bands},
+    product::{PAIRS, PATCH, StepBands, Sums, load_pair, map_sums, shift_left, step_bands},
 };
 use selvedge_kernel::{
     Shared,
@@ -25,14 +25,14 @@ use selvedge_kernel::{
     unroll,
 };
 
-/// For one panel of `STEPS` steps, `SEGMENTS` wide, whose taps have `DIGITS` digits, and a divisor
+/// For one panel of `STEPS` steps, `PATCHES` wide, whose taps have `DIGITS` digits, and a divisor
 /// that takes one instruction. The panel has one term, whose bands are all of them: by digit from
-/// the highest, then by segment, then by step.
+/// the highest, then by patch, then by step.
 #[inline(always)]
 pub(super) unsafe fn convolve<
     O: Output,
     const STEPS: usize,
-    const SEGMENTS: usize,
+    const PATCHES: usize,
     const DIGITS: usize,
 >(
     params: &Params,
@@ -42,7 +42,7 @@ pub(super) unsafe fn convolve<
 
     // 1. Load the input, and meanwhile the taps.
     block.start_load(&params.first_panel);
-    let taps = Taps::<STEPS, SEGMENTS, DIGITS>::load(params);
+    let taps = Taps::<STEPS, PATCHES, DIGITS>::load(params);
     block.finish_load();
 
     // 2. Sum, divide and store each warp tile. The way of rounding is chosen outside that loop.
@@ -60,24 +60,24 @@ pub(super) unsafe fn convolve<
 }
 
 /// A lane's part of every band matrix.
-struct Taps<const STEPS: usize, const SEGMENTS: usize, const DIGITS: usize>(
-    [[[StepBands; STEPS]; SEGMENTS]; DIGITS],
+struct Taps<const STEPS: usize, const PATCHES: usize, const DIGITS: usize>(
+    [[[StepBands; STEPS]; PATCHES]; DIGITS],
 );
 
 /// A lane's part of the input pairs under two output rows.
-struct Window<const STEPS: usize, const SEGMENTS: usize>([[FragmentA<u8>; SEGMENTS]; STEPS]);
+struct Window<const STEPS: usize, const PATCHES: usize>([[FragmentA<u8>; PATCHES]; STEPS]);
 
 /// A lane's sums of an even output row, and of the odd one below.
 type PairSums = [FragmentC<i32>; 2];
 
-impl<const STEPS: usize, const SEGMENTS: usize, const DIGITS: usize> Taps<STEPS, SEGMENTS, DIGITS> {
+impl<const STEPS: usize, const PATCHES: usize, const DIGITS: usize> Taps<STEPS, PATCHES, DIGITS> {
     #[inline(always)]
     unsafe fn load(params: &Params) -> Self {
-        let mut bands = [[[StepBands::default(); STEPS]; SEGMENTS]; DIGITS];
-        unroll!(DIGITS, |digit| unroll!(SEGMENTS, |segment| unroll!(STEPS, |step| {
-            let number = (digit * SEGMENTS + segment) * STEPS + step;
+        let mut bands = [[[StepBands::default(); STEPS]; PATCHES]; DIGITS];
+        unroll!(DIGITS, |digit| unroll!(PATCHES, |patch| unroll!(STEPS, |step| {
+            let number = (digit * PATCHES + patch) * STEPS + step;
             let words = params.bands(&params.first_panel.first_term, number).load();
-            bands[digit][segment][step] = step_bands(words);
+            bands[digit][patch][step] = step_bands(words);
         })));
         Self(bands)
     }
@@ -89,7 +89,7 @@ impl<const STEPS: usize, const SEGMENTS: usize, const DIGITS: usize> Taps<STEPS,
         params: &Params,
         input: Shared<u8>,
     ) -> Sums<i32> {
-        let mut window = Window([[FragmentA::default(); SEGMENTS]; STEPS]);
+        let mut window = Window([[FragmentA::default(); PATCHES]; STEPS]);
         unroll!(STEPS, |pair| if pair + 1 < STEPS {
             window.slide_to(params, input, pair);
         });
@@ -108,7 +108,7 @@ impl<const STEPS: usize, const SEGMENTS: usize, const DIGITS: usize> Taps<STEPS,
 
     /// By Horner's rule: the sums move left between digits.
     #[inline(always)]
-    unsafe fn sum(&self, window: &Window<STEPS, SEGMENTS>) -> PairSums {
+    unsafe fn sum(&self, window: &Window<STEPS, PATCHES>) -> PairSums {
         let mut sums = PairSums::default();
         unroll!(DIGITS, |digit| {
             shift_left(&mut sums, 8);
@@ -118,7 +118,7 @@ impl<const STEPS: usize, const SEGMENTS: usize, const DIGITS: usize> Taps<STEPS,
     }
 }
 
-impl<const STEPS: usize, const SEGMENTS: usize> Window<STEPS, SEGMENTS> {
+impl<const STEPS: usize, const PATCHES: usize> Window<STEPS, PATCHES> {
     /// Drops the top pair, and loads input pair `pair` at the bottom. Once unrolled, the others only
     /// change their names.
     #[inline(always)]
@@ -127,17 +127,17 @@ impl<const STEPS: usize, const SEGMENTS: usize> Window<STEPS, SEGMENTS> {
             self.0[step - 1] = self.0[step];
         });
         let start = params.first_panel.first_term.offset + 2 * pair as u32 * params.pitch;
-        unroll!(SEGMENTS, |segment| {
-            let upper = input.add(start + segment as u32 * SEGMENT);
-            self.0[STEPS - 1][segment] = load_pair(upper, params.pitch);
+        unroll!(PATCHES, |patch| {
+            let upper = input.add(start + patch as u32 * PATCH);
+            self.0[STEPS - 1][patch] = load_pair(upper, params.pitch);
         });
     }
 
     /// Applies one digit of the taps.
     #[inline(always)]
-    unsafe fn add_products(&self, sums: &mut PairSums, bands: &[[StepBands; STEPS]; SEGMENTS]) {
-        unroll!(STEPS, |step| unroll!(SEGMENTS, |segment| {
-            let (input, [even, odd]) = (self.0[step][segment], bands[segment][step]);
+    unsafe fn add_products(&self, sums: &mut PairSums, bands: &[[StepBands; STEPS]; PATCHES]) {
+        unroll!(STEPS, |step| unroll!(PATCHES, |patch| {
+            let (input, [even, odd]) = (self.0[step][patch], bands[patch][step]);
             mma::multiply_add(&mut sums[0], input, even);
             mma::multiply_add(&mut sums[1], input, odd);
         }));

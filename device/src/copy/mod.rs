@@ -1,19 +1,19 @@
 //! Copies and fills of strided views. They move bytes, whatever the element type.
 //!
-//! A *chunk* is an aligned 16 bytes, the widest access. A *cell* is the longest run of bytes that is
-//! dense in both views: a row, a pixel or one element. A *unit* is the widest access, up to a chunk,
+//! A *vector* is an aligned 16 bytes, the widest access. A *cell* is the longest run of bytes that is
+//! dense in both views: a row, a pixel or one element. A *unit* is the widest access, up to a vector,
 //! to which every cell is aligned.
 
-mod chunk;
 pub mod kernels;
 pub mod policy;
 mod rows;
 mod source;
 mod tiles;
 mod units;
+mod vector;
 
-pub use chunk::{CHUNK, SECTOR, most_chunks};
 pub use rows::RowsParams;
 pub use source::Source;
-pub use tiles::{NO_PADDING, TileMemory, TilesParams};
+pub use tiles::{NO_PADDING, TileStorage, TilesParams};
 pub use units::UnitsParams;
+pub use vector::{SECTOR, VECTOR, most_vectors};

@@ -5,15 +5,13 @@
 
 /// The threads in a block. Small tiles take fewer. A rule of thumb.
 pub const THREADS: u32 = 256;
-/// The most elements in one launch. A limit: `Walk` divides numbers below 2^31.
-pub const LAUNCH_ELEMENTS: usize = 1 << 30;
 
 /// The units that a thread of `copy_units_*` has in flight. A rule of thumb.
 pub const UNITS_PER_THREAD: u32 = 4;
 
-/// The destination chunks that a thread of `copy_rows` has in flight. A rule of thumb.
-pub const ROW_CHUNKS_PER_THREAD: u32 = 2;
-/// The bytes below which a row is mostly ends, and gains nothing from whole chunks. A rule of thumb.
+/// The destination vectors that a thread of `copy_rows` has in flight. A rule of thumb.
+pub const ROW_VECTORS_PER_THREAD: u32 = 2;
+/// The bytes below which a row is mostly ends, and gains nothing from whole vectors. A rule of thumb.
 pub const SHORTEST_ROW: usize = 48;
 
 /// The fewest units in a matrix that takes tiles. Measured: tiles lost to `copy_units_*` on 16×16
@@ -22,7 +20,7 @@ pub const SMALLEST_MATRIX: usize = 400;
 /// From this many bytes a unit, only a transpose takes tiles. Narrower units also do for mirrors and
 /// picks of channels, since one of them at a time cannot fill the memory system. A rule of thumb.
 pub const WIDE_UNIT: usize = 4;
-/// The widest unit of a tile. A limit: a wider one is a whole chunk, and needs no assembling.
+/// The widest unit of a tile. A limit: a wider one is a whole vector, and needs no assembling.
 pub const WIDEST_TILE_UNIT: usize = 8;
 /// The size of a tile. A rule of thumb, at which six blocks, as in the launch bounds, about fill the
 /// shared memory of the smallest card's multiprocessor.

@@ -1,4 +1,4 @@
-//! Transposing copies, through shared memory, with whole chunks on both sides.
+//! Transposing copies, through shared memory, with whole vectors on both sides.
 //!
 //! A block takes one tile of a matrix of cells. The source is dense along a row, and the
 //! destination along a column.
@@ -6,7 +6,7 @@
 //! ```text
 //!      source              1 read          shared           2 write          destination
 //! ..|a0 a1 a2 a3|..     a thread copies  a0 a1 a2 a3     a thread gathers  ..|a0 b0 c0 d0|..
-//! ..|b0 b1 b2 b3|..     chunks with      b0 b1 b2 b3     a chunk's units,  ..|a1 b1 c1 d1|..
+//! ..|b0 b1 b2 b3|..     vectors with     b0 b1 b2 b3     a vector's units, ..|a1 b1 c1 d1|..
 //! ..|c0 c1 c2 c3|..     cp.async         c0 c1 c2 c3     and stores it     ..|a2 b2 c2 d2|..
 //! ..|d0 d1 d2 d3|..                      d0 d1 d2 d3                       ..|a3 b3 c3 d3|..
 //!  '-row_stride-'                        '--pitch--'                       '-column_stride-'
@@ -26,11 +26,15 @@
 //! this block writes             |halo|..................|
 //! ```
 
-use super::chunk::{CHUNK, SECTOR, misalignment};
+use super::vector::{SECTOR, VECTOR, misalignment};
 use selvedge_kernel::{
-    Global, Plain, Shared, shared, shared_layout, thread, unroll,
-    walk::{Divisor, Walk},
+    Global, Plain, Shared,
+    offsets::{Divisor, OffsetCalculator},
+    shared, shared_layout, thread, unroll,
 };
+
+/// The vectors in a cache line.
+const LINE_VECTORS: u32 = 8;
 
 /// The `log_pad_interval` of a tile with no padding.
 pub const NO_PADDING: u32 = 31;
@@ -44,7 +48,7 @@ pub struct TilesParams {
     /// The first cell to write.
     pub to: Global<u8>,
     /// The matrices' offsets in both.
-    pub matrices: Walk<2>,
+    pub matrices: OffsetCalculator<2>,
     /// From one row of the source to the next.
     pub row_stride: i64,
     /// From one column of the destination to the next.
@@ -59,18 +63,18 @@ pub struct TilesParams {
     pub halo: u32,
     /// The size of a cell.
     pub cell_bytes: u32,
-    /// From one row to the next in shared memory. It equals `row_stride` modulo 16, so that chunks
+    /// From one row to the next in shared memory. It equals `row_stride` modulo 16, so that vectors
     /// stay aligned. It is negative only if the rows are joined.
     pub pitch: i32,
-    /// Shared memory has a chunk of padding after every `2^this` bytes, which spreads a column over
+    /// Shared memory has a vector of padding after every `2^this` bytes, which spreads a column over
     /// the banks.
     pub log_pad_interval: u32,
     /// Whether the rows lie so close that a tile is read as one run.
     pub joined_rows: bool,
     /// Whether the columns lie end to end, so that a tile is written as one run.
     pub joined_columns: bool,
-    /// The most chunks that a run of the source touches.
-    pub read_chunks: Divisor,
+    /// The most vectors that a run of the source touches.
+    pub read_vectors: Divisor,
     /// The runs that a whole tile is written in.
     pub write_runs: Divisor,
     /// A run of the destination is a series of groups of this many units: cells, or joined columns.
@@ -85,37 +89,37 @@ pub struct TilesParams {
 
 shared_layout! {
     /// A block's shared memory, for a tile that reaches over `tile_bytes` and starts anywhere in a
-    /// chunk.
-    pub struct TileMemory(tile_bytes: u32, log_pad_interval: u32) {
-        tile: [u8; padded((tile_bytes + CHUNK).next_multiple_of(CHUNK), log_pad_interval)],
+    /// vector.
+    pub struct TileStorage(tile_bytes: u32, log_pad_interval: u32) {
+        tile: [u8; padded((tile_bytes + VECTOR).next_multiple_of(VECTOR), log_pad_interval)],
     }
 }
 
 /// Where a byte of the tile lies in shared memory. The tile comes first, whatever its size.
 #[inline(always)]
 fn slot(params: &TilesParams, offset: u32) -> Shared<u8> {
-    TileMemory::new(0, NO_PADDING).tile().add(padded(offset, params.log_pad_interval))
+    TileStorage::new(0, NO_PADDING).tile().add(padded(offset, params.log_pad_interval))
 }
 
 #[inline(always)]
 const fn padded(offset: u32, log_pad_interval: u32) -> u32 {
-    offset + (offset >> log_pad_interval) * CHUNK
+    offset + (offset >> log_pad_interval) * VECTOR
 }
 
-/// `U` is a unit, and `PER_CHUNK` of them make a chunk.
+/// `U` is a unit, and `PER_VECTOR` of them make a vector.
 ///
 /// # Safety
 /// - There is a block, of a multiple of 8 threads, for each tile of each matrix, and fewer than 2^31.
 /// - Every cell is aligned to `U`. It lies in a view that the launch does not write, and goes to
 ///   bytes of its own in one that it does.
-/// - Every chunk that a run of the source touches is read whole. So with `joined_rows`, each chunk
+/// - Every vector that a run of the source touches is read whole. So with `joined_rows`, each vector
 ///   between two rows holds a byte of one.
-/// - Shared memory is a [`TileMemory`] for `halo + tile[0]` rows, `pitch` apart. Unless rows are
-///   joined, `pitch` is so large that no two of them share a chunk there.
+/// - Shared memory is a [`TileStorage`] for `halo + tile[0]` rows, `pitch` apart. Unless rows are
+///   joined, `pitch` is so large that no two of them share a vector there.
 /// - `group`, the two steps and `first_unit` lead through the units of a run, and the halo covers
 ///   a sector less one unit.
 #[inline(always)]
-pub(super) unsafe fn copy<U: Plain + Into<u64>, const PER_CHUNK: usize>(params: &TilesParams) {
+pub(super) unsafe fn copy<U: Plain + Into<u64>, const PER_VECTOR: usize>(params: &TilesParams) {
     // Find the tile.
     let (rest, down) = params.tiles[0].split(thread::block_x());
     let (matrix, across) = params.tiles[1].split(rest);
@@ -125,7 +129,7 @@ pub(super) unsafe fn copy<U: Plain + Into<u64>, const PER_CHUNK: usize>(params: 
     let (halo, is_last) = (if row == 0 { 0 } else { params.halo }, row + rows == params.size[0]);
 
     let (row, column, cell) = (i64::from(row), i64::from(column), i64::from(params.cell_bytes));
-    let [from, to] = params.matrices.offsets(matrix);
+    let [from, to] = params.matrices.get(matrix);
     let to = params.to.byte_offset(to + column * params.column_stride + row * cell);
     let from = from + (row - i64::from(halo)) * params.row_stride + column * cell;
 
@@ -137,7 +141,7 @@ pub(super) unsafe fn copy<U: Plain + Into<u64>, const PER_CHUNK: usize>(params: 
 
     // 2. Write.
     let origin = misalignment(from) + lowest.unsigned_abs() + params.first_unit;
-    write::<U, PER_CHUNK>(params, &Tile { to, origin, halo, rows, columns, is_last });
+    write::<U, PER_VECTOR>(params, &Tile { to, origin, halo, rows, columns, is_last });
 }
 
 /// A tile that is in shared memory.
@@ -161,11 +165,11 @@ unsafe fn read(params: &TilesParams, from: Global<u8>, rows: u32, columns: u32) 
         false => (rows, row_bytes),
     };
     let mut item = thread::index();
-    while item < runs * params.read_chunks.get() {
-        let (run, chunk) = params.read_chunks.split(item);
+    while item < runs * params.read_vectors.get() {
+        let (run, vector) = params.read_vectors.split(item);
         let start = from.byte_offset(i64::from(run) * params.row_stride);
-        // The chunk's offset in the run, which is negative if the run starts within it.
-        let at = (chunk * CHUNK) as i32 - misalignment(start) as i32;
+        // The vector's offset in the run, which is negative if the run starts within it.
+        let at = (vector * VECTOR) as i32 - misalignment(start) as i32;
         if at < run_bytes as i32 {
             let offset = (misalignment(from) + run * params.pitch as u32).wrapping_add_signed(at);
             let slot = slot(params, offset).cast();
@@ -178,32 +182,32 @@ unsafe fn read(params: &TilesParams, from: Global<u8>, rows: u32, columns: u32) 
 }
 
 #[inline(always)]
-unsafe fn write<U: Plain + Into<u64>, const PER_CHUNK: usize>(params: &TilesParams, tile: &Tile) {
+unsafe fn write<U: Plain + Into<u64>, const PER_VECTOR: usize>(params: &TilesParams, tile: &Tile) {
     let Tile { to, origin, halo, rows, columns, is_last } = *tile;
     let (runs, cells) = if params.joined_columns { (1, rows * columns) } else { (columns, rows) };
     let (bytes, unit) = (cells * params.cell_bytes, size_of::<U>() as u32);
     // Masks of a run's address, which give how far its start and its end move back to a seam.
     let back_at_start = if halo > 0 { SECTOR - 1 } else { 0 };
     let back_at_end = if params.halo > 0 && !is_last { SECTOR - 1 } else { 0 };
-    // A run that may start within a chunk, or grow by its seams, reaches into more chunks.
+    // A run that may start within a vector, or grow by its seams, reaches into more vectors.
     let address_bits = to.address() as u32 | if runs > 1 { params.column_stride as u32 } else { 0 };
-    let is_ragged = address_bits & (back_at_start | (CHUNK - 1)) & !back_at_end != 0;
+    let is_ragged = address_bits & (back_at_start | (VECTOR - 1)) & !back_at_end != 0;
     let reach = if is_ragged { bytes + SECTOR } else { bytes };
 
     let mut item = thread::index();
     loop {
         // Eight neighbouring threads write a cache line's worth, and the next eight of the next run.
-        let (line, run) = params.write_runs.split(item / 8);
-        if line * 8 * CHUNK >= reach {
+        let (line, run) = params.write_runs.split(item / LINE_VECTORS);
+        if line * LINE_VECTORS * VECTOR >= reach {
             return;
         }
         let start = to.byte_offset(i64::from(run) * params.column_stride);
         let borrowed = start.address() as u32 & back_at_start;
         let units = ((borrowed + bytes - (start.address() as u32 & back_at_end)) / unit) as i32;
         let start = start.byte_offset(-i64::from(borrowed));
-        // The chunk's first unit in the run, which is negative if the run starts within it.
-        let first =
-            ((line * 8 + item % 8) * PER_CHUNK as u32) as i32 - (misalignment(start) / unit) as i32;
+        // The vector's first unit in the run, which is negative if the run starts within it.
+        let first = ((line * LINE_VECTORS + item % LINE_VECTORS) * PER_VECTOR as u32) as i32
+            - (misalignment(start) / unit) as i32;
         item += thread::block_size();
         if run >= runs || first >= units {
             continue;
@@ -211,16 +215,16 @@ unsafe fn write<U: Plain + Into<u64>, const PER_CHUNK: usize>(params: &TilesPara
         let skipped = (halo * params.cell_bytes - borrowed) / unit + first.max(0) as u32;
         let mut cursor = Cursor::new(params, origin + run * params.cell_bytes, skipped);
         let target = start.cast::<U>().offset(first.into());
-        // A whole chunk is one store. The ends of a run go a unit at a time.
-        if first >= 0 && first + PER_CHUNK as i32 <= units {
+        // A whole vector is one store. The ends of a run go a unit at a time.
+        if first >= 0 && first + PER_VECTOR as i32 <= units {
             let mut halves = [0u64; 2];
-            unroll!(PER_CHUNK, |i| {
+            unroll!(PER_VECTOR, |i| {
                 let bit = i * size_of::<U>() * 8;
                 halves[bit / 64] |= cursor.next::<U>(params).into() << (bit % 64);
             });
             target.cast().store(halves);
         } else {
-            unroll!(PER_CHUNK, |i| if ((first + i as i32) as u32) < units as u32 {
+            unroll!(PER_VECTOR, |i| if ((first + i as i32) as u32) < units as u32 {
                 target.add(i as u64).store(cursor.next(params));
             });
         }

@@ -12,7 +12,7 @@ use super::{
     policy::{THREADS, UNITS_PER_THREAD},
     source::Source,
 };
-use selvedge_kernel::{Global, Plain, thread, unroll, walk::Walk};
+use selvedge_kernel::{Global, Plain, offsets::OffsetCalculator, thread, unroll};
 
 /// The parameters of `copy_units_*`.
 #[repr(C)]
@@ -23,7 +23,7 @@ pub struct UnitsParams {
     /// The first unit to write.
     pub to: Global<u8>,
     /// The units' offsets in both.
-    pub walk: Walk<2>,
+    pub offsets: OffsetCalculator<2>,
     /// How many there are.
     pub count: u32,
 }
@@ -31,7 +31,7 @@ pub struct UnitsParams {
 const N: usize = UNITS_PER_THREAD as usize;
 
 /// # Safety
-/// Blocks have [`THREADS`] threads and just cover `count`, which is the walk's number of positions,
+/// Blocks have [`THREADS`] threads and just cover `count`, which is the number of positions,
 /// and at most 2^30. Each leads to an aligned unit in a view that the launch does not write (unless
 /// it is a fill), and to one of its own in a view that it does.
 #[inline(always)]
@@ -40,7 +40,7 @@ pub(super) unsafe fn copy<U: Plain>(params: &UnitsParams) {
     let mut positions = [0; N];
     unroll!(N, |i| positions[i] = first + i as u32 * THREADS);
     // Positions past the end wrap around to the start, so only the stores need a test.
-    let offsets = params.walk.offsets_of(positions);
+    let offsets = params.offsets.get_each(positions);
     let mut values: [U; N] = [core::mem::transmute_copy(&params.from.pattern); N];
     if !params.from.is_fill() {
         unroll!(N, |i| {

@@ -67,7 +67,8 @@ pub(super) unsafe fn general<E: Input>(params: &Params) {
     }
 
     // 3. Store. The second of two passes reads `f32`, and writes any type.
-    block.store(if E::ELEMENT == ElementType::F32 { 1 } else { size_of::<E>() }, sums);
+    let narrowest = if E::ELEMENT == ElementType::F32 { size_of::<u8>() } else { size_of::<E>() };
+    block.store(narrowest, sums);
 }
 
 /// Takes one panel of `HEIGHT` rows, from the parameters. Those go to uniform registers: from a

@@ -16,8 +16,11 @@ use selvedge_kernel::{
 ///   element types are a key of the kernel, as are its channels or height where it has those.
 /// - The grid is `tiling`'s, whose tiles have `THREADS` elements across, and `TILE_ROWS` rows for a
 ///   direct kernel or `strip_rows` for a separable one.
-/// - `panel_columns`, `pitch` and the block's shared memory are what the functions of the kernel's
-///   module give for `size`. A block has `THREADS` threads.
+/// - A block has `THREADS` threads, and the shared memory that its kernel's module lays out for
+///   `size`, `panel_columns` and `pitch`. `reach` is less than `size`.
+/// - `panel_columns` is from 1 to `size[1]`. A direct kernel's halo, of `panel_columns - 1` pixels,
+///   fits in its fixed pitch. A separable kernel's `pitch` is a multiple of 16 that holds `THREADS`
+///   elements, the halo and 16 bytes more, and a panel that is not the last is a multiple of four.
 /// - `taps` is a view of the launch, aligned to 16, with taps of `size` in the order that the module
 ///   describes. An unrolled kernel has them in `param_taps` instead, and they are one panel.
 /// - For a separable kernel, `strip_rows + size[0] - 1` is a multiple of `TILE_ROWS`, so that strips

@@ -43,46 +43,42 @@ pub(super) unsafe fn filter<E: Packed, const CHANNELS: usize>(params: &Params) {
     let strip = Strip::<E, CHANNELS>::new(params, index);
     let [height, width] = params.size;
     load_taps(strip.storage.column_taps(), params.taps, height);
+    let mut input_row = strip.start_load(0, 0);
 
-    // The input rows that have been through the row pass, and the first row tap of the next panel.
-    let (mut rows_done, mut first_tap) = (0, 0);
-    let mut row_sums = [0.0; THREAD_SUMS];
-    // The first turn has no tile, and only starts a load. One before the loop would be a second copy of
-    // the loader, for which the PTX has no room.
-    let mut loading: Option<Shared<E>> = None;
-    loop {
-        // 1. Row pass, over the tile that has been loading.
-        if let Some(input_row) = loading {
+    // Each turn takes one tile of input rows.
+    let mut row = 0;
+    while row < strip.input_rows {
+        let (mut row_sums, mut first_tap) = ([0.0; THREAD_SUMS], 0);
+        loop {
+            // 1. Wait for the tile.
             shared::wait_copies::<0>();
             thread::sync_threads();
+
+            // 2. Row pass, for one panel of the taps.
             strip.row_pass(&mut row_sums, input_row, first_tap);
             first_tap += params.columns_from(first_tap);
-            if first_tap == width {
+            let is_last_panel = first_tap == width;
+            if is_last_panel {
                 strip.transpose(&row_sums);
-                (rows_done, first_tap) = (rows_done + TILE_ROWS, 0);
+                (row, first_tap) = (row + TILE_ROWS, 0);
             }
+
+            // The tile is free again, and the next one loads during the column pass.
             thread::sync_threads();
+            input_row = strip.start_load(row, first_tap);
+            if is_last_panel {
+                break;
+            }
         }
 
-        // 2. Start to load the next tile, which goes on during the column pass.
-        loading = Some(strip.start_load(rows_done, first_tap));
-        if first_tap != 0 {
-            // These rows have another panel to go through.
-            continue;
-        }
-
-        // 3. Column pass and store, once there are rows enough for an output.
-        if strip.warp_has_work & (rows_done >= height) {
+        // 3. Column pass, and 4. store, once there are rows enough for an output.
+        if strip.warp_has_work & (row >= height) {
             let sums = strip.column_pass();
             strip.keep_halo_rows();
-            strip.store(rows_done, sums);
+            strip.store(row, sums);
         } else {
             strip.keep_halo_rows();
         }
-        if rows_done >= strip.input_rows {
-            return;
-        }
-        row_sums = [0.0; THREAD_SUMS];
     }
 }
 

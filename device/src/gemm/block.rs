@@ -12,7 +12,7 @@ use selvedge_kernel::{Plain, shared, thread};
 /// - Every matrix of `a` and `b` lies in a view that the launch reads. Every matrix of `out` lies in
 ///   one that it writes, or with `reads_out` updates, and no two of them overlap.
 /// - Each panel keeps the conditions of [`Panel`](super::Panel), and its array of `storage` holds a
-///   chunk more than `slice` matrices at its pitches.
+///   vector more than `slice` matrices at its pitches.
 #[inline(always)]
 pub(super) unsafe fn with_slices<T: Plain>(
     params: &Params,
@@ -21,7 +21,7 @@ pub(super) unsafe fn with_slices<T: Plain>(
     let (slice, outer) = params.outer_len.split(thread::block_x());
     let start = slice * params.slice;
     let products = params.slice.min(params.batch - start);
-    let offsets = params.outer.offsets(outer);
+    let offsets = params.outer.get(outer);
     let a = Slice::new(&params.a, params.storage.a(), offsets[0], start, products);
     let b = Slice::new(&params.b, params.storage.b(), offsets[1], start, products);
     let out = Slice::new(&params.out, params.storage.out(), offsets[2], start, products);

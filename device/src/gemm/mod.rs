@@ -18,7 +18,7 @@
 //! | line | A row or a column, whichever is dense in memory |
 //! | panel | How one of `a`, `b` and `out` lies in global and in shared memory |
 //! | stride, pitch | A distance in global memory, and one in shared memory |
-//! | chunk | An aligned 16 bytes, which is what a thread moves at once |
+//! | vector | An aligned 16 bytes, which is what a thread moves at once |
 //! | run | Bytes that are moved as one range: a whole slice, a matrix or a line |
 
 mod block;
@@ -31,5 +31,5 @@ mod tensor_core;
 mod tiles;
 
 pub use float::Factor;
-pub use panel::{CHUNK_BYTES, Panel};
+pub use panel::{PADDED_LINES, Panel, VECTOR_BYTES};
 pub use params::{Params, Storage};

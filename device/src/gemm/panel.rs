@@ -1,7 +1,7 @@
 //! Moves a slice of a batch between global and shared memory.
 //!
-//! Matrices keep their place within a chunk, so that one is aligned in both memories. Neighbouring
-//! threads take neighbouring chunks, in one of two ways:
+//! Matrices keep their place within a vector, so that one is aligned in both memories. Neighbouring
+//! threads take neighbouring vectors, in one of two ways:
 //!
 //! ```text
 //!  joined: the slice is one run                else: a run for each matrix, or each line
@@ -12,23 +12,27 @@
 //! ```
 //!
 //! Digits number the matrices. Inputs are loaded with the bytes around them (`.`). For results those
-//! are another block's, so a partial chunk moves element by element.
+//! are another block's, so a partial vector moves element by element.
 
 use super::policy::THREADS;
 use core::ops::Range;
-use selvedge_kernel::{Global, Plain, Shared, shared, thread, walk::Divisor};
+use selvedge_kernel::{Global, Plain, Shared, offsets::Divisor, shared, thread};
 
-type Chunk = [u32; 4];
+type Vector = [u32; 4];
 
-/// The size of a chunk.
-pub const CHUNK_BYTES: usize = size_of::<Chunk>();
-const CHUNK: i32 = CHUNK_BYTES as i32;
+/// The size of a vector.
+pub const VECTOR_BYTES: usize = size_of::<Vector>();
+const VECTOR: i32 = VECTOR_BYTES as i32;
+
+/// The lines between one padding and the next. A step along the depth must not straddle one.
+pub const PADDED_LINES: usize = 4;
+const _: () = assert!(PADDED_LINES == super::policy::DEPTH_STEP);
 
 /// One operand of a batch. Strides and pitches count bytes. The kernels rely on these conditions:
 ///
-/// - Each pitch equals its stride modulo a chunk, and no two runs share a chunk of shared memory.
-/// - Every chunk of a run holds an element. A run of results holds nothing else.
-/// - There is `padding` only in a joined slice that starts on a chunk, and between whole chunks.
+/// - Each pitch equals its stride modulo a vector, and no two runs share a vector of shared memory.
+/// - Every vector of a run holds an element. A run of results holds nothing else.
+/// - There is `padding` only in a joined slice that starts on a vector, and between whole vectors.
 /// - `aligned` holds for every matrix.
 #[repr(C)]
 #[derive(Clone, Copy, Debug)]
@@ -45,16 +49,16 @@ pub struct Panel {
     pub line_pitch: u32,
     /// A joined slice has `padding` after every so many bytes, to spread it over the banks.
     pub padding_period: Divisor,
-    /// None, or a chunk.
+    /// None, or a vector.
     pub padding: u32,
-    /// That padding, if it follows every four lines rather than every matrix.
+    /// That padding, if it follows every [`PADDED_LINES`] rather than every matrix.
     pub line_padding: u32,
     /// The runs that a matrix is moved in: one, or one for each line.
     pub runs: Divisor,
     /// The size of a run.
     pub run_bytes: u32,
-    /// The most chunks that a run touches.
-    pub chunks: Divisor,
+    /// The most vectors that a run touches.
+    pub vectors: Divisor,
     /// Whether all the matrices of a slice are moved as one run.
     pub joined: bool,
     /// Whether a line holds the terms of one sum.
@@ -75,7 +79,7 @@ impl Panel {
     /// In shared memory, from the start of its matrix.
     #[inline(always)]
     pub(super) fn line_offset(&self, line: u32) -> i32 {
-        (line * self.line_pitch + line / 4 * self.line_padding) as i32
+        (line * self.line_pitch + line / PADDED_LINES as u32 * self.line_padding) as i32
     }
 }
 
@@ -92,7 +96,7 @@ pub(super) struct Slice<'a> {
 
 #[inline(always)]
 fn misalignment(pointer: Global<u8>) -> i32 {
-    pointer.address() as i32 & (CHUNK - 1)
+    pointer.address() as i32 & (VECTOR - 1)
 }
 
 impl<'a> Slice<'a> {
@@ -120,17 +124,17 @@ impl<'a> Slice<'a> {
         self.storage.add(misalignment(self.first) as u32 + index * self.panel.matrix_pitch).cast()
     }
 
-    /// Starts to load it, with whatever shares its chunks.
+    /// Starts to load it, with whatever shares its vectors.
     ///
     /// # Safety
     /// All threads call it, on the conditions of `with_slices`.
     #[inline(always)]
     pub unsafe fn load(&self) {
-        let start = |from, to| shared::copy_async::<Chunk>(to, from);
+        let start = |from, to| shared::copy_async::<Vector>(to, from);
         if self.panel.joined {
-            self.for_each_joined_chunk(0..self.joined_bytes().end, start);
+            self.for_each_joined_vector(0..self.joined_bytes().end, start);
         } else {
-            self.for_each_run_chunk(|global, shared, _| start(global, shared));
+            self.for_each_run_vector(|global, shared, _| start(global, shared));
         }
     }
 
@@ -150,36 +154,36 @@ impl<'a> Slice<'a> {
         self.cover::<T>(|to, from| to.store(from.load()), |to, from| to.store(from.load()));
     }
 
-    /// Visits the chunks that lie wholly inside it, and each element that they leave.
+    /// Visits the vectors that lie wholly inside it, and each element that they leave.
     #[inline(always)]
     fn cover<T>(
         &self,
-        chunk: impl Fn(Global<Chunk>, Shared<Chunk>),
+        vector: impl Fn(Global<Vector>, Shared<Vector>),
         element: impl Fn(Global<T>, Shared<T>),
     ) {
         let size = size_of::<T>() as i32;
         if self.panel.joined {
             let bytes = self.joined_bytes();
-            let whole = (bytes.start + CHUNK - 1) & -CHUNK..bytes.end & -CHUNK;
-            self.for_each_joined_chunk(whole.clone(), chunk);
-            // The partial chunks at both ends: the first threads take an element of the first chunk
+            let whole = (bytes.start + VECTOR - 1) & -VECTOR..bytes.end & -VECTOR;
+            self.for_each_joined_vector(whole.clone(), vector);
+            // The partial vectors at both ends: the first threads take an element of the first vector
             // each, and the threads after them one of the last.
             let at = thread::index() as i32 * size;
-            let at = if at < CHUNK { at } else { whole.end.max(CHUNK) + at - CHUNK };
+            let at = if at < VECTOR { at } else { whole.end.max(VECTOR) + at - VECTOR };
             if bytes.contains(&at) && !whole.contains(&at) {
                 let (global, shared) = self.joined_place(at);
                 element(global.cast(), shared.cast());
             }
             return;
         }
-        self.for_each_run_chunk(
+        self.for_each_run_vector(
             #[inline(always)]
             |global, shared, run| {
-                if run.start <= 0 && run.end >= CHUNK {
-                    return chunk(global, shared);
+                if run.start <= 0 && run.end >= VECTOR {
+                    return vector(global, shared);
                 }
                 let mut at = run.start.max(0);
-                while at < run.end.min(CHUNK) {
+                while at < run.end.min(VECTOR) {
                     element(global.byte_offset(at.into()).cast(), shared.byte_offset(at).cast());
                     at += size;
                 }
@@ -187,7 +191,7 @@ impl<'a> Slice<'a> {
         );
     }
 
-    /// Of a joined slice, counted from the start of its first chunk.
+    /// Of a joined slice, counted from the start of its first vector.
     #[inline(always)]
     fn joined_bytes(&self) -> Range<i32> {
         let len = (self.matrices - 1) * self.panel.matrix_stride as u32 + self.panel.run_bytes;
@@ -196,39 +200,39 @@ impl<'a> Slice<'a> {
 
     /// Where the byte `at` of a joined slice lies in both memories.
     #[inline(always)]
-    fn joined_place(&self, at: i32) -> (Global<Chunk>, Shared<Chunk>) {
+    fn joined_place(&self, at: i32) -> (Global<Vector>, Shared<Vector>) {
         let (panel, at) = (self.panel, at as u32);
-        let global = Global::<u8>::at(self.first.address() & !(CHUNK as u64 - 1)).add(at.into());
+        let global = Global::<u8>::at(self.first.address() & !(VECTOR as u64 - 1)).add(at.into());
         let offset = at + panel.padding_period.split(at).0 * panel.padding;
         (global.cast(), self.storage.add(offset).cast())
     }
 
     #[inline(always)]
-    fn for_each_joined_chunk(
+    fn for_each_joined_vector(
         &self,
         bytes: Range<i32>,
-        visit: impl Fn(Global<Chunk>, Shared<Chunk>),
+        visit: impl Fn(Global<Vector>, Shared<Vector>),
     ) {
-        let mut at = bytes.start + thread::index() as i32 * CHUNK;
+        let mut at = bytes.start + thread::index() as i32 * VECTOR;
         while at < bytes.end {
             let (global, shared) = self.joined_place(at);
             visit(global, shared);
-            at += THREADS as i32 * CHUNK;
+            at += THREADS as i32 * VECTOR;
         }
     }
 
-    /// Visits each chunk that overlaps a run, with the run's bytes counted from that chunk.
+    /// Visits each vector that overlaps a run, with the run's bytes counted from that vector.
     #[inline(always)]
-    fn for_each_run_chunk(&self, visit: impl Fn(Global<Chunk>, Shared<Chunk>, Range<i32>)) {
+    fn for_each_run_vector(&self, visit: impl Fn(Global<Vector>, Shared<Vector>, Range<i32>)) {
         let panel = self.panel;
         let mut item = thread::index();
-        while item < self.matrices * panel.runs.get() * panel.chunks.get() {
-            let (run, chunk) = panel.chunks.split(item);
+        while item < self.matrices * panel.runs.get() * panel.vectors.get() {
+            let (run, vector) = panel.vectors.split(item);
             let (matrix, line) = panel.runs.split(run);
             let offset =
                 i64::from(matrix) * panel.matrix_stride + i64::from(line) * panel.line_stride;
             let global = self.first.byte_offset(offset);
-            let at = chunk as i32 * CHUNK - misalignment(global);
+            let at = vector as i32 * VECTOR - misalignment(global);
             if at < panel.run_bytes as i32 {
                 let shared = self.matrix::<u8>(matrix).add(line * panel.line_pitch).byte_offset(at);
                 visit(

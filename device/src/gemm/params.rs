@@ -2,8 +2,8 @@
 
 use super::{float::Factor, panel::Panel};
 use selvedge_kernel::{
+    offsets::{Divisor, OffsetCalculator},
     shared_layout,
-    walk::{Divisor, Walk},
 };
 
 shared_layout! {
@@ -28,7 +28,7 @@ pub struct Params {
     /// The block's shared memory.
     pub storage: Storage,
     /// The batch axes, but for the one that is cut into slices.
-    pub outer: Walk<3>,
+    pub outer: OffsetCalculator<3>,
     /// The positions on those axes.
     pub outer_len: Divisor,
     /// The length of the sliced axis.

@@ -9,7 +9,8 @@
 //!
 //! # Safety
 //! That of [`Positions`]. For every index in `0..indices.len`, a position's target is an aligned
-//! `T` in a view of the launch, or else lies outside the window.
+//! `T` in a view of the launch, or else lies outside the window. A target of one or two bytes is
+//! changed by swapping the aligned word around it, so that word lies in the allocation.
 
 use super::{
     arithmetic::Arithmetic,

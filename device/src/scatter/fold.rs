@@ -12,14 +12,14 @@
 use super::{
     arithmetic::Arithmetic, grid::thread_in_grid, policy::FOLD_ITEMS as ITEMS, reduction::Reduction,
 };
-use selvedge_kernel::{Global, unroll, walk::Walk, warp};
+use selvedge_kernel::{Global, offsets::OffsetCalculator, unroll, warp};
 
 /// The partial results of a float sum or product, and where they go.
 #[repr(C)]
 #[derive(Clone, Copy, Debug)]
 pub struct FoldParams {
     /// An element's offsets in the data and the output.
-    pub walk: Walk<2>,
+    pub offsets: OffsetCalculator<2>,
     /// The data.
     pub data: Global<u8>,
     /// The output.
@@ -39,7 +39,7 @@ pub struct FoldParams {
 /// # Safety
 /// Blocks have [`THREADS`](super::policy::THREADS) threads, `log_lanes` is at most 5, and `count`
 /// is below 2^31. Views of the launch hold `count * shares` of `partials`, and the aligned elements
-/// that `walk` leads to. Those of `out` are distinct, and `data` is `out` or shares nothing with it.
+/// that `offsets` lead to. Those of `out` are distinct, and `data` is `out` or shares nothing with it.
 #[inline(always)]
 pub unsafe fn fold<T: Arithmetic>(params: &FoldParams) {
     let FoldParams { reduction, shares, .. } = *params;
@@ -69,7 +69,7 @@ pub unsafe fn fold<T: Arithmetic>(params: &FoldParams) {
 
     // 3. With the data.
     if exists && lane == 0 {
-        let [data, out] = params.walk.offsets(element as u32);
+        let [data, out] = params.offsets.get(element as u32);
         let old: T = params.data.byte_offset(data).cast().load();
         // Arithmetic would change the bits of a NaN that no update touched.
         let untouched = total.bits() == identity.bits();

@@ -6,7 +6,10 @@ use super::{
     fold::{self, FoldParams},
     ordered,
     pairs::{self, PairParams},
-    policy::{ROW_COLUMNS, SCAN_THREADS, SORT_THREADS, THREADS, TILE_ITEMS, TILE_THREADS},
+    policy::{
+        FEWER_TILE_ITEMS, ROW_COLUMNS, SCAN_THREADS, SORT_THREADS, THREADS, TILE_ITEMS,
+        TILE_THREADS,
+    },
     positions::Positions,
     segments::{self, SegmentParams},
     sort::{self, SortParams},
@@ -58,14 +61,14 @@ variants! {
 
     /// By the type of the elements. Only 32-bit types have the registers for all of [`TILE_ITEMS`].
     pub static TILE: Variants<ElementType, TileParams> {
-        scatter_tile_u8 for (U8 | I8) threads TILE_THREADS blocks 1 => tile::scatter::<u8, 4>;
-        scatter_tile_u16 for (U16 | I16) threads TILE_THREADS blocks 1 => tile::scatter::<u16, 4>;
+        scatter_tile_u8 for (U8 | I8) threads TILE_THREADS blocks 1 => tile::scatter::<u8, FEWER_TILE_ITEMS>;
+        scatter_tile_u16 for (U16 | I16) threads TILE_THREADS blocks 1 => tile::scatter::<u16, FEWER_TILE_ITEMS>;
         scatter_tile_u32 for (U32 | I32) threads TILE_THREADS blocks 1 => tile::scatter::<u32, TILE_ITEMS>;
-        scatter_tile_u64 for (I64) threads TILE_THREADS blocks 1 => tile::scatter::<i64, 4>;
-        scatter_tile_f16 for (F16) threads TILE_THREADS blocks 1 => tile::scatter::<f16, 4>;
-        scatter_tile_bf16 for (BF16) threads TILE_THREADS blocks 1 => tile::scatter::<bf16, 4>;
+        scatter_tile_u64 for (I64) threads TILE_THREADS blocks 1 => tile::scatter::<i64, FEWER_TILE_ITEMS>;
+        scatter_tile_f16 for (F16) threads TILE_THREADS blocks 1 => tile::scatter::<f16, FEWER_TILE_ITEMS>;
+        scatter_tile_bf16 for (BF16) threads TILE_THREADS blocks 1 => tile::scatter::<bf16, FEWER_TILE_ITEMS>;
         scatter_tile_f32 for (F32) threads TILE_THREADS blocks 1 => tile::scatter::<f32, TILE_ITEMS>;
-        scatter_tile_f64 for (F64) threads TILE_THREADS blocks 1 => tile::scatter::<f64, 4>;
+        scatter_tile_f64 for (F64) threads TILE_THREADS blocks 1 => tile::scatter::<f64, FEWER_TILE_ITEMS>;
     }
 
     /// By the type of the elements. Integers need an order only to be replaced, and a float's

@@ -42,6 +42,6 @@ pub use pairs::PairParams;
 pub use positions::Positions;
 pub use reduction::{Operator, Reduction};
 pub use segments::{SegmentParams, Stage};
-pub use sort::{DownsweepMemory, ScanMemory, SortParams, UpsweepMemory};
-pub use thread_map::{Lines, TileMemory, TileParams};
+pub use sort::{DownsweepStorage, ScanStorage, SortParams, UpsweepStorage};
+pub use thread_map::{Lines, TileParams, TileStorage};
 pub use tuples::TupleParams;

@@ -11,8 +11,6 @@ use selvedge_kernel::WARP;
 pub const THREADS: u32 = 256;
 /// The positions that a thread has in flight. A rule of thumb.
 pub const DIRECT_ITEMS: usize = 4;
-/// The most positions in one launch. A limit: `Walk` divides numbers below 2^31.
-pub const LAUNCH_POSITIONS: usize = 1 << 30;
 
 // The choice of a strategy. All are rules of thumb.
 
@@ -62,6 +60,8 @@ pub const TILE_THREADS: u32 = 1024;
 pub const SMALL_TILE_THREADS: u32 = 256;
 /// The most updates that a thread has in flight. A limit: it takes all 64 registers.
 pub const TILE_ITEMS: usize = 8;
+/// The same for elements that are not of 32 bits, which need more registers each.
+pub const FEWER_TILE_ITEMS: usize = 4;
 /// A tile this small leaves room for several blocks, so that one loads while another updates. A
 /// rule of thumb.
 pub const TILE_BYTES: usize = 32 << 10;
@@ -122,6 +122,8 @@ pub const SORT_TILE: u32 = SORT_THREADS * SORT_ITEMS as u32;
 pub const SCAN_THREADS: u32 = WARP * WARP;
 /// The most blocks in a pass. A limit: their counts are numbered in 32 bits.
 pub const MOST_SORT_BLOCKS: usize = 1 << 20;
+/// The counts of one block: one for each value of a digit.
+pub const BLOCK_COUNT_BYTES: usize = size_of::<u64>() << MAX_DIGIT_BITS;
 /// The scratch for counts that even the smallest problem may have. A limit: the manual promises at
 /// most 4 MiB beyond what grows with the operands.
 pub const COUNT_BYTES: usize = 3 << 20;

@@ -8,7 +8,7 @@
 //! thread     0 1 .. 255 |   0   1 .. 255 |   0 .. 255 |   0 ..  255 |
 //! item            0     |        1       |      2     |      3      |
 //!
-//! position --walk--> index, update, offset      target = origin + offset + index * stride
+//! position -------> index, update, offset      target = origin + offset + index * stride
 //! ```
 
 use super::{
@@ -16,22 +16,22 @@ use super::{
     policy::{DIRECT_ITEMS as ITEMS, THREADS},
     reduction::Reduction,
 };
-use selvedge_kernel::{Global, Plain, thread, unroll, walk::Walk};
+use selvedge_kernel::{Global, Plain, offsets::OffsetCalculator, thread, unroll};
 
 /// The updates of one launch. A gather writes them rather than reads them.
 ///
 /// # Safety
 /// A kernel that takes it requires, besides what it says of the targets:
 /// - Blocks have [`THREADS`] threads, and just cover `count`, which is from 1 to 2^31 - 1.
-/// - At each position, `walk` leads to an aligned index and an aligned update in views of the
+/// - At each position, `offsets` lead to an aligned index and an aligned update in views of the
 ///   launch. The launch writes no index, nor any update that it reads.
 #[repr(C)]
 #[derive(Clone, Copy, Debug)]
 pub struct Positions {
     /// The offsets of a position's index, of its update, and of its target for index 0.
-    pub walk: Walk<3>,
+    pub offsets: OffsetCalculator<3>,
     /// The ordinal of a position's index, less `first_ordinal`.
-    pub ordinals: Walk<1>,
+    pub ordinals: OffsetCalculator<1>,
     /// The ordinal of the first index.
     pub first_ordinal: i64,
     /// How to read the indices.
@@ -65,7 +65,7 @@ impl<'a> Items<'a> {
         let first = thread::block_x() * (THREADS * ITEMS as u32) + thread::index();
         let mut positions = [0; ITEMS];
         unroll!(ITEMS, |i| positions[i] = (first + i as u32 * THREADS).min(of.count - 1));
-        Self { of, first, offsets: of.walk.offsets_of(positions) }
+        Self { of, first, offsets: of.offsets.get_each(positions) }
     }
 
     #[inline(always)]
@@ -113,7 +113,7 @@ impl<'a> Items<'a> {
             }
         });
         if let Some((position, offset)) = bad {
-            let ordinal = self.of.first_ordinal + self.of.ordinals.offsets(position)[0];
+            let ordinal = self.of.first_ordinal + self.of.ordinals.get(position)[0];
             indices.report(ordinal, self.of.index.byte_offset(offset));
         }
         targets

@@ -24,17 +24,14 @@
 //!
 //! The first pass leaves out the pairs whose key is [`NO_KEY`], so later ones have fewer.
 
-use super::{
-    grid::thread_in_grid,
-    policy::{SCAN_THREADS, SORT_ITEMS as ITEMS, SORT_THREADS, SORT_TILE},
-};
+use super::policy::{SCAN_THREADS, SORT_ITEMS as ITEMS, SORT_THREADS, SORT_TILE};
 use selvedge_kernel::{
     Global, Plain, Shared, WARP, atomic,
     block::{
         rank::{Digit, NO_KEY, RadixRank},
         scan,
     },
-    shared, shared_layout, thread, unroll, warp,
+    hint, shared_layout, thread, unroll, warp,
 };
 
 const WARPS: usize = (SORT_THREADS / WARP) as usize;
@@ -46,8 +43,8 @@ type Ranks = RadixRank<WARPS, ITEMS>;
 /// The three kernels run in order, with the same parameters, and nothing else changes the memory
 /// that those name. With one block, the scan is left out.
 /// - The upsweep and the downsweep have `blocks` blocks of [`SORT_THREADS`] threads. The scan has a
-///   block of whole warps for each of the `1 << bits` digits. Each has the shared
-///   memory of its layout below.
+///   block of whole warps for each of the `1 << bits` digits. Each has the shared memory of its
+///   layout below.
 /// - `1 << bits` is at most [`SORT_THREADS`], `shift + bits` at most 32, and `share_len` below 2^31.
 ///   `blocks * share_len` is at least `pairs`, and `blocks << bits` below 2^32.
 /// - In views that the launches update, and apart from each other: both `keys` and both `values`
@@ -80,21 +77,21 @@ pub struct SortParams {
 
 shared_layout! {
     /// The shared memory of the upsweep.
-    pub struct UpsweepMemory {
+    pub struct UpsweepStorage {
         bins: [u32; SORT_THREADS],
     }
 }
 
 shared_layout! {
     /// The shared memory of the scan.
-    pub struct ScanMemory {
+    pub struct ScanStorage {
         warp_sums: [u64; SCAN_THREADS / WARP],
     }
 }
 
 shared_layout! {
     /// The shared memory of the downsweep.
-    pub struct DownsweepMemory(value_bytes: u32) {
+    pub struct DownsweepStorage(value_bytes: u32) {
         warp_sums: [u64; WARPS as u32],
         /// For each digit, what turns a place in the sorted tile into one in the output.
         output_offsets: [u64; SORT_THREADS],
@@ -125,8 +122,8 @@ impl SortParams {
         let own = u64::from(start + thread::index() * ITEMS as u32);
         let pair = u64::from(thread::block_x()) * self.share_len + own;
         if own < self.share_len && pair < self.pairs {
-            shared::prefetch_l2(self.keys[0].add(pair));
-            shared::prefetch_l2(self.values[0].cast::<T>().add(pair));
+            hint::prefetch_l2(self.keys[0].add(pair));
+            hint::prefetch_l2(self.values[0].cast::<T>().add(pair));
         }
     }
 
@@ -139,7 +136,7 @@ impl SortParams {
 /// Counts the digits of each share, in a histogram in shared memory.
 #[inline(always)]
 pub unsafe fn upsweep(params: &SortParams) {
-    let (thread, bins) = (thread::index(), UpsweepMemory::new().bins());
+    let (thread, bins) = (thread::index(), UpsweepStorage::new().bins());
     bins.add(thread).store(0);
     thread::sync_threads();
 
@@ -177,7 +174,7 @@ pub unsafe fn scan_counts(params: &SortParams) {
     while first < params.blocks {
         let block = first + thread::index();
         let count = if block < params.blocks { params.count_of(digit, block).load() } else { 0 };
-        let (before, sum) = scan::block_sums(count, ScanMemory::new().warp_sums());
+        let (before, sum) = scan::block_sums(count, ScanStorage::new().warp_sums());
         if block < params.blocks {
             params.count_of(digit, block).store(total + before);
         }
@@ -192,7 +189,7 @@ pub unsafe fn scan_counts(params: &SortParams) {
 /// Moves each pair of a share to its place in the order of this digit.
 #[inline(always)]
 pub unsafe fn downsweep<T: Plain + Default>(params: &SortParams) {
-    let memory = DownsweepMemory::new(size_of::<T>() as u32);
+    let memory = DownsweepStorage::new(size_of::<T>() as u32);
     let (sorted_keys, sorted_values) = (memory.keys(), memory.values().cast::<T>());
     let (thread, digit) = (thread::index(), params.digit());
     params.prefetch_tile::<T>(0);
@@ -259,7 +256,7 @@ unsafe fn first_output(params: &SortParams, warp_sums: Shared<u64>) -> u64 {
         earlier_blocks = params.count_of(digit, thread::block_x()).load();
     }
     let (lower_digits, kept) = scan::block_sums(total, warp_sums);
-    if params.shift == 0 && thread_in_grid() == 0 {
+    if params.shift == 0 && thread::block_x() == 0 && digit == 0 {
         params.kept.store(kept);
     }
     lower_digits + earlier_blocks

@@ -27,7 +27,7 @@ use super::{
     policy::TILE_ITEMS,
     reduction::Reduction,
 };
-use selvedge_kernel::{Global, Shared, shared, shared_layout, thread, unroll, walk::Divisor};
+use selvedge_kernel::{Global, Shared, offsets::Divisor, shared, shared_layout, thread, unroll};
 
 /// Marks an update that is past the end or has a bad index.
 pub const NO_SLOT: u32 = u32::MAX;
@@ -52,12 +52,14 @@ pub struct Lines {
 /// A kernel that takes it requires:
 /// - Blocks have `1 << (log_lines + log_threads)` threads. There are `tiles * shares` of them for
 ///   each batch, and fewer than 2^31 in all.
-/// - Shared memory is a [`TileMemory`] of `indices.len << (log_lines + log_replicas)` slots, and
+/// - Shared memory is a [`TileStorage`] of `indices.len << (log_lines + log_replicas)` slots, and
 ///   `indices.len` is not 0. With one share, `log_replicas` is 0.
 /// - `count` is below 2^31, and `shares` is `count / share_len`, rounded up.
 /// - For each batch and each of `lines`, views of the launch hold `count` aligned elements of
 ///   `index` and `updates`, which it does not write, and `indices.len` of `data` and `out`.
 /// - The elements of `out` are distinct. `data` is `out`, or shares nothing with it.
+/// - Shares change an element of one or two bytes by swapping the aligned word around it, so that
+///   word lies in the allocation.
 #[repr(C)]
 #[derive(Clone, Copy, Debug)]
 pub struct TileParams {
@@ -103,9 +105,9 @@ impl TileParams {
 }
 
 shared_layout! {
-    /// A block's shared memory. It is whole chunks of 16 bytes, since a narrow slot is updated
+    /// A block's shared memory. It is whole vectors of 16 bytes, since a narrow slot is updated
     /// through the word around it.
-    pub struct TileMemory(slots: u32, element_bytes: u32) {
+    pub struct TileStorage(slots: u32, element_bytes: u32) {
         tile: [[u32; 4]; (slots * element_bytes).div_ceil(16)],
     }
 }
@@ -158,7 +160,7 @@ impl<'a, T: Arithmetic> ThreadMap<'a, T> {
             threads,
             first_slot: first_slot << of.log_replicas,
             slot_stride: slot_stride << of.log_replicas,
-            slots: TileMemory::new(of.slots(), size_of::<T>() as u32).tile().cast(),
+            slots: TileStorage::new(of.slots(), size_of::<T>() as u32).tile().cast(),
             first_bad: u32::MAX,
         }
     }

@@ -13,14 +13,14 @@ use super::{
     grid::thread_in_grid,
     index::{Indices, resolve},
 };
-use selvedge_kernel::{Global, unroll, walk::Walk};
+use selvedge_kernel::{Global, offsets::OffsetCalculator, unroll};
 
 /// The tuples of one launch.
 #[repr(C)]
 #[derive(Clone, Copy, Debug)]
 pub struct TupleParams {
     /// The offset of a tuple, its ordinal, and the offset of its result.
-    pub walk: Walk<3>,
+    pub offsets: OffsetCalculator<3>,
     /// How to read the coordinates. Its length is not used.
     pub indices: Indices,
     /// The first tuple.
@@ -45,14 +45,14 @@ pub struct TupleParams {
 
 /// # Safety
 /// Blocks have [`THREADS`](super::policy::THREADS) threads, and `count` is below 2^31. For each
-/// tuple, `walk` leads to `arity` aligned coordinates in a view that the launch does not write and,
+/// tuple, `offsets` lead to `arity` aligned coordinates in a view that the launch does not write and,
 /// unless `flat` is null, to an `i64` of its own in one that it does.
 #[inline(always)]
 pub unsafe fn flatten(params: &TupleParams) {
     if thread_in_grid() >= params.count.into() {
         return;
     }
-    let [offset, ordinal, result] = params.walk.offsets(thread_in_grid() as u32);
+    let [offset, ordinal, result] = params.offsets.get(thread_in_grid() as u32);
     let coordinate = |axis: i64| params.index.byte_offset(offset + axis * params.stride);
     let (mut flat, mut bad) = (params.origin, None);
     // Backwards, so that the first bad coordinate is the one left in `bad`.

@@ -1,7 +1,7 @@
 //! The work that a back end is given.
 
 use super::gemm::GemmCall;
-use selvedge_kernel::{Entry, Geometry, Region};
+use selvedge_kernel::{Entry, Footprint, Geometry};
 use std::mem::MaybeUninit;
 
 /// One kernel launch, which points to its parameters.
@@ -23,7 +23,7 @@ pub(crate) struct OwnedLaunch {
 
 /// Lists the views that a launch may touch, and whether it may write each. Only the emulator asks,
 /// so a GPU pays nothing for it.
-pub(crate) type Views<'a> = &'a dyn Fn() -> Vec<(Region, bool)>;
+pub(crate) type Views<'a> = &'a dyn Fn() -> Vec<(Footprint, bool)>;
 
 /// What a graph can hold: any work that stays on the device. `L` describes a launch.
 pub(crate) enum Work<L> {

@@ -6,7 +6,7 @@ use super::{
     ordering::{Timeline, Usage, Users},
 };
 use crate::{Error, Result, backend::RawStream, sync::lock};
-use selvedge_kernel::{Global, Region, fault::RECORD_WORDS};
+use selvedge_kernel::{Footprint, Global, fault::RECORD_WORDS};
 use std::{
     slice,
     sync::{Arc, Mutex, OnceLock, Weak},
@@ -57,22 +57,24 @@ pub(crate) struct Access<'a> {
 }
 
 impl Access<'_> {
-    pub(super) fn region(&self) -> Region {
-        Region::new(self.address, self.element_bytes, self.shape, self.strides)
+    pub(super) fn footprint(&self) -> Footprint {
+        Footprint::new(self.address, self.element_bytes, self.shape, self.strides)
     }
 
     /// Declares the view's contents good, whatever indices they came from.
     pub fn clear_taint(&self) {
-        self.allocation.taints.replace(|| self.region(), None);
+        self.allocation.taints.replace(|| self.footprint(), None);
     }
 }
 
 /// The memory that a launch with these accesses may touch, its checks' flags included, and whether
 /// it may write each.
-pub(super) fn views<'a>(accesses: impl Iterator<Item = Access<'a>> + Clone) -> Vec<(Region, bool)> {
+pub(super) fn views<'a>(
+    accesses: impl Iterator<Item = Access<'a>> + Clone,
+) -> Vec<(Footprint, bool)> {
     let checks = accesses.clone().filter_map(|view| view.allocation.check());
-    let flags = checks.map(|check| (Region::new(check.sink.flag.address(), 4, &[], &[]), true));
-    accesses.map(|view| (view.region(), view.usage != Usage::Read)).chain(flags).collect()
+    let flags = checks.map(|check| (Footprint::new(check.sink.flag.address(), 4, &[], &[]), true));
+    accesses.map(|view| (view.footprint(), view.usage != Usage::Read)).chain(flags).collect()
 }
 
 impl Allocation {

@@ -4,7 +4,7 @@
 //! by their *phase*: the address modulo the distance between rows. Views of like size are kept
 //! together, so that both searches are short ranges of a sorted map.
 
-use selvedge_kernel::Region;
+use selvedge_kernel::Footprint;
 use std::{collections::BTreeMap, ops::Range};
 
 pub(super) struct ViewIndex<T> {
@@ -40,14 +40,14 @@ impl<T> ViewIndex<T> {
         self.classes.values().map(BTreeMap::len).sum()
     }
 
-    /// Files a value under the bytes of `region` that lie `within` a range.
-    pub fn insert(&mut self, region: &Region, within: &Range<u64>, value: T) {
-        let period = region.sparsest_period();
+    /// Files a value under the bytes of `footprint` that lie `within` a range.
+    pub fn insert(&mut self, footprint: &Footprint, within: &Range<u64>, value: T) {
+        let period = footprint.sparsest_period();
         let [width, len] =
-            [region.width_modulo(period), within.end - within.start].map(u64::next_power_of_two);
+            [footprint.width_modulo(period), within.end - within.start].map(u64::next_power_of_two);
         let class = Class { period, width: width.min(period), len };
         self.inserted += 1;
-        let place = (region.span().start % period, within.start, self.inserted);
+        let place = (footprint.span().start % period, within.start, self.inserted);
         self.classes.entry(class).or_default().insert(place, value);
     }
 
@@ -67,12 +67,12 @@ impl<T> ViewIndex<T> {
         });
     }
 
-    /// Every value that overlaps `region`, and some that lie near it, oldest first.
-    pub fn near(&self, region: &Region) -> Vec<(Key, &T)> {
-        let (span, mut found) = (region.span(), Vec::new());
+    /// Every value that overlaps `footprint`, and some that lie near it, oldest first.
+    pub fn near(&self, footprint: &Footprint) -> Vec<(Key, &T)> {
+        let (span, mut found) = (footprint.span(), Vec::new());
         for (&class, values) in &self.classes {
             let earliest = span.start.saturating_sub(class.len - 1);
-            for mut phases in class.phases_near(region) {
+            for mut phases in class.phases_near(footprint) {
                 while let Some((&(phase, ..), _)) = values.range((phases.start, 0, 0)..).next()
                     && phase < phases.end
                 {
@@ -88,11 +88,11 @@ impl<T> ViewIndex<T> {
 }
 
 impl Class {
-    /// The phases at which one of its views could meet `region`. They may wrap round the period.
-    fn phases_near(self, region: &Region) -> [Range<u64>; 2] {
+    /// The phases at which one of its views could meet `footprint`. They may wrap round the period.
+    fn phases_near(self, footprint: &Footprint) -> [Range<u64>; 2] {
         let Self { period, width, .. } = self;
-        let count = (width - 1 + region.width_modulo(period)).min(period);
-        let first = (region.span().start % period + period - (width - 1)) % period;
+        let count = (width - 1 + footprint.width_modulo(period)).min(period);
+        let first = (footprint.span().start % period + period - (width - 1)) % period;
         [first..period.min(first + count), 0..(first + count).saturating_sub(period)]
     }
 }
@@ -102,15 +102,15 @@ mod tests {
     use super::*;
 
     /// Some rows and columns of a matrix of bytes that is `pitch` wide.
-    fn block(pitch: usize, rows: Range<usize>, columns: Range<usize>) -> Region {
+    fn block(pitch: usize, rows: Range<usize>, columns: Range<usize>) -> Footprint {
         let address = 1001 + rows.start * pitch + columns.start;
-        Region::new(address as u64, 1, &[rows.len(), columns.len()], &[pitch as isize, 1])
+        Footprint::new(address as u64, 1, &[rows.len(), columns.len()], &[pitch as isize, 1])
     }
 
-    fn index_of(regions: &[Region]) -> ViewIndex<usize> {
+    fn index_of(footprints: &[Footprint]) -> ViewIndex<usize> {
         let mut index = ViewIndex::default();
-        for (number, region) in regions.iter().enumerate() {
-            index.insert(region, &region.span(), number);
+        for (number, footprint) in footprints.iter().enumerate() {
+            index.insert(footprint, &footprint.span(), number);
         }
         index
     }
@@ -126,14 +126,15 @@ mod tests {
             });
             block(pitch, rows, columns)
         };
-        let regions: Vec<_> = (0..300).map(random_block).collect();
-        let index = index_of(&regions);
-        for region in &regions {
-            let found: Vec<_> = index.near(region).into_iter().map(|(_, &number)| number).collect();
-            for (number, other) in regions.iter().enumerate() {
+        let footprints: Vec<_> = (0..300).map(random_block).collect();
+        let index = index_of(&footprints);
+        for footprint in &footprints {
+            let found: Vec<_> =
+                index.near(footprint).into_iter().map(|(_, &number)| number).collect();
+            for (number, other) in footprints.iter().enumerate() {
                 let is_shared =
-                    |byte| region.holds_any(byte..byte + 1) && other.holds_any(byte..byte + 1);
-                assert!(found.contains(&number) || !region.span().any(is_shared), "{other:?}");
+                    |byte| footprint.holds_any(byte..byte + 1) && other.holds_any(byte..byte + 1);
+                assert!(found.contains(&number) || !footprint.span().any(is_shared), "{other:?}");
             }
         }
     }
@@ -145,9 +146,10 @@ mod tests {
             let corners = (0..SIDE / height).flat_map(|y| (0..SIDE / width).map(move |x| (y, x)));
             let cut =
                 |(y, x)| block(SIDE, y * height..(y + 1) * height, x * width..(x + 1) * width);
-            let regions: Vec<_> = corners.take(5000).map(cut).collect();
-            let index = index_of(&regions);
-            let most = regions.iter().map(|region| index.near(region).len()).max().unwrap();
+            let footprints: Vec<_> = corners.take(5000).map(cut).collect();
+            let index = index_of(&footprints);
+            let most =
+                footprints.iter().map(|footprint| index.near(footprint).len()).max().unwrap();
             assert!(most <= 8, "{most} for {height}x{width}");
         }
     }

@@ -4,7 +4,7 @@ use crate::{ElementType, Error, Result};
 use std::fmt;
 
 /// The most axes that a tensor can have.
-pub const MAX_RANK: usize = 8;
+pub const MAX_RANK: usize = selvedge_kernel::offsets::MAX_RANK;
 
 /// What a [`Layout`](super::Layout) holds, in a form that can be copied.
 #[derive(Clone, Copy, PartialEq)]
@@ -112,16 +112,17 @@ impl RawLayout {
     }
 }
 
-/// The shape to which both broadcast, by NumPy's rules, if there is one.
-pub(crate) fn broadcast_together(first: &[usize], second: &[usize]) -> Option<Vec<usize>> {
-    let (longer, shorter) =
-        if first.len() >= second.len() { (first, second) } else { (second, first) };
-    let mut shape = longer.to_vec();
-    for (len, &other) in shape.iter_mut().rev().zip(shorter.iter().rev()) {
-        if *len == 1 {
-            *len = other;
-        } else if other != 1 && other != *len {
-            return None;
+/// The shape to which both broadcast, by NumPy's rules, if there is one. It has the greater of their
+/// ranks, and the rest of the array holds ones.
+pub(crate) fn broadcast_together(first: &[usize], second: &[usize]) -> Option<[usize; MAX_RANK]> {
+    let (mut shape, rank) = ([1; MAX_RANK], first.len().max(second.len()));
+    for lens in [first, second] {
+        for (len, &own) in shape[rank - lens.len()..].iter_mut().zip(lens) {
+            if *len == 1 {
+                *len = own;
+            } else if own != 1 && own != *len {
+                return None;
+            }
         }
     }
     Some(shape)

@@ -116,7 +116,6 @@ impl Layout {
     /// Whether the two broadcast to a common shape, by NumPy's rules: counted from the end, each
     /// pair of lengths is equal or holds a 1.
     pub fn broadcasts_with(&self, other: &Self) -> bool {
-        let mut pairs = self.shape().iter().rev().zip(other.shape().iter().rev());
-        pairs.all(|(&own, &other)| own == other || own == 1 || other == 1)
+        super::layout::broadcast_together(self.shape(), other.shape()).is_some()
     }
 }

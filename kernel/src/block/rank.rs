@@ -73,16 +73,16 @@ pub unsafe fn peers<const ITEMS: usize>(keys: &[u32; ITEMS], bits: Range<u32>) -
 /// type Ranks = RadixRank<8, 4>;
 ///
 /// shared_layout! {
-///     struct Memory { counters: [u16; Ranks::COUNTERS], warp_sums: [u32; 8], sorted: [u32; 1024] }
+///     struct Storage { counters: [u16; Ranks::COUNTERS], warp_sums: [u32; 8], sorted: [u32; 1024] }
 /// }
 ///
 /// /// Sorts the keys of 256 threads by their low byte, into shared memory.
 /// unsafe fn sort(keys: [u32; 4]) {
-///     let memory = Memory::new();
+///     let storage = Storage::new();
 ///     unsafe {
-///         let ranks = Ranks::new(keys, Digit::new(0, 8), memory.counters(), memory.warp_sums());
+///         let ranks = Ranks::new(keys, Digit::new(0, 8), storage.counters(), storage.warp_sums());
 ///         thread::sync_threads();
-///         unroll!(4, |i| memory.sorted().add(ranks.get(i)).store(keys[i]));
+///         unroll!(4, |i| storage.sorted().add(ranks.get(i)).store(keys[i]));
 ///     }
 /// }
 /// ```
@@ -151,9 +151,9 @@ impl<const WARPS: usize, const ITEMS: usize> RadixRank<WARPS, ITEMS> {
         let lane = warp::lane();
         // Zeroes the counts, eight to a store.
         unroll!(4, |round| {
-            let chunk = round as u32 * WARP + lane;
-            if chunk < Self::THREADS / 8 {
-                counts.cast::<[u32; 4]>().add(chunk).store([0; 4]);
+            let vector = round as u32 * WARP + lane;
+            if vector < Self::THREADS / 8 {
+                counts.cast::<[u32; 4]>().add(vector).store([0; 4]);
             }
         });
         let peers = peers(keys, digit.shift..digit.shift + digit.bits);
@@ -184,6 +184,7 @@ impl<const WARPS: usize, const ITEMS: usize> RadixRank<WARPS, ITEMS> {
     /// How many of the block's keys have a digit below this thread's index, and how many have that
     /// digit.
     #[inline(always)]
+    #[doc(hidden)]
     pub fn digit_run(&self) -> (u32, u32) {
         self.digit_run
     }

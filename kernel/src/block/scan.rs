@@ -69,13 +69,13 @@ pub unsafe fn warp_sums<T: Summand>(value: T) -> (T, T) {
 /// use selvedge_kernel::{Global, block::scan, shared_layout};
 ///
 /// shared_layout! {
-///     struct Memory { warp_sums: [u32; 32] }
+///     struct Storage { warp_sums: [u32; 32] }
 /// }
 ///
 /// /// Packs the block's values that are not zero at the start of `out`, in their order.
 /// unsafe fn compact(value: u32, out: Global<u32>) {
 ///     unsafe {
-///         let (before, _) = scan::block_sums(u32::from(value != 0), Memory::new().warp_sums());
+///         let (before, _) = scan::block_sums(u32::from(value != 0), Storage::new().warp_sums());
 ///         if value != 0 {
 ///             out.add(before.into()).store(value);
 ///         }

@@ -12,10 +12,18 @@ use crate::{
     engine::{self, Place},
 };
 
-/// The address of a `T` in either kind of memory.
-pub trait Pointer<T>: Copy + Into<Place> {
+/// The address of a `T` in either kind of memory. The trait is sealed.
+pub trait Pointer<T>: Copy + Into<Place> + sealed::Sealed {
     /// Whether it is in shared memory.
+    #[doc(hidden)]
     const SHARED: bool;
+}
+
+mod sealed {
+    pub trait Sealed {}
+
+    impl<T> Sealed for crate::Global<T> {}
+    impl<T> Sealed for crate::Shared<T> {}
 }
 
 impl<T> Pointer<T> for Global<T> {

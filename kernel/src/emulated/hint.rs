@@ -1,4 +1,9 @@
-//! Advice to the GPU's compilers. It changes no result.
+//! Advice to the GPU and its compilers. It changes no result.
+
+use crate::{
+    Global,
+    engine::{self, Place, Touch},
+};
 
 /// The value, which the compiler takes as made here. What a rare branch computes from it is then
 /// not hoisted out of a loop, where it would hold registers and delay the usual branch.
@@ -9,6 +14,7 @@ pub fn pin(value: u32) -> u32 {
 
 /// As [`pin`].
 #[inline]
+#[doc(hidden)]
 pub fn pin_i64(value: i64) -> i64 {
     value
 }
@@ -16,3 +22,11 @@ pub fn pin_i64(value: i64) -> i64 {
 /// First in a loop's body, it keeps the assembler from unrolling that loop.
 #[inline]
 pub fn keep_rolled() {}
+
+/// Hints that the line at `from` will be read soon.
+///
+/// # Safety
+/// The address lies in a view of the launch.
+pub unsafe fn prefetch_l2<T>(from: Global<T>) {
+    engine::access(Place::from(from), 1, Touch::Hint);
+}

@@ -70,12 +70,6 @@ pub fn pack_i16(first: i32, second: i32) -> u32 {
     half(second) << 16 | half(first)
 }
 
-/// `first` and `second` saturated to `u16`, in the low and the high half.
-#[inline]
-pub fn pack_u16(first: i32, second: i32) -> u32 {
-    (second.clamp(0, 65535) as u32) << 16 | first.clamp(0, 65535) as u32
-}
-
 /// Rounds half to even and saturates. NaN gives 0.
 #[inline]
 pub fn round_to_i32(value: f32) -> i32 {

@@ -26,6 +26,7 @@ pub unsafe fn copy_async<T: Plain>(to: Shared<T>, from: Global<T>) {
 ///
 /// # Safety
 /// As [`copy_async`].
+#[doc(hidden)]
 pub unsafe fn copy_with_line(to: Shared<[u32; 4]>, from: Global<[u32; 4]>) {
     copy_async(to, from);
 }
@@ -48,12 +49,4 @@ pub unsafe fn wait_copies<const PENDING: usize>() {
         engine::access(Place::Shared(copy.to), copy.len, Touch::Write)
             .copy_from(copy.bytes.as_ptr(), copy.len);
     }
-}
-
-/// Hints that the line at `from` will be read soon.
-///
-/// # Safety
-/// The address lies in a view of the launch.
-pub unsafe fn prefetch_l2<T>(from: Global<T>) {
-    engine::access(Place::from(from), 1, Touch::Hint);
 }

@@ -74,9 +74,9 @@ macro_rules! __map {
                 type Outputs = $output;
 
                 #[inline(always)]
-                fn call(inputs: &$crate::map::Bits, scalars: &$crate::map::Bits) -> $crate::map::Bits {
+                fn call(__inputs: &$crate::map::Bits, __scalars: &$crate::map::Bits) -> $crate::map::Bits {
                     use $crate::map::Values;
-                    Values::to_bits(__function(Values::from_bits(inputs), Values::from_bits(scalars)))
+                    Values::to_bits(__function(Values::from_bits(__inputs), Values::from_bits(__scalars)))
                 }
             }
 

@@ -22,8 +22,9 @@ use super::{
     rows::Rows,
 };
 use crate::{
-    ElementType, Global, Number, Shared, math, shared_layout, thread, unroll,
-    walk::{Divisor, Walk},
+    ElementType, Global, Number, Shared, math,
+    offsets::{Divisor, OffsetCalculator},
+    shared_layout, thread, unroll,
 };
 use core::marker::PhantomData;
 
@@ -34,7 +35,7 @@ pub struct Params {
     /// The positions of one set of axes.
     pub rows: Rows,
     /// Those of the other.
-    pub across: Walk<VIEWS>,
+    pub across: OffsetCalculator<VIEWS>,
     /// The bits of the scalar arguments.
     pub scalars: Bits,
     /// From one split's results to the next's, in bytes.
@@ -128,7 +129,7 @@ pub unsafe fn run<F: Closure, const N: usize, const BATCH: usize>(params: &Param
             [numbers[b], places[b]] = if keeps_rows { [kept, own] } else { [own, kept] };
         });
         let (mut groups, offsets) =
-            (rows.locate::<N, BATCH>(numbers), params.across.offsets_of(places));
+            (rows.locate::<N, BATCH>(numbers), params.across.get_each(places));
         unroll!(BATCH, |b| unroll!(INPUTS, |view| groups[b].offsets[view] += offsets[b][view]));
         rows.apply::<F, N, BATCH>(
             &groups,
@@ -166,7 +167,7 @@ pub unsafe fn run<F: Closure, const N: usize, const BATCH: usize>(params: &Param
         let (place, i) = if keeps_rows { (slot / N as u32, slot % N as u32) } else { (slot, 0) };
         let kept = block * kept_threads + place;
         let [group] = rows.locate::<N, 1>([if keeps_rows { kept } else { 0 }]);
-        let offsets = params.across.offsets(if keeps_rows { 0 } else { kept });
+        let offsets = params.across.get(if keeps_rows { 0 } else { kept });
         if kept < kept_len && i < group.len {
             each_output!(|running, output| {
                 let view = INPUTS + output;

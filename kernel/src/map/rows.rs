@@ -13,8 +13,9 @@
 
 use super::closure::{Bits, Closure, INPUTS, OUTPUTS, VIEWS};
 use crate::{
-    Global, Number, unroll,
-    walk::{Divisor, Walk},
+    Global, Number,
+    offsets::{Divisor, OffsetCalculator},
+    unroll,
 };
 
 /// How a view holds a group.
@@ -48,7 +49,7 @@ pub struct Rows {
     /// The inputs, then the outputs.
     pub views: [View; VIEWS],
     /// From a row's number to its start in each view.
-    pub starts: Walk<VIEWS>,
+    pub starts: OffsetCalculator<VIEWS>,
     /// The length of a row's faster axis.
     pub inner: Divisor,
     /// The groups in a row.
@@ -90,7 +91,7 @@ impl Rows {
                 groups[b].len = (self.row_len - groups[b].first).min(N as u32);
             }
         });
-        let offsets = self.starts.offsets_of(rows);
+        let offsets = self.starts.get_each(rows);
         unroll!(BATCH, |b| groups[b].offsets = offsets[b]);
         groups
     }

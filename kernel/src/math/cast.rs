@@ -29,24 +29,28 @@ fn narrowed<U: Number>(wide: impl Number) -> U {
 
 #[inline(always)]
 fn from_integer<U: Number>(value: i64) -> U {
-    match (U::ELEMENT.class(), U::ELEMENT.range()) {
-        (_, Some([least, most])) => narrowed(value.max(least).min(most)),
-        (Class::F64, _) => narrowed(value as f64),
-        (Class::F32, _) => narrowed(value as f32),
+    let [least, most] = U::ELEMENT.range().unwrap_or_default();
+    match U::ELEMENT.class() {
+        Class::Unsigned | Class::Signed => narrowed(value.max(least).min(most)),
         // Exact, and known to be so for a narrow type.
-        _ if value.unsigned_abs() < 1 << f32::MANTISSA_DIGITS => narrowed(value as f32),
-        _ => from_double(integer_to_odd(value)),
+        Class::F16 | Class::BF16 if value.unsigned_abs() < 1 << f32::MANTISSA_DIGITS => {
+            narrowed(value as f32)
+        }
+        Class::F16 | Class::BF16 => from_double(integer_to_odd(value)),
+        Class::F32 => narrowed(value as f32),
+        Class::F64 => narrowed(value as f64),
     }
 }
 
 #[inline(always)]
 fn from_single<U: Number>(value: f32) -> U {
-    match U::ELEMENT.range() {
-        Some([_, most]) if most <= i32::MAX.into() => {
+    let [_, most] = U::ELEMENT.range().unwrap_or_default();
+    match U::ELEMENT.class() {
+        Class::Unsigned | Class::Signed if most <= i32::MAX.into() => {
             from_integer(math::round_to_i32(value).into())
         }
-        None if size_of::<U::Wide>() == 4 => narrowed(value),
-        _ => from_double(value.into()),
+        Class::Unsigned | Class::Signed | Class::F64 => from_double(value.into()),
+        Class::F16 | Class::BF16 | Class::F32 => narrowed(value),
     }
 }
 

@@ -1,3 +1,4 @@
+use crate::Global;
 use core::arch::asm;
 
 #[inline(always)]
@@ -8,6 +9,7 @@ pub fn pin(mut value: u32) -> u32 {
 }
 
 #[inline(always)]
+#[doc(hidden)]
 pub fn pin_i64(mut value: i64) -> i64 {
     // SAFETY: a comment does nothing.
     unsafe { asm!("// {}", inout(reg64) value, options(nomem, nostack)) }
@@ -18,4 +20,9 @@ pub fn pin_i64(mut value: i64) -> i64 {
 pub fn keep_rolled() {
     // SAFETY: a directive to the assembler computes nothing.
     unsafe { asm!(".pragma \"nounroll\";", options(nomem, nostack)) }
+}
+
+#[inline(always)]
+pub unsafe fn prefetch_l2<T>(from: Global<T>) {
+    asm!("prefetch.global.L2 [{}];", in(reg64) from.address(), options(nostack));
 }

@@ -26,7 +26,6 @@ instruction!(permute_bytes(low: u32 as reg32, high: u32 as reg32, selector: u32 
 instruction!(funnel_right(low: u32 as reg32, high: u32 as reg32, bits: u32 as reg32) -> u32 as reg32, "shf.r.wrap.b32 {}, {}, {}, {};");
 instruction!(pack_u8(first: i32 as reg32, second: i32 as reg32, above: u32 as reg32) -> u32 as reg32, "cvt.pack.sat.u8.s32.b32 {0}, {2}, {1}, {3};");
 instruction!(pack_i16(first: i32 as reg32, second: i32 as reg32) -> u32 as reg32, "cvt.pack.sat.s16.s32 {0}, {2}, {1};");
-instruction!(pack_u16(first: i32 as reg32, second: i32 as reg32) -> u32 as reg32, "cvt.pack.sat.u16.s32 {0}, {2}, {1};");
 instruction!(round_to_i32(value: f32 as reg32) -> i32 as reg32, "cvt.rni.s32.f32 {}, {};");
 instruction!(round_to_i64(value: f64 as reg64) -> i64 as reg64, "cvt.rni.s64.f64 {}, {};");
 instruction!(round_to_u16(value: f32 as reg32) -> u16 as reg16, "cvt.rni.u16.f32 {}, {};");

@@ -21,6 +21,7 @@ pub unsafe fn copy_async<T: Plain>(to: Shared<T>, from: Global<T>) {
 }
 
 #[inline(always)]
+#[doc(hidden)]
 pub unsafe fn copy_with_line(to: Shared<[u32; 4]>, from: Global<[u32; 4]>) {
     asm!("cp.async.cg.shared.global.L2::128B [{}], [{}], 16;", in(reg32) to.address(), in(reg64) from.address(), options(nostack));
 }
@@ -33,9 +34,4 @@ pub unsafe fn commit_copies() {
 #[inline(always)]
 pub unsafe fn wait_copies<const PENDING: usize>() {
     asm!("cp.async.wait_group {};", const PENDING, options(nostack));
-}
-
-#[inline(always)]
-pub unsafe fn prefetch_l2<T>(from: Global<T>) {
-    asm!("prefetch.global.L2 [{}];", in(reg64) from.address(), options(nostack));
 }

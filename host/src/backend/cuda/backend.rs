@@ -87,7 +87,8 @@ impl Cuda {
         let ptx = kernel.ptx.ok_or_else(|| Error::Kernel {
             kernel: kernel.name,
             reason: "it has no PTX. Declare it in a library whose build.rs calls \
-                     `selvedge_build::kernels()`, and not in a test or a program"
+                     `selvedge_build::kernels()`, and not in a test or a program. One of \
+                     selvedge's own needs its family in SELVEDGE_FAMILIES, if that is set"
                 .into(),
         })?;
         let module = self.checked(Module::load(kernel.name, ptx, self.info.shared_bytes))?;

@@ -152,8 +152,10 @@ impl Backend for Emulated {
     }
 
     unsafe fn launch(&self, stream: RawStream, launch: &Launch, views: Views<'_>) -> Result<()> {
-        let views =
-            views().into_iter().map(|(region, is_writable)| View { region, is_writable }).collect();
+        let views = views()
+            .into_iter()
+            .map(|(footprint, is_writable)| View { footprint, is_writable })
+            .collect();
         // SAFETY: the caller vouches for the parameters and the views.
         unsafe { lock(&self.0).submit(stream, Command::Launch(OwnedLaunch::new(launch), views)) }
     }

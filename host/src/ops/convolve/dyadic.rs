@@ -7,7 +7,7 @@
 use super::operation::{Convolution, Request};
 use crate::{ElementType, Result, Stream, ops::image::Job};
 use selvedge_device::convolve::{
-    Divisor,
+    Scale,
     policy::{MAX_DYADIC_FACTOR, MAX_DYADIC_SIDE},
 };
 
@@ -54,7 +54,7 @@ impl Dyadic {
         gain: f32,
     ) -> Option<Result<()>> {
         let scale = f64::from(self.denominator) / f64::from(gain);
-        let divisor = Divisor::to_nearest(scale as u64).filter(|_| scale.fract() == 0.0)?;
+        let divisor = Scale::to_nearest(scale as u64).filter(|_| scale.fract() == 0.0)?;
         let signed = output == ElementType::I16;
         let suits = (signed || output == ElementType::U8) && divisor.takes_one_instruction(signed);
         suits.then(|| self.whole.launch(stream, job, Request { output, flipped, divisor }))

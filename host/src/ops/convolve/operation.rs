@@ -15,7 +15,7 @@ use crate::{
     runtime::TableCache,
     tensor::{RawSpan, RawView},
 };
-use selvedge_device::convolve::{Divisor, Params};
+use selvedge_device::convolve::{Params, Scale};
 use std::sync::Arc;
 
 const OPERATION: &str = "Convolution";
@@ -40,7 +40,7 @@ const OPERATION: &str = "Convolution";
 pub struct Convolution {
     stencil: Stencil,
     pub(super) taps: Arc<Taps>,
-    divisor: Divisor,
+    divisor: Scale,
     scale: u64,
     programs: Arc<TableCache<Recipe, Program>>,
 }
@@ -56,7 +56,7 @@ impl ConvolutionOutput for i16 {}
 pub(super) struct Request {
     pub output: ElementType,
     pub flipped: bool,
-    pub divisor: Divisor,
+    pub divisor: Scale,
 }
 
 impl Convolution {
@@ -96,7 +96,7 @@ impl Convolution {
         Self {
             stencil,
             taps: Arc::new(taps),
-            divisor: Divisor::new(scale),
+            divisor: Scale::new(scale),
             scale,
             programs: Arc::default(),
         }
@@ -111,7 +111,7 @@ impl Convolution {
     #[must_use]
     pub fn scale(mut self, scale: u64) -> Self {
         self.scale = if scale == 0 { self.taps.automatic_scale() } else { scale };
-        self.divisor = Divisor::new(self.scale);
+        self.divisor = Scale::new(self.scale);
         self
     }
 

@@ -3,7 +3,7 @@
 use super::taps::Taps;
 use crate::{ElementType, Result, ops::variant::Variant};
 use selvedge_device::convolve::{
-    Divisor, GROUP, Panel, Params, SEGMENT, WARP_TILE_WIDTH,
+    GROUP, PATCH, Panel, Params, Scale, WARP_TILE_WIDTH,
     kernels::{DIRECT, SEPARABLE, UNROLLED},
     policy::{
         MAX_SINGLE_PANEL_BYTES, MIN_TILE_ROWS, PANEL_BYTES, PANEL_ROWS, WARP_TILE_ROWS,
@@ -60,8 +60,8 @@ impl Kind {
         }
         // A single row of taps takes the kernel for three.
         let steps = (taps.size[0] / 2 + 1).max(2);
-        let segments = Columns::new(0..taps.size[1], recipe).segments().len();
-        let kernel = UNROLLED.find((recipe.output, steps, segments, taps.digits()));
+        let patches = Columns::new(0..taps.size[1], recipe).patches().len();
+        let kernel = UNROLLED.find((recipe.output, steps, patches, taps.digits()));
         kernel.map_or(Self::Sums32, |kernel| Self::Unrolled { kernel, steps })
     }
 }
@@ -131,10 +131,10 @@ impl Columns {
         Self { range, panel: Panel { left, taps, ..Panel::default() } }
     }
 
-    /// Where each of the first group's segments starts, so that together they cover the columns.
-    pub fn segments(&self) -> impl ExactSizeIterator<Item = usize> + use<> {
+    /// Where each of the first group's patches starts, so that together they cover the columns.
+    pub fn patches(&self) -> impl ExactSizeIterator<Item = usize> + use<> {
         let [first, last] = self.panel.taps.map(|byte| byte as usize);
-        (first & !3..last + GROUP as usize).step_by(SEGMENT as usize)
+        (first & !3..last + GROUP as usize).step_by(PATCH as usize)
     }
 }
 
@@ -142,14 +142,14 @@ impl Columns {
 pub(super) fn needs_64_bits(taps: &Taps, channels: usize) -> bool {
     let [height, width] = taps.size;
     let pitch = pitch(WARP_TILE_WIDTH * WARP_TILES_ACROSS, width, channels, true);
-    taps.largest_sum() >= Divisor::LIMIT_32
+    taps.largest_sum() >= Scale::LIMIT_32
         || (MIN_TILE_ROWS as usize + height) * pitch > MAX_SINGLE_PANEL_BYTES
 }
 
 /// The first tap lies up to 15 bytes in, and the last read may start under the last output's last
-/// tap. A separable kernel reads two segments at a time.
+/// tap. A separable kernel reads two patches at a time.
 fn pitch(tile_width: u32, columns: usize, channels: usize, separable: bool) -> usize {
-    let read = if separable { 2 * SEGMENT } else { SEGMENT } as usize;
+    let read = if separable { 2 * PATCH } else { PATCH } as usize;
     (15 + tile_width as usize - 1 + (columns - 1) * channels + read).next_multiple_of(16)
 }
 

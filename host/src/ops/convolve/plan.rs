@@ -6,7 +6,7 @@ use super::{
 };
 use crate::{DeviceInfo, ops::image::Job};
 use selvedge_device::convolve::{
-    GROUP, SEGMENT, Storage,
+    GROUP, PATCH, Storage,
     policy::{MIN_TILE_ROWS, THREADS, TILE_ROWS, WARP_TILE_ROWS, cycles},
 };
 use selvedge_kernel::{Geometry, block::tile::Tiling};
@@ -22,11 +22,11 @@ pub(super) struct Cover {
 /// every tap beats separating small matrices.
 pub(super) fn prefers_separable(taps: &Taps, channels: usize) -> bool {
     let [height, width] = taps.size;
-    let segments = ((width - 1) * channels + GROUP as usize).div_ceil(SEGMENT as usize);
+    let patches = ((width - 1) * channels + GROUP as usize).div_ceil(PATCH as usize);
     let steps = height / 2 + 1;
-    let direct = taps.digits() * segments * (steps * cycles::STEP + cycles::SEGMENT);
+    let direct = taps.digits() * patches * (steps * cycles::STEP + cycles::PATCH);
 
-    let row_pass = taps.row_digits() * segments.div_ceil(2) * cycles::ROW_TERM;
+    let row_pass = taps.row_digits() * patches.div_ceil(2) * cycles::ROW_TERM;
     let column_pass =
         if needs_64_bits(taps, channels) { cycles::COLUMN_PASS_64 } else { cycles::COLUMN_PASS };
     let input_rows = height - 1 + WARP_TILE_ROWS;

@@ -12,13 +12,13 @@ use selvedge_kernel::{WARP, mma::FragmentB};
 use std::{array, ops::Range};
 
 const GROUP: usize = convolve::GROUP as usize;
-const SEGMENT: usize = convolve::SEGMENT as usize;
+const PATCH: usize = convolve::PATCH as usize;
 /// The band matrices of one step of a direct term: two fragments for each lane.
 const STEP_BYTES: usize = 2 * WARP as usize * size_of::<FragmentB<i8>>();
 const PANEL_WORDS: usize = size_of::<Panel>() / 4;
 
-/// One digit of each tap of a row that can meet a segment, from 7 bytes before it to its end.
-type RowDigits = [i8; GROUP - 1 + SEGMENT];
+/// One digit of each tap of a row that can meet a patch, from 7 bytes before it to its end.
+type RowDigits = [i8; GROUP - 1 + PATCH];
 
 /// A term before its shift is known.
 struct Draft {
@@ -56,12 +56,12 @@ impl<'a> Table<'a> {
         bytemuck::cast_slice(&self.words).to_vec()
     }
 
-    /// Leaves out the rows and segments in which a digit is zero for every tap.
+    /// Leaves out the rows and patches in which a digit is zero for every tap.
     pub fn add_direct(&mut self, rows: &Range<usize>, columns: &Columns) -> Panel {
         let mut drafts = Vec::new();
         for place in (0..self.taps.digits()).rev() {
-            for segment in columns.segments() {
-                let digits = self.digits(rows, columns, segment, place);
+            for patch in columns.patches() {
+                let digits = self.digits(rows, columns, patch, place);
                 let used = |row: &RowDigits| row.iter().any(|&digit| digit != 0);
                 let (Some(first), Some(last)) =
                     (digits.iter().position(used), digits.iter().rposition(used))
@@ -74,7 +74,7 @@ impl<'a> Table<'a> {
                 let bands = self.add_steps(&digits[first..=last], steps);
                 drafts.extend(cut(steps, steps.div_ceil(steps.div_ceil(MAX_STEPS))).map(|steps| {
                     Draft {
-                        offset: (first + 2 * steps.start) * self.outline.pitch as usize + segment,
+                        offset: (first + 2 * steps.start) * self.outline.pitch as usize + patch,
                         steps: steps.len(),
                         place,
                         bands: bands + steps.start * STEP_BYTES,
@@ -89,8 +89,8 @@ impl<'a> Table<'a> {
     pub fn add_unrolled(&mut self, rows: &Range<usize>, columns: &Columns, steps: usize) -> Panel {
         let bands = self.len() as u32;
         for place in (0..self.taps.digits()).rev() {
-            for segment in columns.segments() {
-                self.add_steps(&self.digits(rows, columns, segment, place), steps);
+            for patch in columns.patches() {
+                self.add_steps(&self.digits(rows, columns, patch, place), steps);
             }
         }
         let offset = columns.panel.taps[0] & !3;
@@ -101,14 +101,14 @@ impl<'a> Table<'a> {
     pub fn add_row(&mut self, row: &[i32], columns: &Columns) -> Panel {
         let mut drafts = Vec::new();
         for place in (0..self.taps.row_digits()).rev() {
-            for segment in columns.segments().step_by(2) {
+            for patch in columns.patches().step_by(2) {
                 let entry = |byte, output| {
-                    self.column_at(columns, segment + byte, output)
+                    self.column_at(columns, patch + byte, output)
                         .map_or(0, |column| digit(row[column], place))
                 };
                 let band: Vec<u32> = (0..WARP).flat_map(|lane| band(lane, entry).words()).collect();
                 if band.iter().any(|&word| word != 0) {
-                    drafts.push(Draft { offset: segment, steps: 1, place, bands: self.len() });
+                    drafts.push(Draft { offset: patch, steps: 1, place, bands: self.len() });
                     self.words.extend(band);
                 }
             }
@@ -148,11 +148,11 @@ impl<'a> Table<'a> {
         &self,
         rows: &Range<usize>,
         columns: &Columns,
-        segment: usize,
+        patch: usize,
         place: usize,
     ) -> Vec<RowDigits> {
-        let met: [_; GROUP - 1 + SEGMENT] =
-            array::from_fn(|i| self.column_at(columns, segment + i, GROUP - 1));
+        let met: [_; GROUP - 1 + PATCH] =
+            array::from_fn(|i| self.column_at(columns, patch + i, GROUP - 1));
         let row = |row| {
             met.map(|column| {
                 column
@@ -169,9 +169,9 @@ impl<'a> Table<'a> {
             for output_row in 0..2 {
                 let fragment = band(lane, |byte, output| {
                     // The odd output row has its taps a row lower.
-                    let row = (2 * step + byte / SEGMENT).checked_sub(output_row);
+                    let row = (2 * step + byte / PATCH).checked_sub(output_row);
                     let row = row.and_then(|row| digits.get(row));
-                    row.map_or(0, |row| row[byte % SEGMENT + GROUP - 1 - output])
+                    row.map_or(0, |row| row[byte % PATCH + GROUP - 1 - output])
                 });
                 self.words.extend(fragment.words());
             }

@@ -10,8 +10,7 @@ use crate::{
     tensor::{Joint, RawSpan, RawTensor, RawView},
 };
 use plan::Move;
-use selvedge_device::copy::policy::LAUNCH_ELEMENTS;
-use selvedge_kernel::{Geometry, Kernel};
+use selvedge_kernel::{Geometry, Kernel, offsets::LAUNCH_POSITIONS};
 
 impl Stream {
     /// Copies each element of `from` to the same position of `to`. The two may have any strides.
@@ -122,8 +121,8 @@ impl Stream {
             return Ok(());
         }
         let joint = Joint::new([from.as_ref().unwrap_or(&to), &to], to.layout.rank());
-        joint.for_each_part(LAUNCH_ELEMENTS, &mut |part| {
-            // SAFETY: a plan writes each position of its part once, and reads only chunks that
+        joint.for_each_part(LAUNCH_POSITIONS, &mut |part| {
+            // SAFETY: a `Move` writes each position of its part once, and reads only vectors that
             // hold an element of the source.
             unsafe {
                 match Move::new(part, to.element.size(), pattern)? {

@@ -3,12 +3,12 @@
 use super::tiles::Matrices;
 use crate::{Result, tensor::Joint};
 use selvedge_device::copy::{
-    CHUNK, RowsParams, Source, TilesParams, UnitsParams, kernels, most_chunks,
-    policy::{ROW_CHUNKS_PER_THREAD, SHORTEST_ROW, THREADS, UNITS_PER_THREAD, WIDEST_TILE_UNIT},
+    RowsParams, Source, TilesParams, UnitsParams, VECTOR, kernels, most_vectors,
+    policy::{ROW_VECTORS_PER_THREAD, SHORTEST_ROW, THREADS, UNITS_PER_THREAD, WIDEST_TILE_UNIT},
 };
 use selvedge_kernel::{
     Geometry, Global, Kernel,
-    walk::{Divisor, Walk},
+    offsets::{Divisor, OffsetCalculator},
 };
 
 /// One launch of a copy or a fill.
@@ -42,20 +42,22 @@ impl Move {
         let from = Source { view, pattern: pattern.unwrap_or_default() };
         let (to, axes) = (Global::at(cells.addresses[1]), cells.axes().iter().copied());
 
-        if cell_bytes >= SHORTEST_ROW && unit < CHUNK as usize {
-            let chunks = most_chunks(cell_bytes, cells.alignment(1, 0));
-            let count = chunks * cells.len() as u32;
-            let (rows, chunks) = (Walk::new(axes), Divisor::new(chunks));
-            let params = RowsParams { from, to, rows, row_bytes: cell_bytes as i64, chunks, count };
+        if cell_bytes >= SHORTEST_ROW && unit < VECTOR as usize {
+            let vectors = most_vectors(cell_bytes, cells.alignment(1, 0));
+            let count = vectors * cells.len() as u32;
+            let (rows, vectors) = (OffsetCalculator::new(axes), Divisor::new(vectors));
+            let params =
+                RowsParams { from, to, rows, row_bytes: cell_bytes as i64, vectors, count };
             return Ok(Self::Rows(
                 &kernels::copy_rows,
-                cover(count, ROW_CHUNKS_PER_THREAD),
+                cover(count, ROW_VECTORS_PER_THREAD),
                 params,
             ));
         }
-        let walk = Walk::new([(cell_bytes / unit, [unit as i64; 2])].into_iter().chain(axes));
+        let offsets =
+            OffsetCalculator::new([(cell_bytes / unit, [unit as i64; 2])].into_iter().chain(axes));
         let count = (cell_bytes / unit * cells.len()) as u32;
-        let params = UnitsParams { from, to, walk, count };
+        let params = UnitsParams { from, to, offsets, count };
         Ok(Self::Units(kernels::UNITS.get(unit)?, cover(count, UNITS_PER_THREAD), params))
     }
 }

@@ -4,7 +4,7 @@
 
 use crate::tensor::Joint;
 use selvedge_device::copy::{
-    self, NO_PADDING, TileMemory, TilesParams, most_chunks,
+    self, NO_PADDING, TileStorage, TilesParams, most_vectors,
     policy::{
         BYTE_COLUMN_BYTES, BYTES_PER_THREAD, COLUMN_BYTES, FEWEST_THREADS, ROW_STEP,
         SMALLEST_MATRIX, THREADS, TILE_BYTES, WIDE_UNIT,
@@ -12,10 +12,10 @@ use selvedge_device::copy::{
 };
 use selvedge_kernel::{
     Geometry, Global,
-    walk::{Divisor, Walk},
+    offsets::{Divisor, OffsetCalculator},
 };
 
-const CHUNK: usize = copy::CHUNK as usize;
+const VECTOR: usize = copy::VECTOR as usize;
 const SECTOR: usize = copy::SECTOR as usize;
 
 /// Matrices of cells, dense along a row in the source and along a column in the destination.
@@ -40,7 +40,7 @@ impl Matrices {
 
     fn find(mut batch: Joint<2>, mut cell: usize, unit: usize) -> Option<Self> {
         let &(len, [from, to]) = batch.axes().first()?;
-        let is_reversed = cell == unit && [-from, to] == [cell as i64; 2] && len * cell <= CHUNK;
+        let is_reversed = cell == unit && [-from, to] == [cell as i64; 2] && len * cell <= VECTOR;
         if is_reversed {
             batch.remove(0);
             batch.addresses[0] -= ((len - 1) * cell) as u64;
@@ -60,9 +60,9 @@ impl Matrices {
         Some(Self { batch, height, width, row_stride, column_stride, cell, unit, is_reversed })
     }
 
-    /// Whether every chunk from a matrix's first row to its last holds one of its cells.
+    /// Whether every vector from a matrix's first row to its last holds one of its cells.
     fn has_close_rows(&self) -> bool {
-        (self.row_stride.unsigned_abs() as usize) < self.width * self.cell + CHUNK
+        (self.row_stride.unsigned_abs() as usize) < self.width * self.cell + VECTOR
     }
 
     fn has_dense_columns(&self) -> bool {
@@ -70,17 +70,17 @@ impl Matrices {
     }
 
     fn suit_tiles(&self) -> bool {
-        // Without a transpose, only narrow units gain from being gathered into chunks.
+        // Without a transpose, only narrow units gain from being gathered into vectors.
         let gains = self.width > 1 || (self.unit < WIDE_UNIT && self.has_close_rows());
         gains
-            && (self.width * self.cell >= CHUNK || self.has_close_rows())
-            && (self.height * self.cell >= 2 * CHUNK || self.has_dense_columns())
+            && (self.width * self.cell >= VECTOR || self.has_close_rows())
+            && (self.height * self.cell >= 2 * VECTOR || self.has_dense_columns())
             && self.width * self.height * self.cell >= SMALLEST_MATRIX * self.unit
     }
 
     /// The rows and columns of a tile. A column is whole sectors.
     fn tile(&self) -> [usize; 2] {
-        let round = |count: usize| (count / CHUNK).max(1) * CHUNK;
+        let round = |count: usize| (count / VECTOR).max(1) * VECTOR;
         let column_bytes = if self.cell == 1 { BYTE_COLUMN_BYTES } else { COLUMN_BYTES };
         let rows_per_sector = (SECTOR >> self.cell.trailing_zeros()).max(1);
         let rows = match self.height * self.cell <= COLUMN_BYTES {
@@ -109,9 +109,9 @@ impl Matrices {
         if self.joins_rows(columns) {
             return self.row_stride as i32;
         }
-        let ragged_ends = if self.row_alignment(columns) == CHUNK { 0 } else { 2 * (CHUNK - 1) };
+        let ragged_ends = if self.row_alignment(columns) == VECTOR { 0 } else { 2 * (VECTOR - 1) };
         let room = (columns * self.cell + ragged_ends) as i64;
-        (room + (self.row_stride - room).rem_euclid(CHUNK as i64)) as i32
+        (room + (self.row_stride - room).rem_euclid(VECTOR as i64)) as i32
     }
 
     pub fn launch(&self) -> (Geometry, TilesParams) {
@@ -130,9 +130,9 @@ impl Matrices {
         let tile_bytes = (halo + rows - 1) * pitch.unsigned_abs() as usize + columns * cell;
         let run_bytes = if joined_rows { tile_bytes } else { columns * cell };
 
-        // Neighbouring threads read rows this far apart. With padding, it is an odd number of chunks.
-        let thread_step = ((CHUNK / unit) as i32 * pitch).trailing_zeros();
-        let log_pad_interval = if joined_columns || thread_step <= CHUNK.ilog2() {
+        // Neighbouring threads read rows this far apart. With padding, it is an odd number of vectors.
+        let thread_step = ((VECTOR / unit) as i32 * pitch).trailing_zeros();
+        let log_pad_interval = if joined_columns || thread_step <= VECTOR.ilog2() {
             NO_PADDING
         } else {
             thread_step.min(NO_PADDING)
@@ -146,7 +146,7 @@ impl Matrices {
         let params = TilesParams {
             from: Global::at(batch.addresses[0]),
             to: Global::at(batch.addresses[1]),
-            matrices: Walk::new(batch.axes().iter().copied()),
+            matrices: OffsetCalculator::new(batch.axes().iter().copied()),
             row_stride: self.row_stride,
             column_stride: self.column_stride,
             size: [height as u32, width as u32],
@@ -158,7 +158,7 @@ impl Matrices {
             log_pad_interval,
             joined_rows,
             joined_columns,
-            read_chunks: Divisor::new(most_chunks(run_bytes, self.row_alignment(columns))),
+            read_vectors: Divisor::new(most_vectors(run_bytes, self.row_alignment(columns))),
             write_runs: Divisor::new(if joined_columns { 1 } else { columns as u32 }),
             group: Divisor::new(group as u32),
             unit_step,
@@ -169,7 +169,7 @@ impl Matrices {
             grid: [(tiles[0] * tiles[1] * batch.len()) as u32, 1, 1],
             threads: (tile_bytes.div_ceil(BYTES_PER_THREAD).next_power_of_two() as u32)
                 .clamp(FEWEST_THREADS, THREADS),
-            shared_bytes: TileMemory::new(tile_bytes as u32, log_pad_interval).bytes(),
+            shared_bytes: TileStorage::new(tile_bytes as u32, log_pad_interval).bytes(),
         };
         (geometry, params)
     }

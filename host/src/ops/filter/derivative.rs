@@ -6,7 +6,8 @@
 //! nothing of a flat image to be rounded.
 
 use super::{
-    launch::{Intermediate, Pass},
+    intermediate::Intermediate,
+    launch::Pass,
     taps::{Order, Taps, Weights},
 };
 use crate::{ElementType, Method, Result, Stream, ops::image::Job};
@@ -36,8 +37,8 @@ impl Derivative {
     /// Whether one launch could round a sum of whole pixels. Floats are treated as 16-bit pixels.
     pub fn is_needed(&self, input: ElementType, method: Method) -> bool {
         let weight = self.factor_weight.filter(|_| method != Method::Direct);
-        let brightest = if input == ElementType::U8 { u8::MAX.into() } else { u16::MAX };
-        weight.unwrap_or(self.matrix_weight) * f64::from(brightest)
+        let [least, most] = input.range().unwrap_or([0, u16::MAX.into()]);
+        weight.unwrap_or(self.matrix_weight) * (most - least) as f64
             > f64::from(1 << f32::MANTISSA_DIGITS)
     }
 

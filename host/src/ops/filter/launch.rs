@@ -1,6 +1,7 @@
 //! From a checked job to one launch, or to two around an intermediate image.
 
 use super::{
+    intermediate::Intermediate,
     plan,
     taps::{Order, Weights},
     unrolled::Unrolled,
@@ -8,19 +9,16 @@ use super::{
 use crate::{
     ElementType, Method, Result, Stream, bf16, f16,
     ops::{
-        image::{ImageShape, Job},
+        image::Job,
         variant::{self, Variant},
     },
-    tensor::{RawTensor, RawView},
+    tensor::RawView,
 };
 use selvedge_device::filter::{
     Epilogue, Params,
     policy::{MAX_SEPARABLE_HEIGHT, PARAM_TAPS},
 };
-use selvedge_kernel::{
-    Class,
-    block::tile::{Images, Source, Target},
-};
+use selvedge_kernel::Class;
 
 /// A way to run a filter that a test can force.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -139,43 +137,6 @@ impl Pass<'_> {
         let mut columns = sums.read_by(job);
         columns.source.constant = bytemuck::cast(constant);
         self.launch_once(stream, &columns, [ElementType::F32, output], Order::Column)
-    }
-}
-
-/// Dense `f32` images, between two launches of a job.
-pub(super) struct Intermediate {
-    memory: RawTensor,
-    images: Images,
-    shape: ImageShape,
-}
-
-impl Intermediate {
-    pub fn new(stream: &Stream, job: &Job<'_>, [height, width]: [usize; 2]) -> Result<Self> {
-        let row_bytes = width.saturating_mul(job.shape.channels * size_of::<f32>());
-        let image_bytes = row_bytes.saturating_mul(height);
-        let [outer, inner] = job.batch.map(|len| len as usize);
-        let memory = RawTensor::scratch(stream, image_bytes.saturating_mul(outer * inner))?;
-        let batch_strides = [inner * image_bytes, image_bytes].map(|bytes| bytes as i64);
-        let images =
-            Images { data: memory.view().pointer(), row_stride: row_bytes as i64, batch_strides };
-        Ok(Self { memory, images, shape: ImageShape { height, width, ..job.shape } })
-    }
-
-    /// The job, with all of these in place of its output.
-    pub fn written_by<'a>(&'a mut self, job: &Job<'a>) -> Job<'a> {
-        let Self { images, shape, .. } = *self;
-        let target =
-            Target { images, rows: [0, shape.height as i64], bytes: [0, images.row_stride] };
-        Job { target, shape, output: self.memory.span(), ..*job }
-    }
-
-    /// The job, with these in place of its input.
-    pub fn read_by<'a>(&'a self, job: &Job<'a>) -> Job<'a> {
-        let Self { images, shape, .. } = *self;
-        let [height, width] = [shape.height, shape.width].map(|len| len as i64);
-        let pixel_bytes = (shape.channels * size_of::<f32>()) as u32;
-        let source = Source { images, height, width, pixel_bytes, ..job.source };
-        Job { source, input: self.memory.view(), ..*job }
     }
 }
 

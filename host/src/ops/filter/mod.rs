@@ -1,6 +1,7 @@
 //! Filters with `f32` taps.
 
 mod derivative;
+mod intermediate;
 mod launch;
 mod named;
 mod operation;

@@ -1,8 +1,8 @@
 //! Matrix products.
 
+mod arithmetic;
 mod batch;
 mod library;
-mod method;
 mod panel;
 mod shapes;
 mod tiny;
@@ -13,8 +13,8 @@ use crate::{
     runtime::Scaling,
     tensor::{RawSpan, RawTensor, RawView},
 };
+use arithmetic::Arithmetic;
 use batch::Staged;
-use method::Method;
 use selvedge_device::gemm::policy::{MAX_PART, MAX_SIDE};
 use shapes::Product;
 
@@ -54,7 +54,7 @@ pub enum GemmVariant {
     /// The same in several calls, as if the sides were huge.
     LibraryInPieces,
     /// A kernel of this crate.
-    Tiny(Method),
+    Tiny(Arithmetic),
 }
 
 impl Variant for GemmVariant {}
@@ -63,7 +63,7 @@ impl Variant for GemmVariant {}
 impl GemmVariant {
     /// Every variant.
     pub fn all() -> impl Iterator<Item = Self> {
-        Method::all().map(Self::Tiny).chain([Self::Library, Self::LibraryInPieces])
+        Arithmetic::all().map(Self::Tiny).chain([Self::Library, Self::LibraryInPieces])
     }
 }
 
@@ -228,7 +228,9 @@ impl Gemm {
         let scaling = Scaling { alpha, beta, allow_tf32: self.allow_tf32 };
         match forced {
             _ if !tiny => library::run(stream, &batch, scaling, longest)?,
-            Some(GemmVariant::Tiny(method)) => tiny::run(stream, &batch, scaling, Some(method))?,
+            Some(GemmVariant::Tiny(arithmetic)) => {
+                tiny::run(stream, &batch, scaling, Some(arithmetic))?
+            }
             _ => tiny::run(stream, &batch, scaling, None)?,
         }
         staged.finish(stream)

@@ -1,9 +1,9 @@
 //! NumPy's rules for the shapes of a product.
 
 use crate::{
-    ElementType, Error, MAX_RANK, Result, Stream,
+    ElementType, Error, Result, Stream,
     runtime::MAX_SIZE,
-    tensor::{RawLayout, RawView},
+    tensor::{RawLayout, RawView, broadcast_together},
 };
 
 /// Two operands whose shapes agree.
@@ -49,16 +49,8 @@ impl<'a> Product<'a> {
             return Err(refuse(&format!("of {k} rows")));
         }
         let rank = left.len().max(right.len());
-        let mut shape = [1; MAX_RANK];
-        for batch in [left, right] {
-            for (len, &own) in shape[rank - batch.len()..].iter_mut().zip(batch) {
-                if *len == 1 {
-                    *len = own;
-                } else if own != 1 && own != *len {
-                    return Err(refuse("one whose batch axes broadcast"));
-                }
-            }
-        }
+        let mut shape = broadcast_together(left, right)
+            .ok_or_else(|| refuse("one whose batch axes broadcast"))?;
         (shape[rank], shape[rank + 1]) = (m, n);
         let matrices = RawLayout::contiguous("Gemm", &shape[..rank + 2])?;
         if m.max(n).max(k) > MAX_SIZE && !matrices.is_empty() && k > 0 {

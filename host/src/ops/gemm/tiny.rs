@@ -1,8 +1,8 @@
 //! A batch as launches of the kernel for tiny matrices.
 
 use super::{
+    arithmetic::Arithmetic,
     batch::Batch,
-    method::Method,
     panel::{Operand, Role},
 };
 use crate::{DeviceInfo, Geometry, Kernel, Result, Stream, runtime::Scaling, tensor::Joint};
@@ -10,20 +10,21 @@ use selvedge_device::gemm::{
     Factor, Params, Storage,
     policy::{self, PRODUCTS_PER_WARP, THREADS},
 };
-use selvedge_kernel::walk::{Divisor, Walk};
+use selvedge_kernel::offsets::{Divisor, OffsetCalculator};
 
-/// Our kernels run with `method` if it can take the type, else with the cheapest.
+/// Our kernels run with `arithmetic` if it can take the type, else with the cheapest.
 pub(super) fn run(
     stream: &Stream,
     batch: &Batch<'_>,
     scaling: Scaling,
-    method: Option<Method>,
+    arithmetic: Option<Arithmetic>,
 ) -> Result<()> {
-    let method = method.filter(|method| method.takes(batch.element));
-    let method = method.unwrap_or_else(|| Method::cheapest(batch.element, batch.sizes));
-    let kernel = method.kernel(batch.element, batch.sizes)?;
+    let arithmetic = arithmetic.filter(|arithmetic| arithmetic.takes(batch.element));
+    let arithmetic = arithmetic.unwrap_or_else(|| Arithmetic::cheapest(batch.element, batch.sizes));
+    let kernel = arithmetic.kernel(batch.element, batch.sizes)?;
     batch.axes.for_each_part(policy::MAX_PART, &mut |part| {
-        let (geometry, params) = plan(batch, part, scaling, method, kernel, stream.device().info());
+        let (geometry, params) =
+            plan(batch, part, scaling, arithmetic, kernel, stream.device().info());
         let mut launch = stream.launch(kernel);
         for operand in batch.operands {
             launch.reads_raw(operand);
@@ -34,7 +35,7 @@ pub(super) fn run(
             launch.updates_raw(batch.results)
         };
         // SAFETY: the panels describe matrices of the declared views, and those of a span do not
-        // overlap. `Operand::panel` keeps a panel's conditions for this method, and `shared_bytes`
+        // overlap. `Operand::panel` keeps a panel's conditions for this arithmetic, and `shared_bytes`
         // covers what the kernel touches beyond a slice.
         unsafe { launch.run(geometry, &params) }
     })
@@ -44,7 +45,7 @@ fn plan(
     batch: &Batch<'_>,
     mut axes: Joint<3>,
     scaling: Scaling,
-    method: Method,
+    arithmetic: Arithmetic,
     kernel: &Kernel<Params>,
     device: &DeviceInfo,
 ) -> (Geometry, Params) {
@@ -63,16 +64,16 @@ fn plan(
         element: batch.element.size(),
         role: [Role::Left, Role::Right, Role::Result][view],
     });
-    let panels = operands.map(|operand| operand.panel(method));
+    let panels = operands.map(|operand| operand.panel(arithmetic));
 
     let [m, n, k] = batch.sizes;
-    let (tiles_across, tiles) = method.threads_per_product(batch.sizes);
+    let (tiles_across, tiles) = arithmetic.threads_per_product(batch.sizes);
     let product_bytes: usize = panels.iter().map(|panel| panel.matrix_pitch as usize).sum();
     let fit = slice_bytes(kernel, device) / product_bytes.max(1);
     let fair_share = (len * axes.len())
         .div_ceil(policy::MIN_BLOCKS_PER_MULTIPROCESSOR * device.multiprocessors() as usize);
     let slice = slice_len(fit, fair_share, tiles).min(len);
-    let held = if method == Method::TensorCores {
+    let held = if arithmetic == Arithmetic::TensorCores {
         slice.next_multiple_of(PRODUCTS_PER_WARP)
     } else {
         slice
@@ -88,7 +89,7 @@ fn plan(
         b,
         out,
         storage,
-        outer: Walk::new(axes.axes().iter().copied()),
+        outer: OffsetCalculator::new(axes.axes().iter().copied()),
         outer_len: Divisor::new(axes.len() as u32),
         batch: len as u32,
         slice: slice as u32,

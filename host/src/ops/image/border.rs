@@ -1,8 +1,11 @@
 //! What lies beyond the edge of an image.
 
 use crate::{Element, ElementType, Error, Result, bf16, element::sealed::Scalar, f16};
-use selvedge_device::convert::{double_to_odd, integer_to_odd};
-use selvedge_kernel::{Class, block::tile::BorderMode};
+use selvedge_kernel::{
+    Class,
+    block::tile::BorderMode,
+    math::{double_to_odd, integer_to_odd},
+};
 use std::sync::Arc;
 
 /// How an image continues past its edges, shown for the row `a b c`. The patterns hold at any

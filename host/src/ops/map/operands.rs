@@ -38,10 +38,11 @@ impl<'a> Operands<'a> {
     pub fn common_shape(&self) -> Result<Vec<usize>> {
         self.inputs.iter().zip(INPUT_NAMES).try_fold(Vec::new(), |before, (input, argument)| {
             let own = input.layout.shape();
-            broadcast_together(&before, own).ok_or_else(|| {
+            let shape = broadcast_together(&before, own).ok_or_else(|| {
                 let needs = format!("broadcastable with the inputs before it, of shape {before:?}");
                 Error::shape(self.name(), argument, format!("of shape {own:?}"), needs)
-            })
+            })?;
+            Ok(shape[..before.len().max(own.len())].to_vec())
         })
     }
 

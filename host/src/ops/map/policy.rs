@@ -2,9 +2,7 @@
 //! `selvedge_kernel::map::policy` has what each thread takes.
 
 use crate::ops::variant::{self, Variant};
-
-/// The most positions in a launch, so that its kernel can count in 31 bits.
-const LAUNCH_POSITIONS: usize = 1 << 30;
+use selvedge_kernel::offsets::LAUNCH_POSITIONS;
 
 /// The blocks that a reduction aims at: some waves on the largest cards.
 pub(super) const WANTED_BLOCKS: u32 = 4096;

@@ -4,7 +4,7 @@ use crate::tensor::{Joint, JointAxis};
 use selvedge_kernel::{
     Global,
     map::{Mode, Rows, Types, VIEWS, View},
-    walk::{Divisor, Walk},
+    offsets::{Divisor, OffsetCalculator},
 };
 use std::array;
 
@@ -61,7 +61,7 @@ fn cut(
     let row_groups = row_len.div_ceil(group);
     Rows {
         views: array::from_fn(view),
-        starts: Walk::new(starts.iter().copied()),
+        starts: OffsetCalculator::new(starts.iter().copied()),
         inner: Divisor::new(inner_len as u32),
         row_groups: Divisor::new(row_groups as u32),
         row_len: row_len as u32,

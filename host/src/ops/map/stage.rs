@@ -12,7 +12,7 @@ use selvedge_kernel::{
         policy::{THREADS, batch, reduce_group},
         reduce::{Params, Storage},
     },
-    walk::{Divisor, Walk},
+    offsets::{Divisor, OffsetCalculator},
 };
 use std::{array, ptr};
 
@@ -109,7 +109,7 @@ impl Stage<'_> {
         let (is_final, splits) = (splits.is_none(), splits.unwrap_or(1));
         let params = Params {
             rows,
-            across: Walk::new(across.axes().iter().copied()),
+            across: OffsetCalculator::new(across.axes().iter().copied()),
             scalars: self.scalars,
             split_strides,
             across_len: across.len() as u32,

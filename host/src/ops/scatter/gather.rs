@@ -1,4 +1,4 @@
-//! Gather: a scatter's walk, with the data read rather than written.
+//! Gather: a scatter's positions, with the data read rather than written.
 
 use super::{
     elements,

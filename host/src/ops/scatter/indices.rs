@@ -9,14 +9,16 @@ use crate::{
     runtime::IndexCheck,
     tensor::{RawSpan, RawView},
 };
-use selvedge_device::scatter::{Indices, TupleParams, kernels, policy::LAUNCH_POSITIONS};
-use selvedge_kernel::Global;
+use selvedge_device::scatter::{Indices, TupleParams, kernels};
+use selvedge_kernel::{Global, offsets::LAUNCH_POSITIONS};
 
 /// A type that indices can have: `i32` or `i64`.
 pub trait IndexElement: Element {}
 
 impl IndexElement for i32 {}
 impl IndexElement for i64 {}
+
+const INDEX_TYPES: [ElementType; 2] = [ElementType::I32, ElementType::I64];
 
 /// A view's stride in bytes. That of an axis which is never stepped along counts as zero.
 pub(super) fn byte_stride(view: &RawView<'_>, axis: usize) -> i64 {
@@ -61,6 +63,10 @@ impl<'a> Checked<'a> {
         indexed: &[usize],
         tuples: bool,
     ) -> Result<Self> {
+        if !INDEX_TYPES.contains(&view.element) {
+            let got = format!("of type {}", view.element);
+            return Err(Error::argument(operation, "indices", got, "of type i32 or i64"));
+        }
         let (layout, arity) = (view.layout, indexed.len());
         let lens = std::array::from_fn(|axis| indexed.get(axis).map_or(0, |&len| len as u64));
         let check = stream.index_check(move |ordinal, index| {
@@ -108,7 +114,7 @@ impl<'a> Checked<'a> {
             LAUNCH_POSITIONS,
             &mut |part| {
                 let params = TupleParams {
-                    walk: part.walk([INDEX, ORDINAL, UPDATE]),
+                    offsets: part.offsets([INDEX, ORDINAL, UPDATE]),
                     indices: self.params(0),
                     index: Global::at(part.origins[INDEX]),
                     first_ordinal: part.origins[ORDINAL] as i64,

@@ -61,7 +61,7 @@ impl<'a> Operands<'a> {
     pub fn run_idle(&self, stream: &Stream, indices: &Checked<'_>) -> Result<()> {
         self.copy_data(stream)?;
         indices.check_all(stream, None)?;
-        // The output must carry the verdict, though no kernel touches it.
+        // The output must rest on the check, though no kernel touches it.
         stream.touch(&[indices.check.access(), self.out.updated()])
     }
 }

@@ -1,7 +1,7 @@
 //! The positions of an operation's updates, reduced to the fewest axes.
 
 use crate::{Result, tensor::MergedAxes};
-use selvedge_kernel::walk::Walk;
+use selvedge_kernel::offsets::OffsetCalculator;
 
 /// What has an offset at each position: its index, that index's row-major number in its tensor,
 /// its update, and its target for index 0 in the data and in the output. Ordinals count elements, and
@@ -53,8 +53,8 @@ impl Space {
         self.axes.iter().map(|axis| axis.len).product()
     }
 
-    pub fn walk<const N: usize>(&self, views: [usize; N]) -> Walk<N> {
-        Walk::new(
+    pub fn offsets<const N: usize>(&self, views: [usize; N]) -> OffsetCalculator<N> {
+        OffsetCalculator::new(
             self.axes.iter().rev().map(|axis| (axis.len, views.map(|view| axis.strides[view]))),
         )
     }

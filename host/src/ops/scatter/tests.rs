@@ -3,9 +3,9 @@
 use super::{
     elements,
     plan::{
-        self, Method,
+        self,
         ScatterStrategy::{self, *},
-        Scratch,
+        Schedule, Scratch,
     },
     problem::{Options, Problem},
     reduce::Reduce::{self, *},
@@ -51,7 +51,7 @@ fn choose(
     problem: &Problem,
     reduce: Reduce,
     deterministic: bool,
-) -> (ScatterStrategy, Method) {
+) -> (ScatterStrategy, Schedule) {
     let options = Options { reduce, deterministic, ..Options::default() };
     plan::choose("test", problem, options, card.device().info()).unwrap()
 }
@@ -96,8 +96,8 @@ fn scratch_is_at_most_twice_the_operands_and_four_mebibytes() {
                 let scratch =
                     match choose(Emulator::new(), &problem(shapes, element, index), reduce, true).1
                     {
-                        Method::Sorted(sorted) => Scratch::new(&sorted).bytes,
-                        Method::Tiled(tiling) if tiling.ordered => {
+                        Schedule::Sorted(sorted) => Scratch::new(&sorted).bytes,
+                        Schedule::Tiled(tiling) if tiling.ordered => {
                             outputs * tiling.shares() * element.size()
                         }
                         _ => 0,

@@ -2,7 +2,7 @@
 
 use super::taint::Taint;
 use crate::{runtime::view_index::ViewIndex, sync::lock};
-use selvedge_kernel::Region;
+use selvedge_kernel::Footprint;
 use std::{
     ops::Range,
     sync::{
@@ -26,18 +26,18 @@ struct State {
     until_sweep: usize,
 }
 
-/// The bytes of `region` that lie `within` a range are tainted.
+/// The bytes of `footprint` that lie `within` a range are tainted.
 struct Entry {
-    region: Region,
+    footprint: Footprint,
     within: Range<u64>,
     taint: Taint,
 }
 
 impl Entry {
-    fn may_overlap(&self, region: &Region) -> bool {
-        let span = region.span();
+    fn may_overlap(&self, footprint: &Footprint) -> bool {
+        let span = footprint.span();
         let shared = self.within.start.max(span.start)..self.within.end.min(span.end);
-        self.region.holds_any(shared) && self.region.may_overlap(region)
+        self.footprint.holds_any(shared) && self.footprint.may_overlap(footprint)
     }
 }
 
@@ -47,15 +47,15 @@ impl TaintMap {
     }
 
     /// Adds the taints that a view may carry. Untainted memory never asks for the view.
-    pub fn collect(&self, view: impl FnOnce() -> Region, taints: &mut Vec<Taint>) {
+    pub fn collect(&self, view: impl FnOnce() -> Footprint, taints: &mut Vec<Taint>) {
         if !self.is_empty() {
-            let region = view();
+            let footprint = view();
             self.edit(|entries| {
                 let mut clean = Vec::new();
-                for (key, entry) in entries.near(&region) {
+                for (key, entry) in entries.near(&footprint) {
                     if entry.taint.is_clean() {
                         clean.push(key);
-                    } else if entry.may_overlap(&region) {
+                    } else if entry.may_overlap(&footprint) {
                         taints.push(entry.taint.clone());
                     }
                 }
@@ -69,38 +69,44 @@ impl TaintMap {
 
     /// Gives a view this taint, or none, in place of what it had. An entry that a strided view
     /// covers only in part stays whole.
-    pub fn replace(&self, view: impl FnOnce() -> Region, taint: Option<&Taint>) {
+    pub fn replace(&self, view: impl FnOnce() -> Footprint, taint: Option<&Taint>) {
         if taint.is_none() && self.is_empty() {
             return;
         }
-        let region = view();
-        let span = region.span();
+        let footprint = view();
+        let span = footprint.span();
         if span.is_empty() {
             return;
         }
-        let add =
-            |entries: &mut ViewIndex<Entry>, region: &Region, within: Range<u64>, taint: &Taint| {
-                let entry =
-                    Entry { region: region.clone(), within: within.clone(), taint: taint.clone() };
-                entries.insert(region, &within, entry);
+        let add = |entries: &mut ViewIndex<Entry>,
+                   footprint: &Footprint,
+                   within: Range<u64>,
+                   taint: &Taint| {
+            let entry = Entry {
+                footprint: footprint.clone(),
+                within: within.clone(),
+                taint: taint.clone(),
             };
+            entries.insert(footprint, &within, entry);
+        };
         self.edit(|entries| {
             let is_affected = |entry: &Entry| {
-                entry.may_overlap(&region) && (region.is_dense() || region.contains(&entry.region))
+                entry.may_overlap(&footprint)
+                    && (footprint.is_dense() || footprint.contains(&entry.footprint))
             };
-            let near = entries.near(&region).into_iter();
+            let near = entries.near(&footprint).into_iter();
             let affected: Vec<_> =
                 near.filter_map(|(key, entry)| is_affected(entry).then_some(key)).collect();
             for key in affected {
                 let Some(entry) = entries.remove(key) else { continue };
                 for rest in [entry.within.start..span.start, span.end..entry.within.end] {
-                    if entry.region.holds_any(rest.clone()) {
-                        add(entries, &entry.region, rest, &entry.taint);
+                    if entry.footprint.holds_any(rest.clone()) {
+                        add(entries, &entry.footprint, rest, &entry.taint);
                     }
                 }
             }
             if let Some(taint) = taint {
-                add(entries, &region, span, taint);
+                add(entries, &footprint, span, taint);
             }
         });
     }

@@ -11,7 +11,7 @@ use crate::{
         view_index::ViewIndex,
     },
 };
-use selvedge_kernel::Region;
+use selvedge_kernel::Footprint;
 use std::{
     collections::{BTreeMap, HashMap, HashSet},
     sync::Arc,
@@ -29,7 +29,7 @@ pub(in crate::runtime) struct Captured {
 struct Memory {
     lease: Arc<Lease>,
     /// Without repeats, and each with its view's shape.
-    written: Vec<(Region, Vec<usize>)>,
+    written: Vec<(Footprint, Vec<usize>)>,
 }
 
 fn identity(allocation: &Arc<Allocation>) -> usize {
@@ -39,12 +39,12 @@ fn identity(allocation: &Arc<Allocation>) -> usize {
 fn memory_of(steps: &[Step]) -> BTreeMap<usize, Memory> {
     let (mut memory, mut seen) = (BTreeMap::new(), HashSet::new());
     for held in steps.iter().flat_map(|step| &step.accesses) {
-        let (key, region) = (identity(held.allocation()), held.access().region());
+        let (key, footprint) = (identity(held.allocation()), held.access().footprint());
         let new = || Memory { lease: held.lease.clone(), written: Vec::new() };
         let written = &mut memory.entry(key).or_insert_with(new).written;
-        let is_written = held.usage != Usage::Read && !region.span().is_empty();
-        if is_written && seen.insert((key, region.clone())) {
-            written.push((region, held.access().shape.to_vec()));
+        let is_written = held.usage != Usage::Read && !footprint.span().is_empty();
+        if is_written && seen.insert((key, footprint.clone())) {
+            written.push((footprint, held.access().shape.to_vec()));
         }
     }
     memory
@@ -87,27 +87,27 @@ impl Captured {
         let refusal = |got| {
             Err(Error::argument("replay", "outputs", got, "the tensors that the graph writes"))
         };
-        let mut lent: HashMap<usize, ViewIndex<Region>> = HashMap::new();
+        let mut lent: HashMap<usize, ViewIndex<Footprint>> = HashMap::new();
         for output in outputs.iter().filter(|output| !output.shape.contains(&0)) {
-            let (key, region) = (identity(output.allocation), output.region());
+            let (key, footprint) = (identity(output.allocation), output.footprint());
             if self.memory.get(&key).is_none_or(|memory| memory.written.is_empty()) {
                 return refusal(format!(
                     "given a tensor at {:#x} that is not written",
                     output.address
                 ));
             }
-            lent.entry(key).or_default().insert(&region, &region.span(), region.clone());
+            lent.entry(key).or_default().insert(&footprint, &footprint.span(), footprint.clone());
         }
         for (key, memory) in self.memory.iter().filter(|(_, memory)| memory.lease.has_other_owner())
         {
-            let is_lent = |region| {
-                let near = lent.get(key).map(|outputs| outputs.near(region)).unwrap_or_default();
-                near.iter().any(|(_, output)| output.contains(region))
+            let is_lent = |footprint| {
+                let near = lent.get(key).map(|outputs| outputs.near(footprint)).unwrap_or_default();
+                near.iter().any(|(_, output)| output.contains(footprint))
             };
-            if let Some((region, shape)) =
-                memory.written.iter().find(|(region, _)| !is_lent(region))
+            if let Some((footprint, shape)) =
+                memory.written.iter().find(|(footprint, _)| !is_lent(footprint))
             {
-                let address = region.span().start;
+                let address = footprint.span().start;
                 return refusal(format!("missing a view of shape {shape:?}, at {address:#x}"));
             }
         }

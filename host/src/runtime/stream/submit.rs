@@ -136,7 +136,7 @@ impl Stream {
         let taint = sources.into_taint(&self.timeline, work);
         accesses
             .filter(|view| view.usage != Usage::Read && view.allocation.check().is_none())
-            .for_each(|view| view.allocation.taints.replace(|| view.region(), taint.as_ref()));
+            .for_each(|view| view.allocation.taints.replace(|| view.footprint(), taint.as_ref()));
         taint.inspect(|taint| self.taints.add(&self.timeline, work, taint))
     }
 
@@ -175,7 +175,7 @@ fn sources_of<'a>(accesses: impl Iterator<Item = Access<'a>>) -> TaintSources {
         if view.allocation.check().is_some() {
             sources.checks.push(view.allocation.clone());
         } else if view.usage != Usage::Write {
-            view.allocation.taints.collect(|| view.region(), &mut sources.inputs);
+            view.allocation.taints.collect(|| view.footprint(), &mut sources.inputs);
         }
     });
     sources

@@ -23,8 +23,8 @@ pub fn positions(
     window: [u64; 2],
 ) -> (Geometry, Positions) {
     let params = Positions {
-        walk: part.walk([INDEX, UPDATE, OUT]),
-        ordinals: part.walk([ORDINAL]),
+        offsets: part.offsets([INDEX, UPDATE, OUT]),
+        ordinals: part.offsets([ORDINAL]),
         first_ordinal: part.origins[ORDINAL] as i64,
         indices,
         index: Global::at(part.origins[INDEX]),

@@ -8,7 +8,7 @@ pub use direct::positions;
 
 use super::{
     job::Job,
-    plan::{self, Method},
+    plan::{self, Schedule},
 };
 use crate::{Result, ops::variant};
 
@@ -17,8 +17,8 @@ pub fn scatter(mut job: Job<'_>) -> Result<()> {
     let (strategy, method) = plan::choose(job.operation, &job.problem, job.options, device)?;
     variant::report(strategy);
     match method {
-        Method::Direct(plan) => direct::scatter(&mut job, &plan),
-        Method::Tiled(tiling) => tiles::scatter(&mut job, &tiling),
-        Method::Sorted(plan) => sort::scatter(&mut job, &plan),
+        Schedule::Direct(plan) => direct::scatter(&mut job, &plan),
+        Schedule::Tiled(tiling) => tiles::scatter(&mut job, &tiling),
+        Schedule::Sorted(plan) => sort::scatter(&mut job, &plan),
     }
 }

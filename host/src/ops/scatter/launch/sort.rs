@@ -12,8 +12,8 @@ use crate::{
     tensor::{RawSpan, RawTensor},
 };
 use selvedge_device::scatter::{
-    DownsweepMemory, Operator, PairParams, ScanMemory, SegmentParams, SortParams, Stage,
-    UpsweepMemory, kernels,
+    DownsweepStorage, Operator, PairParams, ScanStorage, SegmentParams, SortParams, Stage,
+    UpsweepStorage, kernels,
     policy::{LEVEL_BITS, SCAN_THREADS, SORT_THREADS, THREADS},
 };
 use selvedge_kernel::{Geometry, Global, WARP};
@@ -121,13 +121,13 @@ impl Sort<'_> {
         let scans = if blocks > 1 { 1 << bits } else { 0 };
         let scan_threads = pass.blocks.next_multiple_of(WARP).min(SCAN_THREADS);
         let launches = [
-            (&kernels::scatter_upsweep, pass.blocks, SORT_THREADS, UpsweepMemory::new().bytes()),
-            (&kernels::scatter_scan, scans, scan_threads, ScanMemory::new().bytes()),
+            (&kernels::scatter_upsweep, pass.blocks, SORT_THREADS, UpsweepStorage::new().bytes()),
+            (&kernels::scatter_scan, scans, scan_threads, ScanStorage::new().bytes()),
             (
                 downsweep,
                 pass.blocks,
                 SORT_THREADS,
-                DownsweepMemory::new(value_bytes as u32).bytes(),
+                DownsweepStorage::new(value_bytes as u32).bytes(),
             ),
         ];
         launches.into_iter().try_for_each(|(kernel, blocks, threads, shared_bytes)| {

@@ -13,9 +13,12 @@ use crate::{
 use selvedge_device::scatter::{
     FoldParams, Lines, Operator, TileParams, kernels::FOLD, policy::SHARES_PER_FOLD_LANE,
 };
-use selvedge_kernel::{Global, WARP, walk::Divisor};
+use selvedge_kernel::{Global, WARP, offsets::Divisor};
 
 pub fn scatter(job: &mut Job<'_>, tiling: &Tiling) -> Result<()> {
+    // Integers borrow the floats' ordered kernels, which is right only for moving their bits.
+    let is_replace = job.reduction().operator == Operator::Replace;
+    debug_assert!(!tiling.ordered || is_replace || job.problem.element.is_float());
     let in_shares = tiling.shares() > 1;
     if tiling.ordered && in_shares {
         return scatter_and_fold(job, tiling);
@@ -87,7 +90,7 @@ fn scatter_and_fold(job: &mut Job<'_>, tiling: &Tiling) -> Result<()> {
     let elements = Space { axes: target_axes(job).to_vec(), ..job.problem.space };
     let log_lanes = shares.div_ceil(SHARES_PER_FOLD_LANE).min(WARP as usize).ilog2();
     let fold = FoldParams {
-        walk: elements.walk([DATA, OUT]),
+        offsets: elements.offsets([DATA, OUT]),
         data: Global::at(elements.origins[DATA]),
         out: Global::at(elements.origins[OUT]),
         partials: partials.view().pointer(),

@@ -18,7 +18,7 @@ use selvedge_device::scatter::{kernels::ATOMIC, policy};
 use selvedge_kernel::WARP;
 
 /// The kernels of a strategy, and how the work is cut up for them.
-pub enum Method {
+pub enum Schedule {
     Direct(Direct),
     Tiled(Tiling),
     Sorted(Sorted),
@@ -31,7 +31,7 @@ struct Planner<'a> {
     limits: Limits,
 }
 
-type Choice = (ScatterStrategy, Method);
+type Choice = (ScatterStrategy, Schedule);
 
 pub fn choose(
     operation: &'static str,
@@ -82,7 +82,7 @@ impl Planner<'_> {
 
     fn sorted(&self) -> Choice {
         let (strategy, sorted) = self.sort();
-        (strategy, Method::Sorted(sorted))
+        (strategy, Schedule::Sorted(sorted))
     }
 
     fn in_order(&self) -> Choice {
@@ -90,9 +90,9 @@ impl Planner<'_> {
         match tiling.filter(|tiling| tiling.nanoseconds(self.device) <= self.sort().1.nanoseconds())
         {
             Some(tiling) if tiling.shares() > 1 => {
-                (ScatterStrategy::OrderedBins, Method::Tiled(tiling))
+                (ScatterStrategy::OrderedBins, Schedule::Tiled(tiling))
             }
-            Some(tiling) => (ScatterStrategy::Ordered, Method::Tiled(tiling)),
+            Some(tiling) => (ScatterStrategy::Ordered, Schedule::Tiled(tiling)),
             None => self.sorted(),
         }
     }
@@ -102,14 +102,14 @@ impl Planner<'_> {
         if let Some(tiling) = tiling.filter(|tiling| self.tiles_pay(tiling)) {
             let strategy =
                 if tiling.shares() > 1 { ScatterStrategy::Bins } else { ScatterStrategy::Tile };
-            return (strategy, Method::Tiled(tiling));
+            return (strategy, Schedule::Tiled(tiling));
         }
         match self.vector() {
             vector if self.sorting_pays(vector.is_some()) => self.sorted(),
-            Some(vector) => (ScatterStrategy::Vector, Method::Direct(vector)),
+            Some(vector) => (ScatterStrategy::Vector, Schedule::Direct(vector)),
             None => (
                 ScatterStrategy::Atomic,
-                Method::Direct(Direct::new(self.problem, &[], self.limits)),
+                Schedule::Direct(Direct::new(self.problem, &[], self.limits)),
             ),
         }
     }
@@ -163,7 +163,7 @@ impl Planner<'_> {
             .filter(|plan| plan.unit > self.problem.element.size())
     }
 
-    fn forced(&self, strategy: ScatterStrategy) -> Option<Method> {
+    fn forced(&self, strategy: ScatterStrategy) -> Option<Schedule> {
         use ScatterStrategy as S;
         let (problem, limits, tiny) = (self.problem, self.limits, Limits::tiny(self.problem));
         let in_shares = |tiling: Tiling| {
@@ -172,21 +172,21 @@ impl Planner<'_> {
         };
         let depends_on_order = self.options.reduce.depends_on_order(problem.element);
         Some(match strategy {
-            S::Sorted => Method::Sorted(Sorted::elements(problem, limits)),
-            S::SortedInParts => Method::Sorted(
+            S::Sorted => Schedule::Sorted(Sorted::elements(problem, limits)),
+            S::SortedInParts => Schedule::Sorted(
                 Sorted::rows(problem, tiny).unwrap_or_else(|| Sorted::elements(problem, tiny)),
             ),
-            S::SortedRows => Method::Sorted(Sorted::rows(problem, limits)?),
+            S::SortedRows => Schedule::Sorted(Sorted::rows(problem, limits)?),
             _ if self.options.reduce == Reduce::Mean => return None,
             S::Ordered | S::OrderedBins if !depends_on_order => return None,
-            S::Ordered => Method::Tiled(Tiling::ordered(problem)?),
-            S::OrderedBins => Method::Tiled(in_shares(Tiling::ordered(problem)?)?),
+            S::Ordered => Schedule::Tiled(Tiling::ordered(problem)?),
+            S::OrderedBins => Schedule::Tiled(in_shares(Tiling::ordered(problem)?)?),
             _ if self.needs_order() => return None,
-            S::Atomic => Method::Direct(Direct::new(problem, &[], limits)),
-            S::AtomicInParts => Method::Direct(Direct::new(problem, &[], tiny)),
-            S::Vector => Method::Direct(self.vector()?),
-            S::Tile => Method::Tiled(Tiling::atomic(problem, self.device)?),
-            S::Bins => Method::Tiled(in_shares(Tiling::atomic(problem, self.device)?)?),
+            S::Atomic => Schedule::Direct(Direct::new(problem, &[], limits)),
+            S::AtomicInParts => Schedule::Direct(Direct::new(problem, &[], tiny)),
+            S::Vector => Schedule::Direct(self.vector()?),
+            S::Tile => Schedule::Tiled(Tiling::atomic(problem, self.device)?),
+            S::Bins => Schedule::Tiled(in_shares(Tiling::atomic(problem, self.device)?)?),
         })
     }
 }

@@ -2,6 +2,7 @@
 
 use crate::{DeviceInfo, ops::scatter::problem::Problem};
 use selvedge_device::scatter::policy;
+use selvedge_kernel::offsets::LAUNCH_POSITIONS;
 
 /// The sizes at which work is cut up.
 #[derive(Clone, Copy, Debug)]
@@ -21,7 +22,7 @@ impl Limits {
         Self {
             cache_bytes: device.l2_bytes as usize / 8 * policy::CACHE_EIGHTHS,
             strip_bytes: policy::STRIP_BYTES,
-            launch_positions: policy::LAUNCH_POSITIONS,
+            launch_positions: LAUNCH_POSITIONS,
             window_keys: u32::MAX as usize,
             sort_blocks: policy::MOST_SORT_BLOCKS,
         }

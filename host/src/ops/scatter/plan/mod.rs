@@ -10,7 +10,7 @@ mod sorting;
 mod strategy;
 mod tiling;
 
-pub use choose::{Method, choose};
+pub use choose::{Schedule, choose};
 pub use direct::Direct;
 pub use limits::Limits;
 pub use scratch::Scratch;

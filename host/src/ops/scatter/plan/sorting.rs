@@ -11,7 +11,7 @@ use crate::{
 use selvedge_device::scatter::{
     SegmentParams,
     kernels::{PACKED_ROWS, SEGMENTS, STRIPED_ROWS},
-    policy::{self, COUNT_BYTES, MAX_DIGIT_BITS, SHORTEST_ROW_BYTES, SORT_TILE},
+    policy::{self, BLOCK_COUNT_BYTES, COUNT_BYTES, MAX_DIGIT_BITS, SHORTEST_ROW_BYTES, SORT_TILE},
 };
 use selvedge_kernel::Kernel;
 
@@ -66,7 +66,7 @@ impl Sorted {
         // Indices of eight bytes pay for any number of them.
         let spare = COUNT_BYTES + output_bytes;
         let affordable =
-            if problem.has_i64_indices { usize::MAX } else { spare / (8 << MAX_DIGIT_BITS) };
+            if problem.has_i64_indices { usize::MAX } else { spare / BLOCK_COUNT_BYTES };
         let share_len = pairs
             .len()
             .div_ceil(affordable.min(limits.sort_blocks))

@@ -11,7 +11,7 @@ use crate::{
     runtime::Multiprocessor,
 };
 use selvedge_device::scatter::{
-    TileMemory, TileParams,
+    TileParams, TileStorage,
     kernels::{ORDERED, TILE},
     policy::{self, ORDERED_ITEMS, TILE_ITEMS},
 };
@@ -180,7 +180,7 @@ impl Tiling {
 
     fn bytes(&self) -> u32 {
         let slots = self.line_len * self.lines_in_tile * self.replicas;
-        TileMemory::new(slots as u32, self.element_bytes as u32).bytes()
+        TileStorage::new(slots as u32, self.element_bytes as u32).bytes()
     }
 
     /// The blocks that share a multiprocessor.

@@ -67,7 +67,7 @@ impl Column {
         // The assembler waits for each load before it starts many more, so ask for all up front.
         let (mut ahead, mut hinted) = (row, from);
         while ahead < tile.rows {
-            shared::prefetch_l2(hinted);
+            hint::prefetch_l2(hinted);
             (ahead, hinted) = (ahead + row_step, hinted.offset(step));
         }
         while row < tile.rows {

@@ -9,14 +9,14 @@ use selvedge_kernel::WARP;
 
 /// How a block shares out its arithmetic.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Method {
+pub enum Arithmetic {
     /// Each thread keeps this many rows and columns of sums.
     Tiles([usize; 2]),
     /// Each warp takes whole products.
     TensorCores,
 }
 
-impl Method {
+impl Arithmetic {
     pub(super) fn all() -> impl Iterator<Item = Self> {
         TILES.map(Self::Tiles).into_iter().chain([Self::TensorCores])
     }
@@ -26,8 +26,8 @@ impl Method {
     }
 
     pub(super) fn cheapest(element: ElementType, sizes: [usize; 3]) -> Self {
-        let candidates = Self::all().filter(|method| method.takes(element));
-        candidates.min_by_key(|method| method.cost(sizes)).unwrap_or(Self::Tiles([1, 1]))
+        let candidates = Self::all().filter(|arithmetic| arithmetic.takes(element));
+        candidates.min_by_key(|arithmetic| arithmetic.cost(sizes)).unwrap_or(Self::Tiles([1, 1]))
     }
 
     /// A rough count of the instructions that all threads spend on a product.

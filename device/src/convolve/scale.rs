@@ -13,7 +13,7 @@ use selvedge_kernel::math;
 /// A scale, prepared for dividing by.
 #[repr(C)]
 #[derive(Clone, Copy, Debug)]
-pub struct Divisor {
+pub struct Scale {
     scale: u64,
     /// `(2^64 - 1) / scale`, rounded down.
     reciprocal: u64,
@@ -26,7 +26,7 @@ pub struct Divisor {
     pub(super) to_nearest: bool,
 }
 
-impl Divisor {
+impl Scale {
     /// 32-bit sums must stay below this in size, which lets the multiplier fit in an `i32`.
     pub const LIMIT_32: u64 = 1 << 30;
 

@@ -4,14 +4,14 @@ use std::ops::Range;
 
 /// The memory of one view.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Region {
+pub struct Footprint {
     span: Range<u64>,
     /// Byte strides and lengths, the widest stride first, down to the dense runs.
     axes: Vec<(u64, u64)>,
     run_bytes: u64,
 }
 
-impl Region {
+impl Footprint {
     /// The view whose first element is at `address`. Strides count elements.
     pub fn new(address: u64, element_bytes: usize, shape: &[usize], strides: &[isize]) -> Self {
         let mut run_bytes = element_bytes as u64;

@@ -2,9 +2,12 @@
 
 use crate::{arch::math, unroll};
 
+/// The most positions that the host gives one launch, so that a [`Divisor`] can take each.
+pub const LAUNCH_POSITIONS: usize = 1 << 30;
+
 /// Divides numbers below 2^31 by a constant, with a multiplication and a shift.
 #[repr(C)]
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Divisor {
     value: u32,
     multiplier: u32,
@@ -34,36 +37,39 @@ impl Divisor {
     }
 }
 
-/// Up to eight axes that `VIEWS` views share, with fewer than 2^31 positions in all.
+/// The most axes of a tensor.
+pub const MAX_RANK: usize = 8;
+
+/// Up to [`MAX_RANK`] axes that `VIEWS` views share, with fewer than 2^31 positions in all.
 #[repr(C)]
 #[derive(Clone, Copy, Debug)]
-pub struct Walk<const VIEWS: usize> {
-    strides: [[i64; VIEWS]; 8],
-    lens: [Divisor; 8],
+pub struct OffsetCalculator<const VIEWS: usize> {
+    strides: [[i64; VIEWS]; MAX_RANK],
+    lens: [Divisor; MAX_RANK],
     rank: u32,
 }
 
-impl<const VIEWS: usize> Walk<VIEWS> {
+impl<const VIEWS: usize> OffsetCalculator<VIEWS> {
     /// From each axis's length and byte strides, the fastest axis first.
     #[cfg(not(target_arch = "nvptx64"))]
     pub fn new(axes: impl IntoIterator<Item = (usize, [i64; VIEWS])>) -> Self {
-        let mut walk = Self { strides: [[0; VIEWS]; 8], lens: [Divisor::default(); 8], rank: 0 };
+        let mut new = Self { strides: [[0; VIEWS]; _], lens: [Divisor::new(1); _], rank: 0 };
         for (axis, (len, strides)) in axes.into_iter().filter(|&(len, _)| len > 1).enumerate() {
-            (walk.lens[axis], walk.strides[axis]) = (Divisor::new(len as u32), strides);
-            walk.rank += 1;
+            (new.lens[axis], new.strides[axis]) = (Divisor::new(len as u32), strides);
+            new.rank += 1;
         }
-        walk
+        new
     }
 
     /// Each view's byte offset at a position.
     #[inline(always)]
-    pub fn offsets(&self, position: u32) -> [i64; VIEWS] {
-        self.offsets_of([position])[0]
+    pub fn get(&self, position: u32) -> [i64; VIEWS] {
+        self.get_each([position])[0]
     }
 
     /// The same for several positions, which share the branches on the rank.
     #[inline(always)]
-    pub fn offsets_of<const N: usize>(&self, mut positions: [u32; N]) -> [[i64; VIEWS]; N] {
+    pub fn get_each<const N: usize>(&self, mut positions: [u32; N]) -> [[i64; VIEWS]; N] {
         let mut offsets = [[0i64; VIEWS]; N];
         macro_rules! axes {
             ($($axis:literal)*) => {$(

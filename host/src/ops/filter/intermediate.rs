@@ -1,0 +1,45 @@
+//! The image between two launches of one filter.
+
+use crate::{
+    Result, Stream,
+    ops::image::{ImageShape, Job},
+    tensor::RawTensor,
+};
+use selvedge_kernel::block::tile::{Images, Source, Target};
+
+/// Dense `f32` images, between two launches of a job.
+pub(super) struct Intermediate {
+    memory: RawTensor,
+    images: Images,
+    shape: ImageShape,
+}
+
+impl Intermediate {
+    pub fn new(stream: &Stream, job: &Job<'_>, [height, width]: [usize; 2]) -> Result<Self> {
+        let row_bytes = width.saturating_mul(job.shape.channels * size_of::<f32>());
+        let image_bytes = row_bytes.saturating_mul(height);
+        let [outer, inner] = job.batch.map(|len| len as usize);
+        let memory = RawTensor::scratch(stream, image_bytes.saturating_mul(outer * inner))?;
+        let batch_strides = [inner * image_bytes, image_bytes].map(|bytes| bytes as i64);
+        let images =
+            Images { data: memory.view().pointer(), row_stride: row_bytes as i64, batch_strides };
+        Ok(Self { memory, images, shape: ImageShape { height, width, ..job.shape } })
+    }
+
+    /// The job, with all of these in place of its output.
+    pub fn written_by<'a>(&'a mut self, job: &Job<'a>) -> Job<'a> {
+        let Self { images, shape, .. } = *self;
+        let target =
+            Target { images, rows: [0, shape.height as i64], bytes: [0, images.row_stride] };
+        Job { target, shape, output: self.memory.span(), ..*job }
+    }
+
+    /// The job, with these in place of its input.
+    pub fn read_by<'a>(&'a self, job: &Job<'a>) -> Job<'a> {
+        let Self { images, shape, .. } = *self;
+        let [height, width] = [shape.height, shape.width].map(|len| len as i64);
+        let pixel_bytes = (shape.channels * size_of::<f32>()) as u32;
+        let source = Source { images, height, width, pixel_bytes, ..job.source };
+        Job { source, input: self.memory.view(), ..*job }
+    }
+}
