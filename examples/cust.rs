@@ -68,7 +68,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         ForeignTensor::<u8>::new(&device, pointer, [HEIGHT, WIDTH], [WIDTH as isize, 1])?
     };
     let difference = Convolution::new([[-1, 0, 1]])?.border(Border::Replicate);
-    let mut edges = difference.apply::<i16, _>(&stream, &image)?;
+    let mut edges = difference.apply::<i16>(&stream, &image)?;
 
     // 2. They launch on our tensor. Inside a loan, their work is ordered like one of our operations.
     stream.lend_mut(&mut edges, |pointer| {

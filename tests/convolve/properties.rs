@@ -194,7 +194,7 @@ fn each_unrolled_kernel() {
     let kinds = [
         ("", 1, 49, "u8"),
         ("_2digits", 1, 3000, "u8"),
-        ("_2segments", 3, 49, "u8"),
+        ("_2patches", 3, 49, "u8"),
         ("", 1, 49, "i16"),
     ];
     let mut kernels = kinds.into_iter().flat_map(|kind| [3, 5, 7, 9].map(|rows| (kind, rows)));

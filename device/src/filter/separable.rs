@@ -16,6 +16,14 @@
 //!          row pass: a lane is a row           column pass: a lane is a column
 //! ```
 //!
+//! The loop is software-pipelined: each tile loads while the one before it has its column pass.
+//!
+//! ```text
+//!  turn 0             load 0
+//!  turn 1   rows 0    load 1, columns 0, store 0
+//!  turn 2   rows 1    load 2, columns 1, store 1
+//! ```
+//!
 //! Row taps too long for the halo are taken in panels, with the tile loaded again for each. The table
 //! holds the column taps, padded to a multiple of four, and then the row taps likewise.
 
@@ -43,13 +51,15 @@ pub(super) unsafe fn filter<E: Packed, const CHANNELS: usize>(params: &Params) {
     let strip = Strip::<E, CHANNELS>::new(params, index);
     let [height, width] = params.size;
     load_taps(strip.storage.column_taps(), params.taps, height);
-    let mut input_row = strip.start_load(0, 0);
 
-    // Each turn takes one tile of input rows.
-    let mut row = 0;
-    while row < strip.input_rows {
-        let (mut row_sums, mut first_tap) = ([0.0; THREAD_SUMS], 0);
-        loop {
+    // The input rows that have been through the row pass, and the first row tap of the next panel.
+    let (mut rows_done, mut first_tap) = (0, 0);
+    let mut row_sums = [0.0; THREAD_SUMS];
+    // Turn 0 has no tile, and only starts a load. One before the loop would be a second copy of the
+    // loader, which takes the PTX past its limit and spills registers.
+    let mut loading: Option<Shared<E>> = None;
+    loop {
+        if let Some(input_row) = loading {
             // 1. Wait for the tile.
             shared::wait_copies::<0>();
             thread::sync_threads();
@@ -57,28 +67,32 @@ pub(super) unsafe fn filter<E: Packed, const CHANNELS: usize>(params: &Params) {
             // 2. Row pass, for one panel of the taps.
             strip.row_pass(&mut row_sums, input_row, first_tap);
             first_tap += params.columns_from(first_tap);
-            let is_last_panel = first_tap == width;
-            if is_last_panel {
+            if first_tap == width {
                 strip.transpose(&row_sums);
-                (row, first_tap) = (row + TILE_ROWS, 0);
+                (rows_done, first_tap) = (rows_done + TILE_ROWS, 0);
             }
-
-            // The tile is free again, and the next one loads during the column pass.
             thread::sync_threads();
-            input_row = strip.start_load(row, first_tap);
-            if is_last_panel {
-                break;
-            }
         }
 
-        // 3. Column pass, and 4. store, once there are rows enough for an output.
-        if strip.warp_has_work & (row >= height) {
+        // The tile is free again, so the next one can load.
+        loading = Some(strip.start_load(rows_done, first_tap));
+        if first_tap != 0 {
+            // These rows have another panel to go through.
+            continue;
+        }
+
+        // 3. Column pass and 4. store, once there are rows enough for an output.
+        if strip.warp_has_work & (rows_done >= height) {
             let sums = strip.column_pass();
             strip.keep_halo_rows();
-            strip.store(row, sums);
+            strip.store(rows_done, sums);
         } else {
             strip.keep_halo_rows();
         }
+        if rows_done >= strip.input_rows {
+            return;
+        }
+        row_sums = [0.0; THREAD_SUMS];
     }
 }
 

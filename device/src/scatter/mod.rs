@@ -41,7 +41,7 @@ pub use index::Indices;
 pub use pairs::PairParams;
 pub use positions::Positions;
 pub use reduction::{Operator, Reduction};
-pub use segments::{SegmentParams, Stage};
+pub use segments::SegmentParams;
 pub use sort::{DownsweepStorage, ScanStorage, SortParams, UpsweepStorage};
 pub use thread_map::{Lines, TileParams, TileStorage};
 pub use tuples::TupleParams;

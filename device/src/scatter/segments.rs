@@ -28,16 +28,6 @@ use super::{
 };
 use selvedge_kernel::{Global, WARP, block::rank::NO_KEY, thread, unroll, warp};
 
-/// What a launch writes.
-#[repr(u8)]
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Stage {
-    /// The output.
-    Output,
-    /// The next level of partials.
-    Partials,
-}
-
 /// Sorted pairs, and their targets.
 ///
 /// # Safety
@@ -83,8 +73,8 @@ pub struct SegmentParams {
     pub log_threads: u32,
     /// The levels of partials that are ready.
     pub levels: u32,
-    /// What this launch writes.
-    pub stage: Stage,
+    /// Whether this launch writes the next level of partials, and not the output.
+    pub writes_partials: bool,
     /// How updates combine.
     pub reduction: Reduction,
 }
@@ -144,7 +134,7 @@ unsafe fn reduce_columns<T: Accumulate, const N: usize, const PACKED: bool>(
 
     // 1. Start from the data, which a key with no pairs only copies.
     let mut totals = [T::identity(reduction); N];
-    if params.stage == Stage::Output {
+    if !params.writes_partials {
         let old = columns.load::<T>(target(DATA), target_stride);
         if N > 1 && start == end {
             return columns.store(target(OUT), target_stride, old);
@@ -156,7 +146,7 @@ unsafe fn reduce_columns<T: Accumulate, const N: usize, const PACKED: bool>(
     params.merge_segment::<T, N, PACKED>(&mut totals, (start, end), &columns);
 
     // 3. Store.
-    if params.stage == Stage::Partials {
+    if params.writes_partials {
         let level = params.levels + 1;
         return columns
             .for_each(|i, column| params.partial::<T>(level, start, column).store(totals[i]));
@@ -186,14 +176,14 @@ impl SegmentParams {
     #[inline(always)]
     unsafe fn segment_of<const N: usize>(&self, worker: u64) -> Option<(u32, u64, u64)> {
         // A worker for each key.
-        if N > 1 && self.offsets.address() != 0 && self.stage == Stage::Output {
+        if N > 1 && self.offsets.address() != 0 && !self.writes_partials {
             let start = |key| self.offsets.add(key).load_readonly();
             return (worker < self.key_count)
                 .then(|| (worker as u32, start(worker), start(worker + 1)));
         }
         // A worker for each partial.
         let kept = self.kept.load_readonly();
-        if self.stage == Stage::Partials {
+        if self.writes_partials {
             let bits = (self.levels + 1) * LEVEL_BITS;
             let (start, end) = (worker << bits, (worker + 1) << bits);
             let in_one_segment = worker < kept >> bits && self.key(start) == self.key(end - 1);

@@ -47,10 +47,10 @@ pub const fn reduce_group(types: Types) -> usize {
     if by_inputs < by_results { by_inputs } else { by_results }
 }
 
-/// The groups of `group` elements that a thread loads at once: 1, 2, 4 or 8.
+/// The groups of `group` elements that a thread loads at once: 1, 2 or 4. The offsets of more would spill.
 pub const fn batch(types: Types, group: usize) -> usize {
     let bytes = group * sizes(types, [0, INPUTS], false)[1];
-    let mut groups = if group == 1 { 8 } else { 4 };
+    let mut groups = 4;
     while groups > 1 && (groups * bytes > LOADED_BYTES || groups * group > MOST_ELEMENTS) {
         groups /= 2;
     }

@@ -12,8 +12,8 @@ use crate::{
     tensor::{RawSpan, RawTensor},
 };
 use selvedge_device::scatter::{
-    DownsweepStorage, Operator, PairParams, ScanStorage, SegmentParams, SortParams, Stage,
-    UpsweepStorage, kernels,
+    DownsweepStorage, Operator, PairParams, ScanStorage, SegmentParams, SortParams, UpsweepStorage,
+    kernels,
     policy::{LEVEL_BITS, SCAN_THREADS, SORT_THREADS, THREADS},
 };
 use selvedge_kernel::{Geometry, Global, WARP};
@@ -165,7 +165,7 @@ impl Sort<'_> {
             target_stride: row.strides[OUT],
             log_threads: threads.ilog2(),
             levels: 0,
-            stage: Stage::Partials,
+            writes_partials: true,
             reduction: job.reduction(),
         };
         let run = |launch, workers: usize, params: &SegmentParams| {
@@ -190,7 +190,7 @@ impl Sort<'_> {
             )?;
             params.levels += 1;
         }
-        params.stage = Stage::Output;
+        params.writes_partials = false;
         if has_offsets {
             // SAFETY: each thread writes its own entry of the table.
             unsafe {
