@@ -67,7 +67,7 @@ pub use tensor::{
 #[cfg(feature = "internals")]
 pub mod internals {
     pub use crate::ops::{
-        ConvolutionVariant, FilterVariant, GatherVariant, GemmVariant, MapVariant, ScatterStrategy,
+        ConvolutionVariant, FilterVariant, GatherVariant, GemmVariant, MapVariant, ScatterVariant,
         variant::{Variant, forcing, reporting},
     };
 }

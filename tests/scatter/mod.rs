@@ -9,7 +9,7 @@ mod stress;
 
 use selvedge::{
     Element, Error, Result, Scatter, Stream,
-    internals::{ScatterStrategy, forcing},
+    internals::{ScatterVariant, forcing},
 };
 
 /// Whether a forced strategy turned the call down.
@@ -18,8 +18,8 @@ fn declined<T>(result: &Result<T>) -> bool {
 }
 
 /// The planner's own choice, and then each strategy.
-fn strategies() -> impl Iterator<Item = Option<ScatterStrategy>> {
-    [None].into_iter().chain(ScatterStrategy::ALL.map(Some))
+fn strategies() -> impl Iterator<Item = Option<ScatterVariant>> {
+    [None].into_iter().chain(ScatterVariant::ALL.map(Some))
 }
 
 /// The result of a scatter of rank 1 under every strategy that takes it.
@@ -29,7 +29,7 @@ fn results<T: Element>(
     data: &[T],
     indices: &[i64],
     updates: &[T],
-) -> Vec<(Option<ScatterStrategy>, Vec<T>)> {
+) -> Vec<(Option<ScatterVariant>, Vec<T>)> {
     let [data, updates] = [data, updates].map(|all| stream.upload(all, [all.len()]).unwrap());
     let indices = stream.upload(indices, [indices.len()]).unwrap();
     let run = |strategy| {

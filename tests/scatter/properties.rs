@@ -12,7 +12,7 @@ use ndarray::Dimension;
 use selvedge::{
     Element, ElementType, Gather, IndexElement, Reduce, Scatter, ScatterNd, Stream, TensorView,
     bf16, f16,
-    internals::{GatherVariant, ScatterStrategy, forcing, reporting},
+    internals::{GatherVariant, ScatterVariant, forcing, reporting},
 };
 use std::collections::HashSet;
 
@@ -177,7 +177,7 @@ fn check_scatter<T: Element, I: IndexElement>(
     indexing: Indexing,
     reduce: Reduce,
     rng: &mut Rng,
-) -> Vec<ScatterStrategy> {
+) -> Vec<ScatterVariant> {
     let case = Case::new(stream, indexing, T::TYPE, reduce, rng);
     let (mut indices, mut updates) =
         (case.indexing.indices.upload::<I>(stream), case.updates.upload::<T>(stream));
@@ -223,7 +223,7 @@ fn check_scatter<T: Element, I: IndexElement>(
 }
 
 /// Each pair of a type and a reduction comes up in every 72 seeds.
-fn check_scatters(indexing: fn(&Stream, &mut Rng) -> Indexing) -> HashSet<ScatterStrategy> {
+fn check_scatters(indexing: fn(&Stream, &mut Rng) -> Indexing) -> HashSet<ScatterVariant> {
     let is_fast = cfg!(feature = "cuda") && std::env::var_os("SELVEDGE_FEW_SEEDS").is_none();
     let seeds = if is_fast { 4 * 72 } else { 72 };
     let (mut number, mut used) = (0, HashSet::new());
@@ -237,18 +237,18 @@ fn check_scatters(indexing: fn(&Stream, &mut Rng) -> Indexing) -> HashSet<Scatte
 
 #[test]
 fn every_strategy_scatters_elements_like_a_serial_loop() {
-    assert!(check_scatters(Indexing::along_an_axis).len() >= ScatterStrategy::ALL.len() - 1);
+    assert!(check_scatters(Indexing::along_an_axis).len() >= ScatterVariant::ALL.len() - 1);
 }
 
 /// Dense rows take the vector kernels, and long runs of them the partial results.
 #[test]
 fn every_strategy_scatters_dense_rows_like_a_serial_loop() {
-    assert_eq!(check_scatters(Indexing::dense_rows), HashSet::from(ScatterStrategy::ALL));
+    assert_eq!(check_scatters(Indexing::dense_rows), HashSet::from(ScatterVariant::ALL));
 }
 
 #[test]
 fn every_strategy_scatters_slices_like_a_serial_loop() {
-    assert_eq!(check_scatters(Indexing::tuples), HashSet::from(ScatterStrategy::ALL));
+    assert_eq!(check_scatters(Indexing::tuples), HashSet::from(ScatterVariant::ALL));
 }
 
 fn check_gather<T: Element, I: IndexElement>(stream: &Stream, rng: &mut Rng) {

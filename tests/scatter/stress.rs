@@ -4,7 +4,7 @@ use super::{declined, strategies};
 use crate::support::stream;
 use selvedge::{
     Reduce, Scatter,
-    internals::{ScatterStrategy, forcing},
+    internals::{ScatterVariant, forcing},
 };
 
 #[test]
@@ -63,7 +63,7 @@ fn more_than_four_billion_updates_all_count() {
         (columns.view().broadcast_to(shape).unwrap(), one.view().broadcast_to(shape).unwrap());
     let mut totals = stream.zeros::<u32>([2048, 2048]).unwrap();
     let scatter = Scatter::along(0).reduce(Reduce::Add);
-    forcing(ScatterStrategy::Atomic, || scatter.run_in_place(&stream, &mut totals, indices, ones))
+    forcing(ScatterVariant::Atomic, || scatter.run_in_place(&stream, &mut totals, indices, ones))
         .unwrap();
     let totals = stream.download(&totals).unwrap();
     assert!((0..2048).all(|column| totals[column * 2049] == shape[0] as u32));

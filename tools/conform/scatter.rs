@@ -3,7 +3,7 @@
 use crate::case::{Case, Outcome};
 use selvedge::{
     Element, Error, Gather, IndexElement, Reduce, Scatter, ScatterNd,
-    internals::{GatherVariant, ScatterStrategy, forcing},
+    internals::{GatherVariant, ScatterVariant, forcing},
 };
 
 pub fn run(case: &Case) -> Outcome {
@@ -36,7 +36,7 @@ fn scatter<T: Element, I: IndexElement>(case: &Case) -> Outcome {
         case.param::<Option<String>>("reduction")?.as_deref().unwrap_or("none").parse()?;
     let needs_order = case.has_tag("last_duplicate_wins") || case.has_tag("subnormal");
 
-    let forced = ScatterStrategy::ALL.map(|strategy| (Some(strategy), needs_order));
+    let forced = ScatterVariant::ALL.map(|strategy| (Some(strategy), needs_order));
     for (strategy, deterministic) in [(None, needs_order), (None, true)].into_iter().chain(forced) {
         for in_place in [false, true] {
             let mut output =

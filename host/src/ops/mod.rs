@@ -29,5 +29,5 @@ pub use {
     filter::FilterVariant,
     gemm::GemmVariant,
     map::MapVariant,
-    scatter::{GatherVariant, ScatterStrategy},
+    scatter::{GatherVariant, ScatterVariant},
 };

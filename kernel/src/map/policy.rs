@@ -14,24 +14,29 @@ pub const VECTOR_BYTES: usize = 16;
 /// The loads that a thread has in flight, in bytes. With less, a light closure waits for memory.
 const LOADED_BYTES: usize = 64;
 
+/// The most loads that it has in flight. The addresses of more would spill.
+const MOST_LOADS: usize = 8;
+
 /// The most copies of the closure in a kernel, which bounds its size.
 const MOST_ELEMENTS: usize = 32;
 
 /// The registers that a thread may spend on a reduction's running results, in bytes.
 const RESULT_BYTES: usize = 64;
 
-/// The greatest and the total size of the elements of the views `first..end`, or of their wide types.
-const fn sizes(types: Types, [mut first, end]: [usize; 2], wide: bool) -> [usize; 2] {
-    let [mut greatest, mut total] = [1, 0];
+/// The greatest and the total size of the elements of the views `first..end`, or of their wide types,
+/// and how many of those views exist.
+const fn sizes(types: Types, [mut first, end]: [usize; 2], wide: bool) -> [usize; 3] {
+    let [mut greatest, mut total, mut count] = [1, 0, 0];
     while first < end {
         if let Some(element) = types[first] {
             let size = if wide { element.wide().size() } else { element.size() };
             greatest = if size > greatest { size } else { greatest };
             total += size;
+            count += 1;
         }
         first += 1;
     }
-    [greatest, total]
+    [greatest, total, count]
 }
 
 /// The elements in a group of a map: one access of the widest view, so that a warp's accesses to
@@ -47,11 +52,16 @@ pub const fn reduce_group(types: Types) -> usize {
     if by_inputs < by_results { by_inputs } else { by_results }
 }
 
-/// The groups of `group` elements that a thread loads at once: 1, 2 or 4. The offsets of more would spill.
+/// The groups of `group` elements that a thread loads at once: 1, 2 or 4.
 pub const fn batch(types: Types, group: usize) -> usize {
-    let bytes = group * sizes(types, [0, INPUTS], false)[1];
+    let [_, bytes, inputs] = sizes(types, [0, INPUTS], false);
+    let bytes = group * bytes;
     let mut groups = 4;
-    while groups > 1 && (groups * bytes > LOADED_BYTES || groups * group > MOST_ELEMENTS) {
+    while groups > 1
+        && (groups * bytes > LOADED_BYTES
+            || groups * inputs > MOST_LOADS
+            || groups * group > MOST_ELEMENTS)
+    {
         groups /= 2;
     }
     groups

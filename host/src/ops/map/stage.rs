@@ -70,7 +70,10 @@ impl Stage<'_> {
         let for_blocks =
             (policy::WANTED_BLOCKS / count).min(steps / (policy::FEWEST_BATCHES * batch));
         let mut parts = 0;
-        let _ = reduced.for_each_part(limit, &mut |_| Ok(parts += 1));
+        let _ = reduced.for_each_part(limit, &mut |_| {
+            parts += 1;
+            Ok(())
+        });
         (for_blocks.max(steps.div_ceil(policy::MOST_STEPS)), parts)
     }
 

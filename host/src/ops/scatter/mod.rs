@@ -22,5 +22,4 @@ pub use api::{Scatter, ScatterNd};
 pub use gather::Gather;
 pub use indices::IndexElement;
 pub use reduce::Reduce;
-#[cfg(feature = "internals")]
-pub use {gather::GatherVariant, plan::ScatterStrategy};
+pub use {gather::GatherVariant, plan::ScatterVariant};

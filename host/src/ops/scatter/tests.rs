@@ -4,7 +4,7 @@ use super::{
     elements,
     plan::{
         self,
-        ScatterStrategy::{self, *},
+        ScatterVariant::{self, *},
         Schedule, Scratch,
     },
     problem::{Options, Problem},
@@ -51,7 +51,7 @@ fn choose(
     problem: &Problem,
     reduce: Reduce,
     deterministic: bool,
-) -> (ScatterStrategy, Schedule) {
+) -> (ScatterVariant, Schedule) {
     let options = Options { reduce, deterministic, ..Options::default() };
     plan::choose("test", problem, options, card.device().info()).unwrap()
 }

@@ -1,7 +1,7 @@
 //! The choice among the strategies.
 
 use super::{
-    direct::Direct, limits::Limits, sorting::Sorted, strategy::ScatterStrategy, tiling::Tiling,
+    direct::Direct, limits::Limits, sorting::Sorted, strategy::ScatterVariant, tiling::Tiling,
 };
 use crate::{
     DeviceInfo, ElementType, Error, Result,
@@ -31,7 +31,7 @@ struct Planner<'a> {
     limits: Limits,
 }
 
-type Choice = (ScatterStrategy, Schedule);
+type Choice = (ScatterVariant, Schedule);
 
 pub fn choose(
     operation: &'static str,
@@ -40,7 +40,7 @@ pub fn choose(
     device: &DeviceInfo,
 ) -> Result<Choice> {
     let planner = Planner { problem, options, device, limits: Limits::of(device) };
-    match variant::forced::<ScatterStrategy>() {
+    match variant::forced::<ScatterVariant>() {
         None if options.reduce == Reduce::Mean => Ok(planner.sorted()),
         None if planner.needs_order() => Ok(planner.in_order()),
         None => Ok(planner.in_any_order()),
@@ -73,10 +73,10 @@ impl Planner<'_> {
         if self.allows_shares() { tiling.filling(self.device) } else { tiling }
     }
 
-    fn sort(&self) -> (ScatterStrategy, Sorted) {
+    fn sort(&self) -> (ScatterVariant, Sorted) {
         match Sorted::rows(self.problem, self.limits) {
-            Some(rows) => (ScatterStrategy::SortedRows, rows),
-            None => (ScatterStrategy::Sorted, Sorted::elements(self.problem, self.limits)),
+            Some(rows) => (ScatterVariant::SortedRows, rows),
+            None => (ScatterVariant::Sorted, Sorted::elements(self.problem, self.limits)),
         }
     }
 
@@ -90,9 +90,9 @@ impl Planner<'_> {
         match tiling.filter(|tiling| tiling.nanoseconds(self.device) <= self.sort().1.nanoseconds())
         {
             Some(tiling) if tiling.shares() > 1 => {
-                (ScatterStrategy::OrderedBins, Schedule::Tiled(tiling))
+                (ScatterVariant::OrderedBins, Schedule::Tiled(tiling))
             }
-            Some(tiling) => (ScatterStrategy::Ordered, Schedule::Tiled(tiling)),
+            Some(tiling) => (ScatterVariant::Ordered, Schedule::Tiled(tiling)),
             None => self.sorted(),
         }
     }
@@ -101,14 +101,14 @@ impl Planner<'_> {
         let tiling = Tiling::atomic(self.problem, self.device).map(|tiling| self.filling(tiling));
         if let Some(tiling) = tiling.filter(|tiling| self.tiles_pay(tiling)) {
             let strategy =
-                if tiling.shares() > 1 { ScatterStrategy::Bins } else { ScatterStrategy::Tile };
+                if tiling.shares() > 1 { ScatterVariant::Bins } else { ScatterVariant::Tile };
             return (strategy, Schedule::Tiled(tiling));
         }
         match self.vector() {
             vector if self.sorting_pays(vector.is_some()) => self.sorted(),
-            Some(vector) => (ScatterStrategy::Vector, Schedule::Direct(vector)),
+            Some(vector) => (ScatterVariant::Vector, Schedule::Direct(vector)),
             None => (
-                ScatterStrategy::Atomic,
+                ScatterVariant::Atomic,
                 Schedule::Direct(Direct::new(self.problem, &[], self.limits)),
             ),
         }
@@ -163,8 +163,8 @@ impl Planner<'_> {
             .filter(|plan| plan.unit > self.problem.element.size())
     }
 
-    fn forced(&self, strategy: ScatterStrategy) -> Option<Schedule> {
-        use ScatterStrategy as S;
+    fn forced(&self, strategy: ScatterVariant) -> Option<Schedule> {
+        use ScatterVariant as S;
         let (problem, limits, tiny) = (self.problem, self.limits, Limits::tiny(self.problem));
         let in_shares = |tiling: Tiling| {
             let tiling = tiling.in_shares(tiling.along.len.div_ceil(9));

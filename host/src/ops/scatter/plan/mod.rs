@@ -15,6 +15,5 @@ pub use direct::Direct;
 pub use limits::Limits;
 pub use scratch::Scratch;
 pub use sorting::{Sorted, digits};
-#[cfg(feature = "internals")]
-pub use strategy::ScatterStrategy;
+pub use strategy::ScatterVariant;
 pub use tiling::Tiling;

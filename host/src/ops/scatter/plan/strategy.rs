@@ -6,7 +6,7 @@ use crate::ops::variant::Variant;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 #[cfg_attr(not(feature = "internals"), allow(dead_code))]
-pub enum ScatterStrategy {
+pub enum ScatterVariant {
     /// An atomic in global memory for each update.
     Atomic,
     /// The same in strips, windows and several launches, as if the problem were huge.
@@ -29,9 +29,9 @@ pub enum ScatterStrategy {
     SortedRows,
 }
 
-impl Variant for ScatterStrategy {}
+impl Variant for ScatterVariant {}
 
-impl ScatterStrategy {
+impl ScatterVariant {
     /// Every strategy.
     #[cfg(feature = "internals")]
     pub const ALL: [Self; 10] = [

@@ -79,7 +79,7 @@ impl<'a, const THREADS: u32, const ROWS: u32> Aligned<'a, THREADS, ROWS> {
             copy(next);
             next = (next.0.add(row_step * pitch), next.1.offset(i64::from(row_step) * stride));
         };
-        const { assert!(ROWS % 16 == 0 && ROWS as usize * size_of::<E>() <= 8 * 16) };
+        const { assert!(ROWS.is_multiple_of(16) && ROWS as usize * size_of::<E>() <= 8 * 16) };
         unroll!(8, |i| if i as u32 * row_step < ROWS {
             copy_next();
         });
