@@ -8,6 +8,8 @@ use ndarray::{ArrayD, Axis, Zip};
 use selvedge::{Emulator, Generation, RunMap, Stream, bf16, f16};
 use selvedge_test_kernels::closures::{blend, mix, moments, normalise, square, widen};
 
+type Combine<T> = fn(T, T) -> T;
+
 /// Some axes, from the last to the first.
 fn random_axes(rng: &mut Rng, rank: usize) -> Vec<isize> {
     (0..rank as isize).rev().filter(|_| rng.bool()).collect()
@@ -56,12 +58,11 @@ fn two_signed_outputs_reduce_together() {
             Operand::broadcasting(stream, rng, &shape, |rng| bf16::from_f32(900.0 * rng.f32()));
         let mut c = Operand::broadcasting(stream, rng, &shape, |rng| rng.u32(..));
         let mut d = Operand::new(stream, rng, &shape, |rng| 5e4 * (rng.f64() - 0.5));
-        let (reduction, long, short): (_, fn(i64, i64) -> i64, fn(i16, i16) -> i16) =
-            match rng.u8(..3) {
-                0 => (mix.min(), Ord::min, Ord::min),
-                1 => (mix.max(), Ord::max, Ord::max),
-                _ => (mix.sum(), i64::wrapping_add, i16::wrapping_add),
-            };
+        let (reduction, long, short): (_, Combine<i64>, Combine<i16>) = match rng.u8(..3) {
+            0 => (mix.min(), Ord::min, Ord::min),
+            1 => (mix.max(), Ord::max, Ord::max),
+            _ => (mix.sum(), i64::wrapping_add, i16::wrapping_add),
+        };
         let axes = random_axes(rng, shape.len());
         let products =
             fold(a.values(&shape).mapv(i64::from) * c.values(&shape).mapv(i64::from), &axes, long);

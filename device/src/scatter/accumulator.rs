@@ -6,7 +6,7 @@ use super::{
 };
 use selvedge_kernel::{ElementType, Number, Plain, bf16, f16, math};
 
-/// The size of [`Accumulate::Accumulator`] for a type.
+/// The size of `Accumulate::Accumulator` for a type.
 pub fn accumulator_bytes(element: ElementType) -> usize {
     if element.is_float() { element.wide().size() } else { size_of::<[u64; 2]>() }
 }

@@ -40,7 +40,7 @@ use selvedge_kernel::{Global, WARP, block::rank::NO_KEY, thread, unroll, warp};
 ///   output. Those of the output are distinct, and the data is the output or shares nothing with it.
 /// - `partials` has room for `2 * (pairs >> LEVEL_BITS) * columns` accumulators, and earlier
 ///   launches with the same pairs have made `levels` of them. `Replace` has none.
-/// - `offsets` is null, or has room for `key_count + 1`, which [`find_offsets`] fills before the
+/// - `offsets` is null, or has room for `key_count + 1`, which `find_offsets` fills before the
 ///   output is written.
 #[repr(C)]
 #[derive(Clone, Copy, Debug)]
