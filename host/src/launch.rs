@@ -9,8 +9,8 @@ use crate::{
 use selvedge_kernel::{Entry, Geometry, Global, Kernel};
 use std::{fmt, marker::PhantomData, ptr};
 
-/// A launch with no more views than this takes nothing from the heap.
-const INLINE_VIEWS: usize = 6;
+/// Room for most launches' views. An array in the launch costs more to move than this to allocate.
+const USUAL_VIEWS: usize = 5;
 /// The most blocks along x, y and z, on every card.
 const MAX_GRID: [u32; 3] = [i32::MAX as u32, 65_535, 65_535];
 
@@ -102,7 +102,7 @@ const MAX_GRID: [u32; 3] = [i32::MAX as u32, 65_535, 65_535];
 pub struct Launch<'a, P> {
     stream: &'a Stream,
     kernel: &'static Entry,
-    views: Views<'a>,
+    views: Vec<Declared<'a>>,
     params: PhantomData<fn(&P)>,
 }
 
@@ -110,7 +110,8 @@ impl Stream {
     /// Begins a launch of `kernel` on this stream. See [`Launch`].
     #[inline]
     pub fn launch<P>(&self, kernel: &'static Kernel<P>) -> Launch<'_, P> {
-        Launch { stream: self, kernel: &kernel.entry, views: Views::new(), params: PhantomData }
+        let views = Vec::with_capacity(USUAL_VIEWS);
+        Launch { stream: self, kernel: &kernel.entry, views, params: PhantomData }
     }
 }
 
@@ -197,25 +198,24 @@ unsafe fn run_untyped(
     entry: &'static Entry,
     geometry: Geometry,
     params: *const (),
-    views: &Views<'_>,
+    views: &[Declared<'_>],
 ) -> Result<()> {
     check_fits(entry, geometry, stream.device().info())?;
-    views.with_accesses(|accesses| {
-        for access in accesses {
-            let method = match access.usage {
-                Usage::Read => "reads",
-                Usage::Write => "writes",
-                Usage::Update => "updates",
-            };
-            stream.check_device(entry.name, method, access.allocation.device())?;
-        }
-        if geometry.grid.contains(&0) {
-            return run_nothing(stream, entry, geometry, accesses);
-        }
-        let launch = backend::Launch { entry, geometry, params };
-        // SAFETY: the caller's promise, and only spans can be declared as changed.
-        unsafe { stream.perform(accesses, &Work::Launch(launch)) }
-    })
+    let accesses = &Vec::from_iter(views.iter().map(Declared::access));
+    for access in accesses {
+        let method = match access.usage {
+            Usage::Read => "reads",
+            Usage::Write => "writes",
+            Usage::Update => "updates",
+        };
+        stream.check_device(entry.name, method, access.allocation.device())?;
+    }
+    if geometry.grid.contains(&0) {
+        return run_nothing(stream, entry, geometry, accesses);
+    }
+    let launch = backend::Launch { entry, geometry, params };
+    // SAFETY: the caller's promise, and only spans can be declared as changed.
+    unsafe { stream.perform(accesses, &Work::Launch(launch)) }
 }
 
 fn check_fits(kernel: &Entry, geometry: Geometry, device: &DeviceInfo) -> Result<()> {
@@ -276,42 +276,5 @@ impl Declared<'_> {
             Self::Updated(span) => span.updated(),
             Self::Check(check) => check.access(),
         }
-    }
-}
-
-/// A list that needs the heap only past [`INLINE_VIEWS`].
-struct Views<'a> {
-    inline: [Option<Declared<'a>>; INLINE_VIEWS],
-    spilled: Vec<Declared<'a>>,
-}
-
-impl<'a> Views<'a> {
-    #[inline]
-    fn new() -> Self {
-        Self { inline: [const { None }; INLINE_VIEWS], spilled: Vec::new() }
-    }
-
-    #[inline]
-    fn push(&mut self, view: Declared<'a>) {
-        match self.inline.iter_mut().find(|slot| slot.is_none()) {
-            Some(slot) => *slot = Some(view),
-            None => self.spilled.push(view),
-        }
-    }
-
-    fn with_accesses<R>(&self, action: impl FnOnce(&[Access<'_>]) -> R) -> R {
-        let mut accesses = self.inline.iter().map_while(Option::as_ref).map(Declared::access);
-        if !self.spilled.is_empty() {
-            return action(&Vec::from_iter(
-                accesses.chain(self.spilled.iter().map(Declared::access)),
-            ));
-        }
-        let Some(first) = accesses.next() else { return action(&[]) };
-        let (mut array, mut len) = ([first; INLINE_VIEWS], 1);
-        for access in accesses {
-            array[len] = access;
-            len += 1;
-        }
-        action(&array[..len])
     }
 }

@@ -115,9 +115,11 @@ impl ImageShape {
     /// How kernels can reach an input and a non-empty output of the same batch shape.
     pub fn address(&self, input: &RawView<'_>, output: &RawView<'_>) -> Addressing {
         // An empty input's strides may be anything, and a copy would not mend them.
-        let dense_input =
-            input.layout.is_empty().then(|| RawView { layout: input.layout.densified(), ..*input });
-        let views @ [input, _] = [dense_input.as_ref().unwrap_or(input), output];
+        let input = match input.layout.is_empty() {
+            true => &RawView { layout: input.layout.densified(), ..*input },
+            false => input,
+        };
+        let views = [input, output];
         match views.map(|view| self.has_dense_rows(&view.layout)) {
             [false, _] => Addressing::CopyInput,
             [_, false] => Addressing::CopyOutput,
