@@ -77,7 +77,7 @@ impl Gpu {
     /// By reading: writing would leave dirty lines, for the timed work to pay for.
     fn evict_cache(&self) -> Outcome {
         let blocks = (EVICTION_BYTES / evict::BLOCK_BYTES) as u32;
-        let geometry = Geometry { grid: [blocks, 1, 1], threads: evict::THREADS, shared_bytes: 0 };
+        let geometry = Geometry::new([blocks, 1, 1], evict::THREADS);
         let seen = &mut *self.seen.borrow_mut();
         for _ in 0..EVICTION_PASSES {
             let mut launch = self.stream.launch(&selftest_evict);

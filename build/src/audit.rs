@@ -25,13 +25,16 @@ const PANICS: &[(&[&str], &str)] = &[
 const OTHER_PANIC: &str =
     "a `panic!` or `assert!` can be reached, perhaps in a method such as `clamp`";
 
+/// The most local memory for a thread. The emulator gives each a stack of four times this.
+const MOST_LOCAL_BYTES: usize = 64 << 10;
+
 /// Sentences, each about one kernel or closure.
 pub type Refusals = BTreeSet<String>;
 
 pub fn refuse_any(refusals: Refusals) -> Result {
     match refusals.is_empty() {
         true => Ok(()),
-        false => Err(Error(refusals.iter().map(|fault| format!("\n  {fault}")).collect())),
+        false => Err(Error(refusals.iter().map(|refusal| format!("\n  {refusal}")).collect())),
     }
 }
 
@@ -50,10 +53,36 @@ pub fn check_modules(modules: &[Module]) -> Refusals {
         {
             causes.push("needs another name, in ASCII".into());
         }
+        let functions = || module.used.iter().chain([&module.entry]);
+        let local_bytes: usize = functions().map(|function| local_bytes(function)).sum();
+        if local_bytes > MOST_LOCAL_BYTES {
+            let most = MOST_LOCAL_BYTES;
+            causes.push(format!("has {local_bytes} bytes of local variables, of at most {most}"));
+        }
+        // Safe code can aim one at a local variable, which is a fault on the GPU.
+        if module.is_closure() && functions().any(|function| has_atomics(function)) {
+            causes.push("uses an atomic".into());
+        }
         visit(module, &module.entry, &mut Vec::new(), &mut HashSet::new(), &mut causes);
         refusals.extend(causes.iter().map(|cause| format!("{} {cause}", subject(module))));
     }
     refusals
+}
+
+/// From `.local .align 8 .b8 __local_depot0[BYTES]`.
+fn local_bytes(function: &Item) -> usize {
+    let size = |array: &str| array.split(['[', ']']).nth(1)?.parse::<usize>().ok();
+    function.statements(".local").filter_map(size).sum()
+}
+
+fn has_atomics(function: &Item) -> bool {
+    let opcodes =
+        |name| function.statements(name).filter_map(|text| text.split_whitespace().next());
+    let is_ordered = |opcode: &str| {
+        opcode.split('.').any(|part| ["relaxed", "acquire", "release", "volatile"].contains(&part))
+    };
+    opcodes("atom").chain(opcodes("red")).next().is_some()
+        || opcodes("ld").chain(opcodes("st")).any(is_ordered)
 }
 
 /// Follows the calls of a function, which was reached through `callers`.

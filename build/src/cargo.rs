@@ -23,10 +23,25 @@ const REQUEST: &str = "SELVEDGE_NESTED_BUILD";
 const NO_STD: &str = "On the GPU a crate is `#![no_std]`, and so is all that it depends on. \
     `selvedge_kernel::math` stands in for the float methods of `std`.";
 
+/// How the crate and its dependencies are compiled.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Overflow {
-    Wraps,
-    Panics,
+pub enum Profile {
+    /// As they will run: integer overflow wraps.
+    Wrapping,
+    /// Integer overflow panics.
+    Checked,
+    /// With nothing but dead code removed.
+    Unoptimised,
+}
+
+impl Profile {
+    fn name(self) -> &'static str {
+        match self {
+            Self::Wrapping => "nvptx",
+            Self::Checked => "nvptx-checked",
+            Self::Unoptimised => "nvptx-unoptimised",
+        }
+    }
 }
 
 pub struct Package {
@@ -80,8 +95,8 @@ impl Package {
     }
 
     /// The package's own kernels, and not those of its dependencies.
-    pub fn modules(&self, overflow: Overflow) -> Result<Vec<Module>> {
-        let file = self.emit(overflow, &["--emit=asm"], "s")?;
+    pub fn modules(&self, profile: Profile) -> Result<Vec<Module>> {
+        let file = self.emit(profile, "--emit=asm", "s")?;
         let name = file.file_stem().unwrap_or_default().to_string_lossy();
         let mut modules = split::modules(&fs::read_to_string(&file)?)?;
         modules.retain(|module| module.declaration.crate_name() == name.split('-').next());
@@ -91,12 +106,11 @@ impl Package {
     /// LLVM's code for all that the kernels name. Optimised, a static that they only read would
     /// have become a constant, though the host may change it under the emulator.
     pub fn unoptimised_ir(&self) -> Result<String> {
-        let options = ["--emit=llvm-ir", "-Cno-prepopulate-passes", "-Cpasses=globaldce"];
-        Ok(fs::read_to_string(self.emit(Overflow::Wraps, &options, "ll")?)?)
+        Ok(fs::read_to_string(self.emit(Profile::Unoptimised, "--emit=llvm-ir", "ll")?)?)
     }
 
-    /// Compiles the library with these options, and finds the file that they ask for.
-    fn emit(&self, overflow: Overflow, options: &[&str], extension: &str) -> Result<PathBuf> {
+    /// Compiles the library with this option, and finds the file that it asks for.
+    fn emit(&self, profile: Profile, option: &str, extension: &str) -> Result<PathBuf> {
         let outputs = || -> Result<Vec<PathBuf>> {
             let mut files = files_below(&self.target)?;
             files.retain(|file| {
@@ -106,21 +120,20 @@ impl Package {
             Ok(files)
         };
         outputs()?.iter().try_for_each(fs::remove_file)?;
-        let profile = if overflow == Overflow::Panics { "nvptx-checked" } else { "nvptx" };
-        run(self.cargo(profile, overflow)?.arg("--").args(options), &self.id, NO_STD)?;
-        watch_sources(&self.target.join(TARGET).join(profile))?;
+        run(self.cargo(profile)?.args(["--", option]), &self.id, NO_STD)?;
+        watch_sources(&self.target.join(TARGET).join(profile.name()))?;
         outputs()?.pop().ok_or_else(|| Error(format!("cargo left no .{extension} file")))
     }
 
-    fn cargo(&self, profile: &str, overflow: Overflow) -> Result<Command> {
+    fn cargo(&self, profile: Profile) -> Result<Command> {
         let mut cargo = Command::new(variable("CARGO")?);
         cargo.current_dir(&self.workspace);
         cargo.args(["rustc", "--quiet", "--locked", "--lib", "--crate-type=staticlib"]);
-        cargo.args(["--package", &self.id, "--target", TARGET, "--profile", profile]);
+        cargo.args(["--package", &self.id, "--target", TARGET, "--profile", profile.name()]);
         if self.is_member {
             cargo.args(["--no-default-features", "--features", &features()?]);
         }
-        let checks = format!("overflow-checks={}", overflow == Overflow::Panics);
+        let checks = format!("overflow-checks={}", profile == Profile::Checked);
         for setting in [
             "inherits='release'",
             // Without link-time optimisation the PTX has unresolved calls.
@@ -134,7 +147,7 @@ impl Package {
             &format!("package.{}.{checks}", variable("CARGO_PKG_NAME")?),
             "package.selvedge-kernel.overflow-checks=false",
         ] {
-            cargo.arg("--config").arg(format!("profile.{profile}.{setting}"));
+            cargo.arg("--config").arg(format!("profile.{}.{setting}", profile.name()));
         }
 
         // What cargo told this script about the host's build would mislead the nested scripts.
@@ -146,7 +159,13 @@ impl Package {
         }
         let now = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_nanos();
         cargo.env(REQUEST, format!("{} {} {now}", self.id, features()?));
-        cargo.env("CARGO_ENCODED_RUSTFLAGS", self.compiler.flags().join("\x1f".as_ref()));
+        let mut flags = self.compiler.flags();
+        if profile == Profile::Unoptimised {
+            flags.extend(
+                ["-Cno-prepopulate-passes", "-Cpasses=name-anon-globals globaldce"].map(Into::into),
+            );
+        }
+        cargo.env("CARGO_ENCODED_RUSTFLAGS", flags.join("\x1f".as_ref()));
         cargo.env("CARGO_TARGET_DIR", &self.target).env("CARGO_BUILD_BUILD_DIR", &self.target);
         cargo.env("RUSTC_BOOTSTRAP", "1");
         Ok(cargo)

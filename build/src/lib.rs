@@ -32,7 +32,8 @@ use std::path::Path;
 /// # Errors
 /// If `rust-src` is missing, or the library does not compile for the GPU. If a kernel could panic,
 /// recurse, make an indirect call, touch a mutable static or call a function that the GPU lacks,
-/// or if a `map!` closure's integer arithmetic could overflow. The message names each such kernel.
+/// or has over 64 KiB of local variables. If a `map!` closure uses an atomic, or its integer
+/// arithmetic could overflow. The message names each such kernel.
 pub fn kernels() -> Result {
     if cargo::is_nested() {
         return cargo::answer_outer_build();
@@ -41,15 +42,15 @@ pub fn kernels() -> Result {
         return Ok(());
     }
     let package = cargo::Package::new(Compiler::prepare()?)?;
-    let modules = package.modules(cargo::Overflow::Wraps)?;
+    let modules = package.modules(cargo::Profile::Wrapping)?;
     let mut refusals = audit::check_modules(&modules);
     refusals.extend(audit::check_statics(&modules, &package.unoptimised_ir()?));
-    if refusals.is_empty() && modules.iter().any(Module::is_closure) {
+    if modules.iter().any(Module::is_closure) {
         // The emulator panics on overflow or wraps, as its profile says. Only code that cannot
         // overflow is sure to agree with the GPU under both.
-        let mut checked = package.modules(cargo::Overflow::Panics)?;
+        let mut checked = package.modules(cargo::Profile::Checked)?;
         checked.retain(Module::is_closure);
-        refusals = audit::check_modules(&checked);
+        refusals.extend(audit::check_modules(&checked));
     }
     audit::refuse_any(refusals)?;
     output::write_index(&output::write_modules(&modules)?)

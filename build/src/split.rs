@@ -9,8 +9,8 @@ const MARKER: &str = "// kernel ";
 /// What `kernels!` says of a kernel.
 pub struct Declaration {
     /// As `selvedge_kernel::declare::Interface`: threads, blocks, architecture, the parameters' size
-    /// and alignment, and a closure's signature or 0.
-    pub interface: [u64; 6],
+    /// and alignment, a closure's signature or 0, and where it is declared.
+    pub interface: [u64; 7],
     /// The Rust module that holds it, if that is known.
     pub module: Option<String>,
     /// Its name, and for one of a closure's kernels, which.
@@ -36,7 +36,7 @@ impl Declaration {
     pub fn parse(line: &str) -> Result<Self> {
         let parse = || {
             let mut words = line.split_whitespace();
-            let numbers = words.by_ref().take(6).map(|word| word.parse().ok());
+            let numbers = words.by_ref().take(7).map(|word| word.parse().ok());
             let interface = numbers.collect::<Option<Vec<_>>>()?.try_into().ok()?;
             let module = Some(words.next()?).filter(|&path| path != "*").map(String::from);
             Some(Self { interface, module, parts: words.map(String::from).collect() })
@@ -109,8 +109,8 @@ impl Module {
         let entry: String = lines.filter(|line| !line.trim_start().starts_with(MARKER)).collect();
         let bounds = format!("\n.maxntid {threads}\n.minnctapersm {blocks}\n{{");
         // `param::load_f32` cannot know which kernel it is inlined into.
-        let own_params = format!("{}_param_0", self.entry.name);
-        ptx + &entry.replacen("\n{", &bounds, 1).replace("own_params", &own_params)
+        let own_params = format!(", {}_param_0;", self.entry.name);
+        ptx + &entry.replacen("\n{", &bounds, 1).replace(", own_params;", &own_params)
     }
 }
 

@@ -61,6 +61,8 @@ fn write_helper(project: &Path, constant: u32) {
         "#![no_std]
         pub fn mask(x: u32) -> u32 {{ x ^ {constant} }}
         pub fn next(x: u32) -> u32 {{ x + 1 }}
+        static GAIN: core::sync::atomic::AtomicU32 = core::sync::atomic::AtomicU32::new(1);
+        pub fn gain() -> u32 {{ GAIN.load(core::sync::atomic::Ordering::Relaxed) }}
         pub static mut SETTING: u32 = 1;"
     );
     fs::write(project.join("helper/src/lib.rs"), source).unwrap();
@@ -97,10 +99,16 @@ fn apart(x: u32) -> u32 { x.wrapping_mul(x) }
 #[cfg(feature = \"chosen\")]
 map! { pub fn sound(x: u32) -> u32 { helper::mask(apart(x) ^ TABLE[x as usize % 4]) } }
 kernels! { plain(Params) threads 32 blocks 1 needs sm_90 => |p: &Params| p.word.store(thread::block_x() * 77); }
+#[cfg(not(target_arch = \"nvptx64\"))]
+fn namesake() {
+    kernels! { plain(Params) threads 32 blocks 1 needs sm_90 => |_| {}; }
+    const { assert!(plain.entry.ptx.is_none() && crate::plain.entry.ptx.is_some()) }
+}
 // Names that the macros might use for their own variables.
 kernels! {
     params(Params) threads 32 blocks 1 => |_| {};
     key(Params) threads 32 blocks 1 => |_| {};
+    own_params(Params) threads 32 blocks 1 => |_| {};
     inputs(Params) threads 32 blocks 1 => |_| {};
 }
 ";
@@ -113,6 +121,7 @@ fn sound_kernels_build_and_others_are_refused_by_name() {
     write_helper(project, 54321);
     assert!(read("sound_vectors.ptx").contains("54321"));
     assert!(read("plain.ptx").contains(".target sm_90"));
+    assert!(read("own_params.ptx").contains(".entry own_params("));
 
     let unsound = "
     static COUNT: AtomicU32 = AtomicU32::new(0);
@@ -121,7 +130,14 @@ fn sound_kernels_build_and_others_are_refused_by_name() {
     fn fibonacci(n: u32) -> u32 { if n < 2 { n } else { fibonacci(n - 1) ^ fibonacci(n - 2).rotate_left(n) } }
     static CHOICES: [fn(u32) -> u32; 2] = [helper::mask, apart];
     unsafe extern \"C\" { safe fn sinf(x: f32) -> f32; }
+    #[inline(never)]
+    fn bump(count: &AtomicU32, x: u32) -> u32 { count.fetch_add(x, Relaxed) }
     map! {
+        pub fn bumps(x: u32) -> u32 { let own = AtomicU32::new(x); bump(&own, x) ^ bump(&own, 3) }
+        pub fn hoards(x: u16) -> u8 { core::hint::black_box(&mut [0; 1 << 17])[x as usize] }
+        pub fn scales(x: u32) -> u32 { x ^ helper::gain() }
+        pub fn adds(x: u8, y: u8) -> u8 { x + y }
+        pub fn steps(x: u32) -> u32 { helper::next(x) }
         pub fn indexes(x: u32) -> u32 { TABLE[x as usize] }
         pub fn divides(x: u32, y: u32) -> u32 { x / y }
         pub fn asserts(x: f32) -> f32 { assert!(x > 0.0, \"{x} is small\"); x }
@@ -137,6 +153,11 @@ fn sound_kernels_build_and_others_are_refused_by_name() {
         configured(Params) threads 32 blocks 1 => |p: &Params| p.word.store(helper::SETTING);
     }";
     let causes = [
+        "closure `bumps` uses an atomic",
+        "bytes of local variables, of at most 65536",
+        "closure `scales` touches the mutable static `helper::GAIN`",
+        "closure `adds` can panic: integer arithmetic may overflow",
+        "closure `steps` can panic: integer arithmetic may overflow",
         "closure `indexes` can panic: an index may be out of bounds",
         "closure `divides` can panic: an integer division",
         "closure `asserts` can panic: a `panic!` or `assert!`",
@@ -150,14 +171,6 @@ fn sound_kernels_build_and_others_are_refused_by_name() {
         "kernel `configured` touches the mutable static `helper::SETTING`",
     ];
     assert_refused(project, &format!("{SOUND}{unsound}"), &causes);
-
-    let overflowing = "map! {
-        pub fn adds(x: u8, y: u8) -> u8 { x + y }
-        pub fn steps(x: u32) -> u32 { helper::next(x) }
-    }";
-    let causes =
-        ["`adds` can panic: integer arithmetic may overflow", "`steps` can panic: integer"];
-    assert_refused(project, &format!("{SOUND}{overflowing}"), &causes);
 
     let mismatched = "
     #[repr(C)]

@@ -45,7 +45,7 @@ const MAX_GRID: [u32; 3] = [i32::MAX as u32, 65_535, 65_535];
 /// let mut launch = stream.launch(&halve);
 /// let params = Params { input: launch.reads(&input), output: launch.writes(&mut output) };
 /// // SAFETY: both tensors are dense, and each thread has its own element of them.
-/// unsafe { launch.run(Geometry { grid: [1; 3], threads: 3, shared_bytes: 0 }, &params)? };
+/// unsafe { launch.run(Geometry::new([1; 3], 3), &params)? };
 /// assert_eq!(stream.download(&output)?, [1.0, 2.0, 3.0]);
 /// # Ok::<(), selvedge::Error>(())
 /// ```
@@ -219,7 +219,7 @@ unsafe fn run_untyped(
 }
 
 fn check_fits(kernel: &Entry, geometry: Geometry, device: &DeviceInfo) -> Result<()> {
-    let Geometry { grid, threads, shared_bytes } = geometry;
+    let Geometry { grid, threads, shared_bytes, .. } = geometry;
     if device.compute_capability < kernel.needs {
         let [got, needs] = [device.compute_capability, kernel.needs]
             .map(|(major, minor)| format!("on a card of compute capability {major}.{minor}"));

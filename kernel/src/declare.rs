@@ -113,8 +113,9 @@ macro_rules! variants {
 }
 
 /// What the host and the GPU must agree on: the launch bounds, the architecture, the size and the
-/// alignment of the parameters, and a number that stands for the types behind their pointers.
-pub type Interface = [u64; 6];
+/// alignment of the parameters, a number that stands for the types behind their pointers, and one
+/// for where it is declared.
+pub type Interface = [u64; 7];
 
 /// Fails to compile for a kernel that no card could run.
 pub const fn interface<P: Copy>(
@@ -122,15 +123,36 @@ pub const fn interface<P: Copy>(
     blocks: u64,
     sm: &[u64],
     signature: u64,
+    (file, line): (&str, u32),
 ) -> Interface {
     assert!(1 <= threads && threads <= 1024, "`threads` must be from 1 to 1024");
     assert!(1 <= blocks && blocks <= 32, "`blocks` must be from 1 to 32");
+    assert!(threads * blocks <= 2048, "no multiprocessor holds over 2048 threads: lower `blocks`");
     assert!(
         size_of::<P>() <= 4096 && align_of::<P>() <= 16,
         "a kernel's parameters take at most 4096 bytes, aligned to at most 16"
     );
     let sm = if let [sm] = sm { *sm } else { sm::sm_80 };
-    [threads, blocks, sm, size_of::<P>() as u64, align_of::<P>() as u64, signature]
+    [
+        threads,
+        blocks,
+        sm,
+        size_of::<P>() as u64,
+        align_of::<P>() as u64,
+        signature,
+        site(file, line),
+    ]
+}
+
+/// A hash of the line and the file's name. The folders above it differ between the two builds.
+const fn site(file: &str, line: u32) -> u64 {
+    let (mut hash, mut rest) = (line as u64, file.as_bytes());
+    while let [before @ .., last] = rest
+        && !matches!(last, b'/' | b'\\')
+    {
+        (hash, rest) = (hash.wrapping_mul(257).wrapping_add(*last as u64), before);
+    }
+    hash
 }
 
 /// What can follow `needs`.
@@ -166,14 +188,16 @@ macro_rules! __kernel {
                 $blocks as u64,
                 &[$($crate::declare::sm::$sm)?],
                 $signature,
+                (file!(), line!()),
             );
             ::core::arch::asm!(
                 concat!(
-                    "// kernel {} {} {} {} {} {} ",
+                    "// kernel {} {} {} {} {} {} {} ",
                     module_path!(), " ", stringify!($first) $(, " ", stringify!($part))?
                 ),
                 const __INTERFACE[0], const __INTERFACE[1], const __INTERFACE[2],
                 const __INTERFACE[3], const __INTERFACE[4], const __INTERFACE[5],
+                const __INTERFACE[6],
                 options(nomem, nostack),
             );
             $body(&__params)
@@ -208,6 +232,7 @@ macro_rules! __kernel {
                 $blocks as u64,
                 &[$($crate::declare::sm::$sm)?],
                 $signature,
+                (file!(), line!()),
             );
             let (__key, __compiled) = ($key, $crate::__compiled!($first $($part)?));
             // SAFETY: the function above takes these parameters, and the build found the PTX by name.

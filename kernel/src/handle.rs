@@ -1,9 +1,11 @@
 //! Kernels as the host sees them.
 
+use crate::declare::Interface;
 use std::{error, fmt, marker::PhantomData};
 
 /// The shape of a launch.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Geometry {
     /// Blocks along x (up to 2^31 - 1), y and z (up to 65,535).
     pub grid: [u32; 3],
@@ -13,13 +15,28 @@ pub struct Geometry {
     pub shared_bytes: u32,
 }
 
+impl Geometry {
+    /// A `grid` of blocks of so many `threads`, with no shared memory.
+    #[inline]
+    pub const fn new(grid: [u32; 3], threads: u32) -> Self {
+        Self { grid, threads, shared_bytes: 0 }
+    }
+
+    /// Gives each block this much shared memory.
+    #[inline]
+    #[must_use]
+    pub const fn shared(self, shared_bytes: u32) -> Self {
+        Self { shared_bytes, ..self }
+    }
+}
+
 /// What the build made of one kernel.
 #[derive(Clone, Copy)]
 pub struct Compiled {
     /// The module that declares it, or `None` for any.
     pub module: Option<&'static str>,
-    /// As `declare::Interface`, in the build for the GPU.
-    pub interface: [u64; 6],
+    /// As it is in the build for the GPU.
+    pub interface: Interface,
     /// Its module of PTX.
     pub ptx: &'static str,
 }
@@ -61,13 +78,14 @@ impl<P: Copy> Kernel<P> {
     pub const unsafe fn new(
         [module, name]: [&'static str; 2],
         key: Option<&'static str>,
-        interface @ [threads, blocks, sm, params_bytes, ..]: [u64; 6],
+        interface @ [threads, blocks, sm, params_bytes, .., site]: Interface,
         emulate: unsafe fn(*const ()),
         compiled: Option<Compiled>,
     ) -> Self {
         let ptx = match compiled {
-            // A test may declare a kernel under the name of one in the library.
+            // A test or a program may declare a kernel under the name of one in the library.
             Some(Compiled { module: Some(other), .. }) if !is_same(other, module) => None,
+            Some(Compiled { interface: [.., other], .. }) if other != site => None,
             Some(compiled) => {
                 check_agreement(interface, compiled.interface);
                 Some(compiled.ptx)
@@ -88,7 +106,7 @@ impl<P: Copy> Kernel<P> {
     }
 }
 
-const fn check_agreement(host: [u64; 6], gpu: [u64; 6]) {
+const fn check_agreement(host: Interface, gpu: Interface) {
     assert!(
         host[0] == gpu[0] && host[1] == gpu[1] && host[2] == gpu[2],
         "this kernel's `threads`, `blocks` or `needs` differ between the host and the GPU"

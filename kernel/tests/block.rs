@@ -45,7 +45,7 @@ fn run(
         },
     );
     let (threads, shared_bytes) = (warps as u32 * WARP, Memory::new(warps as u32).bytes());
-    let geometry = Geometry { grid: [1; 3], threads, shared_bytes };
+    let geometry = Geometry::new([1; 3], threads).shared(shared_bytes);
     let launch = engine::Launch { geometry, views: &views, seed: input[0], check_races: true };
     // SAFETY: these are the kernel's parameters. The views are live, are not otherwise touched,
     // and are whole multiples of 16 bytes.

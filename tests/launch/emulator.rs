@@ -35,11 +35,7 @@ fn launch(
     output: TensorSpan<'_, u32>,
 ) -> Result<()> {
     let input = stream.upload(&(100..).take(WORDS).collect::<Vec<u32>>(), [WORDS])?;
-    let geometry = Geometry {
-        grid: [blocks, 1, 1],
-        threads: broken::THREADS,
-        shared_bytes: 4 * broken::THREADS,
-    };
+    let geometry = Geometry::new([blocks, 1, 1], broken::THREADS).shared(4 * broken::THREADS);
     // SAFETY: broken kernels go only to emulators, and the others have a word for each thread.
     unsafe { launch_on(stream, kernel, geometry, input.view(), output) }
 }
@@ -79,8 +75,7 @@ fn a_kernel_is_held_to_the_views_that_its_launch_declares() {
     let stream = Emulator::new().device().stream().unwrap();
     let [input, mut output] = [(); 2].map(|()| stream.upload(&[7u32; WORDS], [WORDS]).unwrap());
     let [from, to] = [&input, &output].map(|tensor| Global::at(tensor.device_pointer()));
-    let geometry =
-        Geometry { grid: [1; 3], threads: broken::THREADS, shared_bytes: 4 * broken::THREADS };
+    let geometry = Geometry::new([1; 3], broken::THREADS).shared(4 * broken::THREADS);
     // SAFETY: this is an emulator.
     let run = |launch: Launch<'_, Params>| unsafe {
         launch.run(geometry, &Params { input: from, output: to })
@@ -134,7 +129,7 @@ fn a_wide_load_that_takes_in_a_neighbouring_output_is_no_race() {
     let stream = Emulator::new().check_races(true).device().stream().unwrap();
     let mut both = stream.upload(&[1, 2, 3, 0, 0, 0], [6]).unwrap();
     let (input, output) = both.span().split_at(0, 3).unwrap();
-    let geometry = Geometry { grid: [1; 3], threads: 3, shared_bytes: 0 };
+    let geometry = Geometry::new([1; 3], 3);
     // SAFETY: this is an emulator.
     unsafe { launch_on(&stream, &broken::copy_with_wide_loads, geometry, input.view(), output) }
         .unwrap();
@@ -183,7 +178,7 @@ fn the_benchmarks_eviction_reads_to_the_end_of_its_input() {
     let (mut input, mut seen) =
         (stream.zeros([evict::BLOCK_BYTES / 2]).unwrap(), stream.zeros([1]).unwrap());
     stream.fill(7, input.span().select(0, evict::BLOCK_BYTES / 2 - 1).unwrap()).unwrap();
-    let geometry = Geometry { grid: [2, 1, 1], threads: evict::THREADS, shared_bytes: 0 };
+    let geometry = Geometry::new([2, 1, 1], evict::THREADS);
     // SAFETY: the input has a share for each block, and one thread finds something to write.
     unsafe { launch_on(&stream, &kernels::selftest_evict, geometry, input.view(), seen.span()) }
         .unwrap();

@@ -15,7 +15,7 @@ use selvedge_test_kernels::{
 
 /// A thread for each element.
 fn covering(len: usize) -> Geometry {
-    Geometry { grid: [(len as u32).div_ceil(THREADS), 1, 1], threads: THREADS, shared_bytes: 0 }
+    Geometry::new([(len as u32).div_ceil(THREADS), 1, 1], THREADS)
 }
 
 fn params(inputs: &[Global<i32>], output: Global<i32>, len: usize) -> Params {

@@ -36,20 +36,18 @@ fn a_geometry_past_the_kernels_or_the_cards_limits() {
         let good @ Geometry { grid: [x, ..], .. } = covering(len);
         let grids = [[1 << 31, x, 1], [x, 65_536, 1], [x, 1, 65_536]].map(|grid| {
             (
-                Geometry { grid, ..good },
+                Geometry::new(grid, good.threads),
                 format!("`grid` is {grid:?}, but must be at most [2147483647, 65535, 65535]"),
             )
         });
         let blocks = [0, 65].map(|threads| {
             (
-                Geometry { threads, ..good },
+                Geometry::new(good.grid, threads),
                 format!("`threads` is {threads}, but must be from 1 to 64"),
             )
         });
-        let shared = (
-            Geometry { shared_bytes: 1 << 20, ..good },
-            "`shared_bytes` is 1048576, but must be at most".into(),
-        );
+        let shared =
+            (good.shared(1 << 20), "`shared_bytes` is 1048576, but must be at most".into());
         for (geometry, message) in grids.into_iter().chain(blocks).chain([shared]) {
             let error = refusal(&support::device(), len, |stream, output| {
                 sum_with(stream.launch(&selftest_sum), geometry, &[], output.span())
@@ -66,7 +64,7 @@ fn shared_memory_ends_at_the_limit_of_the_card() {
         move |stream: &Stream, output: &mut Tensor<i32>| {
             sum_with(
                 stream.launch(&selftest_sum),
-                Geometry { shared_bytes, ..covering(1) },
+                covering(1).shared(shared_bytes),
                 &[],
                 output.span(),
             )

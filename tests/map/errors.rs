@@ -60,6 +60,12 @@ selvedge_kernel::map! {
     fn ratio(a: i32, b: i32) -> i32 {
         a / b
     }
+
+    fn launches_again(a: i32) -> i32 {
+        let stream = Device::emulated().stream().unwrap();
+        let one = stream.upload(&[a], [1]).unwrap();
+        ratio.apply(&stream, (&one, &one)).is_err().into()
+    }
 }
 
 #[test]
@@ -74,6 +80,13 @@ fn a_panic_on_the_emulator_is_an_error_and_the_stream_still_works() {
     let some = values.view().narrow(0, ..2).unwrap();
     assert_eq!(stream.download(&ratio.apply(&stream, (some, some)).unwrap()).unwrap(), [1, 1]);
     assert_eq!(stream.download(&ratio.sum().apply(&stream, (some, some)).unwrap()).unwrap(), [2]);
+}
+
+#[test]
+fn a_launch_from_inside_a_closure_is_an_error() {
+    let stream = Device::emulated().stream().unwrap();
+    let failed = launches_again.apply(&stream, &stream.upload(&[5], [1]).unwrap()).unwrap();
+    assert_eq!(stream.download(&failed).unwrap(), [1]);
 }
 
 #[test]

@@ -28,8 +28,7 @@ pub fn count_values(stream: &Stream, image: &Tensor<u8>) -> Result<Tensor<u32>> 
     let pixels = image.view().subview(0, [image.len()])?;
     let mut bins = stream.zeros([BINS as usize])?;
     let blocks = 8 * stream.device().info().multiprocessors();
-    let geometry =
-        Geometry { grid: [blocks, 1, 1], threads: THREADS, shared_bytes: Storage::new().bytes() };
+    let geometry = Geometry::new([blocks, 1, 1], THREADS).shared(Storage::new().bytes());
 
     let mut launch = stream.launch(&histogram);
     let len = pixels.len() as u64;

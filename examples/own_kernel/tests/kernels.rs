@@ -38,8 +38,7 @@ selvedge_kernel::kernels! {
 fn the_emulator_catches_a_missing_barrier() -> Result<()> {
     let stream = Emulator::new().check_races(true).device().stream()?;
     let (pixels, mut bins) = (stream.zeros([1000])?, stream.zeros([256])?);
-    let geometry =
-        Geometry { grid: [1; 3], threads: THREADS, shared_bytes: Storage::new().bytes() };
+    let geometry = Geometry::new([1; 3], THREADS).shared(Storage::new().bytes());
 
     let mut launch = stream.launch(&hasty);
     let params =

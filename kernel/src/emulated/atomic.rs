@@ -13,14 +13,14 @@ use crate::{
 };
 
 /// The address of a `T` in either kind of memory. The trait is sealed.
-pub trait Pointer<T>: Copy + Into<Place> + sealed::Sealed {
+pub trait Pointer<T>: Copy + sealed::Sealed {
     /// Whether it is in shared memory.
     #[doc(hidden)]
     const SHARED: bool;
 }
 
 mod sealed {
-    pub trait Sealed {}
+    pub trait Sealed: Into<super::Place> {}
 
     impl<T> Sealed for crate::Global<T> {}
     impl<T> Sealed for crate::Shared<T> {}

@@ -32,6 +32,9 @@ pub unsafe fn run(entry: &Entry, params: *const (), launch: &Launch<'_>) -> Resu
         }
     }
 
+    if !BLOCK.get().is_null() {
+        return Err("it was launched from inside another kernel".into());
+    }
     let mut block = Block::new(launch, entry.needs);
     let blocks: u64 = launch.geometry.grid.into_iter().map(u64::from).product();
     let first = block.random.u64(..blocks);

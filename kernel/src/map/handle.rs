@@ -25,15 +25,21 @@ pub struct Kernels {
 pub struct Map<I, O, S = ()> {
     kernels: &'static Kernels,
     scalars: Bits,
-    types: PhantomData<fn(I, S) -> O>,
+    /// The bits of `S`, unless there are no more scalars to give.
+    bits_of: Option<fn(S) -> Bits>,
+    types: PhantomData<fn(I) -> O>,
 }
 
 impl<I, O, S> Map<I, O, S> {
     /// # Safety
     /// The kernels are those that `map!` makes, for these types.
     #[doc(hidden)]
-    pub const unsafe fn new(kernels: &'static Kernels) -> Self {
-        Self { kernels, scalars: [0; _], types: PhantomData }
+    pub const unsafe fn new(kernels: &'static Kernels) -> Self
+    where
+        S: Values,
+    {
+        let bits_of = if S::TYPES.is_empty() { None } else { Some(S::to_bits as _) };
+        Self { kernels, scalars: [0; _], bits_of, types: PhantomData }
     }
 
     #[doc(hidden)]
@@ -43,12 +49,9 @@ impl<I, O, S> Map<I, O, S> {
 
     /// Gives it its scalar arguments: one number, or a tuple of several.
     #[must_use]
-    pub fn with(&self, scalars: S) -> Map<I, O>
-    where
-        S: Values,
-    {
-        let scalars = if S::TYPES.is_empty() { self.scalars } else { scalars.to_bits() };
-        Map { kernels: self.kernels, scalars, types: PhantomData }
+    pub fn with(&self, scalars: S) -> Map<I, O> {
+        let scalars = self.bits_of.map_or(self.scalars, |bits_of| bits_of(scalars));
+        Map { kernels: self.kernels, scalars, bits_of: None, types: PhantomData }
     }
 }
 

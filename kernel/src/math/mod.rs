@@ -5,7 +5,8 @@
 //!
 //! - A NaN is a NaN on both, but its sign and payload may differ.
 //! - `f32::min` and `f32::max` may give either zero for +0 and -0. [`min`] and [`max`] do not.
-//! - `%` on floats is exact on the host, and on the GPU may lose a large quotient's remainder.
+//! - `%` on floats is exact on the host. The GPU takes it from a rounded quotient, so near a multiple
+//!   of the divisor it may be off by the divisor, and have the wrong sign.
 //!
 //! The GPU has no `std`, so methods such as `x.exp()` and `x.sin()` do not compile for it.
 

@@ -4,13 +4,20 @@ use super::math;
 use core::{cmp::Ordering, ops};
 
 macro_rules! operators {
-    ($name:ident: $($trait:ident $method:ident)*) => {$(
+    ($name:ident: $($trait:ident $method:ident $assign:ident $assign_method:ident,)*) => {$(
         impl ops::$trait for $name {
             type Output = Self;
 
             #[inline(always)]
             fn $method(self, other: Self) -> Self {
                 Self::from_f32(ops::$trait::$method(self.to_f32(), other.to_f32()))
+            }
+        }
+
+        impl ops::$assign for $name {
+            #[inline(always)]
+            fn $assign_method(&mut self, other: Self) {
+                *self = ops::$trait::$method(*self, other);
             }
         }
     )*};
@@ -90,7 +97,8 @@ macro_rules! float16 {
             }
         }
 
-        operators!($name: Add add Sub sub Mul mul Div div);
+        operators!($name: Add add AddAssign add_assign, Sub sub SubAssign sub_assign,);
+        operators!($name: Mul mul MulAssign mul_assign, Div div DivAssign div_assign,);
     };
 }
 float16!(f16, f16_to_f32, f32_to_f16, one 0x3c00, infinity 0x7c00);

@@ -287,7 +287,7 @@ impl Backend for Cuda {
     unsafe fn launch(&self, stream: RawStream, launch: &Launch, _: Views<'_>) -> Result<()> {
         let _bound = self.context.bind()?;
         let function = self.function(launch.entry)?;
-        let Geometry { grid: [x, y, z], threads, shared_bytes } = launch.geometry;
+        let Geometry { grid: [x, y, z], threads, shared_bytes, .. } = launch.geometry;
         let mut arguments = [launch.params.cast_mut().cast()];
         #[cfg(feature = "internals")]
         crate::backend::launch_log::note(launch.entry.name);

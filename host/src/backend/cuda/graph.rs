@@ -103,7 +103,7 @@ impl Cuda {
                     call!(cuGraphAddChildGraphNode(&mut node, graph, after, count, child.0))?;
                 }
                 Work::Launch(ref launch) => {
-                    let Geometry { grid: [x, y, z], threads, shared_bytes } = launch.geometry;
+                    let Geometry { grid: [x, y, z], threads, shared_bytes, .. } = launch.geometry;
                     let mut arguments = [launch.params.cast_mut().cast()];
                     let kernel = sys::CUDA_KERNEL_NODE_PARAMS {
                         func: self.function(launch.entry)?,

@@ -73,7 +73,7 @@ pub(super) fn plan(job: &FrameJob) -> (Geometry, Params) {
         sides,
         tiling,
     };
-    (Geometry { grid: tiling.grid(), threads: THREADS, shared_bytes: 0 }, params)
+    (Geometry::new(tiling.grid(), THREADS), params)
 }
 
 fn positions(len: u64, gap_start: u64, gap: u64) -> Positions {

@@ -82,7 +82,7 @@ impl Stream {
                 factors_f32: factors.map(|factor| factor as f32),
             };
             let blocks = params.count.div_ceil(THREADS * GROUPS as u32);
-            let geometry = Geometry { grid: [blocks, 1, 1], threads: THREADS, shared_bytes: 0 };
+            let geometry = Geometry::new([blocks, 1, 1], THREADS);
             // SAFETY: the groups are aligned elements of the views, and each is written once.
             unsafe { launch.run(geometry, &params) }
         })

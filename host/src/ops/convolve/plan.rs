@@ -37,7 +37,7 @@ pub(super) fn prefers_separable(taps: &Taps, channels: usize) -> bool {
 pub(super) fn cover(outline: &Outline, job: &Job<'_>, device: &DeviceInfo) -> Cover {
     let (tile_rows, shared_bytes) = tile(outline, device);
     let tiling = job.tiling(tile_rows as usize, outline.tile_width as usize);
-    let geometry = Geometry { grid: tiling.grid(), threads: THREADS, shared_bytes };
+    let geometry = Geometry::new(tiling.grid(), THREADS).shared(shared_bytes);
     Cover { geometry, tiling, tile_rows }
 }
 

@@ -64,5 +64,5 @@ impl Move {
 
 fn cover(items: u32, per_thread: u32) -> Geometry {
     let blocks = items.div_ceil(THREADS * per_thread);
-    Geometry { grid: [blocks, 1, 1], threads: THREADS, shared_bytes: 0 }
+    Geometry::new([blocks, 1, 1], THREADS)
 }

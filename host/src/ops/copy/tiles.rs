@@ -165,12 +165,12 @@ impl Matrices {
             group_step,
             first_unit: if self.is_reversed { (cell - unit) as u32 } else { 0 },
         };
-        let geometry = Geometry {
-            grid: [(tiles[0] * tiles[1] * batch.len()) as u32, 1, 1],
-            threads: (tile_bytes.div_ceil(BYTES_PER_THREAD).next_power_of_two() as u32)
+        let geometry = Geometry::new(
+            [(tiles[0] * tiles[1] * batch.len()) as u32, 1, 1],
+            (tile_bytes.div_ceil(BYTES_PER_THREAD).next_power_of_two() as u32)
                 .clamp(FEWEST_THREADS, THREADS),
-            shared_bytes: TileStorage::new(tile_bytes as u32, log_pad_interval).bytes(),
-        };
+        )
+        .shared(TileStorage::new(tile_bytes as u32, log_pad_interval).bytes());
         (geometry, params)
     }
 }

@@ -49,8 +49,7 @@ impl Block {
             strip_rows(job.tiling(TILE_ROWS as usize, THREADS as usize), height, at_once)
         });
         let tiling = job.tiling(rows as usize, THREADS as usize);
-        let geometry =
-            Geometry { grid: tiling.grid(), threads: THREADS, shared_bytes: self.shared_bytes };
+        let geometry = Geometry::new(tiling.grid(), THREADS).shared(self.shared_bytes);
         (geometry, tiling, rows)
     }
 

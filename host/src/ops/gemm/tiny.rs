@@ -103,10 +103,7 @@ fn plan(
         beta: factor(scaling.beta),
     };
     let blocks = len.div_ceil(slice) * axes.len();
-    (
-        Geometry { grid: [blocks as u32, 1, 1], threads: THREADS, shared_bytes: storage.bytes() },
-        params,
-    )
+    (Geometry::new([blocks as u32, 1, 1], THREADS).shared(storage.bytes()), params)
 }
 
 /// A block's share of a multiprocessor's shared memory. As many blocks as the registers allow run

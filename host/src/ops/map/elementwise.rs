@@ -34,7 +34,7 @@ pub(super) fn run(mut operands: Operands<'_>, outputs: &[RawSpan<'_>]) -> Result
                 None => (kernels.map[0], 1, rows::in_singles(&part, kernels.types)),
             };
         let blocks = rows.groups.div_ceil(THREADS * batch(kernels.types, group) as u32);
-        let geometry = Geometry { grid: [blocks, 1, 1], threads: THREADS, shared_bytes: 0 };
+        let geometry = Geometry::new([blocks, 1, 1], THREADS);
         let mut launch = stream.launch(kernel);
         inputs.iter().for_each(|&input| _ = launch.reads_raw(input));
         outputs.iter().for_each(|&output| _ = launch.writes_raw(output));

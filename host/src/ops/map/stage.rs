@@ -123,13 +123,10 @@ impl Stage<'_> {
             keeps_rows,
             is_final,
         };
-        let geometry = Geometry {
-            // One that is too large is refused.
-            grid: [count.saturating_mul(splits), 1, 1],
-            threads: THREADS,
-            shared_bytes: Storage::new(self.types, if keeps_rows { blocks.group } else { 1 })
-                .bytes(),
-        };
+        let storage = Storage::new(self.types, if keeps_rows { blocks.group } else { 1 });
+        // A grid that is too large is refused.
+        let grid = [count.saturating_mul(splits), 1, 1];
+        let geometry = Geometry::new(grid, THREADS).shared(storage.bytes());
         let mut launch = self.stream.launch(blocks.kernel);
         self.inputs.iter().for_each(|&input| _ = launch.reads_raw(input));
         outputs.iter().for_each(|&output| _ = launch.writes_raw(output));

@@ -14,7 +14,7 @@ pub trait MapInputs<'a, I>: sealed::Inputs<'a, I> {}
 pub trait MapOutputs<'a, O>: sealed::Outputs<'a, O> {}
 
 /// What a closure gives: an [`Element`], or a pair of them. The trait is sealed.
-pub trait MapResults: Sized {
+pub trait MapResults: Sized + sealed::Results {
     /// A [`Tensor`], or a pair of them.
     type Tensors;
 
@@ -38,6 +38,8 @@ pub(super) mod sealed {
         pub(crate) shape: &'a [usize],
         pub(crate) write: &'a dyn Fn(&[RawSpan<'_>]) -> Result<()>,
     }
+
+    pub trait Results {}
 
     pub trait Inputs<'a, I> {
         fn views(self) -> Views<'a>;
@@ -66,6 +68,9 @@ tuples!(Outputs spans Spans TensorSpan: [A T] [A T, B U]);
 
 macro_rules! results {
     ($([$($tensor:ident $element:ident),*])*) => {$(
+        #[allow(unused_parens)]
+        impl<$($element: Element),*> sealed::Results for ($($element),*) {}
+
         #[allow(unused_parens)]
         impl<$($element: Element),*> MapResults for ($($element),*) {
             type Tensors = ($(Tensor<$element>),*);

@@ -6,5 +6,5 @@ use selvedge_kernel::Geometry;
 /// A launch of at least this many threads. One that is too large is refused when launched.
 pub(super) fn blocks_for(threads: usize) -> Geometry {
     let blocks = u32::try_from(threads.div_ceil(THREADS as usize)).unwrap_or(u32::MAX);
-    Geometry { grid: [blocks, 1, 1], threads: THREADS, shared_bytes: 0 }
+    Geometry::new([blocks, 1, 1], THREADS)
 }

@@ -81,7 +81,7 @@ fn move_reports(
         .collect();
     let launch = Launch {
         entry: &move_reports::replay_move_reports.entry,
-        geometry: Geometry { grid: [1; 3], threads: checks.len() as u32, shared_bytes: 0 },
+        geometry: Geometry::new([1; 3], checks.len() as u32),
         params: (&raw const params).cast(),
     };
     // SAFETY: these are the kernel's parameters, and each thread has one pair of the accesses.

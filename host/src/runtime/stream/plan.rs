@@ -109,7 +109,7 @@ impl KernelLaunch {
 
 impl fmt::Debug for KernelLaunch {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Geometry { grid: [x, y, z], threads, shared_bytes } = self.launch.geometry;
+        let Geometry { grid: [x, y, z], threads, shared_bytes, .. } = self.launch.geometry;
         let name = self.name();
         write!(f, "{name}: {x}x{y}x{z} blocks of {threads} threads, {shared_bytes} shared bytes")
     }

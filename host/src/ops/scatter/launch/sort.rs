@@ -131,7 +131,7 @@ impl Sort<'_> {
             ),
         ];
         launches.into_iter().try_for_each(|(kernel, blocks, threads, shared_bytes)| {
-            let geometry = Geometry { grid: [blocks, 1, 1], threads, shared_bytes };
+            let geometry = Geometry::new([blocks, 1, 1], threads).shared(shared_bytes);
             // SAFETY: all three stay in the scratch. The counts give each pair a place of its own.
             unsafe { self.run(self.job.stream.launch(kernel), geometry, &pass) }
         })

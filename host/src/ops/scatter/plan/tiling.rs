@@ -205,6 +205,6 @@ impl Tiling {
 
     pub fn geometry(&self) -> Geometry {
         let threads = (self.lines_in_tile * self.threads_a_line) as u32;
-        Geometry { grid: [self.blocks() as u32, 1, 1], threads, shared_bytes: self.bytes() }
+        Geometry::new([self.blocks() as u32, 1, 1], threads).shared(self.bytes())
     }
 }
