@@ -8,7 +8,7 @@ const MARKER: &str = "// kernel ";
 
 /// What `kernels!` says of a kernel.
 pub struct Declaration {
-    /// As `selvedge_kernel::declare::Interface`: threads, blocks, architecture, the parameters' size
+    /// As `selvedge_kernel::interface::Interface`: threads, blocks, architecture, the parameters' size
     /// and alignment, a closure's signature or 0, and where it is declared.
     pub interface: [u64; 7],
     /// The Rust module that holds it, if that is known.

@@ -112,60 +112,6 @@ macro_rules! variants {
     )*};
 }
 
-/// What the host and the GPU must agree on: the launch bounds, the architecture, the size and the
-/// alignment of the parameters, a number that stands for the types behind their pointers, and one
-/// for where it is declared.
-pub type Interface = [u64; 7];
-
-/// Fails to compile for a kernel that no card could run.
-pub const fn interface<P: Copy>(
-    threads: u64,
-    blocks: u64,
-    sm: &[u64],
-    signature: u64,
-    (file, line): (&str, u32),
-) -> Interface {
-    assert!(1 <= threads && threads <= 1024, "`threads` must be from 1 to 1024");
-    assert!(1 <= blocks && blocks <= 32, "`blocks` must be from 1 to 32");
-    assert!(threads * blocks <= 2048, "no multiprocessor holds over 2048 threads: lower `blocks`");
-    assert!(
-        size_of::<P>() <= 4096 && align_of::<P>() <= 16,
-        "a kernel's parameters take at most 4096 bytes, aligned to at most 16"
-    );
-    let sm = if let [sm] = sm { *sm } else { sm::sm_80 };
-    [
-        threads,
-        blocks,
-        sm,
-        size_of::<P>() as u64,
-        align_of::<P>() as u64,
-        signature,
-        site(file, line),
-    ]
-}
-
-/// A hash of the line and the file's name. The folders above it differ between the two builds.
-const fn site(file: &str, line: u32) -> u64 {
-    let (mut hash, mut rest) = (line as u64, file.as_bytes());
-    while let [before @ .., last] = rest
-        && !matches!(last, b'/' | b'\\')
-    {
-        (hash, rest) = (hash.wrapping_mul(257).wrapping_add(*last as u64), before);
-    }
-    hash
-}
-
-/// What can follow `needs`.
-#[allow(missing_docs, non_upper_case_globals)]
-pub mod sm {
-    pub const sm_80: u64 = 80;
-    pub const sm_86: u64 = 86;
-    pub const sm_89: u64 = 89;
-    pub const sm_90: u64 = 90;
-    pub const sm_100: u64 = 100;
-    pub const sm_120: u64 = 120;
-}
-
 /// The entry point. Its name is its `$part`s, joined by `_`. It leaves a comment for `selvedge-build`,
 /// since Rust has no attribute for launch bounds.
 #[cfg(target_arch = "nvptx64")]
@@ -183,10 +129,10 @@ macro_rules! __kernel {
         #[allow(missing_docs, unsafe_op_in_unsafe_fn, clippy::missing_safety_doc)]
         #[unsafe(export_name = concat!(stringify!($first) $(, "_", stringify!($part))?))]
         $visibility unsafe extern "ptx-kernel" fn $name(__params: $params) {
-            const __INTERFACE: $crate::declare::Interface = $crate::declare::interface::<$params>(
+            const __INTERFACE: $crate::interface::Interface = $crate::interface::describe::<$params>(
                 $threads as u64,
                 $blocks as u64,
-                &[$($crate::declare::sm::$sm)?],
+                &[$($crate::interface::sm::$sm)?],
                 $signature,
                 (file!(), line!()),
             );
@@ -227,10 +173,10 @@ macro_rules! __kernel {
             extern "C" fn _parameters_must_be_repr_c(_: $params) {}
 
             let __names = [module_path!(), concat!(stringify!($first) $(, "_", stringify!($part))?)];
-            let __interface = $crate::declare::interface::<$params>(
+            let __interface = $crate::interface::describe::<$params>(
                 $threads as u64,
                 $blocks as u64,
-                &[$($crate::declare::sm::$sm)?],
+                &[$($crate::interface::sm::$sm)?],
                 $signature,
                 (file!(), line!()),
             );

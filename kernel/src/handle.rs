@@ -1,6 +1,6 @@
 //! Kernels as the host sees them.
 
-use crate::declare::Interface;
+use crate::interface::{Interface, check_agreement};
 use std::{error, fmt, marker::PhantomData};
 
 /// The shape of a launch.
@@ -104,18 +104,6 @@ impl<P: Copy> Kernel<P> {
         };
         Self { entry, params: PhantomData }
     }
-}
-
-const fn check_agreement(host: Interface, gpu: Interface) {
-    assert!(
-        host[0] == gpu[0] && host[1] == gpu[1] && host[2] == gpu[2],
-        "this kernel's `threads`, `blocks` or `needs` differ between the host and the GPU"
-    );
-    assert!(
-        host[3] == gpu[3] && host[4] == gpu[4] && host[5] == gpu[5],
-        "this kernel's parameters are laid out otherwise on the GPU than on the host: \
-         look for a field or a type that depends on the target"
-    );
 }
 
 const fn is_same(a: &str, b: &str) -> bool {

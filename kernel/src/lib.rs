@@ -36,8 +36,7 @@ use ptx as arch;
 
 mod access;
 pub mod block;
-#[doc(hidden)]
-pub mod declare;
+mod declare;
 mod element;
 #[cfg(not(target_arch = "nvptx64"))]
 #[doc(hidden)]
@@ -48,6 +47,8 @@ pub mod fault;
 mod footprint;
 #[cfg(not(target_arch = "nvptx64"))]
 mod handle;
+#[doc(hidden)]
+pub mod interface;
 #[doc(hidden)]
 pub mod layout;
 #[doc(hidden)]
