@@ -1,8 +1,7 @@
 //! What the host's and the GPU's builds of a kernel must agree on.
 
-/// The launch bounds, the architecture, the size and the
-/// alignment of the parameters, a number that stands for the types behind their pointers, and one
-/// for where it is declared.
+/// The launch bounds, the architecture, the size and the alignment of the parameters, a number that
+/// stands for the types behind their pointers, and one for where the kernel is declared.
 pub type Interface = [u64; 7];
 
 /// Fails to compile for a kernel that no card could run.

@@ -53,6 +53,8 @@ pub mod interface;
 pub mod layout;
 #[doc(hidden)]
 pub mod map;
+#[cfg(not(target_arch = "nvptx64"))]
+mod map_handle;
 pub mod math;
 pub mod mma;
 #[doc(hidden)]
@@ -73,8 +75,7 @@ pub use element::{ElementType, Number};
 #[cfg(not(target_arch = "nvptx64"))]
 pub use handle::{Geometry, Kernel, NoVariant, Variants};
 #[cfg(not(target_arch = "nvptx64"))]
-#[doc(inline)]
-pub use map::Map;
+pub use map_handle::Map;
 pub use pointer::{Global, Plain, Shared};
 #[doc(hidden)]
 pub use unroll::{unrolled, unrolled_up_to};

@@ -22,6 +22,7 @@ HEADLINES = [
     "gemm_f32_8",
     "gemm_f32_1024",
     "map_magnitude",
+    "map_normalise_rgb",
 ]
 
 

@@ -7,7 +7,7 @@ mod closure;
 mod declare;
 pub mod elementwise;
 #[cfg(not(target_arch = "nvptx64"))]
-mod handle;
+mod kernels;
 mod operator;
 pub mod policy;
 pub mod reduce;
@@ -17,6 +17,6 @@ pub use closure::{
     Bits, Closure, INPUTS, OUTPUTS, Outputs, Types, VIEWS, Values, signature, types,
 };
 #[cfg(not(target_arch = "nvptx64"))]
-pub use handle::{Kernels, Map};
+pub use kernels::Kernels;
 pub use operator::Operator;
 pub use rows::{Mode, Rows, View};

@@ -1,22 +1,7 @@
-//! A closure as the host sees it.
+//! A closure as the host sees it. It stands outside `map`, whose contents the reference hides.
 
-use super::{
-    closure::{Bits, Types, Values},
-    elementwise, reduce,
-};
-use crate::Kernel;
+use crate::map::{Bits, Kernels, Values};
 use std::{fmt, marker::PhantomData};
-
-/// A closure's kernels, whatever its types. Of each pair, the first takes single elements and the
-/// second takes groups.
-#[allow(missing_docs)]
-pub struct Kernels {
-    pub name: &'static str,
-    pub types: Types,
-    pub map: [&'static Kernel<elementwise::Params>; 2],
-    pub reduce: [&'static Kernel<reduce::Params>; 2],
-    pub reduce_partials: &'static Kernel<reduce::Params>,
-}
 
 /// A function of each element, from [`map!`](crate::map). `selvedge::RunMap` runs it.
 ///
