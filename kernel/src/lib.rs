@@ -55,6 +55,7 @@ pub mod layout;
 pub mod map;
 #[cfg(not(target_arch = "nvptx64"))]
 mod map_handle;
+mod map_macro;
 pub mod math;
 pub mod mma;
 #[doc(hidden)]

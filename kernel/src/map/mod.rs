@@ -4,7 +4,6 @@
 //! Every size is a constant of the closure, and the compiler folds the tests of them away.
 
 mod closure;
-mod declare;
 pub mod elementwise;
 #[cfg(not(target_arch = "nvptx64"))]
 mod kernels;

@@ -4,7 +4,7 @@ use selvedge_kernel::{Global, thread, unroll};
 
 /// The threads of a block.
 pub const THREADS: u32 = 64;
-/// More than a launch can hold without the heap.
+/// More than a launch first makes room for.
 pub const MAX_INPUTS: usize = 9;
 
 /// `output[i]` becomes the sum of each `input[i]`.
