@@ -88,7 +88,9 @@ from_package() {
 
     say "their documentation, as docs.rs builds it"
     grep -v '^selvedge = ' <<<"$patch" >"$outside/patch.toml"
+    # In a folder of its own: `cust_raw` would remember DOCS_RS, and never link the driver again.
     CUDA_LIBRARY_PATH='' DOCS_RS=1 without_rust_src user_cargo doc -q --no-deps --features "${conversions:?}" \
+        --target-dir "$outside/docs" \
         --manifest-path "$outside/selvedge-$version/Cargo.toml" --config "$outside/patch.toml"
     for crate in kernel build; do
         DOCS_RS=1 without_rust_src user_cargo doc -q --no-deps \
