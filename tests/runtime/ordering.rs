@@ -123,15 +123,20 @@ fn tensors_outlive_their_handles_and_cross_to_a_fresh_thread() {
 fn threads_with_many_streams_share_copy_download_and_drop_tensors() {
     let device = support::device();
     let first = std::sync::Arc::new(device.stream().unwrap().upload(&[7u8; LEN], [LEN]).unwrap());
-    let shared = Mutex::new(vec![first; 4]);
+    // Each with the value of its elements, so that reused memory shows.
+    let shared = Mutex::new(vec![(first, 7); 4]);
+    // When threads allocate at once, initcheck forgets writes to half of a tensor.
+    let turns = std::env::var_os("SELVEDGE_INITCHECK").map(|_| Mutex::new(()));
     let work = |seed| -> Result<()> {
         let mut rng = fastrand::Rng::with_seed(seed);
         let mut streams = (0..12).map(|_| device.stream()).collect::<Result<Vec<_>>>()?;
         for _ in 0..300 {
-            let (tensor, at) = (shared.lock().unwrap()[rng.usize(..4)].clone(), rng.usize(..12));
+            let _turn = turns.as_ref().map(|turns| turns.lock().unwrap());
+            let ((tensor, value), at) =
+                (shared.lock().unwrap()[rng.usize(..4)].clone(), rng.usize(..12));
             let stream = &streams[at];
             match rng.u8(..8) {
-                0 => assert_eq!(stream.download(tensor.view().flip(0)?)?, [7; LEN]),
+                0 => assert_eq!(stream.download(tensor.view().flip(0)?)?, [value; LEN]),
                 1 => streams[at] = device.stream()?,
                 2 => {
                     let event = stream.record()?;
@@ -139,7 +144,12 @@ fn threads_with_many_streams_share_copy_download_and_drop_tensors() {
                 }
                 3 => {
                     let copy = stream.to_contiguous(tensor.view().flip(0)?)?;
-                    shared.lock().unwrap()[rng.usize(..4)] = copy.into();
+                    shared.lock().unwrap()[rng.usize(..4)] = (copy.into(), value);
+                }
+                4 => {
+                    let (mut fresh, value) = (stream.zeros([LEN])?, rng.u8(1..));
+                    stream.fill(value, &mut fresh)?;
+                    shared.lock().unwrap()[rng.usize(..4)] = (fresh.into(), value);
                 }
                 _ => drop(stream.to_contiguous(tensor.view().flip(0)?)?),
             }

@@ -81,7 +81,7 @@ sanitize() {
     under_sanitizer "$logs/memcheck" memcheck --track-stream-ordered-races all "${tests[@]}" &
     jobs+=($!)
     under_sanitizer "$logs/synccheck" synccheck "${tests[@]}" || failed=1
-    SELVEDGE_INITCHECK=1 under_sanitizer "$logs/initcheck" initcheck "${tests[@]}" || failed=1
+    SELVEDGE_INITCHECK=1 under_sanitizer "$logs/initcheck" initcheck "${tests[@]}" --test-threads 1 || failed=1
     for job in "${jobs[@]}"; do wait "$job" || failed=1; done
     jobs=()
     # docs/tuning.md says what racecheck leaves out, and why.
