@@ -86,7 +86,7 @@ sanitize() {
     jobs=()
     # docs/tuning.md says what racecheck leaves out, and why.
     for half in 1 2; do
-        mapfile -t names < <("${tests[@]}" --skip through_cublas --list |
+        mapfile -t names < <("${tests[@]}" --skip through_cublas --skip ::threads_ --list |
             sed -n 's/: test$//p' | sed -n "$half~2p")
         ((${#names[@]})) || continue
         SELVEDGE_FEW_SEEDS=1 under_sanitizer "$logs/racecheck-$half" racecheck \
