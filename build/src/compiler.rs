@@ -54,7 +54,7 @@ const BUILTINS: &str = "#![feature(compiler_builtins)] #![compiler_builtins] #![
 const SOURCE_ROOT: &str = "__CARGO_TESTS_ONLY_SRC_ROOT";
 
 /// The advice when our own code does not compile.
-pub const UNTESTED: &str = "The build uses unstable features, and is tested with Rust 1.95 to 1.100. \
+pub const UNTESTED: &str = "The build uses unstable features, and is tested with Rust 1.95 and 1.96. \
     Use one of those, or the packaged crates (`./dev package`), whose own kernels need only stable Rust.";
 
 pub struct Compiler {
