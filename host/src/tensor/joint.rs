@@ -20,10 +20,7 @@ impl<const VIEWS: usize> Joint<VIEWS> {
         let (mut axes, mut moving) = ([(1, [0; VIEWS]); MAX_RANK], 0);
         for (axis, &len) in views[0].layout.shape()[..rank].iter().enumerate() {
             if len > 1 {
-                let stride = |view: &RawView<'_>| {
-                    view.layout.strides()[axis] as i64 * view.element.size() as i64
-                };
-                axes[moving] = (len, views.map(stride));
+                axes[moving] = (len, views.map(|view| view.byte_stride(axis)));
                 if axes[moving].1[VIEWS - 1] < 0 {
                     flip(&mut addresses, &mut axes[moving]);
                 }

@@ -34,6 +34,11 @@ impl<'a> RawView<'a> {
         Global::at(self.address)
     }
 
+    /// The stride of an axis, in bytes.
+    pub fn byte_stride(&self, axis: usize) -> i64 {
+        self.layout.strides()[axis] as i64 * self.element.size() as i64
+    }
+
     /// For work that reads it.
     pub fn read(&self) -> Access<'_> {
         self.access(Usage::Read)

@@ -132,9 +132,7 @@ impl ImageShape {
 
     /// `None` if the batch axes do not merge into two.
     fn merge_batches(&self, views: [&RawView<'_>; 2]) -> Option<Addressing> {
-        let strides = |axis: usize| {
-            views.map(|view| view.layout.strides()[axis] as i64 * view.element.size() as i64)
-        };
+        let strides = |axis: usize| views.map(|view| view.byte_stride(axis));
         let lens = views[0].layout.shape();
         // The stride of an axis of length 1 is never taken.
         let moving = (0..self.row_axis).rev().filter(|&axis| lens[axis] > 1);

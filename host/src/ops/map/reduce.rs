@@ -49,14 +49,11 @@ impl ReducedAxes {
             self.layout.shape().iter().zip(self.is_reduced).enumerate()
         {
             if len > 1 {
-                let stride = |view: &RawView<'_>, axis: usize| {
-                    view.layout.strides()[axis] as i64 * view.element.size() as i64
-                };
                 let strides = array::from_fn(|view| match view.checked_sub(INPUTS) {
-                    None => inputs.get(view).map_or(0, |input| stride(input, axis)),
+                    None => inputs.get(view).map_or(0, |input| input.byte_stride(axis)),
                     Some(_) if is_reduced => 0,
                     Some(output) => {
-                        outputs.get(output).map_or(0, |output| stride(output, output_axis))
+                        outputs.get(output).map_or(0, |output| output.byte_stride(output_axis))
                     }
                 });
                 sets[usize::from(is_reduced)].push((len, strides));

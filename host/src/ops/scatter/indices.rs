@@ -23,7 +23,7 @@ const INDEX_TYPES: [ElementType; 2] = [ElementType::I32, ElementType::I64];
 /// A view's stride in bytes. That of an axis which is never stepped along counts as zero.
 pub(super) fn byte_stride(view: &RawView<'_>, axis: usize) -> i64 {
     let steps = view.layout.shape()[axis] > 1 && !view.layout.is_empty();
-    if steps { view.layout.strides()[axis] as i64 * view.element.size() as i64 } else { 0 }
+    if steps { view.byte_stride(axis) } else { 0 }
 }
 
 /// An axis of an index tensor. Along a broadcast one the ordinal stays, at the first repeat.
