@@ -59,7 +59,7 @@ pub fn check_modules(modules: &[Module]) -> Refusals {
             let most = MOST_LOCAL_BYTES;
             causes.push(format!("has {local_bytes} bytes of local variables, of at most {most}"));
         }
-        // Safe code can aim one at a local variable, which is a fault on the GPU.
+        // Safe code can aim one at a local variable, for which PTX leaves it undefined.
         if module.is_closure() && functions().any(|function| has_atomics(function)) {
             causes.push("uses an atomic".into());
         }

@@ -1,7 +1,7 @@
 //! The family's tuning: what the kernels are compiled with, and where the planner changes its mind.
 //!
-//! All but the one limit are rules of thumb: they have no recorded measurement, and the benchmark has no
-//! case of a cast.
+//! All are rules of thumb: they have no recorded measurement, and the benchmark has no case of a
+//! cast.
 
 /// The threads in a block.
 pub const THREADS: u32 = 256;

@@ -2,7 +2,7 @@
 //! are the `gemm_*` cases of `docs/performance.md`. None was taken on a card other than Hopper.
 
 /// The longest side that these kernels take; longer ones go to cuBLAS. It is a limit of the design:
-/// one `mma` covers 16 rows and 16 terms. At sides of 4 and 8 they are 7 to 27 times as fast as cuBLAS.
+/// one `mma` covers 16 rows and 16 terms. At sides of 4 and 8 they are many times as fast as cuBLAS.
 pub const MAX_SIDE: usize = 16;
 
 /// The longest side, and the most products, of one call to cuBLAS or one launch. cuBLAS accepts sides
