@@ -1,9 +1,10 @@
 //! The list of cases.
 
-use crate::work::{
-    Closure, Convolve, Filter, Function, Gemm, Pad, Reduction, Scatter, Taps, Transpose, Work,
+use crate::{
+    Outcome, spec,
+    work::{Closure, Function, Gemm, Reduction, Scatter, Transpose, Work},
 };
-use selvedge::ElementType::{F16, F32, U8};
+use selvedge::ElementType::{F16, F32};
 
 pub type Case = (String, Work);
 
@@ -15,51 +16,65 @@ pub const fn scaled(full: usize, rehearsal: usize) -> usize {
 const SIDE: usize = scaled(16384, 96);
 const HALF: usize = SIDE / 2;
 
-pub fn all() -> Vec<Case> {
-    let families = [convolutions(), filters(), scatters(), products(), closures()];
-    let cases = families.into_iter().flatten().chain([("launch_overhead", Work::Launch)]);
-    cases.map(|(name, work)| (name.to_owned(), work)).collect()
-}
+const IMAGES: &[(&str, &str)] = &[
+    ("conv_u8_3x3", "conv:u8:16384x16384:3"),
+    ("conv_u8_5x5", "conv:u8:16384x16384:5"),
+    ("conv_u8_7x7", "conv:u8:16384x16384:7"),
+    ("conv_u8_9x9", "conv:u8:16384x16384:9"),
+    ("conv_u8_9x9_wide", "conv_wide:u8:16384x16384:9"),
+    ("conv_u8_15x15", "conv:u8:16384x16384:15"),
+    ("conv_u8_3x9", "conv:u8:16384x16384:3x9"),
+    ("conv_s16_3x3", "conv_sobel:u8:16384x16384:3:i16"),
+    ("sep_u8_5", "conv_binomial:u8:16384x16384:5"),
+    ("sep_u8_7", "conv_binomial:u8:16384x16384:7"),
+    ("sep_u8_9", "conv_binomial:u8:16384x16384:9"),
+    ("conv_u8_5x5_odd", "conv:u8:16381x16381:5"),
+    ("conv_u8_5x5_rgb", "conv:u8:8192x8192x3:5"),
+    ("conv_u8_5x5_batch", "conv:u8:4096x224x224:5"),
+    ("conv_u8_3x3_4k", "conv:u8:2160x3840:3"),
+    ("conv_u8_9x9_4k", "conv:u8:2160x3840:9"),
+    ("filter_u8_3x3", "matrix:u8:16384x16384:3"),
+    ("filter_u8_7x7", "matrix:u8:16384x16384:7"),
+    ("filter_f16_7x7", "matrix:f16:16384x8192:7"),
+    ("filter_f32_3x3", "matrix:f32:16384x16384:3"),
+    ("filter_f32_5x5", "matrix:f32:16384x16384:5"),
+    ("filter_f32_9x9", "matrix:f32:16384x16384:9"),
+    ("filter_f32_31x31", "matrix:f32:8192x8192:31:fourier"),
+    ("filter_f32_101x101", "matrix:f32:4096x4096:101:fourier"),
+    ("filter_f32_255x255", "matrix:f32:4096x4096:255:fourier"),
+    ("gaussian_u8_5", "gaussian:u8:16384x16384:5"),
+    ("gaussian_u8_9", "gaussian:u8:16384x16384:9"),
+    ("gaussian_u8_15", "gaussian:u8:16384x16384:15"),
+    ("gaussian_u8_61", "gaussian:u8:16384x8192:61"),
+    ("gaussian_rgb_11_4k", "gaussian:u8:8x2160x3840x3:11"),
+    ("gaussian_rgb_11_1080", "gaussian:u8:1080x1920x3:11"),
+    ("gaussian_rgb_23_224", "gaussian:u8:1024x224x224x3:23"),
+    ("gaussian_u16_9", "gaussian:u16:16384x8192:9"),
+    ("gaussian_f16_11", "gaussian:f16:128x3x512x512:11"),
+    ("gaussian_f32_15", "gaussian:f32:16384x16384:15"),
+    ("gaussian_f32_31", "gaussian:f32:8192x8192:31"),
+    ("gaussian_f32_81", "gaussian:f32:8192x8192:81"),
+    ("gaussian_f32_401", "gaussian:f32:8192x8192:401"),
+    ("box_u8_5", "box:u8:16384x16384:5"),
+    ("box_u8_31", "box:u8:16384x8192:31"),
+    ("box_u8_201", "box:u8:16384x8192:201"),
+    ("box_f32_201", "box:f32:8192x8192:201"),
+    ("small_f32_3x3_32", "matrix:f32:16384x3x32x32:3"),
+    ("small_f16_3x3_14", "matrix:f16:512x512x14x14:3"),
+    ("small_f16_7x7_56", "matrix:f16:256x96x56x56:7"),
+    ("small_u8_3x3_28", "conv:u8:262144x28x28:3"),
+    ("pad_u8", "pad:u8:16384x16384:4:pitched"),
+];
 
-fn convolutions() -> Vec<(&'static str, Work)> {
-    let square = |kernel, taps| Convolve::square(SIDE, kernel, taps);
-    let small = |side| square(side, Taps::Small);
-    let frame = [scaled(2160, 27), scaled(3840, 48)];
-    let (batch, size) = (scaled(4096, 5), [scaled(224, 28); 2]);
-    let cases = [
-        ("conv_u8_3x3", small(3)),
-        ("conv_u8_5x5", small(5)),
-        ("conv_u8_7x7", small(7)),
-        ("conv_u8_9x9", small(9)),
-        ("conv_u8_9x9_wide", square(9, Taps::Wide)),
-        ("conv_u8_15x15", small(15)),
-        ("conv_u8_3x9", Convolve { kernel: [3, 9], ..small(3) }),
-        ("conv_s16_3x3", square(3, Taps::Sobel)),
-        ("sep_u8_5", square(5, Taps::Binomial)),
-        ("sep_u8_7", square(7, Taps::Binomial)),
-        ("sep_u8_9", square(9, Taps::Binomial)),
-        ("conv_u8_5x5_odd", Convolve { size: [SIDE - 3; 2], ..small(5) }),
-        ("conv_u8_5x5_rgb", Convolve { size: [HALF; 2], channels: 3, ..small(5) }),
-        ("conv_u8_5x5_batch", Convolve { batch, size, ..small(5) }),
-        ("conv_u8_3x3_4k", Convolve { size: frame, ..small(3) }),
-        ("conv_u8_9x9_4k", Convolve { size: frame, ..small(9) }),
-    ];
-    cases.map(|(name, work)| (name, Work::Convolve(work))).into()
-}
-
-fn filters() -> Vec<(&'static str, Work)> {
-    let filter = |element, kernel, is_gaussian| {
-        Work::Filter(Filter { element, side: SIDE, kernel, is_gaussian })
-    };
-    vec![
-        ("filter_f32_3x3", filter(F32, 3, false)),
-        ("filter_f32_5x5", filter(F32, 5, false)),
-        ("filter_f32_9x9", filter(F32, 9, false)),
-        ("gaussian_u8_15", filter(U8, 15, true)),
-        ("gaussian_f32_15", filter(F32, 15, true)),
-        ("pad_u8", Work::Pad(Pad { side: SIDE, width: 4 })),
-        ("transpose_f32", Work::Transpose(Transpose { side: HALF })),
-    ]
+pub fn all() -> Outcome<Vec<Case>> {
+    let mut cases = Vec::new();
+    for &(name, spec) in IMAGES {
+        cases.push((name, spec::parse(spec)?.scaled()));
+    }
+    cases.push(("transpose_f32", Work::Transpose(Transpose { side: HALF })));
+    cases.extend([scatters(), products(), closures()].concat());
+    cases.push(("launch_overhead", Work::Launch));
+    Ok(cases.into_iter().map(|(name, work)| (name.to_owned(), work)).collect())
 }
 
 fn scatters() -> Vec<(&'static str, Work)> {

@@ -1,60 +1,47 @@
 //! A sweep over kernel sizes, widths, offsets and image sizes, and the cliffs that it finds.
 
-use crate::{
-    cases::{Case, scaled},
-    report::Row,
-    work::{Convolve, Filter, Pad, Taps, Work},
-};
-use selvedge::ElementType::{F32, U8};
+use crate::{Outcome, cases::Case, report::Row, spec};
 
-const SIDE: usize = scaled(4096, 40);
+const SIDE: usize = 4096;
 
-/// A name, the step between kernel sizes, and the work at one size.
-type Series<'a> = (&'a str, usize, &'a dyn Fn(usize) -> Work);
-
-pub fn cases() -> Vec<Case> {
-    let convolve = |kernel, taps| Convolve::square(SIDE, kernel, taps);
-    let filter = |element, side, kernel, is_gaussian| {
-        Work::Filter(Filter { element, side, kernel, is_gaussian })
-    };
-    let by_kernel: [Series; 5] = [
-        ("conv_u8", 1, &|kernel| Work::Convolve(convolve(kernel, Taps::Small))),
-        ("box_u8", 1, &|kernel| Work::Convolve(convolve(kernel, Taps::Ones))),
-        ("filter_f32", 1, &|kernel| filter(F32, SIDE, kernel, false)),
-        ("gaussian_u8", 2, &|kernel| filter(U8, SIDE, kernel, true)),
-        ("gaussian_f32", 2, &|kernel| filter(F32, SIDE, kernel, true)),
-    ];
+pub fn cases() -> Outcome<Vec<Case>> {
     let mut cases = Vec::new();
-    for (series, step, work) in by_kernel {
-        let sizes = (1..=31).step_by(step);
-        cases.extend(sizes.map(|kernel| (format!("kernel_{series}_{kernel}"), work(kernel))));
+    let mut add = |name: String, spec: String| cases.push((name, spec));
+    for (series, kind, step) in [
+        ("conv_u8", "conv:u8", 1),
+        ("box_u8", "conv_box:u8", 1),
+        ("filter_f32", "matrix:f32", 1),
+        ("gaussian_u8", "gaussian:u8", 2),
+        ("gaussian_f32", "gaussian:f32", 2),
+    ] {
+        for taps in (1..=31).step_by(step) {
+            add(format!("kernel_{series}_{taps}"), format!("{kind}:{SIDE}x{SIDE}:{taps}"));
+        }
     }
-
-    let small = convolve(3, Taps::Small);
     for width in [SIDE - 7, SIDE - 4, SIDE - 2, SIDE - 1, SIDE + 1] {
         for channels in [1, 3, 4] {
-            let work = Work::Convolve(Convolve { size: [SIDE, width], channels, ..small });
-            cases.push((format!("width_conv_u8_c{channels}_{width}"), work));
+            let spec = format!("conv:u8:{SIDE}x{width}x{channels}:3");
+            add(format!("width_conv_u8_c{channels}_{width}"), spec);
         }
-        cases.push((format!("width_filter_f32_{width}"), filter(F32, width, 3, false)));
-        cases.push((format!("width_gaussian_u8_{width}"), filter(U8, width, 5, true)));
+        add(format!("width_filter_f32_{width}"), format!("matrix:f32:{width}x{width}:3"));
+        add(format!("width_gaussian_u8_{width}"), format!("gaussian:u8:{width}x{width}:5"));
     }
     for offset in [1, 2, 3, 4, 8, 15] {
-        let work = Work::Convolve(Convolve { size: [SIDE, SIDE - offset], offset, ..small });
-        cases.push((format!("offset_conv_u8_{offset}"), work));
+        let spec = format!("conv:u8:{SIDE}x{}:3:offset={offset}", SIDE - offset);
+        add(format!("offset_conv_u8_{offset}"), spec);
     }
-    for side in (0..6).map(|doublings| scaled(256, 2) << doublings) {
-        let convolve = |kernel| Work::Convolve(Convolve::square(side, kernel, Taps::Small));
-        let works = [
-            ("conv_u8_3x3", convolve(3)),
-            ("conv_u8_9x9", convolve(9)),
-            ("filter_f32_3x3", filter(F32, side, 3, false)),
-            ("gaussian_u8_3", filter(U8, side, 3, true)),
-            ("pad_u8", Work::Pad(Pad { side, width: 4 })),
-        ];
-        cases.extend(works.map(|(series, work)| (format!("image_{series}_{side}"), work)));
+    for side in (0..6).map(|doublings| 256 << doublings) {
+        for (series, kind, size) in [
+            ("conv_u8_3x3", "conv:u8", "3"),
+            ("conv_u8_9x9", "conv:u8", "9"),
+            ("filter_f32_3x3", "matrix:f32", "3"),
+            ("gaussian_u8_3", "gaussian:u8", "3"),
+            ("pad_u8", "pad:u8", "4:pitched"),
+        ] {
+            add(format!("image_{series}_{side}"), format!("{kind}:{side}x{side}:{size}"));
+        }
     }
-    cases
+    cases.into_iter().map(|(name, spec)| Ok((name, spec::parse(&spec)?.scaled()))).collect()
 }
 
 /// A line for each cliff among the rows that were measured.

@@ -1,61 +1,124 @@
-//! Float filters.
+//! Float filters and integer convolution.
 
 use crate::{
     Outcome,
     bench::{Bench, Timing},
-    data, work,
+    images::{Input, Pixel, Run},
+    taps::{Taps, Values, floats, integers, sigma},
+    work,
 };
-use selvedge::{Border, Element, ElementType, Filter, FilterOutput, Tensor};
+use selvedge::{
+    Convolution, ConvolutionOutput, ElementType, Filter, FilterOutput, ImageLayout::Interleaved,
+    Tensor, TensorSpan, TensorView, f16,
+};
 
 pub fn measure(bench: &Bench, work: &work::Filter) -> Outcome<Timing> {
-    match work.element {
-        ElementType::U8 => measure_typed(bench, work, |bits| bits as u8, 0.501),
-        // The sums, and so their rounding, grow with the number of taps.
-        _ => measure_typed(bench, work, data::unit, 1e-5 + 1e-6 * work.kernel.pow(2) as f64),
-    }
+    use ElementType::{F16, F32, I16, U8, U16};
+    let measure = match (work.taps.are_integers(), work.images.element, work.output) {
+        (true, U8, U8) => measure_convolution::<u8>,
+        (true, U8, I16) => measure_convolution::<i16>,
+        (false, U8, U8) => measure_filter::<u8, u8>,
+        (false, U8, U16) => measure_filter::<u8, u16>,
+        (false, U8, I16) => measure_filter::<u8, i16>,
+        (false, U8, F32) => measure_filter::<u8, f32>,
+        (false, U16, U16) => measure_filter::<u16, u16>,
+        (false, U16, F32) => measure_filter::<u16, f32>,
+        (false, I16, I16) => measure_filter::<i16, i16>,
+        (false, I16, F32) => measure_filter::<i16, f32>,
+        (false, F16, F16) => measure_filter::<f16, f16>,
+        (false, F16, F32) => measure_filter::<f16, f32>,
+        (false, F32, F32) => measure_filter::<f32, f32>,
+        (_, input, output) => return Err(format!("these taps make no {output} of {input}").into()),
+    };
+    measure(bench, work, &work.taps.values(work.kernel))
 }
 
-fn measure_typed<T: Element + FilterOutput<T> + Into<f64>>(
+fn measure_convolution<U: ConvolutionOutput + Pixel>(
     bench: &Bench,
     work: &work::Filter,
-    make: fn(u64) -> T,
-    tolerance: f64,
+    taps: &Values,
 ) -> Outcome<Timing> {
-    let (side, len) = (work.side, work.kernel);
-    let (filter, taps) = filter_and_taps(work)?;
-    let filter = filter.border(Border::Replicate);
-    let input = bench.random([side; 2], make)?;
-    let near = |at: usize, tap: usize| (at + tap).saturating_sub(len / 2).min(side - 1);
-    let check = |output: &Tensor<T>| {
-        for y in bench.samples(side, len, 16) {
-            let row = bench.stream.download(output.view().select(0, y)?)?;
-            for x in bench.samples(side, len, 64) {
-                let pixel = |i: usize| input.at(near(y, i / len) * side + near(x, i % len)).into();
-                let wanted: f64 = (0..taps.len()).map(|i| f64::from(taps[i]) * pixel(i)).sum();
-                if !(-tolerance..tolerance).contains(&(row[x].into() - wanted)) {
-                    return Err(format!("{:?} for {wanted} at row {y}, column {x}", row[x]).into());
-                }
-            }
+    let convolution = match taps {
+        Values::Factors([column, row]) if work.taps == Taps::ConvFactors => {
+            Convolution::separable(&integers(column)?, &integers(row)?)?
         }
-        Ok(())
+        _ => Convolution::from_slice(&integers(&taps.matrix())?, work.kernel)?,
     };
+    let convolution =
+        convolution.border(work.border.into()).method(work.method).layout(Interleaved);
+    // The sums are integers far below 2^53, so they and the truncated quotients are exact.
+    let scale = taps.sum(|tap| tap).abs().max(1.0);
+    let run = |input: TensorView<'_, u8>, output: TensorSpan<'_, U>| {
+        convolution.run(&bench.stream, input, output)
+    };
+    measure_with(bench, work, taps, run, |sum| (sum / scale).trunc(), |_| 0.0)
+}
+
+fn measure_filter<T: Pixel, U: FilterOutput<T> + Pixel>(
+    bench: &Bench,
+    work: &work::Filter,
+    taps: &Values,
+) -> Outcome<Timing> {
+    let filter = match (work.taps, taps) {
+        (Taps::Gaussian, _) => Filter::gaussian(work.kernel, work.kernel.map(sigma))?,
+        (Taps::Box, _) => Filter::box_blur(work.kernel)?,
+        (Taps::Sobel, _) => Filter::sobel([1, 0], work.kernel[0])?,
+        (_, Values::Factors([column, row])) => Filter::separable(floats(column), floats(row))?,
+        (_, Values::Matrix(taps)) => Filter::from_slice(&floats(taps), work.kernel)?,
+    };
+    let filter = filter.border(work.border.into()).method(work.method).layout(Interleaved);
+    // Sums in `f32` stray with the root of their length.
+    let terms = (work.kernel[0] * work.kernel[1]).min(1 << 16) as f64;
+    let stray = (2e-6 + 1e-7 * terms.sqrt()) * taps.sum(f64::abs) * T::PEAK;
+    let run = |input: TensorView<'_, T>, output: TensorSpan<'_, U>| {
+        filter.run(&bench.stream, input, output)
+    };
+    measure_with(bench, work, taps, run, |sum| sum, |wanted| stray + U::rounding(wanted))
+}
+
+/// `finish` turns a plain sum into the result that is expected.
+fn measure_with<T: Pixel, U: Pixel>(
+    bench: &Bench,
+    work: &work::Filter,
+    taps: &Values,
+    run: impl Fn(TensorView<'_, T>, TensorSpan<'_, U>) -> selvedge::Result<()>,
+    finish: impl Fn(f64) -> f64,
+    tolerance: impl Fn(f64) -> f64,
+) -> Outcome<Timing> {
+    let images = work.images;
+    let input = Input::new(bench, images, work.border)?;
+    let region = input.pixels.tensor.view().narrow(2, images.offset..)?;
+    let expected = |run| sums(&input, taps, work.kernel, run).into_iter().map(&finish).collect();
+    let rows = if work.kernel[0] * work.kernel[1] > 4096 { 1 } else { 3 };
     bench.measure(
-        &mut bench.poisoned([side; 2])?,
-        |output| filter.run(&bench.stream, &input.tensor, output),
-        check,
+        &mut bench.poisoned(images.shape())?,
+        |output: &mut Tensor<U>| run(region, output.span().narrow(2, images.offset..)?),
+        |output| bench.check_images(output, images, rows, expected, tolerance),
     )
 }
 
-/// The filter, and its matrix in row-major order.
-fn filter_and_taps(work: &work::Filter) -> Outcome<(Filter, Vec<f32>)> {
-    let size = [work.kernel; 2];
-    if !work.is_gaussian {
-        let mut rng = fastrand::Rng::with_seed(1);
-        let taps: Vec<_> = (0..work.kernel.pow(2)).map(|_| rng.f32() - 0.25).collect();
-        return Ok((Filter::from_slice(&taps, size)?, taps));
+/// The sum under the taps at each pixel of `run`.
+fn sums<T: Pixel>(input: &Input<T>, taps: &Values, size: [usize; 2], run: Run) -> Vec<f64> {
+    let [height, width] = size;
+    let (top, x) = (run.y - height as isize / 2, run.x - width as isize / 2);
+    let rows = (top..).map(|y| input.read(Run { y, x, len: run.len + width - 1, ..run }));
+    let mut sums = vec![0.0; run.len];
+    let mut add_row = |taps: &[f64], pixels: &[f64]| {
+        for (sum, window) in sums.iter_mut().zip(pixels.windows(width)) {
+            *sum += taps.iter().zip(window).map(|(tap, pixel)| tap * pixel).sum::<f64>();
+        }
+    };
+    match taps {
+        Values::Matrix(taps) => {
+            taps.chunks(width).zip(rows).for_each(|(taps, pixels)| add_row(taps, &pixels));
+        }
+        Values::Factors([column, row]) => {
+            let mut columns = vec![0.0; run.len + width - 1];
+            for (tap, pixels) in column.iter().zip(rows) {
+                columns.iter_mut().zip(pixels).for_each(|(sum, pixel)| *sum += tap * pixel);
+            }
+            add_row(row, &columns);
+        }
     }
-    let filter = Filter::gaussian(size, [0.0; 2])?;
-    let (column, row) = filter.factors().ok_or("a Gaussian is separable")?;
-    let taps = column.iter().flat_map(|y| row.iter().map(move |x| x * y)).collect();
-    Ok((filter, taps))
+    sums
 }

@@ -68,7 +68,9 @@ impl Gpu {
 
     /// The time of a copy that reads and writes `bytes` in all.
     pub fn time_copy(&self, bytes: usize) -> Outcome<f64> {
-        assert!(bytes / 2 <= BUFFER_BYTES);
+        if bytes / 2 > BUFFER_BYTES {
+            return Err("it moves more bytes than the plain copy's buffers hold".into());
+        }
         let (to, from) = (self.output.device_pointer(), self.random_bytes.device_pointer());
         // SAFETY: both buffers are large enough, and only this stream uses them.
         self.time(&mut || unsafe { driver::copy(to, from, bytes / 2, self.stream.as_raw()) })

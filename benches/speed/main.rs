@@ -9,11 +9,13 @@ mod cliffs;
 mod data;
 mod driver;
 mod gpu;
+mod images;
 mod peers;
 mod report;
+mod spec;
+mod taps;
 mod work;
 
-mod convolve;
 mod filter;
 mod gemm;
 mod launch;
@@ -40,7 +42,7 @@ type Outcome<T = ()> = Result<T, Box<dyn std::error::Error>>;
 const USAGE: &str = "\
 usage: bench [CASE]... [--json FILE] [--cliffs] [--no-peers] [--list]
 
-  CASE         Run only the case of this name or, if there is none, those whose names start so
+  CASE         Run only the case of this name, those whose names start so, or one spelt out
   --json FILE  Write the results there
   --cliffs     Sweep kernel sizes, widths, offsets and image sizes in place of the usual cases, and
                fail if one is much slower than its neighbour or loses to NPP
@@ -58,7 +60,6 @@ struct Options {
 
 fn measure_ours(bench: &Bench, work: &Work) -> Outcome<Timing> {
     match work {
-        Work::Convolve(work) => convolve::measure(bench, work),
         Work::Filter(work) => filter::measure(bench, work),
         Work::Pad(work) => pad::measure(bench, work),
         Work::Transpose(work) => transpose::measure(bench, work),
@@ -81,7 +82,7 @@ fn main() -> ExitCode {
 
 fn run(options: &Options) -> Outcome {
     let started = Instant::now();
-    let all = if options.seeks_cliffs { cliffs::cases() } else { cases::all() };
+    let all = if options.seeks_cliffs { cliffs::cases()? } else { cases::all()? };
     let cases = choose(all, &options.names)?;
     if options.only_lists {
         cases.iter().try_for_each(|(name, _)| writeln!(stdout(), "{name}"))?;
@@ -94,10 +95,11 @@ fn run(options: &Options) -> Outcome {
     writeln!(stdout(), "running {} cases on {device}", cases.len())?;
 
     let mut rows = Vec::new();
+    let width = cases.iter().map(|(name, _)| name.len() + 1).max().unwrap_or(0);
     for (number, (name, work)) in (1..).zip(&cases) {
         let result = measure(&bench, peers.as_mut(), name, work);
         let seconds = started.elapsed().as_secs_f64();
-        write!(stdout(), "[{number:2}/{} {seconds:4.1} s] {name:26}", cases.len())?;
+        write!(stdout(), "[{number:2}/{} {seconds:4.1} s] {name:width$}", cases.len())?;
         match &result {
             Ok(_) if bench.gpu.is_none() => {
                 writeln!(stdout(), "checked at a small size, and not timed")?
@@ -140,6 +142,7 @@ fn measure(bench: &Bench, peers: Option<&mut Peers>, name: &str, work: &Work) ->
 
 fn choose(all: Vec<Case>, names: &[String]) -> Outcome<Vec<Case>> {
     let mut chosen = vec![names.is_empty(); all.len()];
+    let (specs, names): (Vec<_>, Vec<_>) = names.iter().partition(|name| name.contains(':'));
     for name in names {
         let is_whole = all.iter().any(|(case, _)| case == name);
         let picks = |(case, _): &Case| case == name || !is_whole && case.starts_with(name);
@@ -148,7 +151,8 @@ fn choose(all: Vec<Case>, names: &[String]) -> Outcome<Vec<Case>> {
         }
         chosen.iter_mut().zip(&all).for_each(|(chosen, case)| *chosen |= picks(case));
     }
-    Ok(all.into_iter().zip(chosen).filter_map(|(case, chosen)| chosen.then_some(case)).collect())
+    let named = all.into_iter().zip(chosen).filter_map(|(case, chosen)| chosen.then_some(Ok(case)));
+    named.chain(specs.into_iter().map(|spec| Ok((spec.clone(), spec::parse(spec)?)))).collect()
 }
 
 fn parse_options() -> Outcome<Options> {
@@ -163,7 +167,7 @@ fn parse_options() -> Outcome<Options> {
             // `cargo bench` passes this.
             Long("bench") => {}
             Short('h') | Long("help") => {
-                writeln!(stdout(), "{USAGE}")?;
+                writeln!(stdout(), "{USAGE}\n\n{}", spec::GRAMMAR)?;
                 std::process::exit(0);
             }
             other => return Err(format!("{}\n{USAGE}", other.unexpected()).into()),

@@ -1,31 +1,43 @@
-//! Padding.
+//! Padding, and filling a border in place.
 
 use crate::{
     Outcome,
     bench::{Bench, Timing},
+    images::{Images, Input, Pixel, Run},
     work,
 };
-use selvedge::{Border, Pad, Tensor};
+use selvedge::{ElementType, FillBorder, ImageLayout::Interleaved, Pad, Tensor, f16};
 
 pub fn measure(bench: &Bench, work: &work::Pad) -> Outcome<Timing> {
-    let (side, padded) = (work.side, work.padded_side());
-    let input = bench.random([side; 2], |bits| bits as u8)?;
-    let pad = Pad::new([work.width; 2], [work.width; 2], Border::Replicate);
-    let nearest = |at: usize| at.saturating_sub(work.width).min(side - 1);
-    let check = |output: &Tensor<u8>| {
-        for y in bench.samples(padded, 2 * work.width, 32) {
-            let row = bench.stream.download(output.view().select(0, y)?)?;
-            if let Some(x) =
-                (0..padded).find(|&x| row[x] != input.at(nearest(y) * side + nearest(x)))
-            {
-                return Err(format!("{} at row {y}, column {x}", row[x]).into());
-            }
-        }
-        Ok(())
+    match work.images.element {
+        ElementType::U8 => measure_as::<u8>(bench, work),
+        ElementType::U16 => measure_as::<u16>(bench, work),
+        ElementType::I16 => measure_as::<i16>(bench, work),
+        ElementType::F16 => measure_as::<f16>(bench, work),
+        ElementType::F32 => measure_as::<f32>(bench, work),
+        other => Err(format!("no benchmark of borders of {other}").into()),
+    }
+}
+
+fn measure_as<T: Pixel>(bench: &Bench, work: &work::Pad) -> Outcome<Timing> {
+    let (stream, padded, [top, left]) = (&*bench.stream, work.padded(), work.widths);
+    let input = Input::<T>::new(bench, work.images, work.border)?;
+    let pixels = input.pixels.tensor.view().narrow(2, work.images.offset..)?;
+    let expected =
+        |run: Run| input.read(Run { y: run.y - top as isize, x: run.x - left as isize, ..run });
+    let check = |output: &Tensor<T>| bench.check_images(output, padded, 4, expected, |_| 0.0);
+    let mut output =
+        bench.poisoned(Images { size: [padded.size[0], work.pitch()], ..padded }.shape())?;
+    if work.is_in_place {
+        let [rows, columns] = [top..top + work.images.size[0], left..left + work.images.size[1]];
+        stream.copy(pixels, output.span().narrow(1, rows.clone())?.narrow(2, columns.clone())?)?;
+        let fill = FillBorder::new([top; 2], [left; 2], work.border.into()).layout(Interleaved);
+        let run = |data: &mut _| fill.run_in_place(stream, data, [rows.clone(), columns.clone()]);
+        return bench.measure(&mut output, run, check);
+    }
+    let pad = Pad::new([top; 2], [left; 2], work.border.into()).layout(Interleaved);
+    let run = |output: &mut Tensor<T>| {
+        pad.run(stream, pixels, output.span().narrow(2, ..padded.size[1])?)
     };
-    bench.measure(
-        &mut bench.poisoned([padded, work.pitch()])?,
-        |output| pad.run(&bench.stream, &input.tensor, output.span().narrow(1, ..padded)?),
-        check,
-    )
+    bench.measure(&mut output, run, check)
 }

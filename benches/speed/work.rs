@@ -1,11 +1,14 @@
 //! What a case computes. Our side and the peer both read their sizes from here.
 
-use selvedge::ElementType;
+use crate::{
+    images::{Edge, Images},
+    taps::Taps,
+};
+use selvedge::{ElementType, Method};
 use std::fmt;
 
 #[derive(Clone, Copy, Debug)]
 pub enum Work {
-    Convolve(Convolve),
     Filter(Filter),
     Pad(Pad),
     Transpose(Transpose),
@@ -16,53 +19,29 @@ pub enum Work {
     Launch,
 }
 
-/// An integer convolution of `u8` images, with the automatic scale and a replicated border.
-#[derive(Clone, Copy, Debug)]
-pub struct Convolve {
-    pub batch: usize,
-    /// Height and width.
-    pub size: [usize; 2],
-    /// Pixels at the start of each row, of the input and the output, that are outside the image.
-    pub offset: usize,
-    /// Interleaved.
-    pub channels: usize,
-    /// Rows and columns.
-    pub kernel: [usize; 2],
-    pub taps: Taps,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Taps {
-    /// Random, from -10 to 49.
-    Small,
-    /// Random, over all of `i16`.
-    Wide,
-    /// The 3x3 derivative down the rows. The output is `i16`; with the others it is `u8`.
-    Sobel,
-    /// The product of two rows of Pascal's triangle.
-    Binomial,
-    /// A box blur.
-    Ones,
-}
-
-/// A square float filter of one dense, square, grey image, with a replicated border.
+/// A `Filter` or a `Convolution`, as its taps say.
 #[derive(Clone, Copy, Debug)]
 pub struct Filter {
-    /// Of the input and the output: `u8` or `f32`.
-    pub element: ElementType,
-    pub side: usize,
-    /// Taps along each axis.
-    pub kernel: usize,
-    /// A separable Gaussian, rather than random taps.
-    pub is_gaussian: bool,
+    pub images: Images,
+    pub output: ElementType,
+    pub taps: Taps,
+    /// Rows and columns of taps.
+    pub kernel: [usize; 2],
+    pub border: Edge,
+    pub method: Method,
+    pub allows_fourier: bool,
 }
 
-/// A replicated border around a dense, square `u8` image.
+/// A `Pad`, or a `FillBorder`.
 #[derive(Clone, Copy, Debug)]
 pub struct Pad {
-    pub side: usize,
-    /// The pixels added on each side.
-    pub width: usize,
+    pub images: Images,
+    /// The rows added above and below, and the columns added on each side.
+    pub widths: [usize; 2],
+    pub border: Edge,
+    pub is_in_place: bool,
+    /// The output's rows start on multiples of 128 pixels.
+    pub is_pitched: bool,
 }
 
 /// A dense copy of a transposed square `f32` matrix.
@@ -148,9 +127,13 @@ impl Work {
     pub fn bytes(&self) -> usize {
         let len = |shape: &[usize]| shape.iter().product::<usize>();
         match self {
-            Self::Convolve(work) => work.len() * if work.taps == Taps::Sobel { 3 } else { 2 },
-            Self::Filter(work) => 2 * work.side.pow(2) * work.element.size(),
-            Self::Pad(work) => work.side.pow(2) + work.padded_side().pow(2),
+            Self::Filter(Filter { images, output, .. }) => {
+                images.len() * (images.element.size() + output.size())
+            }
+            Self::Pad(work @ Pad { images, is_in_place, .. }) => {
+                let added = work.padded().len() - images.len();
+                images.element.size() * (added + 2 * images.len() * usize::from(!is_in_place))
+            }
             Self::Transpose(work) => 8 * work.side.pow(2),
             Self::Scatter(work) => 8 * (len(work.data) + len(work.indices)) + 4 * len(work.updates),
             Self::Gemm(work) => 3 * work.batch * work.side.pow(2) * work.element.size(),
@@ -161,51 +144,30 @@ impl Work {
             Self::Launch => 0,
         }
     }
-}
 
-impl Convolve {
-    /// A square matrix over one dense, square, grey image.
-    pub fn square(side: usize, kernel: usize, taps: Taps) -> Self {
-        Self { batch: 1, size: [side; 2], offset: 0, channels: 1, kernel: [kernel; 2], taps }
+    /// On a GPU, the same. For the emulator's rehearsal, with fewer pixels and taps.
+    pub fn scaled(self) -> Self {
+        match self {
+            _ if cfg!(feature = "cuda") => self,
+            Self::Filter(work) => {
+                let kernel = work.kernel.map(|len| len.min(32 + len % 4));
+                Self::Filter(Filter { images: work.images.shrunk(), kernel, ..work })
+            }
+            Self::Pad(work) => Self::Pad(Pad { images: work.images.shrunk(), ..work }),
+            _ => self,
+        }
     }
-
-    /// The elements of the input, and of the output.
-    pub fn len(&self) -> usize {
-        self.batch * self.size[0] * self.size[1] * self.channels
-    }
-
-    /// The matrix, row-major. It is the same on every call.
-    pub fn coefficients(&self) -> Vec<i16> {
-        let [rows, columns] = self.kernel;
-        let mut rng = fastrand::Rng::with_seed(1);
-        let tap = |index: usize| match self.taps {
-            Taps::Small => rng.i16(-10..50),
-            Taps::Ones => 1,
-            Taps::Wide => rng.i16(..),
-            Taps::Sobel => [-1, -2, -1, 0, 0, 0, 1, 2, 1][index],
-            Taps::Binomial => binomial(rows)[index / columns] * binomial(columns)[index % columns],
-        };
-        (0..rows * columns).map(tap).collect()
-    }
-}
-
-/// The row of Pascal's triangle that has `len` entries.
-pub fn binomial(len: usize) -> Vec<i16> {
-    let mut row = vec![1; len];
-    for k in 1..len {
-        row[k] = row[k - 1] * (len - k) as i16 / k as i16;
-    }
-    row
 }
 
 impl Pad {
-    pub fn padded_side(&self) -> usize {
-        self.side + 2 * self.width
+    pub fn padded(&self) -> Images {
+        let size = [0, 1].map(|axis| self.images.size[axis] + 2 * self.widths[axis]);
+        Images { size, offset: 0, ..self.images }
     }
 
-    /// The distance between rows of the output.
+    /// The pixels from one row of the output to the next.
     pub fn pitch(&self) -> usize {
-        self.padded_side().next_multiple_of(128)
+        self.padded().size[1].next_multiple_of(if self.is_pitched { 128 } else { 1 })
     }
 }
 
@@ -213,23 +175,17 @@ impl fmt::Display for Work {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let by = |shape: &[usize]| shape.iter().map(usize::to_string).collect::<Vec<_>>().join("×");
         match *self {
-            Self::Convolve(Convolve { batch, size, channels, kernel, taps, .. }) => {
-                let taps = match taps {
-                    Taps::Small => "convolution",
-                    Taps::Wide => "convolution with 16-bit taps",
-                    Taps::Sobel => "Sobel to i16",
-                    Taps::Binomial => "binomial blur",
-                    Taps::Ones => "box blur",
-                };
-                let mut shape = vec![batch, size[0], size[1], channels];
-                shape.retain(|&len| len > 1);
-                write!(f, "{} {taps}, {} u8", by(&kernel), by(&shape))
+            Self::Filter(Filter { images, output, taps, kernel, allows_fourier, .. }) => {
+                write!(f, "{} {}", by(&kernel), taps.in_words())?;
+                if output != images.element {
+                    write!(f, " to {output}")?;
+                }
+                write!(f, ", {images}{}", if allows_fourier { ", Fourier allowed" } else { "" })
             }
-            Self::Filter(Filter { element, side, kernel, is_gaussian }) => {
-                let kind = if is_gaussian { "Gaussian" } else { "float filter" };
-                write!(f, "{kernel}×{kernel} {kind}, {side}×{side} {element}")
+            Self::Pad(Pad { images, widths, is_in_place, .. }) => {
+                let kind = if is_in_place { "Fill a border of" } else { "Pad by" };
+                write!(f, "{kind} {}, {images}", by(&widths))
             }
-            Self::Pad(Pad { side, width }) => write!(f, "Pad by {width}, {side}×{side} u8"),
             Self::Transpose(Transpose { side }) => write!(f, "Transpose, {side}×{side} f32"),
             Self::Scatter(Scatter { data, updates, axis, reduction, is_deterministic, .. }) => {
                 let kind = if is_deterministic { "Deterministic scatter" } else { "Scatter" };

@@ -5,7 +5,8 @@ use crate::{
     bench::Bench,
     driver,
     gpu::{BUFFER_BYTES, Gpu},
-    work::{Convolve, Filter, Pad, Taps, Work, binomial},
+    taps::{Taps, Values, integers},
+    work::{Filter, Pad, Work},
 };
 use libloading::Library;
 use selvedge::{
@@ -95,12 +96,23 @@ impl Npp {
         let session =
             Session { npp: self, bench, gpu, context: context(bench.stream.as_raw() as usize)? };
         let (name, us) = match work {
-            Work::Convolve(work) if work.taps == Taps::Sobel => session.sobel(work),
-            Work::Convolve(work) if work.taps == Taps::Binomial => session.binomial(work),
-            Work::Convolve(work) if work.taps == Taps::Ones => session.box_blur(work),
-            Work::Convolve(work) => session.convolve(work),
+            Work::Filter(work) if work.taps == Taps::Conv || work.taps == Taps::ConvWide => {
+                session.convolve(work)
+            }
+            Work::Filter(Filter { images, kernel, .. })
+                if images.count() * images.channels > 1 || kernel[0] != kernel[1] =>
+            {
+                Err("no call of NPP is set up for this filter".into())
+            }
+            Work::Filter(work) if work.taps == Taps::ConvSobel => session.sobel(work),
+            Work::Filter(work) if work.taps == Taps::ConvBinomial => session.binomial(work),
+            Work::Filter(work) if work.taps == Taps::ConvBox => session.box_blur(work),
             Work::Filter(work) => session.filter(work),
-            Work::Pad(work) => session.pad(work),
+            Work::Pad(work)
+                if work.is_pitched && work.images.len() == work.images.size[0].pow(2) =>
+            {
+                session.pad(work)
+            }
             _ => Err("NPP is not this case's peer".into()),
         }?;
         bench.stream.synchronize()?;
@@ -128,7 +140,8 @@ impl Session<'_> {
         Images { from, from_pitch: pitch, to, to_pitch: pitch, size, channels }
     }
 
-    fn region(&self, work: &Convolve) -> Images {
+    fn region(&self, work: &Filter) -> Images {
+        let work = work.images;
         let [height, width] = work.size;
         let whole = self.images(ElementType::U8, [height, work.offset + width], work.channels);
         let (skip, size) =
@@ -171,15 +184,17 @@ impl Session<'_> {
             .upload(&Vec::from_iter(taps.iter().map(|&tap| tap.into())), [taps.len()])?)
     }
 
-    fn convolve(&self, work: &Convolve) -> Timed {
+    fn convolve(&self, work: &Filter) -> Timed {
         // NPP flips its kernel.
-        let reversed: Vec<i16> = work.coefficients().into_iter().rev().collect();
+        let reversed: Vec<i16> =
+            integers(&work.taps.values(work.kernel).matrix())?.into_iter().rev().collect();
         let (taps, divisor) = (self.upload_taps(&reversed)?, divisor(&reversed));
         let (taps, [rows, columns]) = (taps.device_pointer(), work.kernel.map(|len| len as i32));
-        let name = format!("nppiFilterBorder_8u_C{}R_Ctx", work.channels);
+        let name = format!("nppiFilterBorder_8u_C{}R_Ctx", work.images.channels);
         let first = self.region(work);
         let mut calls = Vec::new();
-        for offset in (0..work.len() as u64).step_by(work.len() / work.batch) {
+        for offset in (0..work.images.len() as u64).step_by(work.images.len() / work.images.count())
+        {
             calls.push(filter!(
                 self, &name, Images { from: first.from + offset, to: first.to + offset, ..first },
                 taps => u64, Pair(columns, rows) => Pair, Pair(columns / 2, rows / 2) => Pair,
@@ -188,10 +203,13 @@ impl Session<'_> {
         }
         let us = self.gpu.time(&mut || calls.iter().try_for_each(|call| call()))?;
         self.check_convolution(&name, first, &reversed, work.kernel)?;
-        Ok((if work.batch > 1 { "FilterBorder, a call an image" } else { "FilterBorder" }, us))
+        Ok((
+            if work.images.count() > 1 { "FilterBorder, a call an image" } else { "FilterBorder" },
+            us,
+        ))
     }
 
-    fn sobel(&self, work: &Convolve) -> Timed {
+    fn sobel(&self, work: &Filter) -> Timed {
         let images = self.region(work);
         let (images, mask) = (Images { to_pitch: 2 * images.to_pitch, ..images }, MASK_3X3);
         let name = "nppiFilterSobelHorizBorder_8u16s_C1R_Ctx";
@@ -204,7 +222,7 @@ impl Session<'_> {
     }
 
     /// The faster of NPP's two ways. The second rounds between its passes.
-    fn binomial(&self, work: &Convolve) -> Timed {
+    fn binomial(&self, work: &Filter) -> Timed {
         let images = self.region(work);
         let len = work.kernel[0];
         let whole = self.gaussian::<u8>("8u", images, len, 1.0)?;
@@ -222,7 +240,9 @@ impl Session<'_> {
             self.check_convolution(name, images, &ramp, size)?;
         }
 
-        let (taps, divisor) = (self.upload_taps(&binomial(len))?, divisor(&binomial(len)));
+        let Values::Factors([row, _]) = work.taps.values(work.kernel) else { return Ok(whole) };
+        let row = integers(&row)?;
+        let (taps, divisor) = (self.upload_taps(&row)?, divisor(&row));
         let between = images.to + BUFFER_BYTES as u64 / 2;
         let rows = pass(names[0], Images { to: between, ..images }, &taps, divisor)?;
         let columns = pass(names[1], Images { from: between, ..images }, &taps, divisor)?;
@@ -230,7 +250,7 @@ impl Session<'_> {
         Ok(if us < whole.1 { ("FilterRowBorder + FilterColumnBorder", us) } else { whole })
     }
 
-    fn box_blur(&self, work: &Convolve) -> Timed {
+    fn box_blur(&self, work: &Filter) -> Timed {
         let [rows, columns] = work.kernel.map(|len| len as i32);
         let mut call = filter!(
             self, "nppiFilterBoxBorder_8u_C1R_Ctx", self.region(work),
@@ -268,23 +288,27 @@ impl Session<'_> {
     }
 
     fn filter(&self, work: &Filter) -> Timed {
-        let images = self.images(work.element, [work.side; 2], 1);
-        match (work.element, work.is_gaussian) {
-            (ElementType::U8, true) => self.gaussian::<u8>("8u", images, work.kernel, 1.0),
-            (ElementType::F32, true) => self.gaussian::<f32>("32f", images, work.kernel, 1e-5),
-            (ElementType::F32, false) => {
-                let (taps, side) = (images.from, work.kernel as i32);
+        let images = self.images(work.images.element, work.images.size, 1);
+        match (work.images.element, work.taps) {
+            (ElementType::U8, Taps::Gaussian) => {
+                self.gaussian::<u8>("8u", images, work.kernel[0], 1.0)
+            }
+            (ElementType::F32, Taps::Gaussian) => {
+                self.gaussian::<f32>("32f", images, work.kernel[0], 1e-5)
+            }
+            (ElementType::F32, Taps::Matrix) => {
+                let (taps, side) = (images.from, work.kernel[0] as i32);
                 let mut call = filter!(
                     self, "nppiFilterBorder_32f_C1R_Ctx", images,
                     taps => u64, Pair(side, side) => Pair, Pair(side / 2, side / 2) => Pair
                 );
                 let us = self.gpu.time(&mut call)?;
-                let count = work.kernel.pow(2);
+                let count = work.kernel[0].pow(2);
                 let taps = self
                     .bench
                     .stream
                     .download(self.gpu.random_floats.view().narrow(0, ..count)?)?;
-                let ours = selvedge::Filter::from_slice(&taps, [work.kernel; 2])?.flipped(true);
+                let ours = selvedge::Filter::from_slice(&taps, work.kernel)?.flipped(true);
                 // Each term is below 1, and the two add them in different orders.
                 self.check_filter::<f32, f32>("FilterBorder", images, 1e-6 * count as f64, ours)?;
                 Ok(("FilterBorder", us))
@@ -297,8 +321,9 @@ impl Session<'_> {
 
     fn pad(&self, work: &Pad) -> Timed {
         let images @ Images { from, from_pitch, to, size, .. } =
-            self.images(ElementType::U8, [work.side; 2], 1);
-        let [side, pitch, width] = [work.padded_side(), work.pitch(), work.width].map(|n| n as i32);
+            self.images(ElementType::U8, work.images.size, 1);
+        let [side, pitch, width] =
+            [work.padded().size[0], work.pitch(), work.widths[0]].map(|n| n as i32);
         let context = self.context;
         let mut call = call!(
             self.npp.copies, "nppiCopyReplicateBorder_8u_C1R_Ctx",
@@ -306,7 +331,7 @@ impl Session<'_> {
             Pair(side, side) => Pair, width => i32, width => i32, context => Context
         );
         let us = self.gpu.time(&mut call)?;
-        let ours = selvedge::Pad::new([work.width; 2], [work.width; 2], Border::Replicate)
+        let ours = selvedge::Pad::new([work.widths[0]; 2], [work.widths[0]; 2], Border::Replicate)
             .layout(Interleaved);
         let images = Images { to_pitch: pitch, ..images };
         self.bench.agrees_with_npp::<u8, u8>("CopyReplicateBorder", images, 0.0, |input| {

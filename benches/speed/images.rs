@@ -1,0 +1,219 @@
+//! Batches of images, and their borders as the checks understand them.
+
+use crate::{Outcome, bench::Bench, data::Random};
+use selvedge::{Border, Element, ElementType, Tensor, f16};
+use std::fmt;
+
+#[derive(Clone, Copy, Debug)]
+pub struct Images {
+    pub element: ElementType,
+    pub batch: usize,
+    /// Planar channels.
+    pub planes: usize,
+    /// Height and width.
+    pub size: [usize; 2],
+    /// Interleaved channels.
+    pub channels: usize,
+    /// Pixels at the start of each row, of the input and the output, that are outside the image.
+    pub offset: usize,
+}
+
+impl Images {
+    /// Counting each plane as one.
+    pub fn count(&self) -> usize {
+        self.batch * self.planes
+    }
+
+    /// In elements.
+    pub fn len(&self) -> usize {
+        self.count() * self.size[0] * self.size[1] * self.channels
+    }
+
+    /// Of the tensor that holds them.
+    pub fn shape(&self) -> [usize; 4] {
+        [self.count(), self.size[0], self.offset + self.size[1], self.channels]
+    }
+
+    /// Few and small enough for the emulator. Odd sides stay odd.
+    pub fn shrunk(self) -> Self {
+        let size = self.size.map(|len| len.min(48 + len % 16));
+        Self { batch: self.batch.min(3), planes: self.planes.min(2), size, ..self }
+    }
+}
+
+impl fmt::Display for Images {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { element, batch, planes, size: [height, width], channels, .. } = *self;
+        [batch, planes].iter().filter(|&&len| len > 1).try_for_each(|len| write!(f, "{len}×"))?;
+        write!(f, "{height}×{width}")?;
+        if channels > 1 {
+            write!(f, "×{channels}")?;
+        }
+        write!(f, " {element}")
+    }
+}
+
+/// An element type of images.
+pub trait Pixel: Element + Into<f64> {
+    /// The least and the greatest value.
+    const RANGE: [f64; 2];
+    /// No random pixel is larger.
+    const PEAK: f64;
+
+    fn random(bits: u64) -> Self;
+
+    /// The most that rounding to this type changes `value` by.
+    fn rounding(value: f64) -> f64;
+}
+
+macro_rules! integer_pixels {
+    ($($type:ty),*) => {$(
+        impl Pixel for $type {
+            const RANGE: [f64; 2] = [Self::MIN as f64, Self::MAX as f64];
+            const PEAK: f64 = Self::MAX as f64 + 1.0;
+
+            fn random(bits: u64) -> Self {
+                bits as Self
+            }
+
+            fn rounding(_: f64) -> f64 {
+                0.5
+            }
+        }
+    )*};
+}
+
+integer_pixels!(u8, u16, i16);
+
+impl Pixel for f16 {
+    const RANGE: [f64; 2] = [f64::NEG_INFINITY, f64::INFINITY];
+    const PEAK: f64 = 1.0;
+
+    /// From 1/16 to 1.
+    fn random(bits: u64) -> Self {
+        Self::from_bits(0x2C00 + (bits as u16 >> 4))
+    }
+
+    fn rounding(value: f64) -> f64 {
+        value.abs() / 2048.0
+    }
+}
+
+impl Pixel for f32 {
+    const RANGE: [f64; 2] = [f64::NEG_INFINITY, f64::INFINITY];
+    const PEAK: f64 = 1.0;
+
+    fn random(bits: u64) -> Self {
+        crate::data::unit(bits)
+    }
+
+    fn rounding(_: f64) -> f64 {
+        0.0
+    }
+}
+
+/// A `Border` that can be copied.
+#[derive(Clone, Copy, Debug)]
+pub enum Edge {
+    Replicate,
+    Reflect,
+    Reflect101,
+    Wrap,
+    Zero,
+}
+
+impl From<Edge> for Border {
+    fn from(edge: Edge) -> Self {
+        match edge {
+            Edge::Replicate => Self::Replicate,
+            Edge::Reflect => Self::Reflect,
+            Edge::Reflect101 => Self::Reflect101,
+            Edge::Wrap => Self::Wrap,
+            Edge::Zero => Self::constant(0),
+        }
+    }
+}
+
+/// Random images, continued past their edges.
+pub struct Input<T: Pixel> {
+    pub pixels: Random<T>,
+    images: Images,
+    border: Edge,
+}
+
+/// Some neighbouring pixels of one channel of one row.
+#[derive(Clone, Copy, Debug)]
+pub struct Run {
+    pub image: usize,
+    pub y: isize,
+    pub x: isize,
+    pub len: usize,
+    pub channel: usize,
+}
+
+impl<T: Pixel> Input<T> {
+    pub fn new(bench: &Bench, images: Images, border: Edge) -> Outcome<Self> {
+        Ok(Self { pixels: bench.random(images.shape(), T::random)?, images, border })
+    }
+
+    pub fn read(&self, Run { image, y, x, len, channel }: Run) -> Vec<f64> {
+        let Images { size: [height, width], channels, offset, .. } = self.images;
+        let Some(y) = self.resolve(y, height) else { return vec![0.0; len] };
+        let row = (image * height + y) * (offset + width) + offset;
+        let pixel = |x| self.pixels.at((row + x) * channels + channel).into();
+        (x..).take(len).map(|x| self.resolve(x, width).map_or(0.0, pixel)).collect()
+    }
+
+    fn resolve(&self, at: isize, len: usize) -> Option<usize> {
+        let len = len as isize;
+        let mirrored = |period: isize, sum: isize| {
+            let phase = at.rem_euclid(period.max(1));
+            if phase < len { phase } else { sum - phase }
+        };
+        let inside = match self.border {
+            _ if (0..len).contains(&at) => at,
+            Edge::Replicate => at.clamp(0, len - 1),
+            Edge::Reflect => mirrored(2 * len, 2 * len - 1),
+            Edge::Reflect101 => mirrored(2 * len - 2, 2 * len - 2),
+            Edge::Wrap => at.rem_euclid(len),
+            Edge::Zero => return None,
+        };
+        Some(inside as usize)
+    }
+}
+
+impl Bench {
+    /// Compares runs at both ends and in the middle of some rows of `output`, which holds `images`,
+    /// with what `expected` gives. `rows` says how many to take from each end of an image.
+    pub fn check_images<U: Pixel>(
+        &self,
+        output: &Tensor<U>,
+        images: Images,
+        rows: usize,
+        expected: impl Fn(Run) -> Vec<f64>,
+        tolerance: impl Fn(f64) -> f64,
+    ) -> Outcome {
+        let Images { size: [height, width], channels, offset, .. } = images;
+        let len = width.min(128);
+        for image in self.samples(images.count(), 1, rows) {
+            for y in self.samples(height, rows, rows) {
+                let row = self.stream.download(output.view().select(0, image)?.select(0, y)?)?;
+                for x in self.samples(width - len + 1, 1, rows.div_ceil(2)) {
+                    for channel in 0..channels {
+                        let run = Run { image, y: y as isize, x: x as isize, len, channel };
+                        for (x, wanted) in (x..).zip(expected(run)) {
+                            let got = row[(offset + x) * channels + channel];
+                            let wanted = wanted.clamp(U::RANGE[0], U::RANGE[1]);
+                            let error = (got.into() - wanted).abs();
+                            if error.is_nan() || error > tolerance(wanted) {
+                                let place = [image, y, x, channel];
+                                return Err(format!("{got:?} for {wanted} at {place:?}").into());
+                            }
+                        }
+                    }
+                }
+            }
+        }
+        Ok(())
+    }
+}
