@@ -1,6 +1,6 @@
 //! A sweep over kernel sizes, widths, offsets and image sizes, and the cliffs that it finds.
 
-use crate::{Outcome, cases::Case, report::Row, spec};
+use crate::{Outcome, cases::Case, report::Row};
 
 const SIDE: usize = 4096;
 
@@ -41,7 +41,8 @@ pub fn cases() -> Outcome<Vec<Case>> {
             add(format!("image_{series}_{side}"), format!("{kind}:{side}x{side}:{size}"));
         }
     }
-    cases.into_iter().map(|(name, spec)| Ok((name, spec::parse(&spec)?.scaled()))).collect()
+    let case = |name, spec| Ok(Case { peer: "NPP", ..Case::spelt(name, spec)?.scaled() });
+    cases.iter().map(|(name, spec)| case(name, spec)).collect()
 }
 
 /// A line for each cliff among the rows that were measured.

@@ -1,7 +1,7 @@
 //! Timing on the device, and the buffers that the peers and the plain copy share.
 
-use crate::{Outcome, bench::Bench, data, driver};
-use selvedge::{Element, Geometry, Stream, Tensor};
+use crate::{Outcome, bench::Bench, driver, images::Pixel};
+use selvedge::{Element, Geometry, Stream, Tensor, f16};
 use selvedge_test_kernels::{Params, evict, selftest_evict};
 use std::{cell::RefCell, rc::Rc};
 
@@ -18,6 +18,7 @@ const ENOUGH_US: f64 = 60_000.0;
 pub struct Gpu {
     stream: Rc<Stream>,
     pub random_bytes: Tensor<u8>,
+    pub random_halves: Tensor<f16>,
     pub random_floats: Tensor<f32>,
     pub output: Tensor<u8>,
     /// Read between repetitions, and by nothing else.
@@ -42,8 +43,9 @@ impl Gpu {
         let _ = unsafe { driver::pin(address, bytes, 0) };
         Ok(Self {
             stream: bench.stream.clone(),
-            random_bytes: tiled(bench, |bits| bits as u8)?,
-            random_floats: tiled(bench, data::unit)?,
+            random_bytes: tiled(bench, u8::random)?,
+            random_halves: tiled(bench, f16::random)?,
+            random_floats: tiled(bench, f32::random)?,
             output: bench.stream.zeros([BUFFER_BYTES])?,
             bystander: bench.stream.zeros([EVICTION_BYTES / size_of::<u32>()])?,
             seen: bench.stream.zeros([1])?.into(),
@@ -57,13 +59,18 @@ impl Gpu {
         run()?;
         while times.len() < 5 || times.len() < REPETITIONS && times.iter().sum::<f64>() < ENOUGH_US
         {
-            self.evict_cache()?;
-            let start = self.stream.record()?;
-            run()?;
-            times.push(self.stream.record()?.elapsed_since(&start)?.as_secs_f64() * 1e6);
+            times.push(self.time_once(run)?);
         }
         times.sort_by(f64::total_cmp);
         Ok(times[times.len() / 2])
+    }
+
+    /// One repetition of [`time`](Self::time).
+    pub fn time_once(&self, run: &mut dyn FnMut() -> Outcome) -> Outcome<f64> {
+        self.evict_cache()?;
+        let start = self.stream.record()?;
+        run()?;
+        Ok(self.stream.record()?.elapsed_since(&start)?.as_secs_f64() * 1e6)
     }
 
     /// The time of a copy that reads and writes `bytes` in all.

@@ -34,6 +34,11 @@ impl Images {
         [self.count(), self.size[0], self.offset + self.size[1], self.channels]
     }
 
+    /// Of that tensor.
+    pub fn bytes(&self) -> usize {
+        self.shape().iter().product::<usize>() * self.element.size()
+    }
+
     /// Few and small enough for the emulator. Odd sides stay odd.
     pub fn shrunk(self) -> Self {
         let size = self.size.map(|len| len.min(48 + len % 16));
@@ -65,6 +70,23 @@ pub trait Pixel: Element + Into<f64> {
     /// The most that rounding to this type changes `value` by.
     fn rounding(value: f64) -> f64;
 }
+
+/// Evaluates an expression with a name for the [`Pixel`] of an `ElementType`.
+macro_rules! with_pixel {
+    ($element:expr, $name:ident => $body:expr) => {
+        with_pixel!($element, $name => $body; U8 u8, U16 u16, I16 i16, F16 selvedge::f16, F32 f32)
+    };
+    ($element:expr, $name:ident => $body:expr; $($variant:ident $type:ty),*) => {
+        match $element {
+            $(selvedge::ElementType::$variant => {
+                type $name = $type;
+                $body
+            })*
+            other => return Err(format!("images have no pixels of {other}").into()),
+        }
+    };
+}
+pub(crate) use with_pixel;
 
 macro_rules! integer_pixels {
     ($($type:ty),*) => {$(

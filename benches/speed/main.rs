@@ -13,6 +13,7 @@ mod images;
 mod peers;
 mod report;
 mod spec;
+mod survey;
 mod taps;
 mod work;
 
@@ -27,7 +28,7 @@ mod transpose;
 use bench::{Bench, Timing};
 use cases::Case;
 use lexopt::prelude::*;
-use peers::{Disagreement, Peers};
+use peers::Peers;
 use report::Row;
 use std::{
     io::{Write, stdout},
@@ -40,19 +41,22 @@ use work::Work;
 type Outcome<T = ()> = Result<T, Box<dyn std::error::Error>>;
 
 const USAGE: &str = "\
-usage: bench [CASE]... [--json FILE] [--cliffs] [--no-peers] [--list]
+usage: bench [CASE]... [--json FILE] [--survey SEED | --cliffs] [--no-peers] [--list]
 
-  CASE         Run only the case of this name, those whose names start so, or one spelt out
-  --json FILE  Write the results there
-  --cliffs     Sweep kernel sizes, widths, offsets and image sizes in place of the usual cases, and
-               fail if one is much slower than its neighbour or loses to NPP
-  --no-peers   Time only selvedge and the copy
-  --list       Name the cases, and run none";
+  CASE           Run only the case of this name, those whose names start so, or one spelt out
+  --json FILE    Write the results there
+  --survey SEED  In place of the usual cases, draw 100 from the work that users bring, and give the
+                 median share of copy speed, the worst ten, and those that a peer wins
+  --cliffs       In place of the usual cases, sweep kernel sizes, widths, offsets and image sizes,
+                 and fail if one is much slower than its neighbour or loses to NPP
+  --no-peers     Time only selvedge and the copy
+  --list         Name the cases, and run none";
 
 #[derive(Default)]
 struct Options {
     names: Vec<String>,
     json: Option<PathBuf>,
+    survey: Option<u64>,
     seeks_cliffs: bool,
     skips_peers: bool,
     only_lists: bool,
@@ -82,10 +86,15 @@ fn main() -> ExitCode {
 
 fn run(options: &Options) -> Outcome {
     let started = Instant::now();
-    let all = if options.seeks_cliffs { cliffs::cases()? } else { cases::all()? };
+    let all = match (options.survey, options.seeks_cliffs) {
+        (None, false) => cases::all()?,
+        (None, true) => cliffs::cases()?,
+        (Some(seed), false) => survey::cases(seed)?,
+        (Some(_), true) => return Err("give --survey or --cliffs, not both".into()),
+    };
     let cases = choose(all, &options.names)?;
     if options.only_lists {
-        cases.iter().try_for_each(|(name, _)| writeln!(stdout(), "{name}"))?;
+        cases.iter().try_for_each(|case| writeln!(stdout(), "{}", case.name))?;
         return Ok(());
     }
     let wants_peers = cfg!(feature = "cuda") && !options.skips_peers;
@@ -95,11 +104,11 @@ fn run(options: &Options) -> Outcome {
     writeln!(stdout(), "running {} cases on {device}", cases.len())?;
 
     let mut rows = Vec::new();
-    let width = cases.iter().map(|(name, _)| name.len() + 1).max().unwrap_or(0);
-    for (number, (name, work)) in (1..).zip(&cases) {
-        let result = measure(&bench, peers.as_mut(), name, work);
+    let width = cases.iter().map(|case| case.name.len() + 1).max().unwrap_or(0);
+    for (number, case @ Case { name, .. }) in (1..).zip(&cases) {
+        let result = measure(&bench, peers.as_mut(), case);
         let seconds = started.elapsed().as_secs_f64();
-        write!(stdout(), "[{number:2}/{} {seconds:4.1} s] {name:width$}", cases.len())?;
+        write!(stdout(), "[{number:3}/{} {seconds:4.1} s] {name:width$}", cases.len())?;
         match &result {
             Ok(_) if bench.gpu.is_none() => {
                 writeln!(stdout(), "checked at a small size, and not timed")?
@@ -110,8 +119,11 @@ fn run(options: &Options) -> Outcome {
         rows.extend(result);
         // After each case, so that a run that is cut short leaves what it measured.
         if let Some(path) = &options.json {
-            report::write(path, device.name(), &rows)?;
+            report::write(path, device.name(), options.survey, &rows)?;
         }
+    }
+    if options.survey.is_some() {
+        survey::summary(&rows).iter().try_for_each(|line| writeln!(stdout(), "{line}"))?;
     }
     let cliffs = if options.seeks_cliffs { cliffs::find(&rows) } else { Vec::new() };
     cliffs.iter().try_for_each(|cliff| writeln!(stdout(), "CLIFF: {cliff}"))?;
@@ -122,7 +134,8 @@ fn run(options: &Options) -> Outcome {
     }
 }
 
-fn measure(bench: &Bench, peers: Option<&mut Peers>, name: &str, work: &Work) -> Outcome<Row> {
+fn measure(bench: &Bench, peers: Option<&mut Peers>, case: &Case) -> Outcome<Row> {
+    let Case { name, work, .. } = case;
     let Timing { us, peer_us } = measure_ours(bench, work)?;
     let mut row =
         Row { case: name.to_owned(), work: work.to_string(), us, peer_us, ..Row::default() };
@@ -130,12 +143,11 @@ fn measure(bench: &Bench, peers: Option<&mut Peers>, name: &str, work: &Work) ->
         row.peer = Some("a bare cuLaunchKernel".into());
     } else if let Some(gpu) = &bench.gpu {
         row.copy_us = Some(gpu.time_copy(work.bytes())?);
-        match peers.map(|peers| peers.time(bench, work)) {
-            Some(Ok((peer, us))) => (row.peer, row.peer_us) = (Some(peer), Some(us)),
-            Some(Err(error)) if error.is::<Disagreement>() => return Err(error),
-            Some(Err(reason)) => row.peer_missing = Some(reason.to_string()),
-            None => {}
-        }
+        let race = peers.map(|peers| peers.race(bench, case)).transpose()?.unwrap_or_default();
+        let mut times = race.times.into_iter();
+        (row.peer, row.peer_us) = times.next().unzip();
+        row.other_peers = times.collect();
+        row.peer_missing = (!race.absences.is_empty()).then(|| race.absences.join("; "));
     }
     Ok(row)
 }
@@ -144,15 +156,15 @@ fn choose(all: Vec<Case>, names: &[String]) -> Outcome<Vec<Case>> {
     let mut chosen = vec![names.is_empty(); all.len()];
     let (specs, names): (Vec<_>, Vec<_>) = names.iter().partition(|name| name.contains(':'));
     for name in names {
-        let is_whole = all.iter().any(|(case, _)| case == name);
-        let picks = |(case, _): &Case| case == name || !is_whole && case.starts_with(name);
+        let is_whole = all.iter().any(|case| case.name == *name);
+        let picks = |case: &Case| case.name == *name || !is_whole && case.name.starts_with(name);
         if !all.iter().any(picks) {
             return Err(format!("no case's name starts with `{name}`; --list shows them").into());
         }
         chosen.iter_mut().zip(&all).for_each(|(chosen, case)| *chosen |= picks(case));
     }
     let named = all.into_iter().zip(chosen).filter_map(|(case, chosen)| chosen.then_some(Ok(case)));
-    named.chain(specs.into_iter().map(|spec| Ok((spec.clone(), spec::parse(spec)?)))).collect()
+    named.chain(specs.into_iter().map(|spec| Case::spelt(spec, spec))).collect()
 }
 
 fn parse_options() -> Outcome<Options> {
@@ -161,6 +173,7 @@ fn parse_options() -> Outcome<Options> {
         match argument {
             Value(name) => options.names.push(name.string()?),
             Long("json") => options.json = Some(parser.value()?.into()),
+            Long("survey") => options.survey = Some(parser.value()?.parse()?),
             Long("cliffs") => options.seeks_cliffs = true,
             Long("no-peers") => options.skips_peers = true,
             Long("list") => options.only_lists = true,

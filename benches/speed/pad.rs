@@ -3,20 +3,13 @@
 use crate::{
     Outcome,
     bench::{Bench, Timing},
-    images::{Images, Input, Pixel, Run},
+    images::{Images, Input, Pixel, Run, with_pixel},
     work,
 };
-use selvedge::{ElementType, FillBorder, ImageLayout::Interleaved, Pad, Tensor, f16};
+use selvedge::{FillBorder, ImageLayout::Interleaved, Pad, Tensor};
 
 pub fn measure(bench: &Bench, work: &work::Pad) -> Outcome<Timing> {
-    match work.images.element {
-        ElementType::U8 => measure_as::<u8>(bench, work),
-        ElementType::U16 => measure_as::<u16>(bench, work),
-        ElementType::I16 => measure_as::<i16>(bench, work),
-        ElementType::F16 => measure_as::<f16>(bench, work),
-        ElementType::F32 => measure_as::<f32>(bench, work),
-        other => Err(format!("no benchmark of borders of {other}").into()),
-    }
+    with_pixel!(work.images.element, T => measure_as::<T>(bench, work))
 }
 
 fn measure_as<T: Pixel>(bench: &Bench, work: &work::Pad) -> Outcome<Timing> {

@@ -14,16 +14,29 @@ pub struct Row {
     pub peer_us: Option<f64>,
     pub copy_us: Option<f64>,
     pub peer: Option<String>,
-    /// Why the peer was not timed.
+    /// The names and times of the slower calls that were timed.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub other_peers: Vec<(String, f64)>,
+    /// Why a peer was not timed.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub peer_missing: Option<String>,
+}
+
+impl Row {
+    pub fn copy_share(&self) -> Option<f64> {
+        Some(self.copy_us? / self.us)
+    }
+
+    pub fn speedup(&self) -> Option<f64> {
+        Some(self.peer_us? / self.us)
+    }
 }
 
 impl fmt::Display for Row {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{:9.1} us", self.us)?;
-        match self.copy_us {
-            Some(copy_us) => write!(f, "{:5.0}% of copy", 100.0 * copy_us / self.us)?,
+        match self.copy_share() {
+            Some(share) => write!(f, "{:5.0}% of copy", 100.0 * share)?,
             None => write!(f, "{:14}", "")?,
         }
         if let (Some(peer), Some(peer_us)) = (&self.peer, self.peer_us) {
@@ -34,9 +47,12 @@ impl fmt::Display for Row {
 }
 
 /// `./dev` and a kit's `run` pass the commit in the environment.
-pub fn write(path: &Path, gpu: &str, rows: &[Row]) -> Outcome {
+pub fn write(path: &Path, gpu: &str, survey: Option<u64>, rows: &[Row]) -> Outcome {
     let commit = env::var("SELVEDGE_COMMIT").unwrap_or_else(|_| "unknown".into());
-    let report = serde_json::json!({ "commit": commit, "gpu": gpu, "rows": rows });
+    let mut report = serde_json::json!({ "commit": commit, "gpu": gpu, "rows": rows });
+    if let Some(seed) = survey {
+        report["survey"] = seed.into();
+    }
     let written = fs::write(path, format!("{report:#}\n"));
     Ok(written.map_err(|error| format!("cannot write {}: {error}", path.display()))?)
 }

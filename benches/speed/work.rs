@@ -144,19 +144,6 @@ impl Work {
             Self::Launch => 0,
         }
     }
-
-    /// On a GPU, the same. For the emulator's rehearsal, with fewer pixels and taps.
-    pub fn scaled(self) -> Self {
-        match self {
-            _ if cfg!(feature = "cuda") => self,
-            Self::Filter(work) => {
-                let kernel = work.kernel.map(|len| len.min(32 + len % 4));
-                Self::Filter(Filter { images: work.images.shrunk(), kernel, ..work })
-            }
-            Self::Pad(work) => Self::Pad(Pad { images: work.images.shrunk(), ..work }),
-            _ => self,
-        }
-    }
 }
 
 impl Pad {

@@ -1,14 +1,17 @@
-"""Writes a benchmark's results into the manual: two tables, a chart, and the results themselves."""
+"""Writes the results of a benchmark or a survey into the manual, and keeps them beside it."""
 
 import html
 import json
 import math
 import re
+import statistics
 import sys
 from pathlib import Path
-from typing import TypedDict
+from typing import NotRequired, TypedDict
 
 ROOT = Path(__file__).resolve().parents[2]
+BENCHMARK, SURVEY = ROOT / "docs/performance.json", ROOT / "docs/survey.json"
+SURVEY_CASES = 100
 HEADLINES = [
     "conv_u8_3x3",
     "conv_u8_5x5",
@@ -35,6 +38,17 @@ class Row(TypedDict):
     peer_us: float | None
 
 
+class Result(TypedDict):
+    commit: str
+    gpu: str
+    rows: list[Row]
+    survey: NotRequired[int]
+
+
+def copy_share(row: Row) -> float:
+    return (row["copy_us"] or 0) / row["us"]
+
+
 def speedup(row: Row) -> float | None:
     return row["peer_us"] / row["us"] if row["peer_us"] else None
 
@@ -45,12 +59,12 @@ def times(ratio: float) -> str:
 
 def table(rows: list[Row], columns: list[str]) -> str:
     def cells(row: Row) -> dict[str, str]:
-        ratio, copy_us = speedup(row), row["copy_us"]
+        ratio, share = speedup(row), copy_share(row)
         return {
             "Case": f"`{row['case']}`",
             "Work": row["work"],
             "µs": f"{row['us']:.1f}",
-            "Copy speed": f"{copy_us / row['us']:.0%}" if copy_us else "",
+            "Copy speed": f"{share:.0%}" if share else "",
             "Peer": row["peer"] or "not measured",
             "Peer's µs": f"{row['peer_us']:.1f}" if ratio else "",
             "Speed-up": times(ratio) if ratio else "",
@@ -97,35 +111,69 @@ def chart(rows: list[Row], gpu: str) -> str:
     return "\n".join([head, *parts, "</svg>\n"])
 
 
-def fill(page: Path, content: str) -> None:
-    """Replaces what stands between the page's two markers."""
-    marked = re.compile(r"(?<=<!-- measured -->\n).*(?=<!-- end of measured -->)", re.DOTALL)
-    text, count = marked.subn(lambda _: f"{content}\n", page.read_text("utf-8"))
+def fill(page: str, marker: str, content: str) -> None:
+    """Replaces what stands between the page's two markers of this name."""
+    marked = re.compile(rf"(?<=<!-- {marker} -->\n).*(?=<!-- end of {marker} -->)", re.DOTALL)
+    text, count = marked.subn(lambda _: f"{content}\n", (ROOT / page).read_text("utf-8"))
     if count != 1:
         sys.exit(f"report: {page} has no place marked for the figures")
-    page.write_text(text, "utf-8")
+    (ROOT / page).write_text(text, "utf-8")
+
+
+def origin(result: Result, options: str, file: Path) -> str:
+    where = f"on an {result['gpu']}, at commit `{result['commit']}`"
+    return f"One run of `./dev bench {options}` {where} ([the file]({file.name}))."
+
+
+def report_benchmark(result: Result) -> None:
+    rows, gpu = result["rows"], result["gpu"]
+    headlines = [row for row in rows if row["case"] in HEADLINES and row["peer_us"]]
+    if len(headlines) < len(HEADLINES):
+        raise ValueError("it is not from a full run with the peers")
+    everything = table(rows, ["Case", "Work", "µs", "Copy speed", "Peer", "Peer's µs", "Speed-up"])
+    heading = origin(result, "--json FILE", BENCHMARK)
+    fill("docs/performance.md", "measured", f"{heading}\n\n{everything}")
+    brief = table(headlines, ["Work", "µs", "Copy speed", "Peer", "Speed-up"])
+    fill("README.md", "measured", f"On an {gpu}, each beside its peer in one run:\n\n{brief}")
+    (ROOT / "docs/images/speed.svg").write_text(chart(rows, gpu), "utf-8")
+
+
+def report_survey(result: Result) -> None:
+    rows = sorted(result["rows"], key=copy_share)
+    ratios = [ratio for row in rows if (ratio := speedup(row))]
+    if len(rows) < SURVEY_CASES or not ratios:
+        raise ValueError("it is not from a full survey with the peers")
+    low, median, high = statistics.quantiles(map(copy_share, rows), method="inclusive")
+    lost = [row for row in rows if (speedup(row) or 1) < 1]
+    headline = (
+        f"On {len(rows)} filter cases [drawn at random](docs/performance.md#the-survey) from the "
+        f"work that users bring, the median is **{median:.0%} of copy speed** and\n"
+        f"{times(statistics.median(ratios))} the speed of the best peer, on an {result['gpu']}. "
+        f"A peer wins {len(lost) or 'none'} of them."
+    )
+    fill("README.md", "surveyed", headline)
+    listed = rows[:10] + [row for row in lost if row not in rows[:10]]
+    paragraphs = [
+        origin(result, f"--survey {result['survey']} --json FILE", SURVEY),
+        f"The quartiles of copy speed are {low:.0%}, {median:.0%} and {high:.0%}. A peer wins "
+        f"{len(lost) or 'none'} of the {len(ratios)} cases that have one.\n"
+        "These are the ten furthest from a copy, and any that a peer wins:",
+        table(listed, ["Case", "µs", "Copy speed", "Peer", "Speed-up"]),
+    ]
+    fill("docs/performance.md", "surveyed", "\n\n".join(paragraphs))
 
 
 def main(path: Path) -> None:
     source = path.read_text("utf-8")
-    result = json.loads(source)
-    rows: list[Row] = result["rows"]
-    headlines = [row for row in rows if row["case"] in HEADLINES and row["peer_us"]]
-    if len(headlines) < len(HEADLINES):
-        sys.exit(f"report: {path} is not from a full run with the peers")
-    gpu = result["gpu"]
-
-    everything = table(rows, ["Case", "Work", "µs", "Copy speed", "Peer", "Peer's µs", "Speed-up"])
-    origin = f"One run of `./dev bench --json FILE` on an {gpu}, at commit `{result['commit']}`"
-    fill(ROOT / "docs/performance.md", f"{origin} ([the file](performance.json)).\n\n{everything}")
-    brief = table(headlines, ["Work", "µs", "Copy speed", "Peer", "Speed-up"])
-    fill(ROOT / "README.md", f"On an {gpu}, each beside its peer in one run:\n\n{brief}")
-    (ROOT / "docs/images/speed.svg").write_text(chart(rows, gpu), "utf-8")
-    (ROOT / "docs/performance.json").write_text(source, "utf-8")
+    result: Result = json.loads(source)
+    report, file = (report_survey, SURVEY) if "survey" in result else (report_benchmark, BENCHMARK)
+    report(result)
+    file.write_text(source, "utf-8")
 
 
 if __name__ == "__main__":
-    try:
-        main(Path(sys.argv[1]))
-    except (OSError, ValueError, KeyError) as error:
-        sys.exit(f"report: cannot use {sys.argv[1]}: {error!r}")
+    for argument in sys.argv[1:]:
+        try:
+            main(Path(argument))
+        except (OSError, ValueError, KeyError) as error:
+            sys.exit(f"report: cannot use {argument}: {error!r}")

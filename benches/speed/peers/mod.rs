@@ -1,11 +1,9 @@
-//! What users would otherwise call: NPP for images, and PyTorch for the rest.
+//! What users would otherwise call: NPP and PyTorch.
 
-mod agreement;
 mod npp;
 mod pytorch;
 
-use crate::{Outcome, bench::Bench, cases::Case, work::Work};
-pub use agreement::Disagreement;
+use crate::{Outcome, bench::Bench, cases::Case};
 use npp::Npp;
 use pytorch::PyTorch;
 
@@ -15,21 +13,41 @@ pub struct Peers {
     pytorch: Option<Result<PyTorch, String>>,
 }
 
+/// What became of the calls that can do a case's work.
+#[derive(Default)]
+pub struct Race {
+    /// Names and microseconds, the fastest first.
+    pub times: Vec<(String, f64)>,
+    /// Why the others have no time.
+    pub absences: Vec<String>,
+}
+
 impl Peers {
     /// PyTorch is slow to import, so it starts now. It leaves the GPU alone until it is asked.
     pub fn start(cases: &[Case]) -> Self {
-        let needs_pytorch = cases.iter().any(|(_, work)| pytorch::request(work).is_some());
+        let needs_pytorch = cases.iter().any(|case| pytorch::request(case).is_some());
         let pytorch = needs_pytorch.then(|| PyTorch::start().map_err(|error| error.to_string()));
         Self { npp: None, pytorch }
     }
 
-    /// The name of the peer's call, and its time in microseconds.
-    pub fn time(&mut self, bench: &Bench, work: &Work) -> Outcome<(String, f64)> {
-        bench.stream.synchronize()?;
-        if let (Some(request), Some(pytorch)) = (pytorch::request(work), &mut self.pytorch) {
-            return pytorch.as_mut().map_err(|reason| reason.clone())?.time(&request);
+    pub fn race(&mut self, bench: &Bench, case: &Case) -> Outcome<Race> {
+        let mut race = Race::default();
+        if npp::is_peer_of(case) {
+            match self.npp.get_or_insert_with(|| Npp::load().map_err(|error| error.to_string())) {
+                Ok(npp) => race = npp.race(bench, case)?,
+                Err(reason) => race.absences.push(reason.clone()),
+            }
         }
-        let npp = self.npp.get_or_insert_with(|| Npp::load().map_err(|error| error.to_string()));
-        npp.as_ref().map_err(String::clone)?.time(bench, work)
+        bench.stream.synchronize()?;
+        match (pytorch::request(case), &mut self.pytorch) {
+            (Some(request), Some(Ok(pytorch))) => match pytorch.time(&request) {
+                Ok(times) => race.times.extend(times),
+                Err(reason) => race.absences.push(reason.to_string()),
+            },
+            (Some(_), Some(Err(reason))) => race.absences.push(reason.clone()),
+            _ => {}
+        }
+        race.times.sort_by(|a, b| a.1.total_cmp(&b.1));
+        Ok(race)
     }
 }

@@ -1,6 +1,13 @@
 //! PyTorch, in a child process that times one case at a time while this one waits.
 
-use crate::{Outcome, work::Work};
+use crate::{
+    Outcome,
+    cases::Case,
+    images::Images,
+    taps::Taps,
+    work::{Filter, Work},
+};
+use selvedge::ElementType::{F16, F32};
 use serde_json::{Value, json};
 use std::{
     env,
@@ -13,9 +20,14 @@ pub struct PyTorch {
     replies: BufReader<ChildStdout>,
 }
 
-/// What to ask of `pytorch.py`, if PyTorch is this work's peer.
-pub fn request(work: &Work) -> Option<Value> {
-    Some(match work {
+/// What to ask of `pytorch.py`, if PyTorch is a peer of this case.
+pub fn request(case: &Case) -> Option<Value> {
+    Some(match &case.work {
+        _ if case.peer.starts_with("NPP") => return None,
+        Work::Filter(work) => filter(work, case.peer)?,
+        Work::Pad(work) if !work.is_in_place => {
+            json!(["pad", { "images": images(work.images), "widths": work.widths }])
+        }
         Work::Transpose(work) => json!(["transpose", { "side": work.side }]),
         Work::Scatter(work) => json!(["scatter", {
             "shapes": [work.data, work.indices, work.updates],
@@ -37,6 +49,34 @@ pub fn request(work: &Work) -> Option<Value> {
     })
 }
 
+/// Leaves out the ways that cannot be the fastest, since cuDNN takes long to tune them.
+fn filter(work: &Filter, peer: &str) -> Option<Value> {
+    let is_matrix = matches!(work.taps, Taps::Matrix | Taps::Conv | Taps::ConvWide);
+    let longest = work.kernel[0].max(work.kernel[1]);
+    // For a few images of integers, NPP has calls that need no conversion.
+    let suits_pytorch = matches!(work.output, F16 | F32) || work.images.count() > 16;
+    let way = if longest > if is_matrix { 15 } else { 31 } { "FFT" } else { "conv2d" };
+    if way == "conv2d" && !suits_pytorch || !format!("PyTorch {way}").starts_with(peer) {
+        return None;
+    }
+    let sizes = match work.kernel {
+        [height, width] if height.min(width) > 1 && !is_matrix && way == "conv2d" => {
+            vec![[1, width], [height, 1]]
+        }
+        size => vec![size],
+    };
+    let output = work.output.to_string();
+    Some(json!([way, { "images": images(work.images), "output": output, "sizes": sizes }]))
+}
+
+fn images(Images { element, batch, planes, size: [height, width], channels, .. }: Images) -> Value {
+    json!({
+        "element": element.to_string(),
+        "shape": [batch, planes * channels, height, width],
+        "interleaved": channels > 1,
+    })
+}
+
 impl PyTorch {
     pub fn start() -> Outcome<Self> {
         let python = env::var("PYTHON").unwrap_or_else(|_| "python3".into());
@@ -50,7 +90,8 @@ impl PyTorch {
         Ok(Self { child, replies })
     }
 
-    pub fn time(&mut self, request: &Value) -> Outcome<(String, f64)> {
+    /// The name and the microseconds of each way that it has.
+    pub fn time(&mut self, request: &Value) -> Outcome<Vec<(String, f64)>> {
         const GONE: &str = "Python has ended; does it have PyTorch?";
         let requests = self.child.stdin.as_mut().ok_or("no pipe to Python")?;
         writeln!(requests, "{request}").map_err(|_| GONE)?;
@@ -58,7 +99,7 @@ impl PyTorch {
         if self.replies.read_line(&mut reply)? == 0 {
             return Err(GONE.into());
         }
-        Ok(serde_json::from_str::<Result<(String, f64), String>>(&reply)??)
+        Ok(serde_json::from_str::<Result<_, String>>(&reply)??)
     }
 }
 

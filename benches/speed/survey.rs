@@ -1,0 +1,184 @@
+//! Cases drawn at random from the work that users bring, so that no list can be tuned to.
+
+use crate::{Outcome, cases::Case, report::Row};
+use fastrand::Rng;
+
+/// Spells out a case.
+type Draw = fn(&mut Rng) -> String;
+
+/// Each kind of work, after the number of cases that are drawn from it.
+const WORKLOADS: &[(usize, Draw)] = &[
+    (26, photographs),
+    (14, exact_convolutions),
+    (16, training_batches),
+    (10, feature_maps),
+    (18, scientific_images),
+    (5, point_spreads),
+    (5, signals),
+    (6, paddings),
+];
+
+pub fn cases(seed: u64) -> Outcome<Vec<Case>> {
+    let mut rng = Rng::with_seed(seed);
+    let draws = WORKLOADS.iter().flat_map(|&(count, draw)| std::iter::repeat_n(draw, count));
+    let specs = draws.map(|draw| draw(&mut rng));
+    specs.map(|spec| Ok(Case::spelt(&spec, &spec)?.scaled())).collect()
+}
+
+/// The median share of copy speed, the worst ten, and the cases that a peer wins.
+pub fn summary(rows: &[Row]) -> Vec<String> {
+    let mut shares: Vec<_> = rows.iter().filter_map(|row| Some((row.copy_share()?, row))).collect();
+    shares.sort_by(|a, b| a.0.total_cmp(&b.0));
+    let Some(last) = shares.len().checked_sub(1) else { return Vec::new() };
+    let median = 50.0 * (shares[last / 2].0 + shares[last.div_ceil(2)].0);
+    let mut lost: Vec<_> = rows.iter().filter_map(|row| Some((row.speedup()?, row))).collect();
+    let raced = lost.len();
+    lost.retain(|(speedup, _)| *speedup < 1.0);
+    lost.sort_by(|a, b| a.0.total_cmp(&b.0));
+
+    let width = rows.iter().map(|row| row.case.len()).max().unwrap_or(0);
+    let line = |(_, row): &(f64, &Row)| format!("  {:width$}{row}", row.case);
+    let mut lines = vec![format!("\nmedian of {} cases: {median:.0}% of copy speed", last + 1)];
+    lines.push("\nfurthest from a copy:".into());
+    lines.extend(shares.iter().take(10).map(line));
+    lines.push(format!("\na peer wins {} of the {raced} cases that have one", lost.len()));
+    lines.extend(lost.iter().map(line));
+    lines
+}
+
+/// Stills and video frames.
+fn photographs(rng: &mut Rng) -> String {
+    let (shape, channels) = frames(rng);
+    let (kind, size, output) = match rng.u32(..10) {
+        0..5 => ("gaussian", odd(rng, 3, 63), ""),
+        5..7 => ("box", odd(rng, 3, 101), ""),
+        7..9 => ("matrix", odd(rng, 3, 15), ""),
+        _ => ("sobel", odd(rng, 3, 7), pick(rng, &[":i16", ":f32"])),
+    };
+    format!("{kind}:u8:{shape}x{channels}:{size}{output}{}:fourier", border(rng))
+}
+
+/// The same images, with integer taps.
+fn exact_convolutions(rng: &mut Rng) -> String {
+    let (shape, channels) =
+        if rng.u32(..4) == 0 { (crops(rng, 1, 3), pick(rng, &[1, 3])) } else { frames(rng) };
+    let (kind, size, output) = match rng.u32(..10) {
+        0..5 => ("conv", odd(rng, 3, 15), ""),
+        5..7 => ("conv_binomial", odd(rng, 3, 9), ""),
+        7..9 => ("conv_factors", odd(rng, 5, 101), ""),
+        _ => ("conv_sobel", odd(rng, 3, 5), ":i16"),
+    };
+    format!("{kind}:u8:{shape}x{channels}:{size}{output}{}", border(rng))
+}
+
+/// Augmentation, and losses such as SSIM.
+fn training_batches(rng: &mut Rng) -> String {
+    let element = pick(rng, &["u8", "u8", "f16", "f32"]);
+    let shape = if element == "u8" { crops(rng, 1, 3) + "x3" } else { crops(rng, 3, 1) };
+    let (kind, size) = match rng.u32(..6) {
+        0..4 => ("gaussian", odd(rng, 3, 23)),
+        4 => ("box", odd(rng, 3, 11)),
+        _ => ("matrix", odd(rng, 3, 7)),
+    };
+    format!("{kind}:{element}:{shape}:{size}{}:fourier", border(rng))
+}
+
+/// The activations of a network.
+fn feature_maps(rng: &mut Rng) -> String {
+    let side = pick(rng, &[7, 13, 14, 19, 28, 38, 56, 64, 112]);
+    let planes = pick(rng, &[32, 64, 96, 128, 256, 512]);
+    let batch = batch(rng, planes * side * side);
+    let (kind, element) =
+        (pick(rng, &["matrix", "matrix", "gaussian"]), pick(rng, &["f16", "f32"]));
+    format!("{kind}:{element}:{batch}x{planes}x{side}x{side}:{}:constant:fourier", odd(rng, 3, 7))
+}
+
+/// Microscopy, medical scans, astronomy and remote sensing.
+fn scientific_images(rng: &mut Rng) -> String {
+    let element = pick(rng, &["u16", "u16", "i16", "f32", "f32"]);
+    let (kind, size) = match rng.u32(..10) {
+        0..5 => ("gaussian", odd(rng, 3, 201)),
+        5..7 => ("box", odd(rng, 3, 255)),
+        7 => ("factors", odd(rng, 3, 31)),
+        _ => ("matrix", odd(rng, 3, 15)),
+    };
+    let output = if element != "f32" && rng.u32(..3) == 0 { ":f32" } else { "" };
+    format!("{kind}:{element}:{}:{size}{output}{}:fourier", sensors(rng), border(rng))
+}
+
+/// Large matrices: blur by a measured point spread, and matched filters.
+fn point_spreads(rng: &mut Rng) -> String {
+    let element = pick(rng, &["u8", "u16", "f32", "f32"]);
+    format!("matrix:{element}:{}:{}{}:fourier", sensors(rng), odd(rng, 17, 255), border(rng))
+}
+
+/// Long thin images: sound, spectrograms and lines of a scanner.
+fn signals(rng: &mut Rng) -> String {
+    let (height, width) = (pick(rng, &[1, 2, 8, 80, 128]), between(rng, 1000, 200_000));
+    let rows = if height < 8 { 1 } else { odd(rng, 1, 7) };
+    let (kind, element) = (pick(rng, &["gaussian", "factors"]), pick(rng, &["i16", "f32"]));
+    let (batch, columns) = (batch(rng, height * width), odd(rng, 5, 127));
+    format!("{kind}:{element}:{batch}x{height}x{width}:{rows}x{columns}{}:fourier", border(rng))
+}
+
+fn paddings(rng: &mut Rng) -> String {
+    let images = if rng.bool() {
+        let (shape, channels) = frames(rng);
+        format!("u8:{shape}x{channels}")
+    } else {
+        format!("{}:{}", pick(rng, &["f16", "f32"]), crops(rng, 3, 1))
+    };
+    format!("pad:{images}:{}{}", between(rng, 1, 16), border(rng))
+}
+
+/// A batch, a height and a width, and the channels.
+fn frames(rng: &mut Rng) -> (String, usize) {
+    let sizes = [[480, 640], [720, 1280], [1080, 1920], [2160, 3840], [3024, 4032], [4000, 6000]];
+    let ([height, width], channels) = (perhaps_cut(rng, &sizes), pick(rng, &[1, 1, 3, 3, 3, 4]));
+    (format!("{}x{height}x{width}", batch(rng, height * width * channels)), channels)
+}
+
+fn sensors(rng: &mut Rng) -> String {
+    let sizes = [[512, 512], [1024, 1024], [2048, 2048], [2160, 2560], [4096, 4096], [7000, 8000]];
+    let [height, width] = perhaps_cut(rng, &sizes);
+    format!("{}x{height}x{width}", batch(rng, height * width))
+}
+
+/// A batch of the square images that networks take. The caller adds the channels.
+fn crops(rng: &mut Rng, planes: usize, channels: usize) -> String {
+    let side = pick(rng, &[28, 32, 64, 96, 128, 224, 224, 256, 299, 384, 512]);
+    let batch = batch(rng, planes * side * side * channels);
+    let planes = if planes > 1 { format!("x{planes}") } else { String::new() };
+    format!("{batch}{planes}x{side}x{side}")
+}
+
+/// One of `sizes`. One time in four it is cut down, to any width.
+fn perhaps_cut(rng: &mut Rng, sizes: &[[usize; 2]]) -> [usize; 2] {
+    let (size, is_cut) = (pick(rng, sizes), rng.u32(..4) == 0);
+    size.map(|len| if is_cut { rng.usize(len / 2..len) } else { len })
+}
+
+/// As many images of `len` elements as make from 4 to 128 million, and at least one.
+fn batch(rng: &mut Rng, len: usize) -> usize {
+    (between(rng, 4_000_000, 128_000_000) / len).max(1)
+}
+
+fn border(rng: &mut Rng) -> &'static str {
+    pick(
+        rng,
+        &["", "", ":reflect101", ":reflect101", ":reflect101", ":reflect", ":constant", ":wrap"],
+    )
+}
+
+fn odd(rng: &mut Rng, least: usize, most: usize) -> usize {
+    between(rng, least, most) | 1
+}
+
+/// Each doubling is as likely as the next.
+fn between(rng: &mut Rng, least: usize, most: usize) -> usize {
+    (least as f64 * ((most + 1) as f64 / least as f64).powf(rng.f64())) as usize
+}
+
+fn pick<T: Copy>(rng: &mut Rng, choices: &[T]) -> T {
+    choices[rng.usize(..choices.len())]
+}
