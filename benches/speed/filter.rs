@@ -67,6 +67,7 @@ fn measure_filter<T: Pixel, U: FilterOutput<T> + Pixel>(
         (_, Values::Matrix(taps)) => Filter::from_slice(&floats(taps), work.kernel)?,
     };
     let filter = filter.border(work.border.into()).method(work.method).layout(Interleaved);
+    let filter = filter.allow_fourier(work.allows_fourier);
     // Sums in `f32` stray with the root of their length.
     let terms = (work.kernel[0] * work.kernel[1]).min(1 << 16) as f64;
     let stray = (2e-6 + 1e-7 * terms.sqrt()) * taps.sum(f64::abs) * T::PEAK;

@@ -19,7 +19,7 @@ A case can be spelt out as KIND:TYPE:SHAPE:SIZE[:OPTION]..., as in gaussian:u8:8
   SIZE    The taps, or the border on each side: HEIGHTxWIDTH, or one number for both
   OPTION  A border in place of replicate: reflect, reflect101, wrap, constant
           offset=N: the images start N pixels into their rows
-          For taps: the output's TYPE; method=direct or method=separable; fourier, to allow that method
+          For taps: the output's TYPE; method=direct, =separable or =fourier; fourier, to allow that method
           For pad and fill: pitched, for output rows that start on multiples of 128 pixels";
 
 pub fn parse(spec: &str) -> Outcome<Work> {
@@ -77,6 +77,7 @@ fn apply(option: &str, work: &mut Work) -> Option<()> {
             ("pitched", Work::Pad(work)) => work.is_pitched = true,
             ("method=direct", Work::Filter(work)) => work.method = Method::Direct,
             ("method=separable", Work::Filter(work)) => work.method = Method::Separable,
+            ("method=fourier", Work::Filter(work)) => work.method = Method::Fourier,
             ("fourier", Work::Filter(work)) => work.allows_fourier = true,
             (_, Work::Filter(work)) => work.output = element_type(option)?,
             _ => return None,

@@ -67,7 +67,8 @@ pub use tensor::{
 #[cfg(feature = "internals")]
 pub mod internals {
     pub use crate::ops::{
-        ConvolutionVariant, FilterVariant, GatherVariant, GemmVariant, MapVariant, ScatterVariant,
+        ConvolutionVariant, FilterVariant, FourierVariant, GatherVariant, GemmVariant, MapVariant,
+        ScatterVariant,
         variant::{Variant, forcing, reporting},
     };
 }

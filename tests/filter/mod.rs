@@ -3,6 +3,7 @@
 mod derivatives;
 mod dyadic;
 mod errors;
+mod fourier;
 mod named;
 mod plans;
 mod properties;

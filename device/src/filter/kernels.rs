@@ -2,13 +2,14 @@
 
 use super::{
     direct::{general, unrolled},
+    fourier,
     params::Params,
     policy::THREADS,
     separable::filter,
 };
 use selvedge_kernel::{
     ElementType::{self, F16, F32, I16, U8, U16},
-    f16, variants,
+    f16, kernels, variants,
 };
 
 variants! {
@@ -79,4 +80,9 @@ variants! {
         filter_separable_b32_c4 for (F32, F32, 4)
             threads THREADS blocks 4 => filter::<f32, 4>;
     }
+}
+
+kernels! {
+    /// Every pass of the Fourier method, for every pair of types.
+    fourier_pass(fourier::Params) threads (fourier::policy::THREADS) blocks 2 => fourier::pass;
 }

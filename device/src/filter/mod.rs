@@ -9,6 +9,7 @@
 
 pub mod direct;
 mod epilogue;
+pub mod fourier;
 pub mod kernels;
 mod params;
 pub mod policy;

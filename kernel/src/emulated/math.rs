@@ -22,6 +22,12 @@ pub fn fma_f64(a: f64, b: f64, c: f64) -> f64 {
     a.mul_add(b, c)
 }
 
+/// `-value`, which costs nothing as an operand of [`fma`]. Plain negation there flips a bit first.
+#[inline]
+pub fn negate(value: f32) -> f32 {
+    -value
+}
+
 /// The upper half of the full product.
 #[inline]
 pub fn mul_high(a: i32, b: i32) -> i32 {

@@ -7,7 +7,7 @@ use super::{
     taps::Taps,
 };
 use crate::{
-    Element, ElementType, Result, Stream, Tensor, TensorSpan, TensorView,
+    Element, ElementType, Error, Result, Stream, Tensor, TensorSpan, TensorView,
     ops::{
         image::{Job, Method, Stencil, stencil_options},
         variant,
@@ -162,6 +162,11 @@ impl Convolution {
     }
 
     fn run_raw(&self, stream: &Stream, input: RawView<'_>, output: RawSpan<'_>) -> Result<()> {
+        if self.stencil.method == Method::Fourier {
+            let needs =
+                "Auto, Direct or Separable, since transforms are not exact; `Filter` takes Fourier";
+            return Err(Error::argument(self.stencil.operation, "method", "Fourier", needs));
+        }
         self.stencil.check_method(self.is_separable())?;
         let request = Request {
             output: output.element,

@@ -1,6 +1,7 @@
 //! Filters with `f32` taps.
 
 mod derivative;
+mod fourier;
 mod intermediate;
 mod launch;
 mod named;
@@ -9,5 +10,6 @@ mod plan;
 mod taps;
 mod unrolled;
 
+pub use fourier::FourierVariant;
 pub use launch::FilterVariant;
 pub use operation::{Filter, FilterOutput};

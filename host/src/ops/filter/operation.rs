@@ -2,6 +2,7 @@
 
 use super::{
     derivative::Derivative,
+    fourier::{self, Spectra},
     launch::{FilterVariant, Pass},
     taps::{Taps, Weights},
 };
@@ -42,6 +43,8 @@ pub struct Filter {
     weights: Arc<Weights>,
     dyadic: Option<Arc<Dyadic>>,
     derivative: Option<Arc<Derivative>>,
+    spectra: Arc<Spectra>,
+    allows_fourier: bool,
     gain: f32,
     delta: f32,
 }
@@ -113,6 +116,8 @@ impl Filter {
             weights: Arc::new(Weights::new(taps)),
             dyadic: dyadic.map(Arc::new),
             derivative: None,
+            spectra: Arc::default(),
+            allows_fourier: false,
             gain: 1.0,
             delta: 0.0,
         }
@@ -140,6 +145,33 @@ impl Filter {
     #[must_use]
     pub fn delta(mut self, delta: f32) -> Self {
         self.delta = delta;
+        self
+    }
+
+    /// Lets [`Method::Auto`] take [`Method::Fourier`] where that is expected to be faster, as it is for
+    /// large matrices and long factors. The default is `false`, since that method promises less:
+    ///
+    /// - A sum's error is relative to the largest pixel *nearby*, and not just in its window. It is
+    ///   under 2⁻¹⁹ of that pixel times the sum of the taps' magnitudes.
+    /// - A NaN or an infinity may spoil every output nearby.
+    /// - It takes up to 256 MiB of scratch.
+    ///
+    /// Nearby is in the same image and channel, and along each axis within 1024 pixels or 32 times
+    /// the taps, whichever is more.
+    ///
+    /// ```
+    /// use selvedge::{Device, Filter, Tensor};
+    ///
+    /// let stream = Device::emulated().stream()?;
+    /// let image = stream.upload(&[200u8; 64 * 64], [64, 64])?;
+    /// let blur = Filter::gaussian([0, 0], [60.0, 60.0])?.allow_fourier(true);
+    /// let blurred: Tensor<u8> = blur.apply(&stream, &image)?;
+    /// assert_eq!(stream.download(&blurred)?, [200; 64 * 64]);
+    /// # Ok::<(), selvedge::Error>(())
+    /// ```
+    #[must_use]
+    pub fn allow_fourier(mut self, allow: bool) -> Self {
+        self.allows_fourier = allow;
         self
     }
 
@@ -207,7 +239,14 @@ impl Filter {
         let pass = Pass { weights: &self.weights, flipped, method, gain, delta };
         let derivative =
             self.derivative.as_ref().filter(|parts| parts.is_needed(input.element, method));
+        // A derivative has a quick way of its own, which keeps flat areas at 0.
+        let may_transform = self.allows_fourier && is_free && derivative.is_none();
         self.stencil.run(stream, input, output, &|job| {
+            let is_faster =
+                || fourier::is_faster(&self.weights.taps, job, types, stream.device().info());
+            if method == Method::Fourier || may_transform && is_faster() {
+                return self.spectra.launch(stream, job, types, pass);
+            }
             dyadic
                 .and_then(|dyadic| dyadic.launch(stream, job, output.element, flipped, gain))
                 .or_else(|| Some(derivative?.launch(stream, job, types, pass)))

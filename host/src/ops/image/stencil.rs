@@ -17,13 +17,18 @@ pub(crate) const MAX_SEPARABLE_TAPS: usize = 4095;
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Method {
-    /// Whichever of the others is expected to be faster.
+    /// Whichever is expected to be fastest. It takes `Fourier` only if that is
+    /// [allowed](crate::Filter::allow_fourier).
     #[default]
     Auto,
     /// Every tap of the matrix.
     Direct,
     /// Along the rows, then down the columns. The taps must be separable.
     Separable,
+    /// Through fast Fourier transforms of tiles of the image, at a cost that barely grows with the
+    /// taps. Only a [`Filter`](crate::Filter) takes it, and with
+    /// [weaker promises](crate::Filter::allow_fourier).
+    Fourier,
 }
 
 #[derive(Clone, Debug)]
@@ -272,7 +277,7 @@ macro_rules! stencil_options {
             self
         }
 
-        /// Forces the direct or the separable kernel.
+        /// Forces a way to go through the taps.
         #[must_use]
         pub fn method(mut self, method: $crate::Method) -> Self {
             self.stencil.method = method;

@@ -1,0 +1,125 @@
+//! The fast Fourier transform of a block's lines, in place.
+//!
+//! It is Cooley and Tukey's, with a level of butterflies for each bit of a slot's number, from the
+//! highest down. A *stage* does the levels of the five bits in which a thread's points differ. Between
+//! stages the threads exchange points through shared memory.
+//!
+//! ```text
+//! slot of 4096   11 10  9  8  7  6  5  4  3  2  1  0
+//! first stage   [ i  i  i  i  i] r  r  r  r  r  r  r     i: bits of the point's index in its thread
+//! second          r  r  r  r  r[ i  i  i  i  i] r  r     r: bits of the thread's rank
+//! last            R  R  R  R  R  R  R  i  i  i[ i  i]    R: the same, reversed.  [ ]: the levels done
+//! ```
+//!
+//! A slot ends with the frequency that has its bits reversed. So the last stage deals slots out by the
+//! reversed rank, and a thread is left with frequencies in just the places where it had points.
+//!
+//! A butterfly's twiddle depends only on the bits above its own. If those are the number `v`, it is
+//! `exp(-iπ f)`, where the binary fraction `f` has the bits of `v`, lowest first.
+
+use super::{
+    complex::Complex,
+    lane::{Destination, Lane, Points},
+    policy::{BLOCK_POINTS, LEVELS, THREAD_POINTS, THREADS},
+};
+use selvedge_kernel::{Global, Shared, hint, math, shared_layout, thread, unroll};
+
+/// The table of twiddles has a column for each value `u` of the bits above a stage. Row 0 has the
+/// twiddle of `u`. For each further level `l`, the rows from `2^(l-1)` have those of `(u << l) + g`, for
+/// each even `g` below `2^l`. An odd one's is its neighbour's times `-i`.
+pub const TWIDDLE_ROWS: usize = THREAD_POINTS / 2;
+
+shared_layout! {
+    /// A block's shared memory.
+    pub struct Storage {
+        pub(super) points: [Complex; padded(BLOCK_POINTS)],
+        pub(super) destinations: [Destination; THREADS],
+    }
+}
+
+/// A gap after every 32 points, and after every 512, keeps each stage free of bank conflicts.
+#[inline(always)]
+const fn padded(index: u32) -> u32 {
+    index + (index >> 5) + (index >> 9)
+}
+
+/// The whole block calls it alike.
+#[inline(always)]
+pub(super) unsafe fn forward(points: &mut Points, lane: &Lane, twiddles: Global<Complex>) {
+    // The stage's lowest bit, and how many levels it does.
+    let (mut low, mut levels, mut rank) = (lane.rank_bits, LEVELS as u32, lane.rank);
+    loop {
+        hint::keep_rolled();
+        let twiddles = twiddles.add((rank >> low).into());
+        unroll!(LEVELS, |level| if (LEVELS - level) as u32 <= levels {
+            butterflies(points, level, twiddles);
+        });
+        if low == 0 {
+            break;
+        }
+        thread::sync_threads();
+        let slots = Slots::new(lane, rank, low);
+        unroll!(THREAD_POINTS, |i| slots.at(i).store(points[i]));
+        levels = low.min(LEVELS as u32);
+        low -= levels;
+        if low == 0 {
+            rank = rank.reverse_bits() >> (u32::BITS - lane.rank_bits);
+        }
+        thread::sync_threads();
+        let slots = Slots::new(lane, rank, low);
+        unroll!(THREAD_POINTS, |i| points[i] = slots.at(i).load());
+    }
+    let slots = *points;
+    unroll!(THREAD_POINTS, |i| points[i] =
+        slots[i.reverse_bits() >> (usize::BITS - LEVELS as u32)]);
+}
+
+/// One level of a stage. Level 0 pairs the points that are 16 apart.
+#[inline(always)]
+unsafe fn butterflies(points: &mut Points, level: usize, twiddles: Global<Complex>) {
+    let (distance, mut twiddle) = (THREAD_POINTS >> (level + 1), Complex::default());
+    unroll!(THREAD_POINTS / 2, |number| {
+        let (group, offset) = (number >> (LEVELS - 1 - level), number & (distance - 1));
+        if offset == 0 {
+            let row = ((1 << level) + group as u32) / 2;
+            twiddle = match group % 2 {
+                0 => twiddles.add((row * THREADS).into()).load_readonly(),
+                _ => Complex { re: twiddle.im, im: math::negate(twiddle.re) },
+            };
+        }
+        // The remainders change nothing, but show that the indices are in bounds.
+        let a = (2 * distance * group + offset) % THREAD_POINTS;
+        let b = (a + distance) % THREAD_POINTS;
+        (points[a], points[b]) = points[a].butterfly(twiddle, points[b]);
+    });
+}
+
+/// Where a thread's points of one stage lie in shared memory.
+struct Slots {
+    first: Shared<Complex>,
+    /// The bytes that each bit of a point's index adds.
+    steps: [i32; LEVELS],
+}
+
+impl Slots {
+    #[inline(always)]
+    fn new(lane: &Lane, rank: u32, low: u32) -> Self {
+        let slot = (rank >> low << low << LEVELS) + (rank & ((1 << low) - 1));
+        let first = Storage::new().points().add(padded(lane.first + (slot << lane.stride_bits)));
+        let mut steps = [0; LEVELS];
+        unroll!(LEVELS, |bit| {
+            let step = padded(1 << bit << (low + lane.stride_bits));
+            steps[bit] = (step * size_of::<Complex>() as u32) as i32;
+        });
+        Self { first, steps }
+    }
+
+    #[inline(always)]
+    fn at(&self, index: usize) -> Shared<Complex> {
+        let mut at = self.first;
+        unroll!(LEVELS, |bit| if index >> bit & 1 == 1 {
+            at = at.byte_offset(self.steps[bit]);
+        });
+        at
+    }
+}

@@ -1,0 +1,97 @@
+//! Filtering in the frequency domain. The kernel's module, in `selvedge-device`, draws the passes.
+
+mod cost;
+mod plan;
+mod spectrum;
+
+pub use plan::FourierVariant;
+
+use super::{launch::Pass, taps::Taps};
+use crate::{
+    DeviceInfo, ElementType, Geometry, Result, Stream,
+    ops::image::Job,
+    runtime::TableCache,
+    tensor::{RawTensor, RawView},
+};
+use plan::Plan;
+use selvedge_device::filter::{
+    fourier::{Complex, Params, Storage, policy::THREADS},
+    kernels::fourier_pass,
+};
+use selvedge_kernel::Global;
+
+/// A filter's tables of twiddles and spectra, by the size of a tile and whether the taps are flipped.
+/// Each keeps the point at which each pass's spectrum starts.
+#[derive(Debug, Default)]
+pub(super) struct Spectra(TableCache<([u32; 2], bool), [u64; 2]>);
+
+/// Whether this method should take less time than summing the taps.
+pub(super) fn is_faster(
+    taps: &Taps,
+    job: &Job<'_>,
+    types: [ElementType; 2],
+    device: &DeviceInfo,
+) -> bool {
+    let summed = cost::of_sums(taps, job, types[0], device);
+    summed > cost::least(job, device) && summed > Plan::new(taps, job, types[1], device).time
+}
+
+impl Spectra {
+    /// Does the work of `whole`. `types` are the input's and the output's.
+    pub fn launch(
+        &self,
+        stream: &Stream,
+        job: &Job<'_>,
+        [input, output]: [ElementType; 2],
+        whole: Pass<'_>,
+    ) -> Result<()> {
+        let Pass { weights, flipped, gain, delta, .. } = whole;
+        let plan = Plan::new(&weights.taps, job, output, stream.device().info());
+        let tiles = plan.tiles;
+        let table = self.0.get(stream.device(), (tiles.size, flipped), || {
+            spectrum::table(&weights.taps, tiles.size, flipped)
+        })?;
+        let bytes = plan.scratch_bytes();
+        let mut scratch = (bytes > 0).then(|| RawTensor::scratch(stream, bytes)).transpose()?;
+
+        for (first_pair, [x, z]) in plan.chunks() {
+            for pass in plan.passes() {
+                let mut launch = stream.launch(&fourier_pass);
+                if pass.is_first {
+                    launch.reads_raw(job.input);
+                }
+                if pass.is_last {
+                    launch.writes_raw(job.output);
+                }
+                let scratch = match scratch.as_mut().map(RawTensor::span) {
+                    None => Global::at(0),
+                    Some(span) if pass.is_first => launch.writes_raw(span),
+                    Some(span) if pass.is_last => launch.reads_raw(span.view()),
+                    Some(span) => launch.updates_raw(span),
+                };
+                let twiddles = launch.reads_raw(RawView::of_bytes(&table.memory)).cast::<Complex>();
+                let params = Params {
+                    source: job.source,
+                    target: job.target.images,
+                    input,
+                    output,
+                    gain,
+                    imaginary_sign: plan.imaginary_sign(),
+                    delta,
+                    tiles,
+                    first_pair,
+                    scratch: scratch.cast(),
+                    twiddles,
+                    spectrum: twiddles.add(pass.orient(table.facts)[0]),
+                    spectrum_strides: plan.spectrum_strides(),
+                    pass,
+                };
+                let geometry = Geometry::new([x, plan.blocks(&pass), z], THREADS);
+                // SAFETY: the job describes these views, and the plan's tiles cover just its target. The
+                // scratch holds a chunk of those tiles, and the table is made for their size.
+                unsafe { launch.run(geometry.shared(Storage::new().bytes()), &params)? };
+            }
+        }
+        Ok(())
+    }
+}
