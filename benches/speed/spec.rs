@@ -19,7 +19,8 @@ A case can be spelt out as KIND:TYPE:SHAPE:SIZE[:OPTION]..., as in gaussian:u8:8
   SIZE    The taps, or the border on each side: HEIGHTxWIDTH, or one number for both
   OPTION  A border in place of replicate: reflect, reflect101, wrap, constant
           offset=N: the images start N pixels into their rows
-          For taps: the output's TYPE; method=direct, =separable or =fourier; fourier, to allow that method
+          For taps: the output's TYPE; fourier, to allow that method;
+          method=direct, method=separable or method=fourier, to force one
           For pad and fill: pitched, for output rows that start on multiples of 128 pixels";
 
 pub fn parse(spec: &str) -> Outcome<Work> {

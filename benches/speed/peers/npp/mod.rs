@@ -33,7 +33,8 @@ pub fn is_peer_of(case: &Case) -> bool {
 }
 
 impl Npp {
-    /// A call whose pixels differ from ours has no time, and fails a case that names its peer.
+    /// A call whose pixels differ from ours has no time. A case that names its peer fails if that
+    /// leaves it none.
     pub fn race(&self, bench: &Bench, case: &Case) -> Outcome<Race> {
         let gpu = bench.gpu.as_ref().ok_or("NPP needs a GPU")?;
         let (stream, mut race) = (&*bench.stream, Race::default());
@@ -58,7 +59,8 @@ impl Npp {
             return Ok(race);
         }
 
-        let (count, mut trials) = (job.input.count() as f64, Vec::new());
+        let (count, mut trials, mut differences) =
+            (job.input.count() as f64, Vec::new(), Vec::new());
         for call in calls.iter().filter(|call| format!("NPP {}", call.name).starts_with(case.peer))
         {
             let products = call.terms as f64 * job.input.len() as f64;
@@ -69,10 +71,13 @@ impl Npp {
             }
             match bench.find_difference(call, part[0], job.input, job.output.element)? {
                 None => trials.push((call, gpu.time_once(&mut || run(call, &part))? / share)),
-                Some(difference) if case.peer.is_empty() => race.absences.push(difference),
-                Some(difference) => return Err(difference.into()),
+                Some(difference) => differences.push(difference),
             }
         }
+        if trials.is_empty() && !differences.is_empty() && !case.peer.is_empty() {
+            return Err(differences.join("; ").into());
+        }
+        race.absences.extend(differences);
         trials.sort_by(|a, b| a.1.total_cmp(&b.1));
         // A trial is rough, so a close second is timed too.
         for &(call, us) in trials.iter().filter(|(_, us)| *us < 1.5 * trials[0].1) {
