@@ -190,6 +190,20 @@ fn several_panels_across_several_blocks() {
 }
 
 #[test]
+fn long_factors_across_several_blocks() {
+    let mut sizes = [[33, 5], [34, 3], [161, 2], [162, 3], [400, 2], [6, 80]].into_iter();
+    support::for_seeds(6, |stream, rng| {
+        let (size, channels) = (sizes.next().unwrap(), rng.usize(3..=4));
+        let most = rng.choice([1, 49, 3000, i16::MAX]).unwrap();
+        let [column, row] = size.map(|len| (0..len).map(|_| rng.i16(-most / 2..=most)).collect());
+        let taps = Taps::Factors { row, column };
+        let spec = Spec { taps, scale: 0, ..random_spec(rng, size, channels) };
+        let shape = [2, rng.usize(33..45), rng.usize(130..150) / channels, channels];
+        check_as(stream, rng, &spec, shape, saturate_i16);
+    });
+}
+
+#[test]
 fn each_unrolled_kernel() {
     let kinds = [
         ("", 1, 49, "u8"),
@@ -226,4 +240,23 @@ fn each_unrolled_kernel() {
             _ => check_as(stream, rng, &spec, shape, saturate_i16),
         }
     });
+}
+
+mod stress {
+    use super::*;
+
+    #[test]
+    fn a_large_batch_of_narrow_images_takes_taller_tiles() {
+        support::for_seeds(1, |stream, rng| {
+            let taps = Taps::Matrix((0..9).map(|_| rng.i16(1..50)).collect());
+            let spec = Spec { taps, scale: 0, ..random_spec(rng, [3, 3], 1) };
+            let shape = [4 * stream.device().info().multiprocessors() as usize, 130, 260, 1];
+            let convolution = spec.convolution().layout(ImageLayout::Interleaved);
+            let image = stream.zeros::<u8>(shape).unwrap();
+            let plan =
+                stream.device().plan(|stream| convolution.apply::<u8>(stream, &image).map(drop));
+            assert_eq!(plan.unwrap().launches()[0].grid()[1], 2);
+            check_as(stream, rng, &spec, shape, saturate_u8);
+        });
+    }
 }

@@ -101,6 +101,34 @@ fn the_largest_sums_do_not_overflow() {
 }
 
 #[test]
+fn the_largest_sums_of_factors_do_not_overflow() {
+    let stream = support::stream();
+    let (low, high) = (i16::MIN, i16::MAX);
+    for (down, across, sign) in [(low, low, 1), (high, low, -1), (low, high, -1), (high, high, 1)] {
+        let longest = Convolution::separable([down; 4095], [across; 4095]).unwrap();
+        for pixel in [0, 255] {
+            let flat = stream.upload(&[pixel], [1, 1]).unwrap();
+            let result = longest.clone().border(Border::constant(pixel)).apply(&stream, &flat);
+            let result: Vec<i16> = stream.download(&result.unwrap()).unwrap();
+            assert_eq!(result, [sign * i16::from(pixel)]);
+        }
+    }
+}
+
+#[test]
+fn long_factors_take_a_pass_each_and_a_long_row_takes_one() {
+    let stream = selvedge::Device::emulated().stream().unwrap();
+    let image = stream.zeros([50, 64]).unwrap();
+    let passes = ["convolve_columns", "convolve_rows_u8"];
+    for (height, expected) in [(255, &passes[..]), (1, &passes[1..])] {
+        let blur = Convolution::separable(vec![100; height], [100; 1001]).unwrap();
+        let plan = stream.device().plan(|stream| blur.apply::<u8>(stream, &image).map(drop));
+        let plan = plan.unwrap();
+        assert_eq!(Vec::from_iter(plan.launches().iter().map(|launch| launch.name())), expected);
+    }
+}
+
+#[test]
 fn separability_is_exact() {
     let separable =
         |taps: &[i16], size| Convolution::from_slice(taps, size).unwrap().is_separable();

@@ -23,7 +23,11 @@ const SHARED_ATOMIC: Kind = ("atomic in shared memory", |opcode| {
 /// The start of some kernels' names, and what each of them must hold.
 const HOT_KERNELS: &[(&str, &[Kind])] = &[
     ("selftest_evict", &[WIDE_LOAD]),
-    ("convolve_", &[WIDE_LOAD, WIDE_STORE, BYTE_PRODUCT]),
+    ("convolve_", &[WIDE_LOAD, BYTE_PRODUCT]),
+    ("convolve_unrolled", &[WIDE_STORE]),
+    ("convolve_direct", &[WIDE_STORE]),
+    ("convolve_separable", &[WIDE_STORE]),
+    ("convolve_rows", &[WIDE_STORE]),
     ("filter_", &[WIDE_LOAD, WIDE_STORE, FUSED_PRODUCT]),
     ("border_", &[WIDE_LOAD, WIDE_STORE]),
     ("copy_rows", &[WIDE_LOAD, WIDE_STORE]),

@@ -1,4 +1,4 @@
-//! A block's tile, and its way in and out of shared memory. Every kernel here shares it.
+//! A block's tile, and its way in and out of shared memory. All but the column pass share it.
 //!
 //! ```text
 //!   output tile: 64 rows of 256             shared memory
@@ -23,7 +23,7 @@ use super::{
 };
 use selvedge_kernel::{
     Number, Shared, WARP,
-    block::tile::{InputTile, OutputTile, Tile, TileIndex},
+    block::tile::{InputTile, OutputTile, Source, Tile, TileIndex},
     math,
     mma::FragmentC,
     shared, shared_layout, thread, unroll, warp,
@@ -112,7 +112,12 @@ impl<'a, O: Output, const ACROSS: u32> Block<'a, O, ACROSS> {
     /// outputs that are not written.
     #[inline(always)]
     pub unsafe fn start_load(&self, panel: &Panel) {
-        let source = &self.params.source;
+        self.start_load_from(&self.params.source, panel);
+    }
+
+    /// The same, from other images of that shape.
+    #[inline(always)]
+    pub unsafe fn start_load_from(&self, source: &Source, panel: &Panel) {
         let tile = Tile {
             shared: self.input,
             pitch: self.params.pitch,
@@ -162,9 +167,20 @@ impl<'a, O: Output, const ACROSS: u32> Block<'a, O, ACROSS> {
         }
     }
 
+    /// Writes out the quotients of the warp's only warp tile.
+    #[inline(always)]
+    pub unsafe fn divide_and_store(&self, totals: &Sums<i64>) {
+        unroll!(WARP_TILE_ROWS, |r| {
+            let mut quotients = [0; 4];
+            unroll!(4, |i| quotients[i] = self.params.divisor.divide_64(totals[r].0[i]));
+            self.stage(r, 0, FragmentC(quotients));
+        });
+        self.store_staged(self.first_row());
+    }
+
     /// Saturates a row of the warp tile at `column` into the warp's staging memory.
     #[inline(always)]
-    pub unsafe fn stage(&self, row: usize, column: u32, FragmentC(results): FragmentC<i32>) {
+    unsafe fn stage(&self, row: usize, column: u32, FragmentC(results): FragmentC<i32>) {
         let to = self.staging.add(row as u32 * Self::WIDTH + column + output_offset(self.lane, 0));
         O::store_two(to, results[0], results[1]);
         O::store_two(to.add(output_offset(0, 2)), results[2], results[3]);
@@ -172,7 +188,7 @@ impl<'a, O: Output, const ACROSS: u32> Block<'a, O, ACROSS> {
 
     /// Writes the warp's staged rows, which start at `row` of the tile.
     #[inline(always)]
-    pub unsafe fn store_staged(&self, row: u32) {
+    unsafe fn store_staged(&self, row: u32) {
         let target = &self.params.target;
         let tile = Tile {
             shared: self.staging.cast(),

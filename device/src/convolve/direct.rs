@@ -11,6 +11,7 @@
 //! ```
 
 use super::{
+    block::{Block, Output},
     general::Passes,
     params::{Panel, Params, Term},
     policy::{MAX_STEPS, WARP_TILE_ROWS},
@@ -19,7 +20,7 @@ use super::{
 use selvedge_kernel::{
     Shared,
     mma::{self, FragmentA},
-    unroll,
+    thread, unroll,
 };
 
 pub(super) struct Direct;
@@ -39,24 +40,44 @@ impl Passes for Direct {
         );
         sums
     }
+}
 
-    /// Each term is summed in 32 bits, and then widened.
-    #[inline(always)]
-    unsafe fn add_64(params: &Params, panel: &Panel, input: Shared<u8>, totals: &mut Sums<i64>) {
-        params.for_each_term(
-            panel,
-            #[inline(always)]
-            |term| {
-                let mut sums = Sums::default();
-                add_term(params, term, input, &mut sums);
-                let weight = i64::from(1i32.wrapping_shl(term.shift));
-                unroll!(WARP_TILE_ROWS, |row| unroll!(4, |i| {
-                    let total = &mut totals[row].0[i];
-                    *total = total.wrapping_add(i64::from(sums[row].0[i]) * weight);
-                }));
-            },
-        );
+/// For any number of panels of a matrix. A warp has one warp tile, and keeps its sums from panel to panel.
+#[inline(always)]
+pub(super) unsafe fn with_64_bit_sums<O: Output>(params: &Params) {
+    let Some(tile) = params.tiling.locate() else { return };
+    let block = Block::<O, 1>::new(params, tile);
+    let row = block.first_row();
+    let mut totals = Sums::<i64>::default();
+    for number in 0..params.panels {
+        let panel = params.panel(number);
+        block.start_load(&panel);
+        block.finish_load();
+        if row < block.rows {
+            add_64(params, &panel, block.input(row, 0), &mut totals);
+        }
+        // The next panel's input overwrites this one's.
+        thread::sync_threads();
     }
+    block.divide_and_store(&totals);
+}
+
+/// Each term is summed in 32 bits, and then widened.
+#[inline(always)]
+unsafe fn add_64(params: &Params, panel: &Panel, input: Shared<u8>, totals: &mut Sums<i64>) {
+    params.for_each_term(
+        panel,
+        #[inline(always)]
+        |term| {
+            let mut sums = Sums::default();
+            add_term(params, term, input, &mut sums);
+            let weight = i64::from(1i32.wrapping_shl(term.shift));
+            unroll!(WARP_TILE_ROWS, |row| unroll!(4, |i| {
+                let total = &mut totals[row].0[i];
+                *total = total.wrapping_add(i64::from(sums[row].0[i]) * weight);
+            }));
+        },
+    );
 }
 
 /// Each count of steps has its own code, since the assembler would predicate a loop.

@@ -2,17 +2,24 @@
 //! register.
 
 use super::{
-    direct::Direct,
-    general::{with_32_bit_sums, with_64_bit_sums},
-    params::Params,
+    columns::column_pass,
+    direct::{Direct, with_64_bit_sums},
+    general::with_32_bit_sums,
+    params::{ColumnParams, Params, RowParams},
     policy::THREADS,
+    rows::row_pass,
     separable::Separable,
     unrolled::convolve,
 };
 use selvedge_kernel::{
     ElementType::{self, I16, U8},
-    variants,
+    kernels, variants,
 };
+
+kernels! {
+    /// The first of two passes.
+    convolve_columns(ColumnParams) threads THREADS blocks 3 => column_pass;
+}
 
 variants! {
     /// By the output's type, and the bits of a sum.
@@ -22,21 +29,23 @@ variants! {
         convolve_direct_i16 for (I16, 32) threads THREADS blocks 5
             => with_32_bit_sums::<Direct, i16>;
         convolve_direct_u8_sum64 for (U8, 64) threads THREADS blocks 3
-            => with_64_bit_sums::<Direct, u8>;
+            => with_64_bit_sums::<u8>;
         convolve_direct_i16_sum64 for (I16, 64) threads THREADS blocks 3
-            => with_64_bit_sums::<Direct, i16>;
+            => with_64_bit_sums::<i16>;
     }
 
-    /// By the output's type, and the bits of a sum.
-    pub static SEPARABLE: Variants<(ElementType, u32), Params> {
-        convolve_separable_u8 for (U8, 32) threads THREADS blocks 4
+    /// By the output's type.
+    pub static SEPARABLE: Variants<ElementType, Params> {
+        convolve_separable_u8 for (U8) threads THREADS blocks 4
             => with_32_bit_sums::<Separable, u8>;
-        convolve_separable_i16 for (I16, 32) threads THREADS blocks 4
+        convolve_separable_i16 for (I16) threads THREADS blocks 4
             => with_32_bit_sums::<Separable, i16>;
-        convolve_separable_u8_sum64 for (U8, 64) threads THREADS blocks 2
-            => with_64_bit_sums::<Separable, u8>;
-        convolve_separable_i16_sum64 for (I16, 64) threads THREADS blocks 2
-            => with_64_bit_sums::<Separable, i16>;
+    }
+
+    /// The second of two passes, by the output's type.
+    pub static ROWS: Variants<ElementType, RowParams> {
+        convolve_rows_u8 for (U8) threads THREADS blocks 3 => row_pass::<u8>;
+        convolve_rows_i16 for (I16) threads THREADS blocks 3 => row_pass::<i16>;
     }
 
     /// By the output's type, and the taps' steps, patches and digits. A name gives the most rows of

@@ -11,11 +11,11 @@
 use super::scale::Scale;
 use selvedge_kernel::{
     Global, Plain, WARP,
-    block::tile::{Source, Target, Tiling},
+    block::tile::{Images, Source, Target, Tiling},
     thread, unroll,
 };
 
-/// The parameters of every kernel here. A launch is sound if:
+/// The parameters of the kernels that write the output. A launch is sound if:
 ///
 /// - `source` holds `u8`, and `target` the kernel's output type. They are views of the launch that
 ///   share no byte, of one shape, and not empty.
@@ -49,6 +49,57 @@ pub struct Params {
     pub input_rows: u32,
 }
 
+/// The parameters of the column pass. A launch is sound if:
+///
+/// - `source` holds `u8`, is a view of the launch, and is not empty.
+/// - Each of the planes has its images' rows, with a stride that is a multiple of 16 and holds their
+///   bytes. They lie in a view of the launch that is aligned to 16, and share no byte with `source`.
+/// - The grid is `tiling`'s, whose tiles have `STEP_ROWS` rows of `COLUMN_TILE_WIDTH`.
+/// - A block has `THREADS` threads, and the shared memory of a `ColumnStorage` for its longest panel.
+/// - `bands` lies in a view of the launch.
+#[repr(C)]
+#[derive(Clone, Copy, Debug)]
+pub struct ColumnParams {
+    /// The input.
+    pub source: Source,
+    /// The lowest byte of each sum.
+    pub planes: Images,
+    /// From there to its next byte.
+    pub plane_stride: i64,
+    /// Which block computes which tile.
+    pub tiling: Tiling,
+    /// By digit from the highest, then by step with one more at the end, then by lane.
+    pub bands: Global<[u32; 4]>,
+    /// Added to each sum, so that none is negative.
+    pub bias: i64,
+    /// The bytes in a sum.
+    pub plane_count: u32,
+    /// The rows above an output that its taps cover.
+    pub reach: u32,
+    /// The steps of input under a tile.
+    pub steps: u32,
+    /// The digits of the taps.
+    pub digits: u32,
+}
+
+/// The parameters of the row pass. A launch is sound if `params` is, with each plane as its source.
+#[repr(C)]
+#[derive(Clone, Copy, Debug)]
+pub struct RowParams {
+    /// Their source is the lowest plane, and their panels are of the row taps alone.
+    pub params: Params,
+    /// From one plane to the next.
+    pub plane_stride: i64,
+    /// For each channel, the column sum in a constant border.
+    pub constants: [u64; 4],
+    /// Taken from each sum, after the gain.
+    pub bias: i64,
+    /// Multiplies each sum.
+    pub gain: i32,
+    /// How many planes there are.
+    pub plane_count: u32,
+}
+
 /// A rectangle of the taps, small enough for the input under it to fit in shared memory.
 #[repr(C)]
 #[derive(Clone, Copy, Debug, Default)]
@@ -68,7 +119,7 @@ pub struct Panel {
     /// How many others there are.
     pub other_count: u32,
     /// For a separable kernel, the offset of its column taps: `i32`s, after `WARP_TILE_ROWS` zeros
-    /// and before twice as many.
+    /// and before twice as many. With two passes, that of the column pass's bands.
     pub column_taps: u32,
 }
 

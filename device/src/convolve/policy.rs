@@ -20,6 +20,15 @@ pub const MIN_TILE_ROWS: u32 = WARPS * WARP_TILE_ROWS as u32;
 /// The rows of a tile with 32-bit sums, where the card has the shared memory. Tiles of 32, 96 and 128
 /// rows were timed, and gained little on some filters and lost on others.
 pub const TILE_ROWS: u32 = 2 * MIN_TILE_ROWS;
+/// The rows of an unrolled kernel's tile in a large batch of narrow images, where most tiles pay for
+/// an edge. On an H100, 5x5 taps on images of 224x224 take 178 µs with 64 rows, 169 with 96, and 189
+/// with 112, which leave room for a block fewer.
+pub const NARROW_TILE_ROWS: u32 = 3 * MIN_TILE_ROWS;
+/// The most tiles across such an image. Three gained as much as one.
+pub const NARROW_TILES_ACROSS: u64 = 3;
+/// The fewest of those tiles for each multiprocessor. A rule of thumb: with fewer, its last is a
+/// large part of its work.
+pub const NARROW_TILES_EACH: u64 = 16;
 
 /// The most steps in a term, which covers 9 rows of taps. Each count has its own straight-line code,
 /// so more would lengthen the PTX.
@@ -34,10 +43,13 @@ pub const PANEL_ROWS: usize = 64;
 /// The most bytes of an image row under one of several panels. The limit is 256, since a row's sum of
 /// that many taps must fit in an `i32`. The margin below it is a rule of thumb.
 pub const PANEL_BYTES: usize = 216;
+/// The most steps of the column pass in shared memory at once. The limit is 8, for the same reason.
+/// The margin is a rule of thumb, which keeps the tile near the others' size.
+pub const COLUMN_PANEL_STEPS: u32 = 6;
 
-/// Cycles that a warp tile takes, by which the planner chooses between the direct and the separable
-/// kernel. They are rough estimates, of which only the ratios matter, and no timing of them is
-/// recorded. `./dev bench --cliffs` would show a choice that is far wrong.
+/// Cycles that a warp tile takes, by which the planner chooses between the direct kernel, the
+/// separable one and two passes. Only their ratios matter. They are fitted to an H100's times on 16
+/// million elements, for factors of 9 to 63 taps, and are within a tenth or so of those.
 pub mod cycles {
     /// Direct: a step, which is one product for each row.
     pub const STEP: usize = 15;
@@ -47,8 +59,14 @@ pub mod cycles {
     pub const ROW_TERM: usize = 32;
     /// Separable: the column pass over those rows, which is 256 multiply-adds a lane.
     pub const COLUMN_PASS: usize = 128;
-    /// Separable: the same with 64-bit sums.
-    pub const COLUMN_PASS_64: usize = 320;
+    /// Direct and two passes: dividing 64-bit sums.
+    pub const DIVISION_64: usize = 300;
+    /// Two passes: setting out on the column pass.
+    pub const COLUMNS: usize = 350;
+    /// Two passes: a digit of a step of the column pass.
+    pub const COLUMN_STEP: usize = 25;
+    /// Two passes: writing a plane, and reading it.
+    pub const PLANE: usize = 170;
 }
 
 /// The longest factor of a float filter that these kernels take over, when its taps are exact. Past

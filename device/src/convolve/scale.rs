@@ -23,7 +23,7 @@ pub struct Scale {
     /// `1 / scale`, rounded up, or zero where that is too coarse for every `u8` quotient.
     fraction: f32,
     /// Whether divisions as floats round half to even, not down.
-    pub(super) to_nearest: bool,
+    pub to_nearest: bool,
 }
 
 impl Scale {

@@ -29,53 +29,19 @@ impl Passes for Separable {
     #[inline(always)]
     unsafe fn sum_32(params: &Params, panel: &Panel, input: Shared<u8>) -> Sums<i32> {
         let mut sums = Sums::default();
-        add_panel(params, panel, input, &mut sums);
+        let mut row = 0;
+        while row < WARP_TILE_ROWS as u32 + panel.halo_rows {
+            let taps = load_column_taps(params, panel, row);
+            let rows = row_sums(params, panel, input.add(row * params.pitch));
+            add_columns(&mut sums, &rows, &taps);
+            row += WARP_TILE_ROWS as u32;
+        }
         sums
-    }
-
-    #[inline(always)]
-    unsafe fn add_64(params: &Params, panel: &Panel, input: Shared<u8>, totals: &mut Sums<i64>) {
-        add_panel(params, panel, input, totals);
-    }
-}
-
-/// Sums wrap: those of outputs that are not written may be of anything.
-trait Total: Copy {
-    fn add_product(self, row_sum: i32, tap: i32) -> Self;
-}
-
-impl Total for i32 {
-    #[inline(always)]
-    fn add_product(self, row_sum: i32, tap: i32) -> Self {
-        self.wrapping_add(row_sum.wrapping_mul(tap))
-    }
-}
-
-impl Total for i64 {
-    #[inline(always)]
-    fn add_product(self, row_sum: i32, tap: i32) -> Self {
-        self.wrapping_add(i64::from(row_sum) * i64::from(tap))
     }
 }
 
 /// The column taps from a warp tile's height before some row to as many after it, in vectors.
 type ColumnTaps = [[i32; 4]; 2 * WARP_TILE_ROWS / 4];
-
-#[inline(always)]
-unsafe fn add_panel<T: Total>(
-    params: &Params,
-    panel: &Panel,
-    input: Shared<u8>,
-    totals: &mut Sums<T>,
-) {
-    let mut row = 0;
-    while row < WARP_TILE_ROWS as u32 + panel.halo_rows {
-        let taps = load_column_taps(params, panel, row);
-        let row_sums = row_pass(params, panel, input.add(row * params.pitch));
-        column_pass(totals, &row_sums, &taps);
-        row += WARP_TILE_ROWS as u32;
-    }
-}
 
 #[inline(always)]
 unsafe fn load_column_taps(params: &Params, panel: &Panel, row: u32) -> ColumnTaps {
@@ -87,8 +53,9 @@ unsafe fn load_column_taps(params: &Params, panel: &Panel, row: u32) -> ColumnTa
     taps
 }
 
+/// Applies a panel's row taps to a warp tile's height of input.
 #[inline(always)]
-unsafe fn row_pass(params: &Params, panel: &Panel, input: Shared<u8>) -> Sums<i32> {
+pub(super) unsafe fn row_sums(params: &Params, panel: &Panel, input: Shared<u8>) -> Sums<i32> {
     let mut sums = Sums::default();
     params.for_each_term(
         panel,
@@ -105,11 +72,12 @@ unsafe fn row_pass(params: &Params, panel: &Panel, input: Shared<u8>) -> Sums<i3
     sums
 }
 
+/// Sums wrap: those of outputs that are not written may be of anything.
 #[inline(always)]
-fn column_pass<T: Total>(totals: &mut Sums<T>, row_sums: &Sums<i32>, taps: &ColumnTaps) {
+fn add_columns(totals: &mut Sums<i32>, row_sums: &Sums<i32>, taps: &ColumnTaps) {
     unroll!(WARP_TILE_ROWS, |input| unroll!(WARP_TILE_ROWS, |output| {
         let index = WARP_TILE_ROWS + input - output;
         let (tap, totals) = (taps[index / 4][index % 4], &mut totals[output].0);
-        unroll!(4, |i| totals[i] = totals[i].add_product(row_sums[input].0[i], tap));
+        unroll!(4, |i| totals[i] = totals[i].wrapping_add(row_sums[input].0[i].wrapping_mul(tap)));
     }));
 }

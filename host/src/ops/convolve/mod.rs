@@ -4,12 +4,14 @@
 //! outline with a table, which is kept for each device. A plan then covers one call's images.
 
 mod dyadic;
+mod launch;
 mod operation;
 mod outline;
 mod plan;
 mod program;
 mod table;
 mod taps;
+mod two_passes;
 
 pub(crate) use dyadic::Dyadic;
 pub use operation::{Convolution, ConvolutionOutput};

@@ -2,7 +2,7 @@
 
 use super::{
     outline::{ConvolutionVariant, Recipe},
-    plan,
+    plan::{self, Route},
     program::Program,
     taps::Taps,
 };
@@ -15,7 +15,7 @@ use crate::{
     runtime::TableCache,
     tensor::{RawSpan, RawView},
 };
-use selvedge_device::convolve::{Params, Scale};
+use selvedge_device::convolve::Scale;
 use std::sync::Arc;
 
 const OPERATION: &str = "Convolution";
@@ -130,7 +130,8 @@ impl Convolution {
     /// Filters `input` into `output`, which has the same shape.
     ///
     /// With dense rows this is one launch, at any pitch and alignment, and takes no device memory
-    /// but a table of the taps. Other layouts go through a dense copy.
+    /// but a table of the taps. Long factors take two launches, and up to 5 bytes of scratch for each
+    /// element. Other layouts go through a dense copy.
     ///
     /// # Errors
     /// [`Shape`](crate::Error::Shape) if the input is no image in the layout named, or the output's
@@ -179,41 +180,26 @@ impl Convolution {
     pub(super) fn launch(&self, stream: &Stream, job: &Job<'_>, request: Request) -> Result<()> {
         let Request { output, flipped, divisor } = request;
         let channels = job.shape.channels;
-        let separable = match self.stencil.method {
-            Method::Auto => {
-                !self.stencil.allows_direct() || plan::prefers_separable(&self.taps, channels)
+        let method = self.stencil.method;
+        let route = plan::route(&self.taps, channels, |route| match route {
+            Route::Direct => method != Method::Separable && self.stencil.allows_direct(),
+            Route::Separable => method != Method::Direct,
+            // A 64-bit division only truncates.
+            Route::TwoPasses => method != Method::Direct && !divisor.to_nearest,
+        });
+        let separable = route != Route::Direct;
+        let from = match route {
+            Route::TwoPasses => ConvolutionVariant::Sums64,
+            // The unrolled kernels have no other division.
+            _ if divisor.takes_one_instruction(output == ElementType::I16) => {
+                ConvolutionVariant::Unrolled
             }
-            forced => forced == Method::Separable,
-        };
-        // The unrolled kernels have no other division.
-        let from = if divisor.takes_one_instruction(output == ElementType::I16) {
-            ConvolutionVariant::Unrolled
-        } else {
-            ConvolutionVariant::Sums32
+            _ => ConvolutionVariant::Sums32,
         };
         let from = variant::forced().map_or(from, |forced| from.max(forced));
         let recipe = Recipe { channels, reach: job.reach, flipped, separable, output, from };
         let table =
             self.programs.get(stream.device(), recipe, || Program::build(&self.taps, recipe))?;
-        let program = &table.facts;
-        let cover = plan::cover(&program.outline, job, stream.device().info());
-        let mut launch = stream.launch(program.outline.kernel()?);
-        launch.reads_raw(job.input);
-        launch.writes_raw(job.output);
-        let params = Params {
-            source: job.source,
-            target: job.target,
-            tiling: cover.tiling,
-            table: launch.reads_raw(RawView::of_bytes(&table.memory)).cast(),
-            divisor,
-            first_panel: program.first_panel,
-            panels: program.panels,
-            tile_rows: cover.tile_rows,
-            pitch: program.outline.pitch,
-            input_rows: cover.tile_rows + program.outline.halo_rows,
-        };
-        // SAFETY: the job describes these views, and the kernel is the one for their types. The table,
-        // the tiles and the shared memory all come from one outline, whose tile holds what its terms read.
-        unsafe { launch.run(cover.geometry, &params) }
+        table.facts.launch(stream, job, &self.taps, RawView::of_bytes(&table.memory), divisor)
     }
 }

@@ -21,7 +21,7 @@ pub enum ConvolutionVariant {
     Unrolled,
     /// 32-bit sums.
     Sums32,
-    /// 64-bit sums.
+    /// 64-bit sums, which factors reach in two passes.
     Sums64,
 }
 
@@ -46,14 +46,16 @@ pub(super) enum Kind {
     Unrolled { kernel: &'static Kernel<Params>, steps: usize },
     /// It has one panel.
     Sums32,
-    /// It has any number of panels.
+    /// It is direct, and has any number of panels.
     Sums64,
+    /// The column taps have a launch of their own, and the panels are those of the row taps.
+    TwoPasses,
 }
 
 impl Kind {
     fn choose(taps: &Taps, recipe: &Recipe) -> Self {
         if recipe.from == ConvolutionVariant::Sums64 || needs_64_bits(taps, recipe.channels) {
-            return Self::Sums64;
+            return if recipe.separable { Self::TwoPasses } else { Self::Sums64 };
         }
         if recipe.from == ConvolutionVariant::Sums32 || recipe.separable {
             return Self::Sums32;
@@ -85,19 +87,19 @@ impl Outline {
     pub fn new(taps: &Taps, recipe: Recipe) -> Self {
         let [height, width] = taps.size;
         let kind = Kind::choose(taps, &recipe);
+        let panel_columns = (PANEL_BYTES / recipe.channels).min(width);
         let (tile_width, panel_size @ [rows, columns]) = match kind {
             Kind::Unrolled { .. } | Kind::Sums32 => {
                 (WARP_TILE_WIDTH * WARP_TILES_ACROSS, taps.size)
             }
-            Kind::Sums64 => {
-                let columns = (PANEL_BYTES / recipe.channels).min(width);
-                (WARP_TILE_WIDTH, [PANEL_ROWS.min(height), columns])
-            }
+            Kind::Sums64 => (WARP_TILE_WIDTH, [PANEL_ROWS.min(height), panel_columns]),
+            Kind::TwoPasses => (WARP_TILE_WIDTH, [height, panel_columns]),
         };
         let pitch = pitch(tile_width, columns, recipe.channels, recipe.separable) as u32;
         // Direct kernels read rows in pairs, separable ones a warp tile's height at a time.
         let halo_rows = match kind {
             Kind::Unrolled { steps, .. } => 2 * (steps - 1),
+            Kind::TwoPasses => 0,
             Kind::Sums32 | Kind::Sums64 => {
                 (rows - 1).next_multiple_of(if recipe.separable { WARP_TILE_ROWS } else { 2 })
             }
@@ -105,12 +107,14 @@ impl Outline {
         Self { recipe, kind, panel_size, tile_width, pitch, halo_rows: halo_rows as u32 }
     }
 
+    /// For a program of one pass.
     pub fn kernel(&self) -> Result<&'static Kernel<Params>> {
-        let general = if self.recipe.separable { &SEPARABLE } else { &DIRECT };
+        let Recipe { output, separable, .. } = self.recipe;
         Ok(match self.kind {
             Kind::Unrolled { kernel, .. } => kernel,
-            Kind::Sums32 => general.get((self.recipe.output, 32))?,
-            Kind::Sums64 => general.get((self.recipe.output, 64))?,
+            _ if separable => SEPARABLE.get(output)?,
+            Kind::Sums32 => DIRECT.get((output, 32))?,
+            Kind::Sums64 | Kind::TwoPasses => DIRECT.get((output, 64))?,
         })
     }
 }

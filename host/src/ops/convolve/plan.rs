@@ -7,7 +7,10 @@ use super::{
 use crate::{DeviceInfo, ops::image::Job};
 use selvedge_device::convolve::{
     GROUP, PATCH, Storage,
-    policy::{MIN_TILE_ROWS, THREADS, TILE_ROWS, WARP_TILE_ROWS, cycles},
+    policy::{
+        MIN_TILE_ROWS, NARROW_TILE_ROWS, NARROW_TILES_ACROSS, NARROW_TILES_EACH, THREADS,
+        TILE_ROWS, WARP_TILE_ROWS, cycles,
+    },
 };
 use selvedge_kernel::{Geometry, block::tile::Tiling};
 
@@ -18,36 +21,63 @@ pub(super) struct Cover {
     pub tile_rows: u32,
 }
 
-/// Compares rough cycle counts for a warp tile. The tensor cores are so fast that using them for
-/// every tap beats separating small matrices.
-pub(super) fn prefers_separable(taps: &Taps, channels: usize) -> bool {
-    let [height, width] = taps.size;
-    let patches = ((width - 1) * channels + GROUP as usize).div_ceil(PATCH as usize);
-    let steps = height / 2 + 1;
-    let direct = taps.digits() * patches * (steps * cycles::STEP + cycles::PATCH);
+/// A way to apply the taps.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Route {
+    Direct,
+    /// Both factors in one launch.
+    Separable,
+    TwoPasses,
+}
 
-    let row_pass = taps.row_digits() * patches.div_ceil(2) * cycles::ROW_TERM;
-    let column_pass =
-        if needs_64_bits(taps, channels) { cycles::COLUMN_PASS_64 } else { cycles::COLUMN_PASS };
+/// The quickest of the routes that are allowed, by rough cycle counts for a warp tile. The tensor
+/// cores are so fast that using them for every tap beats separating small matrices.
+pub(super) fn route(taps: &Taps, channels: usize, allows: impl Fn(Route) -> bool) -> Route {
+    let Some(factors) = taps.factors() else { return Route::Direct };
+    let ([height, width], is_wide) = (taps.size, needs_64_bits(taps, channels));
+    let patches = ((width - 1) * channels + GROUP as usize).div_ceil(PATCH as usize);
+    let direct = taps.digits() * patches * ((height / 2 + 1) * cycles::STEP + cycles::PATCH)
+        + usize::from(is_wide) * cycles::DIVISION_64;
+
+    let row_pass = factors.row_digits() * patches.div_ceil(2) * cycles::ROW_TERM;
     let input_rows = height - 1 + WARP_TILE_ROWS;
-    let separable = input_rows.div_ceil(WARP_TILE_ROWS) * (row_pass + column_pass);
-    taps.factors().is_some() && separable < direct
+    let separable = input_rows.div_ceil(WARP_TILE_ROWS) * (row_pass + cycles::COLUMN_PASS);
+
+    let column_pass = factors.column_digits() * factors.column_steps() * cycles::COLUMN_STEP;
+    let planes = factors.planes() * (row_pass + cycles::PLANE);
+    let two_passes = if height == 1 { row_pass } else { cycles::COLUMNS + column_pass + planes };
+
+    let routes = [
+        Some((Route::Direct, direct)),
+        (!is_wide).then_some((Route::Separable, separable)),
+        Some((Route::TwoPasses, two_passes + cycles::DIVISION_64)),
+    ];
+    let allowed = routes.into_iter().flatten().filter(|&(route, _)| allows(route));
+    allowed.min_by_key(|&(_, cycles)| cycles).map_or(Route::Direct, |(route, _)| route)
 }
 
 pub(super) fn cover(outline: &Outline, job: &Job<'_>, device: &DeviceInfo) -> Cover {
-    let (tile_rows, shared_bytes) = tile(outline, device);
-    let tiling = job.tiling(tile_rows as usize, outline.tile_width as usize);
+    let tiling = |rows: u32| job.tiling(rows as usize, outline.tile_width as usize);
+    let Tiling { across, down, batch } = tiling(NARROW_TILE_ROWS);
+    let is_narrow = matches!(outline.kind, Kind::Unrolled { .. })
+        && across <= NARROW_TILES_ACROSS
+        && down < tiling(TILE_ROWS).down
+        && across * down * batch[0] * batch[1]
+            >= NARROW_TILES_EACH * u64::from(device.multiprocessors);
+    let most_rows = if is_narrow { NARROW_TILE_ROWS } else { TILE_ROWS };
+    let (tile_rows, shared_bytes) = tile(outline, most_rows, device);
+    let tiling = tiling(tile_rows);
     let geometry = Geometry::new(tiling.grid(), THREADS).shared(shared_bytes);
     Cover { geometry, tiling, tile_rows }
 }
 
 /// A block's rows and shared memory. A taller tile loads fewer rows twice.
-fn tile(outline: &Outline, device: &DeviceInfo) -> (u32, u32) {
+fn tile(outline: &Outline, most_rows: u32, device: &DeviceInfo) -> (u32, u32) {
     let output_row_bytes = outline.tile_width * outline.recipe.output.size() as u32;
-    let [least, tall] = [MIN_TILE_ROWS, TILE_ROWS].map(|rows| {
+    let [least, tall] = [MIN_TILE_ROWS, most_rows].map(|rows| {
         (rows, Storage::new(output_row_bytes, rows + outline.halo_rows, outline.pitch).bytes())
     });
-    let may_be_tall = !matches!(outline.kind, Kind::Sums64);
+    let may_be_tall = !matches!(outline.kind, Kind::Sums64 | Kind::TwoPasses);
     if may_be_tall && tall.1 <= device.shared_bytes { tall } else { least }
 }
 
@@ -81,7 +111,10 @@ mod tests {
                         Recipe { channels, reach: [0; 2], flipped: false, separable, output, from };
                     let outline = Outline::new(&taps, recipe);
                     for card in cards.iter().map(|card| card.info()) {
-                        assert!(tile(&outline, card).1 <= card.shared_bytes, "{size:?} {recipe:?}");
+                        assert!(
+                            tile(&outline, TILE_ROWS, card).1 <= card.shared_bytes,
+                            "{size:?} {recipe:?}"
+                        );
                     }
                 }
             }

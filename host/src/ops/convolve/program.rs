@@ -23,24 +23,27 @@ impl Program {
         let [height, width] = taps.size;
         let count = height.div_ceil(rows) * width.div_ceil(columns);
         let mut table = Table::new(taps, outline, count);
+        let factors = taps.factors().filter(|_| recipe.separable);
+        let column_taps = factors.map_or(0, |factors| match kind {
+            Kind::TwoPasses => table.add_column_bands(factors),
+            _ => table.add_column(&factors.column),
+        });
         let mut panels = Vec::new();
         for columns in cut(width, columns).map(|range| Columns::new(range, &recipe)) {
-            // Panels above one another share their row taps.
-            let factors = taps.factors().filter(|_| recipe.separable);
-            let separated =
-                factors.map(|factors| (table.add_row(&factors.row, &columns), &factors.column));
             for rows in cut(height, rows) {
-                let panel = match (separated, kind) {
-                    (Some((panel, column)), _) => {
-                        Panel { column_taps: table.add_column(column, &rows), ..panel }
-                    }
+                let panel = match (factors, kind) {
+                    (Some(factors), _) => Panel { column_taps, ..table.add_row(factors, &columns) },
                     (None, Kind::Unrolled { steps, .. }) => {
                         table.add_unrolled(&rows, &columns, steps)
                     }
-                    (None, Kind::Sums32 | Kind::Sums64) => table.add_direct(&rows, &columns),
+                    (None, _) => table.add_direct(&rows, &columns),
                 };
                 let top = rows.start as i32 - recipe.reach[0] as i32;
-                panels.push(Panel { top, halo_rows: rows.len() as u32 - 1, ..panel });
+                panels.push(match kind {
+                    // The column pass has dealt with the rows.
+                    Kind::TwoPasses => panel,
+                    _ => Panel { top, halo_rows: rows.len() as u32 - 1, ..panel },
+                });
             }
         }
         let program = Self { outline, first_panel: panels[0], panels: count as u32 };

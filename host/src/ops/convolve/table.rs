@@ -2,10 +2,10 @@
 
 use super::{
     outline::{Columns, Kind, Outline, cut},
-    taps::{Taps, digit},
+    taps::{Factors, Taps, digit},
 };
 use selvedge_device::convolve::{
-    self, Panel, Term,
+    self, Panel, Term, column_tap,
     policy::{MAX_STEPS, WARP_TILE_ROWS},
 };
 use selvedge_kernel::{WARP, mma::FragmentB};
@@ -98,13 +98,13 @@ impl<'a> Table<'a> {
     }
 
     /// The row taps of a separable kernel.
-    pub fn add_row(&mut self, row: &[i32], columns: &Columns) -> Panel {
+    pub fn add_row(&mut self, factors: &Factors, columns: &Columns) -> Panel {
         let mut drafts = Vec::new();
-        for place in (0..self.taps.row_digits()).rev() {
+        for place in (0..factors.row_digits()).rev() {
             for patch in columns.patches().step_by(2) {
                 let entry = |byte, output| {
                     self.column_at(columns, patch + byte, output)
-                        .map_or(0, |column| digit(row[column], place))
+                        .map_or(0, |column| digit(factors.row[column], place))
                 };
                 let band: Vec<u32> = (0..WARP).flat_map(|lane| band(lane, entry).words()).collect();
                 if band.iter().any(|&word| word != 0) {
@@ -117,13 +117,34 @@ impl<'a> Table<'a> {
     }
 
     /// The column taps of a separable kernel. Returns their offset.
-    pub fn add_column(&mut self, column: &[i32], rows: &Range<usize>) -> u32 {
+    pub fn add_column(&mut self, column: &[i32]) -> u32 {
         let taps: Vec<u32> =
-            rows.clone().map(|row| column[self.unflipped(0, row)] as u32).collect();
+            (0..column.len()).map(|row| column[self.unflipped(0, row)] as u32).collect();
         let offset = self.len() as u32;
         self.words
             .extend([0; WARP_TILE_ROWS].into_iter().chain(taps).chain([0; 2 * WARP_TILE_ROWS]));
         self.words.resize(self.words.len().next_multiple_of(4), 0);
+        offset
+    }
+
+    /// The column taps of two passes. Returns their offset.
+    pub fn add_column_bands(&mut self, factors: &Factors) -> u32 {
+        let offset = self.len() as u32;
+        for place in (0..factors.column_digits()).rev() {
+            for step in 0..=factors.column_steps() {
+                for lane in 0..WARP {
+                    let entry = |word, byte| {
+                        let row = column_tap(lane, 4 * step + word, byte);
+                        row.filter(|&row| row < factors.column.len())
+                            .map_or(0, |row| digit(factors.column[self.unflipped(0, row)], place))
+                    };
+                    let words: [u32; 4] = array::from_fn(|word| {
+                        u32::from_le_bytes(array::from_fn(|byte| entry(word, byte) as u8))
+                    });
+                    self.words.extend(words);
+                }
+            }
+        }
         offset
     }
 
@@ -184,8 +205,7 @@ impl<'a> Table<'a> {
         if drafts.is_empty() {
             drafts.push(Draft { offset: 0, steps: 1, place: 0, bands: self.add_steps(&[], 1) });
         }
-        let shifts_in_place =
-            self.outline.recipe.separable || !matches!(self.outline.kind, Kind::Sums64);
+        let shifts_in_place = !matches!(self.outline.kind, Kind::Sums64);
         let term = |number: usize| {
             let Draft { offset, steps, place, bands } = drafts[number];
             let next_place =

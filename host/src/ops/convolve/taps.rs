@@ -1,5 +1,7 @@
 //! Integer taps, and their exact factoring into a column and a row.
 
+use selvedge_device::convolve::STEP_ROWS;
+
 /// A matrix of taps, kept as its factors where it has any.
 #[derive(Debug)]
 pub(super) struct Taps {
@@ -8,8 +10,7 @@ pub(super) struct Taps {
     form: Form,
     /// The sum of the positive taps, and the size of the sum of the negative ones.
     weights: [u64; 2],
-    /// How many digits the taps have, and those of the row factor.
-    digits: [usize; 2],
+    digits: usize,
 }
 
 #[derive(Debug)]
@@ -23,6 +24,46 @@ enum Form {
 pub(super) struct Factors {
     pub row: Vec<i32>,
     pub column: Vec<i32>,
+    /// Of the column, and of the row.
+    weights: [[u64; 2]; 2],
+    digits: [usize; 2],
+}
+
+impl Factors {
+    fn new(row: Vec<i32>, column: Vec<i32>) -> Self {
+        let both = [&column[..], &row];
+        Self { weights: both.map(weights), digits: both.map(digits), row, column }
+    }
+
+    /// How many [`digit`]s the row has.
+    pub fn row_digits(&self) -> usize {
+        self.digits[1]
+    }
+
+    pub fn column_digits(&self) -> usize {
+        self.digits[0]
+    }
+
+    /// The steps of input under a tile of the column pass.
+    pub fn column_steps(&self) -> usize {
+        1 + (self.column.len() - 1).div_ceil(STEP_ROWS as usize)
+    }
+
+    /// Of the column's taps, and of the row's.
+    pub fn sums(&self) -> [i64; 2] {
+        self.weights.map(|[up, down]| up as i64 - down as i64)
+    }
+
+    /// The size of the most negative sum that the column can give.
+    pub fn bias(&self) -> i64 {
+        self.weights[0][1] as i64 * i64::from(u8::MAX)
+    }
+
+    /// The bytes that hold any sum of the column plus the bias.
+    pub fn planes(&self) -> usize {
+        let [up, down] = self.weights[0];
+        ((up + down) * u64::from(u8::MAX)).max(1).ilog(256) as usize + 1
+    }
 }
 
 impl Taps {
@@ -33,7 +74,7 @@ impl Taps {
             || Self {
                 size: [taps.len() / width, width],
                 weights: weights(&matrix),
-                digits: [digits(&matrix), 0],
+                digits: digits(&matrix),
                 form: Form::Matrix(matrix.clone()),
             },
             Self::from_factors,
@@ -41,7 +82,7 @@ impl Taps {
     }
 
     pub fn of_factors(row: &[i16], column: &[i16]) -> Self {
-        Self::from_factors(Factors { row: widen(row), column: widen(column) })
+        Self::from_factors(Factors::new(widen(row), widen(column)))
     }
 
     /// Enough for planning, and quick to make at any size.
@@ -51,18 +92,15 @@ impl Taps {
     }
 
     fn from_factors(factors: Factors) -> Self {
-        let Factors { row, column } = &factors;
-        let ([row_up, row_down], [column_up, column_down]) = (weights(row), weights(column));
+        let Factors { row, column, .. } = &factors;
+        let [[column_up, column_down], [row_up, row_down]] = factors.weights;
         Self {
             size: [column.len(), row.len()],
             weights: [
                 row_up * column_up + row_down * column_down,
                 row_up * column_down + row_down * column_up,
             ],
-            digits: [
-                digits(extremes(row).map(|x| extremes(column).map(|y| x * y)).as_flattened()),
-                digits(row),
-            ],
+            digits: digits(extremes(row).map(|x| extremes(column).map(|y| x * y)).as_flattened()),
             form: Form::Factors(factors),
         }
     }
@@ -77,7 +115,7 @@ impl Taps {
     pub fn at(&self, y: usize, x: usize) -> i32 {
         match &self.form {
             Form::Matrix(matrix) => matrix[y * self.size[1] + x],
-            Form::Factors(Factors { row, column }) => column[y] * row[x],
+            Form::Factors(Factors { row, column, .. }) => column[y] * row[x],
         }
     }
 
@@ -92,12 +130,7 @@ impl Taps {
 
     /// How many [`digit`]s the taps have.
     pub fn digits(&self) -> usize {
-        self.digits[0]
-    }
-
-    /// How many the row factor has, if there is one.
-    pub fn row_digits(&self) -> usize {
-        self.digits[1]
+        self.digits
     }
 }
 
@@ -128,7 +161,7 @@ fn extremes(taps: &[i32]) -> [i32; 2] {
 /// is not zero decides. Every product is then checked.
 fn factor(matrix: &[i32], width: usize) -> Option<Factors> {
     let Some(pivot) = matrix.iter().position(|&tap| tap != 0) else {
-        return Some(Factors { row: vec![0; width], column: vec![0; matrix.len() / width] });
+        return Some(Factors::new(vec![0; width], vec![0; matrix.len() / width]));
     };
     let first = &matrix[pivot - pivot % width..][..width];
     let common = first.iter().fold(0, |common, tap| gcd(common, tap.abs()));
@@ -138,7 +171,7 @@ fn factor(matrix: &[i32], width: usize) -> Option<Factors> {
         line.iter().zip(&row).all(|(&tap, &unit)| tap == times * unit).then_some(times)
     };
     let column = matrix.chunks(width).map(multiple).collect::<Option<_>>()?;
-    Some(Factors { row, column })
+    Some(Factors::new(row, column))
 }
 
 fn gcd(a: i32, b: i32) -> i32 {
