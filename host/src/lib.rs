@@ -83,6 +83,7 @@ struct Readme;
 #[doc = include_str!("../../docs/convolution.md")]
 #[doc = include_str!("../../docs/emulator.md")]
 #[doc = include_str!("../../docs/filters.md")]
+#[doc = include_str!("../../docs/fourier.md")]
 #[doc = include_str!("../../docs/gemm.md")]
 #[doc = include_str!("../../docs/interop.md")]
 #[doc = include_str!("../../docs/own-kernels.md")]

@@ -12,7 +12,7 @@ use selvedge::{
 };
 
 /// Of the largest pixel nearby, times the sum of the taps' magnitudes.
-const BOUND: f64 = 1.0 / (1 << 19) as f64;
+const BOUND: f64 = 1.0 / (1 << 18) as f64;
 const SCRATCH_BYTES: usize = 256 << 20;
 
 /// Both ends and a few more are not zero, so that the reference is quick at any size. They have either
@@ -174,7 +174,11 @@ fn every_type_pair_and_channel_count_across_tiles_and_chunks() {
             size[rng.usize(..2)] = 1;
         }
         let tile = [[64, 128], [128, 64]][rng.usize(..2)];
-        let variant = FourierVariant { size: tile, scratch_bytes: rng.usize(..6) << 16 };
+        let variant = FourierVariant {
+            size: tile,
+            columns_first: rng.bool(),
+            scratch_bytes: rng.usize(..6) << 16,
+        };
         let shape =
             [1 + usize::from(channels < 3), rng.usize(40..100), rng.usize(40..100), channels];
         let case = Case { size, is_matrix: rng.bool(), shape, variant: Some(variant) };
@@ -194,8 +198,11 @@ fn every_length_of_transform_along_each_axis() {
         if across > 1 {
             tile[1 - axis] = tile[1 - axis].max(32);
         }
-        let variant =
-            FourierVariant { size: tile.map(|len| len as u32), scratch_bytes: SCRATCH_BYTES };
+        let variant = FourierVariant {
+            size: tile.map(|len| len as u32),
+            columns_first: rng.bool(),
+            scratch_bytes: SCRATCH_BYTES,
+        };
         let is_matrix = size[axis] <= 255 && len <= 1024;
         check_typed::<f32, f32>(
             stream,

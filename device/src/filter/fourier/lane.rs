@@ -7,7 +7,7 @@
 use super::{
     complex::Complex,
     params::Pass,
-    policy::{BLOCK_POINTS, LEVELS, THREAD_POINTS},
+    policy::{LEVELS, THREAD_POINTS},
 };
 use selvedge_kernel::{Global, Plain, hint, thread, unroll};
 
@@ -34,26 +34,27 @@ pub(super) struct Lane {
     pub rank: u32,
     /// The line has 2 to this power threads.
     pub rank_bits: u32,
-    /// The block's points are numbered row by row. This is the first of the line,
+    /// The line's first point, among the block's, which are numbered row by row.
     pub first: u32,
-    /// and 2 to this power is the distance to the next.
+    /// There, the line's points are 2 to this power apart.
     pub stride_bits: u32,
 }
 
 impl Lane {
+    /// Each phase makes it afresh, which the pin ensures. That spares registers in between.
     #[inline(always)]
     pub fn new(pass: &Pass) -> Self {
-        let (own, rank_bits) = (thread::index(), pass.len_bits - LEVELS as u32);
-        let (line, rank, first, stride_bits) = if pass.is_vertical {
-            let (line, bits) =
-                (own & (pass.block_lines() - 1), BLOCK_POINTS.ilog2() - pass.len_bits);
-            (line, own >> bits, line, bits)
-        } else {
-            let line = own >> rank_bits;
-            (line, own & ((1 << rank_bits) - 1), line << pass.len_bits, 0)
-        };
-        let line = thread::block_y() * pass.block_lines() + line;
-        Self { line, rank, rank_bits, first, stride_bits }
+        let Pass { rank_bits, stride_bits, .. } = *pass;
+        let own = hint::pin(thread::index());
+        // Only one of these is ever above zero.
+        let (row, column) = (own >> stride_bits >> rank_bits, own & ((1 << stride_bits) - 1));
+        Self {
+            line: thread::block_y() * pass.block_lines() + row + column,
+            rank: own >> stride_bits & ((1 << rank_bits) - 1),
+            rank_bits,
+            first: (row << rank_bits << LEVELS) + column,
+            stride_bits,
+        }
     }
 
     /// How many of its points lie before `position`, which is at most the line's length.
@@ -121,4 +122,15 @@ pub(super) unsafe fn store<T: Plain>(
             at.store(values[i]);
         }
     });
+}
+
+/// An array's `map`, but certain to be unrolled.
+#[inline(always)]
+pub(super) fn map<T: Copy, U: Copy + Default>(
+    values: [T; THREAD_POINTS],
+    each: impl Fn(T) -> U,
+) -> [U; THREAD_POINTS] {
+    let mut results = [U::default(); THREAD_POINTS];
+    unroll!(THREAD_POINTS, |i| results[i] = each(values[i]));
+    results
 }

@@ -18,19 +18,25 @@
 //! A launch is one pass. A block takes as many neighbouring *lines*, which are rows or columns, as make
 //! `BLOCK_POINTS`. Each thread holds 32 points of one line in registers: see `lane.rs`.
 //!
+//! Nearly all of the 128 registers and of the 130 KiB of PTX are taken. After a change, check that no
+//! architecture spills, and that the SASS has no moves between the loads of one phase.
+//!
 //! # Safety
 //! Every function here is unsafe on the conditions that [`Params`] states.
 
 mod complex;
 mod lane;
+mod load;
 mod params;
-mod pixels;
 pub mod policy;
+mod storage;
+mod store;
 mod transform;
 
 pub use complex::Complex;
-pub use params::{Domain, Params, Pass, Tiles};
-pub use transform::{Storage, TWIDDLE_ROWS};
+pub use params::{Domain, Lines, Memory, Params, Pass, Tiles};
+pub use storage::Storage;
+pub use transform::TWIDDLE_ROWS;
 
 use lane::{Destination, Lane, Points};
 use policy::THREAD_POINTS;
@@ -52,36 +58,38 @@ pub(super) unsafe fn pass(params: &Params) {
     if thread::block_y() * pass.block_lines() >= extent(pass.from)[1] {
         return;
     }
-    let strides = pass.orient([tiles.pitch, 1]);
-    let scratch = params.scratch.add(number * u64::from(tiles.size[0] * tiles.pitch));
+    let strides = params.scratch_strides;
+    let scratch = params.scratch.add(number * params.pair_points);
     // It waits in shared memory, since no register is to spare.
-    let destination = Storage::new().destinations().add(thread::index());
-    destination.store(if pass.is_last {
-        pixels::destination(params, &pair, &lane)
+    let destination = || Storage::new().destinations().add(hint::pin(thread::index()));
+    destination().store(if pass.writes == Memory::Image {
+        store::destination(params, &pair, &lane)
     } else {
         let counts = [lane.count(extent(pass.to)); 2];
         Destination { first: lane.point(scratch, strides).cast(), counts }
     });
 
-    let mut points = if pass.is_first {
-        pixels::load(params, &pair, &lane)
+    let mut points = if pass.reads == Memory::Image {
+        load::pixels(params, &pair, &lane)
     } else {
         lane.load(scratch, strides, lane.count(extent(pass.from)))
     };
+    // The pins keep the loop rolled, and its conditions out of registers.
     let mut multiplies =
         hint::pin((pass.from == Domain::Input && pass.to == Domain::Output).into());
     loop {
         hint::keep_rolled();
-        transform::forward(&mut points, &lane, params.twiddles);
+        transform::forward(&mut points, &Lane::new(pass), params.twiddles);
         if multiplies == 0 {
             break;
         }
-        multiply(&mut points, &lane, params);
+        multiply(&mut points, &Lane::new(pass), params);
         multiplies = hint::pin(0);
     }
-    let to = destination.load();
-    if pass.is_last {
-        pixels::store(params, to, &lane, points);
+    let lane = Lane::new(pass);
+    let to = destination().load();
+    if hint::pin(pass.writes as u32) == Memory::Image as u32 {
+        store::pixels(params, to, &lane, points);
     } else {
         lane::store(lane::walk(to.first.cast(), lane.step(strides)), to.counts[0], points);
     }
@@ -91,6 +99,6 @@ pub(super) unsafe fn pass(params: &Params) {
 #[inline(always)]
 unsafe fn multiply(points: &mut Points, lane: &Lane, params: &Params) {
     let strides = params.spectrum_strides;
-    let mut spectrum = lane::walk(lane.point(params.spectrum, strides), lane.step(strides));
-    unroll!(THREAD_POINTS, |i| points[i] = points[i].conjugate_times(spectrum().load_readonly()));
+    let mut next = lane::walk(lane.point(params.spectrum, strides), lane.step(strides));
+    unroll!(THREAD_POINTS, |i| points[i] = points[i].conjugate_times(next().load_readonly()));
 }

@@ -1,7 +1,7 @@
 //! The kernel's parameters. Pairs of numbers are `[rows, columns]`, unless they are said to be
 //! *oriented*: along a pass's lines, and then across them.
 
-use super::{complex::Complex, policy::BLOCK_POINTS};
+use super::{complex::Complex, policy::THREADS};
 use selvedge_kernel::{
     ElementType, Global,
     block::tile::{Images, Source},
@@ -11,12 +11,11 @@ use selvedge_kernel::{
 ///
 /// - The source and the target are views of the launch that share no byte, with elements of `input`
 ///   and `output`, each of which is `u8`, `u16`, `i16`, `f16` or `f32`. The source is not empty.
-/// - `tiles` covers only pixels of the target.
+/// - `tiles` covers only pixels of the target, and `target_strides` and `partner_bytes` agree with both.
 /// - A block has `THREADS` threads and a [`Storage`](super::Storage). The grid's x and z count pairs of
 ///   tiles from `first_pair`, all of which exist. Its y counts blocks of lines, within a tile.
-/// - Unless the pass is both the first and the last, `scratch` is a view of the launch with
-///   `size[0] * pitch` points for each pair of the grid. `pitch` holds the columns that the pass reads
-///   or writes there.
+/// - If the pass uses it, `scratch` is a view of the launch with
+///   `pair_points` for each pair of the grid. Those hold all that the pass reads or writes there.
 /// - `twiddles` and `spectrum` lie in a view of the launch. The first has `TWIDDLE_ROWS` rows of
 ///   `THREADS`, and the second covers a tile at `spectrum_strides`.
 #[repr(C)]
@@ -26,6 +25,10 @@ pub struct Params {
     pub source: Source,
     /// The output.
     pub target: Images,
+    /// The bytes from one of its pixels to the next, oriented.
+    pub target_strides: [i64; 2],
+    /// The bytes there from a real tile to its imaginary one.
+    pub partner_bytes: i64,
     /// The type of the input's elements.
     pub input: ElementType,
     /// The type of the output's.
@@ -42,6 +45,10 @@ pub struct Params {
     pub first_pair: u64,
     /// The tiles, between passes.
     pub scratch: Global<Complex>,
+    /// The oriented strides of a pair there.
+    pub scratch_strides: [u32; 2],
+    /// The points from one pair to the next.
+    pub pair_points: u64,
     /// The roots of unity, as `transform.rs` lays them out.
     pub twiddles: Global<Complex>,
     /// The transform of the taps, over the count of its points.
@@ -76,37 +83,58 @@ impl Domain {
     }
 }
 
+/// The lines of a pass.
+#[repr(u32)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[allow(missing_docs)]
+pub enum Lines {
+    Rows,
+    Columns,
+}
+
+/// Where a tile lies before or after a pass.
+#[repr(u32)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Memory {
+    /// In the source before the first pass, and in the target after the last.
+    Image,
+    /// Between two passes.
+    Scratch,
+}
+
 /// One trip over the lines of each tile.
-#[repr(C, align(4))]
+#[repr(C)]
 #[derive(Clone, Copy, Debug)]
 pub struct Pass {
-    /// A line has 2 to this power points, from `THREAD_POINTS` to `BLOCK_POINTS`.
-    pub len_bits: u32,
+    /// A line has 2 to this power threads, and at most all of a block's.
+    pub rank_bits: u32,
+    /// For columns, a block has 2 to this power of them. For rows it is 0.
+    pub stride_bits: u32,
     /// What the lines hold before it.
     pub from: Domain,
     /// What they hold after it.
     pub to: Domain,
     /// What the other axis holds.
     pub across: Domain,
-    /// Whether the lines are columns.
-    pub is_vertical: bool,
-    /// Whether it reads the source, rather than scratch.
-    pub is_first: bool,
-    /// Whether it writes the target, rather than scratch.
-    pub is_last: bool,
+    /// Which way the lines run.
+    pub lines: Lines,
+    /// Where it takes them from.
+    pub reads: Memory,
+    /// Where it puts them.
+    pub writes: Memory,
 }
 
 impl Pass {
     /// Turns `[rows, columns]` into an oriented pair.
     #[inline(always)]
     pub fn orient<T: Copy>(&self, [rows, columns]: [T; 2]) -> [T; 2] {
-        if self.is_vertical { [rows, columns] } else { [columns, rows] }
+        if self.lines == Lines::Columns { [rows, columns] } else { [columns, rows] }
     }
 
     /// The lines that a block takes.
     #[inline(always)]
     pub fn block_lines(&self) -> u32 {
-        BLOCK_POINTS >> self.len_bits
+        THREADS >> self.rank_bits
     }
 }
 
@@ -134,8 +162,6 @@ pub struct Tiles {
     pub reach: [u32; 2],
     /// The channels of a pixel.
     pub channels: u32,
-    /// The points from one row of a tile's scratch to the next.
-    pub pitch: u32,
 }
 
 /// Where a pair of tiles lies.

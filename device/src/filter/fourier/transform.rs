@@ -19,29 +19,16 @@
 
 use super::{
     complex::Complex,
-    lane::{Destination, Lane, Points},
-    policy::{BLOCK_POINTS, LEVELS, THREAD_POINTS, THREADS},
+    lane::{Lane, Points},
+    policy::{LEVELS, THREAD_POINTS, THREADS},
+    storage::{Storage, padded},
 };
-use selvedge_kernel::{Global, Shared, hint, math, shared_layout, thread, unroll};
+use selvedge_kernel::{Global, Shared, hint, math, thread, unroll};
 
 /// The table of twiddles has a column for each value `u` of the bits above a stage. Row 0 has the
 /// twiddle of `u`. For each further level `l`, the rows from `2^(l-1)` have those of `(u << l) + g`, for
 /// each even `g` below `2^l`. An odd one's is its neighbour's times `-i`.
 pub const TWIDDLE_ROWS: usize = THREAD_POINTS / 2;
-
-shared_layout! {
-    /// A block's shared memory.
-    pub struct Storage {
-        pub(super) points: [Complex; padded(BLOCK_POINTS)],
-        pub(super) destinations: [Destination; THREADS],
-    }
-}
-
-/// A gap after every 32 points, and after every 512, keeps each stage free of bank conflicts.
-#[inline(always)]
-const fn padded(index: u32) -> u32 {
-    index + (index >> 5) + (index >> 9)
-}
 
 /// The whole block calls it alike.
 #[inline(always)]
@@ -70,8 +57,13 @@ pub(super) unsafe fn forward(points: &mut Points, lane: &Lane, twiddles: Global<
         unroll!(THREAD_POINTS, |i| points[i] = slots.at(i).load());
     }
     let slots = *points;
-    unroll!(THREAD_POINTS, |i| points[i] =
-        slots[i.reverse_bits() >> (usize::BITS - LEVELS as u32)]);
+    unroll!(THREAD_POINTS, |i| points[i] = slots[reversed(i)]);
+}
+
+/// The index of a thread's point, with its bits reversed.
+#[inline(always)]
+fn reversed(index: usize) -> usize {
+    index.reverse_bits() >> (usize::BITS - LEVELS as u32)
 }
 
 /// One level of a stage. Level 0 pairs the points that are 16 apart.
@@ -104,6 +96,8 @@ struct Slots {
 impl Slots {
     #[inline(always)]
     fn new(lane: &Lane, rank: u32, low: u32) -> Self {
+        // Or the last stage's steps would be held in registers all along.
+        let low = hint::pin(low);
         let slot = (rank >> low << low << LEVELS) + (rank & ((1 << low) - 1));
         let first = Storage::new().points().add(padded(lane.first + (slot << lane.stride_bits)));
         let mut steps = [0; LEVELS];

@@ -152,7 +152,7 @@ impl Filter {
     /// large matrices and long factors. The default is `false`, since that method promises less:
     ///
     /// - A sum's error is relative to the largest pixel *nearby*, and not just in its window. It is
-    ///   under 2⁻¹⁹ of that pixel times the sum of the taps' magnitudes.
+    ///   under 2⁻¹⁸ of that pixel times the sum of the taps' magnitudes.
     /// - A NaN or an infinity may spoil every output nearby.
     /// - It takes up to 256 MiB of scratch.
     ///

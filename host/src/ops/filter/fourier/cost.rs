@@ -1,46 +1,51 @@
 //! Expected times, in microseconds, which choose the size of the tiles and whether to use them at all.
+//!
+//! The constants are fitted to an H100, on some 200 plans. The plan that they picked was at most 11%
+//! slower than the best.
 
 use super::super::taps::Taps;
 use crate::{DeviceInfo, ElementType, ops::image::Job};
 use selvedge_device::filter::fourier::{
-    Domain, Pass,
+    Domain, Lines, Pass,
     policy::{BLOCK_POINTS, LEVELS},
 };
 
 /// What a launch adds, with its last blocks.
-const LAUNCH: f64 = 6.0;
+const LAUNCH: f64 = 8.0;
 /// A multiprocessor's time for a block's loads and stores.
-const BLOCK: f64 = 4.0;
-/// And for each stage of a transform.
-const STAGE: f64 = 0.5;
-/// And for columns whose rows fill only an eighth of a cache line.
-const NARROW: f64 = 2.0;
-/// And for a multiply-add in the other kernels.
+const BLOCK: f64 = 2.4;
+/// What each stage of a transform adds to that.
+const STAGE: f64 = 1.25;
+/// What it adds if no two threads have neighbours in memory. It falls with the length of such runs.
+const SCATTERED: f64 = 9.0;
+
+/// A multiprocessor's time for a multiply-add in the kernels that sum the taps.
 const TAP: f64 = 5.3e-6;
+/// The outputs of one of their blocks. Fewer take no less time.
+const BLOCK_OUTPUTS: f64 = 4096.0;
 
 /// Of `launches` that have `blocks` between them.
 pub(super) fn of_pass(pass: &Pass, blocks: f64, launches: u64, device: &DeviceInfo) -> f64 {
-    let transforms = if (pass.from, pass.to) == (Domain::Input, Domain::Output) { 2 } else { 1 };
-    let stages = transforms * pass.len_bits.div_ceil(LEVELS as u32);
-    let run =
-        if pass.is_vertical { pass.block_lines() } else { 1 << (pass.len_bits - LEVELS as u32) };
-    let block = BLOCK + STAGE * f64::from(stages) + NARROW * 2.0 / f64::from(run);
+    let transforms = if pass.from == Domain::Input && pass.to == Domain::Output { 2 } else { 1 };
+    let stages = transforms * (1 + pass.rank_bits.div_ceil(LEVELS as u32));
+    let run = 1 << if pass.lines == Lines::Columns { pass.stride_bits } else { pass.rank_bits };
+    let block = BLOCK + STAGE * f64::from(stages) + SCATTERED / f64::from(run);
     LAUNCH * launches as f64 + block * blocks / f64::from(device.multiprocessors)
 }
 
 /// No plan for the job takes less.
 pub(super) fn least(job: &Job<'_>, device: &DeviceInfo) -> f64 {
-    LAUNCH + BLOCK * elements_each(job, device) / f64::from(2 * BLOCK_POINTS)
+    LAUNCH + (BLOCK + 2.0 * STAGE) * outputs_each(job, device) / f64::from(2 * BLOCK_POINTS)
 }
 
 /// Of the kernels that sum the taps.
 pub(super) fn of_sums(taps: &Taps, job: &Job<'_>, _input: ElementType, device: &DeviceInfo) -> f64 {
     let [height, width] = taps.size();
     let count = if taps.factors().is_some() { height + width } else { height * width };
-    LAUNCH + TAP * count as f64 * elements_each(job, device)
+    LAUNCH + TAP * count as f64 * outputs_each(job, device).max(BLOCK_OUTPUTS)
 }
 
 /// The outputs for each multiprocessor.
-fn elements_each(job: &Job<'_>, device: &DeviceInfo) -> f64 {
+fn outputs_each(job: &Job<'_>, device: &DeviceInfo) -> f64 {
     job.output.layout.len() as f64 / f64::from(device.multiprocessors)
 }

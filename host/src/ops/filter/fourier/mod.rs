@@ -15,7 +15,7 @@ use crate::{
 };
 use plan::Plan;
 use selvedge_device::filter::{
-    fourier::{Complex, Params, Storage, policy::THREADS},
+    fourier::{Complex, Memory, Params, Storage, policy::THREADS},
     kernels::fourier_pass,
 };
 use selvedge_kernel::Global;
@@ -53,26 +53,31 @@ impl Spectra {
         })?;
         let bytes = plan.scratch_bytes();
         let mut scratch = (bytes > 0).then(|| RawTensor::scratch(stream, bytes)).transpose()?;
+        let strides = [job.target.images.row_stride, (job.shape.channels * output.size()) as i64];
 
         for (first_pair, [x, z]) in plan.chunks() {
             for pass in plan.passes() {
                 let mut launch = stream.launch(&fourier_pass);
-                if pass.is_first {
+                if pass.reads == Memory::Image {
                     launch.reads_raw(job.input);
                 }
-                if pass.is_last {
+                if pass.writes == Memory::Image {
                     launch.writes_raw(job.output);
                 }
                 let scratch = match scratch.as_mut().map(RawTensor::span) {
                     None => Global::at(0),
-                    Some(span) if pass.is_first => launch.writes_raw(span),
-                    Some(span) if pass.is_last => launch.reads_raw(span.view()),
+                    Some(span) if pass.reads == Memory::Image => launch.writes_raw(span),
+                    Some(span) if pass.writes == Memory::Image => launch.reads_raw(span.view()),
                     Some(span) => launch.updates_raw(span),
                 };
                 let twiddles = launch.reads_raw(RawView::of_bytes(&table.memory)).cast::<Complex>();
                 let params = Params {
                     source: job.source,
                     target: job.target.images,
+                    target_strides: pass.orient(strides),
+                    partner_bytes: (0..2)
+                        .map(|axis| i64::from(tiles.partner[axis]) * strides[axis])
+                        .sum(),
                     input,
                     output,
                     gain,
@@ -81,6 +86,8 @@ impl Spectra {
                     tiles,
                     first_pair,
                     scratch: scratch.cast(),
+                    scratch_strides: pass.orient([plan.scratch[1], 1]),
+                    pair_points: (plan.scratch[0] * plan.scratch[1]).into(),
                     twiddles,
                     spectrum: twiddles.add(pass.orient(table.facts)[0]),
                     spectrum_strides: plan.spectrum_strides(),

@@ -11,7 +11,8 @@ use crate::{
 use selvedge_device::filter::fourier::{
     Complex,
     Domain::{self, Frequency, Input, Output},
-    Pass, Tiles,
+    Lines::{self, Columns, Rows},
+    Memory, Pass, Tiles,
     policy::{BLOCK_POINTS, MATRIX_SIDE, SCRATCH_BYTES, THREAD_POINTS, longest_side},
 };
 
@@ -23,43 +24,51 @@ const MAX_LAYERS: u64 = 65_535;
 pub struct FourierVariant {
     /// The height and width of a tile. A call whose taps allow no such tile takes the planner's.
     pub size: [u32; 2],
-    /// Stands in for the bound on scratch, except that one pair of tiles is always allowed.
+    /// Whether factors take their column pass first.
+    pub columns_first: bool,
+    /// A tighter limit on scratch, except that one pair of tiles is always allowed.
     pub scratch_bytes: usize,
 }
 
 impl Variant for FourierVariant {}
 
-/// Which transforms the taps need.
+/// Which passes take the taps.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Form {
     Matrix,
-    Factors,
+    /// Factors, in either order. The first pass also goes over the second's halo.
+    RowsFirst,
+    ColumnsFirst,
     Row,
     Column,
 }
 
 impl Form {
-    fn of(taps: &Taps) -> Self {
+    fn all_for(taps: &Taps) -> &'static [Self] {
         match taps.size() {
-            [1, _] => Self::Row,
-            [_, 1] => Self::Column,
-            _ if taps.factors().is_some() => Self::Factors,
-            _ => Self::Matrix,
+            [1, _] => &[Self::Row],
+            [_, 1] => &[Self::Column],
+            _ if taps.factors().is_some() => &[Self::RowsFirst, Self::ColumnsFirst],
+            _ => &[Self::Matrix],
         }
     }
 
-    /// For each pass: whether it is vertical, what its lines hold before and after, and what the other
-    /// axis holds.
-    fn passes(self) -> &'static [(bool, [Domain; 3])] {
+    /// For each pass: its lines, what they hold before and after, and what the other axis holds.
+    fn passes(self) -> &'static [(Lines, [Domain; 3])] {
         match self {
             Self::Matrix => &[
-                (false, [Input, Frequency, Input]),
-                (true, [Input, Output, Frequency]),
-                (false, [Frequency, Output, Output]),
+                (Rows, [Input, Frequency, Input]),
+                (Columns, [Input, Output, Frequency]),
+                (Rows, [Frequency, Output, Output]),
             ],
-            Self::Factors => &[(false, [Input, Output, Input]), (true, [Input, Output, Output])],
-            Self::Row => &[(false, [Input, Output, Input])],
-            Self::Column => &[(true, [Input, Output, Input])],
+            Self::RowsFirst => {
+                &[(Rows, [Input, Output, Input]), (Columns, [Input, Output, Output])]
+            }
+            Self::ColumnsFirst => {
+                &[(Columns, [Input, Output, Input]), (Rows, [Input, Output, Output])]
+            }
+            Self::Row => &[(Rows, [Input, Output, Input])],
+            Self::Column => &[(Columns, [Input, Output, Input])],
         }
     }
 
@@ -73,7 +82,7 @@ impl Form {
         };
         let sizes = sides(taps[0]).flat_map(move |y| sides(taps[1]).map(move |x| [y, x]));
         let suits = move |&[y, x]: &[u32; 2]| match self {
-            Self::Matrix | Self::Factors => y * x >= BLOCK_POINTS,
+            Self::Matrix | Self::RowsFirst | Self::ColumnsFirst => y * x >= BLOCK_POINTS,
             Self::Row => y * x == BLOCK_POINTS && x >= THREAD_POINTS as u32,
             Self::Column => y * x == BLOCK_POINTS,
         };
@@ -83,6 +92,8 @@ impl Form {
 
 pub(super) struct Plan {
     pub tiles: Tiles,
+    /// The rows and columns of scratch for a pair of tiles.
+    pub scratch: [u32; 2],
     /// What it is expected to take, in microseconds.
     pub time: f64,
     form: Form,
@@ -94,32 +105,44 @@ pub(super) struct Plan {
 impl Plan {
     /// The one that is expected to be fastest.
     pub fn new(taps: &Taps, job: &Job<'_>, output: ElementType, device: &DeviceInfo) -> Self {
-        let (form, size) = (Form::of(taps), taps.size().map(|len| len as u32));
+        let size = taps.size().map(|len| len as u32);
         let forced = variant::forced::<FourierVariant>();
         let bytes = forced.map_or(SCRATCH_BYTES, |forced| forced.scratch_bytes);
-        let plans = form.tiles(size).map(|(tile, axis)| {
-            let mut plan = Self::with(form, cut(job, output, form, size, tile, axis), job, bytes);
-            plan.time = plan.expected_time(device);
-            plan
+        let plans = Form::all_for(taps).iter().flat_map(|&form| {
+            form.tiles(size).map(move |(tile, axis)| {
+                let plan = Self::with(form, cut(job, output, size, tile, axis), job, bytes);
+                Self { time: plan.expected_time(device), ..plan }
+            })
         });
-        let is_overruled =
-            |plan: &Self| forced.is_some_and(|forced| forced.size != plan.tiles.size);
+        let departures = |plan: &Self| {
+            let columns_first = plan.form == Form::ColumnsFirst;
+            forced.map(|forced| {
+                [forced.size != plan.tiles.size, forced.columns_first != columns_first]
+            })
+        };
         plans
-            .filter(|plan| plan.scratch_bytes() <= SCRATCH_BYTES.max(bytes))
-            .min_by(|a, b| is_overruled(a).cmp(&is_overruled(b)).then(a.time.total_cmp(&b.time)))
+            .filter(|plan| plan.scratch_bytes() <= SCRATCH_BYTES)
+            .min_by(|a, b| departures(a).cmp(&departures(b)).then(a.time.total_cmp(&b.time)))
             .expect("the least tile for any taps fits in scratch")
     }
 
     fn with(form: Form, tiles: Tiles, job: &Job<'_>, scratch_bytes: usize) -> Self {
+        let Tiles { size, step, halo, .. } = tiles;
+        // Its rows are whole cache lines.
+        let scratch = match form {
+            Form::Matrix => size,
+            Form::RowsFirst => [step[0] + halo[0], step[1].next_multiple_of(16)],
+            Form::ColumnsFirst => [step[0], (step[1] + halo[1]).next_multiple_of(16)],
+            Form::Row | Form::Column => [0; 2],
+        };
         let channels = u64::from(tiles.channels);
         let pairs = job.batch[0] * job.batch[1] * tiles.count[0] * tiles.count[1] * channels;
-        let room =
-            scratch_bytes.checked_div(pair_bytes(&tiles)).map_or(u64::MAX, |pairs| pairs as u64);
+        let room = scratch_bytes.checked_div(bytes(scratch)).map_or(u64::MAX, |pairs| pairs as u64);
         // A pixel's channels go together if they can, so that its bytes are fetched only once.
         let together = if room < channels { 1 } else { channels };
         let (groups, most) = (pairs / together, (room / together).clamp(1, MAX_LAYERS));
         let chunk = groups.div_ceil(groups.div_ceil(most)) * together;
-        Self { tiles, time: 0.0, form, pairs, chunk }
+        Self { tiles, scratch, time: 0.0, form, pairs, chunk }
     }
 
     fn expected_time(&self, device: &DeviceInfo) -> f64 {
@@ -140,15 +163,20 @@ impl Plan {
     }
 
     pub fn passes(&self) -> impl Iterator<Item = Pass> {
-        let (passes, [height, width]) = (self.form.passes(), self.tiles.size);
-        passes.iter().enumerate().map(move |(number, &(is_vertical, [from, to, across]))| Pass {
-            len_bits: if is_vertical { height } else { width }.ilog2(),
-            from,
-            to,
-            across,
-            is_vertical,
-            is_first: number == 0,
-            is_last: number == passes.len() - 1,
+        let passes = self.form.passes();
+        passes.iter().enumerate().map(move |(number, &(lines, [from, to, across]))| {
+            let len = self.tiles.size[usize::from(lines == Rows)];
+            let memory = |is_end| if is_end { Memory::Image } else { Memory::Scratch };
+            Pass {
+                rank_bits: (len / THREAD_POINTS as u32).ilog2(),
+                stride_bits: if lines == Columns { (BLOCK_POINTS / len).ilog2() } else { 0 },
+                from,
+                to,
+                across,
+                lines,
+                reads: memory(number == 0),
+                writes: memory(number == passes.len() - 1),
+            }
         })
     }
 
@@ -173,12 +201,12 @@ impl Plan {
     }
 
     pub fn scratch_bytes(&self) -> usize {
-        self.chunk as usize * pair_bytes(&self.tiles)
+        self.chunk as usize * bytes(self.scratch)
     }
 
     /// Each product with a spectrum conjugates.
     pub fn imaginary_sign(&self) -> f32 {
-        if self.form == Form::Factors { 1.0 } else { -1.0 }
+        if self.form.passes().len() == 2 { 1.0 } else { -1.0 }
     }
 
     pub fn spectrum_strides(&self) -> [u32; 2] {
@@ -186,19 +214,12 @@ impl Plan {
     }
 }
 
-fn pair_bytes(tiles: &Tiles) -> usize {
-    (tiles.size[0] * tiles.pitch) as usize * size_of::<Complex>()
+fn bytes([rows, columns]: [u32; 2]) -> usize {
+    (rows * columns) as usize * size_of::<Complex>()
 }
 
 /// Covers a job's target with tiles of `size`, in pairs along `axis`.
-fn cut(
-    job: &Job<'_>,
-    output: ElementType,
-    form: Form,
-    taps: [u32; 2],
-    size: [u32; 2],
-    axis: usize,
-) -> Tiles {
+fn cut(job: &Job<'_>, output: ElementType, taps: [u32; 2], size: [u32; 2], axis: usize) -> Tiles {
     let pixel_bytes = (job.shape.channels * output.size()) as i64;
     let (rows, columns) = (job.target.rows, job.target.bytes.map(|byte| byte / pixel_bytes));
     let (start, end) = ([rows[0], columns[0]], [rows[1], columns[1]]);
@@ -206,8 +227,8 @@ fn cut(
         ([0, 1].map(|axis| (end[axis] - start[axis]) as u64), taps.map(|len| len - 1));
     let step = [0, 1].map(|axis| match size[axis] - halo[axis] {
         most if u64::from(most) >= len[axis] => len[axis] as u32,
-        // Tiles then start on whole sectors of an `f32` image.
-        most if axis == 1 && most > 64 => most / 8 * 8,
+        // Tiles then start on whole sectors of an `f32` image, and the largest just fit in scratch.
+        most if most > 64 => most / 8 * 8,
         most => most,
     });
     let partner = [0, 1].map(|along| if along == axis { step[axis] } else { 0 });
@@ -222,10 +243,5 @@ fn cut(
         halo,
         reach: job.reach.map(|len| len as u32),
         channels: job.shape.channels as u32,
-        pitch: match form {
-            Form::Matrix => size[1],
-            Form::Factors => step[1].next_multiple_of(4),
-            Form::Row | Form::Column => 0,
-        },
     }
 }
