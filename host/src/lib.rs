@@ -68,7 +68,7 @@ pub use tensor::{
 pub mod internals {
     pub use crate::ops::{
         ConvolutionVariant, FilterVariant, FourierVariant, GatherVariant, GemmVariant, MapVariant,
-        ScatterVariant,
+        PackVariant, ScatterVariant,
         variant::{Variant, forcing, reporting},
     };
 }

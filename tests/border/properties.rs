@@ -6,7 +6,10 @@ use crate::{
     tensor::layouts::{Window, assert_holds},
 };
 use fastrand::Rng;
-use selvedge::{Border, Element, FillBorder, ImageLayout, Pad, Stream, bf16, f16};
+use selvedge::{
+    Border, Element, FillBorder, ImageLayout, Pad, Stream, bf16, f16,
+    internals::{PackVariant, forcing},
+};
 
 #[derive(Debug)]
 struct Case<T> {
@@ -96,8 +99,14 @@ fn check<T: Element>(
     assert_holds(stream, &tensor, &data.buffer);
 }
 
-fn check_any_type(stream: &Stream, rng: &mut Rng, shape: [usize; 4], widest: usize) {
-    match rng.u8(..14) {
+fn check_any_type(
+    variant: PackVariant,
+    stream: &Stream,
+    rng: &mut Rng,
+    shape: [usize; 4],
+    widest: usize,
+) {
+    forcing(variant, || match rng.u8(..14) {
         0 => check(stream, rng, shape, widest, |rng| rng.i8(..)),
         1 => check(stream, rng, shape, widest, |rng| rng.u16(..)),
         2 => check(stream, rng, shape, widest, |rng| rng.i16(..)),
@@ -109,14 +118,14 @@ fn check_any_type(stream: &Stream, rng: &mut Rng, shape: [usize; 4], widest: usi
         8 => check(stream, rng, shape, widest, Rng::f32),
         9 => check(stream, rng, shape, widest, Rng::f64),
         _ => check(stream, rng, shape, widest, |rng| rng.u8(..)),
-    }
+    });
 }
 
 #[test]
 fn borders_wider_than_small_images() {
     support::for_seeds(150, |stream, rng| {
         let shape = [rng.usize(1..3), rng.usize(1..5), rng.usize(1..8), rng.usize(1..=4)];
-        check_any_type(stream, rng, shape, 14);
+        check_any_type(PackVariant::Tiled, stream, rng, shape, 14);
     });
 }
 
@@ -124,7 +133,7 @@ fn borders_wider_than_small_images() {
 fn images_of_several_tiles() {
     support::for_seeds(60, |stream, rng| {
         let shape = [rng.usize(1..3), rng.usize(1..90), rng.usize(8..90), rng.usize(1..=4)];
-        check_any_type(stream, rng, shape, 9);
+        check_any_type(PackVariant::Tiled, stream, rng, shape, 9);
     });
 }
 
@@ -133,8 +142,43 @@ fn wide_rows() {
     support::for_seeds(16, |stream, rng| {
         let channels = rng.usize(1..=4);
         let shape = [1, rng.usize(1..40), rng.usize(2100..2300) / channels, channels];
-        check_any_type(stream, rng, shape, 3);
+        check_any_type(PackVariant::Tiled, stream, rng, shape, 3);
     });
+}
+
+#[test]
+fn batches_of_small_images_that_share_blocks() {
+    support::for_seeds(80, |stream, rng| {
+        let shape = [rng.usize(1..50), rng.usize(1..16), rng.usize(1..16), rng.usize(1..=4)];
+        let widest = rng.choice([1, 3, 9]).unwrap();
+        check_any_type(PackVariant::Packed, stream, rng, shape, widest);
+    });
+}
+
+#[test]
+fn pieces_of_images_at_and_beyond_every_edge() {
+    support::for_seeds(80, |stream, rng| {
+        let shape = [rng.usize(1..3), rng.usize(1..30), rng.usize(1..24), rng.usize(1..=4)];
+        let widest = rng.choice([2, 14]).unwrap();
+        check_any_type(PackVariant::Pieces, stream, rng, shape, widest);
+    });
+}
+
+#[test]
+fn the_planner_shares_blocks_among_small_images_alone() {
+    let stream = support::stream();
+    let kernels = |shape @ [_, height, width]: [usize; 3]| {
+        let mut image = stream.zeros::<u8>(shape).unwrap();
+        let pad = Pad::new([2; 2], [2; 2], Border::Reflect).layout(ImageLayout::Planar);
+        let fill = FillBorder::new([2; 2], [2; 2], Border::Reflect).layout(ImageLayout::Planar);
+        let plan = stream.device().plan(|stream| {
+            pad.apply(stream, &image)?;
+            fill.run_in_place(stream, &mut image, [2..height - 2, 2..width - 2])
+        });
+        plan.unwrap().launches().iter().map(|launch| launch.name().to_owned()).collect::<Vec<_>>()
+    };
+    assert_eq!(kernels([5000, 14, 14]), ["border_packed_b8", "margins_b8"]);
+    assert_eq!(kernels([1, 4096, 4096])[0], "border_b8");
 }
 
 #[test]

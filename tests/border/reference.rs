@@ -11,6 +11,16 @@ pub fn random_border<T: Element>(rng: &mut Rng, constant: &[T]) -> Border {
     others.get(rng.usize(..7)).cloned().unwrap_or_else(|| Border::constant(constant))
 }
 
+/// A height, a width and channels. Half are grey and of even width, which packs store in pairs.
+pub fn random_small_image(rng: &mut Rng) -> [usize; 3] {
+    let [height, width] = [rng.usize(1..24), rng.usize(1..24)];
+    if rng.bool() {
+        [height, width.next_multiple_of(2), 1]
+    } else {
+        [height, width, rng.usize(1..=4)]
+    }
+}
+
 /// The position that supplies `at`, by the table in `docs/borders.md`. `None` if no pixel does.
 pub fn source_of(border: &Border, at: i64, len: usize) -> Option<usize> {
     let len = len as i64;
@@ -48,6 +58,10 @@ impl<T: Element> Embedded<T> {
         let pitch = (corner[1] + width * channels + rng.usize(..20)).next_multiple_of(unit);
         let outer = [batch, corner[0] + height + rng.usize(..2), pitch];
         let upside_down = rng.u8(..8) == 0;
+        // Several small images are often one dense run, which has paths of its own.
+        let is_dense = batch > 2 && rng.bool();
+        let (outer, corner) =
+            if is_dense { ([batch, height, width * channels], [0; 2]) } else { (outer, corner) };
         Self {
             buffer: ArrayD::from_shape_simple_fn(&outer[..], || element(rng)),
             shape,

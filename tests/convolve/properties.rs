@@ -1,9 +1,12 @@
 //! Every kernel against the reference, on regions of larger, poisoned images.
 
 use super::reference::{Spec, Taps};
-use crate::support;
+use crate::{border::reference::random_small_image, support};
 use fastrand::Rng;
-use selvedge::{Border, ConvolutionOutput, ImageLayout, Method, Stream, internals::forcing};
+use selvedge::{
+    Border, ConvolutionOutput, ImageLayout, Method, Stream,
+    internals::{PackVariant, forcing},
+};
 use std::ops::RangeInclusive;
 
 fn random_spec(rng: &mut Rng, size: [usize; 2], channels: usize) -> Spec {
@@ -55,6 +58,11 @@ impl Placement {
         let unit = if rng.bool() { 16 } else { 1 };
         let corner = [rng.usize(..3), (rng.usize(..20)).next_multiple_of(unit)];
         let pitch = (corner[1] + width * channels + rng.usize(..20)).next_multiple_of(unit);
+        // Several small images are often one dense run, which has paths of its own.
+        if batch > 2 && rng.bool() {
+            let parent = [batch, height, width * channels];
+            return Self { parent, corner: [0; 2], upside_down: false };
+        }
         Self {
             parent: [batch, corner[0] + height + rng.usize(..2), pitch],
             corner,
@@ -95,9 +103,9 @@ fn saturate_i16(value: i64) -> i16 {
 fn check(stream: &Stream, rng: &mut Rng, size: [usize; 2], shape: [usize; 4]) {
     let spec = random_spec(rng, size, shape[3]);
     if rng.bool() {
-        check_as(stream, rng, &spec, shape, saturate_u8);
+        check_as(stream, rng, &spec, shape, saturate_u8, PackVariant::Tiled);
     } else {
-        check_as(stream, rng, &spec, shape, saturate_i16);
+        check_as(stream, rng, &spec, shape, saturate_i16, PackVariant::Tiled);
     }
 }
 
@@ -107,6 +115,7 @@ fn check_as<U: ConvolutionOutput>(
     spec: &Spec,
     shape: [usize; 4],
     saturate: fn(i64) -> U,
+    packing: PackVariant,
 ) {
     let (from, to) = (Placement::random(rng, shape), Placement::random(rng, shape));
     let buffer: Vec<u8> = (0..from.parent.iter().product()).map(|_| rng.u8(..)).collect();
@@ -125,13 +134,16 @@ fn check_as<U: ConvolutionOutput>(
     let direct = spec.size.contains(&1) || spec.size.iter().all(|&len| len <= 255);
     let methods =
         [direct.then_some(Method::Direct), convolution.is_separable().then_some(Method::Separable)];
-    for (method, variant) in
-        methods.into_iter().flatten().flat_map(|method| super::VARIANTS.map(|kind| (method, kind)))
-    {
+    let tiled = |method| super::VARIANTS.map(|kind| (method, Some(kind)));
+    let ways: Vec<_> = match packing {
+        PackVariant::Tiled => methods.into_iter().flatten().flat_map(tiled).collect(),
+        _ => vec![(Method::Auto, None)],
+    };
+    for (method, variant) in ways {
         let mut output = stream.upload(&poison, to.parent).unwrap();
         let convolution = convolution.clone().method(method);
         let (image, span) = (region!(input.view(), from, shape), region!(output.span(), to, shape));
-        forcing(variant, || convolution.run(stream, image, span)).unwrap();
+        forcing(packing, || forcing(variant, || convolution.run(stream, image, span))).unwrap();
         let got = stream.download(&output).unwrap();
         if let Some(at) = (0..got.len()).find(|&at| got[at] != expected[at]) {
             let (got, expected, parent) = (got[at], expected[at], to.parent);
@@ -199,7 +211,7 @@ fn long_factors_across_several_blocks() {
         let taps = Taps::Factors { row, column };
         let spec = Spec { taps, scale: 0, ..random_spec(rng, size, channels) };
         let shape = [2, rng.usize(33..45), rng.usize(130..150) / channels, channels];
-        check_as(stream, rng, &spec, shape, saturate_i16);
+        check_as(stream, rng, &spec, shape, saturate_i16, PackVariant::Tiled);
     });
 }
 
@@ -236,9 +248,52 @@ fn each_unrolled_kernel() {
             format!("convolve_unrolled_{output}_h{rows}{suffix}")
         );
         match output {
-            "u8" => check_as(stream, rng, &spec, shape, saturate_u8),
-            _ => check_as(stream, rng, &spec, shape, saturate_i16),
+            "u8" => check_as(stream, rng, &spec, shape, saturate_u8, PackVariant::Tiled),
+            _ => check_as(stream, rng, &spec, shape, saturate_i16, PackVariant::Tiled),
         }
+    });
+}
+
+fn check_packed(
+    packing: PackVariant,
+    stream: &Stream,
+    rng: &mut Rng,
+    size: [usize; 2],
+    shape: [usize; 4],
+) {
+    // Sums of 64 bits are never packed, and most wide factors have those.
+    let is_packed = |spec: &Spec| {
+        let convolution = spec.convolution().border(Border::Wrap);
+        let image = stream.zeros::<u8>([1, 1]).unwrap();
+        let plan = stream.device().plan(|stream| convolution.apply::<u8>(stream, &image).map(drop));
+        plan.unwrap().launches()[0].name() == "convolve_packed"
+    };
+    let mut specs = std::iter::repeat_with(|| random_spec(rng, size, shape[3])).take(50);
+    let spec = forcing(packing, || specs.find(is_packed)).unwrap();
+    if rng.bool() {
+        check_as(stream, rng, &spec, shape, saturate_u8, packing);
+    } else {
+        check_as(stream, rng, &spec, shape, saturate_i16, packing);
+    }
+}
+
+#[test]
+fn batches_of_small_images_that_share_blocks() {
+    support::for_seeds(80, |stream, rng| {
+        let [height, width, channels] = random_small_image(rng);
+        let most = rng.choice([3, 5, 13]).unwrap();
+        let images = (rng.usize(..60_000 / most) / (height * width * channels)).clamp(2, 200);
+        let size = [rng.usize(1..=most), rng.usize(1..=most)];
+        check_packed(PackVariant::Packed, stream, rng, size, [images, height, width, channels]);
+    });
+}
+
+#[test]
+fn pieces_of_images_at_every_edge() {
+    support::for_seeds(60, |stream, rng| {
+        let shape = [rng.usize(1..3), rng.usize(1..28), rng.usize(1..22), rng.usize(1..=4)];
+        let size = [rng.usize(1..=11), rng.usize(1..=11)];
+        check_packed(PackVariant::Pieces, stream, rng, size, shape);
     });
 }
 
@@ -256,7 +311,7 @@ mod stress {
             let plan =
                 stream.device().plan(|stream| convolution.apply::<u8>(stream, &image).map(drop));
             assert_eq!(plan.unwrap().launches()[0].grid()[1], 2);
-            check_as(stream, rng, &spec, shape, saturate_u8);
+            check_as(stream, rng, &spec, shape, saturate_u8, PackVariant::Tiled);
         });
     }
 }

@@ -1,7 +1,10 @@
 //! Results that are known without a reference.
 
 use crate::support;
-use selvedge::{Border, Convolution, ImageLayout, Method, internals::forcing};
+use selvedge::{
+    Border, Convolution, ImageLayout, Method,
+    internals::{PackVariant, forcing},
+};
 
 /// The result on every kernel that can take the taps, which must agree.
 fn filtered(convolution: Convolution, pixels: &[u8], shape: [usize; 2]) -> Vec<i16> {
@@ -206,8 +209,10 @@ mod stress {
         let stream = support::stream();
         let image = stream.upload(&[1u8, 2, 4].repeat(rows), [rows, 3]).unwrap();
         let slope = Convolution::new([[-1, 0, 1]]).unwrap().scale(1).border(Border::Replicate);
-        let result = stream.download(&slope.apply::<i16>(&stream, &image).unwrap()).unwrap();
-        assert!(result == [1, 3, 2].repeat(rows));
+        for packing in [PackVariant::Tiled, PackVariant::Packed] {
+            let result = forcing(packing, || slope.apply::<i16>(&stream, &image)).unwrap();
+            assert!(stream.download(&result).unwrap() == [1, 3, 2].repeat(rows), "{packing:?}");
+        }
     }
 }
 

@@ -5,6 +5,7 @@ mod dyadic;
 mod errors;
 mod fourier;
 mod named;
+mod packed;
 mod plans;
 mod properties;
 mod reference;

@@ -1,16 +1,21 @@
 //! Which kernels run, and how many.
 
 use crate::support;
-use selvedge::{Filter, ImageLayout};
+use selvedge::{
+    Filter, ImageLayout,
+    internals::{PackVariant, forcing},
+};
 
-/// For a pitched, unaligned batch of colour images.
+/// For a pitched, unaligned batch of colour images, in tiles.
 fn kernels(filter: Filter) -> Vec<String> {
     let stream = support::stream();
     let input = stream.zeros::<u8>([2, 3, 20, 31, 3]).unwrap();
     let mut output = stream.zeros::<u8>([2, 3, 20, 30, 3]).unwrap();
     let (filter, region) =
         (filter.layout(ImageLayout::Interleaved), input.view().narrow(3, 1..).unwrap());
-    let plan = stream.device().plan(|stream| filter.run(stream, region, &mut output)).unwrap();
+    let plan = forcing(PackVariant::Tiled, || {
+        stream.device().plan(|stream| filter.run(stream, region, &mut output)).unwrap()
+    });
     plan.launches().iter().map(|launch| launch.name().to_owned()).collect()
 }
 

@@ -10,12 +10,12 @@ use crate::{
 use fastrand::Rng;
 use selvedge::{
     Filter, FilterOutput, Method, Stream, f16,
-    internals::{FilterVariant, forcing},
+    internals::{FilterVariant, PackVariant, forcing},
 };
 
 const TYPE_PAIRS: usize = 11;
 
-fn random_spec<T: Pixel>(rng: &mut Rng, size: [usize; 2], channels: usize) -> Spec {
+pub fn random_spec<T: Pixel>(rng: &mut Rng, size: [usize; 2], channels: usize) -> Spec {
     // Never zero, since a NaN under a zero tap is unspecified. Their sum is near 1.
     let draw = |count: usize, rng: &mut Rng| -> Vec<f32> {
         let tap =
@@ -122,7 +122,7 @@ fn check(stream: &Stream, rng: &mut Rng, type_pair: usize, size: [usize; 2], sha
         check_typed::<i16, f32>,
         check_typed::<f16, f32>,
     ];
-    checks[type_pair % TYPE_PAIRS](stream, rng, size, shape);
+    forcing(PackVariant::Tiled, || checks[type_pair % TYPE_PAIRS](stream, rng, size, shape));
 }
 
 #[test]

@@ -23,11 +23,13 @@ const SHARED_ATOMIC: Kind = ("atomic in shared memory", |opcode| {
 /// The start of some kernels' names, and what each of them must hold.
 const HOT_KERNELS: &[(&str, &[Kind])] = &[
     ("selftest_evict", &[WIDE_LOAD]),
-    ("convolve_", &[WIDE_LOAD, BYTE_PRODUCT]),
-    ("convolve_unrolled", &[WIDE_STORE]),
-    ("convolve_direct", &[WIDE_STORE]),
-    ("convolve_separable", &[WIDE_STORE]),
-    ("convolve_rows", &[WIDE_STORE]),
+    ("convolve_", &[WIDE_LOAD]),
+    ("convolve_unrolled", &[WIDE_STORE, BYTE_PRODUCT]),
+    ("convolve_direct", &[WIDE_STORE, BYTE_PRODUCT]),
+    ("convolve_separable", &[WIDE_STORE, BYTE_PRODUCT]),
+    ("convolve_rows", &[WIDE_STORE, BYTE_PRODUCT]),
+    ("convolve_columns", &[BYTE_PRODUCT]),
+    ("convolve_packed", &[WIDE_STORE]),
     ("filter_", &[WIDE_LOAD, WIDE_STORE, FUSED_PRODUCT]),
     ("border_", &[WIDE_LOAD, WIDE_STORE]),
     ("copy_rows", &[WIDE_LOAD, WIDE_STORE]),

@@ -1,7 +1,18 @@
 //! The family's entry points.
 
-use super::{middle, params::Params, policy::THREADS, sides};
-use selvedge_kernel::{Plain, variants};
+use super::{
+    margins::{Margins, fill},
+    middle,
+    packed::pad,
+    params::Params,
+    policy::THREADS,
+    sides,
+};
+use selvedge_kernel::{
+    Plain,
+    block::pack::{Packing, policy as pack},
+    variants,
+};
 
 variants! {
     /// By the bytes in an element, which is only moved.
@@ -10,6 +21,22 @@ variants! {
         border_b16 for (2) threads THREADS blocks 4 => write_tile::<u16>;
         border_b32 for (4) threads THREADS blocks 4 => write_tile::<u32>;
         border_b64 for (8) threads THREADS blocks 4 => write_tile::<u64>;
+    }
+
+    /// For padding small images, by the bytes in an element.
+    pub static PACKED: Variants<usize, Packing> {
+        border_packed_b8 for (1) threads (pack::THREADS) blocks (pack::BLOCKS) => pad::<u8>;
+        border_packed_b16 for (2) threads (pack::THREADS) blocks (pack::BLOCKS) => pad::<u16>;
+        border_packed_b32 for (4) threads (pack::THREADS) blocks (pack::BLOCKS) => pad::<u32>;
+        border_packed_b64 for (8) threads (pack::THREADS) blocks (pack::BLOCKS) => pad::<u64>;
+    }
+
+    /// For filling the borders of small images, by the bytes in an element.
+    pub static MARGINS: Variants<usize, Margins> {
+        margins_b8 for (1) threads THREADS blocks 4 => fill::<u8>;
+        margins_b16 for (2) threads THREADS blocks 4 => fill::<u16>;
+        margins_b32 for (4) threads THREADS blocks 4 => fill::<u32>;
+        margins_b64 for (8) threads THREADS blocks 4 => fill::<u64>;
     }
 }
 

@@ -18,14 +18,19 @@
 //! The *middle* goes in aligned vectors of 16 bytes, and the *sides* by the element. Every border
 //! reads only the image, so no thread depends on another.
 //!
+//! Small images would leave those blocks mostly idle. `packed.rs` pads them, and `margins.rs` fills them.
+//!
 //! # Safety
 //! Every function here is unsafe on the conditions that [`Params`] states.
 
 pub mod kernels;
+mod margins;
 mod middle;
+mod packed;
 mod params;
 pub mod policy;
 mod sides;
 mod thread_map;
 
+pub use margins::Margins;
 pub use params::{Params, Part, Positions};

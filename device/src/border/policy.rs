@@ -21,3 +21,18 @@ pub const CACHE_LINE: u64 = 128;
 /// lines. That idles up to 7 threads a row, which from here on is about one in 20 at most. A rule of
 /// thumb.
 pub const WIDE_ROW: u64 = 2048;
+
+/// The small images, or the rows of a side, in which a thread fills one element. Its loads are all in
+/// flight at once. The count is a rule of thumb.
+pub const MARGIN_COPIES: usize = 8;
+
+/// Costs by which the planner chooses a kernel, in the slots of `selvedge_kernel::block::pack::policy`.
+/// They are fitted to timings of an H100.
+pub mod slots {
+    /// A tile of the middle or of the sides. Nearly empty ones took 90,000 to 250,000.
+    pub const TILE: f64 = 160_000.0;
+    /// An element of a pack, besides its gather.
+    pub const PACKED: f64 = 3.0;
+    /// A thread of the margins.
+    pub const MARGIN: f64 = 600.0;
+}

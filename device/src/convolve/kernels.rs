@@ -5,6 +5,7 @@ use super::{
     columns::column_pass,
     direct::{Direct, with_64_bit_sums},
     general::with_32_bit_sums,
+    packed,
     params::{ColumnParams, Params, RowParams},
     policy::THREADS,
     rows::row_pass,
@@ -13,6 +14,7 @@ use super::{
 };
 use selvedge_kernel::{
     ElementType::{self, I16, U8},
+    block::pack,
     kernels, variants,
 };
 
@@ -87,4 +89,10 @@ variants! {
         convolve_unrolled_u8_h9_2patches for (U8, 5, 2, 1) threads THREADS blocks 4
             => convolve::<u8, 5, 2, 1>;
     }
+}
+
+kernels! {
+    /// For small images, into either type.
+    convolve_packed(packed::Params) threads (pack::policy::THREADS) blocks (pack::policy::BLOCKS)
+        => packed::convolve;
 }

@@ -16,6 +16,7 @@ mod columns;
 mod direct;
 mod general;
 pub mod kernels;
+pub mod packed;
 mod params;
 pub mod policy;
 mod product;

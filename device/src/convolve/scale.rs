@@ -7,8 +7,8 @@
 //! | Other scales | `mul.hi` by a multiplier that is exact below 2^30 |
 //! | 64-bit sums | `mul.hi.u64` by the reciprocal, and one correction |
 
-use super::product::{Sums, map_sums};
-use selvedge_kernel::math;
+use super::product::map_sums;
+use selvedge_kernel::{math, mma::FragmentC};
 
 /// A scale, prepared for dividing by.
 #[repr(C)]
@@ -73,7 +73,11 @@ impl Scale {
 
     /// Unless `signed`, a negative sum gives just some result that saturates to 0.
     #[inline(always)]
-    pub(super) fn divide_32(&self, sums: &mut Sums<i32>, signed: bool) {
+    pub(super) fn divide_32<const ROWS: usize>(
+        &self,
+        sums: &mut [FragmentC<i32>; ROWS],
+        signed: bool,
+    ) {
         if !signed && self.to_nearest {
             map_sums(sums, |sum| self.divide_as_float::<true>(sum));
         } else if !signed && self.takes_one_instruction(signed) {

@@ -2,13 +2,14 @@
 
 use super::{
     direct::{general, unrolled},
-    fourier,
+    fourier, packed,
     params::Params,
     policy::THREADS,
     separable::filter,
 };
 use selvedge_kernel::{
     ElementType::{self, F16, F32, I16, U8, U16},
+    block::pack,
     f16, kernels, variants,
 };
 
@@ -85,4 +86,7 @@ variants! {
 kernels! {
     /// Every pass of the Fourier method, for every pair of types.
     fourier_pass(fourier::Params) threads (fourier::policy::THREADS) blocks 2 => fourier::pass;
+    /// For small images, of any pair of types.
+    filter_packed(packed::Params) threads (pack::policy::THREADS) blocks (pack::policy::BLOCKS)
+        => packed::filter;
 }

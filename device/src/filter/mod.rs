@@ -2,7 +2,7 @@
 //!
 //! Every kernel loads a tile in the input's own type, slides lines of taps over it (`slide.rs`), and
 //! ends in the same epilogue. `direct.rs` and `separable.rs` draw their tiles, and
-//! `docs/kernels/filter.md` says which kernel takes which taps.
+//! `docs/kernels/filter.md` says which kernel takes which taps. Small images go to `packed` instead.
 //!
 //! # Safety
 //! Every function here is unsafe on the conditions that [`Params`] states.
@@ -11,6 +11,7 @@ pub mod direct;
 mod epilogue;
 pub mod fourier;
 pub mod kernels;
+pub mod packed;
 mod params;
 pub mod policy;
 pub mod separable;

@@ -28,6 +28,7 @@ pub use {
     convolve::ConvolutionVariant,
     filter::{FilterVariant, FourierVariant},
     gemm::GemmVariant,
+    image::PackVariant,
     map::MapVariant,
     scatter::{GatherVariant, ScatterVariant},
 };

@@ -1,5 +1,7 @@
 //! What the threads of a block do together.
 
+#[doc(hidden)]
+pub mod pack;
 pub mod rank;
 pub mod scan;
 #[doc(hidden)]

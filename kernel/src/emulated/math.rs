@@ -63,6 +63,13 @@ pub fn funnel_right(low: u32, high: u32, bits: u32) -> u32 {
     ((u64::from(high) << 32 | u64::from(low)) >> (bits % 32)) as u32
 }
 
+/// `sum` plus the four products of a byte of `unsigned` and that byte of `signed`. It wraps.
+#[inline]
+pub fn dot_bytes(unsigned: u32, signed: u32, sum: i32) -> i32 {
+    let pairs = unsigned.to_le_bytes().into_iter().zip(signed.to_le_bytes());
+    pairs.fold(sum, |sum, (a, b)| sum.wrapping_add(i32::from(a) * i32::from(b as i8)))
+}
+
 /// `first` and `second` saturated to `u8` in bytes 0 and 1, under the low half of `above`.
 #[inline]
 pub fn pack_u8(first: i32, second: i32, above: u32) -> u32 {

@@ -25,6 +25,7 @@ instruction!(mul_high_u32(a: u32 as reg32, b: u32 as reg32) -> u32 as reg32, "mu
 instruction!(mul_high_u64(a: u64 as reg64, b: u64 as reg64) -> u64 as reg64, "mul.hi.u64 {}, {}, {};");
 instruction!(permute_bytes(low: u32 as reg32, high: u32 as reg32, selector: u32 as reg32) -> u32 as reg32, "prmt.b32 {}, {}, {}, {};");
 instruction!(funnel_right(low: u32 as reg32, high: u32 as reg32, bits: u32 as reg32) -> u32 as reg32, "shf.r.wrap.b32 {}, {}, {}, {};");
+instruction!(dot_bytes(unsigned: u32 as reg32, signed: u32 as reg32, sum: i32 as reg32) -> i32 as reg32, "dp4a.u32.s32 {}, {}, {}, {};");
 instruction!(pack_u8(first: i32 as reg32, second: i32 as reg32, above: u32 as reg32) -> u32 as reg32, "cvt.pack.sat.u8.s32.b32 {0}, {2}, {1}, {3};");
 instruction!(pack_i16(first: i32 as reg32, second: i32 as reg32) -> u32 as reg32, "cvt.pack.sat.s16.s32 {0}, {2}, {1};");
 instruction!(round_to_i32(value: f32 as reg32) -> i32 as reg32, "cvt.rni.s32.f32 {}, {};");

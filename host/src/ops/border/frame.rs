@@ -1,12 +1,13 @@
 //! What padding and filling share: an image, its margins, and the launch that writes them.
 
-use super::plan;
+use super::{packed, plan};
 use crate::{
     Border, Error, ImageLayout, Region, Result, Stream,
     ops::image::{Addressing, ImageShape},
     tensor::{RawSpan, RawTensor, RawView},
 };
-use selvedge_device::border::kernels::BORDER;
+use selvedge_device::border::kernels::{BORDER, MARGINS, PACKED};
+use selvedge_kernel::{Geometry, Kernel};
 
 #[derive(Clone, Debug)]
 pub(super) struct Frame {
@@ -87,16 +88,38 @@ impl Frame {
             constant,
             in_place,
         };
-        let (geometry, params) = plan::plan(&job);
-        let mut launch = stream.launch(BORDER.get(element_bytes)?);
-        launch.reads_raw(image);
-        if in_place {
-            launch.updates_raw(frame)
-        } else {
-            launch.writes_raw(frame)
-        };
-        // SAFETY: the parameters describe these views, and each byte has one writer. In place, the
-        // kernel reads only the image and writes only the margins.
-        unsafe { launch.run(geometry, &params) }
+        let (tiled, device) = (plan::plan(&job), stream.device().info());
+        let views = (image, frame, in_place);
+        // SAFETY: each set of parameters describes these views, and each byte has one writer. In
+        // place, a kernel reads only the image and writes only the margins.
+        unsafe {
+            if in_place && let Some(margins) = packed::plan_fill(&job, &tiled.1, device) {
+                launch(stream, MARGINS.get(element_bytes)?, views, margins)
+            } else if !in_place && let Some(packs) = packed::plan_pad(&job, &tiled.1, device) {
+                let plan = (packs.geometry, packs.layout.packing);
+                launch(stream, PACKED.get(element_bytes)?, views, plan)
+            } else {
+                launch(stream, BORDER.get(element_bytes)?, views, tiled)
+            }
+        }
     }
+}
+
+/// # Safety
+/// The conditions of the kernel's parameters hold for these views.
+unsafe fn launch<P: Copy + Send + Sync + 'static>(
+    stream: &Stream,
+    kernel: &'static Kernel<P>,
+    (image, frame, in_place): (RawView<'_>, RawSpan<'_>, bool),
+    (geometry, params): (Geometry, P),
+) -> Result<()> {
+    let mut launch = stream.launch(kernel);
+    launch.reads_raw(image);
+    if in_place {
+        launch.updates_raw(frame)
+    } else {
+        launch.writes_raw(frame)
+    };
+    // SAFETY: the caller's.
+    unsafe { launch.run(geometry, &params) }
 }

@@ -2,6 +2,7 @@
 
 mod fill;
 mod frame;
+mod packed;
 mod pad;
 mod plan;
 

@@ -7,6 +7,7 @@ mod dyadic;
 mod launch;
 mod operation;
 mod outline;
+mod packed;
 mod plan;
 mod program;
 mod table;

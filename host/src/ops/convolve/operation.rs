@@ -2,6 +2,7 @@
 
 use super::{
     outline::{ConvolutionVariant, Recipe},
+    packed,
     plan::{self, Route},
     program::Program,
     taps::Taps,
@@ -179,6 +180,13 @@ impl Convolution {
 
     pub(super) fn launch(&self, stream: &Stream, job: &Job<'_>, request: Request) -> Result<()> {
         let Request { output, flipped, divisor } = request;
+        if self.stencil.method != Method::Separable
+            && variant::forced::<ConvolutionVariant>().is_none()
+            && let Some(launched) =
+                packed::launch(stream, job, &self.taps, flipped, divisor, output)
+        {
+            return launched;
+        }
         let channels = job.shape.channels;
         let method = self.stencil.method;
         let route = plan::route(&self.taps, channels, |route| match route {

@@ -55,8 +55,12 @@ impl Derivative {
         let size = [job.shape.height + height - 1, job.shape.width + width - 1];
         let mut between = Intermediate::new(stream, job, size)?;
         let first = Pass { weights: &self.differences, method: Method::Direct, ..whole.unscaled() };
-        first.launch(stream, &between.written_by(job), [input, ElementType::F32])?;
+        let launch = |pass: Pass<'_>, job: &Job<'_>, types| {
+            pass.launch_packed(stream, job, types)
+                .unwrap_or_else(|| pass.launch(stream, job, types))
+        };
+        launch(first, &between.written_by(job), [input, ElementType::F32])?;
         let blur = Job { reach: [0; 2], ..between.read_by(job) };
-        Pass { weights: &self.blur, ..whole }.launch(stream, &blur, [ElementType::F32, output])
+        launch(Pass { weights: &self.blur, ..whole }, &blur, [ElementType::F32, output])
     }
 }

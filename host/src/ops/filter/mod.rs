@@ -6,6 +6,7 @@ mod intermediate;
 mod launch;
 mod named;
 mod operation;
+mod packed;
 mod plan;
 mod taps;
 mod unrolled;

@@ -247,6 +247,11 @@ impl Filter {
             if method == Method::Fourier || may_transform && is_faster() {
                 return self.spectra.launch(stream, job, types, pass);
             }
+            if derivative.is_none()
+                && let Some(launched) = pass.launch_packed(stream, job, types)
+            {
+                return launched;
+            }
             dyadic
                 .and_then(|dyadic| dyadic.launch(stream, job, output.element, flipped, gain))
                 .or_else(|| Some(derivative?.launch(stream, job, types, pass)))

@@ -2,10 +2,13 @@
 
 mod border;
 mod layout;
+mod pack;
 mod stencil;
 
 pub use border::{Border, BorderValue};
 pub(crate) use layout::{Addressing, ImageShape};
 pub use layout::{ImageLayout, Region};
+pub use pack::PackVariant;
+pub(crate) use pack::{Packs, Problem, Tiles, Work};
 pub use stencil::Method;
 pub(crate) use stencil::{Job, MAX_SEPARABLE_TAPS, Stencil, stencil_options};

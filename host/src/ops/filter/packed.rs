@@ -1,0 +1,100 @@
+//! Small images, which share a block.
+
+use super::{
+    launch::{FilterVariant, Pass},
+    taps::Taps,
+};
+use crate::{
+    ElementType, Method, Result, Stream,
+    ops::{
+        image::{Job, Packs, Problem, Tiles, Work},
+        variant,
+    },
+};
+use selvedge_device::filter::{
+    kernels::filter_packed,
+    packed::{MAX_TAPS, Params, policy},
+};
+
+impl Pass<'_> {
+    /// As [`launch`](Self::launch), or `None` if tiles are better.
+    pub fn launch_packed(
+        &self,
+        stream: &Stream,
+        job: &Job<'_>,
+        types: [ElementType; 2],
+    ) -> Option<Result<()>> {
+        let size @ [height, width] = self.weights.taps.size();
+        let factors = self.weights.taps.factors().filter(|&(row, column)| match self.method {
+            Method::Auto => !multiplies_out(row, column),
+            forced => forced == Method::Separable,
+        });
+        let count = if factors.is_some() { height + width } else { height * width };
+        if count > MAX_TAPS || variant::forced::<FilterVariant>().is_some() {
+            return None;
+        }
+
+        let problem = Problem::of_stencil(job, size, types);
+        let work = Work {
+            plane_bytes: size_of::<f32>() as u32,
+            row_slots: factors.map(|_| policy::row_slots(width)),
+            slots: policy::slots([height, if factors.is_some() { 1 } else { width }]),
+        };
+        let (tile, slots) = policy::tile(types[0], size, self.weights.taps.factors().is_some());
+        let tiles = Tiles::covering(&problem, tile, slots);
+        let Packs { layout, geometry } =
+            Packs::plan(&problem, work, tiles, stream.device().info())?;
+
+        let params = Params {
+            packing: layout.packing,
+            planes: layout.planes,
+            row_sums: layout.row_sums,
+            cells: layout.cells,
+            row_cells: layout.row_cells,
+            types,
+            gain: self.gain,
+            delta: self.delta,
+            is_scaled: (self.gain, self.delta) != (1.0, 0.0),
+            size: size.map(|len| len as u32),
+            is_separable: factors.is_some(),
+            taps: self.param_taps(factors),
+        };
+        let mut launch = stream.launch(&filter_packed);
+        launch.reads_raw(job.input);
+        launch.writes_raw(job.output);
+        // SAFETY: the job describes these views, which have these types. The packs are laid out for
+        // them, for planes of `f32` and for taps of `size`.
+        Some(unsafe { launch.run(geometry, &params) })
+    }
+
+    fn param_taps(&self, factors: Option<(&[f32], &[f32])>) -> [f32; MAX_TAPS] {
+        let [height, width] = self.weights.taps.size();
+        let mut taps = [0.0; MAX_TAPS];
+        let mut put = |start: usize, len: usize, tap: &dyn Fn(usize) -> f32| {
+            for i in 0..len {
+                taps[start + i] = tap(if self.flipped { len - 1 - i } else { i });
+            }
+        };
+        match (factors, &self.weights.taps) {
+            (Some((row, column)), _) => {
+                put(0, height, &|y| column[y]);
+                put(height, width, &|x| row[x]);
+            }
+            (None, Taps::Factors { row, column }) => {
+                put(0, height * width, &|i| column[i % height] * row[i / height]);
+            }
+            (None, Taps::Matrix { taps, .. }) => {
+                put(0, height * width, &|i| taps[i % height * width + i / height]);
+            }
+        }
+        taps
+    }
+}
+
+/// Whether the factors' matrix costs less than two passes, and no product leaves the range of `f32`.
+fn multiplies_out(row: &[f32], column: &[f32]) -> bool {
+    let [height, width] = [column.len(), row.len()];
+    let is_kept = |x: f32, y: f32| x == 0.0 || y == 0.0 || (x * y).is_normal();
+    policy::slots([height, width]) < policy::row_slots(width) + policy::slots([height, 1])
+        && row.iter().all(|&x| column.iter().all(|&y| is_kept(x, y)))
+}

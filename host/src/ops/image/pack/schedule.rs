@@ -1,0 +1,62 @@
+//! How the threads of a block share a pack, and what that costs.
+
+use super::problem::{Problem, Work};
+use selvedge_kernel::{
+    WARP,
+    block::pack::{
+        CELL_ROWS, QUAD,
+        policy::{THREADS, slots},
+    },
+};
+
+/// One phase: some columns, each cut into parts that one thread walks down.
+#[derive(Clone, Copy)]
+pub(super) struct Phase {
+    /// In all columns.
+    pub parts: u32,
+    pub part_rows: u32,
+    slots: f64,
+}
+
+impl Phase {
+    /// The cheapest way through `columns` of `rows`, which go `step` at a time and take `row_slots`.
+    fn new(columns: u32, rows: u32, step: usize, row_slots: f64) -> Self {
+        let (steps, fewest) = (rows.div_ceil(step as u32), (THREADS / columns).max(1));
+        let cut = |parts: u32| {
+            let part_rows = steps.div_ceil(parts) * step as u32;
+            let parts = columns * rows.div_ceil(part_rows);
+            let [busy, all] = [WARP, THREADS].map(|unit| f64::from(parts.next_multiple_of(unit)));
+            let part_slots = slots::COLUMN + f64::from(part_rows) * row_slots;
+            Self { parts, part_rows, slots: (busy + slots::IDLE * (all - busy)) * part_slots }
+        };
+        let cheaper = |best: Self, other: Self| if other.slots < best.slots { other } else { best };
+        [fewest + 1, 2 * fewest, 3 * fewest].map(cut).into_iter().fold(cut(fewest), cheaper)
+    }
+}
+
+pub(super) struct Schedule {
+    pub gather: Phase,
+    pub row_sums: Phase,
+    pub sums: Phase,
+    /// Those of the phases that the kernel has, and of its threads' start and end.
+    pub slots: f64,
+}
+
+impl Schedule {
+    pub fn new(problem: &Problem, work: Work, [images, rows, pixels]: [u32; 3]) -> Self {
+        let ([halo_rows, halo_pixels], planes) =
+            (problem.halo.map(|len| len as u32), images * problem.channels as u32);
+        let gather_slots = slots::GATHER + if work.plane_bytes == 0 { work.slots } else { 0.0 };
+        let gather =
+            Phase::new(planes * (pixels + halo_pixels), rows + halo_rows, QUAD, gather_slots);
+        let cells =
+            |rows, slots| Phase::new(planes * pixels.div_ceil(2), rows, CELL_ROWS, 2.0 * slots);
+        let sums = cells(rows, work.slots);
+        let row_sums = work.row_slots.map(|slots| cells(rows + halo_rows, slots));
+        let slots = f64::from(THREADS) * slots::THREAD
+            + gather.slots
+            + row_sums.map_or(0.0, |phase| phase.slots)
+            + if work.plane_bytes == 0 { 0.0 } else { sums.slots };
+        Self { gather, row_sums: row_sums.unwrap_or(sums), sums, slots }
+    }
+}

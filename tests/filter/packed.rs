@@ -1,0 +1,140 @@
+//! Small images that share a block, and pieces of long ones, against the reference.
+
+use super::{
+    properties::{assert_each_gives, random_spec},
+    reference::{Pixel, Spec},
+};
+use crate::{
+    border::reference::{Embedded, random_small_image},
+    support,
+};
+use fastrand::Rng;
+use selvedge::{
+    Border, Filter, FilterOutput, ImageLayout, Method, Stream, Tensor, f16,
+    internals::{PackVariant, forcing},
+};
+
+fn check_typed<T: Pixel, U: Pixel + FilterOutput<T>>(
+    stream: &Stream,
+    rng: &mut Rng,
+    size: [usize; 2],
+    shape: [usize; 4],
+) {
+    let spec = random_spec::<T>(rng, size, shape[3]);
+    let input = Embedded::new(rng, shape, |rng| T::random(rng, 8 * size[0] * size[1] + 50));
+    let filter = spec.filter();
+    let mut ways = vec![("packed", filter.clone(), None)];
+    if filter.factors().is_some() {
+        ways.push(("packed factors", filter.clone().method(Method::Separable), None));
+    }
+    let (image, is_written) = (stream.zeros::<T>(shape).unwrap(), has_valid_pixels(&spec, shape));
+    let plan = stream.device().plan(|stream| filter.apply::<U, T>(stream, &image).map(drop));
+    let launches = plan.unwrap().launches().to_vec();
+    assert_eq!(launches.iter().any(|launch| launch.name() == "filter_packed"), is_written);
+    assert_each_gives::<T, U>(stream, rng, ways, &spec, input, shape);
+}
+
+fn has_valid_pixels(spec: &Spec, shape: [usize; 4]) -> bool {
+    spec.border != Border::Undefined || spec.size[0] <= shape[1] && spec.size[1] <= shape[2]
+}
+
+/// Goes through the pairs of types, with the size of the taps and the shape that `draw` gives.
+fn check(
+    variant: PackVariant,
+    seeds: u64,
+    mut draw: impl FnMut(&mut Rng) -> ([usize; 2], [usize; 4]),
+) {
+    type Check = fn(&Stream, &mut Rng, [usize; 2], [usize; 4]);
+    let checks: [Check; 11] = [
+        check_typed::<u8, u8>,
+        check_typed::<f32, f32>,
+        check_typed::<u16, u16>,
+        check_typed::<i16, i16>,
+        check_typed::<f16, f16>,
+        check_typed::<u8, u16>,
+        check_typed::<u8, i16>,
+        check_typed::<u8, f32>,
+        check_typed::<u16, f32>,
+        check_typed::<i16, f32>,
+        check_typed::<f16, f32>,
+    ];
+    let mut checks = checks.into_iter().cycle();
+    support::for_seeds(seeds, |stream, rng| {
+        let (size, shape) = draw(rng);
+        forcing(variant, || checks.next().unwrap()(stream, rng, size, shape));
+    });
+}
+
+#[test]
+fn batches_of_several_packs() {
+    check(PackVariant::Packed, 66, |rng| {
+        let [height, width, channels] = random_small_image(rng);
+        let images = (rng.usize(2000..12_000) / (height * width * channels)).clamp(2, 150);
+        ([rng.usize(1..6), rng.usize(1..6)], [images, height, width, channels])
+    });
+}
+
+#[test]
+fn every_height_of_taps_up_to_20() {
+    let mut heights = (1..=20).cycle();
+    check(PackVariant::Packed, 40, |rng| {
+        let shape = [3, rng.usize(1..20), rng.usize(1..12), rng.usize(1..=2)];
+        ([heights.next().unwrap(), rng.usize(1..=12)], shape)
+    });
+}
+
+#[test]
+fn pieces_at_every_edge() {
+    check(PackVariant::Pieces, 110, |rng| {
+        let most = rng.choice([4, 4, 15]).unwrap();
+        let shape = [rng.usize(1..3), rng.usize(1..28), rng.usize(1..22), rng.usize(1..=4)];
+        ([rng.usize(1..=most), rng.usize(1..=most)], shape)
+    });
+}
+
+#[test]
+fn long_thin_images() {
+    check(PackVariant::Packed, 22, |rng| {
+        let (long, short, channels) = (rng.usize(900..1500), rng.usize(1..8), rng.usize(1..=3));
+        let [height, width] = if rng.bool() { [long, short] } else { [short, long] };
+        ([rng.usize(1..5), rng.usize(1..5)], [1, height, width, channels])
+    });
+}
+
+/// Each image has its own value, so one that saw a neighbour would change.
+#[test]
+fn flat_images_stay_flat_in_two_batch_axes() {
+    let stream = support::stream();
+    let levels: Vec<u16> = (0..3 * 20).map(|image| u16::MAX - 1009 * image).collect();
+    let pixels: Vec<u16> = levels.iter().flat_map(|&level| [level; 7 * 9]).collect();
+    let filters = [
+        Filter::from_slice(&[1.0 / 240.0; 240], [15, 16]),
+        Filter::box_blur([31, 31]),
+        Filter::gaussian([5, 5], [1.1; 2]),
+    ];
+    for (filter, batch) in filters.into_iter().zip([[3, 20], [20, 3], [20, 3]]) {
+        let filter = filter.unwrap().layout(ImageLayout::Planar);
+        let input = stream.upload(&pixels, [batch[0], batch[1], 7, 9]).unwrap();
+        let mut parent: Tensor<u16> = stream.zeros([batch[0], batch[1] + 1, 7, 9]).unwrap();
+        let output = parent.span().narrow(1, 1..).unwrap();
+        forcing(PackVariant::Packed, || filter.run(&stream, &input, output)).unwrap();
+        assert_eq!(stream.download(parent.view().narrow(1, 1..).unwrap()).unwrap(), pixels);
+    }
+}
+
+#[test]
+fn the_planner_packs_what_would_leave_tiles_empty() {
+    let stream = support::stream();
+    let is_packed = |shape: [usize; 3]| {
+        let filter = Filter::new([[0.1; 3]; 3]).unwrap().layout(ImageLayout::Planar);
+        let image = stream.zeros::<f16>(shape).unwrap();
+        let plan = stream.device().plan(|stream| filter.apply::<f16, _>(stream, &image).map(drop));
+        plan.unwrap().launches()[0].name() == "filter_packed"
+    };
+    for shape in [[5000, 7, 7], [500, 20, 33], [1, 50_000, 9], [1, 9, 100_000]] {
+        assert!(is_packed(shape), "{shape:?}");
+    }
+    for shape in [[1, 64, 64], [1, 2048, 2048], [100, 128, 256]] {
+        assert!(!is_packed(shape), "{shape:?}");
+    }
+}
