@@ -70,7 +70,8 @@ fn batches_of_several_packs() {
     check(PackVariant::Packed, 66, |rng| {
         let [height, width, channels] = random_small_image(rng);
         let images = (rng.usize(2000..12_000) / (height * width * channels)).clamp(2, 150);
-        ([rng.usize(1..6), rng.usize(1..6)], [images, height, width, channels])
+        let size = if rng.u8(..3) == 0 { [3, 3] } else { [rng.usize(1..6), rng.usize(1..6)] };
+        (size, [images, height, width, channels])
     });
 }
 

@@ -13,6 +13,7 @@
 
 pub mod policy;
 
+use core::mem::offset_of;
 use selvedge_kernel::{
     ElementType::{self, F16, F32, I16, U8, U16},
     Shared,
@@ -25,6 +26,9 @@ pub const MAX_TAPS: usize = 240;
 
 /// The most taps down a column that are unrolled. The PTX grows with its square.
 const LINE: u32 = 9;
+
+/// With these bits above it, a 16-bit number `n` is the float 2^23 + `n`.
+const TWO_TO_THE_23: u32 = 0x4b00_0000;
 
 type Quad = [f32; QUAD];
 /// The left and the right column of a cell.
@@ -51,8 +55,6 @@ pub struct Params {
     pub gain: f32,
     /// Is added to each product.
     pub delta: f32,
-    /// Whether those change anything.
-    pub is_scaled: bool,
     /// The height and width of the taps.
     pub size: [u32; 2],
     /// Whether they are factors.
@@ -99,8 +101,12 @@ unsafe fn widen(params: &Params, block: &Block<'_>) {
     }
     match params.types[0] {
         U8 => fill!(u8, |value| math::i32_to_f32(value.into())),
-        U16 => fill!(u16, |value| math::i32_to_f32(value.into())),
-        I16 => fill!(i16, |value| math::i32_to_f32(value.into())),
+        // One copy of the code, for the sake of the PTX. The sign bit counts -32768 in an `i16`.
+        U16 | I16 => {
+            let sign = if params.types[0] == I16 { 0x8000 } else { 0 };
+            let bias = f32::from_bits(TWO_TO_THE_23 | sign);
+            fill!(u16, |value| f32::from_bits(u32::from(value) ^ bias.to_bits()) - bias)
+        }
         F16 => fill!(u16, math::f16_to_f32),
         F32 => fill!(f32, |value| value),
         // A filter reads no other type.
@@ -139,6 +145,12 @@ unsafe fn sum_matrix(
     [height, width]: [u32; 2],
 ) -> Sums {
     let (mut sums, mut top) = (Sums::default(), 0);
+    // At the commonest size, the loops would add a quarter to the products.
+    if height == 3 && width == 3 {
+        let mut line = Line::<3>::new(planes, corner);
+        unroll!(3, |x| line.add(params, &mut sums, 3 * x as u32));
+        return sums;
+    }
     loop {
         hint::keep_rolled();
         let (from, taps) = (corner.add(top / QUAD as u32), [top, height, width]);
@@ -161,31 +173,51 @@ unsafe fn sum_matrix(
     }
 }
 
-/// Adds `count` columns of `ROWS` taps, which start at tap `first` and are `stride` apart. Each
-/// column of input is loaded once, and serves the right sums and then the left.
+/// Adds `count` columns of `ROWS` taps, which start at tap `first` and are `stride` apart.
 #[inline(always)]
 unsafe fn add_lines<const ROWS: usize>(
     params: &Params,
-    [left, right]: &mut Sums,
+    sums: &mut Sums,
     planes: &Planes,
-    mut from: Shared<Quad>,
-    [first, stride, count]: [u32; 3],
+    from: Shared<Quad>,
+    [mut first, stride, count]: [u32; 3],
 ) {
-    let mut offset = core::mem::offset_of!(Params, taps) as u32 + 4 * first;
-    let (end, mut step) = (offset + 4 * stride * count, planes.odd_offset as i32);
-    let mut column = load_column::<ROWS>(from);
+    let (mut line, end) = (Line::<ROWS>::new(planes, from), first + stride * count);
     loop {
         hint::keep_rolled();
-        let mut taps = [0.0; ROWS];
-        unroll!(ROWS, |t| taps[t] = param::load_f32(params, offset + 4 * t as u32));
-        slide(left, taps, &column);
-        (from, step) = (from.byte_offset(step), planes.next_step(step));
-        column = load_column::<ROWS>(from);
-        slide(right, taps, &column);
-        offset += 4 * stride;
-        if offset == end {
+        line.add(params, sums, first);
+        first += stride;
+        if first == end {
             return;
         }
+    }
+}
+
+/// The column of input under `ROWS` taps, as it moves to the right. Each is loaded once, and serves
+/// the right sums and then the left.
+struct Line<'a, const ROWS: usize> {
+    planes: &'a Planes,
+    from: Shared<Quad>,
+    step: i32,
+    column: [Quad; 4],
+}
+
+impl<'a, const ROWS: usize> Line<'a, ROWS> {
+    #[inline(always)]
+    unsafe fn new(planes: &'a Planes, from: Shared<Quad>) -> Self {
+        Self { planes, from, step: planes.odd_offset as i32, column: load_column::<ROWS>(from) }
+    }
+
+    /// Applies the taps from number `first`, and moves on by a pixel.
+    #[inline(always)]
+    unsafe fn add(&mut self, params: &Params, [left, right]: &mut Sums, first: u32) {
+        let (mut taps, offset) = ([0.0; ROWS], offset_of!(Params, taps) as u32 + 4 * first);
+        unroll!(ROWS, |t| taps[t] = param::load_f32(params, offset + 4 * t as u32));
+        slide(left, taps, &self.column);
+        (self.from, self.step) =
+            (self.from.byte_offset(self.step), self.planes.next_step(self.step));
+        self.column = load_column::<ROWS>(self.from);
+        slide(right, taps, &self.column);
     }
 }
 
@@ -209,11 +241,9 @@ fn slide<const ROWS: usize>(sums: &mut [f32; CELL_ROWS], taps: [f32; ROWS], colu
 /// Scales the sums, and rounds them once.
 #[inline(always)]
 unsafe fn stage(params: &Params, cell: &Cell<Quad>, mut sums: Sums) {
-    if params.is_scaled {
-        unroll!(2, |side| unroll!(CELL_ROWS, |i| {
-            sums[side][i] = math::fma(sums[side][i], params.gain, params.delta);
-        }));
-    }
+    unroll!(2, |side| unroll!(CELL_ROWS, |i| {
+        sums[side][i] = math::fma(sums[side][i], params.gain, params.delta);
+    }));
     let pair = |row: usize| [sums[0][row], sums[1][row]];
     match params.types[1] {
         F32 => cell.store(pair),

@@ -54,7 +54,6 @@ impl Pass<'_> {
             types,
             gain: self.gain,
             delta: self.delta,
-            is_scaled: (self.gain, self.delta) != (1.0, 0.0),
             size: size.map(|len| len as u32),
             is_separable: factors.is_some(),
             taps: self.param_taps(factors),

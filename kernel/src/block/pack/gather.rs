@@ -218,8 +218,8 @@ impl Window<'_> {
     ) {
         let rows = self.memory.tables.cast::<[u32; QUAD]>();
         let across = rows.add(self.size[1]).cast::<u32>().add(pixel).load();
-        let mut elements = [E::default(); QUAD];
         if self.reads_global {
+            let mut elements = [E::default(); QUAD];
             let Staging { images, pixel_bytes, .. } = self.input.staging;
             let top = self.image.offset(i64::from(image) * images.batch_strides[1]);
             let top = top.add(u64::from(across) * u64::from(pixel_bytes)).cast::<E>();
@@ -237,16 +237,19 @@ impl Window<'_> {
         }
         let top = self.staged.pixel::<E>(image, 0, 0).add(channel).address() + across;
         let constant = self.memory.constant.cast::<E>().add(channel).address();
-        loop {
+        // The constant lies past the staging, so a minimum picks it, with no branch.
+        let read =
+            |rows: [u32; QUAD]| rows.map(|row| Shared::<E>::at((top + row).min(constant)).load());
+        // Two quads at a time, since a load cannot pass the store before it.
+        while quad + 2 <= end {
             hint::keep_rolled();
-            let rows = rows.add(quad).load();
-            // The constant lies past the staging, so a minimum picks it, with no branch.
-            unroll!(QUAD, |i| elements[i] = Shared::at((top + rows[i]).min(constant)).load());
-            put(quad, elements);
-            quad += 1;
-            if quad == end {
-                return;
-            }
+            let [upper, lower] = [rows.add(quad).load(), rows.add(quad + 1).load()].map(read);
+            put(quad, upper);
+            put(quad + 1, lower);
+            quad += 2;
+        }
+        if quad < end {
+            put(quad, read(rows.add(quad).load()));
         }
     }
 }

@@ -186,10 +186,11 @@ impl<Q> Cell<Q> {
     #[inline(always)]
     pub unsafe fn store<E: Plain>(&self, pair: impl Fn(usize) -> [E; 2]) {
         if self.is_paired {
-            let rows = self.pinned_rows();
+            // By address, so that this arm shares no comparison with the other.
+            let end = self.output[0].address() as i32 + self.pinned_rows() * self.row_pitch as i32;
             unroll!(CELL_ROWS, |row| {
                 let (values, to) = (pair(row), self.output[0].add(row as u32 * self.row_pitch));
-                if (row as i32) < rows {
+                if (to.address() as i32) < end {
                     to.cast().store(values);
                 }
             });

@@ -3,7 +3,7 @@
 /// The threads in a block. With 64 or 256, the same shared memory for each thread was no faster.
 pub const THREADS: u32 = 128;
 /// The blocks that must fit on a multiprocessor, which leaves a thread 80 registers. A pack aims at
-/// that share of the shared memory. With 5 or 8, no batch that was timed changed by over 7%.
+/// that share of the shared memory. With 5 or 8, no batch that was timed changed by over 8%.
 pub const BLOCKS: u32 = 6;
 
 /// The least and the most shared memory that a pack aims at. Rules of thumb. Two of the largest, which

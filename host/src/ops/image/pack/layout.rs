@@ -123,6 +123,10 @@ fn staging(problem: &Problem, side: usize, [count, rows, pixels]: [u32; 3]) -> (
     let is_paired = problem.channels == 1
         && width % 2 == 0
         && offsets.iter().all(|offset| offset % i64::from(2 * pixel_bytes) == 0);
+    // A load has no ends to go by the element, so a short row needs only a lane for each vector.
+    let is_short = side == 0 && run == Run::Row;
+    let fewest_lanes =
+        if is_short { row_bytes.div_ceil(16).min(MIN_RUN_LANES) } else { MIN_RUN_LANES };
     let staging = Staging {
         images,
         element_bytes: problem.element_bytes[side] as u32,
@@ -130,7 +134,7 @@ fn staging(problem: &Problem, side: usize, [count, rows, pixels]: [u32; 3]) -> (
         pitches,
         run,
         image_runs: Divisor::new(runs(run, 1, rows)),
-        lane_bits: (THREADS / runs(run, count, rows)).max(MIN_RUN_LANES).ilog2(),
+        lane_bits: (THREADS / runs(run, count, rows)).max(fewest_lanes).ilog2(),
         is_paired,
     };
     (staging, count * pitches[0] + 32)
