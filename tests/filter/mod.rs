@@ -1,6 +1,8 @@
 //! Filters with float taps.
 
+mod boxes;
 mod derivatives;
+mod drift;
 mod dyadic;
 mod errors;
 mod fourier;

@@ -20,19 +20,18 @@ fn kernels(filter: Filter) -> Vec<String> {
 }
 
 #[test]
-fn a_batch_takes_one_launch_unless_separable_taps_are_very_tall() {
-    let matrix =
-        |size: [usize; 2]| Filter::from_slice(&vec![0.1; size[0] * size[1]], size).unwrap();
+fn a_batch_takes_one_launch_unless_separable_taps_are_long() {
+    let ramp = |len: usize| Vec::from_iter((1..=len).map(|tap| 0.1 * tap as f32));
+    let matrix = |size: [usize; 2]| Filter::from_slice(&ramp(size[0] * size[1]), size).unwrap();
     assert_eq!(kernels(matrix([5, 5])), ["filter_unrolled_u8_h5"]);
-    assert_eq!(kernels(matrix([9, 13])), ["filter_direct_u8"]);
+    assert_eq!(kernels(matrix([9, 21])), ["filter_direct_u8"]);
     assert_eq!(kernels(matrix([255, 255])), ["filter_direct_u8"]);
     assert_eq!(kernels(matrix([4095, 1])), ["filter_direct_u8"]);
-    assert_eq!(kernels(matrix([1, 4095])), ["filter_separable_b8_c3"]);
-    assert_eq!(kernels(Filter::box_blur([81, 4095]).unwrap()), ["filter_separable_b8_c3"]);
-    assert_eq!(
-        kernels(Filter::box_blur([82, 3]).unwrap()),
-        ["filter_separable_b8_c3", "filter_direct_f32"]
-    );
+    assert_eq!(kernels(matrix([1, 768])), ["filter_row_u8"]);
+    let factors = |size: [usize; 2]| Filter::separable(ramp(size[0]), ramp(size[1])).unwrap();
+    assert_eq!(kernels(factors([31, 31])), ["filter_separable_u8"]);
+    assert_eq!(kernels(factors([3, 82])), ["filter_row_u8", "filter_direct_f32"]);
+    assert_eq!(kernels(factors([82, 3])), ["filter_row_u8", "filter_column_f32"]);
 }
 
 #[test]
@@ -41,6 +40,6 @@ fn taps_with_exact_sums_go_to_the_tensor_cores() {
     assert_eq!(kernels(blur.clone()), ["convolve_unrolled_u8_h3"]);
     assert_eq!(kernels(blur.clone().gain(0.25)), ["convolve_unrolled_u8_h3"]);
     for inexact in [blur.clone().gain(0.3), blur.clone().gain(-1.0), blur.delta(0.5)] {
-        assert_eq!(kernels(inexact), ["filter_separable_b8_c3"]);
+        assert_eq!(kernels(inexact), ["filter_separable_u8"]);
     }
 }

@@ -224,6 +224,27 @@ mod stress {
         });
     }
 
+    /// Each launch but the first adds the sums of the one before, in the output or in scratch.
+    #[test]
+    fn lines_of_several_launches() {
+        let cases =
+            [([800, 2], [2, 135, 3, 2]), ([1, 1600], [2, 3, 50, 3]), ([769, 1], [1, 9, 40, 1])];
+        let mut cases = cases.into_iter().cycle().enumerate();
+        support::for_seeds(6, |stream, rng| {
+            let (case, (size, shape)) = cases.next().unwrap();
+            check(stream, rng, case % 2, size, shape);
+        });
+    }
+
+    #[test]
+    fn the_tallest_unrolled_matrices() {
+        let mut heights = [11, 13, 15].into_iter();
+        support::for_seeds(3, |stream, rng| {
+            let size = [heights.next().unwrap(), rng.usize(12..=15)];
+            check(stream, rng, 1, size, [1, 35, 45, 3]);
+        });
+    }
+
     #[test]
     fn the_largest_taps() {
         let mut sizes = [[255, 255], [1, 4095], [4095, 1], [300, 260]].into_iter().enumerate();

@@ -18,6 +18,7 @@
 //! another, each padded to [`column_stride`] taps.
 
 use super::{
+    carry::{Totals, totals_len},
     params::{Params, warp_index},
     policy::{DIRECT_HALO_BYTES, PANEL_SIDE, THREAD_SUMS, THREADS, TILE_ROWS},
     slide::{self, Sums},
@@ -39,6 +40,7 @@ pub(super) unsafe fn general<E: Input>(params: &Params) {
     let (taps, stride) = (block.storage.taps(), column_stride(height));
 
     let mut sums = [0.0; THREAD_SUMS];
+    let mut totals = Totals::new(block.storage.totals(), params.size);
     let mut corner = [0, 0];
     loop {
         // 1. Load a panel's taps, and the input under them.
@@ -53,6 +55,7 @@ pub(super) unsafe fn general<E: Input>(params: &Params) {
             input,
             #[inline(always)]
             |column, tap| {
+                totals.make_room(&mut sums, panel.rows);
                 slide::down_column(&mut sums, column, Block::<E>::PITCH, taps.add(tap), panel.rows);
             },
         );
@@ -65,6 +68,7 @@ pub(super) unsafe fn general<E: Input>(params: &Params) {
             break;
         }
     }
+    totals.add_to(&mut sums);
 
     // 3. Store. The second of two passes reads `f32`, and writes any type.
     let narrowest = if E::ELEMENT == ElementType::F32 { size_of::<u8>() } else { size_of::<E>() };
@@ -136,9 +140,10 @@ const fn pitch(element_bytes: usize) -> u32 {
 }
 
 shared_layout! {
-    struct Summing(pitch: u32, height: u32, panel_columns: u32) {
-        input: [u8; (TILE_ROWS - 1 + panel_rows(height)) * pitch],
-        taps: [f32; tap_slots(panel_columns * column_stride(height))],
+    struct Summing(pitch: u32, size: [u32; 2], panel_columns: u32) {
+        input: [u8; (TILE_ROWS - 1 + panel_rows(size[0])) * pitch],
+        taps: [f32; tap_slots(panel_columns * column_stride(size[0]))],
+        totals: [[f32; 4]; totals_len(size)],
     }
 }
 
@@ -149,8 +154,8 @@ shared_layout! {
 }
 
 /// The shared memory of a block, which its two layouts use in turn.
-pub fn shared_bytes([input, output]: [ElementType; 2], height: u32, panel_columns: u32) -> u32 {
-    let summing = Summing::new(pitch(input.size()), height, panel_columns);
+pub fn shared_bytes([input, output]: [ElementType; 2], size: [u32; 2], panel_columns: u32) -> u32 {
+    let summing = Summing::new(pitch(input.size()), size, panel_columns);
     summing.bytes().max(Storing::new(output.size() as u32).bytes())
 }
 
@@ -193,7 +198,7 @@ impl<'a, E: Input> Block<'a, E> {
             image: params.source.images.image(index.image),
             top,
             left,
-            storage: Summing::new(Self::PITCH, height, params.panel_columns),
+            storage: Summing::new(Self::PITCH, [height, params.size[1]], params.panel_columns),
             width: params.tile_width(left),
             warp_left: warp_index() * WARP,
             height,
@@ -264,6 +269,7 @@ impl<'a, E: Input> Block<'a, E> {
             skipped_rows: 0,
             left: self.left + i64::from(self.warp_left),
             staging: Storing::new(size).staging().add(self.warp_left * TILE_ROWS * size),
+            staging_pitch: WARP * size,
         };
         epilogue.store(narrowest, &square, sums);
     }

@@ -5,7 +5,6 @@ use super::{
     fourier, packed,
     params::Params,
     policy::THREADS,
-    separable::filter,
 };
 use selvedge_kernel::{
     ElementType::{self, F16, F32, I16, U8, U16},
@@ -52,34 +51,12 @@ variants! {
             => unrolled::<f32, 7>;
         filter_unrolled_f32_h9 for (F32, F32, 9) threads THREADS blocks 7
             => unrolled::<f32, 9>;
-    }
-
-    /// By the count of channels.
-    pub static SEPARABLE: Variants<(ElementType, ElementType, u32), Params> {
-        filter_separable_b8_c1 for (U8, U8 | U16 | I16 | F32, 1)
-            threads THREADS blocks 4 => filter::<u8, 1>;
-        filter_separable_b8_c2 for (U8, U8 | U16 | I16 | F32, 2)
-            threads THREADS blocks 4 => filter::<u8, 2>;
-        filter_separable_b8_c3 for (U8, U8 | U16 | I16 | F32, 3)
-            threads THREADS blocks 4 => filter::<u8, 3>;
-        filter_separable_b8_c4 for (U8, U8 | U16 | I16 | F32, 4)
-            threads THREADS blocks 4 => filter::<u8, 4>;
-        filter_separable_b16_c1 for (U16 | I16 | F16, U16 | I16 | F16 | F32, 1)
-            threads THREADS blocks 4 => filter::<u16, 1>;
-        filter_separable_b16_c2 for (U16 | I16 | F16, U16 | I16 | F16 | F32, 2)
-            threads THREADS blocks 4 => filter::<u16, 2>;
-        filter_separable_b16_c3 for (U16 | I16 | F16, U16 | I16 | F16 | F32, 3)
-            threads THREADS blocks 4 => filter::<u16, 3>;
-        filter_separable_b16_c4 for (U16 | I16 | F16, U16 | I16 | F16 | F32, 4)
-            threads THREADS blocks 4 => filter::<u16, 4>;
-        filter_separable_b32_c1 for (F32, F32, 1)
-            threads THREADS blocks 4 => filter::<f32, 1>;
-        filter_separable_b32_c2 for (F32, F32, 2)
-            threads THREADS blocks 4 => filter::<f32, 2>;
-        filter_separable_b32_c3 for (F32, F32, 3)
-            threads THREADS blocks 4 => filter::<f32, 3>;
-        filter_separable_b32_c4 for (F32, F32, 4)
-            threads THREADS blocks 4 => filter::<f32, 4>;
+        filter_unrolled_f32_h11 for (F32, F32, 11) threads THREADS blocks 6
+            => unrolled::<f32, 11>;
+        filter_unrolled_f32_h13 for (F32, F32, 13) threads THREADS blocks 6
+            => unrolled::<f32, 13>;
+        filter_unrolled_f32_h15 for (F32, F32, 15) threads THREADS blocks 6
+            => unrolled::<f32, 15>;
     }
 }
 

@@ -12,13 +12,26 @@ pub const THREAD_SUMS: usize = WARP as usize;
 /// The output rows of a tile: a thread sums one column of it.
 pub const TILE_ROWS: u32 = THREAD_SUMS as u32;
 
-/// The taps of a line that are unrolled. Longer lines start their window afresh. The limit is the PTX
-/// of the separable kernels, the largest of which is within 3% of the 130 KiB that a kernel may have.
+/// The taps of a line that are unrolled. Longer lines start their window afresh. The limit is the
+/// 130 KiB of PTX that a kernel may have.
 pub const UNROLLED_TAPS: usize = 16;
 
-/// The taps that fit in the parameters, for the unrolled kernels: 12 columns of 9 rows, each padded to
-/// 12. A rule of thumb, since every launch copies them.
-pub const PARAM_TAPS: usize = 144;
+// A rounding moves a sum of 16-bit pixels by at most 2^-9. So a flat image stays flat if no sum is
+// rounded 250 times, in both passes together. The next three keep within that.
+
+/// The taps of a long line that are summed apart: the root of the most that it may have.
+pub const RUN_TAPS: u32 = 64;
+/// The most taps of a matrix that are summed before they are carried into the total.
+pub const CARRY_TAPS: u32 = 240;
+/// The most taps in either factor of the separable kernels, which sum straight through.
+pub const MAX_SEPARABLE_TAPS: u32 = 81;
+
+/// The taps that fit in the parameters, for the unrolled kernels: 15 columns of 15 rows, each padded to
+/// 16. They are summed straight through.
+pub const PARAM_TAPS: usize = CARRY_TAPS as usize;
+/// The most taps of a line that one launch applies: whole panels, in the 4096 bytes that parameters
+/// may have.
+pub const LINE_TAPS: usize = 3 * LINE_PANEL_TAPS as usize;
 
 /// The most rows, and the most columns, of taps in a panel of the direct kernels. The limit on rows is
 /// 33, since the loader's shortcut takes tiles of up to 64.
@@ -27,14 +40,11 @@ pub const PANEL_SIDE: u32 = 32;
 /// panel to pixels of up to 4 bytes.
 pub const DIRECT_HALO_BYTES: u32 = 128;
 
-/// The most row taps in a panel of the separable kernels. A rule of thumb.
-pub const SEPARABLE_PANEL_TAPS: u32 = 128;
-/// The most bytes of an image row under such a panel. A rule of thumb, which bounds the tile for
-/// wide pixels.
-pub const SEPARABLE_PANEL_BYTES: u32 = 512;
-/// The most column taps of the separable kernels. Their row sums must fit in shared memory beside the
-/// widest tile, on cards that have 99 KiB.
-pub const MAX_SEPARABLE_HEIGHT: u32 = 81;
+/// The most taps in a panel of the row and column kernels, at one channel. Four blocks then fit on a
+/// multiprocessor of 228 KiB.
+pub const LINE_PANEL_TAPS: u32 = 256;
+/// The most shared memory of a separable kernel. Past it two passes are faster.
+pub const MAX_SEPARABLE_BYTES: u32 = 96 << 10;
 
 /// What it costs to start a strip, besides its halo rows, in tiles. A rule of thumb.
 pub const STRIP_START_TILES: f64 = 0.25;

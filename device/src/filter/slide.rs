@@ -7,20 +7,18 @@
 //! tap 2           [=================]      and makes 32 products.
 //! ```
 //!
-//! The taps are unrolled, with a way out after each. So one copy of the code serves every length,
-//! and no tap is ever padded with a zero that could meet a NaN.
+//! No tap is ever padded with a zero, which could meet a NaN. Taps in shared memory are unrolled with a
+//! way out after each. Those in the parameters go in blocks with no branch inside: they reach the
+//! products through uniform registers, and the assembler can keep the other operands in different banks.
 
 use super::{
     policy::{THREAD_SUMS, UNROLLED_TAPS},
-    widen::{Input, PACK, Packed},
+    widen::Input,
 };
-use selvedge_kernel::{ElementType, Shared, math, unroll, unrolled_up_to};
+use selvedge_kernel::{Shared, hint, math, unroll, unrolled_up_to};
 
 /// A thread's sums, of neighbours in a column or in a row.
 pub(super) type Sums = [f32; THREAD_SUMS];
-
-/// The elements under the unrolled taps, at four channels.
-const WINDOW: usize = (THREAD_SUMS + (UNROLLED_TAPS - 1) * 4).next_multiple_of(PACK);
 
 /// Adds `taps[t] * column[i + t]` to `sums[i]`, for `count` taps. Rows are `pitch` bytes apart.
 #[inline(always)]
@@ -33,11 +31,19 @@ pub(super) unsafe fn down_column<E: Input>(
 ) {
     let mut done = 0;
     loop {
-        let top = column.byte_offset((done * pitch) as i32);
-        slide::<1, 1, THREAD_SUMS>(
+        let (top, taps) = (column.byte_offset((done * pitch) as i32), taps.add(done));
+        let mut four_taps: [f32; 4] = taps.cast().load();
+        slide::<UNROLLED_TAPS, 1>(
             sums,
-            taps.add(done),
             count - done,
+            #[inline(always)]
+            |t| {
+                let tap = four_taps[t % 4];
+                if t % 4 == 3 && t + 1 < UNROLLED_TAPS {
+                    four_taps = taps.add(t as u32 + 1).cast().load();
+                }
+                tap
+            },
             #[inline(always)]
             |row| [top.byte_offset((row * pitch) as i32).load().to_f32()],
         );
@@ -72,65 +78,79 @@ pub(super) fn down_column_unrolled<const COUNT: usize>(
     }));
 }
 
-/// Adds `taps[t] * row[i + t * CHANNELS]` to `sums[i]`, for `count` taps. It may read [`PACK`]
-/// elements and a word more than it uses.
+/// The sums of `tap(0, t) * line[i + t]`, for `count` taps. `tap` adds its arguments, of which the second
+/// is a constant. It reads whole aligned vectors.
 #[inline(always)]
-pub(super) unsafe fn along_row<E: Packed, const CHANNELS: usize>(
-    sums: &mut Sums,
-    row: Shared<E>,
-    input: ElementType,
-    taps: Shared<f32>,
+pub(super) unsafe fn along_line(
+    line: Shared<f32>,
     count: u32,
-) {
-    let skip = if size_of::<E>() == 4 { 0 } else { row.address() % 4 };
-    let mut done = 0;
-    loop {
-        let left = row.byte_offset(-(skip as i32)).add(done * CHANNELS as u32);
-        slide::<CHANNELS, PACK, { THREAD_SUMS / PACK }>(
-            sums,
-            taps.add(done),
-            count - done,
-            #[inline(always)]
-            |element| E::load_pack(left.add(element).cast(), skip, input),
-        );
-        done += UNROLLED_TAPS as u32;
-        if done >= count {
-            return;
-        }
+    tap: impl Fn(u32, usize) -> f32,
+) -> Sums {
+    // Plain zeros are written both before the loop and on the way round it.
+    let mut sums = [0.0; THREAD_SUMS];
+    unroll!(THREAD_SUMS, |i| sums[i] = f32::from_bits(hint::pin(0)));
+    macro_rules! block {
+        ($most:literal, $first:expr, $count:expr) => {
+            slide::<$most, 4>(
+                &mut sums,
+                $count,
+                #[inline(always)]
+                |t| tap($first, t),
+                #[inline(always)]
+                |at| line.add($first + at).cast().load(),
+            )
+        };
     }
+    for block in 0..count / 16 {
+        hint::keep_rolled();
+        block!(16, block * 16, 16);
+    }
+    if count & 8 != 0 {
+        block!(8, count & !15, 8);
+    }
+    if count & 4 != 0 {
+        block!(4, count & !7, 4);
+    }
+    if count & 3 != 0 {
+        block!(3, count & !3, count & 3);
+    }
+    sums
 }
 
-/// Applies up to [`UNROLLED_TAPS`] taps, `SPACING` elements apart. `fetch` gives `WIDTH` elements from
-/// a position, so `FIRST_FETCHES` of them lie under the first tap.
+/// Applies `count` taps, but no more than `MOST`. `fetch` gives `WIDTH` elements from a position.
 #[inline(always)]
-unsafe fn slide<const SPACING: usize, const WIDTH: usize, const FIRST_FETCHES: usize>(
+unsafe fn slide<const MOST: usize, const WIDTH: usize>(
     sums: &mut Sums,
-    taps: Shared<f32>,
     count: u32,
+    mut tap: impl FnMut(usize) -> f32,
     fetch: impl Fn(u32) -> [f32; WIDTH],
 ) {
-    let mut window = [0.0; WINDOW];
-    let mut four_taps: [f32; 4] = taps.cast().load();
-    unroll!(FIRST_FETCHES, |i| place(&mut window, i * WIDTH, fetch((i * WIDTH) as u32)));
-    unrolled_up_to::<UNROLLED_TAPS>(
+    let mut window = [0.0; THREAD_SUMS + UNROLLED_TAPS];
+    unroll!(THREAD_SUMS, |i| if i % WIDTH == 0 {
+        place(&mut window, i, fetch(i as u32));
+    });
+    unrolled_up_to::<MOST>(
         count,
         #[inline(always)]
         |t| {
-            // Fetch more, if this tap reaches past what the one before needed.
-            let held = (THREAD_SUMS + t.saturating_sub(1) * SPACING).next_multiple_of(WIDTH);
-            if THREAD_SUMS + t * SPACING > held {
-                place(&mut window, held, fetch(held as u32));
+            let last = THREAD_SUMS - 1 + t;
+            if t > 0 && last.is_multiple_of(WIDTH) {
+                place(&mut window, last, fetch(last as u32));
             }
-            let tap = four_taps[t % 4];
-            if t % 4 == 3 && t + 1 < UNROLLED_TAPS {
-                four_taps = taps.add(t as u32 + 1).cast().load();
-            }
-            unroll!(THREAD_SUMS, |i| math::add_product(&mut sums[i], tap, window[i + t * SPACING]));
+            let tap = tap(t);
+            unroll!(THREAD_SUMS, |i| math::add_product(&mut sums[i], tap, window[i + t]));
         },
     );
 }
 
+/// Puts `elements` into `array` from index `at`, which is a constant.
 #[inline(always)]
-fn place<const WIDTH: usize>(window: &mut [f32; WINDOW], at: usize, elements: [f32; WIDTH]) {
-    unroll!(WIDTH, |i| window[at + i] = elements[i]);
+pub(super) fn place<const WIDTH: usize>(array: &mut [f32], at: usize, elements: [f32; WIDTH]) {
+    unroll!(WIDTH, |i| array[at + i] = elements[i]);
+}
+
+/// The `nth` four of `sums`, which is a constant.
+#[inline(always)]
+pub(super) fn four(sums: &Sums, nth: usize) -> [f32; 4] {
+    [sums[4 * nth], sums[4 * nth + 1], sums[4 * nth + 2], sums[4 * nth + 3]]
 }

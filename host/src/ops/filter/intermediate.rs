@@ -1,13 +1,16 @@
 //! The image between two launches of one filter.
 
 use crate::{
-    Result, Stream,
+    ElementType, Result, Stream, bf16, f16,
     ops::image::{ImageShape, Job},
     tensor::RawTensor,
 };
-use selvedge_kernel::block::tile::{Images, Source, Target};
+use selvedge_kernel::{
+    Class,
+    block::tile::{Images, Source, Target},
+};
 
-/// Dense `f32` images, between two launches of a job.
+/// Dense images of `f32`, or of sums as wide, between two launches of a job.
 pub(super) struct Intermediate {
     memory: RawTensor,
     images: Images,
@@ -42,4 +45,22 @@ impl Intermediate {
         let source = Source { images, height, width, pixel_bytes, ..job.source };
         Job { source, input: self.memory.view(), ..*job }
     }
+}
+
+/// The channels of a constant border, for an image of `element`s.
+pub(super) fn constant_channels(source: &Source, element: ElementType) -> [f32; 4] {
+    let pixel = source.constant;
+    let (pixel, bits) = (u128::from(pixel[1]) << 64 | u128::from(pixel[0]), 8 * element.size());
+    std::array::from_fn(|channel| {
+        let low = pixel.unbounded_shr((channel * bits) as u32) as u64;
+        let (high, unused) = (low << (64 - bits), 64 - bits);
+        match element.class() {
+            Class::Unsigned => (high >> unused) as f32,
+            Class::Signed => (high as i64 >> unused) as f32,
+            Class::F16 => f16::from_bits(low as u16).into(),
+            Class::BF16 => bf16::from_bits(low as u16).into(),
+            Class::F32 => f32::from_bits(low as u32),
+            Class::F64 => f64::from_bits(low) as f32,
+        }
+    })
 }

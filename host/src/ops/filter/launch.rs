@@ -1,13 +1,13 @@
 //! From a checked job to one launch, or to two around an intermediate image.
 
 use super::{
-    intermediate::Intermediate,
-    plan,
+    factors::{self, Factors},
+    intermediate::{Intermediate, constant_channels},
     taps::{Order, Weights},
     unrolled::Unrolled,
 };
 use crate::{
-    ElementType, Method, Result, Stream, bf16, f16,
+    ElementType, Method, Result, Stream,
     ops::{
         image::Job,
         variant::{self, Variant},
@@ -15,16 +15,19 @@ use crate::{
     tensor::RawView,
 };
 use selvedge_device::filter::{
-    Epilogue, Params,
-    policy::{MAX_SEPARABLE_HEIGHT, PARAM_TAPS},
+    Epilogue, Params, direct,
+    kernels::DIRECT,
+    policy::{PANEL_SIDE, PARAM_TAPS, THREADS, TILE_ROWS},
 };
-use selvedge_kernel::Class;
+use selvedge_kernel::Geometry;
 
 /// A way to run a filter that a test can force.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum FilterVariant {
     /// Separable taps take an intermediate image, even where one launch would do.
     TwoPasses,
+    /// Equal taps are summed as a box, however few they are.
+    Box,
 }
 
 impl Variant for FilterVariant {}
@@ -47,25 +50,45 @@ impl Pass<'_> {
 
     /// `types` are the input's and the output's.
     pub fn launch(&self, stream: &Stream, job: &Job<'_>, types: [ElementType; 2]) -> Result<()> {
-        let [height, width] = self.weights.taps.size();
-        // A separable kernel writes no narrower type than it reads.
-        let narrows = types[1].size() < types[0].size();
-        let order = match self.weights.taps.factors() {
-            None => Order::Matrix,
-            Some(_) if self.method == Method::Direct => Order::Matrix,
-            Some((row, _)) if variant::forced() == Some(FilterVariant::TwoPasses) => {
-                return self.launch_twice(stream, job, types, row);
-            }
-            Some(([1.0], _)) if height > width => Order::Column,
-            Some((row, _)) if narrows || height > MAX_SEPARABLE_HEIGHT as usize => {
-                return self.launch_twice(stream, job, types, row);
-            }
-            Some(_) => Order::Factors,
+        let factors = self.weights.taps.factors().filter(|_| self.method != Method::Direct);
+        let Some((row, column)) = factors else {
+            return self.launch_direct(stream, job, types, Order::Matrix);
         };
-        self.launch_once(stream, job, types, order)
+        // Only the kernels for columns write a narrower type than they read.
+        let narrows = types[1].size() < types[0].size();
+        let size = [column.len(), row.len()].map(|len| len as u32);
+        if variant::forced() == Some(FilterVariant::TwoPasses) {
+            self.launch_twice(stream, job, types, row, column)
+        } else if row == [1.0] && column.len() > 1 {
+            self.launch_column(stream, job, types, column)
+        } else if !narrows && factors::fit_one_launch(size, job.shape.channels as u32) {
+            self.factors(stream, types).launch_both(job, row, column)
+        } else if !narrows && column == [1.0] {
+            self.factors(stream, types).launch_row(job, row)
+        } else {
+            self.launch_twice(stream, job, types, row, column)
+        }
     }
 
-    fn launch_once(
+    fn factors<'s>(&self, stream: &'s Stream, types: [ElementType; 2]) -> Factors<'s> {
+        Factors { stream, types, flipped: self.flipped, gain: self.gain, delta: self.delta }
+    }
+
+    fn launch_column(
+        &self,
+        stream: &Stream,
+        job: &Job<'_>,
+        types: [ElementType; 2],
+        column: &[f32],
+    ) -> Result<()> {
+        if types[0] == ElementType::F32 && column.len() > PANEL_SIDE as usize {
+            self.factors(stream, types).launch_column(job, column)
+        } else {
+            self.launch_direct(stream, job, types, Order::Column)
+        }
+    }
+
+    fn launch_direct(
         &self,
         stream: &Stream,
         job: &Job<'_>,
@@ -78,35 +101,33 @@ impl Pass<'_> {
             (bytemuck::cast_slice(&taps).to_vec(), taps)
         })?;
         let size = order.keep(weights.taps.size(), 1);
-        let block = plan::Block::new(order, size, [input, output], job.shape.channels as u32)?;
-        let (geometry, tiling, strip_rows) = block.cover(job, stream.device().info());
-        let is_one_panel = order.is_direct() && block.panel_columns == size[1];
+        let panel_columns = direct::panel_columns(size[1], job.source.pixel_bytes);
+        let tiling = job.tiling(TILE_ROWS as usize, THREADS as usize);
+        let shared_bytes = direct::shared_bytes([input, output], size, panel_columns);
+        let is_one_panel = panel_columns == size[1];
         let unrolled =
             is_one_panel.then(|| Unrolled::new([input, output], size[0], &table.facts, gain));
         let (kernel, param_taps, gain) = match unrolled.flatten() {
             Some(Unrolled { kernel, taps, gain }) => (kernel, taps, gain),
-            None => (block.kernel, [0.0; PARAM_TAPS], gain),
+            None => (DIRECT.get((input, output))?, [0.0; PARAM_TAPS], gain),
         };
         let mut launch = stream.launch(kernel);
         launch.reads_raw(job.input);
         launch.writes_raw(job.output);
         let params = Params {
             source: job.source,
-            input,
             epilogue: Epilogue { target: job.target, output, gain, delta },
             tiling,
             row_elements: (job.shape.width * job.shape.channels) as i64,
             taps: launch.reads_raw(RawView::of_bytes(&table.memory)).cast(),
             size,
             reach: order.keep(job.reach, 0),
-            panel_columns: block.panel_columns,
-            pitch: block.pitch,
-            strip_rows,
+            panel_columns,
             param_taps,
         };
         // SAFETY: the job describes these views, and the kernel's key has their types. The table, the
         // tiles and the shared memory are all made for that kernel and for taps of `size`.
-        unsafe { launch.run(geometry, &params) }
+        unsafe { launch.run(Geometry::new(tiling.grid(), THREADS).shared(shared_bytes), &params) }
     }
 
     fn launch_twice(
@@ -114,45 +135,22 @@ impl Pass<'_> {
         stream: &Stream,
         job: &Job<'_>,
         [input, output]: [ElementType; 2],
-        row_taps: &[f32],
+        row: &[f32],
+        column: &[f32],
     ) -> Result<()> {
         let mut sums =
             Intermediate::new(stream, job, [job.source.height as usize, job.shape.width])?;
-        self.unscaled().launch_once(
-            stream,
-            &sums.written_by(job),
-            [input, ElementType::F32],
-            Order::Row,
-        )?;
+        self.unscaled()
+            .factors(stream, [input, ElementType::F32])
+            .launch_row(&sums.written_by(job), row)?;
 
         // A constant row above the image goes through the row taps like any other.
-        let constant = widen(job.source.constant, input).map(|value| {
-            let add = |sum: f32, tap: &f32| tap.mul_add(value, sum);
-            if self.flipped {
-                row_taps.iter().rev().fold(0.0, add)
-            } else {
-                row_taps.iter().fold(0.0, add)
-            }
+        let constant = constant_channels(&job.source, input).map(|value| {
+            let products = row.iter().map(|&tap| f64::from(tap) * f64::from(value));
+            products.sum::<f64>() as f32
         });
         let mut columns = sums.read_by(job);
         columns.source.constant = bytemuck::cast(constant);
-        self.launch_once(stream, &columns, [ElementType::F32, output], Order::Column)
+        self.launch_column(stream, &columns, [ElementType::F32, output], column)
     }
-}
-
-/// The channels of a pixel, from its bytes.
-fn widen(pixel: [u64; 2], element: ElementType) -> [f32; 4] {
-    let (pixel, bits) = (u128::from(pixel[1]) << 64 | u128::from(pixel[0]), 8 * element.size());
-    std::array::from_fn(|channel| {
-        let low = pixel.unbounded_shr((channel * bits) as u32) as u64;
-        let (high, unused) = (low << (64 - bits), 64 - bits);
-        match element.class() {
-            Class::Unsigned => (high >> unused) as f32,
-            Class::Signed => (high as i64 >> unused) as f32,
-            Class::F16 => f16::from_bits(low as u16).into(),
-            Class::BF16 => bf16::from_bits(low as u16).into(),
-            Class::F32 => f32::from_bits(low as u32),
-            Class::F64 => f64::from_bits(low) as f32,
-        }
-    })
 }

@@ -1,13 +1,14 @@
 //! Filters with `f32` taps.
 
+mod boxes;
 mod derivative;
+mod factors;
 mod fourier;
 mod intermediate;
 mod launch;
 mod named;
 mod operation;
 mod packed;
-mod plan;
 mod taps;
 mod unrolled;
 

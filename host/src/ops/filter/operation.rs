@@ -1,6 +1,7 @@
 //! The public operation, and its checks.
 
 use super::{
+    boxes::EqualTaps,
     derivative::Derivative,
     fourier::{self, Spectra},
     launch::{FilterVariant, Pass},
@@ -41,6 +42,7 @@ pub(super) const OPERATION: &str = "Filter";
 pub struct Filter {
     stencil: Stencil,
     weights: Arc<Weights>,
+    equal: Option<EqualTaps>,
     dyadic: Option<Arc<Dyadic>>,
     derivative: Option<Arc<Derivative>>,
     spectra: Arc<Spectra>,
@@ -113,6 +115,7 @@ impl Filter {
         };
         Self {
             stencil,
+            equal: EqualTaps::of(&taps),
             weights: Arc::new(Weights::new(taps)),
             dyadic: dyadic.map(Arc::new),
             derivative: None,
@@ -233,14 +236,19 @@ impl Filter {
         let sums_are_whole = input.element == ElementType::U8 && self.delta == 0.0;
         let is_free =
             self.stencil.method == Method::Auto && variant::forced::<FilterVariant>().is_none();
+        let equal = self.equal.filter(|equal| {
+            is_free && equal.is_large(input.element)
+                || variant::forced() == Some(FilterVariant::Box)
+        });
         let dyadic = self.dyadic.as_ref().filter(|_| sums_are_whole && is_free);
         let Self { gain, delta, .. } = *self;
         let (flipped, method) = (self.stencil.flipped, self.stencil.method);
         let pass = Pass { weights: &self.weights, flipped, method, gain, delta };
         let derivative =
             self.derivative.as_ref().filter(|parts| parts.is_needed(input.element, method));
-        // A derivative has a quick way of its own, which keeps flat areas at 0.
-        let may_transform = self.allows_fourier && is_free && derivative.is_none();
+        // A derivative and a box have quick ways of their own, which round less.
+        let may_transform =
+            self.allows_fourier && is_free && derivative.is_none() && equal.is_none();
         self.stencil.run(stream, input, output, &|job| {
             let is_faster =
                 || fourier::is_faster(&self.weights.taps, job, types, stream.device().info());
@@ -252,8 +260,9 @@ impl Filter {
             {
                 return launched;
             }
-            dyadic
-                .and_then(|dyadic| dyadic.launch(stream, job, output.element, flipped, gain))
+            equal
+                .and_then(|equal| equal.launch(stream, job, types, [gain, delta]))
+                .or_else(|| dyadic?.launch(stream, job, output.element, flipped, gain))
                 .or_else(|| Some(derivative?.launch(stream, job, types, pass)))
                 .unwrap_or_else(|| pass.launch(stream, job, types))
         })

@@ -23,32 +23,19 @@ pub(super) enum Taps {
     Factors { row: Vec<f32>, column: Vec<f32> },
 }
 
-/// Which taps a launch applies, and with which kind of kernel.
+/// Which taps a direct kernel applies.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Order {
-    /// The whole matrix, with a direct kernel.
+    /// The whole matrix.
     Matrix,
-    /// Both factors, with a separable kernel.
-    Factors,
-    /// The row taps alone, with a separable kernel.
-    Row,
-    /// The column taps alone, with a direct kernel.
+    /// The column taps alone.
     Column,
 }
 
 impl Order {
-    pub fn is_direct(self) -> bool {
-        matches!(self, Self::Matrix | Self::Column)
-    }
-
     /// The part of a `[row, column]` pair that it applies, with `neutral` in place of the other.
     pub fn keep(self, [row, column]: [usize; 2], neutral: usize) -> [u32; 2] {
-        let kept = match self {
-            Self::Matrix | Self::Factors => [row, column],
-            Self::Row => [neutral, column],
-            Self::Column => [row, neutral],
-        };
-        kept.map(|count| count as u32)
+        [row, if self == Self::Matrix { column } else { neutral }].map(|count| count as u32)
     }
 }
 
@@ -81,7 +68,7 @@ impl Taps {
         self.factors().is_none_or(|(row, column)| (largest(row) * largest(column)).is_finite())
     }
 
-    /// The table for one launch, in the layout that its kernel's module describes.
+    /// The table for one launch, in the layout that the direct kernels describe.
     pub fn table(&self, order: Order, flipped: bool) -> Vec<f32> {
         let turned = |taps: &[f32]| {
             if flipped { taps.iter().rev().copied().collect() } else { taps.to_vec() }
@@ -96,8 +83,6 @@ impl Taps {
         match order {
             Order::Matrix => by_columns([column.len(), row.len()], |y, x| column[y] * row[x]),
             Order::Column => by_columns([column.len(), 1], |y, _| column[y]),
-            Order::Factors => padded([column, row]),
-            Order::Row => padded([vec![1.0], row]),
         }
     }
 }
@@ -111,12 +96,4 @@ fn by_columns([height, width]: [usize; 2], tap: impl Fn(usize, usize) -> f32) ->
         }
     }
     table
-}
-
-fn padded(lines: [Vec<f32>; 2]) -> Vec<f32> {
-    let pad = |mut line: Vec<f32>| {
-        line.resize(line.len().next_multiple_of(4), 0.0);
-        line
-    };
-    lines.into_iter().flat_map(pad).collect()
 }

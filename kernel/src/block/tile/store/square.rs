@@ -26,17 +26,24 @@ pub struct OutputSquare {
     pub left: i64,
     /// Shared memory for its elements, aligned to 16.
     pub staging: Shared<u8>,
+    /// The bytes from one row of that memory to the next: a multiple of 16 that holds 32 elements.
+    pub staging_pitch: u32,
 }
 
 impl OutputSquare {
     /// Puts this lane's column into the staging memory. `element` gives its value in a row.
     ///
     /// # Safety
-    /// The staging memory holds 32 x 32 `T`s, and no other thread is using this lane's column.
+    /// The staging memory holds 32 rows of 32 `T`s, and no other thread is using this lane's column.
     #[inline(always)]
     pub unsafe fn stage<T: Plain>(&self, element: impl Fn(usize) -> T) {
         let column = self.staging.cast::<T>().add(hint::pin(thread::index()) % WARP);
-        unroll!(ROWS as usize, |row| column.add(row as u32 * WARP).store(element(row)));
+        unroll!(ROWS as usize, |row| self.below(column, row as u32).store(element(row)));
+    }
+
+    #[inline(always)]
+    fn below<T>(&self, staged: Shared<T>, rows: u32) -> Shared<T> {
+        staged.byte_offset((rows * self.staging_pitch) as i32)
     }
 
     /// Writes the staged elements, as far as they lie in the target. They have at most 4 bytes.
@@ -62,11 +69,11 @@ impl OutputSquare {
         let (across, row_step) = (2 * size, 16 / size);
         let first_row = lane / across;
         let first = corner.offset(i64::from(first_row) * stride + i64::from(lane % across * 16));
-        let staged = self.staging.cast::<[u32; 4]>().add(lane);
+        let staged = self.below(self.staging.cast::<[u32; 4]>().add(lane % across), first_row);
         if full_height & in_vectors {
             let mut to = first;
             unroll!(8, |i| if (i as u32) < ROWS / row_step {
-                to.cast().store(staged.add(i as u32 * WARP).load());
+                to.cast().store(self.below(staged, i as u32 * row_step).load());
                 to = to.offset(i64::from(row_step) * stride);
             });
             return;
@@ -81,14 +88,14 @@ impl OutputSquare {
                 hint::keep_rolled();
                 if rows.contains(&(row + first_row)) {
                     let to = first.offset(i64::from(row) * stride);
-                    to.cast().store(staged.add(row * across).load());
+                    to.cast().store(self.below(staged, row).load());
                 }
                 row += row_step;
             }
         } else if (byte >= target.bytes[0]) & (byte < target.bytes[1]) {
             let mut to = corner.offset(i64::from(rows.start) * stride + i64::from(lane * size));
             for row in rows {
-                to.cast().store(self.staging.cast::<T>().add(row * WARP + lane).load());
+                to.cast().store(self.below(self.staging.cast::<T>().add(lane), row).load());
                 to = to.offset(stride);
             }
         }

@@ -1,0 +1,287 @@
+//! The second pass: adds the sums of the box's columns along each row.
+//!
+//! A block takes a segment of a few rows, one row at a time. The next row loads meanwhile.
+//!
+//! ```text
+//!  column sums   | thread 0 | thread 1 | thread 2 |  ..  |   halo   |   a run of one channel each
+//!  level 0            t          t          t      ..                   the total of each run
+//!  level 1            T          T          T      ..                   of it and the next seven
+//! ```
+//!
+//! A window's middle takes a few totals from each level. Floats read every row of column sums from the
+//! first pass. Integers read one, and go on by adding the pixels that enter and taking away those that
+//! leave, which is exact.
+
+use super::{
+    super::{rows::Rows, stepper::Stepper},
+    gather::{Gather, Span},
+    output::{self, Output},
+    policy::{LEVEL_RUNS, LEVELS, RUN_PIXELS},
+    sum::{Pixel, Sum},
+    window,
+};
+use core::{convert::identity, marker::PhantomData};
+use selvedge_kernel::{
+    Global, Shared,
+    block::tile::{Source, TileIndex, Tiling},
+    hint, math, shared_layout, thread, unroll,
+};
+
+const RUN: u32 = RUN_PIXELS as u32;
+
+/// A launch is sound if:
+///
+/// - The source, the sums and the target are views of the launch, of which the last shares no byte with
+///   the others. The first pass has written the sums, for integers with a spacing of `strip_rows`.
+/// - A row has fewer than `u32::MAX` elements. `reach` is less than `size`.
+/// - A block has whole warps and its `Storage`. `block_channels` is 1 or `channels`. For each of those
+///   it has threads whose runs hold `segment_pixels + size[1] - 1` pixels.
+/// - The grid is `tiling`'s, with a block across for each `block_channels` of each segment, and one down
+///   for each `strip_rows`, which are at most 32.
+#[repr(C)]
+#[derive(Clone, Copy, Debug)]
+pub struct Params {
+    /// The input.
+    pub source: Source,
+    /// The sums of its columns. Their constant is that of a constant column.
+    pub sums: Source,
+    /// Where the totals go.
+    pub output: Output,
+    /// The segments and strips.
+    pub tiling: Tiling,
+    /// The height and width of the box.
+    pub size: [u32; 2],
+    /// The rows above and the pixels left of an output pixel that it covers.
+    pub reach: [u32; 2],
+    /// The channels of the image.
+    pub channels: u32,
+    /// The channels that one block takes.
+    pub block_channels: u32,
+    /// The output pixels across a block.
+    pub segment_pixels: u32,
+    /// The output rows of a block.
+    pub strip_rows: u32,
+    /// A power of two that multiplies each float.
+    pub weight: f32,
+}
+
+shared_layout! {
+    /// A block's shared memory. The last threads' runs reach past the others' by up to a run.
+    pub struct Storage(threads: u32, output_bytes: u32) {
+        column_sums: [u32; (threads + 4) * RUN],
+        heads: [u32; threads],
+        levels: [u64; LEVELS * threads],
+        staging: [u8; threads * RUN * output_bytes + 16],
+    }
+}
+
+#[inline(always)]
+pub(super) unsafe fn integers<E: Pixel>(params: &Params) {
+    let Some(index) = params.tiling.locate() else { return };
+    let Params { source, sums, size, reach, .. } = params;
+    let block = Block::<E>::new(params, index);
+    let (image, top) = (source.images.image(index.image), block.top - i64::from(reach[0]));
+    let leaving = Rows::new(source, image, top);
+    let entering = Rows::new(source, image, top + i64::from(size[0]));
+
+    let mut column_sums =
+        block.gather.load::<E::Part, _>(sums, block.sums_row(index.down as i64), identity);
+    for row in 0..block.rows {
+        hint::keep_rolled();
+        block.gather.publish(block.column_sums(), |i| column_sums[i]);
+        let old = block.gather.load(source, leaving.get(row), E::part);
+        let new = block.gather.load(source, entering.get(row), E::part);
+        block.finish_row(row);
+        unroll!(RUN_PIXELS, |i| column_sums[i] = column_sums[i].slid(new[i], old[i]));
+    }
+}
+
+#[inline(always)]
+pub(super) unsafe fn floats(params: &Params) {
+    let Some(index) = params.tiling.locate() else { return };
+    let block = Block::<f32>::new(params, index);
+
+    let mut column_sums =
+        block.gather.load::<f32, _>(&params.sums, block.sums_row(block.top), identity);
+    for row in 0..block.rows {
+        hint::keep_rolled();
+        block.gather.publish(block.column_sums(), |i| column_sums[i].weighted(params.weight));
+        if row + 1 < block.rows {
+            let next = block.sums_row(block.top + i64::from(row + 1));
+            column_sums = block.gather.load(&params.sums, next, identity);
+        }
+        block.finish_row(row);
+    }
+}
+
+/// A block's segment of a strip, as one thread sees it.
+struct Block<'a, E> {
+    params: &'a Params,
+    storage: Storage,
+    gather: Gather,
+    sums: Global<u8>,
+    /// Its first row of output, and how many it has.
+    top: i64,
+    rows: u32,
+    /// Where its first element goes, in row 0 of the target.
+    corner: Global<u8>,
+    /// The first of its pixels that may be written, and the one past the last.
+    written: [u32; 2],
+    /// This thread's run: its place among the totals, and its first element among the column sums.
+    run: u32,
+    first: u32,
+    /// Whether any of its pixels lies in the output.
+    has_output: bool,
+    pixel: PhantomData<E>,
+}
+
+impl<'a, E: Pixel> Block<'a, E> {
+    #[inline(always)]
+    unsafe fn new(params: &'a Params, index: TileIndex) -> Self {
+        let Params { ref source, ref output, channels, block_channels, .. } = *params;
+        let (threads, size) = (thread::block_size(), output.element.size() as u32);
+        let storage = Storage::new(threads, size);
+        let parts = math::divide_small(channels, block_channels).max(1);
+        let (segment, first_channel) = (index.across as u32 / parts, index.across as u32 % parts);
+        let left = i64::from(segment) * i64::from(params.segment_pixels);
+        let pixels = (source.width - left).min(params.segment_pixels.into()) as u32;
+        let span = Span {
+            left: left - i64::from(params.reach[1]),
+            len: (pixels + params.size[1] - 1) * block_channels,
+            first_channel,
+            channels: block_channels,
+            image_channels: channels,
+        };
+
+        // Lanes must differ in their banks. Three channels lie in turn, and the others interleaved.
+        let runs = math::divide_small(threads, block_channels);
+        let (own, in_turn) = (thread::index(), block_channels == 3);
+        let divisor = if in_turn { runs } else { block_channels };
+        let quotient = math::divide_small(own, divisor);
+        let remainder = own - quotient * divisor;
+        let (run, channel) = if in_turn { (remainder, quotient) } else { (quotient, remainder) };
+
+        let pixel_bytes = channels * size;
+        let written = |byte: i64| {
+            let byte = (byte - left * i64::from(pixel_bytes)).max(0);
+            byte.min((pixels * pixel_bytes).into()) as u32 / pixel_bytes.max(1)
+        };
+        let top = index.down as i64 * i64::from(params.strip_rows);
+        let corner = left * i64::from(pixel_bytes) + i64::from(first_channel * size);
+        Self {
+            params,
+            storage,
+            gather: Gather::new(source, span, storage.column_sums()),
+            sums: params.sums.images.image(index.image),
+            top,
+            rows: (source.height - top).min(params.strip_rows.into()) as u32,
+            corner: output.target.images.image(index.image).offset(corner),
+            written: [written(output.target.bytes[0]), written(output.target.bytes[1])],
+            run: channel * runs + run,
+            first: run * RUN * block_channels + channel,
+            has_output: (run * RUN < pixels) & (channel < block_channels),
+            pixel: PhantomData,
+        }
+    }
+
+    #[inline(always)]
+    fn sums_row(&self, row: i64) -> Option<Global<u8>> {
+        Some(self.sums.offset(row * self.params.sums.images.row_stride))
+    }
+
+    #[inline(always)]
+    fn column_sums(&self) -> Shared<E::Part> {
+        self.storage.column_sums().cast()
+    }
+
+    /// The column sums of this thread's channel, from `pixels` after the start of its run.
+    #[inline(always)]
+    fn column_sums_from(&self, pixels: u32) -> Stepper<E::Part> {
+        let channels = self.params.block_channels;
+        Stepper::new(self.column_sums().add(self.first + pixels * channels), channels)
+    }
+
+    /// Makes a row of the strip from the column sums, which the threads have just written.
+    #[inline(always)]
+    unsafe fn finish_row(&self, row: u32) {
+        let Params { ref output, channels, block_channels, .. } = *self.params;
+        let (row, size) = (self.top + i64::from(row), output.element.size() as u32);
+        let to = self.corner.offset(row * output.target.images.row_stride);
+        let staged = self.storage.staging().add(to.address() as u32 % 16);
+        thread::sync_threads();
+
+        let totals = self.totals();
+        if self.has_output {
+            output.stage(totals, staged.add(self.first * size), block_channels);
+        }
+        thread::sync_threads();
+
+        if (row >= output.target.rows[0]) & (row < output.target.rows[1]) {
+            let [start, end] = self.written;
+            if block_channels == channels {
+                output::write_dense(staged, to, start * channels * size..end * channels * size);
+            } else {
+                output::write_channel(staged, to, start..end, size, channels);
+            }
+        }
+    }
+
+    /// The totals of the windows that start in this thread's run. The block calls it alike.
+    #[inline(always)]
+    unsafe fn totals(&self) -> [E::Total; RUN_PIXELS] {
+        let width = self.params.size[1];
+        let mut parts = [E::Part::default(); RUN_PIXELS];
+        if width >= RUN {
+            let mut own = self.column_sums_from(0);
+            unroll!(RUN_PIXELS, |i| parts[i] = own.next().load());
+            let middle = self.middle(window::total_and_head(&parts, width % RUN));
+            // A thread with no output has nothing entering, and must not read past the end.
+            let mut entering = self.column_sums_from(if self.has_output { width } else { 0 });
+            return window::windows(parts, middle, |_| entering.next().load());
+        }
+        for tap in 0..width {
+            hint::keep_rolled();
+            let mut sums = self.column_sums_from(tap);
+            unroll!(RUN_PIXELS, |i| parts[i] = parts[i].plus(sums.next().load()));
+        }
+        let mut totals = [E::Total::default(); RUN_PIXELS];
+        unroll!(RUN_PIXELS, |i| totals[i] = parts[i].into());
+        totals
+    }
+
+    /// The middle of this thread's windows, from every thread's total and head. The block calls it alike.
+    #[inline(always)]
+    unsafe fn middle(&self, [total, head]: [E::Part; 2]) -> E::Total {
+        let (threads, whole_runs) = (thread::block_size(), self.params.size[1] / RUN);
+        let (heads, mut level) =
+            (self.storage.heads().cast::<E::Part>(), self.storage.levels().cast::<E::Total>());
+        heads.add(self.run).store(head);
+        level.add(self.run).store(total.into());
+        thread::sync_threads();
+
+        // A thread with no output has no middle, and adds up the first run's.
+        let own = if self.has_output { self.run } else { 0 };
+        let mut middle = E::Total::from(heads.add(own + whole_runs).load());
+        // The totals still to be added: so many of this level's, from `next`, `step` runs apart.
+        let (mut count, mut next, mut step) = (whole_runs - 1, own + 1, 1);
+        loop {
+            let taken = if count < 2 * LEVEL_RUNS { count } else { count % LEVEL_RUNS };
+            let mut totals = Stepper::new(level.add(next), step);
+            for _ in 0..taken {
+                middle = middle.plus(totals.next().load());
+            }
+            if taken == count {
+                return middle;
+            }
+            let mut coarser = E::Total::default();
+            unroll!(LEVEL_RUNS as usize, |i| {
+                let run = (self.run + i as u32 * step).min(threads - 1);
+                coarser = coarser.plus(level.add(run).load());
+            });
+            (level, next) = (level.add(threads), next + taken * step);
+            level.add(self.run).store(coarser);
+            thread::sync_threads();
+            (count, step) = (count / LEVEL_RUNS, step * LEVEL_RUNS);
+        }
+    }
+}

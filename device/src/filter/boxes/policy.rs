@@ -1,0 +1,33 @@
+//! The boxes' tuning constants, and where each comes from.
+
+/// The least height plus width from which a box of `f32` pixels takes these kernels.
+pub const LEAST_F32_SIDES: usize = 128;
+/// The same, for narrower pixels.
+pub const LEAST_NARROW_SIDES: usize = 64;
+
+/// The warps in a block of the column kernels. A rule of thumb.
+pub const COLUMN_WARPS: u32 = 4;
+/// The most runs of 32 rows in their strip, or half as many for narrower pixels than `f32`. With the
+/// tallest box, three blocks then fit in 228 KiB.
+pub const MAX_STRIP_RUNS: u32 = 128;
+
+/// The pixels of a row that a thread sums. It is odd, which spreads the lanes over the banks, and that
+/// many sums of 4095 16-bit pixels fit in 32 bits.
+pub const RUN_PIXELS: usize = 15;
+/// The most threads in a block of the row kernels. Their pixels must outnumber the widest box's.
+pub const MAX_ROW_THREADS: u32 = 512;
+/// The runs whose totals are added up to make the next coarser level. A rule of thumb.
+pub const LEVEL_RUNS: u32 = 8;
+/// The levels that the widest box needs.
+pub const LEVELS: u32 = 3;
+
+/// The rows that a block of the row kernels may take, from the most that a warp has lanes for.
+pub const STRIP_ROWS: [u32; 4] = [32, 16, 8, 4];
+/// Strips are shortened until the blocks would fill the device this many times. A rule of thumb.
+pub const LEAST_WAVES: u64 = 2;
+/// What a block costs more if it has a multiprocessor to itself, which idles at its barriers. A rule
+/// of thumb.
+pub const LONE_BLOCK_COST: f64 = 1.2;
+/// What a block costs more if it takes one of several channels, so that its accesses have gaps. A rule
+/// of thumb.
+pub const ONE_CHANNEL_COST: f64 = 1.5;

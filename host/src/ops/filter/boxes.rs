@@ -1,0 +1,214 @@
+//! Taps that are all equal, which are summed at about the same cost whatever their size.
+
+use super::{
+    intermediate::{Intermediate, constant_channels},
+    taps::Taps,
+};
+use crate::{DeviceInfo, ElementType, Result, Stream, ops::image::Job};
+use selvedge_device::filter::boxes::{
+    Output, across,
+    columns::{self, RUN_ROWS},
+    kernels::{COLUMNS, ROWS},
+    policy::{
+        COLUMN_WARPS, LEAST_F32_SIDES, LEAST_NARROW_SIDES, LEAST_WAVES, LONE_BLOCK_COST,
+        MAX_ROW_THREADS, MAX_STRIP_RUNS, ONE_CHANNEL_COST, RUN_PIXELS, STRIP_ROWS,
+    },
+    reciprocal,
+};
+use selvedge_kernel::{Geometry, WARP, block::tile::Tiling};
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct EqualTaps {
+    size: [u32; 2],
+    /// The tap of the column, and that of the row.
+    taps: [f32; 2],
+}
+
+impl EqualTaps {
+    pub fn of(taps: &Taps) -> Option<Self> {
+        let common = |taps: &[f32]| {
+            (taps[0].is_normal() && taps.iter().all(|&tap| tap == taps[0])).then_some(taps[0])
+        };
+        let common = match taps {
+            Taps::Matrix { taps, .. } => [common(taps)?, 1.0],
+            Taps::Factors { row, column } => [common(column)?, common(row)?],
+        };
+        Some(Self { size: taps.size().map(|len| len as u32), taps: common })
+    }
+
+    /// Whether it is so large that its own kernels are the fastest.
+    pub fn is_large(&self, input: ElementType) -> bool {
+        let least = if input == ElementType::F32 { LEAST_F32_SIDES } else { LEAST_NARROW_SIDES };
+        (self.size[0] + self.size[1]) as usize >= least
+    }
+
+    /// `None` if its scale is past `f32`, or a row has too many elements to number in 32 bits.
+    pub fn launch(
+        &self,
+        stream: &Stream,
+        job: &Job<'_>,
+        [input, element]: [ElementType; 2],
+        [gain, delta]: [f32; 2],
+    ) -> Option<Result<()>> {
+        // Floats take each tap's power of two as they are added. The rest waits for the total.
+        let power_of_two = |tap: f32| f32::from_bits(tap.to_bits() & f32::INFINITY.to_bits());
+        let weights = self.taps.map(|tap| if input.is_float() { power_of_two(tap) } else { 1.0 });
+        let rest = |axis: usize| f64::from(self.taps[axis] / weights[axis]);
+        let (scale, area) = (rest(0) * rest(1) * f64::from(gain), self.size[0] * self.size[1]);
+
+        // The taps of a mean can be no nearer to it than their own rounding and the gain's.
+        let is_mean = (scale * f64::from(area) - 1.0).abs() <= 1.5 * f64::from(f32::EPSILON)
+            && !input.is_float();
+        let scale = if is_mean { 1.0 / f64::from(area) } else { scale } as f32;
+        let divisor = if is_mean && delta == 0.0 && !element.is_float() { area } else { 0 };
+        let output = Output {
+            target: job.target,
+            element,
+            scale,
+            delta,
+            divisor,
+            reciprocal: reciprocal(divisor),
+        };
+        let fits = scale.is_normal() && job.shape.width * job.shape.channels < u32::MAX as usize;
+        fits.then(|| self.launch_passes(stream, job, input, weights, output))
+    }
+
+    fn launch_passes(
+        &self,
+        stream: &Stream,
+        job: &Job<'_>,
+        input: ElementType,
+        weights: [f32; 2],
+        output: Output,
+    ) -> Result<()> {
+        let (device, kernel) = (stream.device().info(), ROWS.get(input)?);
+        let segments = Segments::new(job, self.size[1]);
+        let (tiling, strip_rows) = segments.strips(job, device);
+        let spacing = if input.is_float() { 1 } else { strip_rows };
+        let size = [job.shape.height.div_ceil(spacing as usize), job.shape.width];
+        let mut sums = Intermediate::new(stream, job, size)?;
+        self.sum_columns(stream, job, &mut sums, input, spacing, weights[0])?;
+
+        let mut sums = sums.read_by(job);
+        let height = self.size[0];
+        let constant = constant_channels(&job.source, input).map(|value| match input.is_float() {
+            true => (value * weights[0] * height as f32).to_bits(),
+            false => (value as i32 * height as i32) as u32,
+        });
+        sums.source.constant = bytemuck::cast(constant);
+        let params = across::Params {
+            source: job.source,
+            sums: sums.source,
+            output,
+            tiling,
+            size: self.size,
+            reach: job.reach.map(|reach| reach as u32),
+            channels: job.shape.channels as u32,
+            block_channels: segments.channels,
+            segment_pixels: segments.pixels,
+            strip_rows,
+            weight: weights[1],
+        };
+        let storage = across::Storage::new(segments.threads, output.element.size() as u32);
+        let geometry = Geometry::new(tiling.grid(), segments.threads).shared(storage.bytes());
+        let mut launch = stream.launch(kernel);
+        launch.reads_raw(job.input);
+        launch.reads_raw(sums.input);
+        launch.writes_raw(job.output);
+        // SAFETY: the job describes these views, and the kernel is the input's. The sums were made with
+        // this spacing, the segments hold their halo, and the caller has checked the length of a row.
+        unsafe { launch.run(geometry, &params) }
+    }
+
+    fn sum_columns(
+        &self,
+        stream: &Stream,
+        job: &Job<'_>,
+        sums: &mut Intermediate,
+        input: ElementType,
+        spacing: u32,
+        weight: f32,
+    ) -> Result<()> {
+        let (kernel, height, sums) = (COLUMNS.get(input)?, self.size[0], sums.written_by(job));
+        let across = columns::STRIP_BYTES as usize / input.size();
+        let most = MAX_STRIP_RUNS / columns::run_words(input.size());
+        // Each strip reads its halo again, and the last strips leave the device partly idle. This is
+        // the least of the sum.
+        let at_once = stream.device().info().multiprocessors * kernel.entry.min_blocks;
+        let runs = count(job.tiling(RUN_ROWS as usize, across));
+        let best =
+            (2.0 * f64::from(height / RUN_ROWS + 1) * runs as f64 / f64::from(at_once)).sqrt();
+        let strip_runs = (best as u32).clamp(1, most).next_multiple_of(COLUMN_WARPS);
+
+        let tiling = job.tiling((strip_runs * RUN_ROWS) as usize, across);
+        let params = columns::Params {
+            source: job.source,
+            sums: sums.target.images,
+            tiling,
+            height,
+            reach: job.reach[0] as u32,
+            strip_runs,
+            spacing,
+            weight,
+        };
+        let shared_bytes = columns::Storage::new(strip_runs, height, input.size()).bytes();
+        let geometry = Geometry::new(tiling.grid(), columns::THREADS).shared(shared_bytes);
+        let mut launch = stream.launch(kernel);
+        launch.reads_raw(job.input);
+        launch.writes_raw(sums.output);
+        // SAFETY: the job describes the input, whose kernel this is. The sums have a row for each
+        // `spacing` of its rows, and the tiles and the shared memory are made for `strip_runs`.
+        unsafe { launch.run(geometry, &params) }
+    }
+}
+
+fn count(tiles: Tiling) -> u64 {
+    tiles.across * tiles.down * tiles.batch[0] * tiles.batch[1]
+}
+
+/// How the blocks of the second pass share a row.
+#[derive(Clone, Copy)]
+struct Segments {
+    threads: u32,
+    /// The channels and the output pixels of a block.
+    channels: u32,
+    pixels: u32,
+    /// The blocks across a row.
+    across: u64,
+}
+
+impl Segments {
+    /// The cheapest way, for a box of this width.
+    fn new(job: &Job<'_>, width: u32) -> Self {
+        let (row_pixels, all) = (job.shape.width as u64, job.shape.channels as u32);
+        let with = |threads: u32, channels: u32| {
+            let most = (threads / channels * RUN_PIXELS as u32).saturating_sub(width - 1);
+            let segments = row_pixels.div_ceil(most.max(1).into());
+            let (pixels, across) =
+                (row_pixels.div_ceil(segments) as u32, segments * u64::from(all / channels));
+            (most > 0).then_some(Self { threads, channels, pixels, across })
+        };
+        let cost = |way: &Self| {
+            let lone = if way.resident() == 1 { LONE_BLOCK_COST } else { 1.0 };
+            let gaps = if way.channels < all { ONE_CHANNEL_COST } else { 1.0 };
+            way.across as f64 / f64::from(way.resident()) * lone * gaps
+        };
+        let sizes = (WARP..=MAX_ROW_THREADS).step_by(WARP as usize);
+        let ways = sizes.flat_map(|threads| [with(threads, all), with(threads, 1)]).flatten();
+        ways.min_by(|a, b| cost(a).total_cmp(&cost(b))).expect("the largest block holds any box")
+    }
+
+    /// The blocks that a multiprocessor has registers for.
+    fn resident(&self) -> u32 {
+        MAX_ROW_THREADS / self.threads
+    }
+
+    /// The blocks that cover a job, and the rows that each makes.
+    fn strips(&self, job: &Job<'_>, device: &DeviceInfo) -> (Tiling, u32) {
+        let tiling = |rows: u32| Tiling { across: self.across, ..job.tiling(rows as usize, 1) };
+        let enough = LEAST_WAVES * u64::from(device.multiprocessors * self.resident());
+        let [.., fewest] = STRIP_ROWS;
+        let rows = STRIP_ROWS.into_iter().find(|&rows| count(tiling(rows)) >= enough);
+        (tiling(rows.unwrap_or(fewest)), rows.unwrap_or(fewest))
+    }
+}

@@ -1,0 +1,213 @@
+//! Launches the multiply-add kernels for factors: both at once, or one line of taps.
+
+use super::intermediate::Intermediate;
+use crate::{ElementType, Result, Stream, ops::image::Job};
+use selvedge_device::filter::{
+    Epilogue,
+    factors::{
+        LineParams, Params,
+        kernels::{COLUMN, ROW, SEPARABLE},
+        line, planes, separable,
+    },
+    policy::{
+        LINE_TAPS, MAX_SEPARABLE_BYTES, MAX_SEPARABLE_TAPS, STRIP_START_TILES, STRIP_TILES,
+        THREADS, TILE_ROWS,
+    },
+};
+use selvedge_kernel::{
+    Geometry, Kernel, WARP,
+    block::tile::{Target, Tiling},
+};
+
+/// Whether a separable kernel takes factors of this size.
+pub(super) fn fit_one_launch(size: [u32; 2], channels: u32) -> bool {
+    size[0].max(size[1]) <= MAX_SEPARABLE_TAPS
+        && separable_bytes(size, channels) <= MAX_SEPARABLE_BYTES
+}
+
+fn separable_bytes([height, width]: [u32; 2], channels: u32) -> u32 {
+    let (threads, pitch) = (planes::threads(channels), planes::pitch(channels, width));
+    separable::Storage::new(height, threads, channels, pitch).bytes()
+}
+
+/// How factors are applied.
+#[derive(Clone, Copy)]
+pub(super) struct Factors<'a> {
+    pub stream: &'a Stream,
+    /// The input's and the output's.
+    pub types: [ElementType; 2],
+    pub flipped: bool,
+    pub gain: f32,
+    pub delta: f32,
+}
+
+#[derive(Clone, Copy)]
+enum Line {
+    Row,
+    Column,
+}
+
+impl Factors<'_> {
+    /// For factors that [`fit_one_launch`].
+    pub fn launch_both(&self, job: &Job<'_>, row: &[f32], column: &[f32]) -> Result<()> {
+        let (kernel, device) = (SEPARABLE.get(self.types.into())?, self.stream.device().info());
+        let (size, channels) = ([column.len() as u32, row.len() as u32], job.shape.channels as u32);
+        let (threads, shared_bytes) = (planes::threads(channels), separable_bytes(size, channels));
+        let resident = device.multiprocessor.resident_blocks(&kernel.entry, threads, shared_bytes);
+        let tiles = job.tiling(TILE_ROWS as usize, threads as usize);
+        let strip_rows = strip_rows(tiles, size[0], device.multiprocessors * resident);
+        let params = Params {
+            size,
+            pitch: planes::pitch(channels, size[1]),
+            strip_rows,
+            ..self.params(job, [strip_rows, threads], self.turned(column).chain(self.turned(row)))
+        };
+        let geometry = Geometry::new(params.tiling.grid(), threads).shared(shared_bytes);
+        let mut launch = self.stream.launch(kernel);
+        launch.reads_raw(job.input);
+        launch.writes_raw(job.output);
+        // SAFETY: the job describes these views, and the kernel's key has their types. The strips and the
+        // shared memory are made for taps of `size`, which fit in the parameters.
+        unsafe { launch.run(geometry, &params) }
+    }
+
+    pub fn launch_row(&self, job: &Job<'_>, taps: &[f32]) -> Result<()> {
+        self.launch_line(job, Line::Row, taps)
+    }
+
+    /// The input is `f32`.
+    pub fn launch_column(&self, job: &Job<'_>, taps: &[f32]) -> Result<()> {
+        self.launch_line(job, Line::Column, taps)
+    }
+
+    /// In pieces that fit in the parameters. All but the last leave unscaled sums in an `f32` image,
+    /// which is the output if it can be.
+    fn launch_line(&self, job: &Job<'_>, line: Line, taps: &[f32]) -> Result<()> {
+        let last = (taps.len() - 1) / LINE_TAPS * LINE_TAPS;
+        let needs_scratch = last > 0 && self.types[1] != ElementType::F32;
+        let size = [job.shape.height, job.shape.width];
+        let scratch = needs_scratch.then(|| Intermediate::new(self.stream, job, size));
+        let mut scratch = scratch.transpose()?;
+        let partial = scratch.as_mut().map_or(Job { ..*job }, |scratch| scratch.written_by(job));
+        let unscaled =
+            Self { types: [self.types[0], ElementType::F32], gain: 1.0, delta: 0.0, ..*self };
+        for first in (0..taps.len()).step_by(LINE_TAPS) {
+            let (factors, job) = if first == last { (self, job) } else { (&unscaled, &partial) };
+            let (kernel, geometry, mut params) = factors.plan_piece(job, line, taps, first)?;
+            let mut launch = self.stream.launch(kernel);
+            launch.reads_raw(job.input);
+            if first > 0 {
+                params.earlier = partial.target;
+                launch.updates_raw(partial.output);
+            }
+            if first == 0 || first == last && needs_scratch {
+                launch.writes_raw(job.output);
+            }
+            // SAFETY: the jobs describe these views, and the kernel's key has their types. The tiles and
+            // the shared memory are made for that kernel and for this piece's panels.
+            unsafe { launch.run(geometry, &params)? };
+        }
+        Ok(())
+    }
+
+    /// For the piece of `taps` that starts at `first`.
+    fn plan_piece(
+        &self,
+        job: &Job<'_>,
+        line: Line,
+        taps: &[f32],
+        first: usize,
+    ) -> Result<(&'static Kernel<LineParams>, Geometry, LineParams)> {
+        let (count, channels) =
+            ((taps.len() - first).min(LINE_TAPS) as u32, job.shape.channels as u32);
+        let (kernels, axis, planes, threads, tile) = match line {
+            Line::Row => (
+                &ROW,
+                1,
+                channels,
+                planes::threads(channels),
+                [TILE_ROWS, planes::threads(channels)],
+            ),
+            Line::Column => (&COLUMN, 0, 1, THREADS, [THREADS, WARP]),
+        };
+        let mut params = self.params(job, tile, self.turned(taps).skip(first));
+        params.size[axis] = count;
+        params.reach[axis] -= first as i32;
+        params.panel_taps = line::panel_taps(count, planes);
+        params.pitch = match line {
+            Line::Row => planes::pitch(channels, params.panel_taps),
+            Line::Column => line::column_pitch(params.panel_taps),
+        };
+        let shared_bytes = line::shared_bytes(planes, params.pitch);
+        let geometry = Geometry::new(params.tiling.grid(), threads).shared(shared_bytes);
+        Ok((kernels.get(self.types.into())?, geometry, params))
+    }
+
+    /// The taps in the order in which they are applied.
+    fn turned<'t>(&self, taps: &'t [f32]) -> impl Iterator<Item = f32> + use<'t> {
+        let flipped = self.flipped;
+        (0..taps.len()).map(move |at| taps[if flipped { taps.len() - 1 - at } else { at }])
+    }
+
+    /// What every launch has, for tiles of so many rows and elements.
+    fn params<const TAPS: usize>(
+        &self,
+        job: &Job<'_>,
+        [rows, elements]: [u32; 2],
+        mut taps: impl Iterator<Item = f32>,
+    ) -> Params<TAPS> {
+        let Self { types: [_, output], gain, delta, .. } = *self;
+        Params {
+            source: job.source,
+            epilogue: Epilogue { target: job.target, output, gain, delta },
+            earlier: Target { rows: [0; 2], bytes: [0; 2], ..job.target },
+            tiling: job.tiling(rows as usize, elements as usize),
+            row_elements: (job.shape.width * job.shape.channels) as i64,
+            size: [1; 2],
+            reach: job.reach.map(|reach| reach as i32),
+            panel_taps: 0,
+            pitch: 0,
+            strip_rows: 0,
+            taps: std::array::from_fn(|_| taps.next().unwrap_or(0.0)),
+        }
+    }
+}
+
+/// Each strip repeats the row pass on the rows above it, which favours long strips; the last
+/// strips leave the device partly idle, which favours short ones. This is the least of the sum.
+fn strip_rows(tiles: Tiling, height: u32, blocks_at_once: u32) -> u32 {
+    let total = tiles.across * tiles.down * tiles.batch[0] * tiles.batch[1];
+    let waves = total as f64 / f64::from(blocks_at_once);
+    // These three count tiles.
+    let repeated = f64::from(height - 1) / f64::from(TILE_ROWS);
+    let best = (2.0 * (repeated + STRIP_START_TILES) * waves).sqrt();
+    let whole = (best.clamp(STRIP_TILES[0], STRIP_TILES[1]) + repeated).ceil() as u32;
+    whole * TILE_ROWS - (height - 1)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Emulator;
+    use selvedge_device::filter::direct;
+
+    #[test]
+    fn a_block_for_any_taps_fits_every_card() {
+        let mut needs = vec![MAX_SEPARABLE_BYTES];
+        for (channels, taps) in
+            (1..=4).flat_map(|channels| (1..=4095).map(move |taps| (channels, taps)))
+        {
+            let pitch = planes::pitch(channels, line::panel_taps(taps, channels));
+            needs.push(line::shared_bytes(channels, pitch));
+            needs.push(line::shared_bytes(1, line::column_pitch(line::panel_taps(taps, 1))));
+            for input in [ElementType::U8, ElementType::U16, ElementType::F32] {
+                let columns = direct::panel_columns(taps, channels * input.size() as u32);
+                needs.push(direct::shared_bytes([input, ElementType::F32], [255, taps], columns));
+            }
+        }
+        let most = needs.into_iter().max().unwrap();
+        for card in Emulator::every_card() {
+            assert!(most <= card.device().info().shared_bytes, "{most} bytes on {card:?}");
+        }
+    }
+}
