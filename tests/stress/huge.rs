@@ -2,7 +2,7 @@
 
 use crate::support;
 use selvedge::{
-    Border, Convolution, Filter, Gather, ImageLayout, Pad, Reduce, Scatter, Stream, Tensor,
+    Border, Convolution, Filter, Gather, ImageLayout, Method, Pad, Reduce, Scatter, Stream, Tensor,
 };
 
 /// Odd, so that no row is aligned and the marks fall inside rows.
@@ -80,6 +80,18 @@ pub fn check_image_operations(
         let (row, column) = (at / (width + 7), at % (width + 7));
         let (image, row) = (row / (height + 3), row % (height + 3));
         replicated(image * height * width, size, [row as isize - 2, column as isize - 3])
+    });
+}
+
+#[test]
+#[cfg_attr(not(feature = "cuda"), ignore = "needs a GPU")]
+fn the_fourier_method() {
+    with_huge(|stream, input| {
+        let shift = Filter::new([[0.0, 0.0, 1.0], [0.0; 3], [0.0; 3]]).unwrap();
+        let shift = shift.border(Border::Replicate).method(Method::Fourier);
+        assert_near_marks(stream, &shift.apply(stream, &*input).unwrap(), |at| {
+            replicated(0, SHAPE, [(at / SHAPE[1]) as isize - 1, (at % SHAPE[1]) as isize + 1])
+        });
     });
 }
 
