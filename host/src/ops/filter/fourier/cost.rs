@@ -4,7 +4,7 @@
 //! slower than the best.
 
 use super::super::taps::Taps;
-use crate::{DeviceInfo, ElementType, ops::image::Job};
+use crate::{DeviceInfo, ops::image::Job};
 use selvedge_device::filter::fourier::{
     Domain, Lines, Pass,
     policy::{BLOCK_POINTS, LEVELS},
@@ -19,8 +19,9 @@ const STAGE: f64 = 1.25;
 /// What it adds if no two threads have neighbours in memory. It falls with the length of such runs.
 const SCATTERED: f64 = 9.0;
 
-/// A multiprocessor's time for a multiply-add in the kernels that sum the taps.
-const TAP: f64 = 5.3e-6;
+/// A multiprocessor's time for a multiply-add in the kernels that sum a matrix, and factors.
+const MATRIX_TAP: f64 = 6.3e-6;
+const FACTOR_TAP: f64 = 8.4e-6;
 /// The outputs of one of their blocks. Fewer take no less time.
 const BLOCK_OUTPUTS: f64 = 4096.0;
 
@@ -39,10 +40,13 @@ pub(super) fn least(job: &Job<'_>, device: &DeviceInfo) -> f64 {
 }
 
 /// Of the kernels that sum the taps.
-pub(super) fn of_sums(taps: &Taps, job: &Job<'_>, _input: ElementType, device: &DeviceInfo) -> f64 {
+pub(super) fn of_sums(taps: &Taps, job: &Job<'_>, device: &DeviceInfo) -> f64 {
     let [height, width] = taps.size();
-    let count = if taps.factors().is_some() { height + width } else { height * width };
-    LAUNCH + TAP * count as f64 * outputs_each(job, device).max(BLOCK_OUTPUTS)
+    let output = match taps.factors() {
+        Some(_) => FACTOR_TAP * (height + width) as f64,
+        None => MATRIX_TAP * (height * width) as f64,
+    };
+    LAUNCH + output * outputs_each(job, device).max(BLOCK_OUTPUTS)
 }
 
 /// The outputs for each multiprocessor.

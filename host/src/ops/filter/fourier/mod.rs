@@ -32,7 +32,7 @@ pub(super) fn is_faster(
     types: [ElementType; 2],
     device: &DeviceInfo,
 ) -> bool {
-    let summed = cost::of_sums(taps, job, types[0], device);
+    let summed = cost::of_sums(taps, job, device);
     summed > cost::least(job, device) && summed > Plan::new(taps, job, types[1], device).time
 }
 
