@@ -224,6 +224,29 @@ mod stress {
         });
     }
 
+    /// Rows of one `f32` channel load in vectors if they are aligned alike, wherever the taps start.
+    #[test]
+    fn aligned_rows_at_every_anchor() {
+        let mut sizes = [[2, 1], [1, 2], [3, 6], [2, 31], [1, 127], [1, 258]].into_iter().cycle();
+        support::for_seeds(24, |stream, rng| {
+            let size = sizes.next().unwrap();
+            let shape = [1, 34, (260_usize + size[1]).next_multiple_of(4), 1];
+            let spec = Spec {
+                anchor: [0, rng.usize(..size[1])],
+                flipped: false,
+                ..random_spec::<f32>(rng, size, 1)
+            };
+            let pixels = Vec::from_iter((0..shape[1] * shape[2]).map(|_| f32::random(rng, 2000)));
+            let image = stream.upload(&pixels, shape).unwrap();
+            let got = forcing(PackVariant::Tiled, || spec.filter().apply::<f32, _>(stream, &image));
+            accept(
+                stream.download(&got.unwrap()).unwrap(),
+                &spec.apply(&pixels, shape),
+                &format!("{size:?}"),
+            );
+        });
+    }
+
     /// Each launch but the first adds the sums of the one before, in the output or in scratch.
     #[test]
     fn lines_of_several_launches() {

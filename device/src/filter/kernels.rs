@@ -1,7 +1,9 @@
 //! The family's entry points. Each key starts with the input's type and the output's.
 
 use super::{
+    boxes::{across, columns, policy::MAX_ROW_THREADS},
     direct::{general, unrolled},
+    factors::{LineParams, SeparableParams, line, separable},
     fourier, packed,
     params::Params,
     policy::THREADS,
@@ -57,6 +59,58 @@ variants! {
             => unrolled::<f32, 13>;
         filter_unrolled_f32_h15 for (F32, F32, 15) threads THREADS blocks 6
             => unrolled::<f32, 15>;
+    }
+}
+
+variants! {
+    /// For two short factors.
+    pub static SEPARABLE: Variants<(ElementType, ElementType), SeparableParams> {
+        filter_separable_u8 for (U8, U8 | U16 | I16 | F32) threads THREADS blocks 4
+            => separable::filter::<u8>;
+        filter_separable_b16 for (U16 | I16 | F16, U16 | I16 | F16 | F32) threads THREADS blocks 4
+            => separable::filter::<u16>;
+        filter_separable_f32 for (F32, F32) threads THREADS blocks 4
+            => separable::filter::<f32>;
+    }
+
+    /// For a long row.
+    pub static ROW: Variants<(ElementType, ElementType), LineParams> {
+        filter_row_u8 for (U8, U8 | U16 | I16 | F32) threads THREADS blocks 4
+            => line::row::<u8>;
+        filter_row_b16 for (U16 | I16 | F16, U16 | I16 | F16 | F32) threads THREADS blocks 4
+            => line::row::<u16>;
+        filter_row_f32 for (F32, F32) threads THREADS blocks 4
+            => line::row::<f32>;
+    }
+
+    /// For a long column.
+    pub static COLUMN: Variants<(ElementType, ElementType), LineParams> {
+        filter_column_f32 for (F32, U8 | U16 | I16 | F16 | F32) threads THREADS blocks 4
+            => line::column;
+    }
+}
+
+variants! {
+    /// A box's first pass, by the input's type.
+    pub static BOX_COLUMNS: Variants<ElementType, columns::Params> {
+        box_columns_u8 for (U8) threads (columns::THREADS) blocks 4
+            => columns::sum_columns::<u8>;
+        box_columns_u16 for (U16) threads (columns::THREADS) blocks 4
+            => columns::sum_columns::<u16>;
+        box_columns_i16 for (I16) threads (columns::THREADS) blocks 4
+            => columns::sum_columns::<i16>;
+        box_columns_f16 for (F16) threads (columns::THREADS) blocks 4
+            => columns::sum_columns::<f16>;
+        box_columns_f32 for (F32) threads (columns::THREADS) blocks 4
+            => columns::sum_columns::<f32>;
+    }
+
+    /// Its second.
+    pub static BOX_ROWS: Variants<ElementType, across::Params> {
+        box_rows_u8 for (U8) threads MAX_ROW_THREADS blocks 1 => across::integers::<u8>;
+        box_rows_u16 for (U16) threads MAX_ROW_THREADS blocks 1 => across::integers::<u16>;
+        box_rows_i16 for (I16) threads MAX_ROW_THREADS blocks 1 => across::integers::<i16>;
+        box_rows_float for (F16 | F32) threads MAX_ROW_THREADS blocks 1 => across::floats;
     }
 }
 

@@ -43,10 +43,11 @@ pub const DIRECT_HALO_BYTES: u32 = 128;
 /// The most taps in a panel of the row and column kernels, at one channel. Four blocks then fit on a
 /// multiprocessor of 228 KiB.
 pub const LINE_PANEL_TAPS: u32 = 256;
-/// The most shared memory of a separable kernel. Past it two passes are faster.
-pub const MAX_SEPARABLE_BYTES: u32 = 96 << 10;
+/// The most shared memory for each warp of a separable kernel, which leaves room for 12 in 228 KiB. With
+/// fewer, a row and a column pass were faster on an H100.
+pub const MAX_SEPARABLE_WARP_BYTES: u32 = 19_200;
 
-/// What it costs to start a strip, besides its halo rows, in tiles. A rule of thumb.
-pub const STRIP_START_TILES: f64 = 0.25;
-/// The least and the most tiles of output that the planner aims at for a strip. Rules of thumb.
-pub const STRIP_TILES: [f64; 2] = [0.5, 64.0];
+/// What it costs to start a strip, besides its halo, in rows. A rule of thumb.
+pub const STRIP_START_ROWS: u32 = 16;
+/// The most rows of output that the planner aims at for a strip. A rule of thumb.
+pub const MAX_STRIP_ROWS: u32 = 2048;

@@ -10,50 +10,66 @@ use selvedge_kernel::{Global, Plain, WARP, block::tile::Source, hint, shared, un
 /// How many there are.
 pub(super) const ROWS: usize = WARP as usize;
 
-/// Its methods are for the whole warp to call alike.
-pub(super) struct Rows {
-    /// Whether none is in the border.
-    inside: bool,
-    /// The first, if so.
-    first: Global<u8>,
-    stride: i64,
-    /// The address of this lane's, or 0 if it is constant.
-    own: u64,
-}
+/// Rows with their border resolved: this lane's address, or 0 if its row is constant.
+#[derive(Clone, Copy)]
+pub(super) struct Resolved(u64);
 
-impl Rows {
-    /// From row `top`, which may lie outside the image.
+impl Resolved {
+    /// The start of a row, or `None` if it is constant. The whole warp calls it alike.
     #[inline(always)]
-    pub fn new(source: &Source, image: Global<u8>, top: i64) -> Self {
-        let stride = source.images.row_stride;
-        let own = source.border.resolve(top + i64::from(warp::lane()), source.height);
-        Self {
-            inside: (top >= 0) & (top + ROWS as i64 <= source.height),
-            first: image.offset(top * stride),
-            stride,
-            own: own.map_or(0, |row| image.offset(row * stride).address()),
-        }
+    pub unsafe fn get(self, row: u32) -> Option<Global<u8>> {
+        let low = warp::shuffle(self.0 as u32, row);
+        let address = u64::from(warp::shuffle((self.0 >> 32) as u32, row)) << 32 | u64::from(low);
+        (address != 0).then_some(Global::at(address))
     }
 
-    /// The start of a row, or `None` if it is constant.
+    /// An element, or `None` if it is constant.
     #[inline(always)]
-    pub unsafe fn get(&self, row: u32) -> Option<Global<u8>> {
-        let low = warp::shuffle(self.own as u32, row);
-        let address = u64::from(warp::shuffle((self.own >> 32) as u32, row)) << 32 | u64::from(low);
-        (address != 0).then_some(Global::at(address))
+    unsafe fn element<E>(self, row: u32, column: Option<i64>) -> Option<Global<E>> {
+        let start = self.get(row).filter(|_| column.is_some())?;
+        Some(start.cast::<E>().offset(column.unwrap_or(0)))
+    }
+}
+
+/// Its methods are for the whole warp to call alike.
+pub(super) struct Rows<'a> {
+    pub source: &'a Source,
+    /// The first pixel of one of its images.
+    pub image: Global<u8>,
+    /// The first row, which may lie outside the image.
+    pub top: i64,
+}
+
+impl Rows<'_> {
+    #[inline(always)]
+    pub fn resolve(&self) -> Resolved {
+        let Source { border, height, .. } = *self.source;
+        // Pinned, so that the border's set-up does not hold registers throughout the caller's loop.
+        let own = border.resolve(self.top + i64::from(warp::lane()), hint::pin_i64(height));
+        Resolved(own.map_or(0, |row| self.image.offset(row * self.stride()).address()))
+    }
+
+    /// Whether none is in the border.
+    #[inline(always)]
+    pub fn are_inside(&self) -> bool {
+        (self.top >= 0) & (self.top + ROWS as i64 <= self.source.height)
+    }
+
+    #[inline(always)]
+    pub fn stride(&self) -> i64 {
+        self.source.images.row_stride
+    }
+
+    /// An element of the first row, as if there were no border.
+    #[inline(always)]
+    pub fn first<E>(&self, column: i64) -> Global<E> {
+        self.image.offset(self.top * self.stride()).cast::<E>().offset(column)
     }
 
     /// Whether every lane's column lies in the image, from top to bottom.
     #[inline(always)]
     unsafe fn are_plain(&self, column: Option<i64>) -> bool {
-        self.inside & (warp::ballot(column.is_none()) == 0)
-    }
-
-    /// An element, or `None` if it is constant.
-    #[inline(always)]
-    unsafe fn element<E>(&self, row: u32, column: Option<i64>) -> Option<Global<E>> {
-        let start = self.get(row).filter(|_| column.is_some())?;
-        Some(start.cast::<E>().offset(column.unwrap_or(0)))
+        self.are_inside() & (warp::ballot(column.is_none()) == 0)
     }
 
     /// The elements in `column`, which is `None` if it is constant, each through `widen`.
@@ -66,13 +82,14 @@ impl Rows {
     ) -> [W; ROWS] {
         let mut elements = [widen(constant); ROWS];
         if self.are_plain(column) {
-            let mut at = self.first.cast::<E>().offset(column.unwrap_or(0));
+            let mut at = self.first::<E>(column.unwrap_or(0));
             unroll!(ROWS, |row| {
                 elements[row] = widen(at.load_readonly());
-                at = at.byte_offset(self.stride);
+                at = at.byte_offset(self.stride());
             });
         } else {
-            unroll!(ROWS, |row| if let Some(at) = self.element::<E>(row as u32, column) {
+            let rows = self.resolve();
+            unroll!(ROWS, |row| if let Some(at) = rows.element::<E>(row as u32, column) {
                 elements[row] = widen(at.load_readonly());
             });
         }
@@ -83,17 +100,18 @@ impl Rows {
     #[inline(always)]
     pub unsafe fn start_copy(&self, column: Option<i64>, constant: f32, mut to: Stepper<f32>) {
         if self.are_plain(column) {
-            let mut at = self.first.cast::<f32>().offset(column.unwrap_or(0));
+            let mut at = self.first::<f32>(column.unwrap_or(0));
             unroll!(ROWS, |_| {
                 shared::copy_async(to.next(), at);
-                at = at.byte_offset(self.stride);
+                at = at.byte_offset(self.stride());
             });
             return;
         }
+        let rows = self.resolve();
         // Unrolled in full, this spills.
         for first in (0..hint::pin(ROWS as u32)).step_by(4) {
             hint::keep_rolled();
-            unroll!(4, |row| match self.element(first + row as u32, column) {
+            unroll!(4, |row| match rows.element(first + row as u32, column) {
                 Some(at) => shared::copy_async(to.next(), at),
                 None => to.next().store(constant),
             });

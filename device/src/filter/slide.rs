@@ -15,6 +15,7 @@ use super::{
     policy::{THREAD_SUMS, UNROLLED_TAPS},
     widen::Input,
 };
+use core::ops::Range;
 use selvedge_kernel::{Shared, hint, math, unroll, unrolled_up_to};
 
 /// A thread's sums, of neighbours in a column or in a row.
@@ -78,29 +79,48 @@ pub(super) fn down_column_unrolled<const COUNT: usize>(
     }));
 }
 
-/// The sums of `tap(0, t) * line[i + t]`, for `count` taps. `tap` adds its arguments, of which the second
-/// is a constant. It reads whole aligned vectors.
+/// The sums of `tap(0, p) * line[i + p]` over the `places` p, of which the first is below 4. `tap` adds its
+/// arguments, of which the second is a constant. It reads whole aligned vectors.
 #[inline(always)]
 pub(super) unsafe fn along_line(
     line: Shared<f32>,
-    count: u32,
+    places: Range<u32>,
     tap: impl Fn(u32, usize) -> f32,
 ) -> Sums {
     // Plain zeros are written both before the loop and on the way round it.
     let mut sums = [0.0; THREAD_SUMS];
     unroll!(THREAD_SUMS, |i| sums[i] = f32::from_bits(hint::pin(0)));
+    // Where the whole vectors start: at 0 or 4.
+    let start = (places.start + 3) & 4;
+    if places.start > 0 {
+        let mut window = [0.0; THREAD_SUMS + 4];
+        unroll!(THREAD_SUMS / 4 + 1, |i| place::<4>(
+            &mut window,
+            4 * i,
+            line.add(4 * i as u32).cast().load()
+        ));
+        unroll!(4, |at| if at > 0 && places.contains(&(at as u32)) {
+            let tap = tap(0, at);
+            unroll!(THREAD_SUMS, |i| math::add_product(&mut sums[i], tap, window[i + at]));
+        });
+        if places.end <= 4 {
+            return sums;
+        }
+    }
+
     macro_rules! block {
         ($most:literal, $first:expr, $count:expr) => {
             slide::<$most, 4>(
                 &mut sums,
                 $count,
                 #[inline(always)]
-                |t| tap($first, t),
+                |t| tap(start + $first, t),
                 #[inline(always)]
-                |at| line.add($first + at).cast().load(),
+                |at| line.add(start + $first + at).cast().load(),
             )
         };
     }
+    let count = places.end - start;
     for block in 0..count / 16 {
         hint::keep_rolled();
         block!(16, block * 16, 16);

@@ -14,7 +14,7 @@ pub const fn reads_subnormals(input: ElementType) -> bool {
 }
 
 /// An element type of the input.
-pub(super) trait Input: Number {
+pub(crate) trait Input: Number {
     fn to_f32(self) -> f32;
 
     /// For the unrolled kernels: see [`reads_subnormals`].

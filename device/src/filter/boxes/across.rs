@@ -1,6 +1,7 @@
 //! The second pass: adds the sums of the box's columns along each row.
 //!
-//! A block takes a segment of a few rows, one row at a time. The next row loads meanwhile.
+//! A block takes a segment of a few rows, one row at a time. Meanwhile the next row loads, and the one
+//! before is written out.
 //!
 //! ```text
 //!  column sums   | thread 0 | thread 1 | thread 2 |  ..  |   halo   |   a run of one channel each
@@ -76,13 +77,13 @@ shared_layout! {
 }
 
 #[inline(always)]
-pub(super) unsafe fn integers<E: Pixel>(params: &Params) {
+pub(crate) unsafe fn integers<E: Pixel>(params: &Params) {
     let Some(index) = params.tiling.locate() else { return };
     let Params { source, sums, size, reach, .. } = params;
     let block = Block::<E>::new(params, index);
     let (image, top) = (source.images.image(index.image), block.top - i64::from(reach[0]));
-    let leaving = Rows::new(source, image, top);
-    let entering = Rows::new(source, image, top + i64::from(size[0]));
+    let leaving = Rows { source, image, top }.resolve();
+    let entering = Rows { source, image, top: top + i64::from(size[0]) }.resolve();
 
     let mut column_sums =
         block.gather.load::<E::Part, _>(sums, block.sums_row(index.down as i64), identity);
@@ -91,13 +92,14 @@ pub(super) unsafe fn integers<E: Pixel>(params: &Params) {
         block.gather.publish(block.column_sums(), |i| column_sums[i]);
         let old = block.gather.load(source, leaving.get(row), E::part);
         let new = block.gather.load(source, entering.get(row), E::part);
-        block.finish_row(row);
+        block.sum_row(row);
         unroll!(RUN_PIXELS, |i| column_sums[i] = column_sums[i].slid(new[i], old[i]));
     }
+    block.finish();
 }
 
 #[inline(always)]
-pub(super) unsafe fn floats(params: &Params) {
+pub(crate) unsafe fn floats(params: &Params) {
     let Some(index) = params.tiling.locate() else { return };
     let block = Block::<f32>::new(params, index);
 
@@ -110,8 +112,9 @@ pub(super) unsafe fn floats(params: &Params) {
             let next = block.sums_row(block.top + i64::from(row + 1));
             column_sums = block.gather.load(&params.sums, next, identity);
         }
-        block.finish_row(row);
+        block.sum_row(row);
     }
+    block.finish();
 }
 
 /// A block's segment of a strip, as one thread sees it.
@@ -201,55 +204,71 @@ impl<'a, E: Pixel> Block<'a, E> {
         Stepper::new(self.column_sums().add(self.first + pixels * channels), channels)
     }
 
-    /// Makes a row of the strip from the column sums, which the threads have just written.
+    /// Where a row of the strip goes, and where it is staged: the two lie alike within their vectors.
     #[inline(always)]
-    unsafe fn finish_row(&self, row: u32) {
-        let Params { ref output, channels, block_channels, .. } = *self.params;
-        let (row, size) = (self.top + i64::from(row), output.element.size() as u32);
-        let to = self.corner.offset(row * output.target.images.row_stride);
-        let staged = self.storage.staging().add(to.address() as u32 % 16);
-        thread::sync_threads();
-
-        let totals = self.totals();
-        if self.has_output {
-            output.stage(totals, staged.add(self.first * size), block_channels);
-        }
-        thread::sync_threads();
-
-        if (row >= output.target.rows[0]) & (row < output.target.rows[1]) {
-            let [start, end] = self.written;
-            if block_channels == channels {
-                output::write_dense(staged, to, start * channels * size..end * channels * size);
-            } else {
-                output::write_channel(staged, to, start..end, size, channels);
-            }
-        }
+    fn places(&self, row: u32) -> (Global<u8>, Shared<u8>) {
+        let stride = self.params.output.target.images.row_stride;
+        let to = self.corner.offset((self.top + i64::from(row)) * stride);
+        (to, self.storage.staging().add(to.address() as u32 % 16))
     }
 
-    /// The totals of the windows that start in this thread's run. The block calls it alike.
+    /// Stages a row of the strip from the column sums, which the threads have just written and may then
+    /// write again. The row before goes out.
     #[inline(always)]
-    unsafe fn totals(&self) -> [E::Total; RUN_PIXELS] {
-        let width = self.params.size[1];
-        let mut parts = [E::Part::default(); RUN_PIXELS];
+    unsafe fn sum_row(&self, row: u32) {
+        let Params { ref output, size: [_, width], block_channels, .. } = *self.params;
+        thread::sync_threads();
+        if row > 0 {
+            self.write_row(row - 1);
+        }
+
+        let (mut ends, mut middle) = ([E::Part::default(); RUN_PIXELS], E::Total::default());
         if width >= RUN {
             let mut own = self.column_sums_from(0);
-            unroll!(RUN_PIXELS, |i| parts[i] = own.next().load());
-            let middle = self.middle(window::total_and_head(&parts, width % RUN));
+            unroll!(RUN_PIXELS, |i| ends[i] = own.next().load());
+            let total_and_head = window::total_and_head(&ends, width % RUN);
             // A thread with no output has nothing entering, and must not read past the end.
             let mut entering = self.column_sums_from(if self.has_output { width } else { 0 });
-            return window::windows(parts, middle, |_| entering.next().load());
+            ends = window::ends(ends, |_| entering.next().load());
+            middle = self.middle(total_and_head);
+        } else {
+            for tap in 0..width {
+                hint::keep_rolled();
+                let mut sums = self.column_sums_from(tap);
+                unroll!(RUN_PIXELS, |i| ends[i] = ends[i].plus(sums.next().load()));
+            }
+            thread::sync_threads();
         }
-        for tap in 0..width {
-            hint::keep_rolled();
-            let mut sums = self.column_sums_from(tap);
-            unroll!(RUN_PIXELS, |i| parts[i] = parts[i].plus(sums.next().load()));
+
+        if self.has_output {
+            let staged = self.places(row).1.add(self.first * output.element.size() as u32);
+            output.stage(middle, ends, staged, block_channels);
         }
-        let mut totals = [E::Total::default(); RUN_PIXELS];
-        unroll!(RUN_PIXELS, |i| totals[i] = parts[i].into());
-        totals
     }
 
-    /// The middle of this thread's windows, from every thread's total and head. The block calls it alike.
+    /// Writes the last row out.
+    #[inline(always)]
+    unsafe fn finish(&self) {
+        thread::sync_threads();
+        self.write_row(self.rows - 1);
+    }
+
+    #[inline(always)]
+    unsafe fn write_row(&self, row: u32) {
+        let Params { ref output, channels, block_channels, .. } = *self.params;
+        let ((to, staged), [start, end]) = (self.places(row), self.written);
+        let (row, size) = (self.top + i64::from(row), output.element.size() as u32);
+        if (row < output.target.rows[0]) | (row >= output.target.rows[1]) {
+            return;
+        }
+        if block_channels == channels {
+            output::write_dense(staged, to, start * channels * size..end * channels * size);
+        } else {
+            output::write_channel(staged, to, start..end, size, channels);
+        }
+    }
+
+    /// The middle of this thread's windows, from every thread's total and head. It holds a barrier.
     #[inline(always)]
     unsafe fn middle(&self, [total, head]: [E::Part; 2]) -> E::Total {
         let (threads, whole_runs) = (thread::block_size(), self.params.size[1] / RUN);

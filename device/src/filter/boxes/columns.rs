@@ -80,7 +80,7 @@ shared_layout! {
 }
 
 #[inline(always)]
-pub(super) unsafe fn sum_columns<E: Pixel>(params: &Params) {
+pub(crate) unsafe fn sum_columns<E: Pixel>(params: &Params) {
     let Some(index) = params.tiling.locate() else { return };
     let strip = Strip::<E>::new(params, index);
     strip.sum_runs();
@@ -131,9 +131,9 @@ impl<'a, E: Pixel> Strip<'a, E> {
 
     /// A run of rows, from the first in the window of the strip's output `row`.
     #[inline(always)]
-    fn rows_from(&self, row: u32) -> Rows {
+    fn rows_from(&self, row: u32) -> Rows<'a> {
         let top = self.top + i64::from(row as i32 - self.params.reach as i32);
-        Rows::new(&self.params.source, self.image, top)
+        Rows { source: &self.params.source, image: self.image, top }
     }
 
     /// Where one of its columns lies in a row. One past the edge repeats the last.
@@ -227,7 +227,8 @@ impl<'a, E: Pixel> Strip<'a, E> {
                 }
                 if whole_runs > 0 {
                     let entering = self.load(first + height, column);
-                    sums = window::windows(sums, middle, |i| entering[i]);
+                    let ends = window::ends(sums, |i| entering[i]);
+                    unroll!(ROWS, |i| sums[i] = ends[i].plus(middle));
                 }
             }
             if self.left + i64::from(column) < self.row_elements {

@@ -7,7 +7,6 @@
 pub mod across;
 pub mod columns;
 mod gather;
-pub mod kernels;
 mod output;
 pub mod policy;
 mod sum;

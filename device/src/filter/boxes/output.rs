@@ -37,22 +37,31 @@ pub fn reciprocal(divisor: u32) -> u32 {
 }
 
 impl Output {
-    /// Writes a thread's results into shared memory, `step` elements apart.
+    /// Writes a thread's results into shared memory, `step` elements apart. Each total is the middle and
+    /// one of the ends.
     #[inline(always)]
-    pub(super) unsafe fn stage<S: Sum>(&self, totals: [S; RUN_PIXELS], to: Shared<u8>, step: u32) {
+    pub(super) unsafe fn stage<S: Sum + From<P>, P: Sum>(
+        &self,
+        middle: S,
+        ends: [P; RUN_PIXELS],
+        to: Shared<u8>,
+        step: u32,
+    ) {
+        let total = |i: usize| middle.plus(ends[i].into());
         let mut bits = [0; RUN_PIXELS];
         if S::ELEMENT == ElementType::U32 && self.reciprocal != 0 {
-            let (half, shift) = (self.divisor / 2, (self.divisor | 1).ilog2());
+            let raised = hint::pin((middle.bits() as u32).wrapping_add(self.divisor / 2));
+            let shift = (self.divisor | 1).ilog2();
             unroll!(RUN_PIXELS, |i| {
-                let total = (totals[i].bits() as u32).wrapping_add(half);
+                let total = raised.wrapping_add(ends[i].bits() as u32);
                 bits[i] = math::mul_high_u32(total, self.reciprocal) >> shift;
             });
         } else if !S::ELEMENT.is_float() && self.divisor != 0 {
-            unroll!(RUN_PIXELS, |i| bits[i] = self.mean(totals[i]));
+            unroll!(RUN_PIXELS, |i| bits[i] = self.mean(total(i)));
         } else {
             let mut values = [0.0; RUN_PIXELS];
             unroll!(RUN_PIXELS, |i| values[i] =
-                math::fma(totals[i].to_f32(), self.scale, self.delta));
+                math::fma(total(i).to_f32(), self.scale, self.delta));
             macro_rules! convert {
                 ($round:expr) => {
                     unroll!(RUN_PIXELS, |i| bits[i] = $round(values[i]) as u32)

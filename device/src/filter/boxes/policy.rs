@@ -1,7 +1,8 @@
 //! The boxes' tuning constants, and where each comes from.
 
-/// The least height plus width from which a box of `f32` pixels takes these kernels.
-pub const LEAST_F32_SIDES: usize = 128;
+/// The least height plus width from which a box of `f32` pixels takes these kernels. On an H100 and
+/// 8192x8192 pixels they take about 410 µs, and factors of 47 and 61 taps take 390 and 450.
+pub const LEAST_F32_SIDES: usize = 100;
 /// The same, for narrower pixels.
 pub const LEAST_NARROW_SIDES: usize = 64;
 
@@ -10,6 +11,9 @@ pub const COLUMN_WARPS: u32 = 4;
 /// The most runs of 32 rows in their strip, or half as many for narrower pixels than `f32`. With the
 /// tallest box, three blocks then fit in 228 KiB.
 pub const MAX_STRIP_RUNS: u32 = 128;
+/// Up to a box of so many runs, a strip that is read twice is kept short, so that the second reading
+/// comes from the cache. On an H100 that takes a third off the first pass, at 6 runs.
+pub const CACHED_HALO_RUNS: u32 = 16;
 
 /// The pixels of a row that a thread sums. It is odd, which spreads the lanes over the banks, and that
 /// many sums of 4095 16-bit pixels fit in 32 bits.

@@ -3,7 +3,7 @@
 use selvedge_kernel::{Number, Plain, f16, math};
 
 /// A sum of pixels. That of integers is exact. It wraps, since idle threads add up whatever they find.
-pub(super) trait Sum: Number {
+pub(crate) trait Sum: Number {
     fn plus(self, other: Self) -> Self;
 
     /// A float is scaled by this power of two, so that a sum overflows no sooner than the result
@@ -59,7 +59,7 @@ impl Sum for f32 {
 }
 
 /// An element type of the input.
-pub(super) trait Pixel: Number {
+pub(crate) trait Pixel: Number {
     /// Holds the sum of a run of the box's columns, in 4 bytes.
     type Part: Sum;
     /// Holds the sum of the whole box.

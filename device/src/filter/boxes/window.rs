@@ -30,32 +30,30 @@ pub(super) fn total_and_head<S: Sum, const RUN: usize>(run: &[S; RUN], head_len:
     [total, heads[0]]
 }
 
-/// The windows. `entering` gives those elements in turn, but for the last, which none holds.
+/// Each window less its middle. `entering` gives those elements in turn, but for the last, which no
+/// window holds.
 #[inline(always)]
-pub(super) fn windows<S: Sum, T: Sum + From<S>, const RUN: usize>(
-    mut first_run: [S; RUN],
-    middle: T,
+pub(super) fn ends<S: Sum, const RUN: usize>(
+    first_run: [S; RUN],
     mut entering: impl FnMut(usize) -> S,
-) -> [T; RUN] {
-    if const { !S::ELEMENT.is_float() } {
-        let mut windows = [middle; RUN];
-        let mut first = S::default();
-        unroll!(RUN, |i| first = first.plus(first_run[i]));
-        windows[0] = middle.plus(first.into());
+) -> [S; RUN] {
+    let mut ends = first_run;
+    if const { S::ELEMENT.is_float() } {
         unroll!(RUN, |i| if i > 0 {
-            windows[i] = windows[i - 1].slid(entering(i - 1).into(), first_run[i - 1].into());
+            ends[RUN - 1 - i] = ends[RUN - 1 - i].plus(ends[RUN - i]);
         });
-        return windows;
-    }
-    unroll!(RUN, |i| if i > 0 {
-        first_run[RUN - 1 - i] = first_run[RUN - 1 - i].plus(first_run[RUN - i]);
-    });
-    let (mut windows, mut prefix) = ([middle; RUN], S::default());
-    unroll!(RUN, |i| {
-        if i > 0 {
+        let mut prefix = S::default();
+        unroll!(RUN, |i| if i > 0 {
             prefix = prefix.plus(entering(i - 1));
-        }
-        windows[i] = middle.plus(first_run[i].plus(prefix).into());
-    });
-    windows
+            ends[i] = ends[i].plus(prefix);
+        });
+    } else {
+        unroll!(RUN, |i| if i > 0 {
+            ends[0] = ends[0].plus(first_run[i]);
+        });
+        unroll!(RUN, |i| if i > 0 {
+            ends[i] = ends[i - 1].slid(entering(i - 1), first_run[i - 1]);
+        });
+    }
+    ends
 }

@@ -50,7 +50,7 @@ pub fn shared_bytes(planes: u32, pitch: u32) -> u32 {
 
 /// Applies a row of taps.
 #[inline(always)]
-pub(super) unsafe fn row<E: Input>(params: &Params) {
+pub(crate) unsafe fn row<E: Input>(params: &Params) {
     let Some(index) = params.tiling.locate() else { return };
     let planes = Planes::<E, _>::new(params, index, shared::base());
     let top = index.down as i64 * i64::from(TILE_ROWS);
@@ -59,7 +59,7 @@ pub(super) unsafe fn row<E: Input>(params: &Params) {
     let mut sums = sum_panels(
         params,
         params.size[1],
-        planes.line(),
+        (planes.line(), planes.skew),
         planes.warp_has_pixels(),
         #[inline(always)]
         |first_tap, count| {
@@ -82,7 +82,7 @@ pub(super) unsafe fn row<E: Input>(params: &Params) {
 
 /// Applies a column of taps to an `f32` image.
 #[inline(always)]
-pub(super) unsafe fn column(params: &Params) {
+pub(crate) unsafe fn column(params: &Params) {
     let Some(index) = params.tiling.locate() else { return };
     let Params { source, epilogue, .. } = params;
     let top = index.down as i64 * i64::from(THREADS);
@@ -98,7 +98,7 @@ pub(super) unsafe fn column(params: &Params) {
     let sums = sum_panels(
         params,
         params.size[0],
-        line.add(warp_top),
+        (line.add(warp_top), 0),
         warp_top < rows,
         #[inline(always)]
         |first_tap, count| {
@@ -106,7 +106,7 @@ pub(super) unsafe fn column(params: &Params) {
             while row < rows + count - 1 {
                 hint::keep_rolled();
                 let first = top + i64::from((first_tap + row) as i32 - params.reach[0]);
-                let from = Rows::new(source, source.images.image(index.image), first);
+                let from = Rows { source, image: source.images.image(index.image), top: first };
                 let elements = from.load::<f32, _>(Some(element), constant, identity);
                 unroll!(ROWS / 4, |i| line
                     .add(row + 4 * i as u32)
@@ -129,24 +129,24 @@ pub(super) unsafe fn column(params: &Params) {
 unsafe fn sum_panels(
     params: &Params,
     taps: u32,
-    line: Shared<f32>,
+    (line, skew): (Shared<f32>, u32),
     warp_has_work: bool,
     load: impl Fn(u32, u32),
 ) -> Sums {
     let (mut sums, mut panel) = ([0.0; THREAD_SUMS], 0);
     while panel < taps {
-        let count = (taps - panel).min(params.panel_taps);
+        let count = uniform_min(taps - panel, params.panel_taps);
         load(panel, count);
         thread::sync_threads();
         // Pinned, or idle warps get a second copy of the loader.
-        let (mut done, end) = (0, count * hint::pin(warp_has_work.into()));
+        let (mut done, end) = (0, (skew + count) * hint::pin(warp_has_work.into()));
         while done < end {
             hint::keep_rolled();
             let run = slide::along_line(
                 line.add(done),
-                (count - done).min(RUN_TAPS),
+                skew - uniform_min(skew, done)..uniform_min(end - done, RUN_TAPS),
                 #[inline(always)]
-                |first, offset| params.tap(panel + done + first, offset),
+                |first, offset| params.tap((panel + done + first).wrapping_sub(skew), offset),
             );
             unroll!(THREAD_SUMS, |i| sums[i] += run[i]);
             done += RUN_TAPS;
@@ -155,6 +155,14 @@ unsafe fn sum_panels(
         panel += count;
     }
     sums
+}
+
+/// The less of two numbers below 2^31. The uniform data path has no instruction for that, and a tap whose
+/// number has left it is read from a thread's own register.
+#[inline(always)]
+fn uniform_min(a: u32, b: u32) -> u32 {
+    let excess = a.wrapping_sub(b);
+    b.wrapping_add(excess & hint::pin((excess as i32 >> 31) as u32))
 }
 
 /// Adds any earlier sums to a warp's, of which each lane has a column, and stores them from this row

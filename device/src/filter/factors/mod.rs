@@ -3,7 +3,6 @@
 //! Every pass comes down to the same loop. A thread's elements lie side by side in shared memory, as
 //! `f32`, and the taps come from the parameters.
 
-pub mod kernels;
 pub mod line;
 mod params;
 pub mod planes;

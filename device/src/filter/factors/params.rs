@@ -5,6 +5,7 @@ use super::super::{
     policy::{LINE_TAPS, MAX_SEPARABLE_TAPS},
 };
 use selvedge_kernel::{
+    ElementType,
     block::tile::{Source, Target, Tiling},
     param,
 };
@@ -32,6 +33,8 @@ pub type LineParams = Params<LINE_TAPS>;
 pub struct Params<const TAPS: usize> {
     /// The input.
     pub source: Source,
+    /// The type of its elements.
+    pub input: ElementType,
     /// Where the sums go.
     pub epilogue: Epilogue,
     /// The `f32` sums of the taps before these, in a line too long for one launch. Else it has no rows.
@@ -50,6 +53,10 @@ pub struct Params<const TAPS: usize> {
     pub pitch: u32,
     /// The output rows of a strip, in the separable kernels.
     pub strip_rows: u32,
+    /// What `planes::skew` gives, or 0.
+    pub skew: u32,
+    /// Whether it gives any.
+    pub takes_vectors: bool,
     /// One line of taps, or the column's and then the row's.
     pub taps: [f32; TAPS],
 }
@@ -61,11 +68,11 @@ impl<const TAPS: usize> Params<TAPS> {
         self.source.pixel_bytes / size_of::<E>() as u32
     }
 
-    /// The tap `offset` after tap `first`. It goes to a uniform register, if `first` is known to be the
-    /// same in every lane.
+    /// The tap `offset` after tap `first`, which may have wrapped below 0. It goes to a uniform register, if
+    /// `first` is known to be the same in every lane.
     #[inline(always)]
     pub(super) unsafe fn tap(&self, first: u32, offset: usize) -> f32 {
         let start = core::mem::offset_of!(Self, taps) + offset * 4;
-        param::load_f32(self, start as u32 + first * 4)
+        param::load_f32(self, (start as u32).wrapping_add(first.wrapping_mul(4)))
     }
 }

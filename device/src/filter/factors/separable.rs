@@ -31,15 +31,18 @@ use selvedge_kernel::{
 };
 
 #[inline(always)]
-pub(super) unsafe fn filter<E: Input>(params: &Params) {
+pub(crate) unsafe fn filter<E: Input>(params: &Params) {
     let Some(index) = params.tiling.locate() else { return };
     let strip = Strip::<E>::new(params, index);
     let [height, width] = params.size;
 
     // The passes take turns, from a column pass with nothing to sum. So the kernel has one copy of
     // the loader and one of the taps' loop, where two would take its PTX past the limit.
-    let (mut rows_done, mut along_rows) = (0, false);
-    loop {
+    for turn in 0u32.. {
+        // All ones in a row pass. What a mask chooses stays in uniform registers, and the taps with it.
+        let mask = hint::pin((hint::pin(turn) & 1).wrapping_neg());
+        let (along_rows, rows_done) = (mask != 0, turn / 2 * TILE_ROWS);
+
         // 1. Before a row pass, wait for its tile. After it the tile is free, so the next can load.
         if along_rows {
             shared::wait_copies::<0>();
@@ -49,20 +52,22 @@ pub(super) unsafe fn filter<E: Input>(params: &Params) {
         }
 
         // 2. Sum. The column pass needs rows enough for an output.
-        let (line, first_tap, count, has_work) = if along_rows {
-            (strip.planes.line(), height, width, strip.planes.warp_has_pixels())
+        let (line, has_work) = if along_rows {
+            (strip.planes.line(), strip.planes.warp_has_pixels())
         } else {
-            (strip.column(), 0, height, strip.warp_has_columns() & (rows_done >= height))
+            (strip.column(), strip.warp_has_columns() & (rows_done >= height))
         };
+        let (skew, count) = (strip.planes.skew & mask, width & mask | height & !mask);
+        let first_tap = (height & mask).wrapping_sub(skew);
         if has_work {
             let sums = slide::along_line(
                 line,
-                count,
+                skew..skew + count,
                 #[inline(always)]
-                |first, offset| params.tap(first_tap + first, offset),
+                |first, offset| params.tap(first_tap.wrapping_add(first), offset),
             );
             // 3. Hand the row sums on, or store the results.
-            if hint::pin(along_rows.into()) != 0 {
+            if hint::pin(mask) != 0 {
                 strip.planes.transpose(
                     &sums,
                     strip.storage.row_sums().add(height - 1),
@@ -78,11 +83,9 @@ pub(super) unsafe fn filter<E: Input>(params: &Params) {
 
         if along_rows {
             thread::sync_threads();
-            rows_done += TILE_ROWS;
         } else if rows_done >= strip.input_rows {
             return;
         }
-        along_rows = !along_rows;
     }
 }
 

@@ -2,18 +2,22 @@
 
 use super::{
     intermediate::{Intermediate, constant_channels},
+    strips::{self, count},
     taps::Taps,
 };
 use crate::{DeviceInfo, ElementType, Result, Stream, ops::image::Job};
-use selvedge_device::filter::boxes::{
-    Output, across,
-    columns::{self, RUN_ROWS},
-    kernels::{COLUMNS, ROWS},
-    policy::{
-        COLUMN_WARPS, LEAST_F32_SIDES, LEAST_NARROW_SIDES, LEAST_WAVES, LONE_BLOCK_COST,
-        MAX_ROW_THREADS, MAX_STRIP_RUNS, ONE_CHANNEL_COST, RUN_PIXELS, STRIP_ROWS,
+use selvedge_device::filter::{
+    boxes::{
+        Output, across,
+        columns::{self, RUN_ROWS},
+        policy::{
+            CACHED_HALO_RUNS, COLUMN_WARPS, LEAST_F32_SIDES, LEAST_NARROW_SIDES, LEAST_WAVES,
+            LONE_BLOCK_COST, MAX_ROW_THREADS, MAX_STRIP_RUNS, ONE_CHANNEL_COST, RUN_PIXELS,
+            STRIP_ROWS,
+        },
+        reciprocal,
     },
-    reciprocal,
+    kernels::{BOX_COLUMNS, BOX_ROWS},
 };
 use selvedge_kernel::{Geometry, WARP, block::tile::Tiling};
 
@@ -81,7 +85,7 @@ impl EqualTaps {
         weights: [f32; 2],
         output: Output,
     ) -> Result<()> {
-        let (device, kernel) = (stream.device().info(), ROWS.get(input)?);
+        let (device, kernel) = (stream.device().info(), BOX_ROWS.get(input)?);
         let segments = Segments::new(job, self.size[1]);
         let (tiling, strip_rows) = segments.strips(job, device);
         let spacing = if input.is_float() { 1 } else { strip_rows };
@@ -129,16 +133,18 @@ impl EqualTaps {
         spacing: u32,
         weight: f32,
     ) -> Result<()> {
-        let (kernel, height, sums) = (COLUMNS.get(input)?, self.size[0], sums.written_by(job));
+        let (kernel, height, sums) = (BOX_COLUMNS.get(input)?, self.size[0], sums.written_by(job));
         let across = columns::STRIP_BYTES as usize / input.size();
-        let most = MAX_STRIP_RUNS / columns::run_words(input.size());
-        // Each strip reads its halo again, and the last strips leave the device partly idle. This is
-        // the least of the sum.
-        let at_once = stream.device().info().multiprocessors * kernel.entry.min_blocks;
-        let runs = count(job.tiling(RUN_ROWS as usize, across));
-        let best =
-            (2.0 * f64::from(height / RUN_ROWS + 1) * runs as f64 / f64::from(at_once)).sqrt();
-        let strip_runs = (best as u32).clamp(1, most).next_multiple_of(COLUMN_WARPS);
+        let (halo_runs, most) =
+            (height / RUN_ROWS, MAX_STRIP_RUNS / columns::run_words(input.size()));
+        let allowed = |runs: u64| runs.clamp(1, most.into()).next_multiple_of(COLUMN_WARPS.into());
+        let strip_runs = if spacing < RUN_ROWS && halo_runs <= CACHED_HALO_RUNS {
+            allowed((halo_runs / 2).into())
+        } else {
+            let at_once = stream.device().info().multiprocessors * kernel.entry.min_blocks;
+            let runs = job.tiling(RUN_ROWS as usize, across);
+            strips::best_len(runs, at_once, (halo_runs + COLUMN_WARPS).into(), allowed)
+        } as u32;
 
         let tiling = job.tiling((strip_runs * RUN_ROWS) as usize, across);
         let params = columns::Params {
@@ -160,10 +166,6 @@ impl EqualTaps {
         // `spacing` of its rows, and the tiles and the shared memory are made for `strip_runs`.
         unsafe { launch.run(geometry, &params) }
     }
-}
-
-fn count(tiles: Tiling) -> u64 {
-    tiles.across * tiles.down * tiles.batch[0] * tiles.batch[1]
 }
 
 /// How the blocks of the second pass share a row.

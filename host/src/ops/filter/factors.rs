@@ -1,28 +1,23 @@
 //! Launches the multiply-add kernels for factors: both at once, or one line of taps.
 
-use super::intermediate::Intermediate;
+use super::{intermediate::Intermediate, strips};
 use crate::{ElementType, Result, Stream, ops::image::Job};
 use selvedge_device::filter::{
     Epilogue,
-    factors::{
-        LineParams, Params,
-        kernels::{COLUMN, ROW, SEPARABLE},
-        line, planes, separable,
-    },
+    factors::{LineParams, Params, line, planes, separable},
+    kernels::{COLUMN, ROW, SEPARABLE},
     policy::{
-        LINE_TAPS, MAX_SEPARABLE_BYTES, MAX_SEPARABLE_TAPS, STRIP_START_TILES, STRIP_TILES,
+        LINE_TAPS, MAX_SEPARABLE_TAPS, MAX_SEPARABLE_WARP_BYTES, MAX_STRIP_ROWS, STRIP_START_ROWS,
         THREADS, TILE_ROWS,
     },
 };
-use selvedge_kernel::{
-    Geometry, Kernel, WARP,
-    block::tile::{Target, Tiling},
-};
+use selvedge_kernel::{Geometry, Kernel, WARP, block::tile::Target};
 
 /// Whether a separable kernel takes factors of this size.
 pub(super) fn fit_one_launch(size: [u32; 2], channels: u32) -> bool {
     size[0].max(size[1]) <= MAX_SEPARABLE_TAPS
-        && separable_bytes(size, channels) <= MAX_SEPARABLE_BYTES
+        && separable_bytes(size, channels)
+            <= planes::threads(channels) / WARP * MAX_SEPARABLE_WARP_BYTES
 }
 
 fn separable_bytes([height, width]: [u32; 2], channels: u32) -> u32 {
@@ -54,8 +49,7 @@ impl Factors<'_> {
         let (size, channels) = ([column.len() as u32, row.len() as u32], job.shape.channels as u32);
         let (threads, shared_bytes) = (planes::threads(channels), separable_bytes(size, channels));
         let resident = device.multiprocessor.resident_blocks(&kernel.entry, threads, shared_bytes);
-        let tiles = job.tiling(TILE_ROWS as usize, threads as usize);
-        let strip_rows = strip_rows(tiles, size[0], device.multiprocessors * resident);
+        let strip_rows = strip_rows(job, threads, size[0], device.multiprocessors * resident);
         let params = Params {
             size,
             pitch: planes::pitch(channels, size[1]),
@@ -156,9 +150,11 @@ impl Factors<'_> {
         [rows, elements]: [u32; 2],
         mut taps: impl Iterator<Item = f32>,
     ) -> Params<TAPS> {
-        let Self { types: [_, output], gain, delta, .. } = *self;
+        let Self { types: [input, output], gain, delta, .. } = *self;
+        let skew = planes::skew(&job.source, input, job.reach[1] as i32);
         Params {
             source: job.source,
+            input,
             epilogue: Epilogue { target: job.target, output, gain, delta },
             earlier: Target { rows: [0; 2], bytes: [0; 2], ..job.target },
             tiling: job.tiling(rows as usize, elements as usize),
@@ -168,21 +164,22 @@ impl Factors<'_> {
             panel_taps: 0,
             pitch: 0,
             strip_rows: 0,
+            skew: skew.unwrap_or(0),
+            takes_vectors: skew.is_some(),
             taps: std::array::from_fn(|_| taps.next().unwrap_or(0.0)),
         }
     }
 }
 
-/// Each strip repeats the row pass on the rows above it, which favours long strips; the last
-/// strips leave the device partly idle, which favours short ones. This is the least of the sum.
-fn strip_rows(tiles: Tiling, height: u32, blocks_at_once: u32) -> u32 {
-    let total = tiles.across * tiles.down * tiles.batch[0] * tiles.batch[1];
-    let waves = total as f64 / f64::from(blocks_at_once);
-    // These three count tiles.
-    let repeated = f64::from(height - 1) / f64::from(TILE_ROWS);
-    let best = (2.0 * (repeated + STRIP_START_TILES) * waves).sqrt();
-    let whole = (best.clamp(STRIP_TILES[0], STRIP_TILES[1]) + repeated).ceil() as u32;
-    whole * TILE_ROWS - (height - 1)
+/// The output rows of a strip, for taps of this height. With its halo it is whole tiles.
+fn strip_rows(job: &Job<'_>, threads: u32, height: u32, blocks_at_once: u32) -> u32 {
+    let halo = u64::from(height - 1);
+    let allowed = |rows: u64| {
+        (rows.min(MAX_STRIP_ROWS.into()) + halo).next_multiple_of(TILE_ROWS.into()) - halo
+    };
+    // The halo has only the row pass.
+    let overhead = halo / 2 + u64::from(STRIP_START_ROWS);
+    strips::best_len(job.tiling(1, threads as usize), blocks_at_once, overhead, allowed) as u32
 }
 
 #[cfg(test)]
@@ -193,7 +190,7 @@ mod tests {
 
     #[test]
     fn a_block_for_any_taps_fits_every_card() {
-        let mut needs = vec![MAX_SEPARABLE_BYTES];
+        let mut needs = vec![THREADS / WARP * MAX_SEPARABLE_WARP_BYTES];
         for (channels, taps) in
             (1..=4).flat_map(|channels| (1..=4095).map(move |taps| (channels, taps)))
         {

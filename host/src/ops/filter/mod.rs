@@ -9,6 +9,7 @@ mod launch;
 mod named;
 mod operation;
 mod packed;
+mod strips;
 mod taps;
 mod unrolled;
 
