@@ -69,9 +69,11 @@ fn convolutions() {
 
 fn check_filters<T: Element + FilterOutput<T>>(stream: &Stream, rng: &mut Rng) {
     let matrix = |[y, x]: [usize; 2]| Filter::from_slice(&vec![0.1; y * x], [y, x]);
-    let boxes = [[1, 1], [81, 128], [81, 4095], [82, 3], [4095, 4095]].map(Filter::box_blur);
+    let boxes = [[1, 1], [81, 4095], [201, 3], [4095, 4095]].map(Filter::box_blur);
     let others = [matrix([3, 3]), matrix([32, 33]), matrix([255, 255]), Filter::laplacian(31)];
-    for filter in boxes.into_iter().chain(others) {
+    let bell = |size| Filter::gaussian(size, [0.0; 2]);
+    let bells = [[61, 61], [81, 3], [3, 81], [4095, 4095]].map(bell);
+    for filter in boxes.into_iter().chain(bells).chain(others) {
         let filter = filter.unwrap().layout(Interleaved);
         for _ in 0..10 {
             let input = images::<T>(stream, rng);

@@ -27,7 +27,7 @@ fn a_batch_takes_one_launch_unless_separable_taps_are_long() {
     assert_eq!(kernels(matrix([9, 21])), ["filter_direct_u8"]);
     assert_eq!(kernels(matrix([255, 255])), ["filter_direct_u8"]);
     assert_eq!(kernels(matrix([4095, 1])), ["filter_direct_u8"]);
-    assert_eq!(kernels(matrix([1, 768])), ["filter_row_u8"]);
+    assert_eq!(kernels(matrix([1, 864])), ["filter_row_u8"]);
     let factors = |size: [usize; 2]| Filter::separable(ramp(size[0]), ramp(size[1])).unwrap();
     assert_eq!(kernels(factors([31, 31])), ["filter_separable_u8"]);
     assert_eq!(kernels(factors([3, 82])), ["filter_row_u8", "filter_direct_f32"]);

@@ -227,7 +227,7 @@ mod stress {
     /// Rows of one `f32` channel load in vectors if they are aligned alike, wherever the taps start.
     #[test]
     fn aligned_rows_at_every_anchor() {
-        let mut sizes = [[2, 1], [1, 2], [3, 6], [2, 31], [1, 127], [1, 258]].into_iter().cycle();
+        let mut sizes = [[2, 1], [1, 2], [3, 6], [2, 31], [1, 127], [1, 290]].into_iter().cycle();
         support::for_seeds(24, |stream, rng| {
             let size = sizes.next().unwrap();
             let shape = [1, 34, (260_usize + size[1]).next_multiple_of(4), 1];
@@ -251,7 +251,7 @@ mod stress {
     #[test]
     fn lines_of_several_launches() {
         let cases =
-            [([800, 2], [2, 135, 3, 2]), ([1, 1600], [2, 3, 50, 3]), ([769, 1], [1, 9, 40, 1])];
+            [([900, 2], [2, 135, 3, 2]), ([1, 1800], [2, 3, 50, 3]), ([865, 1], [1, 9, 40, 1])];
         let mut cases = cases.into_iter().cycle().enumerate();
         support::for_seeds(6, |stream, rng| {
             let (case, (size, shape)) = cases.next().unwrap();

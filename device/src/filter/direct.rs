@@ -12,7 +12,8 @@
 //! ```
 //!
 //! Reading down columns makes channels, anchors and alignment mere offsets. Taps too large for the halo
-//! are taken in panels, with the tile loaded again for each.
+//! are taken in panels, with the tile loaded again for each. Under many taps, the sums also have totals
+//! in shared memory: see `carry.rs`.
 //!
 //! The table holds the taps by [`PANEL_SIDE`] rows at a time. Within those it holds one column after
 //! another, each padded to [`column_stride`] taps.

@@ -7,7 +7,7 @@ pub const WARPS: u32 = 4;
 /// The threads in a block, and so the elements across a tile.
 pub const THREADS: u32 = WARPS * WARP;
 /// The sums that a thread holds. With one for each lane, a warp's sums are a square, which the
-/// separable kernels transpose. A tap then costs one load of shared memory for 32 products.
+/// kernels for factors transpose. A tap then costs one load of shared memory for 32 products.
 pub const THREAD_SUMS: usize = WARP as usize;
 /// The output rows of a tile: a thread sums one column of it.
 pub const TILE_ROWS: u32 = THREAD_SUMS as u32;
@@ -19,8 +19,8 @@ pub const UNROLLED_TAPS: usize = 16;
 // A rounding moves a sum of 16-bit pixels by at most 2^-9. So a flat image stays flat if no sum is
 // rounded 250 times, in both passes together. The next three keep within that.
 
-/// The taps of a long line that are summed apart: the root of the most that it may have.
-pub const RUN_TAPS: u32 = 64;
+/// The taps of a long line that are summed apart. Each such run costs about three taps more.
+pub const RUN_TAPS: u32 = 96;
 /// The most taps of a matrix that are summed before they are carried into the total.
 pub const CARRY_TAPS: u32 = 240;
 /// The most taps in either factor of the separable kernels, which sum straight through.
@@ -42,12 +42,15 @@ pub const DIRECT_HALO_BYTES: u32 = 128;
 
 /// The most taps in a panel of the row and column kernels, at one channel. Four blocks then fit on a
 /// multiprocessor of 228 KiB.
-pub const LINE_PANEL_TAPS: u32 = 256;
+pub const LINE_PANEL_TAPS: u32 = 3 * RUN_TAPS;
 /// The most shared memory for each warp of a separable kernel, which leaves room for 12 in 228 KiB. With
 /// fewer, a row and a column pass were faster on an H100.
 pub const MAX_SEPARABLE_WARP_BYTES: u32 = 19_200;
 
 /// What it costs to start a strip, besides its halo, in rows. A rule of thumb.
 pub const STRIP_START_ROWS: u32 = 16;
-/// The most rows of output that the planner aims at for a strip. A rule of thumb.
-pub const MAX_STRIP_ROWS: u32 = 2048;
+/// A strip's output is kept to about so many halos, or so many rows if that is more. On an H100, strips
+/// long enough for one wave were 4% slower at 31 taps, and 25% slower at 5.
+pub const STRIP_HALOS: u32 = 8;
+/// See [`STRIP_HALOS`].
+pub const STRIP_ROWS: u32 = 128;

@@ -74,13 +74,13 @@ impl Rows<'_> {
 
     /// The elements in `column`, which is `None` if it is constant, each through `widen`.
     #[inline(always)]
-    pub unsafe fn load<E: Plain, W: Copy>(
+    pub unsafe fn load<E: Plain, W: Copy + Default>(
         &self,
         column: Option<i64>,
-        constant: E,
+        constant: impl Fn() -> E,
         widen: impl Fn(E) -> W,
     ) -> [W; ROWS] {
-        let mut elements = [widen(constant); ROWS];
+        let mut elements = [W::default(); ROWS];
         if self.are_plain(column) {
             let mut at = self.first::<E>(column.unwrap_or(0));
             unroll!(ROWS, |row| {
@@ -89,6 +89,7 @@ impl Rows<'_> {
             });
         } else {
             let rows = self.resolve();
+            elements = [widen(constant()); ROWS];
             unroll!(ROWS, |row| if let Some(at) = rows.element::<E>(row as u32, column) {
                 elements[row] = widen(at.load_readonly());
             });

@@ -146,7 +146,7 @@ unsafe fn slide<const MOST: usize, const WIDTH: usize>(
     fetch: impl Fn(u32) -> [f32; WIDTH],
 ) {
     let mut window = [0.0; THREAD_SUMS + UNROLLED_TAPS];
-    unroll!(THREAD_SUMS, |i| if i % WIDTH == 0 {
+    unroll!(THREAD_SUMS, |i| if i.is_multiple_of(WIDTH) {
         place(&mut window, i, fetch(i as u32));
     });
     unrolled_up_to::<MOST>(

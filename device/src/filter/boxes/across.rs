@@ -1,7 +1,6 @@
 //! The second pass: adds the sums of the box's columns along each row.
 //!
-//! A block takes a segment of a few rows, one row at a time. Meanwhile the next row loads, and the one
-//! before is written out.
+//! A block takes a segment of a few rows, one row at a time. The next row loads meanwhile.
 //!
 //! ```text
 //!  column sums   | thread 0 | thread 1 | thread 2 |  ..  |   halo   |   a run of one channel each
@@ -92,10 +91,9 @@ pub(crate) unsafe fn integers<E: Pixel>(params: &Params) {
         block.gather.publish(block.column_sums(), |i| column_sums[i]);
         let old = block.gather.load(source, leaving.get(row), E::part);
         let new = block.gather.load(source, entering.get(row), E::part);
-        block.sum_row(row);
+        block.finish_row(row);
         unroll!(RUN_PIXELS, |i| column_sums[i] = column_sums[i].slid(new[i], old[i]));
     }
-    block.finish();
 }
 
 #[inline(always)]
@@ -112,9 +110,8 @@ pub(crate) unsafe fn floats(params: &Params) {
             let next = block.sums_row(block.top + i64::from(row + 1));
             column_sums = block.gather.load(&params.sums, next, identity);
         }
-        block.sum_row(row);
+        block.finish_row(row);
     }
-    block.finish();
 }
 
 /// A block's segment of a strip, as one thread sees it.
@@ -204,71 +201,54 @@ impl<'a, E: Pixel> Block<'a, E> {
         Stepper::new(self.column_sums().add(self.first + pixels * channels), channels)
     }
 
-    /// Where a row of the strip goes, and where it is staged: the two lie alike within their vectors.
+    /// Makes a row of the strip from the column sums, which the threads have just written.
     #[inline(always)]
-    fn places(&self, row: u32) -> (Global<u8>, Shared<u8>) {
-        let stride = self.params.output.target.images.row_stride;
-        let to = self.corner.offset((self.top + i64::from(row)) * stride);
-        (to, self.storage.staging().add(to.address() as u32 % 16))
+    unsafe fn finish_row(&self, row: u32) {
+        let Params { ref output, channels, block_channels, .. } = *self.params;
+        let (row, size) = (self.top + i64::from(row), output.element.size() as u32);
+        let to = self.corner.offset(row * output.target.images.row_stride);
+        let staged = self.storage.staging().add(to.address() as u32 % 16);
+        thread::sync_threads();
+
+        let (middle, ends) = self.windows();
+        if self.has_output {
+            output.stage(middle, ends, staged.add(hint::pin(self.first) * size), block_channels);
+        }
+        thread::sync_threads();
+
+        if (row >= output.target.rows[0]) & (row < output.target.rows[1]) {
+            // Pinned, or what follows from them is kept in registers from row to row, and spills.
+            let [start, end] = [hint::pin(self.written[0]), hint::pin(self.written[1])];
+            if block_channels == channels {
+                output::write_dense(staged, to, start * channels * size..end * channels * size);
+            } else {
+                output::write_channel(staged, to, start..end, size, channels);
+            }
+        }
     }
 
-    /// Stages a row of the strip from the column sums, which the threads have just written and may then
-    /// write again. The row before goes out.
+    /// The middle and the ends of the windows that start in this thread's run. The block calls it alike.
     #[inline(always)]
-    unsafe fn sum_row(&self, row: u32) {
-        let Params { ref output, size: [_, width], block_channels, .. } = *self.params;
-        thread::sync_threads();
-        if row > 0 {
-            self.write_row(row - 1);
-        }
-
-        let (mut ends, mut middle) = ([E::Part::default(); RUN_PIXELS], E::Total::default());
+    unsafe fn windows(&self) -> (E::Total, [E::Part; RUN_PIXELS]) {
+        let width = self.params.size[1];
+        let mut parts = [E::Part::default(); RUN_PIXELS];
         if width >= RUN {
             let mut own = self.column_sums_from(0);
-            unroll!(RUN_PIXELS, |i| ends[i] = own.next().load());
-            let total_and_head = window::total_and_head(&ends, width % RUN);
+            unroll!(RUN_PIXELS, |i| parts[i] = own.next().load());
+            let middle = self.middle(window::total_and_head(&parts, width % RUN));
             // A thread with no output has nothing entering, and must not read past the end.
             let mut entering = self.column_sums_from(if self.has_output { width } else { 0 });
-            ends = window::ends(ends, |_| entering.next().load());
-            middle = self.middle(total_and_head);
-        } else {
-            for tap in 0..width {
-                hint::keep_rolled();
-                let mut sums = self.column_sums_from(tap);
-                unroll!(RUN_PIXELS, |i| ends[i] = ends[i].plus(sums.next().load()));
-            }
-            thread::sync_threads();
+            return (middle, window::ends(parts, |_| entering.next().load()));
         }
-
-        if self.has_output {
-            let staged = self.places(row).1.add(self.first * output.element.size() as u32);
-            output.stage(middle, ends, staged, block_channels);
+        for tap in 0..width {
+            hint::keep_rolled();
+            let mut sums = self.column_sums_from(tap);
+            unroll!(RUN_PIXELS, |i| parts[i] = parts[i].plus(sums.next().load()));
         }
+        (E::Total::default(), parts)
     }
 
-    /// Writes the last row out.
-    #[inline(always)]
-    unsafe fn finish(&self) {
-        thread::sync_threads();
-        self.write_row(self.rows - 1);
-    }
-
-    #[inline(always)]
-    unsafe fn write_row(&self, row: u32) {
-        let Params { ref output, channels, block_channels, .. } = *self.params;
-        let ((to, staged), [start, end]) = (self.places(row), self.written);
-        let (row, size) = (self.top + i64::from(row), output.element.size() as u32);
-        if (row < output.target.rows[0]) | (row >= output.target.rows[1]) {
-            return;
-        }
-        if block_channels == channels {
-            output::write_dense(staged, to, start * channels * size..end * channels * size);
-        } else {
-            output::write_channel(staged, to, start..end, size, channels);
-        }
-    }
-
-    /// The middle of this thread's windows, from every thread's total and head. It holds a barrier.
+    /// The middle of this thread's windows, from every thread's total and head. The block calls it alike.
     #[inline(always)]
     unsafe fn middle(&self, [total, head]: [E::Part; 2]) -> E::Total {
         let (threads, whole_runs) = (thread::block_size(), self.params.size[1] / RUN);
@@ -294,7 +274,7 @@ impl<'a, E: Pixel> Block<'a, E> {
             }
             let mut coarser = E::Total::default();
             unroll!(LEVEL_RUNS as usize, |i| {
-                let run = (self.run + i as u32 * step).min(threads - 1);
+                let run = (hint::pin(self.run) + i as u32 * step).min(threads - 1);
                 coarser = coarser.plus(level.add(run).load());
             });
             (level, next) = (level.add(threads), next + taken * step);

@@ -173,15 +173,17 @@ impl<'a, E: Pixel> Strip<'a, E> {
             let mut loaded = [0; ROWS];
             if per_word == 1 || is_aligned {
                 loaded =
-                    rows.load(Some(self.element(first) >> per_word.ilog2()), constant, identity);
+                    rows.load(Some(self.element(first) >> per_word.ilog2()), || constant, identity);
             } else {
                 for nth in 0..hint::pin(per_word) {
                     hint::keep_rolled();
                     let shift = nth * 8 * Self::SIZE;
                     let constant = E::with_bits((constant >> shift).into());
-                    let bits = rows.load(Some(self.element(first + nth)), constant, |pixel| {
-                        pixel.bits() as u32
-                    });
+                    let bits = rows.load(
+                        Some(self.element(first + nth)),
+                        || constant,
+                        |pixel| pixel.bits() as u32,
+                    );
                     unroll!(ROWS, |i| loaded[i] |= bits[i] << shift);
                 }
             }
@@ -246,8 +248,8 @@ impl<'a, E: Pixel> Strip<'a, E> {
     /// A run of a column's pixels, as for [`rows_from`](Self::rows_from).
     #[inline(always)]
     unsafe fn load(&self, row: u32, column: u32) -> [E::Part; ROWS] {
-        let mut parts =
-            self.rows_from(row).load(Some(self.element(column)), self.constant(column), E::part);
+        let constant = self.constant(column);
+        let mut parts = self.rows_from(row).load(Some(self.element(column)), || constant, E::part);
         unroll!(ROWS, |i| parts[i] = parts[i].weighted(self.params.weight));
         parts
     }
@@ -259,7 +261,7 @@ impl<'a, E: Pixel> Strip<'a, E> {
         let row = (self.top + i64::from(first)) >> spacing.trailing_zeros();
         let mut to = self.sums.offset(row * stride).cast::<E::Part>().offset(self.element(column));
         let least_spacing = if const { E::ELEMENT.is_float() } { 1 } else { 4 };
-        unroll!(ROWS, |i| if i % least_spacing == 0 && i as u32 & (spacing - 1) == 0 {
+        unroll!(ROWS, |i| if i.is_multiple_of(least_spacing) && i as u32 & (spacing - 1) == 0 {
             if (i as u32) < self.rows - first {
                 to.store(sums[i]);
             }

@@ -37,8 +37,8 @@ pub(super) struct Gather {
     is_dense: bool,
     /// Where each lies in a row.
     elements: [u32; RUN_PIXELS],
-    /// Their channels, which repeat after three whatever their count.
-    channels: [u32; 3],
+    /// The channels of the first three, a byte each. They repeat after that, whatever their count.
+    channels: u32,
 }
 
 impl Gather {
@@ -73,7 +73,7 @@ impl Gather {
             }
             unroll!(RUN_PIXELS, |i| elements[i] = scratch.add(first + i as u32 * WARP).load());
         }
-        let channels = [channel, pixel_and_channel(1).1, pixel_and_channel(2).1];
+        let channels = channel | pixel_and_channel(1).1 << 8 | pixel_and_channel(2).1 << 16;
         Self { first, has_elements, is_dense, elements, channels }
     }
 
@@ -94,7 +94,7 @@ impl Gather {
         } else if self.has_elements {
             let mut constants = [W::default(); 3];
             unroll!(3, |i| constants[i] =
-                widen(border_constant(source, hint::pin(self.channels[i]))));
+                widen(border_constant(source, hint::pin(self.channels) >> (8 * i) & 3)));
             unroll!(RUN_PIXELS, |i| {
                 let element = hint::pin(self.elements[i]);
                 values[i] = constants[i % 3];

@@ -1,9 +1,9 @@
 //! The boxes' tuning constants, and where each comes from.
 
 /// The least height plus width from which a box of `f32` pixels takes these kernels. On an H100 and
-/// 8192x8192 pixels they take about 410 µs, and factors of 47 and 61 taps take 390 and 450.
-pub const LEAST_F32_SIDES: usize = 100;
-/// The same, for narrower pixels.
+/// 8192x8192 pixels they take about 400 µs, and factors of 47 and 61 taps take 355 and 437.
+pub const LEAST_F32_SIDES: usize = 110;
+/// The same, for narrower pixels, where the tensor cores take the smaller boxes. A rule of thumb.
 pub const LEAST_NARROW_SIDES: usize = 64;
 
 /// The warps in a block of the column kernels. A rule of thumb.
@@ -12,7 +12,7 @@ pub const COLUMN_WARPS: u32 = 4;
 /// tallest box, three blocks then fit in 228 KiB.
 pub const MAX_STRIP_RUNS: u32 = 128;
 /// Up to a box of so many runs, a strip that is read twice is kept short, so that the second reading
-/// comes from the cache. On an H100 that takes a third off the first pass, at 6 runs.
+/// comes from the cache. On an H100 that takes a fifth off a box of 201x201 `f32`.
 pub const CACHED_HALO_RUNS: u32 = 16;
 
 /// The pixels of a row that a thread sums. It is odd, which spreads the lanes over the banks, and that

@@ -24,7 +24,7 @@ pub(super) fn total_and_head<S: Sum, const RUN: usize>(run: &[S; RUN], head_len:
     let (mut heads, mut total) = ([S::default(); RUN], S::default());
     unroll!(RUN, |i| (heads[i], total) = (total, total.plus(run[i])));
     // Each bit of the length halves the candidates, since an index would send them to local memory.
-    unroll!(5, |bit| unroll!(RUN, |i| if i % (2 << bit) == 0 && i + (1 << bit) < RUN {
+    unroll!(5, |bit| unroll!(RUN, |i| if i.is_multiple_of(2 << bit) && i + (1 << bit) < RUN {
         heads[i] = select_unpredictable(head_len >> bit & 1 != 0, heads[i + (1 << bit)], heads[i]);
     }));
     [total, heads[0]]

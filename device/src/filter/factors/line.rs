@@ -91,7 +91,10 @@ pub(crate) unsafe fn column(params: &Params) {
     let warp_top = warp_index() * TILE_ROWS;
     // A lane past the edge repeats the last.
     let element = (left + i64::from(warp::lane())).min(params.row_elements - 1);
-    let constant = border_constant(source, pixel_and_byte(element, params.channels::<f32>()).1);
+    let constant = || {
+        let channel = pixel_and_byte(hint::pin_i64(element), params.channels::<f32>()).1;
+        border_constant(source, channel)
+    };
     let line = shared::base::<f32>().add(warp::lane() * params.pitch);
 
     // 1. Sum this lane's column. The warps load 32 rows of it each in turn.
@@ -124,7 +127,7 @@ pub(crate) unsafe fn column(params: &Params) {
 /// This thread's sums along its `line`, if its warp has work. `load` fills the tile for so many taps from
 /// a first. The tile is free afterwards.
 ///
-/// Each *run* of taps is summed apart, so that the roundings grow with the root of the line's length.
+/// Each *run* of taps is summed apart, so that no sum is rounded much more often than a run has taps.
 #[inline(always)]
 unsafe fn sum_panels(
     params: &Params,

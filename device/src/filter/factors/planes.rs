@@ -172,7 +172,7 @@ impl<'a, E: Input, const TAPS: usize> Planes<'a, E, TAPS> {
                 rows.start_copy(column, constant.to_f32(), to);
             } else {
                 let elements = widen::<E>(
-                    rows.load(column, constant, |pixel| pixel.bits() as u32),
+                    rows.load(column, || constant, |pixel| pixel.bits() as u32),
                     self.params.input,
                 );
                 unroll!(THREAD_SUMS, |row| to.next().store(elements[row]));

@@ -7,8 +7,8 @@ use selvedge_device::filter::{
     factors::{LineParams, Params, line, planes, separable},
     kernels::{COLUMN, ROW, SEPARABLE},
     policy::{
-        LINE_TAPS, MAX_SEPARABLE_TAPS, MAX_SEPARABLE_WARP_BYTES, MAX_STRIP_ROWS, STRIP_START_ROWS,
-        THREADS, TILE_ROWS,
+        LINE_TAPS, MAX_SEPARABLE_TAPS, MAX_SEPARABLE_WARP_BYTES, STRIP_HALOS, STRIP_ROWS,
+        STRIP_START_ROWS, THREADS, TILE_ROWS,
     },
 };
 use selvedge_kernel::{Geometry, Kernel, WARP, block::tile::Target};
@@ -173,10 +173,9 @@ impl Factors<'_> {
 
 /// The output rows of a strip, for taps of this height. With its halo it is whole tiles.
 fn strip_rows(job: &Job<'_>, threads: u32, height: u32, blocks_at_once: u32) -> u32 {
-    let halo = u64::from(height - 1);
-    let allowed = |rows: u64| {
-        (rows.min(MAX_STRIP_ROWS.into()) + halo).next_multiple_of(TILE_ROWS.into()) - halo
-    };
+    let (halo, most) =
+        (u64::from(height - 1), u64::from(STRIP_ROWS.max(STRIP_HALOS * (height - 1))));
+    let allowed = |rows: u64| (rows.min(most) + halo).next_multiple_of(TILE_ROWS.into()) - halo;
     // The halo has only the row pass.
     let overhead = halo / 2 + u64::from(STRIP_START_ROWS);
     strips::best_len(job.tiling(1, threads as usize), blocks_at_once, overhead, allowed) as u32

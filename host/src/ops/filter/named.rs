@@ -32,7 +32,8 @@ impl Filter {
         gaussian(size, sigma, if T::TYPE == ElementType::U8 { 6.0 } else { 8.0 })
     }
 
-    /// The mean of a window of `size`, which is `[height, width]`: OpenCV's `blur`.
+    /// The mean of a window of `size`, which is `[height, width]`: OpenCV's `blur`. A large box costs
+    /// about the same at any size.
     ///
     /// # Errors
     /// [`Shape`](Error::Shape) unless both are from 1 to 4095.

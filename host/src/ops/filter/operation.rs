@@ -189,8 +189,8 @@ impl Filter {
     /// Filters `input` into `output`, which has the same shape.
     ///
     /// With dense rows this is one launch, at any pitch and alignment, and takes no device memory
-    /// but a table of the taps. Other layouts go through a dense copy. Separable taps of more than
-    /// 81 rows take two launches and an intermediate image, of 4 bytes for each element. Large
+    /// but a table of the taps. Other layouts go through a dense copy. Long factors and large boxes
+    /// take more launches and an intermediate image, of up to 4 bytes for each element. Large
     /// [`sobel`](Self::sobel) and [`laplacian`](Self::laplacian) filters take one or two such images.
     ///
     /// # Errors
