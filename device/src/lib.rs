@@ -9,6 +9,8 @@
 // states. A block around each access would repeat that condition and hide the arithmetic.
 #![allow(unsafe_op_in_unsafe_fn)]
 
+#[cfg(any(not(target_arch = "nvptx64"), family = "band"))]
+pub mod band;
 #[cfg(any(not(target_arch = "nvptx64"), family = "border"))]
 pub mod border;
 #[cfg(any(not(target_arch = "nvptx64"), family = "convert"))]

@@ -125,3 +125,32 @@ pub unsafe fn multiply_add<T: Operand>(
 ) {
     T::instruction(&mut sums.0, a.0, b.0);
 }
+
+/// As [`multiply_add`], for the first half of the depth, which takes less time.
+///
+/// # Safety
+/// Every lane of the warp reaches the same call.
+#[doc(hidden)]
+#[inline(always)]
+#[cfg_attr(not(target_arch = "nvptx64"), track_caller)]
+pub unsafe fn multiply_add_shallow(sums: &mut FragmentC<f32>, a: FragmentA<f16>, b: u32) {
+    mma::m16n8k8_f16(&mut sums.0, [a.0[0], a.0[1]], b);
+}
+
+/// As [`multiply_add`], 8 deep, for `f32` words of which only the top 19 bits count.
+///
+/// # Safety
+/// Every lane of the warp reaches the same call.
+#[doc(hidden)]
+#[inline(always)]
+#[cfg_attr(not(target_arch = "nvptx64"), track_caller)]
+pub unsafe fn multiply_add_tf32(sums: &mut FragmentC<f32>, a: [u32; 4], b: [u32; 2]) {
+    mma::m16n8k8_tf32(&mut sums.0, a, b);
+}
+
+/// The nearest value that [`multiply_add_tf32`] reads whole, for one well inside the range of `f32`.
+#[doc(hidden)]
+#[inline(always)]
+pub fn round_to_tf32(value: f32) -> f32 {
+    f32::from_bits(value.to_bits().wrapping_add(0x1000) & !0x1fff)
+}

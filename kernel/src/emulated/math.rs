@@ -144,6 +144,12 @@ pub fn round_pair_f16(first: f32, second: f32) -> u32 {
     u32::from(f32_to_f16(second)) << 16 | u32::from(f32_to_f16(first))
 }
 
+/// `a - b`, in each of their two `f16` halves.
+pub fn subtract_pair_f16(a: u32, b: u32) -> u32 {
+    let half = |shift: u32| f16_to_f32((a >> shift) as u16) - f16_to_f32((b >> shift) as u16);
+    round_pair_f16(half(0), half(16))
+}
+
 /// `first` and `second` rounded to `bf16`, in the low and the high half.
 pub fn round_pair_bf16(first: f32, second: f32) -> u32 {
     u32::from(f32_to_bf16(second)) << 16 | u32::from(f32_to_bf16(first))

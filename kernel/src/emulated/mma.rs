@@ -49,7 +49,16 @@ fn multiply_u8_s8(lanes: &engine::Operands) -> engine::Results {
 /// Every lane of the warp reaches the same call.
 #[track_caller]
 pub unsafe fn m16n8k16_f16(sums: &mut [f32; 4], a: [u32; 4], b: [u32; 2]) {
-    add_half_product(sums, a, b, |lanes| multiply_halves(lanes, super::math::f16_to_f32))
+    add_float_product(sums, a, b, |lanes| multiply_halves(lanes, super::math::f16_to_f32))
+}
+
+/// As [`m16n8k16_f16`], for the first half of its depth.
+///
+/// # Safety
+/// Every lane of the warp reaches the same call.
+#[track_caller]
+pub unsafe fn m16n8k8_f16(sums: &mut [f32; 4], a: [u32; 2], b: u32) {
+    m16n8k16_f16(sums, [a[0], a[1], 0, 0], [b, 0]);
 }
 
 /// As [`m16n8k16_f16`], for `bf16`.
@@ -58,11 +67,24 @@ pub unsafe fn m16n8k16_f16(sums: &mut [f32; 4], a: [u32; 4], b: [u32; 2]) {
 /// Every lane of the warp reaches the same call.
 #[track_caller]
 pub unsafe fn m16n8k16_bf16(sums: &mut [f32; 4], a: [u32; 4], b: [u32; 2]) {
-    add_half_product(sums, a, b, |lanes| multiply_halves(lanes, super::math::bf16_to_f32))
+    add_float_product(sums, a, b, |lanes| multiply_halves(lanes, super::math::bf16_to_f32))
+}
+
+/// Adds the product of a 16x8 and an 8x8 matrix of `tf32`: the top 19 bits of an `f32`.
+///
+/// `a[i]` is row `g + 8 * (i % 2)` at `k = t + 4 * (i / 2)`, and `b[i]` is column `g` at `k = t + 4 * i`.
+///
+/// # Safety
+/// Every lane of the warp reaches the same call.
+#[track_caller]
+pub unsafe fn m16n8k8_tf32(sums: &mut [f32; 4], a: [u32; 4], b: [u32; 2]) {
+    add_float_product(sums, a, b, |lanes| {
+        multiply_floats::<8>(|g, word, k| f32::from_bits(lanes[4 * g + k % 4][word] & !0x1fff))
+    })
 }
 
 #[track_caller]
-unsafe fn add_half_product(
+unsafe fn add_float_product(
     sums: &mut [f32; 4],
     a: [u32; 4],
     b: [u32; 2],
@@ -76,12 +98,20 @@ unsafe fn add_half_product(
 }
 
 fn multiply_halves(lanes: &engine::Operands, widen: fn(u16) -> f32) -> engine::Results {
-    let term = |g: usize, word: usize, k: usize| {
-        f64::from(widen((lanes[4 * g + k / 2 % 4][word] >> (k % 2 * 16)) as u16))
-    };
-    let a: [[f64; 16]; 16] =
-        array::from_fn(|row| array::from_fn(|k| term(row % 8, row / 8 + k / 8 * 2, k)));
-    let b: [[f64; 16]; 8] = array::from_fn(|column| array::from_fn(|k| term(column, 4 + k / 8, k)));
+    multiply_floats::<16>(|g, word, k| {
+        widen((lanes[4 * g + k / 2 % 4][word] >> (k % 2 * 16)) as u16)
+    })
+}
+
+/// `term` reads element `k` of the depth, from a word of the lanes in quad `g`.
+fn multiply_floats<const DEPTH: usize>(
+    term: impl Fn(usize, usize, usize) -> f32,
+) -> engine::Results {
+    let half = |k: usize| k / (DEPTH / 2);
+    let a: [[f64; DEPTH]; 16] =
+        array::from_fn(|row| array::from_fn(|k| term(row % 8, row / 8 + half(k) * 2, k).into()));
+    let b: [[f64; DEPTH]; 8] =
+        array::from_fn(|column| array::from_fn(|k| term(column, 4 + half(k), k).into()));
     array::from_fn(|lane| {
         array::from_fn(|i| {
             let (row, column) = (&a[lane / 4 + i / 2 * 8], &b[lane % 4 * 2 + i % 2]);

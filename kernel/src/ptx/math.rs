@@ -38,6 +38,7 @@ instruction!(min_or_nan(a: f32 as reg32, b: f32 as reg32) -> f32 as reg32, "min.
 instruction!(f16_to_f32(bits: u16 as reg16) -> f32 as reg32, "cvt.f32.f16 {}, {};");
 instruction!(f32_to_f16(value: f32 as reg32) -> u16 as reg16, "cvt.rn.f16.f32 {}, {};");
 instruction!(round_pair_f16(first: f32 as reg32, second: f32 as reg32) -> u32 as reg32, "cvt.rn.f16x2.f32 {0}, {2}, {1};");
+instruction!(subtract_pair_f16(a: u32 as reg32, b: u32 as reg32) -> u32 as reg32, "sub.rn.f16x2 {}, {}, {};");
 instruction!(round_pair_bf16(first: f32 as reg32, second: f32 as reg32) -> u32 as reg32, "cvt.rn.bf16x2.f32 {0}, {2}, {1};");
 instruction!(f32_to_bf16(value: f32 as reg32) -> u16 as reg16, "cvt.rn.bf16.f32 {}, {};");
 

@@ -1,6 +1,7 @@
 //! Filters with `f32` taps.
 
 mod boxes;
+mod band;
 mod derivative;
 mod factors;
 mod fourier;

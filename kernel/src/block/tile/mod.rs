@@ -12,11 +12,14 @@ mod image;
 mod load;
 mod realign;
 mod store;
+mod thread_map;
+mod walk;
 
 pub use arithmetic::pixel_and_byte;
 pub use border::BorderMode;
 pub use grid::{TileIndex, Tiling};
 pub use image::{Images, Source, Target, Tile};
-pub use load::InputTile;
+pub use load::{InputStrip, InputTile};
 pub use realign::realign;
-pub use store::{OutputSquare, OutputTile};
+pub use store::{OutputSquare, OutputStrip, OutputTile};
+pub use walk::MAX_STRIP_STRIDE;

@@ -5,7 +5,7 @@
 //! wanted                 |<----- 16 bytes ----->|
 //! ```
 
-use crate::{math, unroll};
+use crate::{Shared, math, unroll};
 use core::hint::select_unpredictable;
 
 /// The aligned pieces of 8 bytes that hold the first, the ninth and the last of 16 bytes.
@@ -30,4 +30,14 @@ pub(super) fn realign_pieces([first, second, last]: Pieces, address: u32) -> [u3
     let mut shifted = [0; 4];
     unroll!(4, |i| shifted[i] = math::funnel_right(words[i], words[i + 1], address << 3));
     shifted
+}
+
+/// The 16 bytes at any address in shared memory.
+///
+/// # Safety
+/// As a load of the aligned pieces that hold them.
+#[inline(always)]
+pub(super) unsafe fn load_unaligned(from: Shared<u8>) -> [u32; 4] {
+    let piece = |byte: u32| Shared::<[u32; 2]>::at((from.address() + byte) & !7);
+    realign_pieces([piece(0).load(), piece(0).add(1).load(), piece(15).load()], from.address())
 }

@@ -2,6 +2,7 @@
 
 use super::super::image::{Source, Tile};
 use crate::Global;
+use core::ops::Range;
 
 /// A tile to be loaded.
 #[derive(Clone, Copy, Debug)]
@@ -43,6 +44,18 @@ impl InputTile<'_> {
     #[inline(always)]
     pub(super) fn rows_inside(&self) -> bool {
         (self.tile.top >= 0) & (self.tile.top + i64::from(self.tile.rows) <= self.source.height)
+    }
+
+    #[inline(always)]
+    pub(super) fn columns_inside(&self) -> bool {
+        (self.tile.left >= 0) & (self.tile.left + i64::from(self.tile.pitch) <= self.row_bytes())
+    }
+
+    /// The rows of the tile that are level with the image.
+    #[inline(always)]
+    pub(super) fn level_rows(&self) -> Range<u32> {
+        let in_tile = |row: i64| (row - self.tile.top).max(0).min(self.tile.rows.into()) as u32;
+        in_tile(0)..in_tile(self.source.height)
     }
 
     /// Whether every row of the tile starts at a multiple of 16 in global memory.

@@ -21,16 +21,17 @@
 mod elements;
 mod input;
 mod interior;
-mod thread_map;
+mod strip;
 mod vectors;
 
 pub use input::InputTile;
+pub use strip::InputStrip;
 
+use super::thread_map::ThreadMap;
 use super::{border::BorderMode, image::Tile};
 use crate::{Global, Plain, Shared, hint, shared};
 use core::ops::Range;
 use interior::Aligned;
-use thread_map::ThreadMap;
 use vectors::Column;
 
 impl InputTile<'_> {
@@ -44,10 +45,9 @@ impl InputTile<'_> {
     /// - The ends of `needed`, and the tile's `left`, are multiples of the size of `E`.
     #[inline(always)]
     pub unsafe fn load<E: Plain, const THREADS: u32>(&self, needed: Range<u32>) {
-        let (tile, row_bytes) = (&self.tile, self.row_bytes());
-        let (mut first, mut end) = (needed.start / 16, (needed.end + 15) >> 4);
-        let columns_inside = (tile.left >= 0) & (tile.left + i64::from(tile.pitch) <= row_bytes);
-        if columns_inside & self.rows_inside() & self.is_aligned() & (end - first <= THREADS) {
+        let (first, end) = (needed.start / 16, (needed.end + 15) >> 4);
+        if self.columns_inside() & self.rows_inside() & self.is_aligned() & (end - first <= THREADS)
+        {
             // Most tiles come this way, and their first load should not wait for the set-up of the rest.
             let map @ ThreadMap { first_row, row_step, .. } =
                 ThreadMap::new::<THREADS>(end - first);
@@ -56,29 +56,35 @@ impl InputTile<'_> {
             }
             return shared::commit_copies();
         }
-
-        // The vectors between the left and the right edge.
-        if !columns_inside {
-            let in_tile = |place: i64| (place - tile.left).max(0).min(tile.pitch.into()) as u32;
-            first = first.max((in_tile(0) + 15) >> 4);
-            end = end.min(in_tile(row_bytes) / 16).max(first);
-        }
-        vectors::load::<THREADS>(self, first..end);
+        let vectors = self.between_edges(&needed);
+        vectors::load::<THREADS>(self, vectors.clone());
         shared::commit_copies();
+        self.load_borders::<E, THREADS>(needed, vectors);
+    }
 
-        // The elements on either side of them.
-        let covered = (first * 16).max(needed.start).min(needed.end)..(end * 16).min(needed.end);
+    /// The vectors of `needed` that lie between the left and the right edge.
+    #[inline(always)]
+    fn between_edges(&self, needed: &Range<u32>) -> Range<u32> {
+        let tile = &self.tile;
+        let in_tile = |place: i64| (place - tile.left).max(0).min(tile.pitch.into()) as u32;
+        let first = (needed.start / 16).max((in_tile(0) + 15) >> 4);
+        first..((needed.end + 15) >> 4).min(in_tile(self.row_bytes()) / 16).max(first)
+    }
+
+    /// Fills what loading those `vectors` leaves of `needed`.
+    #[inline(always)]
+    unsafe fn load_borders<E: Plain, const THREADS: u32>(
+        &self,
+        needed: Range<u32>,
+        vectors: Range<u32>,
+    ) {
+        let start = (vectors.start * 16).max(needed.start).min(needed.end);
+        let covered = start..(vectors.end * 16).min(needed.end).max(start);
         if covered != needed {
-            elements::load::<E, THREADS>(self, needed, covered.clone(), 0..0);
+            elements::load_sides::<E, THREADS>(self, needed, covered.clone());
         }
-
-        // The rows of a constant border, above and below them.
-        if self.source.border == BorderMode::Constant {
-            let row_in_tile = |row: i64| (row - tile.top).max(0).min(tile.rows.into()) as u32;
-            let inside = row_in_tile(0)..row_in_tile(self.source.height);
-            if inside != (0..tile.rows) && !covered.is_empty() {
-                elements::load::<E, THREADS>(self, covered, 0..0, inside);
-            }
+        if (self.source.border == BorderMode::Constant) & !self.rows_inside() {
+            elements::fill_rows::<E, THREADS>(self, covered);
         }
     }
 

@@ -3,13 +3,13 @@
 //! Everything here is unsafe on the conditions of `InputTile::load`, and on one more: the vectors
 //! asked for lie between those edges.
 
+use super::super::thread_map::ThreadMap;
 use super::{
     super::{
         image::Tile,
         realign::{Pieces, realign_pieces},
     },
     input::InputTile,
-    thread_map::ThreadMap,
 };
 use crate::{Global, hint, shared, unroll};
 use core::ops::Range;

@@ -4,7 +4,9 @@
 //! shortcut for a warp whose lanes each hold a column: with its shape a constant, its stores unroll.
 
 mod square;
+mod strip;
 mod tile;
 
 pub use square::OutputSquare;
+pub use strip::OutputStrip;
 pub use tile::OutputTile;

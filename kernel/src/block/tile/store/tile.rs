@@ -10,7 +10,7 @@
 
 use super::super::{
     image::{Target, Tile},
-    realign::realign_pieces,
+    realign::load_unaligned,
 };
 use crate::{Global, Plain, Shared, WARP, hint};
 
@@ -225,8 +225,6 @@ impl Row {
     /// Stores 16 bytes that are aligned in the image, but not in the tile.
     #[inline(always)]
     unsafe fn store_realigned(&self, byte: u32) {
-        let piece = |byte: u32| self.from.add(byte & !7).cast::<[u32; 2]>();
-        let pieces = [piece(byte).load(), piece(byte).add(1).load(), piece(byte + 15).load()];
-        self.to.add(byte.into()).cast::<[u32; 4]>().store(realign_pieces(pieces, byte));
+        self.to.add(byte.into()).cast().store(load_unaligned(self.from.add(byte)));
     }
 }

@@ -1,0 +1,86 @@
+//! The last phase: sums are scaled, rounded once, and staged in shared memory.
+
+use super::{branch::once_if, pixel::Pixel};
+use selvedge_kernel::{
+    ElementType::{self, F32, I16, U8},
+    Shared,
+    block::tile::Target,
+    hint, math, unroll,
+};
+
+/// Where the sums go, and how they become elements.
+#[repr(C)]
+#[derive(Clone, Copy, Debug)]
+pub struct Epilogue {
+    /// The images.
+    pub target: Target,
+    /// The type of their elements.
+    pub output: ElementType,
+    /// Multiplies each sum. It also undoes the scales of the taps and of the pixels.
+    pub gain: f32,
+    /// Is added to each product.
+    pub delta: f32,
+    /// 1, or 0 if the gain and the delta change nothing.
+    pub scales: u32,
+    /// 1 to correct each product to the nearest `f32` to the sum over `divisor`, or else 0. The gain
+    /// is then the divisor's reciprocal, and `scales` is 0.
+    pub divides: u32,
+    /// See `divides`.
+    pub divisor: f32,
+}
+
+impl Epilogue {
+    /// Stages two pairs of neighbouring sums from each of `N` products. `place` gives a pair's row of
+    /// the staging memory, and its element there, which is even.
+    #[inline(always)]
+    pub(super) unsafe fn stage<P: Pixel, const N: usize>(
+        &self,
+        sums: impl Fn(usize, usize) -> [f32; 2],
+        place: impl Fn(usize, usize) -> (Shared<u8>, u32),
+    ) {
+        let mut pairs = [[[0.0; 2]; 2]; N];
+        unroll!(N, |i| pairs[i] = [sums(i, 0), sums(i, 1)]);
+        once_if(
+            self.scales,
+            #[inline(always)]
+            || change(&mut pairs, |sum| math::fma(sum, self.gain, self.delta)),
+        );
+        if !P::IS_FLOAT {
+            let quotient = |sum: f32| {
+                let estimate = sum * self.gain;
+                math::fma(math::fma(-estimate, self.divisor, sum), self.gain, estimate)
+            };
+            once_if(
+                self.divides,
+                #[inline(always)]
+                || change(&mut pairs, quotient),
+            );
+        }
+        macro_rules! stage_as {
+            ($type:ty, |$first:ident, $second:ident| $packed:expr) => {
+                unroll!(N, |i| unroll!(2, |pair| {
+                    let ((row, element), [$first, $second]) = (place(i, pair), pairs[i][pair]);
+                    row.cast::<$type>().add(element).cast().store($packed);
+                }))
+            };
+        }
+        let (round, is_byte) = (math::round_to_i32, size_of::<P>() == 1);
+        // Pinned, or the commonest case would wait its turn in a switch.
+        if is_byte && hint::pin(self.output as u32) == U8 as u32 {
+            stage_as!(u8, |a, b| math::pack_u8(round(a), round(b), 0) as u16);
+        } else if P::IS_FLOAT {
+            stage_as!(u16, |a, b| math::round_pair_f16(a, b));
+        } else if self.output == F32 {
+            stage_as!(f32, |a, b| [a, b]);
+        } else if is_byte && self.output == I16 {
+            stage_as!(i16, |a, b| math::pack_i16(round(a), round(b)));
+        } else {
+            stage_as!(u16, |a, b| [math::round_to_u16(a), math::round_to_u16(b)]);
+        }
+    }
+}
+
+#[inline(always)]
+fn change<const N: usize>(pairs: &mut [[[f32; 2]; 2]; N], to: impl Fn(f32) -> f32) {
+    unroll!(N, |i| unroll!(4, |j| pairs[i][j / 2][j % 2] = to(pairs[i][j / 2][j % 2])));
+}

@@ -1,0 +1,279 @@
+//! Row taps and then column taps, with the sums in between kept in registers.
+//!
+//! A warp owns `TILES` tiles of 16 columns, side by side, and takes a *group* of 8 rows at a time.
+//! For one tile:
+//!
+//! ```text
+//!   row pass      band: 16 outputs x 16    *  pixels: 16 x 8 rows       for each step along the row
+//!   column pass   row sums: 16 x 8 rows    *  band: 8 rows x 8 outputs  for each group that they reach
+//! ```
+//!
+//! The row sums already lie in the lanes as the column pass needs them. They are split in two, like
+//! the taps, and added to the pending sums of every group of outputs that they reach. So no row is
+//! loaded twice: `halo_rows` is 0, and the output lags by all but one of the [`groups`].
+//!
+//! | Table | For each | A lane's vectors | Read |
+//! |---|---|---|---|
+//! | `row_bands` | step; at least two | The high halves, and 32 vectors on, the low ones | Row `g` is output `2g`, and row `g + 8` is output `2g + 1`. |
+//! | `column_bands` | group, oldest first; at least two | Two words of high halves, and two of low ones | The taps on rows `2t` and `2t + 1` for output `g`: as `f16` pairs, twice; or for `f16` pixels, as `tf32`. |
+//!
+//! A row of input holds the strip's elements, and 16 more for each step but one.
+
+use super::{
+    branch::once_if,
+    not_finite,
+    params::Params,
+    pixel::{Pixel, Planes, load_channels},
+    policy::WARPS,
+    strip::for_each_chunk,
+};
+use selvedge_kernel::{
+    Global, Shared, WARP, f16, hint, math,
+    mma::{self, FragmentA, FragmentB, FragmentC},
+    unroll, unrolled_up_to,
+};
+
+/// The columns of a tile, and the depth of a step.
+pub const TILE_WIDTH: u32 = 16;
+/// The rows of a group.
+pub const GROUP_ROWS: u32 = 8;
+
+const HIGH: usize = 0;
+const LOW: usize = 1;
+
+/// The groups of input under a group of outputs, besides the first.
+pub const fn pending_groups(height: u32) -> u32 {
+    (height - 1).div_ceil(GROUP_ROWS)
+}
+
+/// The elements across a strip.
+pub const fn strip_width(tiles: u32) -> u32 {
+    WARPS * tiles * TILE_WIDTH
+}
+
+/// A warp's sums for one group. Those of a tile are columns `2g` and `2g + 1`, on rows `2t` and `2t + 1`.
+pub(super) type Sums<const TILES: usize> = [FragmentC<f32>; TILES];
+
+/// For taps with over half of `PENDING` pending groups, and at most all.
+///
+/// With more than one of `CHANNELS`, the pixels are `u8` of that many, and each tile takes one.
+/// `WHOLE` taps have no low halves.
+#[inline(always)]
+pub(super) unsafe fn filter<
+    P: Pixel,
+    const CHANNELS: usize,
+    const TILES: usize,
+    const PENDING: usize,
+    const WHOLE: bool,
+>(
+    params: &Params,
+) {
+    let mut pending = [[FragmentC::default(); TILES]; PENDING];
+    let size = size_of::<P>() as u32;
+    for_each_chunk::<P>(
+        params,
+        strip_width(TILES as u32),
+        #[inline(always)]
+        |chunk| {
+            let (g, t) = (chunk.lane / 4, chunk.lane % 4);
+            let left = chunk.warp * TILES as u32 * TILE_WIDTH;
+            let mut input = chunk.input.add(left * size);
+            let mut staging = chunk.staging.add(2 * t * params.staging_pitch);
+            let run = g * params.pitch + params.start + t * P::RUN_BYTES * CHANNELS as u32;
+            let mut row = if left < chunk.width { 0 } else { chunk.rows };
+            while row < chunk.rows {
+                hint::keep_rolled();
+                let bands = params.row_bands.add(chunk.lane.into());
+                let sums =
+                    row_pass::<P, TILES, CHANNELS, WHOLE>(input.add(run), bands, params.steps);
+                let mut done = pending[0];
+                if P::IS_FLOAT && not_finite::any(&sums) {
+                    not_finite::both_passes(params, input, &mut done, &mut pending);
+                } else {
+                    column_pass::<P, TILES, PENDING, WHOLE>(
+                        params,
+                        chunk.lane,
+                        &sums,
+                        &mut done,
+                        &mut pending,
+                    );
+                }
+                // A lane has two pixels from each set of `CHANNELS` tiles, and stages those in pairs
+                // of elements.
+                let sum = |pair: usize, second: usize, y: usize| {
+                    let element = 2 * (pair % CHANNELS) + second;
+                    let tile = pair - pair % CHANNELS + element % CHANNELS;
+                    done[tile].0[2 * (element / CHANNELS) + y]
+                };
+                params.epilogue.stage::<P, TILES>(
+                    |pair, y| [sum(pair, 0, y), sum(pair, 1, y)],
+                    |pair, y| {
+                        let pixel = (pair / CHANNELS) as u32 * TILE_WIDTH + 2 * g;
+                        let column = left + pixel * CHANNELS as u32 + 2 * (pair % CHANNELS) as u32;
+                        (staging.add(y as u32 * params.staging_pitch), column)
+                    },
+                );
+                input = input.add(GROUP_ROWS * params.pitch);
+                staging = staging.add(GROUP_ROWS * params.staging_pitch);
+                row += GROUP_ROWS;
+            }
+        },
+    );
+}
+
+#[inline(always)]
+unsafe fn row_pass<P: Pixel, const TILES: usize, const CHANNELS: usize, const WHOLE: bool>(
+    input: Shared<u8>,
+    mut bands: Global<[u32; 4]>,
+    steps: u32,
+) -> Sums<TILES> {
+    // At each step a tile takes over the pixels of the one to its right, and only the last loads.
+    let (mut pixels, mut next) = ([Planes::default(); TILES], input);
+    let mut slide = || {
+        let loaded =
+            if CHANNELS == 1 { [P::load_run(next); CHANNELS] } else { load_channels(next) };
+        unroll!(TILES, |tile| {
+            pixels[tile] = if tile + CHANNELS < TILES {
+                pixels[tile + CHANNELS]
+            } else {
+                loaded[tile % CHANNELS]
+            };
+        });
+        next = next.add(TILE_WIDTH * (CHANNELS * size_of::<P>()) as u32);
+        pixels
+    };
+    unroll!(TILES, |tile| if tile > 0 && tile % CHANNELS == 0 {
+        slide();
+    });
+    let mut next_step = || {
+        let band = |half: usize| {
+            FragmentA::from_words(bands.add(half as u64 * u64::from(WARP)).load_readonly())
+        };
+        let step = (slide(), [band(HIGH), band(LOW)]);
+        bands = bands.add((2 * WARP).into());
+        step
+    };
+    // Tensor cores round toward zero, so the small products go first. Those of two planes are too
+    // many for that, and are summed apart.
+    let mut sums = [[FragmentC::default(); TILES]; 2];
+    let mut add = |(pixels, bands): &([Planes; TILES], [FragmentA<f16>; 2]), half: usize| {
+        unroll!(2, |plane| if plane < P::PLANES && !(WHOLE && half == LOW) {
+            let sums = &mut sums[half % P::PLANES];
+            unroll!(TILES, |tile| mma::multiply_add(
+                &mut sums[tile],
+                bands[half],
+                pixels[tile][plane]
+            ));
+        });
+    };
+    let (first, second) = (next_step(), next_step());
+    add(&first, LOW);
+    add(&second, LOW);
+    add(&first, HIGH);
+    add(&second, HIGH);
+    let mut further = || {
+        let step = next_step();
+        add(&step, LOW);
+        add(&step, HIGH);
+    };
+    // Outside the loop, taking over pixels moves no register.
+    if steps > 2 {
+        further();
+        for _ in 3..steps {
+            hint::keep_rolled();
+            further();
+        }
+    }
+    let [mut high, low] = sums;
+    if P::PLANES > 1 {
+        unroll!(TILES, |tile| unroll!(4, |i| high[tile].0[i] += low[tile].0[i]));
+    }
+    high
+}
+
+/// Finishes the oldest group of outputs, which is `done`, and moves the others up by one.
+#[inline(always)]
+unsafe fn column_pass<P: Pixel, const TILES: usize, const PENDING: usize, const WHOLE: bool>(
+    params: &Params,
+    lane: u32,
+    row_sums: &Sums<TILES>,
+    done: &mut Sums<TILES>,
+    pending: &mut [Sums<TILES>; PENDING],
+) {
+    let mut halves = [Halves::default(); TILES];
+    unroll!(TILES, |tile| halves[tile] = Halves::of::<P>(row_sums[tile]));
+    let add = |sums: &mut Sums<TILES>, group: usize| {
+        let band = params.column_bands.add(lane.into()).add(group as u64 * u64::from(WARP));
+        let band = band.load_readonly();
+        unroll!(TILES, |tile| halves[tile].add_product::<P, WHOLE>(&mut sums[tile], band));
+    };
+    add(done, 0);
+    // Those past the taps' reach stay zero.
+    let count = (params.lag_rows / GROUP_ROWS).max(PENDING as u32 / 2 + 1);
+    unrolled_up_to::<PENDING>(
+        count,
+        #[inline(always)]
+        |i| {
+            let mut move_up = || {
+                pending[i] =
+                    if i + 1 < PENDING { pending[i + 1] } else { [FragmentC::default(); TILES] };
+                add(&mut pending[i], i + 1);
+            };
+            if i + 1 < PENDING || PENDING == 2 {
+                move_up();
+            } else {
+                once_if(count - i as u32, move_up);
+            }
+        },
+    );
+}
+
+/// A tile's row sums, split. Those of integers are scaled to suit `f16`, and are one left matrix
+/// with the low halves beside the high ones. Those of floats may be of any size, and are two of `tf32`.
+#[derive(Clone, Copy, Default)]
+struct Halves([[u32; 4]; 2]);
+
+impl Halves {
+    #[inline(always)]
+    fn of<P: Pixel>(FragmentC(sums): FragmentC<f32>) -> Self {
+        let mut words = [[0; 4]; 2];
+        if P::IS_FLOAT {
+            unroll!(4, |i| {
+                let sum = sums[i / 2 + i % 2 * 2];
+                words[0][i] = mma::round_to_tf32(sum).to_bits();
+                words[1][i] = (sum - f32::from_bits(words[0][i])).to_bits();
+            });
+        } else {
+            unroll!(2, |column| {
+                let [first, second] = [sums[2 * column], sums[2 * column + 1]];
+                let high = math::round_pair_f16(first, second);
+                let left = |sum: f32, half: u32| sum - math::f16_to_f32(half as u16);
+                words[0][column] = high;
+                words[0][2 + column] =
+                    math::round_pair_f16(left(first, high), left(second, high >> 16));
+            });
+        }
+        Self(words)
+    }
+
+    /// The smaller products go first.
+    #[inline(always)]
+    unsafe fn add_product<P: Pixel, const WHOLE: bool>(
+        &self,
+        sums: &mut FragmentC<f32>,
+        band: [u32; 4],
+    ) {
+        let (Self([first, second]), high, low) = (*self, [band[0], band[1]], [band[2], band[3]]);
+        if P::IS_FLOAT {
+            mma::multiply_add_tf32(sums, second, high);
+            mma::multiply_add_tf32(sums, first, low);
+            mma::multiply_add_tf32(sums, first, high);
+        } else {
+            let both = FragmentA::<f16>::from_words(first);
+            if !WHOLE {
+                mma::multiply_add_shallow(sums, both, low[0]);
+            }
+            mma::multiply_add(sums, both, FragmentB::from_words(high));
+        }
+    }
+}

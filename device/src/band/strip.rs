@@ -1,0 +1,144 @@
+//! A block's walk down its strip of the image, a chunk of rows at a time.
+//!
+//! ```text
+//!   strip                shared memory
+//!   +-----------+
+//!   | chunk 0   |        input 0   <- chunk 2 arrives here, borders filled in,
+//!   | chunk 1   |        input 1   -> while the warps turn chunk 1
+//!   | chunk 2   |        staging   <- into results, which all threads then write out
+//!   | ..        |
+//! ```
+
+use super::{
+    params::Params,
+    pixel::Pixel,
+    policy::{THREADS, WARPS},
+};
+use selvedge_kernel::{
+    Shared, WARP,
+    block::tile::{InputStrip, InputTile, OutputStrip, OutputTile, Tile},
+    hint, shared_layout, thread, warp,
+};
+
+shared_layout! {
+    /// A block's shared memory, from the bytes of a chunk's input and of its output.
+    pub struct Storage(input_bytes: u32, output_bytes: u32) {
+        input_notes: [u8; 48],
+        output_notes: [u8; 24],
+        first: [u8; input_bytes],
+        second: [u8; input_bytes],
+        staging: [u8; output_bytes],
+    }
+}
+
+/// The bytes past a staged row. They keep rows on different banks, and are read by unaligned stores.
+pub const STAGING_PADDING: u32 = 16;
+
+/// A chunk, as one thread sees it.
+pub(super) struct Chunk {
+    /// The first row of its input.
+    pub input: Shared<u8>,
+    /// The first row of its output.
+    pub staging: Shared<u8>,
+    /// How much of the output is wanted.
+    pub rows: u32,
+    pub width: u32,
+    pub warp: u32,
+    pub lane: u32,
+}
+
+/// Has `compute` stage each chunk of this block's strip, which is `full_width` elements wide.
+///
+/// Only the input under the windows of wanted outputs is loaded. What else a chunk holds meets only
+/// zero taps, or outputs that are not written.
+#[inline(always)]
+pub(super) unsafe fn for_each_chunk<P: Pixel>(
+    params: &Params,
+    full_width: u32,
+    mut compute: impl FnMut(&Chunk),
+) {
+    let Some(strip) = params.tiling.locate() else { return };
+    let Params { ref source, ref storage, pitch, chunk_rows, lag_rows, .. } = *params;
+    let top = strip.down as i64 * i64::from(params.strip_rows);
+    let left = strip.across as i64 * i64::from(full_width);
+    let rows = (params.extent[0] - top).min(params.strip_rows.into()) as u32;
+    let width = (params.extent[1] - left).min(full_width.into()) as u32;
+    let size = size_of::<P>() as u32;
+    // The shuffle shows the assembler that a warp's lanes agree on their warp. The turn spreads the
+    // idle warps of narrow strips over the multiprocessor's schedulers.
+    let turn = (strip.down + strip.image[1]) as u32;
+    let warp = warp::shuffle((thread::index() / WARP).wrapping_add(turn) % WARPS, 0);
+    let lane = thread::index() % WARP;
+
+    let input_rows = rows + params.size[0] - 1;
+    let tile = Tile {
+        shared: storage.input_notes(),
+        pitch,
+        rows: input_rows,
+        top: top - i64::from(params.rows_above),
+        left: left * i64::from(size) - i64::from(params.bytes_left),
+    };
+    let bytes = width * size + (params.size[1] - 1) * source.pixel_bytes;
+    let mut needed = params.first_tap..params.first_tap + bytes;
+    if P::IS_FLOAT {
+        // Stale bits, or those beside the image, could read as NaN. Even a zero tap passes that on.
+        needed = needed.start & !15..needed.end.next_multiple_of(16);
+        clear_inputs(storage);
+    }
+    let input = InputTile { source, image: source.images.image(strip.image), tile };
+    let input = InputStrip::<P, THREADS>::new(input, needed);
+
+    let (target, staging) = (&params.epilogue.target, storage.staging());
+    let row_bytes = params.staging_pitch - STAGING_PADDING;
+    let left = strip.across as i64 * i64::from(row_bytes);
+    let tile =
+        Tile { shared: storage.output_notes(), pitch: params.staging_pitch, rows, top, left };
+    let output = OutputTile { target, image: target.images.image(strip.image), tile };
+    let output = OutputStrip::<THREADS>::new(output, row_bytes);
+    prefetch_bands(params);
+    thread::sync_threads();
+
+    let chunk =
+        |first: u32| first.min(input_rows)..(first + chunk_rows + params.halo_rows).min(input_rows);
+    let mut buffers = [storage.first(), storage.second()];
+    // The first row of the next chunk, and the end of the last.
+    let (mut next, end) = (0u32, rows + lag_rows);
+    loop {
+        let first = next.wrapping_sub(chunk_rows);
+        if next > 0 {
+            input.finish(chunk(first), &mut buffers);
+        }
+        if next < end {
+            input.start(chunk(next), buffers[0]);
+        }
+        if next > 0 {
+            // Pinned, or they would be worked out afresh in the innermost loops.
+            let (rows, width) = (hint::pin((end - first).min(chunk_rows)), hint::pin(width));
+            compute(&Chunk { input: buffers[1], staging, rows, width, warp, lane });
+            thread::sync_threads();
+            output.store(first as i32 - lag_rows as i32, rows, staging);
+        }
+        if next >= end {
+            return;
+        }
+        next += chunk_rows;
+    }
+}
+
+#[inline(always)]
+unsafe fn clear_inputs(storage: &Storage) {
+    let mut at = storage.first().add(thread::index() * 16);
+    while at.address() < storage.staging().address() {
+        at.cast().store([0u32; 4]);
+        at = at.add(THREADS * 16);
+    }
+}
+
+/// They are first read after the first chunk has arrived, which would be a second wait for memory.
+#[inline(always)]
+unsafe fn prefetch_bands(params: &Params) {
+    let line = params.row_bands.byte_offset(i64::from(thread::index()) * 128);
+    if line.address() < params.taps.address() {
+        hint::prefetch_l2(line);
+    }
+}
