@@ -67,8 +67,8 @@ pub use tensor::{
 #[cfg(feature = "internals")]
 pub mod internals {
     pub use crate::ops::{
-        ConvolutionVariant, FilterVariant, FourierVariant, GatherVariant, GemmVariant, MapVariant,
-        PackVariant, ScatterVariant,
+        BandForm, ConvolutionVariant, FilterVariant, FourierVariant, GatherVariant, GemmVariant,
+        MapVariant, PackVariant, ScatterVariant,
         variant::{Variant, forcing, reporting},
     };
 }

@@ -121,7 +121,6 @@ fn assert_exact_means<T: Pixel + FilterOutput<T>>(
     let blur =
         Filter::box_blur(size).unwrap().border(border.clone()).layout(ImageLayout::Interleaved);
     let image = stream.upload(&pixels, shape).unwrap();
-    let got = forcing(FilterVariant::Box, || blur.apply::<T, T>(stream, &image)).unwrap();
 
     let (sums, constant) =
         (Vec::from_iter(pixels.iter().map(|&pixel| pixel.into() as i64)), constant as i64);
@@ -131,11 +130,11 @@ fn assert_exact_means<T: Pixel + FilterOutput<T>>(
     // A quotient of such small integers is a tie in `f64` only if it is one.
     let means =
         Vec::from_iter(sums.iter().map(|&sum| T::round(sum as f64 / (size[0] * size[1]) as f64)));
-    assert!(
-        stream.download(&got).unwrap() == means,
-        "{size:?} on {shape:?} of {}, {border:?}",
-        T::TYPE
-    );
+    for forced in [Some(FilterVariant::Box), None] {
+        let got = forcing(forced, || blur.apply::<T, T>(stream, &image)).unwrap();
+        let context = format!("{forced:?}, {size:?} on {shape:?} of {}, {border:?}", T::TYPE);
+        assert!(stream.download(&got).unwrap() == means, "{context}");
+    }
 }
 
 /// Pixels of two neighbouring values put the means on and beside a tie, which `f32` cannot tell apart.
@@ -155,7 +154,11 @@ fn assert_exact_means_in_turn(cases: &[([usize; 2], [usize; 3])]) {
 #[test]
 fn means_of_integers_are_exact() {
     assert_exact_means_in_turn(&[
+        ([5, 5], [20, 50, 1]),
+        ([2, 3], [20, 50, 3]),
         ([6, 10], [20, 50, 1]),
+        ([15, 17], [20, 50, 2]),
+        ([30, 22], [20, 50, 3]),
         ([45, 47], [37, 30, 3]),
         ([201, 300], [40, 33, 2]),
         ([4095, 4095], [2, 3, 1]),

@@ -1,5 +1,6 @@
 //! Filters with float taps.
 
+mod bands;
 mod boxes;
 mod derivatives;
 mod drift;

@@ -3,7 +3,7 @@
 use crate::support;
 use selvedge::{
     Filter, ImageLayout,
-    internals::{PackVariant, forcing},
+    internals::{FilterVariant, PackVariant, forcing},
 };
 
 /// For a pitched, unaligned batch of colour images, in tiles.
@@ -21,6 +21,7 @@ fn kernels(filter: Filter) -> Vec<String> {
 
 #[test]
 fn a_batch_takes_one_launch_unless_separable_taps_are_long() {
+    let kernels = |filter| forcing(FilterVariant::MultiplyAdds, || kernels(filter));
     let ramp = |len: usize| Vec::from_iter((1..=len).map(|tap| 0.1 * tap as f32));
     let matrix = |size: [usize; 2]| Filter::from_slice(&ramp(size[0] * size[1]), size).unwrap();
     assert_eq!(kernels(matrix([5, 5])), ["filter_unrolled_u8_h5"]);
@@ -40,6 +41,6 @@ fn taps_with_exact_sums_go_to_the_tensor_cores() {
     assert_eq!(kernels(blur.clone()), ["convolve_unrolled_u8_h3"]);
     assert_eq!(kernels(blur.clone().gain(0.25)), ["convolve_unrolled_u8_h3"]);
     for inexact in [blur.clone().gain(0.3), blur.clone().gain(-1.0), blur.delta(0.5)] {
-        assert_eq!(kernels(inexact), ["filter_separable_u8"]);
+        assert!(!kernels(inexact)[0].starts_with("convolve"));
     }
 }

@@ -44,15 +44,16 @@ pub fn random_spec<T: Pixel>(rng: &mut Rng, size: [usize; 2], channels: usize) -
 type Way = (&'static str, Filter, Option<FilterVariant>);
 
 fn variants(spec: &Spec) -> Vec<Way> {
-    let filter = spec.filter();
+    let (filter, plain) = (spec.filter(), Some(FilterVariant::MultiplyAdds));
     let mut variants = Vec::new();
     if spec.size.contains(&1) || spec.size.iter().all(|&len| len <= 255) {
-        variants.push(("direct", filter.clone().method(Method::Direct), None));
+        variants.push(("direct", filter.clone().method(Method::Direct), plain));
     }
     if filter.factors().is_some() {
-        variants.push(("separable", filter.clone().method(Method::Separable), None));
-        variants.push(("two passes", filter, Some(FilterVariant::TwoPasses)));
+        variants.push(("separable", filter.clone().method(Method::Separable), plain));
+        variants.push(("two passes", filter.clone(), Some(FilterVariant::TwoPasses)));
     }
+    variants.push(("the planner's choice", filter, None));
     variants
 }
 

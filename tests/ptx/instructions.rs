@@ -34,6 +34,7 @@ const HOT_KERNELS: &[(&str, &[Kind])] = &[
     ("filter_direct", &[WIDE_LOAD]),
     ("filter_unrolled", &[WIDE_LOAD]),
     ("filter_packed", &[WIDE_LOAD]),
+    ("band_", &[WIDE_LOAD, WIDE_STORE, HALF_PRODUCT]),
     ("box_rows", &[WIDE_STORE]),
     ("border_", &[WIDE_LOAD, WIDE_STORE]),
     ("copy_rows", &[WIDE_LOAD, WIDE_STORE]),

@@ -48,9 +48,11 @@ impl Scale {
         Self { scale, reciprocal: u64::MAX / scale, multiplier, shift, fraction, to_nearest: false }
     }
 
-    /// For a power of two, whose fraction is exact. Only a division as a float rounds as asked.
+    /// For a power of two, whose fraction is exact, or a small odd number, whose quotients of `u8`
+    /// size stay clear of a tie. Only a division as a float rounds as asked.
     pub fn to_nearest(scale: u64) -> Option<Self> {
-        scale.is_power_of_two().then(|| Self { to_nearest: true, ..Self::new(scale) })
+        let suits = scale.is_power_of_two() || scale % 2 == 1 && scale < 1 << 12;
+        suits.then(|| Self { to_nearest: true, ..Self::new(scale) })
     }
 
     /// Whether a result of this signedness needs no more than one instruction.

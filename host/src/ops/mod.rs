@@ -26,7 +26,7 @@ pub use scatter::{Gather, IndexElement, Reduce, Scatter, ScatterNd};
 #[cfg_attr(not(feature = "internals"), expect(unused_imports))]
 pub use {
     convolve::ConvolutionVariant,
-    filter::{FilterVariant, FourierVariant},
+    filter::{BandForm, FilterVariant, FourierVariant},
     gemm::GemmVariant,
     image::PackVariant,
     map::MapVariant,

@@ -54,7 +54,9 @@ impl Dyadic {
         gain: f32,
     ) -> Option<Result<()>> {
         let scale = f64::from(self.denominator) / f64::from(gain);
-        let divisor = Scale::to_nearest(scale as u64).filter(|_| scale.fract() == 0.0)?;
+        // The gain may be the nearest `f32` to a reciprocal, as that of a box's mean is.
+        let is_whole = (f64::from(self.denominator) / scale.round()) as f32 == gain;
+        let divisor = Scale::to_nearest(scale.round() as u64).filter(|_| is_whole)?;
         let signed = output == ElementType::I16;
         let suits = (signed || output == ElementType::U8) && divisor.takes_one_instruction(signed);
         suits.then(|| self.whole.launch(stream, job, Request { output, flipped, divisor }))

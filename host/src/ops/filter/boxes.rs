@@ -2,8 +2,9 @@
 
 use super::{
     intermediate::{Intermediate, constant_channels},
+    launch::Pass,
     strips::{self, count},
-    taps::Taps,
+    taps::{Taps, Weights},
 };
 use crate::{DeviceInfo, ElementType, Result, Stream, ops::image::Job};
 use selvedge_device::filter::{
@@ -21,11 +22,13 @@ use selvedge_device::filter::{
 };
 use selvedge_kernel::{Geometry, WARP, block::tile::Tiling};
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Debug)]
 pub(super) struct EqualTaps {
     size: [u32; 2],
     /// The tap of the column, and that of the row.
     taps: [f32; 2],
+    /// Factors of this size, whose taps are all 1.
+    pub ones: Weights,
 }
 
 impl EqualTaps {
@@ -37,7 +40,46 @@ impl EqualTaps {
             Taps::Matrix { taps, .. } => [common(taps)?, 1.0],
             Taps::Factors { row, column } => [common(column)?, common(row)?],
         };
-        Some(Self { size: taps.size().map(|len| len as u32), taps: common })
+        let [column, row] = taps.size().map(|len| vec![1.0; len]);
+        let ones = Weights::new(Taps::Factors { row, column });
+        Some(Self { size: taps.size().map(|len| len as u32), taps: common, ones })
+    }
+
+    /// The same work on integers, as exact sums that are scaled at the end. `None` if that scale is
+    /// past `f32`.
+    pub fn as_ones<'a>(&'a self, pass: Pass<'a>, types: [ElementType; 2]) -> Option<Pass<'a>> {
+        let [least, most] = types[0].range()?;
+        let (gain, area) = self.scale([1.0; 2], types, [pass.gain, pass.delta])?;
+        // An odd area has no ties, and keeps its means this far from one.
+        let is_clear = |area: u32| {
+            area % 2 == 1 && (most - least) as f64 * f64::from(f32::EPSILON) < 0.5 / f64::from(area)
+        };
+        let divisor = area.filter(|&area| !area.is_power_of_two() && !is_clear(area));
+        Some(Pass { weights: &self.ones, gain, divisor, ..pass })
+    }
+
+    /// Whether `f32` holds every sum of ones, and keeps each mean on its side of a tie.
+    pub fn sums_fit_f32(&self, input: ElementType) -> bool {
+        let most = input.range().map_or(0, |[least, most]| (most - least) as u64);
+        most * u64::from(self.size[0] * self.size[1]) < 1 << f32::MANTISSA_DIGITS
+    }
+
+    /// What sums with these `weights` are multiplied by, if `f32` holds it. With it comes the area,
+    /// if the result is a mean that is rounded to an integer.
+    fn scale(
+        &self,
+        weights: [f32; 2],
+        [input, output]: [ElementType; 2],
+        [gain, delta]: [f32; 2],
+    ) -> Option<(f32, Option<u32>)> {
+        let rest = |axis: usize| f64::from(self.taps[axis] / weights[axis]);
+        let (scale, area) = (rest(0) * rest(1) * f64::from(gain), self.size[0] * self.size[1]);
+        // The taps of a mean can be no nearer to it than their own rounding and the gain's.
+        let is_mean = (scale * f64::from(area) - 1.0).abs() <= 1.5 * f64::from(f32::EPSILON)
+            && !input.is_float();
+        let scale = if is_mean { 1.0 / f64::from(area) } else { scale } as f32;
+        let divisor = (is_mean && delta == 0.0 && !output.is_float()).then_some(area);
+        scale.is_normal().then_some((scale, divisor))
     }
 
     /// Whether it is so large that its own kernels are the fastest.
@@ -57,14 +99,8 @@ impl EqualTaps {
         // Floats take each tap's power of two as they are added. The rest waits for the total.
         let power_of_two = |tap: f32| f32::from_bits(tap.to_bits() & f32::INFINITY.to_bits());
         let weights = self.taps.map(|tap| if input.is_float() { power_of_two(tap) } else { 1.0 });
-        let rest = |axis: usize| f64::from(self.taps[axis] / weights[axis]);
-        let (scale, area) = (rest(0) * rest(1) * f64::from(gain), self.size[0] * self.size[1]);
-
-        // The taps of a mean can be no nearer to it than their own rounding and the gain's.
-        let is_mean = (scale * f64::from(area) - 1.0).abs() <= 1.5 * f64::from(f32::EPSILON)
-            && !input.is_float();
-        let scale = if is_mean { 1.0 / f64::from(area) } else { scale } as f32;
-        let divisor = if is_mean && delta == 0.0 && !element.is_float() { area } else { 0 };
+        let (scale, divisor) = self.scale(weights, [input, element], [gain, delta])?;
+        let divisor = divisor.unwrap_or(0);
         let output = Output {
             target: job.target,
             element,
@@ -73,7 +109,7 @@ impl EqualTaps {
             divisor,
             reciprocal: reciprocal(divisor),
         };
-        let fits = scale.is_normal() && job.shape.width * job.shape.channels < u32::MAX as usize;
+        let fits = job.shape.width * job.shape.channels < u32::MAX as usize;
         fits.then(|| self.launch_passes(stream, job, input, weights, output))
     }
 

@@ -1,6 +1,7 @@
 //! From a checked job to one launch, or to two around an intermediate image.
 
 use super::{
+    band::BandForm,
     factors::{self, Factors},
     intermediate::{Intermediate, constant_channels},
     taps::{Order, Weights},
@@ -28,6 +29,10 @@ pub enum FilterVariant {
     TwoPasses,
     /// Equal taps are summed as a box, however few they are.
     Box,
+    /// The tensor cores take the taps in this form if they can, even where that is slower.
+    Bands(BandForm),
+    /// The taps are applied by plain multiply-adds.
+    MultiplyAdds,
 }
 
 impl Variant for FilterVariant {}
@@ -40,6 +45,9 @@ pub(super) struct Pass<'a> {
     pub method: Method,
     pub gain: f32,
     pub delta: f32,
+    /// What each sum must be divided by, where a product with its reciprocal, the gain, could round
+    /// otherwise. The multiply-add kernels cannot do that.
+    pub divisor: Option<u32>,
 }
 
 impl Pass<'_> {

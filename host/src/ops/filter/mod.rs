@@ -1,7 +1,7 @@
 //! Filters with `f32` taps.
 
-mod boxes;
 mod band;
+mod boxes;
 mod derivative;
 mod factors;
 mod fourier;
@@ -14,6 +14,7 @@ mod strips;
 mod taps;
 mod unrolled;
 
+pub use band::BandForm;
 pub use fourier::FourierVariant;
 pub use launch::FilterVariant;
 pub use operation::{Filter, FilterOutput};

@@ -1,6 +1,7 @@
 //! The public operation, and its checks.
 
 use super::{
+    band,
     boxes::EqualTaps,
     derivative::Derivative,
     fourier::{self, Spectra},
@@ -11,7 +12,7 @@ use crate::{
     Element, ElementType, Error, Method, Result, Stream, Tensor, TensorSpan, TensorView, f16,
     ops::{
         convolve::Dyadic,
-        image::{Stencil, stencil_options},
+        image::{Job, Stencil, stencil_options},
         variant,
     },
     tensor::{RawSpan, RawView},
@@ -42,7 +43,7 @@ pub(super) const OPERATION: &str = "Filter";
 pub struct Filter {
     stencil: Stencil,
     weights: Arc<Weights>,
-    equal: Option<EqualTaps>,
+    equal: Option<Arc<EqualTaps>>,
     dyadic: Option<Arc<Dyadic>>,
     derivative: Option<Arc<Derivative>>,
     spectra: Arc<Spectra>,
@@ -109,13 +110,14 @@ impl Filter {
     }
 
     fn with_taps(stencil: Stencil, taps: Taps) -> Self {
-        let dyadic = match &taps {
+        let equal = EqualTaps::of(&taps);
+        let dyadic = match equal.as_ref().map_or(&taps, |equal| &equal.ones.taps) {
             Taps::Matrix { taps, .. } => Dyadic::of_matrix(taps, stencil.size),
             Taps::Factors { row, column } => Dyadic::of_factors(row, column),
         };
         Self {
             stencil,
-            equal: EqualTaps::of(&taps),
+            equal: equal.map(Arc::new),
             weights: Arc::new(Weights::new(taps)),
             dyadic: dyadic.map(Arc::new),
             derivative: None,
@@ -233,39 +235,60 @@ impl Filter {
         }
         let types = [input.element, output.element];
         check_types(types)?;
-        let sums_are_whole = input.element == ElementType::U8 && self.delta == 0.0;
-        let is_free =
-            self.stencil.method == Method::Auto && variant::forced::<FilterVariant>().is_none();
-        let equal = self.equal.filter(|equal| {
-            is_free && equal.is_large(input.element)
-                || variant::forced() == Some(FilterVariant::Box)
-        });
-        let dyadic = self.dyadic.as_ref().filter(|_| sums_are_whole && is_free);
-        let Self { gain, delta, .. } = *self;
-        let (flipped, method) = (self.stencil.flipped, self.stencil.method);
-        let pass = Pass { weights: &self.weights, flipped, method, gain, delta };
-        let derivative =
-            self.derivative.as_ref().filter(|parts| parts.is_needed(input.element, method));
+        self.stencil.run(stream, input, output, &|job| self.launch(stream, job, types))
+    }
+
+    /// Offers the job to each kind of kernel in turn, from the most particular.
+    fn launch(
+        &self,
+        stream: &Stream,
+        job: &Job<'_>,
+        types @ [input, output]: [ElementType; 2],
+    ) -> Result<()> {
+        let Self { gain, delta, stencil: Stencil { flipped, method, .. }, .. } = *self;
+        let (device, forced) = (stream.device().info(), variant::forced());
+        let whole = Pass { weights: &self.weights, flipped, method, gain, delta, divisor: None };
+        if method == Method::Fourier {
+            return self.spectra.launch(stream, job, types, whole);
+        }
+        let is_free = method == Method::Auto && forced.is_none();
+        let equal = self.equal.as_deref().filter(|_| method == Method::Auto);
+        let as_ones = equal.filter(|_| is_free || matches!(forced, Some(FilterVariant::Bands(_))));
+        let as_ones = as_ones.and_then(|equal| equal.as_ones(whole, types));
+        let pass = as_ones.unwrap_or(whole);
+
+        let as_box = || equal?.launch(stream, job, types, [gain, delta]);
+        let is_large = equal.is_some_and(|equal| is_free && equal.is_large(input));
+        let needs_box =
+            pass.divisor.is_some() && equal.is_some_and(|equal| !equal.sums_fit_f32(input));
+        let derivative = self.derivative.as_ref().filter(|parts| parts.is_needed(input, method));
+        let bands = band::Plan::new(&pass, job, types, device);
+        // The integer kernels of a box are made for its ones.
+        let is_dyadic = is_free
+            && input == ElementType::U8
+            && delta == 0.0
+            && equal.is_some() == as_ones.is_some();
+        let dyadic = self.dyadic.as_ref().filter(|_| is_dyadic);
+
         // A derivative and a box have quick ways of their own, which round less.
-        let may_transform =
-            self.allows_fourier && is_free && derivative.is_none() && equal.is_none();
-        self.stencil.run(stream, input, output, &|job| {
-            let is_faster =
-                || fourier::is_faster(&self.weights.taps, job, types, stream.device().info());
-            if method == Method::Fourier || may_transform && is_faster() {
-                return self.spectra.launch(stream, job, types, pass);
-            }
-            if derivative.is_none()
-                && let Some(launched) = pass.launch_packed(stream, job, types)
-            {
-                return launched;
-            }
-            equal
-                .and_then(|equal| equal.launch(stream, job, types, [gain, delta]))
-                .or_else(|| dyadic?.launch(stream, job, output.element, flipped, gain))
-                .or_else(|| Some(derivative?.launch(stream, job, types, pass)))
-                .unwrap_or_else(|| pass.launch(stream, job, types))
-        })
+        let may_transform = self.allows_fourier
+            && is_free
+            && derivative.is_none()
+            && !is_large
+            && as_ones.is_none();
+        let clocks = bands.as_ref().map(|bands| bands.clocks(device));
+        if may_transform && fourier::is_faster(&self.weights.taps, clocks, job, output, device) {
+            return self.spectra.launch(stream, job, types, whole);
+        }
+        let may_pack = derivative.is_none() && pass.divisor.is_none();
+        let box_first = is_large || needs_box || forced == Some(FilterVariant::Box);
+        (may_pack.then(|| pass.launch_packed(stream, job, types)).flatten())
+            .or_else(|| box_first.then(as_box)?)
+            .or_else(|| dyadic?.launch(stream, job, output, flipped, pass.gain))
+            .or_else(|| Some(derivative?.launch(stream, job, types, whole)))
+            .or_else(|| bands?.launch(stream, job, &pass))
+            .or_else(|| pass.divisor.and_then(|_| as_box()))
+            .unwrap_or_else(|| pass.launch(stream, job, types))
     }
 }
 

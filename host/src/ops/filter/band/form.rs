@@ -46,6 +46,8 @@ pub(super) struct Work {
     pub row_elements: u64,
     /// The address under a first tap, in the first row of the first image, modulo 16.
     pub misalignment: u32,
+    /// Whether every tap is 1.
+    pub are_ones: bool,
 }
 
 /// All that a table depends on, besides the taps.
@@ -129,14 +131,7 @@ impl BandForm {
                 let least = pending_groups(height);
                 let find = |(tiles, room)| {
                     Some((
-                        SEPARABLE.find((
-                            input,
-                            output,
-                            parted,
-                            tiles,
-                            room,
-                            super::plan::knob("WHOLE").is_some(),
-                        ))?,
+                        SEPARABLE.find((input, output, parted, tiles, room, work.are_ones))?,
                         tiles,
                         room,
                     ))

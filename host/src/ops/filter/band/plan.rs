@@ -1,31 +1,107 @@
-//! A band kernel's shared memory and strips.
+//! Whether a band kernel should take a job, which one, and with what shared memory and strips.
 
-use super::form::{BandForm, Fitted, Work};
-use crate::{DeviceInfo, ops::image::Job};
+use super::{
+    super::launch::{FilterVariant, Pass},
+    form::{BandForm, Fitted, Work},
+};
+use crate::{
+    DeviceInfo, ElementType, Method,
+    ops::{image::Job, variant},
+};
 use selvedge_device::band::{
     STAGING_PADDING, Storage,
-    policy::{CHUNK_BYTES, STRIP_ROWS, STRIP_START_ROWS, THREADS},
+    policy::{
+        self, CHUNK_BYTES, LEAST_TAPS_TO_F32, MAX_SHARED_BYTES, STRIP_ROWS, STRIP_START_ROWS,
+        THREADS,
+    },
     separable::{GROUP_ROWS, TILE_WIDTH},
 };
+use selvedge_kernel::block::tile::MAX_STRIP_STRIDE;
 
 pub fn knob(name: &str) -> Option<u32> {
     std::env::var(name).ok()?.parse().ok()
 }
 
 /// What each block does. The fields mean what those of the kernel's parameters do.
-pub(super) struct Block {
-    pub form: Fitted,
-    pub start: u32,
-    pub first_tap: u32,
-    pub chunk_rows: u32,
-    pub halo_rows: u32,
-    pub pitch: u32,
-    pub staging_pitch: u32,
-    pub storage: Storage,
+pub(in super::super) struct Plan {
+    pub(super) work: Work,
+    pub(super) form: Fitted,
+    pub(super) start: u32,
+    pub(super) first_tap: u32,
+    pub(super) chunk_rows: u32,
+    pub(super) halo_rows: u32,
+    pub(super) pitch: u32,
+    pub(super) staging_pitch: u32,
+    pub(super) storage: Storage,
 }
 
-impl Block {
-    pub fn new(form: Fitted, work: Work) -> Self {
+impl Plan {
+    /// The fastest that is accurate enough, for a job whose output is the size of its input. `None`
+    /// if there is none, or plain multiply-adds are faster.
+    pub fn new(
+        pass: &Pass<'_>,
+        job: &Job<'_>,
+        types: [ElementType; 2],
+        device: &DeviceInfo,
+    ) -> Option<Self> {
+        let forced = match variant::forced() {
+            Some(FilterVariant::Bands(form)) => Some(form),
+            Some(_) => return None,
+            None => None,
+        };
+        let (taps, reach) = (&pass.weights.taps, job.reach[1] as u32 * job.source.pixel_bytes);
+        let size @ [height, width] = taps.size().map(|len| len as u32);
+        let strides = [job.source.images.row_stride, job.target.images.row_stride];
+        if strides.iter().any(|stride| stride.unsigned_abs() >= MAX_STRIP_STRIDE)
+            || types[1] == ElementType::F32 && height * width < LEAST_TAPS_TO_F32
+        {
+            return None;
+        }
+        let work = Work {
+            size,
+            types,
+            channels: job.shape.channels as u32,
+            row_elements: (job.shape.width * job.shape.channels) as u64,
+            misalignment: (job.source.images.data.address() as u32).wrapping_sub(reach) % 16,
+            are_ones: taps
+                .factors()
+                .is_some_and(|(row, column)| row.iter().chain(column).all(|&tap| tap == 1.0)),
+        };
+        let has_factors = taps.factors().is_some() && pass.method != Method::Direct;
+        let is_allowed = |form: &BandForm| {
+            let suits =
+                if form.takes_factors() { has_factors } else { pass.method != Method::Separable };
+            suits
+                && forced.is_none_or(|forced| forced == *form)
+                && knob("FORM").is_none_or(|f| f == *form as u32)
+        };
+        let forms = BandForm::ALL.into_iter().filter(is_allowed).filter_map(|form| form.fit(work));
+        let plans = forms
+            .filter(|form| form.roundings <= policy::max_roundings(height * width))
+            .map(|form| Self::of_form(form, work))
+            .filter(|plan| plan.pitch <= 16 * THREADS)
+            .filter(|plan| plan.storage.bytes() <= device.shared_bytes.min(MAX_SHARED_BYTES));
+        let best = plans.min_by(|a, b| a.clocks(device).total_cmp(&b.clocks(device)))?;
+        let terms = if has_factors { height + width } else { height * width };
+        // Only these kernels and those of large boxes can divide.
+        let wins =
+            best.clocks(device) < policy::multiply_add_clocks(terms) || pass.divisor.is_some();
+        (wins || forced.is_some()).then_some(best)
+    }
+
+    /// Roughly what a scheduler spends on 128 outputs.
+    pub fn clocks(&self, device: &DeviceInfo) -> f64 {
+        let Fitted { products, instructions, strip_width, warp_width, .. } = self.form;
+        let busy = products * policy::product_clocks(device.compute_capability())
+            + f64::from(instructions + policy::STRIP_INSTRUCTIONS);
+        // A warp at the end of a row may be part empty. An idle one costs less: only its registers.
+        let elements = self.work.row_elements;
+        let padded = |width: u32| elements.next_multiple_of(width.into()) as f64 / elements as f64;
+        busy * (padded(warp_width)
+            + policy::IDLE_WARP_COST * (padded(strip_width) - padded(warp_width)))
+    }
+
+    fn of_form(form: Fitted, work: Work) -> Self {
         // A narrow image needs only the memory of the warps that it keeps busy, and so takes more rows.
         let width = work.row_elements.min(form.strip_width.into()) as u32;
         let width = width.next_multiple_of(form.warp_width);
@@ -45,6 +121,7 @@ impl Block {
         let halo_rows = if form.bands.form == BandForm::Matrix { work.size[0] - 1 } else { 0 };
         let storage = Storage::new((chunk_rows + halo_rows) * pitch, chunk_rows * staging_pitch);
         Self {
+            work,
             form,
             start,
             first_tap: start + lead_bytes,
@@ -56,7 +133,7 @@ impl Block {
         }
     }
 
-    pub fn resident(&self, device: &DeviceInfo) -> u32 {
+    fn resident(&self, device: &DeviceInfo) -> u32 {
         device.multiprocessor.resident_blocks(
             &self.form.kernel.entry,
             THREADS,
@@ -66,7 +143,7 @@ impl Block {
 
     /// Each strip takes time to start and to fill its sums, which favours long ones. The last ones
     /// leave the device partly idle, which favours short ones. This is the least of the sum.
-    pub fn strip_rows(&self, job: &Job<'_>, device: &DeviceInfo) -> u32 {
+    pub(super) fn strip_rows(&self, job: &Job<'_>, device: &DeviceInfo) -> u32 {
         let tiles = job.tiling(1, self.form.strip_width as usize);
         let all_rows = tiles.across * tiles.down * job.batch[0] * job.batch[1];
         let at_once = device.multiprocessors * self.resident(device).max(1);

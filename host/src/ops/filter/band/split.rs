@@ -49,6 +49,25 @@ fn weight(taps: &[f64]) -> f64 {
     taps.iter().map(|tap| tap.abs()).sum()
 }
 
+/// The product of two low halves is left out. That is within the bound, but where plain `f32` sums
+/// would be exact, these should be too.
+fn loses_exact_sums(brightest: f64, row: &Scaled, column: &Scaled) -> bool {
+    let units = |taps: &[f64]| {
+        // The value of the lowest bit that is set.
+        let unit = |tap: &f64| {
+            let bits = tap.to_bits();
+            if bits << 12 == 0 {
+                tap.abs()
+            } else {
+                (tap - f64::from_bits(bits & (bits - 1))).abs()
+            }
+        };
+        weight(taps) / taps.iter().filter(|&&tap| tap != 0.0).map(unit).fold(f64::MAX, f64::min)
+    };
+    brightest * units(&row.taps) * units(&column.taps) <= f64::from(1 << f32::MANTISSA_DIGITS)
+        && column.taps.iter().any(|&tap| halves_f16(tap)[1] != f16::ZERO)
+}
+
 pub(super) fn halves_f16(tap: f64) -> [f16; 2] {
     let high = f16::from_f64(tap);
     [high, f16::from_f64(tap - f64::from(high))]
@@ -89,6 +108,9 @@ impl Accuracy {
                 let is_faint = |tap: &f64| *tap != 0.0 && tap.abs() * unit * allowed < UNDERFLOW;
                 underflow += if rows.taps.iter().any(is_faint) { UNDERFLOW } else { 0.0 };
                 in_column = brightest * weight(&rows.taps) * column.lost(allowed);
+            }
+            if sums_are_f16 && loses_exact_sums(brightest / unit, rows, column) {
+                underflow = f64::INFINITY;
             }
             underflow = underflow * weight(&column.taps) + in_column;
             scale *= column.scale;

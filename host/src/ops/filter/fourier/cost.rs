@@ -22,6 +22,8 @@ const SCATTERED: f64 = 9.0;
 /// A multiprocessor's time for a multiply-add in the kernels that sum a matrix, and factors.
 const MATRIX_TAP: f64 = 6.3e-6;
 const FACTOR_TAP: f64 = 8.4e-6;
+/// The same for an output, for each clock of the tensor cores' planner.
+const BAND_CLOCK: f64 = 1.1e-6;
 /// The outputs of one of their blocks. Fewer take no less time.
 const BLOCK_OUTPUTS: f64 = 4096.0;
 
@@ -39,14 +41,20 @@ pub(super) fn least(job: &Job<'_>, device: &DeviceInfo) -> f64 {
     LAUNCH + (BLOCK + 2.0 * STAGE) * outputs_each(job, device) / f64::from(2 * BLOCK_POINTS)
 }
 
-/// Of the kernels that sum the taps.
-pub(super) fn of_sums(taps: &Taps, job: &Job<'_>, device: &DeviceInfo) -> f64 {
+/// Of the kernels that sum the taps. The tensor cores' cost is given, if they would take them.
+pub(super) fn of_sums(
+    taps: &Taps,
+    band_clocks: Option<f64>,
+    job: &Job<'_>,
+    device: &DeviceInfo,
+) -> f64 {
     let [height, width] = taps.size();
-    let output = match taps.factors() {
-        Some(_) => FACTOR_TAP * (height + width) as f64,
-        None => MATRIX_TAP * (height * width) as f64,
+    let each = match (band_clocks, taps.factors()) {
+        (Some(clocks), _) => BAND_CLOCK * clocks,
+        (None, Some(_)) => FACTOR_TAP * (height + width) as f64,
+        (None, None) => MATRIX_TAP * (height * width) as f64,
     };
-    LAUNCH + output * outputs_each(job, device).max(BLOCK_OUTPUTS)
+    LAUNCH + each * outputs_each(job, device).max(BLOCK_OUTPUTS)
 }
 
 /// The outputs for each multiprocessor.

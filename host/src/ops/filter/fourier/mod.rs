@@ -28,12 +28,13 @@ pub(super) struct Spectra(TableCache<([u32; 2], bool), [u64; 2]>);
 /// Whether this method should take less time than summing the taps.
 pub(super) fn is_faster(
     taps: &Taps,
+    band_clocks: Option<f64>,
     job: &Job<'_>,
-    types: [ElementType; 2],
+    output: ElementType,
     device: &DeviceInfo,
 ) -> bool {
-    let summed = cost::of_sums(taps, job, device);
-    summed > cost::least(job, device) && summed > Plan::new(taps, job, types[1], device).time
+    let summed = cost::of_sums(taps, band_clocks, job, device);
+    summed > cost::least(job, device) && summed > Plan::new(taps, job, output, device).time
 }
 
 impl Spectra {
