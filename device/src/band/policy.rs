@@ -6,8 +6,8 @@ use selvedge_kernel::WARP;
 pub const WARPS: u32 = 4;
 /// The threads in a block.
 pub const THREADS: u32 = WARPS * WARP;
-/// The bytes of input that a block takes between two barriers, less halos. Measured.
-pub const CHUNK_BYTES: u32 = 12 << 10;
+/// About the bytes of shared memory for the input of a chunk. Measured.
+pub const CHUNK_BYTES: u32 = 13 << 10;
 
 /// The most column taps of a rolling kernel. Past it, the tensor cores apply them sooner.
 pub const MAX_ROLLING_HEIGHT: usize = 17;

@@ -11,8 +11,8 @@ use crate::{
 use selvedge_device::band::{
     STAGING_PADDING, Storage,
     policy::{
-        self, CHUNK_BYTES, LEAST_TAPS_TO_F32, MAX_SHARED_BYTES, STRIP_ROWS, STRIP_START_ROWS,
-        THREADS,
+        self, CHUNK_BYTES, LEAST_TAPS_TO_F32, MATRIX_ROWS, MAX_SHARED_BYTES, STRIP_ROWS,
+        STRIP_START_ROWS, THREADS, WARPS,
     },
     separable::{GROUP_ROWS, TILE_WIDTH},
 };
@@ -116,9 +116,12 @@ impl Plan {
         let unit = 4 * form.alignment;
         let pitch = ((row_bytes.next_multiple_of(16) + 16).div_ceil(unit) | 1) * unit;
         let staging_pitch = output_bytes + STAGING_PADDING;
-        let chunk_rows = (knob("CHUNK").map_or(CHUNK_BYTES, |k| k * 1024) / input_bytes)
-            .next_multiple_of(GROUP_ROWS);
-        let halo_rows = if form.bands.form == BandForm::Matrix { work.size[0] - 1 } else { 0 };
+        // The warps of a matrix kernel share out the rows of a chunk, and the others each take them all.
+        let is_matrix = form.bands.form == BandForm::Matrix;
+        let turn = if is_matrix { WARPS * MATRIX_ROWS as u32 } else { GROUP_ROWS };
+        let chunk_rows = turn
+            * ((knob("CHUNK").map_or(CHUNK_BYTES, |k| k * 1024) / pitch + turn / 2) / turn).max(1);
+        let halo_rows = if is_matrix { work.size[0] - 1 } else { 0 };
         let storage = Storage::new((chunk_rows + halo_rows) * pitch, chunk_rows * staging_pitch);
         Self {
             work,
