@@ -89,8 +89,6 @@ const KERNELS: &[(BandForm, &[Check], usize, [usize; 2])] = &[
     (RollingFactors, &U16, 0, [1, 9]),
     (RollingFactors, &U16, 0, [10, 17]),
     (RollingFactors, &F16, 0, [1, 9]),
-    (RollingFactors, &F16, 0, [10, 13]),
-    (RollingFactors, &F16, 0, [14, 17]),
     (Separable, &U8, 0, [2, 17]),
     (Separable, &U8, 0, [18, 33]),
     (Separable, &U8, 0, [34, 65]),
@@ -107,7 +105,6 @@ const KERNELS: &[(BandForm, &[Check], usize, [usize; 2])] = &[
     (Separable, &F16, 0, [10, 17]),
     (Separable, &F16, 0, [18, 33]),
     (Separable, &F16, 0, [34, 65]),
-    (Separable, &F16, 1, [66, 129]),
 ];
 
 /// Draws cases for each kernel until it has taken one, `rounds` times over. `shape` is given the
@@ -299,8 +296,8 @@ fn flat_images_stay_flat() {
         assert_flat::<u8>(&stream, size, 255.0);
         assert_flat::<u16>(&stream, size, 65535.0);
         assert_flat::<u16>(&stream, size, 60001.0);
-        assert_flat::<f16>(&stream, size, 65504.0);
-        assert_flat::<f16>(&stream, size, 3e-7);
+        assert_flat::<f16>(&stream, size.min(65), 65504.0);
+        assert_flat::<f16>(&stream, size.min(65), 3e-7);
     }
 }
 

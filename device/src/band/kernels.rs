@@ -10,7 +10,7 @@ use selvedge_kernel::{
 variants! {
     /// For a matrix of any size.
     pub static MATRIX: Variants<(ElementType, ElementType), Params> {
-        band_matrix_u8 for (U8, U8 | U16 | I16 | F32) threads THREADS blocks 5
+        band_matrix_u8 for (U8, U8 | U16 | I16 | F32) threads THREADS blocks 4
             => matrix::filter::<u8>;
         band_matrix_u16 for (U16, U16 | F32) threads THREADS blocks 4
             => matrix::filter::<u16>;
@@ -32,7 +32,7 @@ variants! {
     pub static ROLLING_FACTORS: Variants<(ElementType, ElementType, u32), Params> {
         band_factors_u8_h5 for (U8, U8 | U16 | I16 | F32, 5) threads THREADS blocks 5
             => rolling::factors::<u8, 4>;
-        band_factors_u8_h7 for (U8, U8 | U16 | I16 | F32, 7) threads THREADS blocks 5
+        band_factors_u8_h7 for (U8, U8 | U16 | I16 | F32, 7) threads THREADS blocks 4
             => rolling::factors::<u8, 6>;
         band_factors_u8_h9 for (U8, U8 | U16 | I16 | F32, 9) threads THREADS blocks 4
             => rolling::factors::<u8, 8>;
@@ -42,10 +42,6 @@ variants! {
             => rolling::factors::<u16, 16>;
         band_factors_f16_h9 for (F16, F16, 9) threads THREADS blocks 4
             => rolling::factors::<f16, 8>;
-        band_factors_f16_h13 for (F16, F16, 13) threads THREADS blocks 4
-            => rolling::factors::<f16, 12>;
-        band_factors_f16_h17 for (F16, F16, 17) threads THREADS blocks 3
-            => rolling::factors::<f16, 16>;
     }
 
     /// By the channels that it parts, or 1; the tiles of a warp; its room for pending groups; and
@@ -61,16 +57,10 @@ variants! {
             threads THREADS blocks 2 => separable::filter::<u8, 1, 4, 8, false>;
         band_separable_u8_h129 for (U8, U8 | U16 | I16 | F32, 1, 2, 16, _)
             threads THREADS blocks 2 => separable::filter::<u8, 1, 2, 16, false>;
-        band_separable_u8_h17x for (U8, U8 | U16 | I16 | F32, 1, 8, 2, _)
-            threads THREADS blocks 3 => separable::filter::<u8, 1, 8, 2, false>;
-        band_separable_u8_c3_h17 for (U8, U8 | U16 | I16 | F32, 3, 3, 2, _)
-            threads THREADS blocks 4 => separable::filter::<u8, 3, 3, 2, false>;
         band_separable_u8_c3_h33 for (U8, U8 | U16 | I16 | F32, 3, 3, 4, _)
             threads THREADS blocks 4 => separable::filter::<u8, 3, 3, 4, false>;
-        band_separable_u8_c3_h17x for (U8, U8 | U16 | I16 | F32, 3, 6, 2, _)
+        band_separable_u8_c3_h17 for (U8, U8 | U16 | I16 | F32, 3, 6, 2, _)
             threads THREADS blocks 3 => separable::filter::<u8, 3, 6, 2, false>;
-        band_separable_u8_c3_h33x for (U8, U8 | U16 | I16 | F32, 3, 6, 4, _)
-            threads THREADS blocks 2 => separable::filter::<u8, 3, 6, 4, false>;
         band_separable_u8_c3_h65 for (U8, U8 | U16 | I16 | F32, 3, 3, 8, _)
             threads THREADS blocks 2 => separable::filter::<u8, 3, 3, 8, false>;
         band_separable_u8_c4_h17 for (U8, U8 | U16 | I16 | F32, 4, 4, 2, _)
@@ -91,7 +81,5 @@ variants! {
             threads THREADS blocks 2 => separable::filter::<f16, 1, 4, 4, false>;
         band_separable_f16_h65 for (F16, F16, 1, 2, 8, _)
             threads THREADS blocks 2 => separable::filter::<f16, 1, 2, 8, false>;
-        band_separable_f16_h129 for (F16, F16, 1, 2, 16, _)
-            threads THREADS blocks 2 => separable::filter::<f16, 1, 2, 16, false>;
     }
 }

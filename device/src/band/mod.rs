@@ -18,10 +18,12 @@ mod params;
 mod pixel;
 pub mod policy;
 pub mod rolling;
+mod schedule;
 pub mod separable;
 mod strip;
 
 pub use epilogue::Epilogue;
 pub use params::Params;
 pub use pixel::{pixel_scale, run_length};
+pub use schedule::{STRIP_UNITS, Schedule};
 pub use strip::{STAGING_PADDING, Storage};

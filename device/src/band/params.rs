@@ -1,22 +1,21 @@
 //! The kernels' parameters.
 
-use super::{epilogue::Epilogue, policy::MAX_ROLLING_HEIGHT, strip::Storage};
-use selvedge_kernel::{
-    Global,
-    block::tile::{Source, Tiling},
-};
+use super::{epilogue::Epilogue, policy::MAX_ROLLING_HEIGHT, schedule::Schedule, strip::Storage};
+use selvedge_kernel::{Global, block::tile::Source};
 
 /// The parameters of every kernel here. A launch is sound if:
 ///
 /// - The source and the target are views of the launch that share no byte, and are not empty. Their
 ///   element types are in the kernel's key.
-/// - The grid is `tiling`'s, whose tiles have `strip_rows` rows and the kernel's width.
-/// - A block has `THREADS` threads, and the shared memory of `storage`. That is laid out for chunks
-///   of `chunk_rows` and `halo_rows` rows of `pitch` bytes, and for staged rows of `staging_pitch`,
-///   which is 16 more than a strip's row of the output.
+/// - They are of one size, and their row strides are below `MAX_STRIP_STRIDE`.
+/// - The grid is the schedule's, whose strips have the kernel's width and cover the batch once.
+/// - A block has `THREADS` threads, and the shared memory of `storage`. That is laid out for
+///   `chunk_rows + halo_rows` rows of `pitch` bytes, and `chunk_rows` of `staging_pitch`.
 /// - `chunk_rows` is a multiple of 8. `lag_rows` and `halo_rows` are as the kernel's module says.
-/// - `pitch` is a multiple of 16, and `start` one of the alignment of a run. From `start`, a
-///   row holds what the kernel's module reads for `steps`. The windows of the taps lie within that.
+/// - `staging_pitch` is `STAGING_PADDING` more than a row of the output of the warps that have work.
+/// - `pitch` is a multiple of 16, of at most `THREADS` vectors. From `start`, which is aligned as a
+///   run, it holds what the kernel's module reads for those warps, and a vector more. The windows of
+///   the taps lie within what is read.
 /// - The tables lie in a view of the launch, aligned to 16, as the kernel's module describes them.
 #[repr(C)]
 #[derive(Clone, Copy, Debug)]
@@ -26,7 +25,7 @@ pub struct Params {
     /// Where the sums go.
     pub epilogue: Epilogue,
     /// The strips.
-    pub tiling: Tiling,
+    pub schedule: Schedule,
     /// The rows of an output image, and the elements in each.
     pub extent: [i64; 2],
     /// The bands of the row taps, or of each row of a matrix.
@@ -49,8 +48,6 @@ pub struct Params {
     pub start: u32,
     /// The byte under that output's first tap.
     pub first_tap: u32,
-    /// The output rows of a strip.
-    pub strip_rows: u32,
     /// The output rows of a chunk.
     pub chunk_rows: u32,
     /// The rows by which a chunk's output is behind its input.

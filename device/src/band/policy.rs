@@ -17,9 +17,13 @@ pub const MAX_ROLLING_HEIGHT: usize = 17;
 pub const MATRIX_ROWS: usize = 4;
 
 /// What it costs to start a strip, in rows. A rule of thumb.
-pub const STRIP_START_ROWS: u32 = 6;
-/// The least and the most rows that the planner aims at for a strip. Rules of thumb.
-pub const STRIP_ROWS: [f64; 2] = [16.0, 2048.0];
+pub const STRIP_START_ROWS: u32 = 8;
+/// The most rows that the planner aims at for a strip. A rule of thumb.
+pub const MAX_STRIP_ROWS: f64 = 2048.0;
+/// How many times the strips of two units, and those of one, would fill the device. Measured.
+pub const TAPER_WAVES: [f64; 2] = [0.5, 1.0];
+/// The blocks that keep a multiprocessor busy. With fewer, its speed goes as their root. A rule of thumb.
+pub const FULL_SPEED_BLOCKS: f64 = 3.0;
 
 /// The most shared memory for a block. Any more leaves a multiprocessor just one, or fits only some cards.
 pub const MAX_SHARED_BYTES: u32 = 99 << 10;

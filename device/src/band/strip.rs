@@ -57,16 +57,19 @@ pub(super) unsafe fn for_each_chunk<P: Pixel>(
     full_width: u32,
     mut compute: impl FnMut(&Chunk),
 ) {
-    let Some(strip) = params.tiling.locate() else { return };
+    let Some(strip) = params.schedule.locate() else { return };
     let Params { ref source, ref storage, pitch, chunk_rows, lag_rows, .. } = *params;
-    let top = strip.down as i64 * i64::from(params.strip_rows);
+    let top = strip.top;
+    if top >= params.extent[0] {
+        return;
+    }
     let left = strip.across as i64 * i64::from(full_width);
-    let rows = (params.extent[0] - top).min(params.strip_rows.into()) as u32;
+    let rows = (params.extent[0] - top).min(strip.rows.into()) as u32;
     let width = (params.extent[1] - left).min(full_width.into()) as u32;
     let size = size_of::<P>() as u32;
     // The shuffle shows the assembler that a warp's lanes agree on their warp. The turn spreads the
     // idle warps of narrow strips over the multiprocessor's schedulers.
-    let turn = (strip.down + strip.image[1]) as u32;
+    let turn = strip.down as u32;
     let warp = warp::shuffle((thread::index() / WARP).wrapping_add(turn) % WARPS, 0);
     let lane = thread::index() % WARP;
 

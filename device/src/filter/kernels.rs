@@ -35,10 +35,6 @@ variants! {
             => unrolled::<u8, 3>;
         filter_unrolled_u8_h5 for (U8, U8 | U16 | I16 | F32, 5) threads THREADS blocks 7
             => unrolled::<u8, 5>;
-        filter_unrolled_u8_h7 for (U8, U8 | U16 | I16 | F32, 7) threads THREADS blocks 7
-            => unrolled::<u8, 7>;
-        filter_unrolled_u8_h9 for (U8, U8 | U16 | I16 | F32, 9) threads THREADS blocks 7
-            => unrolled::<u8, 9>;
         filter_unrolled_u16_h3 for (U16, U16 | F32, 3) threads THREADS blocks 7
             => unrolled::<u16, 3>;
         filter_unrolled_i16_h3 for (I16, I16 | F32, 3) threads THREADS blocks 7

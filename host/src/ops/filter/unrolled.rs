@@ -25,9 +25,6 @@ impl Unrolled {
         table: &[f32],
         mut gain: f32,
     ) -> Option<Self> {
-        if std::env::var("NOUNROLL").is_ok() {
-            return None;
-        }
         let kernel = UNROLLED.find((input, output, height))?;
         let mut taps = [0.0; PARAM_TAPS];
         taps.get_mut(..table.len())?.copy_from_slice(table);

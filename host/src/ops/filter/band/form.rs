@@ -136,9 +136,8 @@ impl BandForm {
                         room,
                     ))
                 };
-                let mut keys = (least..=16).flat_map(|room| {
-                    (super::plan::knob("TILES").unwrap_or(2)..=8).map(move |tiles| (tiles, room))
-                });
+                let mut keys =
+                    (least..=16).flat_map(|room| (2..=6).map(move |tiles| (tiles, room)));
                 let (tiles, room);
                 (kernel, tiles, room) =
                     keys.find_map(find).filter(|_| self == Self::Separable || parted > 1)?;

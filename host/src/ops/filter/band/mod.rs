@@ -3,6 +3,7 @@
 mod form;
 mod plan;
 mod split;
+mod strips;
 mod tables;
 
 pub use form::BandForm;
@@ -56,8 +57,7 @@ impl Plan {
             divisor: divisor.unwrap_or(1.0),
         };
 
-        let strip_rows = self.strip_rows(job, stream.device().info());
-        let tiling = job.tiling(strip_rows as usize, self.form.strip_width as usize);
+        let schedule = self.strips(stream.device().info()).schedule(job);
         let mut launch = stream.launch(self.form.kernel);
         launch.reads_raw(job.input);
         launch.writes_raw(job.output);
@@ -66,7 +66,7 @@ impl Plan {
         let params = Params {
             source: job.source,
             epilogue,
-            tiling,
+            schedule,
             extent: [job.shape.height as i64, self.work.row_elements as i64],
             row_bands: words.cast(),
             column_bands: column_bands.cast(),
@@ -78,7 +78,6 @@ impl Plan {
             bytes_left: job.reach[1] as u32 * job.source.pixel_bytes + self.first_tap,
             start: self.start,
             first_tap: self.first_tap,
-            strip_rows,
             chunk_rows: self.chunk_rows,
             lag_rows: bands.lag_rows,
             halo_rows: self.halo_rows,
@@ -86,7 +85,7 @@ impl Plan {
             staging_pitch: self.staging_pitch,
             storage: self.storage,
         };
-        let geometry = Geometry::new(tiling.grid(), THREADS).shared(self.storage.bytes());
+        let geometry = Geometry::new(schedule.tiling.grid(), THREADS).shared(self.storage.bytes());
         // SAFETY: the job describes these views, whose strides the plan has checked, and the kernel's
         // key has their types. The table, the strips and the shared memory are all made for that
         // kernel and for taps of `size`.

@@ -3,6 +3,7 @@
 use super::{
     super::launch::{FilterVariant, Pass},
     form::{BandForm, Fitted, Work},
+    strips::Strips,
 };
 use crate::{
     DeviceInfo, ElementType, Method,
@@ -10,10 +11,7 @@ use crate::{
 };
 use selvedge_device::band::{
     STAGING_PADDING, Storage,
-    policy::{
-        self, CHUNK_BYTES, LEAST_TAPS_TO_F32, MATRIX_ROWS, MAX_SHARED_BYTES, STRIP_ROWS,
-        STRIP_START_ROWS, THREADS, WARPS,
-    },
+    policy::{self, CHUNK_BYTES, LEAST_TAPS_TO_F32, MATRIX_ROWS, MAX_SHARED_BYTES, THREADS, WARPS},
     separable::{GROUP_ROWS, TILE_WIDTH},
 };
 use selvedge_kernel::block::tile::MAX_STRIP_STRIDE;
@@ -136,26 +134,13 @@ impl Plan {
         }
     }
 
-    fn resident(&self, device: &DeviceInfo) -> u32 {
-        device.multiprocessor.resident_blocks(
-            &self.form.kernel.entry,
-            THREADS,
-            self.storage.bytes(),
-        )
-    }
-
-    /// Each strip takes time to start and to fill its sums, which favours long ones. The last ones
-    /// leave the device partly idle, which favours short ones. This is the least of the sum.
-    pub(super) fn strip_rows(&self, job: &Job<'_>, device: &DeviceInfo) -> u32 {
-        let tiles = job.tiling(1, self.form.strip_width as usize);
-        let all_rows = tiles.across * tiles.down * job.batch[0] * job.batch[1];
-        let at_once = device.multiprocessors * self.resident(device).max(1);
-        let lag_rows = self.form.bands.lag_rows;
-        let overhead = f64::from(lag_rows + STRIP_START_ROWS);
-        let best = (2.0 * overhead * all_rows as f64 / f64::from(at_once)).sqrt()
-            * knob("STRIP").map_or(1.0, |n| f64::from(n) / 100.0);
-        let strips = job.shape.height as f64 / best.clamp(STRIP_ROWS[0], STRIP_ROWS[1]);
-        let rows = job.shape.height.div_ceil(strips.round().max(1.0) as usize) as u32;
-        (rows + lag_rows).next_multiple_of(GROUP_ROWS) - lag_rows
+    pub(super) fn strips(&self, device: &DeviceInfo) -> Strips {
+        let (kernel, bytes) = (&self.form.kernel.entry, self.storage.bytes());
+        Strips {
+            width: self.form.strip_width,
+            lag_rows: self.form.bands.lag_rows,
+            multiprocessors: device.multiprocessors,
+            resident: device.multiprocessor.resident_blocks(kernel, THREADS, bytes).max(1),
+        }
     }
 }

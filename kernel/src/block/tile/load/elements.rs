@@ -8,15 +8,12 @@ use super::{
 use crate::{Global, Plain, Shared, hint, unroll};
 use core::ops::Range;
 
-/// The loads that a thread has in flight down a column. A rule of thumb.
-const IN_FLIGHT: usize = 4;
-
-/// Loads `bytes` of each row, less those `covered`.
+/// Loads `bytes` of each row, less those `covered`. A thread has `IN_FLIGHT` loads under way at once.
 ///
 /// # Safety
 /// As `InputTile::load`, with `bytes` for `needed`. What is covered lies in `bytes`.
 #[inline(always)]
-pub(super) unsafe fn load_sides<E: Plain, const THREADS: u32>(
+pub(super) unsafe fn load_sides<E: Plain, const THREADS: u32, const IN_FLIGHT: usize>(
     input: &InputTile<'_>,
     bytes: Range<u32>,
     covered: Range<u32>,
@@ -42,7 +39,12 @@ pub(super) unsafe fn load_sides<E: Plain, const THREADS: u32>(
             let row = copied.start + map.first_row;
             let from = from.byte_offset((tile.top + i64::from(row)) * input.stride());
             let step = i64::from(map.row_step) * input.stride();
-            copy_column(from, step, [place(row), place(copied.end)], map.row_step * tile.pitch);
+            copy_column::<E, IN_FLIGHT>(
+                from,
+                step,
+                [place(row), place(copied.end)],
+                map.row_step * tile.pitch,
+            );
         }
         for_other_rows(
             &map,
@@ -108,7 +110,7 @@ pub(super) fn for_other_rows(map: &ThreadMap, rows: u32, skipped: Range<u32>, vi
 
 /// Copies elements `from_step` bytes apart to every `to_step`th byte from `to`, short of `end`.
 #[inline(always)]
-unsafe fn copy_column<E: Plain>(
+unsafe fn copy_column<E: Plain, const IN_FLIGHT: usize>(
     mut from: Global<E>,
     from_step: i64,
     [mut to, end]: [Shared<E>; 2],

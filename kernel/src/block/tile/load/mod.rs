@@ -81,7 +81,7 @@ impl InputTile<'_> {
         let start = (vectors.start * 16).max(needed.start).min(needed.end);
         let covered = start..(vectors.end * 16).min(needed.end).max(start);
         if covered != needed {
-            elements::load_sides::<E, THREADS>(self, needed, covered.clone());
+            elements::load_sides::<E, THREADS, 4>(self, needed, covered.clone());
         }
         if (self.source.border == BorderMode::Constant) & !self.rows_inside() {
             elements::fill_rows::<E, THREADS>(self, covered);

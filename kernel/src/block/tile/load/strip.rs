@@ -212,7 +212,7 @@ impl<'a, E: Plain, const THREADS: u32> InputStrip<'a, E, THREADS> {
                 #[inline(always)]
                 |input, needed| {
                     if self.sides == Sides::Image {
-                        elements::load_sides::<E, THREADS>(input, needed, inside.clone());
+                        elements::load_sides::<E, THREADS, 2>(input, needed, inside.clone());
                     }
                     if has_constant_rows {
                         elements::fill_rows::<E, THREADS>(input, inside.clone());
