@@ -12,7 +12,7 @@ variants! {
     pub static MATRIX: Variants<(ElementType, ElementType), Params> {
         band_matrix_u8 for (U8, U8 | U16 | I16 | F32) threads THREADS blocks 4
             => matrix::filter::<u8>;
-        band_matrix_u16 for (U16, U16 | F32) threads THREADS blocks 4
+        band_matrix_u16 for (U16, U16 | F32) threads THREADS blocks 3
             => matrix::filter::<u16>;
         band_matrix_f16 for (F16, F16) threads THREADS blocks 4
             => matrix::filter::<f16>;

@@ -22,8 +22,6 @@ pub const STRIP_START_ROWS: u32 = 8;
 pub const MAX_STRIP_ROWS: f64 = 2048.0;
 /// How many times the strips of two units, and those of one, would fill the device. Measured.
 pub const TAPER_WAVES: [f64; 2] = [0.5, 1.0];
-/// The blocks that keep a multiprocessor busy. With fewer, its speed goes as their root. A rule of thumb.
-pub const FULL_SPEED_BLOCKS: f64 = 3.0;
 
 /// The most shared memory for a block. Any more leaves a multiprocessor just one, or fits only some cards.
 pub const MAX_SHARED_BYTES: u32 = 99 << 10;

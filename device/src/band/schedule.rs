@@ -7,23 +7,27 @@
 //!   | 4 units | 4 units | .. | 4 units | 2 | 2 | .. | 2 |1|1|1|..|1|
 //! ```
 
-use selvedge_kernel::block::tile::{Tiling, divide};
+use selvedge_kernel::thread;
 
 /// The units of a long strip.
-pub const STRIP_UNITS: u64 = 4;
+pub const STRIP_UNITS: u32 = 4;
+/// The strips in a layer of the grid.
+const LAYER: u32 = 1 << 15;
 
-/// How the rows of a batch are dealt out.
+/// How the rows of a batch are dealt out. It has fewer than 2^30 units.
 #[repr(C)]
 #[derive(Clone, Copy, Debug)]
 pub struct Schedule {
-    /// Has a tile for each strip, as if the batch were one image.
-    pub tiling: Tiling,
+    /// The strips across an image, and down the whole batch.
+    pub across: u32,
+    /// See `across`.
+    pub down: u32,
     /// The first strip of two units, and the first of one.
-    pub shorter_from: [u64; 2],
+    pub shorter_from: [u32; 2],
     /// The units of an image, a multiple of [`STRIP_UNITS`].
-    pub image_units: u64,
+    pub image_units: u32,
     /// The length of the inner batch axis.
-    pub inner_images: u64,
+    pub inner_images: u32,
     /// The rows of a unit.
     pub unit_rows: u32,
 }
@@ -32,27 +36,33 @@ pub struct Schedule {
 pub(super) struct Strip {
     pub image: [u64; 2],
     /// The strips to its left, and those above it in the whole batch.
-    pub across: u64,
-    pub down: u64,
+    pub across: u32,
+    pub down: u32,
     pub top: i64,
     pub rows: u32,
 }
 
 impl Schedule {
+    /// A grid with a block for each strip, and perhaps a few to spare.
+    pub fn grid(&self) -> [u32; 3] {
+        let layers = self.down.div_ceil(LAYER);
+        [self.across, self.down.div_ceil(layers), layers]
+    }
+
+    /// This block's strip, or `None` for a spare block.
     #[inline(always)]
     pub(super) fn locate(&self) -> Option<Strip> {
-        let (tile, [halves, quarters]) = (self.tiling.locate()?, self.shorter_from);
-        let down = tile.down;
+        let down = thread::block_z() * thread::grid_y() + thread::block_y();
+        let [halves, quarters] = self.shorter_from;
         let first_unit = down + down.min(quarters) + 2 * down.min(halves);
         let units = 1 + u32::from(down < quarters) + 2 * u32::from(down < halves);
-        let (image, unit) = divide(first_unit, self.image_units);
-        let (outer, inner) = divide(image, self.inner_images);
-        let top = unit as i64 * i64::from(self.unit_rows);
-        Some(Strip {
-            image: [outer, inner],
-            across: tile.across,
+        let image = first_unit / self.image_units.max(1);
+        let outer = image / self.inner_images.max(1);
+        (down < self.down).then_some(Strip {
+            image: [outer.into(), (image - outer * self.inner_images).into()],
+            across: thread::block_x(),
             down,
-            top,
+            top: i64::from(first_unit - image * self.image_units) * i64::from(self.unit_rows),
             rows: units * self.unit_rows,
         })
     }

@@ -23,7 +23,7 @@ use selvedge_kernel::{
 shared_layout! {
     /// A block's shared memory, from the bytes of a chunk's input and of its output.
     pub struct Storage(input_bytes: u32, output_bytes: u32) {
-        input_notes: [u8; 48],
+        input_notes: [u8; 64],
         output_notes: [u8; 24],
         first: [u8; input_bytes],
         second: [u8; input_bytes],
@@ -63,15 +63,13 @@ pub(super) unsafe fn for_each_chunk<P: Pixel>(
     if top >= params.extent[0] {
         return;
     }
-    let left = strip.across as i64 * i64::from(full_width);
+    let left = i64::from(strip.across) * i64::from(full_width);
     let rows = (params.extent[0] - top).min(strip.rows.into()) as u32;
     let width = (params.extent[1] - left).min(full_width.into()) as u32;
     let size = size_of::<P>() as u32;
-    // The shuffle shows the assembler that a warp's lanes agree on their warp. The turn spreads the
+    // The shuffle shows the assembler that a warp's lanes agree on their warp. Turning them spreads the
     // idle warps of narrow strips over the multiprocessor's schedulers.
-    let turn = strip.down as u32;
-    let warp = warp::shuffle((thread::index() / WARP).wrapping_add(turn) % WARPS, 0);
-    let lane = thread::index() % WARP;
+    let warp = warp::shuffle((thread::index() / WARP + strip.down) % WARPS, 0);
 
     let input_rows = rows + params.size[0] - 1;
     let tile = Tile {
@@ -93,7 +91,7 @@ pub(super) unsafe fn for_each_chunk<P: Pixel>(
 
     let (target, staging) = (&params.epilogue.target, storage.staging());
     let row_bytes = params.staging_pitch - STAGING_PADDING;
-    let left = strip.across as i64 * i64::from(row_bytes);
+    let left = i64::from(strip.across) * i64::from(row_bytes);
     let tile =
         Tile { shared: storage.output_notes(), pitch: params.staging_pitch, rows, top, left };
     let output = OutputTile { target, image: target.images.image(strip.image), tile };
@@ -115,8 +113,10 @@ pub(super) unsafe fn for_each_chunk<P: Pixel>(
             input.start(chunk(next), buffers[0]);
         }
         if next > 0 {
-            // Pinned, or they would be worked out afresh in the innermost loops.
+            // Pinned, so that what follows from them is worked out here: not in the innermost loops,
+            // and not before this one, where it would hold registers all along.
             let (rows, width) = (hint::pin((end - first).min(chunk_rows)), hint::pin(width));
+            let (warp, lane) = (hint::pin(warp), hint::pin(thread::index()) % WARP);
             compute(&Chunk { input: buffers[1], staging, rows, width, warp, lane });
             thread::sync_threads();
             output.store(first as i32 - lag_rows as i32, rows, staging);

@@ -3,8 +3,8 @@
 /// The least height plus width from which a box of `f32` pixels takes these kernels. On an H100 and
 /// 8192x8192 pixels they take about 400 µs, and factors of 47 and 61 taps take 355 and 437.
 pub const LEAST_F32_SIDES: usize = 110;
-/// The same, for narrower pixels, where the tensor cores take the smaller boxes. A rule of thumb.
-pub const LEAST_NARROW_SIDES: usize = 64;
+/// The same, for narrower pixels, where the tensor cores are the alternative. Measured on `u8`.
+pub const LEAST_NARROW_SIDES: usize = 96;
 
 /// The warps in a block of the column kernels. A rule of thumb.
 pub const COLUMN_WARPS: u32 = 4;

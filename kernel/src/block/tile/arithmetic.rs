@@ -2,7 +2,7 @@
 
 /// Quotient and remainder. A divisor of 0 is taken as 1.
 #[inline(always)]
-pub fn divide(number: u64, by: u64) -> (u64, u64) {
+pub(super) fn divide(number: u64, by: u64) -> (u64, u64) {
     if number < by { (0, number) } else { (number / by.max(1), number % by.max(1)) }
 }
 

@@ -15,7 +15,7 @@ mod store;
 mod thread_map;
 mod walk;
 
-pub use arithmetic::{divide, pixel_and_byte};
+pub use arithmetic::pixel_and_byte;
 pub use border::BorderMode;
 pub use grid::{TileIndex, Tiling};
 pub use image::{Images, Source, Target, Tile};

@@ -9,12 +9,15 @@ pub const MAX_STRIP_STRIDE: u64 = 1 << 24;
 
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Walk {
-    byte: u32,
-    /// The first place in the image, and its offset in a tile. That of an idle thread is past any tile.
+    /// The first place in the image.
     first: Global<u8>,
-    offset: u32,
-    row_step: u32,
+    /// From the low bits: its byte of the row (12), its row (12), and the rows to the next (8). They
+    /// share a register, to leave the others to the caller's sums.
+    packed: u32,
 }
+
+/// The first row of an idle thread, which is past any part.
+const IDLE: u32 = 0xfff;
 
 /// A place in the image, the same in shared memory, and whether it is in the rows asked for.
 #[derive(Clone, Copy)]
@@ -24,7 +27,7 @@ pub(super) struct Place {
     pub is_wanted: bool,
 }
 
-/// Some rows of a strip, and where the first lies in shared memory.
+/// Fewer than 4095 rows of a strip, and where the first lies in shared memory.
 #[derive(Clone)]
 pub(super) struct Part {
     pub rows: Range<u32>,
@@ -42,25 +45,20 @@ impl Walk {
         columns: u32,
         byte: impl Fn(u32) -> u32,
     ) -> Self {
-        const { assert!(THREADS as u64 * MAX_STRIP_STRIDE <= 1 << 31) };
+        const { assert!(THREADS <= 128) };
         let map = ThreadMap::new::<THREADS>(columns);
         let byte = byte(map.first_column);
+        let row = if map.has_work() & (columns > 0) { map.first_row } else { IDLE };
         Self {
-            byte,
             first: corner.offset(i64::from(map.first_row) * stride + i64::from(byte)),
-            offset: if map.has_work() & (columns > 0) {
-                map.first_row * pitch + byte
-            } else {
-                1 << 31
-            },
-            row_step: map.row_step,
+            packed: map.row_step << 24 | row << 12 | byte & 0xfff,
         }
     }
 
     /// Its column, as a byte of the row.
     #[inline(always)]
     pub fn byte(&self) -> u32 {
-        hint::pin(self.byte)
+        hint::pin(self.packed) & 0xfff
     }
 
     /// Visits its places in a part, `N` at a time. The first of those is always wanted.
@@ -68,16 +66,15 @@ impl Walk {
     pub fn for_each<const N: usize>(&self, part: &Part, visit: impl Fn([Place; N])) {
         let Part { ref rows, shared, pitch, stride } = *part;
         let end = shared.add((rows.end - rows.start) * pitch).address();
+        let packed = hint::pin(self.packed);
+        let offset = (packed >> 12 & 0xfff) * pitch + (packed & 0xfff);
         let skipped = i64::from(hint::pin(rows.start) as i32) * i64::from(stride as i32);
-        let mut next = Place {
-            image: self.first.offset(skipped),
-            tile: shared.add(hint::pin(self.offset)),
-            is_wanted: true,
-        };
+        let mut next =
+            Place { image: self.first.offset(skipped), tile: shared.add(offset), is_wanted: true };
         while next.tile.address() < end {
             hint::keep_rolled();
             // The pins keep each address to one multiply-add, with no register of its own.
-            let step = |bytes: u32| hint::pin(hint::pin(self.row_step).wrapping_mul(bytes)) as i32;
+            let step = |bytes: u32| hint::pin((packed >> 24).wrapping_mul(bytes)) as i32;
             let (far, near) = (step(stride as u32), step(pitch));
             let place = |i: usize| {
                 let image =

@@ -2,8 +2,8 @@
 
 mod form;
 mod plan;
+mod schedule;
 mod split;
-mod strips;
 mod tables;
 
 pub use form::BandForm;
@@ -24,7 +24,7 @@ use selvedge_kernel::Geometry;
 pub(super) type Tables = TableCache<(Bands, bool), tables::Contents>;
 
 impl Plan {
-    /// `None` if the taps span too wide a range.
+    /// `None` if the taps span too wide a range, or the images are too many.
     pub fn launch(&self, stream: &Stream, job: &Job<'_>, pass: &Pass<'_>) -> Option<Result<()>> {
         let (bands, output) = (self.form.bands, self.work.types[1]);
         let build = || tables::build(&pass.weights.taps, pass.flipped, &bands);
@@ -57,7 +57,7 @@ impl Plan {
             divisor: divisor.unwrap_or(1.0),
         };
 
-        let schedule = self.strips(stream.device().info()).schedule(job);
+        let schedule = self.strips(stream.device().info()).schedule(job)?;
         let mut launch = stream.launch(self.form.kernel);
         launch.reads_raw(job.input);
         launch.writes_raw(job.output);
@@ -85,7 +85,7 @@ impl Plan {
             staging_pitch: self.staging_pitch,
             storage: self.storage,
         };
-        let geometry = Geometry::new(schedule.tiling.grid(), THREADS).shared(self.storage.bytes());
+        let geometry = Geometry::new(schedule.grid(), THREADS).shared(self.storage.bytes());
         // SAFETY: the job describes these views, whose strides the plan has checked, and the kernel's
         // key has their types. The table, the strips and the shared memory are all made for that
         // kernel and for taps of `size`.

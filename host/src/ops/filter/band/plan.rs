@@ -3,7 +3,7 @@
 use super::{
     super::launch::{FilterVariant, Pass},
     form::{BandForm, Fitted, Work},
-    strips::Strips,
+    schedule::Strips,
 };
 use crate::{
     DeviceInfo, ElementType, Method,
@@ -139,8 +139,8 @@ impl Plan {
         Strips {
             width: self.form.strip_width,
             lag_rows: self.form.bands.lag_rows,
-            multiprocessors: device.multiprocessors,
-            resident: device.multiprocessor.resident_blocks(kernel, THREADS, bytes).max(1),
+            at_once: device.multiprocessors
+                * device.multiprocessor.resident_blocks(kernel, THREADS, bytes).max(1),
         }
     }
 }

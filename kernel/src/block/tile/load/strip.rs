@@ -39,6 +39,7 @@ struct Overlap {
 }
 
 /// Where the side borders come from.
+#[repr(u32)]
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Sides {
     None,
@@ -49,7 +50,7 @@ enum Sides {
 }
 
 impl<'a, E: Plain, const THREADS: u32> InputStrip<'a, E, THREADS> {
-    /// For the bytes `needed` of each row of `whole`, whose own shared memory is 48 bytes for the
+    /// For the bytes `needed` of each row of `whole`, whose own shared memory is 64 bytes for the
     /// strip's notes. Kept there, they leave the registers to the caller's sums.
     ///
     /// # Safety
@@ -63,6 +64,7 @@ impl<'a, E: Plain, const THREADS: u32> InputStrip<'a, E, THREADS> {
         let notes = tile.shared.cast::<[i64; 2]>();
         if thread::index() == 0 {
             notes.store([tile.top, tile.left]);
+            notes.add(3).store([source.height, source.width]);
             notes.add(1).store([
                 image.address() as i64,
                 i64::from(needed.end) << 32 | i64::from(needed.start),
@@ -311,8 +313,8 @@ impl<'a, E: Plain, const THREADS: u32> InputStrip<'a, E, THREADS> {
         work: impl Fn(&InputTile<'_>, Range<u32>),
     ) {
         let ([top, left], [image, needed]) = (self.notes.load(), self.notes.add(1).load());
-        // Pinned, or the border's set-up would be hoisted into the registers of the caller's loop.
-        let (height, width) = (hint::pin_i64(self.source.height), hint::pin_i64(self.source.width));
+        // From the notes too, or the border's set-up would be hoisted out of the caller's loop.
+        let [height, width] = self.notes.add(3).load();
         let source = &Source {
             height,
             width,
@@ -320,7 +322,7 @@ impl<'a, E: Plain, const THREADS: u32> InputStrip<'a, E, THREADS> {
             ..*self.source
         };
         let (top, rows) = (top + i64::from(rows.start), rows.end - rows.start);
-        let tile = Tile { shared, pitch: self.pitch, rows, top, left };
+        let tile = Tile { shared, pitch: hint::pin(self.pitch), rows, top, left };
         work(
             &InputTile { source, image: Global::at(image as u64), tile },
             needed as u32..(needed >> 32) as u32,
