@@ -30,13 +30,13 @@ variants! {
 
     /// By the height that it is made for.
     pub static ROLLING_FACTORS: Variants<(ElementType, ElementType, u32), Params> {
-        band_factors_u8_h5 for (U8, U8 | U16 | I16 | F32, 5) threads THREADS blocks 5
+        band_factors_u8_h5 for (U8, U8 | U16 | I16 | F32, 5) threads THREADS blocks 4
             => rolling::factors::<u8, 4>;
         band_factors_u8_h7 for (U8, U8 | U16 | I16 | F32, 7) threads THREADS blocks 4
             => rolling::factors::<u8, 6>;
         band_factors_u8_h9 for (U8, U8 | U16 | I16 | F32, 9) threads THREADS blocks 4
             => rolling::factors::<u8, 8>;
-        band_factors_u16_h9 for (U16, U16 | F32, 9) threads THREADS blocks 4
+        band_factors_u16_h9 for (U16, U16 | F32, 9) threads THREADS blocks 3
             => rolling::factors::<u16, 8>;
         band_factors_u16_h17 for (U16, U16 | F32, 17) threads THREADS blocks 3
             => rolling::factors::<u16, 16>;

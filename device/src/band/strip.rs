@@ -23,8 +23,8 @@ use selvedge_kernel::{
 shared_layout! {
     /// A block's shared memory, from the bytes of a chunk's input and of its output.
     pub struct Storage(input_bytes: u32, output_bytes: u32) {
-        input_notes: [u8; 64],
-        output_notes: [u8; 24],
+        input_notes: [u8; 80],
+        output_notes: [u8; 32],
         first: [u8; input_bytes],
         second: [u8; input_bytes],
         staging: [u8; output_bytes],

@@ -1,20 +1,12 @@
 //! A thread's places down a strip: one column of it, in every few rows.
 
-use super::thread_map::ThreadMap;
+use super::{outline::Part, thread_map::ThreadMap};
 use crate::{Global, Shared, hint, unroll};
-use core::ops::Range;
 
-/// The rows of a strip are fewer bytes apart than this, so that a walk's steps fit in 32 bits.
-pub const MAX_STRIP_STRIDE: u64 = 1 << 24;
-
+/// From the low bits: its byte of the row (12), its first row (12), and the rows to the next (8). They
+/// share a register, to leave the others to the caller's sums.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Walk {
-    /// The first place in the image.
-    first: Global<u8>,
-    /// From the low bits: its byte of the row (12), its row (12), and the rows to the next (8). They
-    /// share a register, to leave the others to the caller's sums.
-    packed: u32,
-}
+pub(super) struct Walk(u32);
 
 /// The first row of an idle thread, which is past any part.
 const IDLE: u32 = 0xfff;
@@ -27,50 +19,33 @@ pub(super) struct Place {
     pub is_wanted: bool,
 }
 
-/// Fewer than 4095 rows of a strip, and where the first lies in shared memory.
-#[derive(Clone)]
-pub(super) struct Part {
-    pub rows: Range<u32>,
-    pub shared: Shared<u8>,
-    pub pitch: u32,
-    pub stride: i64,
-}
-
 impl Walk {
     /// Shares out `columns` columns, which are at most `THREADS`. `byte` places one in a row.
     #[inline(always)]
-    pub fn new<const THREADS: u32>(
-        (corner, stride): (Global<u8>, i64),
-        pitch: u32,
-        columns: u32,
-        byte: impl Fn(u32) -> u32,
-    ) -> Self {
+    pub fn new<const THREADS: u32>(columns: u32, byte: impl Fn(u32) -> u32) -> Self {
         const { assert!(THREADS <= 128) };
         let map = ThreadMap::new::<THREADS>(columns);
-        let byte = byte(map.first_column);
         let row = if map.has_work() & (columns > 0) { map.first_row } else { IDLE };
-        Self {
-            first: corner.offset(i64::from(map.first_row) * stride + i64::from(byte)),
-            packed: map.row_step << 24 | row << 12 | byte & 0xfff,
-        }
+        Self(map.row_step << 24 | row << 12 | byte(map.first_column) & 0xfff)
     }
 
     /// Its column, as a byte of the row.
     #[inline(always)]
     pub fn byte(&self) -> u32 {
-        hint::pin(self.packed) & 0xfff
+        hint::pin(self.0) & 0xfff
     }
 
     /// Visits its places in a part, `N` at a time. The first of those is always wanted.
     #[inline(always)]
     pub fn for_each<const N: usize>(&self, part: &Part, visit: impl Fn([Place; N])) {
-        let Part { ref rows, shared, pitch, stride } = *part;
-        let end = shared.add((rows.end - rows.start) * pitch).address();
-        let packed = hint::pin(self.packed);
-        let offset = (packed >> 12 & 0xfff) * pitch + (packed & 0xfff);
-        let skipped = i64::from(hint::pin(rows.start) as i32) * i64::from(stride as i32);
-        let mut next =
-            Place { image: self.first.offset(skipped), tile: shared.add(offset), is_wanted: true };
+        let Part { ref rows, corner, stride, shared, pitch } = *part;
+        let (end, packed) =
+            (shared.add((rows.end - rows.start) * pitch).address(), hint::pin(self.0));
+        let (row, byte) = (packed >> 12 & 0xfff, packed & 0xfff);
+        let image = corner
+            .offset(i64::from((rows.start + row) as i32) * i64::from(stride))
+            .add(byte.into());
+        let mut next = Place { image, tile: shared.add(row * pitch + byte), is_wanted: true };
         while next.tile.address() < end {
             hint::keep_rolled();
             // The pins keep each address to one multiply-add, with no register of its own.

@@ -9,9 +9,10 @@ use super::{
         arithmetic::pixel_and_byte,
         border::BorderMode,
         image::{Source, Tile},
+        outline::{Outline, Part},
         realign::load_unaligned,
         thread_map::ThreadMap,
-        walk::{Part, Place, Walk},
+        walk::{Place, Walk},
     },
     elements,
     input::InputTile,
@@ -23,19 +24,14 @@ use core::{marker::PhantomData, ops::Range};
 pub struct InputStrip<'a, E, const THREADS: u32> {
     source: &'a Source,
     pitch: u32,
-    notes: Shared<[i64; 2]>,
-    is_aligned: bool,
+    /// Its outline, which is what of it is needed and in the image. Three more vectors follow, for
+    /// [`with_tile`](Self::with_tile).
+    notes: Shared<[u32; 4]>,
     vectors: Walk,
     sides: Sides,
     /// This thread's column of the sides, and the constant for it or the bytes to its source.
     side: (Walk, u32),
     element: PhantomData<E>,
-}
-
-/// The rows that are level with the image, and the bytes of each that are needed and in it.
-struct Overlap {
-    rows: Range<u32>,
-    bytes: Range<u32>,
 }
 
 /// Where the side borders come from.
@@ -50,8 +46,8 @@ enum Sides {
 }
 
 impl<'a, E: Plain, const THREADS: u32> InputStrip<'a, E, THREADS> {
-    /// For the bytes `needed` of each row of `whole`, whose own shared memory is 64 bytes for the
-    /// strip's notes. Kept there, they leave the registers to the caller's sums.
+    /// For the bytes `needed` of each row of `whole`, whose own shared memory is 80 bytes for the
+    /// strip's notes.
     ///
     /// # Safety
     /// - The whole block calls it and every other method alike, and passes a barrier after it.
@@ -61,23 +57,27 @@ impl<'a, E: Plain, const THREADS: u32> InputStrip<'a, E, THREADS> {
     #[inline(always)]
     pub unsafe fn new(whole: InputTile<'a>, needed: Range<u32>) -> Self {
         let InputTile { source, image, tile } = whole;
-        let notes = tile.shared.cast::<[i64; 2]>();
-        if thread::index() == 0 {
-            notes.store([tile.top, tile.left]);
-            notes.add(3).store([source.height, source.width]);
-            notes.add(1).store([
-                image.address() as i64,
-                i64::from(needed.end) << 32 | i64::from(needed.start),
-            ]);
-        }
+        let notes = tile.shared.cast::<[u32; 4]>();
         let clip =
             |place: i64| (place - tile.left).max(needed.start.into()).min(needed.end.into()) as u32;
         let (inside, is_aligned) = (clip(0)..clip(whole.row_bytes()), whole.is_aligned());
-        let corner = (whole.address_of(0, 0), whole.stride());
-        let vectors = Self::vectors(&inside, is_aligned);
-        let vectors = Walk::new::<THREADS>(corner, tile.pitch, vectors.end - vectors.start, |i| {
-            (vectors.start + i) * 16
-        });
+        let outline = Outline {
+            corner: whole.address_of(0, 0),
+            rows: whole.level_rows(),
+            bytes: inside.clone(),
+            is_aligned,
+        };
+        outline.write(notes);
+        if thread::index() == 0 {
+            let (more, needed) =
+                (notes.add(2).cast(), i64::from(needed.end) << 32 | i64::from(needed.start));
+            more.store([tile.top, tile.left]);
+            more.add(1).store([image.address() as i64, needed]);
+            more.add(2).store([source.height, source.width]);
+        }
+        let vectors = Self::vectors(&outline);
+        let vectors =
+            Walk::new::<THREADS>(vectors.end - vectors.start, |i| (vectors.start + i) * 16);
 
         let (size, width) = (size_of::<E>() as u32, inside.end - inside.start);
         let (left, right) = (inside.start - needed.start, needed.end - inside.end);
@@ -93,7 +93,7 @@ impl<'a, E: Plain, const THREADS: u32> InputStrip<'a, E, THREADS> {
         let mut side = (vectors, 0);
         if matches!(sides, Sides::Constant | Sides::Tile) {
             let byte = |i: u32| needed.start + i * size + if i * size < left { 0 } else { width };
-            side.0 = Walk::new::<THREADS>(corner, tile.pitch, (left + right) / size, byte);
+            side.0 = Walk::new::<THREADS>((left + right) / size, byte);
             let (pixel, within) =
                 pixel_and_byte(tile.left + i64::from(side.0.byte()), source.pixel_bytes);
             side.1 = match source.border.resolve(pixel, source.width) {
@@ -101,20 +101,7 @@ impl<'a, E: Plain, const THREADS: u32> InputStrip<'a, E, THREADS> {
                 None => elements::constant(source, within),
             };
         }
-        if thread::index() == 0 {
-            let level = whole.level_rows();
-            notes.add(2).cast().store([level.start, level.end, inside.start, inside.end]);
-        }
-        Self {
-            source,
-            pitch: tile.pitch,
-            notes,
-            is_aligned,
-            vectors,
-            sides,
-            side,
-            element: PhantomData,
-        }
+        Self { source, pitch: tile.pitch, notes, vectors, sides, side, element: PhantomData }
     }
 
     /// Starts to copy some `rows` into `arriving`, and commits that as a group.
@@ -123,8 +110,8 @@ impl<'a, E: Plain, const THREADS: u32> InputStrip<'a, E, THREADS> {
     /// Those rows of shared memory are not in use.
     #[inline(always)]
     pub unsafe fn start(&self, rows: Range<u32>, arriving: Shared<u8>) {
-        let overlap = self.overlap();
-        let inside = &overlap.bytes;
+        let outline = Outline::read(self.notes);
+        let inside = &outline.bytes;
         let copy = |place: Place, byte: u32| {
             // Only a vector that holds a byte of the image may be read.
             let last = (byte + 15).wrapping_sub(inside.start + place.misalignment());
@@ -135,8 +122,8 @@ impl<'a, E: Plain, const THREADS: u32> InputStrip<'a, E, THREADS> {
                 );
             }
         };
-        let level = self.level_part(&overlap, &rows, arriving);
-        if self.is_aligned {
+        let level = self.level_part(&outline, &rows, arriving);
+        if outline.is_aligned {
             self.vectors.for_each::<5>(
                 &level,
                 #[inline(always)]
@@ -170,11 +157,11 @@ impl<'a, E: Plain, const THREADS: u32> InputStrip<'a, E, THREADS> {
     pub unsafe fn finish(&self, rows: Range<u32>, buffers: &mut [Shared<u8>; 2]) {
         shared::wait_copies::<0>();
         thread::sync_threads();
-        let ([arrived, spare], overlap) = (*buffers, self.overlap());
-        let inside = &overlap.bytes;
-        let level = self.level_part(&overlap, &rows, arrived);
+        let ([arrived, spare], outline) = (*buffers, Outline::read(self.notes));
+        let inside = &outline.bytes;
+        let level = self.level_part(&outline, &rows, arrived);
         let is_level = level.rows == rows;
-        if self.is_aligned {
+        if outline.is_aligned {
             *buffers = [spare, arrived];
         } else {
             let read = |place: Place| load_unaligned(place.tile.add(place.misalignment()));
@@ -237,28 +224,21 @@ impl<'a, E: Plain, const THREADS: u32> InputStrip<'a, E, THREADS> {
         thread::sync_threads();
     }
 
-    #[inline(always)]
-    unsafe fn overlap(&self) -> Overlap {
-        let [top, bottom, left, right]: [u32; 4] = self.notes.add(2).cast().load();
-        Overlap { rows: top..bottom, bytes: left..right }
-    }
-
     /// Those that a row's bytes may arrive in.
     #[inline(always)]
-    fn vectors(inside: &Range<u32>, is_aligned: bool) -> Range<u32> {
-        inside.start / 16..(inside.end + if is_aligned { 15 } else { 30 }) / 16
+    fn vectors(Outline { bytes, is_aligned, .. }: &Outline) -> Range<u32> {
+        bytes.start / 16..(bytes.end + if *is_aligned { 15 } else { 30 }) / 16
     }
 
     /// Those of the `rows` at `shared` that are level with the image.
     #[inline(always)]
-    fn level_part(&self, overlap: &Overlap, rows: &Range<u32>, shared: Shared<u8>) -> Part {
-        let start = rows.start.max(overlap.rows.start);
-        Part {
-            rows: start..rows.end.min(overlap.rows.end).max(start),
-            shared: shared.add((start - rows.start) * self.pitch),
-            pitch: self.pitch,
-            stride: self.source.images.row_stride,
-        }
+    fn level_part(&self, outline: &Outline, rows: &Range<u32>, shared: Shared<u8>) -> Part {
+        outline.part(
+            rows.start as i32..rows.end as i32,
+            self.source.images.row_stride,
+            shared,
+            self.pitch,
+        )
     }
 
     /// Visits this thread's vectors of the other rows, each where the border takes it from, and
@@ -275,7 +255,7 @@ impl<'a, E: Plain, const THREADS: u32> InputStrip<'a, E, THREADS> {
             shared,
             #[inline(always)]
             |input, _| {
-                let vectors = Self::vectors(&self.overlap().bytes, self.is_aligned);
+                let vectors = Self::vectors(&Outline::read(self.notes));
                 let (map, byte) =
                     (ThreadMap::new::<THREADS>(vectors.end - vectors.start), self.vectors.byte());
                 let rows = if map.has_work() { input.tile.rows } else { 0 };
@@ -312,9 +292,9 @@ impl<'a, E: Plain, const THREADS: u32> InputStrip<'a, E, THREADS> {
         shared: Shared<u8>,
         work: impl Fn(&InputTile<'_>, Range<u32>),
     ) {
-        let ([top, left], [image, needed]) = (self.notes.load(), self.notes.add(1).load());
-        // From the notes too, or the border's set-up would be hoisted out of the caller's loop.
-        let [height, width] = self.notes.add(3).load();
+        let more = self.notes.add(2).cast::<[i64; 2]>();
+        let ([top, left], [image, needed]) = (more.load(), more.add(1).load());
+        let [height, width] = more.add(2).load();
         let source = &Source {
             height,
             width,

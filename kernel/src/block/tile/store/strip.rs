@@ -4,27 +4,26 @@
 
 use super::{
     super::{
+        outline::{Outline, Part},
         realign::load_unaligned,
-        walk::{Part, Place, Walk},
+        walk::{Place, Walk},
     },
     tile::OutputTile,
 };
-use crate::{Global, Shared, WARP, hint, thread};
+use crate::{Shared, WARP, hint, thread};
 use core::ops::Range;
 
 /// A tall tile, for a block of `THREADS` threads.
 pub struct OutputStrip<const THREADS: u32> {
     pitch: u32,
     stride: i64,
-    /// Hold the rows and the bytes of each that lie in the target, and then the address of its corner.
+    /// Its outline: what of it lies in the target.
     notes: Shared<[u32; 4]>,
-    /// Whether those are whole, aligned vectors.
-    is_aligned: bool,
     vectors: Walk,
 }
 
 impl<const THREADS: u32> OutputStrip<THREADS> {
-    /// For the first `width` bytes of each row of `whole`, whose own shared memory is 24 bytes for
+    /// For the first `width` bytes of each row of `whole`, whose own shared memory is 32 bytes for
     /// the strip's notes.
     ///
     /// # Safety
@@ -42,16 +41,12 @@ impl<const THREADS: u32> OutputStrip<THREADS> {
         };
         let (rows, bytes) =
             (clip(target.rows, tile.top, tile.rows), clip(target.bytes, tile.left, width));
-        if thread::index() == 0 {
-            notes.store([rows.start, rows.end, bytes.start, bytes.end]);
-            notes.add(1).cast().store(corner.address());
-        }
         let is_aligned =
             (corner.address() as u32 | stride as u32 | bytes.start | bytes.end) & 15 == 0;
         let (first, end) = (bytes.start / 16, bytes.end.div_ceil(16));
-        let vectors =
-            Walk::new::<THREADS>((corner, stride), tile.pitch, end - first, |i| (first + i) * 16);
-        Self { pitch: tile.pitch, stride, notes, is_aligned, vectors }
+        Outline { corner, rows, bytes, is_aligned }.write(notes);
+        let vectors = Walk::new::<THREADS>(end - first, |i| (first + i) * 16);
+        Self { pitch: tile.pitch, stride, notes, vectors }
     }
 
     /// Writes `count` rows from `shared`, as far as they lie in the strip and in the target. The
@@ -62,12 +57,10 @@ impl<const THREADS: u32> OutputStrip<THREADS> {
     /// other block touches this part of it.
     #[inline(always)]
     pub unsafe fn store(&self, first: i32, count: u32, shared: Shared<u8>) {
-        let [top, bottom, left, right] = self.notes.load();
-        let (pitch, stride, bytes) = (self.pitch, self.stride, left..right);
-        let start = first.max(top as i32);
-        let rows = start as u32..(first + count as i32).min(bottom as i32).max(start) as u32;
-        let part = Part { rows, shared: shared.add((start - first) as u32 * pitch), pitch, stride };
-        if self.is_aligned {
+        let outline = Outline::read(self.notes);
+        let part = outline.part(first..first + count as i32, self.stride, shared, self.pitch);
+        let Outline { bytes, is_aligned, .. } = outline;
+        if is_aligned {
             let write = |place: Place, vector: [u32; 4]| place.image.cast().store(vector);
             return self.vectors.transfer::<_, 4>(&part, |place| place.tile.cast().load(), write);
         }
@@ -96,8 +89,8 @@ impl<const THREADS: u32> OutputStrip<THREADS> {
         let (edge, after) =
             if thread % WARP < 16 { (bytes.start, -16) } else { (bytes.end, bytes.start as i32) };
         let (mut row, step) = (part.rows.start + thread / WARP, THREADS / WARP);
-        let mut to =
-            Global::<u8>::at(self.notes.add(1).cast().load()).offset(i64::from(row) * part.stride);
+        let stride = i64::from(part.stride);
+        let mut to = part.corner.offset(i64::from(row) * stride);
         let mut from = part.shared.add(thread / WARP * part.pitch);
         while row < part.rows.end {
             hint::keep_rolled();
@@ -107,7 +100,7 @@ impl<const THREADS: u32> OutputStrip<THREADS> {
                 to.add(byte.into()).store(from.add(byte).load());
             }
             (row, to, from) =
-                (row + step, to.offset(i64::from(step) * part.stride), from.add(step * part.pitch));
+                (row + step, to.offset(i64::from(step) * stride), from.add(step * part.pitch));
         }
     }
 }
