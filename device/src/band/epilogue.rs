@@ -5,7 +5,7 @@ use selvedge_kernel::{
     ElementType::{self, F32, I16, U8},
     Shared,
     block::tile::Target,
-    hint, math, unroll,
+    math, unroll,
 };
 
 /// Where the sums go, and how they become elements.
@@ -20,13 +20,12 @@ pub struct Epilogue {
     pub gain: f32,
     /// Is added to each product.
     pub delta: f32,
-    /// 1, or 0 if the gain and the delta change nothing.
-    pub scales: u32,
-    /// 1 to correct each product to the nearest `f32` to the sum over `divisor`, or else 0. The gain
-    /// is then the divisor's reciprocal, and `scales` is 0.
+    /// 1 if each sum is first divided by `divisor`, to the nearest `f32`. Otherwise 0.
     pub divides: u32,
-    /// See `divides`.
-    pub divisor: f32,
+    /// That divisor, and its reciprocal.
+    pub divisor: [f32; 2],
+    /// Whether the gain and the delta change anything.
+    pub is_scaled: bool,
 }
 
 impl Epilogue {
@@ -40,21 +39,20 @@ impl Epilogue {
     ) {
         let mut pairs = [[[0.0; 2]; 2]; N];
         unroll!(N, |i| pairs[i] = [sums(i, 0), sums(i, 1)]);
-        once_if(
-            self.scales,
-            #[inline(always)]
-            || change(&mut pairs, |sum| math::fma(sum, self.gain, self.delta)),
-        );
         if !P::IS_FLOAT {
+            let [divisor, reciprocal] = self.divisor;
             let quotient = |sum: f32| {
-                let estimate = sum * self.gain;
-                math::fma(math::fma(-estimate, self.divisor, sum), self.gain, estimate)
+                let estimate = sum * reciprocal;
+                math::fma(math::fma(math::negate(estimate), divisor, sum), reciprocal, estimate)
             };
             once_if(
                 self.divides,
                 #[inline(always)]
                 || change(&mut pairs, quotient),
             );
+        }
+        if self.is_scaled {
+            change(&mut pairs, |sum| math::fma(sum, self.gain, self.delta));
         }
         macro_rules! stage_as {
             ($type:ty, |$first:ident, $second:ident| $packed:expr) => {
@@ -65,8 +63,7 @@ impl Epilogue {
             };
         }
         let (round, is_byte) = (math::round_to_i32, size_of::<P>() == 1);
-        // Pinned, or the commonest case would wait its turn in a switch.
-        if is_byte && hint::pin(self.output as u32) == U8 as u32 {
+        if is_byte && self.output == U8 {
             stage_as!(u8, |a, b| math::pack_u8(round(a), round(b), 0) as u16);
         } else if P::IS_FLOAT {
             stage_as!(u16, |a, b| math::round_pair_f16(a, b));

@@ -20,7 +20,7 @@ variants! {
 
     /// By the height that it is made for.
     pub static ROLLING_MATRIX: Variants<(ElementType, ElementType, u32), Params> {
-        band_matrix_u8_h3 for (U8, U8 | U16 | I16 | F32, 3) threads THREADS blocks 5
+        band_matrix_u8_h3 for (U8, U8 | U16 | I16 | F32, 3) threads THREADS blocks 4
             => rolling::matrix::<u8, 2>;
         band_matrix_u8_h5 for (U8, U8 | U16 | I16 | F32, 5) threads THREADS blocks 4
             => rolling::matrix::<u8, 4>;
@@ -38,8 +38,6 @@ variants! {
             => rolling::factors::<u8, 8>;
         band_factors_u16_h9 for (U16, U16 | F32, 9) threads THREADS blocks 3
             => rolling::factors::<u16, 8>;
-        band_factors_u16_h17 for (U16, U16 | F32, 17) threads THREADS blocks 3
-            => rolling::factors::<u16, 16>;
         band_factors_f16_h9 for (F16, F16, 9) threads THREADS blocks 4
             => rolling::factors::<f16, 8>;
     }
@@ -69,6 +67,8 @@ variants! {
             threads THREADS blocks 3 => separable::filter::<u8, 4, 4, 4, false>;
         band_separable_u8_c4_h65 for (U8, U8 | U16 | I16 | F32, 4, 4, 8, _)
             threads THREADS blocks 2 => separable::filter::<u8, 4, 4, 8, false>;
+        band_separable_u16_h17 for (U16, U16 | F32, 1, 4, 2, _)
+            threads THREADS blocks 3 => separable::filter::<u16, 1, 4, 2, false>;
         band_separable_u16_h33 for (U16, U16 | F32, 1, 4, 4, _)
             threads THREADS blocks 2 => separable::filter::<u16, 1, 4, 4, false>;
         band_separable_u16_h65 for (U16, U16 | F32, 1, 4, 8, _)

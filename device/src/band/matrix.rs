@@ -99,8 +99,9 @@ pub(super) unsafe fn filter<P: Pixel>(params: &Params) {
     for_each_chunk::<P>(
         params,
         STRIP_BYTES / size,
+        None,
         #[inline(always)]
-        |chunk| {
+        |params, chunk| {
             let (mut row, mut left) = (chunk.warp * ROWS as u32, 0);
             while row < chunk.rows {
                 hint::keep_rolled();

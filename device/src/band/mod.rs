@@ -10,6 +10,7 @@
 //! Every function here is unsafe on the conditions that [`Params`] states.
 
 mod branch;
+mod common;
 mod epilogue;
 pub mod kernels;
 pub mod matrix;
@@ -26,4 +27,4 @@ pub use epilogue::Epilogue;
 pub use params::Params;
 pub use pixel::{pixel_scale, run_length};
 pub use schedule::{STRIP_UNITS, Schedule};
-pub use strip::{STAGING_PADDING, Storage};
+pub use strip::{STAGING_PADDING, Storage, pitch};

@@ -6,11 +6,11 @@ use selvedge_kernel::WARP;
 pub const WARPS: u32 = 4;
 /// The threads in a block.
 pub const THREADS: u32 = WARPS * WARP;
-/// About the bytes of shared memory for the input of a chunk. Measured.
-pub const CHUNK_BYTES: u32 = 13 << 10;
+/// About the bytes of shared memory for the input of a chunk, of 8-bit and of 16-bit pixels. Measured.
+pub const CHUNK_BYTES: [u32; 2] = [13 << 10, 16 << 10];
 
 /// The most column taps of a rolling kernel. Past it, the tensor cores apply them sooner.
-pub const MAX_ROLLING_HEIGHT: usize = 17;
+pub const MAX_ROLLING_HEIGHT: usize = 9;
 
 /// The output rows whose sums a warp of a matrix kernel holds at once. The limit is the registers:
 /// each row has three sets of sums, and a row of pixels.

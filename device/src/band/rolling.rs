@@ -11,17 +11,21 @@
 //! that height.
 
 use super::{
-    matrix::{self, Row, TILE_WIDTH, Tile, add_product, load_band, load_row},
+    common::Common,
+    matrix::{self, BAND_OUTPUTS, Row, TILE_WIDTH, Tile, add_product, load_band, load_row},
     not_finite,
     params::Params,
     pixel::Pixel,
     policy::{MATRIX_ROWS as ROWS, WARPS},
-    strip::for_each_chunk,
+    strip::{for_each_chunk, pitch},
 };
 use selvedge_kernel::{Global, Shared, WARP, hint, math, mma::FragmentC, unroll};
 
 /// The elements across a strip.
 pub const STRIP_WIDTH: u32 = WARPS * TILE_WIDTH;
+
+const COMMON: Common =
+    Common { steps: 1, pitch: pitch(STRIP_WIDTH + BAND_OUTPUTS, 4), is_scaled: false };
 
 /// A matrix of `PENDING + 1` rows that takes one step, on pixels that are integers.
 #[inline(always)]
@@ -30,7 +34,7 @@ pub(super) unsafe fn matrix<P: Pixel, const PENDING: usize>(params: &Params) {
     for_each_tile::<P>(
         params,
         #[inline(always)]
-        |input, lane| {
+        |params, input, lane| {
             let (run, bands) = (
                 input.add(matrix::first_run::<P>(params, lane)),
                 params.row_bands.add(lane.into()),
@@ -60,7 +64,7 @@ pub(super) unsafe fn factors<P: Pixel, const PENDING: usize>(params: &Params) {
     for_each_tile::<P>(
         params,
         #[inline(always)]
-        |input, lane| {
+        |params, input, lane| {
             let (run, bands) = (
                 input.add(matrix::first_run::<P>(params, lane)),
                 params.row_bands.add(lane.into()),
@@ -87,20 +91,27 @@ pub(super) unsafe fn factors<P: Pixel, const PENDING: usize>(params: &Params) {
 #[inline(always)]
 unsafe fn for_each_tile<P: Pixel>(
     params: &Params,
-    mut compute: impl FnMut(Shared<u8>, u32) -> Tile,
+    mut compute: impl FnMut(&Params, Shared<u8>, u32) -> Tile,
 ) {
     for_each_chunk::<P>(
         params,
         STRIP_WIDTH,
+        (size_of::<P>() == 1).then_some(COMMON),
         #[inline(always)]
-        |chunk| {
+        |params, chunk| {
             let left = chunk.warp * TILE_WIDTH;
             let mut input = chunk.input.add(left * size_of::<P>() as u32);
             let mut staging = chunk.staging;
             let mut row = if left < chunk.width { 0 } else { chunk.rows };
             while row < chunk.rows {
                 hint::keep_rolled();
-                matrix::stage::<P>(params, &compute(input, chunk.lane), staging, left, chunk.lane);
+                matrix::stage::<P>(
+                    params,
+                    &compute(params, input, chunk.lane),
+                    staging,
+                    left,
+                    chunk.lane,
+                );
                 input = input.add(ROWS as u32 * params.pitch);
                 staging = staging.add(ROWS as u32 * params.staging_pitch);
                 row += ROWS as u32;

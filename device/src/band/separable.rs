@@ -21,11 +21,12 @@
 
 use super::{
     branch::once_if,
+    common::Common,
     not_finite,
     params::Params,
     pixel::{Pixel, Planes, load_channels},
     policy::WARPS,
-    strip::for_each_chunk,
+    strip::{for_each_chunk, pitch},
 };
 use selvedge_kernel::{
     Global, Shared, WARP, f16, hint, math,
@@ -70,11 +71,17 @@ pub(super) unsafe fn filter<
 ) {
     let mut pending = [[FragmentC::default(); TILES]; PENDING];
     let size = size_of::<P>() as u32;
+    let pitch = const { pitch(strip_width(TILES as u32) + TILE_WIDTH * CHANNELS as u32, 4) };
     for_each_chunk::<P>(
         params,
         strip_width(TILES as u32),
+        (size == 1 && PENDING == 2 && CHANNELS < 4).then_some(Common {
+            steps: 2,
+            pitch,
+            is_scaled: true,
+        }),
         #[inline(always)]
-        |chunk| {
+        |params, chunk| {
             let (g, t) = (chunk.lane / 4, chunk.lane % 4);
             let left = chunk.warp * TILES as u32 * TILE_WIDTH;
             let mut input = chunk.input.add(left * size);

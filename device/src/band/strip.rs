@@ -10,6 +10,7 @@
 //! ```
 
 use super::{
+    common::Common,
     params::Params,
     pixel::Pixel,
     policy::{THREADS, WARPS},
@@ -34,6 +35,14 @@ shared_layout! {
 /// The bytes past a staged row. They keep rows on different banks, and are read by unaligned stores.
 pub const STAGING_PADDING: u32 = 16;
 
+/// The pitch of rows from whose start `bytes` are read, by loads of `alignment` bytes a lane. It has
+/// a vector for the start, and one to spare.
+pub const fn pitch(bytes: u32, alignment: u32) -> u32 {
+    // An odd count of a quad's loads keeps the rows of a group on different banks.
+    let quad = 4 * alignment;
+    ((bytes.next_multiple_of(16) + 32).div_ceil(quad) | 1) * quad
+}
+
 /// A chunk, as one thread sees it.
 pub(super) struct Chunk {
     /// The first row of its input.
@@ -55,7 +64,8 @@ pub(super) struct Chunk {
 pub(super) unsafe fn for_each_chunk<P: Pixel>(
     params: &Params,
     full_width: u32,
-    mut compute: impl FnMut(&Chunk),
+    common: Option<Common>,
+    mut compute: impl FnMut(&Params, &Chunk),
 ) {
     let Some(strip) = params.schedule.locate() else { return };
     let Params { ref source, ref storage, pitch, chunk_rows, lag_rows, .. } = *params;
@@ -117,7 +127,16 @@ pub(super) unsafe fn for_each_chunk<P: Pixel>(
             // and not before this one, where it would hold registers all along.
             let (rows, width) = (hint::pin((end - first).min(chunk_rows)), hint::pin(width));
             let (warp, lane) = (hint::pin(warp), hint::pin(thread::index()) % WARP);
-            compute(&Chunk { input: buffers[1], staging, rows, width, warp, lane });
+            let chunk = Chunk { input: buffers[1], staging, rows, width, warp, lane };
+            match common {
+                Some(common) => common.specialise(
+                    params,
+                    full_width,
+                    #[inline(always)]
+                    |params| compute(params, &chunk),
+                ),
+                None => compute(params, &chunk),
+            }
             thread::sync_threads();
             output.store(first as i32 - lag_rows as i32, rows, staging);
         }

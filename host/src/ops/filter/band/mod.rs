@@ -35,8 +35,11 @@ impl Plan {
         let mut gain = table.facts.accuracy.gain(pass.gain, output)?;
         variant::report(FilterVariant::Bands(bands.form));
 
-        // The two are reciprocals, but for the power of two that undoes the taps' scale.
-        let divisor = pass.divisor.map(|divisor| divisor as f32 * (pass.gain / gain));
+        let mut divisor = None;
+        if let Some(area) = pass.divisor {
+            // The two gains differ by the power of two that undoes the taps' scale.
+            (divisor, gain) = (Some([area as f32 * (pass.gain / gain), gain]), 1.0);
+        }
         let mut column_taps = table.facts.column_taps;
         // A gain that changes no bit of the column taps costs nothing there.
         let is_power_of_two = gain.to_bits() << 9 == 0;
@@ -52,9 +55,9 @@ impl Plan {
             output,
             gain,
             delta: pass.delta,
-            scales: (divisor.is_none() && (gain, pass.delta) != (1.0, 0.0)).into(),
             divides: divisor.is_some().into(),
-            divisor: divisor.unwrap_or(1.0),
+            divisor: divisor.unwrap_or([1.0; 2]),
+            is_scaled: (gain, pass.delta) != (1.0, 0.0),
         };
 
         let schedule = self.strips(stream.device().info()).schedule(job)?;

@@ -10,7 +10,7 @@ use crate::{
     ops::{image::Job, variant},
 };
 use selvedge_device::band::{
-    STAGING_PADDING, Storage,
+    STAGING_PADDING, Storage, pitch,
     policy::{self, CHUNK_BYTES, LEAST_TAPS_TO_F32, MATRIX_ROWS, MAX_SHARED_BYTES, THREADS, WARPS},
     separable::{GROUP_ROWS, TILE_WIDTH},
 };
@@ -107,18 +107,17 @@ impl Plan {
         // Rows are loaded from a multiple of 16 in the first image, which is fastest if all agree.
         let lead_bytes = form.bands.lead * form.place_bytes;
         let start = work.misalignment.wrapping_sub(lead_bytes) % 16;
-        let row_bytes = start
-            + input_bytes
-            + (form.bands.steps * TILE_WIDTH - form.band_outputs) * form.place_bytes;
-        // An odd count of these keeps the rows of a group on different banks.
-        let unit = 4 * form.alignment;
-        let pitch = ((row_bytes.next_multiple_of(16) + 16).div_ceil(unit) | 1) * unit;
+        let overhang = (form.bands.steps * TILE_WIDTH - form.band_outputs) * form.place_bytes;
+        let pitch = pitch(input_bytes + overhang, form.alignment);
         let staging_pitch = output_bytes + STAGING_PADDING;
         // The warps of a matrix kernel share out the rows of a chunk, and the others each take them all.
         let is_matrix = form.bands.form == BandForm::Matrix;
         let turn = if is_matrix { WARPS * MATRIX_ROWS as u32 } else { GROUP_ROWS };
         let chunk_rows = turn
-            * ((knob("CHUNK").map_or(CHUNK_BYTES, |k| k * 1024) / pitch + turn / 2) / turn).max(1);
+            * ((knob("CHUNK").map_or(CHUNK_BYTES[work.types[0].size() - 1], |k| k * 1024) / pitch
+                + turn / 2)
+                / turn)
+                .max(1);
         let halo_rows = if is_matrix { work.size[0] - 1 } else { 0 };
         let storage = Storage::new((chunk_rows + halo_rows) * pitch, chunk_rows * staging_pitch);
         Self {

@@ -28,7 +28,7 @@ impl Strips {
         // Each strip takes time to start, which favours long ones. The last leave the device partly
         // idle, which favours short ones. With the taper, this is about the least of the sum.
         let rows_each = (across * images) as f64 * height as f64 / at_once;
-        let best = (knob("STRIP").map_or(8.0, f64::from) * overhead * rows_each)
+        let best = (knob("STRIP").map_or(14.0, f64::from) * overhead * rows_each)
             .sqrt()
             .min(MAX_STRIP_ROWS);
         let tapers = rows_each > 1.5 * best.min(height as f64);

@@ -23,6 +23,16 @@ impl Scaled {
         Self::within(taps, MAX_TAP / largest)
     }
 
+    /// For a matrix. If its halves lose nothing by that, its sums come out at their true size, which
+    /// spares the kernel a multiplication.
+    pub fn for_matrix(taps: Vec<f64>, input: ElementType) -> Self {
+        let (largest, at_true_size) =
+            (Self::new(taps.clone()), Self::within(taps, 1.0 / pixel_scale(input)));
+        let holds =
+            at_true_size.scale <= largest.scale && at_true_size.lost(f32::EPSILON.into()) == 0.0;
+        if holds { at_true_size } else { largest }
+    }
+
     /// For row taps whose sums are split into `f16` in their turn.
     pub fn for_row_sums(taps: Vec<f64>) -> Self {
         let weight = weight(&taps);

@@ -32,11 +32,11 @@ pub(super) fn build(taps: &Taps, flipped: bool, bands: &Bands) -> (Vec<u8>, Cont
     let splits_sums = matches!(bands.form, BandForm::Separable | BandForm::Parted);
     let sums_are_f16 = splits_sums && bands.input != ElementType::F16;
     let (rows, column) = match taps {
-        Taps::Matrix { taps, .. } => (Scaled::new(turned(taps)), None),
+        Taps::Matrix { taps, .. } => (Scaled::for_matrix(turned(taps), bands.input), None),
         Taps::Factors { row, column } if !bands.form.takes_factors() => {
             let row = turned(row);
             let products = turned(column).into_iter().flat_map(|y| row.iter().map(move |x| y * x));
-            (Scaled::new(products.collect()), None)
+            (Scaled::for_matrix(products.collect(), bands.input), None)
         }
         Taps::Factors { row, column } => {
             let scale = if sums_are_f16 { Scaled::for_row_sums } else { Scaled::new };

@@ -116,33 +116,6 @@ impl InputTile<'_> {
         }
         self.tile.shared.add(aligned.misalignment).cast()
     }
-
-    /// As [`load_for_columns`](Self::load_for_columns), for a thread that reads only `row` of the
-    /// tile. Returns where that row's first element lands. Each row may so keep its own
-    /// misalignment, and the shortcut takes any stride.
-    ///
-    /// # Safety
-    /// As [`load_for_columns`](Self::load_for_columns).
-    #[inline(always)]
-    pub unsafe fn load_for_rows<E: Plain, const THREADS: u32, const ROWS: u32>(
-        &self,
-        width: u32,
-        halo: u32,
-        row: u32,
-    ) -> Shared<E> {
-        let aligned = Aligned::<THREADS, ROWS>::new(self, halo);
-        let corner = aligned.corner();
-        let largest_misalignment = if self.stride() % 16 == 0 { aligned.misalignment } else { 15 };
-        let extra_vectors = aligned.extra_vectors(largest_misalignment);
-        let misalignment = if aligned.is_interior::<E>(extra_vectors) {
-            aligned.copy_vectors::<E>(corner, extra_vectors);
-            corner.offset(i64::from(row) * self.stride()).address() as u32 % 16
-        } else {
-            load_without_shortcut::<E, THREADS, ROWS>(&aligned, width);
-            aligned.misalignment
-        };
-        self.tile.shared.add(row * self.tile.pitch + misalignment).cast()
-    }
 }
 
 /// Its inputs are pinned. Otherwise the compiler hoists the set-up of this rare path out of the

@@ -116,7 +116,7 @@ impl<'a, E: Plain, const THREADS: u32> InputStrip<'a, E, THREADS> {
             // Only a vector that holds a byte of the image may be read.
             let last = (byte + 15).wrapping_sub(inside.start + place.misalignment());
             if place.is_wanted & (last < inside.end - inside.start + 15) {
-                shared::copy_async(
+                shared::copy_with_line(
                     place.tile.cast::<[u32; 4]>(),
                     Global::at(place.image.address() & !15),
                 );
@@ -129,7 +129,10 @@ impl<'a, E: Plain, const THREADS: u32> InputStrip<'a, E, THREADS> {
                 #[inline(always)]
                 |batch| {
                     unroll!(5, |i| if batch[i].is_wanted {
-                        shared::copy_async(batch[i].tile.cast::<[u32; 4]>(), batch[i].image.cast());
+                        shared::copy_with_line(
+                            batch[i].tile.cast::<[u32; 4]>(),
+                            batch[i].image.cast(),
+                        );
                     });
                 },
             );
