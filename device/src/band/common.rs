@@ -4,7 +4,6 @@
 //! With these parameters as constants it has no branch within, and its addresses are immediate.
 
 use super::{epilogue::Epilogue, params::Params, strip::STAGING_PADDING};
-use selvedge_kernel::ElementType::U8;
 
 /// `u8` to `u8`, in strips of the full width.
 #[derive(Clone, Copy)]
@@ -24,11 +23,11 @@ impl Common {
         let is_common = (params.steps == steps)
             & (params.pitch == pitch)
             & (params.staging_pitch == staging_pitch)
-            & (old.output == U8)
+            & (old.output_bytes == 1)
             & (old.divides == 0)
             & (is_scaled || !old.is_scaled);
         if is_common {
-            let epilogue = Epilogue { output: U8, is_scaled, divides: 0, ..old };
+            let epilogue = Epilogue { output_bytes: 1, is_scaled, divides: 0, ..old };
             work(&Params { steps, pitch, staging_pitch, epilogue, ..*params });
         } else {
             work(params);

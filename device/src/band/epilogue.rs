@@ -1,12 +1,7 @@
 //! The last phase: sums are scaled, rounded once, and staged in shared memory.
 
 use super::{branch::once_if, pixel::Pixel};
-use selvedge_kernel::{
-    ElementType::{self, F32, I16, U8},
-    Shared,
-    block::tile::Target,
-    math, unroll,
-};
+use selvedge_kernel::{Shared, block::tile::Target, math, unroll};
 
 /// Where the sums go, and how they become elements.
 #[repr(C)]
@@ -14,8 +9,9 @@ use selvedge_kernel::{
 pub struct Epilogue {
     /// The images.
     pub target: Target,
-    /// The type of their elements.
-    pub output: ElementType,
+    /// The bytes of their elements. With the input's type and `is_signed`, that tells their type. A
+    /// switch on the type itself would become a slow jump through a table.
+    pub output_bytes: u32,
     /// Multiplies each sum. It also undoes the scales of the taps and of the pixels.
     pub gain: f32,
     /// Is added to each product.
@@ -26,6 +22,8 @@ pub struct Epilogue {
     pub divisor: [f32; 2],
     /// Whether the gain and the delta change anything.
     pub is_scaled: bool,
+    /// Whether the output is `i16`.
+    pub is_signed: bool,
 }
 
 impl Epilogue {
@@ -63,13 +61,13 @@ impl Epilogue {
             };
         }
         let (round, is_byte) = (math::round_to_i32, size_of::<P>() == 1);
-        if is_byte && self.output == U8 {
+        if is_byte && self.output_bytes == 1 {
             stage_as!(u8, |a, b| math::pack_u8(round(a), round(b), 0) as u16);
         } else if P::IS_FLOAT {
             stage_as!(u16, |a, b| math::round_pair_f16(a, b));
-        } else if self.output == F32 {
+        } else if self.output_bytes == 4 {
             stage_as!(f32, |a, b| [a, b]);
-        } else if is_byte && self.output == I16 {
+        } else if is_byte && self.is_signed {
             stage_as!(i16, |a, b| math::pack_i16(round(a), round(b)));
         } else {
             stage_as!(u16, |a, b| [math::round_to_u16(a), math::round_to_u16(b)]);

@@ -17,15 +17,17 @@ use super::{
 };
 use selvedge_kernel::{
     Shared, WARP,
-    block::tile::{InputStrip, InputTile, OutputStrip, OutputTile, Tile},
+    block::tile::{
+        INPUT_NOTES_BYTES, InputStrip, InputTile, OUTLINE_BYTES, OutputStrip, OutputTile, Tile,
+    },
     hint, shared_layout, thread, warp,
 };
 
 shared_layout! {
     /// A block's shared memory, from the bytes of a chunk's input and of its output.
     pub struct Storage(input_bytes: u32, output_bytes: u32) {
-        input_notes: [u8; 80],
-        output_notes: [u8; 32],
+        input_notes: [u8; INPUT_NOTES_BYTES],
+        output_notes: [u8; OUTLINE_BYTES],
         first: [u8; input_bytes],
         second: [u8; input_bytes],
         staging: [u8; output_bytes],
@@ -98,6 +100,12 @@ pub(super) unsafe fn for_each_chunk<P: Pixel>(
     }
     let input = InputTile { source, image: source.images.image(strip.image), tile };
     let input = InputStrip::<P, THREADS>::new(input, needed);
+    thread::sync_threads();
+    let rows_from =
+        |first: u32| first.min(input_rows)..(first + chunk_rows + params.halo_rows).min(input_rows);
+    let mut buffers = [storage.first(), storage.second()];
+    input.start(rows_from(0), buffers[0]);
+    prefetch_bands(params);
 
     let (target, staging) = (&params.epilogue.target, storage.staging());
     let row_bytes = params.staging_pitch - STAGING_PADDING;
@@ -106,44 +114,34 @@ pub(super) unsafe fn for_each_chunk<P: Pixel>(
         Tile { shared: storage.output_notes(), pitch: params.staging_pitch, rows, top, left };
     let output = OutputTile { target, image: target.images.image(strip.image), tile };
     let output = OutputStrip::<THREADS>::new(output, row_bytes);
-    prefetch_bands(params);
-    thread::sync_threads();
 
-    let chunk =
-        |first: u32| first.min(input_rows)..(first + chunk_rows + params.halo_rows).min(input_rows);
-    let mut buffers = [storage.first(), storage.second()];
-    // The first row of the next chunk, and the end of the last.
-    let (mut next, end) = (0u32, rows + lag_rows);
+    let (mut first, end) = (0, rows + lag_rows);
     loop {
-        let first = next.wrapping_sub(chunk_rows);
-        if next > 0 {
-            input.finish(chunk(first), &mut buffers);
-        }
+        input.finish(rows_from(first), &mut buffers);
+        let next = first + chunk_rows;
         if next < end {
-            input.start(chunk(next), buffers[0]);
+            input.start(rows_from(next), buffers[0]);
         }
-        if next > 0 {
-            // Pinned, so that what follows from them is worked out here: not in the innermost loops,
-            // and not before this one, where it would hold registers all along.
-            let (rows, width) = (hint::pin((end - first).min(chunk_rows)), hint::pin(width));
-            let (warp, lane) = (hint::pin(warp), hint::pin(thread::index()) % WARP);
-            let chunk = Chunk { input: buffers[1], staging, rows, width, warp, lane };
-            match common {
-                Some(common) => common.specialise(
-                    params,
-                    full_width,
-                    #[inline(always)]
-                    |params| compute(params, &chunk),
-                ),
-                None => compute(params, &chunk),
-            }
-            thread::sync_threads();
-            output.store(first as i32 - lag_rows as i32, rows, staging);
+        // Pinned, so that what follows from them is worked out here: not in the innermost loops,
+        // and not before this one, where it would hold registers all along.
+        let (rows, width) = (hint::pin((end - first).min(chunk_rows)), hint::pin(width));
+        let (warp, lane) = (hint::pin(warp), hint::pin(thread::index()) % WARP);
+        let chunk = Chunk { input: buffers[1], staging, rows, width, warp, lane };
+        match common {
+            Some(common) => common.specialise(
+                params,
+                full_width,
+                #[inline(always)]
+                |params| compute(params, &chunk),
+            ),
+            None => compute(params, &chunk),
         }
+        thread::sync_threads();
+        output.store(first as i32 - lag_rows as i32, rows, staging);
         if next >= end {
             return;
         }
-        next += chunk_rows;
+        first = next;
     }
 }
 

@@ -9,6 +9,9 @@ use core::ops::Range;
 /// The rows of a strip are fewer bytes apart than this, so that a walk's steps fit in 32 bits.
 pub const MAX_STRIP_STRIDE: u64 = 1 << 24;
 
+/// The shared memory that holds one.
+pub const OUTLINE_BYTES: u32 = 32;
+
 pub(super) struct Outline {
     /// The place in the image of the strip's first byte.
     pub corner: Global<u8>,

@@ -11,7 +11,7 @@ pub(super) use plan::Plan;
 
 use super::launch::{FilterVariant, Pass};
 use crate::{
-    Result, Stream,
+    ElementType, Result, Stream,
     ops::{image::Job, variant},
     runtime::TableCache,
     tensor::RawView,
@@ -52,7 +52,8 @@ impl Plan {
         }
         let epilogue = Epilogue {
             target: job.target,
-            output,
+            output_bytes: output.size() as u32,
+            is_signed: output == ElementType::I16,
             gain,
             delta: pass.delta,
             divides: divisor.is_some().into(),

@@ -16,10 +16,6 @@ use selvedge_device::band::{
 };
 use selvedge_kernel::block::tile::MAX_STRIP_STRIDE;
 
-pub fn knob(name: &str) -> Option<u32> {
-    std::env::var(name).ok()?.parse().ok()
-}
-
 /// What each block does. The fields mean what those of the kernel's parameters do.
 pub(in super::super) struct Plan {
     pub(super) work: Work,
@@ -69,9 +65,7 @@ impl Plan {
         let is_allowed = |form: &BandForm| {
             let suits =
                 if form.takes_factors() { has_factors } else { pass.method != Method::Separable };
-            suits
-                && forced.is_none_or(|forced| forced == *form)
-                && knob("FORM").is_none_or(|f| f == *form as u32)
+            suits && forced.is_none_or(|forced| forced == *form)
         };
         let forms = BandForm::ALL.into_iter().filter(is_allowed).filter_map(|form| form.fit(work));
         let plans = forms
@@ -113,11 +107,8 @@ impl Plan {
         // The warps of a matrix kernel share out the rows of a chunk, and the others each take them all.
         let is_matrix = form.bands.form == BandForm::Matrix;
         let turn = if is_matrix { WARPS * MATRIX_ROWS as u32 } else { GROUP_ROWS };
-        let chunk_rows = turn
-            * ((knob("CHUNK").map_or(CHUNK_BYTES[work.types[0].size() - 1], |k| k * 1024) / pitch
-                + turn / 2)
-                / turn)
-                .max(1);
+        let chunk_rows =
+            turn * ((CHUNK_BYTES[work.types[0].size() - 1] / pitch + turn / 2) / turn).max(1);
         let halo_rows = if is_matrix { work.size[0] - 1 } else { 0 };
         let storage = Storage::new((chunk_rows + halo_rows) * pitch, chunk_rows * staging_pitch);
         Self {

@@ -1,10 +1,10 @@
 //! How long a band kernel's strips are.
 
-use super::{super::strips::best_len, plan::knob};
+use super::super::strips::best_len;
 use crate::ops::image::Job;
 use selvedge_device::band::{
     STRIP_UNITS, Schedule,
-    policy::{MAX_STRIP_ROWS, STRIP_START_ROWS, TAPER_WAVES},
+    policy::{MAX_STRIP_ROWS, STRIP_BALANCE, STRIP_START_ROWS, TAPER_WAVES},
     separable::GROUP_ROWS,
 };
 use selvedge_kernel::block::tile::Tiling;
@@ -28,9 +28,7 @@ impl Strips {
         // Each strip takes time to start, which favours long ones. The last leave the device partly
         // idle, which favours short ones. With the taper, this is about the least of the sum.
         let rows_each = (across * images) as f64 * height as f64 / at_once;
-        let best = (knob("STRIP").map_or(14.0, f64::from) * overhead * rows_each)
-            .sqrt()
-            .min(MAX_STRIP_ROWS);
+        let best = (STRIP_BALANCE * overhead * rows_each).sqrt().min(MAX_STRIP_ROWS);
         let tapers = rows_each > 1.5 * best.min(height as f64);
         let strips = if tapers {
             (height as f64 / best).round().max(1.0) as u64
@@ -48,13 +46,7 @@ impl Strips {
         // Counted in long strips, those that are cut in two and in four.
         let cut = |waves: f64, parts: u64| {
             let is_worth_it = tapers && (unit_rows * units / parts) as f64 > overhead;
-            if is_worth_it {
-                (knob("TAPER").map_or(1.0, |n| f64::from(n) / 100.0) * waves * at_once
-                    / (across * parts) as f64)
-                    .round() as u64
-            } else {
-                0
-            }
+            if is_worth_it { (waves * at_once / (across * parts) as f64).round() as u64 } else { 0 }
         };
         let quartered = cut(TAPER_WAVES[1], 4).min(images * strips);
         let halved = cut(TAPER_WAVES[0], 2).min(images * strips - quartered);

@@ -11,10 +11,12 @@
 //!         +-----+---------------------------+
 //! ```
 //!
-//! [`InputTile::load`] takes any tile in that way. The other two loads are for kernels that have an
-//! element across for each thread. They let the tile start at any element, and have a shortcut for
+//! [`InputTile::load`] takes any tile in that way. The other load is for kernels that have an
+//! element across for each thread. It lets the tile start at any element, and has a shortcut for
 //! interior tiles. Every load commits one group of asynchronous copies, so the tile is there after
 //! `shared::wait_copies` and a barrier.
+//!
+//! [`InputStrip`] is for a block that loads one part after another down an image.
 //!
 //! A load may read the rest of an aligned vector that holds a byte of the image.
 
@@ -25,7 +27,7 @@ mod strip;
 mod vectors;
 
 pub use input::InputTile;
-pub use strip::InputStrip;
+pub use strip::{INPUT_NOTES_BYTES, InputStrip};
 
 use super::thread_map::ThreadMap;
 use super::{border::BorderMode, image::Tile};

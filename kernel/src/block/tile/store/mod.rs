@@ -2,6 +2,7 @@
 //!
 //! [`OutputTile`] takes any tile, and realigns rows that start anywhere. [`OutputSquare`] is the
 //! shortcut for a warp whose lanes each hold a column: with its shape a constant, its stores unroll.
+//! [`OutputStrip`] is for a block that stores one part after another down an image.
 
 mod square;
 mod strip;

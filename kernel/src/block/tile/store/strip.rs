@@ -1,4 +1,4 @@
-//! Stores a tall tile a part at a time, and works out what the parts share only once.
+//! Stores a strip a part at a time, and works out what the parts share only once.
 //!
 //! Where rows are not aligned, each vector is shifted into line as in `tile.rs`.
 
@@ -13,7 +13,7 @@ use super::{
 use crate::{Shared, WARP, hint, thread};
 use core::ops::Range;
 
-/// A tall tile, for a block of `THREADS` threads.
+/// A strip, for a block of `THREADS` threads.
 pub struct OutputStrip<const THREADS: u32> {
     pitch: u32,
     stride: i64,
@@ -23,11 +23,11 @@ pub struct OutputStrip<const THREADS: u32> {
 }
 
 impl<const THREADS: u32> OutputStrip<THREADS> {
-    /// For the first `width` bytes of each row of `whole`, whose own shared memory is 32 bytes for
+    /// For the first `width` bytes of each row of `whole`, whose own shared memory is `OUTLINE_BYTES` for
     /// the strip's notes.
     ///
     /// # Safety
-    /// - The whole block calls it and [`store`](Self::store) alike, and passes a barrier after it.
+    /// - The whole block calls it and [`store`](Self::store) alike, with a barrier between them.
     /// - `width` is at most `THREADS` vectors, and the pitch has one more.
     /// - The stride is below `MAX_STRIP_STRIDE` in size.
     #[inline(always)]
