@@ -56,7 +56,7 @@ variants! {
         band_separable_u8_h129 for (U8, U8 | U16 | I16 | F32, 1, 2, 16, _)
             threads THREADS blocks 2 => separable::filter::<u8, 1, 2, 16, false>;
         band_separable_u8_c3_h33 for (U8, U8 | U16 | I16 | F32, 3, 3, 4, _)
-            threads THREADS blocks 4 => separable::filter::<u8, 3, 3, 4, false>;
+            threads THREADS blocks 3 => separable::filter::<u8, 3, 3, 4, false>;
         band_separable_u8_c3_h17 for (U8, U8 | U16 | I16 | F32, 3, 6, 2, _)
             threads THREADS blocks 3 => separable::filter::<u8, 3, 6, 2, false>;
         band_separable_u8_c3_h65 for (U8, U8 | U16 | I16 | F32, 3, 3, 8, _)
