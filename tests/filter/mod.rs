@@ -9,6 +9,7 @@ mod errors;
 mod fourier;
 mod named;
 mod packed;
+mod planned;
 mod plans;
 mod properties;
 mod reference;

@@ -54,7 +54,8 @@ impl EqualTaps {
         let is_clear = |area: u32| {
             area % 2 == 1 && (most - least) as f64 * f64::from(f32::EPSILON) < 0.5 / f64::from(area)
         };
-        let divisor = area.filter(|&area| !area.is_power_of_two() && !is_clear(area));
+        let is_exact = |area: u32| area.is_power_of_two() && self.sums_fit_f32(types[0]);
+        let divisor = area.filter(|&area| !is_exact(area) && !is_clear(area));
         Some(Pass { weights: &self.ones, gain, divisor, ..pass })
     }
 

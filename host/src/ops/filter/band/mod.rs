@@ -19,9 +19,13 @@ use crate::{
 use form::Bands;
 use selvedge_device::band::{Epilogue, Params, policy::THREADS};
 use selvedge_kernel::Geometry;
+use std::ops::Range;
 
 /// By layout, and whether the taps are flipped.
 pub(super) type Tables = TableCache<(Bands, bool), tables::Contents>;
+
+/// Row sums are below 2⁴³, so under column taps of these sizes no partial sum overflows.
+const COLUMN_TAP_SIZES: Range<f32> = f32::MIN_POSITIVE..(1u128 << 80) as f32;
 
 impl Plan {
     /// `None` if the taps span too wide a range, or the images are too many.
@@ -43,7 +47,7 @@ impl Plan {
         let mut column_taps = table.facts.column_taps;
         // A gain that changes no bit of the column taps costs nothing there.
         let is_power_of_two = gain.to_bits() << 9 == 0;
-        let keeps_bits = |tap: &f32| *tap == 0.0 || (tap * gain).is_normal();
+        let keeps_bits = |tap: &f32| *tap == 0.0 || COLUMN_TAP_SIZES.contains(&(tap * gain).abs());
         if bands.form == BandForm::RollingFactors
             && is_power_of_two
             && column_taps.iter().all(keeps_bits)
