@@ -78,6 +78,20 @@ fn every_type_pair_and_channel_count() {
     });
 }
 
+/// Rows that take several warps or blocks, and windows that end anywhere in a vector.
+#[test]
+fn long_rows_of_bytes() {
+    let checks: [Check; 3] =
+        [check_typed::<u8, u8>, check_typed::<u8, i16>, check_typed::<u8, f32>];
+    let mut cases = 0..;
+    support::for_seeds(24, |stream, rng| {
+        let case = cases.next().unwrap();
+        let (channels, size) = (1 + case % 4, [rng.usize(1..4), rng.usize(1..300)]);
+        let shape = [1, rng.usize(2..7), rng.usize(1000..5000) / channels, channels];
+        checks[case % 3](stream, rng, size, shape);
+    });
+}
+
 #[test]
 fn images_smaller_than_the_box() {
     let mut checks = TYPE_PAIRS.iter().cycle();
@@ -161,6 +175,8 @@ fn means_of_integers_are_exact() {
         ([30, 22], [20, 50, 3]),
         ([45, 47], [37, 30, 3]),
         ([201, 300], [40, 33, 2]),
+        ([3, 101], [5, 2400, 1]),
+        ([2, 33], [6, 400, 3]),
         ([4095, 4095], [2, 3, 1]),
     ]);
 }

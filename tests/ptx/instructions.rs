@@ -36,6 +36,7 @@ const HOT_KERNELS: &[(&str, &[Kind])] = &[
     ("filter_packed", &[WIDE_LOAD]),
     ("band_", &[WIDE_LOAD, WIDE_STORE, HALF_PRODUCT]),
     ("box_rows", &[WIDE_STORE]),
+    ("box_rows_u8", &[WIDE_LOAD, BYTE_PRODUCT]),
     ("border_", &[WIDE_LOAD, WIDE_STORE]),
     ("copy_rows", &[WIDE_LOAD, WIDE_STORE]),
     ("copy_tiles", &[WIDE_LOAD, WIDE_STORE]),

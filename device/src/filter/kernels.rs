@@ -1,7 +1,10 @@
 //! The family's entry points. Each key starts with the input's type and the output's.
 
 use super::{
-    boxes::{across, columns, policy::MAX_ROW_THREADS},
+    boxes::{
+        across, bytes, columns,
+        policy::{MAX_ROW_THREADS, RESIDENT_BYTE_THREADS},
+    },
     direct::{general, unrolled},
     factors::{LineParams, SeparableParams, line, separable},
     fourier, packed,
@@ -103,7 +106,7 @@ variants! {
 
     /// Its second.
     pub static BOX_ROWS: Variants<ElementType, across::Params> {
-        box_rows_u8 for (U8) threads MAX_ROW_THREADS blocks 1 => across::integers::<u8>;
+        box_rows_u8 for (U8) threads RESIDENT_BYTE_THREADS blocks 1 => bytes::sum_rows;
         box_rows_u16 for (U16) threads MAX_ROW_THREADS blocks 1 => across::integers::<u16>;
         box_rows_i16 for (I16) threads MAX_ROW_THREADS blocks 1 => across::integers::<i16>;
         box_rows_float for (F16 | F32) threads MAX_ROW_THREADS blocks 1 => across::floats;

@@ -10,13 +10,14 @@
 //!
 //! A window's middle takes a few totals from each level. Floats read every row of column sums from the
 //! first pass. Integers read one, and go on by adding the pixels that enter and taking away those that
-//! leave, which is exact.
+//! leave, which is exact. Bytes have a kernel of their own, in `bytes.rs`.
 
 use super::{
     super::{rows::Rows, stepper::Stepper},
-    gather::{Gather, Span},
-    output::{self, Output},
+    gather::Gather,
+    output::Output,
     policy::{LEVEL_RUNS, LEVELS, RUN_PIXELS},
+    segment::Segment,
     sum::{Pixel, Sum},
     window,
 };
@@ -34,7 +35,7 @@ const RUN: u32 = RUN_PIXELS as u32;
 /// - The source, the sums and the target are views of the launch, of which the last shares no byte with
 ///   the others. The first pass has written the sums, for integers with a spacing of `strip_rows`.
 /// - A row has fewer than `u32::MAX` elements. `reach` is less than `size`.
-/// - A block has whole warps and its `Storage`. `block_channels` is 1 or `channels`. For each of those
+/// - A block has whole warps and its kernel's `Storage`. `block_channels` is 1 or `channels`. For each of those
 ///   it has threads whose runs hold `segment_pixels + size[1] - 1` pixels.
 /// - The grid is `tiling`'s, with a block across for each `block_channels` of each segment, and one down
 ///   for each `strip_rows`, which are at most 32.
@@ -80,13 +81,13 @@ pub(crate) unsafe fn integers<E: Pixel>(params: &Params) {
     let Some(index) = params.tiling.locate() else { return };
     let Params { source, sums, size, reach, .. } = params;
     let block = Block::<E>::new(params, index);
-    let (image, top) = (source.images.image(index.image), block.top - i64::from(reach[0]));
+    let (image, top) = (source.images.image(index.image), block.segment.top - i64::from(reach[0]));
     let leaving = Rows { source, image, top }.resolve();
     let entering = Rows { source, image, top: top + i64::from(size[0]) }.resolve();
 
     let mut column_sums =
         block.gather.load::<E::Part, _>(sums, block.sums_row(index.down as i64), identity);
-    for row in 0..block.rows {
+    for row in 0..block.segment.rows {
         hint::keep_rolled();
         block.gather.publish(block.column_sums(), |i| column_sums[i]);
         let old = block.gather.load(source, leaving.get(row), E::part);
@@ -102,12 +103,12 @@ pub(crate) unsafe fn floats(params: &Params) {
     let block = Block::<f32>::new(params, index);
 
     let mut column_sums =
-        block.gather.load::<f32, _>(&params.sums, block.sums_row(block.top), identity);
-    for row in 0..block.rows {
+        block.gather.load::<f32, _>(&params.sums, block.sums_row(block.segment.top), identity);
+    for row in 0..block.segment.rows {
         hint::keep_rolled();
         block.gather.publish(block.column_sums(), |i| column_sums[i].weighted(params.weight));
-        if row + 1 < block.rows {
-            let next = block.sums_row(block.top + i64::from(row + 1));
+        if row + 1 < block.segment.rows {
+            let next = block.sums_row(block.segment.top + i64::from(row + 1));
             column_sums = block.gather.load(&params.sums, next, identity);
         }
         block.finish_row(row);
@@ -120,13 +121,7 @@ struct Block<'a, E> {
     storage: Storage,
     gather: Gather,
     sums: Global<u8>,
-    /// Its first row of output, and how many it has.
-    top: i64,
-    rows: u32,
-    /// Where its first element goes, in row 0 of the target.
-    corner: Global<u8>,
-    /// The first of its pixels that may be written, and the one past the last.
-    written: [u32; 2],
+    segment: Segment,
     /// This thread's run: its place among the totals, and its first element among the column sums.
     run: u32,
     first: u32,
@@ -138,20 +133,9 @@ struct Block<'a, E> {
 impl<'a, E: Pixel> Block<'a, E> {
     #[inline(always)]
     unsafe fn new(params: &'a Params, index: TileIndex) -> Self {
-        let Params { ref source, ref output, channels, block_channels, .. } = *params;
-        let (threads, size) = (thread::block_size(), output.element.size() as u32);
-        let storage = Storage::new(threads, size);
-        let parts = math::divide_small(channels, block_channels).max(1);
-        let (segment, first_channel) = (index.across as u32 / parts, index.across as u32 % parts);
-        let left = i64::from(segment) * i64::from(params.segment_pixels);
-        let pixels = (source.width - left).min(params.segment_pixels.into()) as u32;
-        let span = Span {
-            left: left - i64::from(params.reach[1]),
-            len: (pixels + params.size[1] - 1) * block_channels,
-            first_channel,
-            channels: block_channels,
-            image_channels: channels,
-        };
+        let Params { ref source, ref output, block_channels, .. } = *params;
+        let (threads, segment) = (thread::block_size(), Segment::new(params, index));
+        let storage = Storage::new(threads, output.element.size() as u32);
 
         // Lanes must differ in their banks. Three channels lie in turn, and the others interleaved.
         let runs = math::divide_small(threads, block_channels);
@@ -161,25 +145,15 @@ impl<'a, E: Pixel> Block<'a, E> {
         let remainder = own - quotient * divisor;
         let (run, channel) = if in_turn { (remainder, quotient) } else { (quotient, remainder) };
 
-        let pixel_bytes = channels * size;
-        let written = |byte: i64| {
-            let byte = (byte - left * i64::from(pixel_bytes)).max(0);
-            byte.min((pixels * pixel_bytes).into()) as u32 / pixel_bytes.max(1)
-        };
-        let top = index.down as i64 * i64::from(params.strip_rows);
-        let corner = left * i64::from(pixel_bytes) + i64::from(first_channel * size);
         Self {
             params,
             storage,
-            gather: Gather::new(source, span, storage.column_sums()),
+            gather: Gather::new(source, segment.span, storage.column_sums()),
             sums: params.sums.images.image(index.image),
-            top,
-            rows: (source.height - top).min(params.strip_rows.into()) as u32,
-            corner: output.target.images.image(index.image).offset(corner),
-            written: [written(output.target.bytes[0]), written(output.target.bytes[1])],
             run: channel * runs + run,
             first: run * RUN * block_channels + channel,
-            has_output: (run * RUN < pixels) & (channel < block_channels),
+            has_output: (run * RUN < segment.pixels) & (channel < block_channels),
+            segment,
             pixel: PhantomData,
         }
     }
@@ -204,9 +178,8 @@ impl<'a, E: Pixel> Block<'a, E> {
     /// Makes a row of the strip from the column sums, which the threads have just written.
     #[inline(always)]
     unsafe fn finish_row(&self, row: u32) {
-        let Params { ref output, channels, block_channels, .. } = *self.params;
-        let (row, size) = (self.top + i64::from(row), output.element.size() as u32);
-        let to = self.corner.offset(row * output.target.images.row_stride);
+        let Params { ref output, block_channels, .. } = *self.params;
+        let (to, size) = (self.segment.destination(self.params, row), output.element.size() as u32);
         let staged = self.storage.staging().add(to.address() as u32 % 16);
         thread::sync_threads();
 
@@ -215,16 +188,7 @@ impl<'a, E: Pixel> Block<'a, E> {
             output.stage(middle, ends, staged.add(hint::pin(self.first) * size), block_channels);
         }
         thread::sync_threads();
-
-        if (row >= output.target.rows[0]) & (row < output.target.rows[1]) {
-            // Pinned, or what follows from them is kept in registers from row to row, and spills.
-            let [start, end] = [hint::pin(self.written[0]), hint::pin(self.written[1])];
-            if block_channels == channels {
-                output::write_dense(staged, to, start * channels * size..end * channels * size);
-            } else {
-                output::write_channel(staged, to, start..end, size, channels);
-            }
-        }
+        self.segment.write(self.params, hint::pin(row), staged);
     }
 
     /// The middle and the ends of the windows that start in this thread's run. The block calls it alike.

@@ -2,13 +2,16 @@
 //!
 //! `columns.rs` writes the sums down the box's columns, and `across.rs` adds those along the rows.
 //! Both cut a line into runs, and put each window together as `window.rs` draws it.
+//! Along rows of `u8`, `bytes.rs` takes differences of prefix sums instead.
 //! `docs/kernels/boxes.md` gives the reasons.
 
 pub mod across;
+pub mod bytes;
 pub mod columns;
 mod gather;
 mod output;
 pub mod policy;
+mod segment;
 mod sum;
 mod window;
 

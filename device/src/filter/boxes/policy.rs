@@ -20,6 +20,10 @@ pub const CACHED_HALO_RUNS: u32 = 16;
 pub const RUN_PIXELS: usize = 15;
 /// The most threads in a block of the row kernels. Their pixels must outnumber the widest box's.
 pub const MAX_ROW_THREADS: u32 = 512;
+/// The threads of the kernel for bytes that a multiprocessor holds: the most that leave it no spills.
+pub const RESIDENT_BYTE_THREADS: u32 = 640;
+/// How far ahead the kernel for bytes asks for its rows. A rule of thumb.
+pub const PREFETCH_ROWS: u32 = 2;
 /// The runs whose totals are added up to make the next coarser level. A rule of thumb.
 pub const LEVEL_RUNS: u32 = 8;
 /// The levels that the widest box needs.

@@ -10,11 +10,12 @@ use crate::{DeviceInfo, ElementType, Result, Stream, ops::image::Job};
 use selvedge_device::filter::{
     boxes::{
         Output, across,
+        bytes::{self, RUN_BYTES},
         columns::{self, RUN_ROWS},
         policy::{
             CACHED_HALO_RUNS, COLUMN_WARPS, LEAST_F32_SIDES, LEAST_NARROW_SIDES, LEAST_WAVES,
-            LONE_BLOCK_COST, MAX_ROW_THREADS, MAX_STRIP_RUNS, ONE_CHANNEL_COST, RUN_PIXELS,
-            STRIP_ROWS,
+            LONE_BLOCK_COST, MAX_ROW_THREADS, MAX_STRIP_RUNS, ONE_CHANNEL_COST,
+            RESIDENT_BYTE_THREADS, RUN_PIXELS, STRIP_ROWS,
         },
         reciprocal,
     },
@@ -123,7 +124,7 @@ impl EqualTaps {
         output: Output,
     ) -> Result<()> {
         let (device, kernel) = (stream.device().info(), BOX_ROWS.get(input)?);
-        let segments = Segments::new(job, self.size[1]);
+        let segments = Segments::new(job, input, self.size[1]);
         let (tiling, strip_rows) = segments.strips(job, device);
         let spacing = if input.is_float() { 1 } else { strip_rows };
         let size = [job.shape.height.div_ceil(spacing as usize), job.shape.width];
@@ -150,8 +151,12 @@ impl EqualTaps {
             strip_rows,
             weight: weights[1],
         };
-        let storage = across::Storage::new(segments.threads, output.element.size() as u32);
-        let geometry = Geometry::new(tiling.grid(), segments.threads).shared(storage.bytes());
+        let output_bytes = output.element.size() as u32;
+        let shared_bytes = match input {
+            ElementType::U8 => bytes::Storage::new(segments.threads, output_bytes).bytes(),
+            _ => across::Storage::new(segments.threads, output_bytes).bytes(),
+        };
+        let geometry = Geometry::new(tiling.grid(), segments.threads).shared(shared_bytes);
         let mut launch = stream.launch(kernel);
         launch.reads_raw(job.input);
         launch.reads_raw(sums.input);
@@ -214,38 +219,48 @@ struct Segments {
     pixels: u32,
     /// The blocks across a row.
     across: u64,
+    /// The blocks that a multiprocessor has registers for.
+    resident: u32,
 }
 
 impl Segments {
     /// The cheapest way, for a box of this width.
-    fn new(job: &Job<'_>, width: u32) -> Self {
+    fn new(job: &Job<'_>, input: ElementType, width: u32) -> Self {
         let (row_pixels, all) = (job.shape.width as u64, job.shape.channels as u32);
         let with = |threads: u32, channels: u32| {
-            let most = (threads / channels * RUN_PIXELS as u32).saturating_sub(width - 1);
+            // Segments of bytes are whole vectors, which need no staging where rows are aligned.
+            let (held, unit, room) = match input {
+                ElementType::U8 => {
+                    (threads * RUN_BYTES / channels, RUN_BYTES, RESIDENT_BYTE_THREADS)
+                }
+                _ => (threads / channels * RUN_PIXELS as u32, 1, MAX_ROW_THREADS),
+            };
+            let most = held.saturating_sub(width - 1) / unit * unit;
             let segments = row_pixels.div_ceil(most.max(1).into());
-            let (pixels, across) =
-                (row_pixels.div_ceil(segments) as u32, segments * u64::from(all / channels));
-            (most > 0).then_some(Self { threads, channels, pixels, across })
+            let pixels = (row_pixels.div_ceil(segments) as u32).next_multiple_of(unit);
+            let across = segments * u64::from(all / channels);
+            (most > 0).then_some(Self {
+                threads,
+                channels,
+                pixels,
+                across,
+                resident: room / threads,
+            })
         };
         let cost = |way: &Self| {
-            let lone = if way.resident() == 1 { LONE_BLOCK_COST } else { 1.0 };
+            let lone = if way.resident == 1 { LONE_BLOCK_COST } else { 1.0 };
             let gaps = if way.channels < all { ONE_CHANNEL_COST } else { 1.0 };
-            way.across as f64 / f64::from(way.resident()) * lone * gaps
+            way.across as f64 / f64::from(way.resident) * lone * gaps
         };
         let sizes = (WARP..=MAX_ROW_THREADS).step_by(WARP as usize);
         let ways = sizes.flat_map(|threads| [with(threads, all), with(threads, 1)]).flatten();
         ways.min_by(|a, b| cost(a).total_cmp(&cost(b))).expect("the largest block holds any box")
     }
 
-    /// The blocks that a multiprocessor has registers for.
-    fn resident(&self) -> u32 {
-        MAX_ROW_THREADS / self.threads
-    }
-
     /// The blocks that cover a job, and the rows that each makes.
     fn strips(&self, job: &Job<'_>, device: &DeviceInfo) -> (Tiling, u32) {
         let tiling = |rows: u32| Tiling { across: self.across, ..job.tiling(rows as usize, 1) };
-        let enough = LEAST_WAVES * u64::from(device.multiprocessors * self.resident());
+        let enough = LEAST_WAVES * u64::from(device.multiprocessors * self.resident);
         let [.., fewest] = STRIP_ROWS;
         let rows = STRIP_ROWS.into_iter().find(|&rows| count(tiling(rows)) >= enough);
         (tiling(rows.unwrap_or(fewest)), rows.unwrap_or(fewest))
