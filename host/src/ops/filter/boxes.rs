@@ -260,7 +260,9 @@ impl Segments {
     /// The blocks that cover a job, and the rows that each makes.
     fn strips(&self, job: &Job<'_>, device: &DeviceInfo) -> (Tiling, u32) {
         let tiling = |rows: u32| Tiling { across: self.across, ..job.tiling(rows as usize, 1) };
-        let enough = LEAST_WAVES * u64::from(device.multiprocessors * self.resident);
+        // Not `resident`: shorter strips cost the first pass more than the extra blocks of bytes gain.
+        let at_once = device.multiprocessors * (MAX_ROW_THREADS / self.threads);
+        let enough = LEAST_WAVES * u64::from(at_once);
         let [.., fewest] = STRIP_ROWS;
         let rows = STRIP_ROWS.into_iter().find(|&rows| count(tiling(rows)) >= enough);
         (tiling(rows.unwrap_or(fewest)), rows.unwrap_or(fewest))
