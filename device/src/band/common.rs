@@ -3,7 +3,7 @@
 //! On `u8` a loop has about 50 instructions for 128 outputs, and each costs a percent of the time.
 //! With these parameters as constants it has no branch within, and its addresses are immediate.
 
-use super::{epilogue::Epilogue, params::Params, strip::STAGING_PADDING};
+use super::{epilogue::Epilogue, params::Params, storage::STAGING_PADDING};
 
 /// `u8` to `u8`, in strips of the full width.
 #[derive(Clone, Copy)]

@@ -18,6 +18,7 @@ use super::{
     params::Params,
     pixel::Pixel,
     policy::{MATRIX_ROWS as ROWS, WARPS},
+    shapes::{BAND_OUTPUTS, ROW_WIDTH, Tile, column},
     strip::for_each_chunk,
 };
 use selvedge_kernel::{
@@ -26,22 +27,11 @@ use selvedge_kernel::{
     unroll, unrolled_up_to,
 };
 
-/// The outputs of a band.
-pub const BAND_OUTPUTS: u32 = 8;
 /// The bytes of input across a strip.
 pub const STRIP_BYTES: u32 = 256;
-pub(super) const TILE_WIDTH: u32 = 16 * BAND_OUTPUTS;
 
-/// A warp's sums.
-pub(super) type Tile = [FragmentC<f32>; ROWS];
 /// A step of one row of a tile, in each plane.
 pub(super) type Row = [FragmentA<f16>; 2];
-
-/// The column of a warp's tile that a lane's sum is for.
-#[inline(always)]
-pub(super) const fn column(lane: u32, sum: usize) -> u32 {
-    2 * lane + sum as u32 / 2 * (TILE_WIDTH / 2) + sum as u32 % 2
-}
 
 /// The bytes from a tile's row of input to a lane's first run.
 #[inline(always)]
@@ -52,7 +42,7 @@ pub(super) fn first_run<P: Pixel>(params: &Params, lane: u32) -> u32 {
 #[inline(always)]
 pub(super) unsafe fn load_row<P: Pixel>(run: Shared<u8>) -> Row {
     let (first, second) =
-        (P::load_run(run), P::load_run(run.add(TILE_WIDTH / 2 * size_of::<P>() as u32)));
+        (P::load_run(run), P::load_run(run.add(ROW_WIDTH / 2 * size_of::<P>() as u32)));
     let plane = |plane: usize| {
         let (first, second) = (first[plane].words(), second[plane].words());
         FragmentA::from_words([first[0], second[0], first[1], second[1]])
@@ -117,7 +107,7 @@ pub(super) unsafe fn filter<P: Pixel>(params: &Params) {
                     left,
                     chunk.lane,
                 );
-                left += TILE_WIDTH;
+                left += ROW_WIDTH;
                 if left >= chunk.width {
                     (row, left) = (row + WARPS * ROWS as u32, 0);
                 }

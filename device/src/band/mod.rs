@@ -21,10 +21,13 @@ pub mod policy;
 pub mod rolling;
 mod schedule;
 pub mod separable;
+mod shapes;
+mod storage;
 mod strip;
 
 pub use epilogue::Epilogue;
 pub use params::Params;
 pub use pixel::{pixel_scale, run_length};
 pub use schedule::{STRIP_UNITS, Schedule};
-pub use strip::{STAGING_PADDING, Storage, pitch};
+pub use shapes::{BAND_OUTPUTS, GROUP_ROWS, TILE_WIDTH};
+pub use storage::{STAGING_PADDING, Storage, pitch};

@@ -4,10 +4,9 @@
 //! in its sums makes them again by plain multiply-adds, which touch only real taps.
 
 use super::{
-    matrix,
     params::Params,
     policy::MATRIX_ROWS,
-    separable::{GROUP_ROWS, Sums, TILE_WIDTH},
+    shapes::{GROUP_ROWS, Sums, TILE_WIDTH, Tile, column},
 };
 use selvedge_kernel::{Shared, hint, math, mma::FragmentC, unroll, warp};
 
@@ -44,13 +43,13 @@ unsafe fn add_line<const N: usize>(
 
 /// The sums of `height` rows of taps over a tile of `matrix.rs`, whose pixels start at `input`.
 #[inline(always)]
-pub(super) unsafe fn tile_sums(params: &Params, height: u32, input: Shared<u8>) -> matrix::Tile {
+pub(super) unsafe fn tile_sums(params: &Params, height: u32, input: Shared<u8>) -> Tile {
     let mut total = [FragmentC::default(); MATRIX_ROWS];
-    let input = input.add(2 * matrix::column(hint::pin(warp::lane()), 0));
+    let input = input.add(2 * column(hint::pin(warp::lane()), 0));
     for row in 0..height {
         hint::keep_rolled();
         let mut line = [FragmentC::default(); MATRIX_ROWS];
-        let place = |y: usize, i: usize| y as u32 * params.pitch + 2 * matrix::column(0, i);
+        let place = |y: usize, i: usize| y as u32 * params.pitch + 2 * column(0, i);
         add_line(params, row * params.size[1], input.add(row * params.pitch), &mut line, place);
         unroll!(MATRIX_ROWS, |y| unroll!(4, |i| total[y].0[i] += line[y].0[i]));
     }

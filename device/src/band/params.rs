@@ -1,6 +1,6 @@
 //! The kernels' parameters.
 
-use super::{epilogue::Epilogue, policy::MAX_ROLLING_HEIGHT, schedule::Schedule, strip::Storage};
+use super::{epilogue::Epilogue, policy::MAX_ROLLING_HEIGHT, schedule::Schedule, storage::Storage};
 use selvedge_kernel::{Global, block::tile::Source};
 
 /// The parameters of every kernel here. A launch is sound if:

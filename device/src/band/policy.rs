@@ -25,6 +25,8 @@ pub const STRIP_BALANCE: f64 = 14.0;
 pub const MAX_STRIP_ROWS: f64 = 2048.0;
 /// How many times the strips of two units, and those of one, would fill the device. Measured.
 pub const TAPER_WAVES: [f64; 2] = [0.5, 1.0];
+/// What the same work costs more on a multiprocessor that has one block fewer. A rule of thumb.
+pub const FEWER_BLOCKS_COST: f64 = 1.12;
 
 /// The most shared memory for a block. Any more leaves a multiprocessor just one, or fits only some cards.
 pub const MAX_SHARED_BYTES: u32 = 99 << 10;

@@ -12,17 +12,19 @@
 
 use super::{
     common::Common,
-    matrix::{self, BAND_OUTPUTS, Row, TILE_WIDTH, Tile, add_product, load_band, load_row},
+    matrix::{self, Row, add_product, load_band, load_row},
     not_finite,
     params::Params,
     pixel::Pixel,
     policy::{MATRIX_ROWS as ROWS, WARPS},
-    strip::{for_each_chunk, pitch},
+    shapes::{BAND_OUTPUTS, ROW_WIDTH, Tile},
+    storage::pitch,
+    strip::for_each_chunk,
 };
 use selvedge_kernel::{Global, Shared, WARP, hint, math, mma::FragmentC, unroll};
 
 /// The elements across a strip.
-pub const STRIP_WIDTH: u32 = WARPS * TILE_WIDTH;
+pub const STRIP_WIDTH: u32 = WARPS * ROW_WIDTH;
 
 const COMMON: Common =
     Common { steps: 1, pitch: pitch(STRIP_WIDTH + BAND_OUTPUTS, 4), is_scaled: false };
@@ -99,7 +101,7 @@ unsafe fn for_each_tile<P: Pixel>(
         (size_of::<P>() == 1).then_some(COMMON),
         #[inline(always)]
         |params, chunk| {
-            let left = chunk.warp * TILE_WIDTH;
+            let left = chunk.warp * ROW_WIDTH;
             let mut input = chunk.input.add(left * size_of::<P>() as u32);
             let mut staging = chunk.staging;
             let mut row = if left < chunk.width { 0 } else { chunk.rows };

@@ -26,18 +26,15 @@ use super::{
     params::Params,
     pixel::{Pixel, Planes, load_channels},
     policy::WARPS,
-    strip::{for_each_chunk, pitch},
+    shapes::{GROUP_ROWS, Sums, TILE_WIDTH},
+    storage::pitch,
+    strip::for_each_chunk,
 };
 use selvedge_kernel::{
     Global, Shared, WARP, f16, hint, math,
     mma::{self, FragmentA, FragmentB, FragmentC},
     unroll, unrolled_up_to,
 };
-
-/// The columns of a tile, and the depth of a step.
-pub const TILE_WIDTH: u32 = 16;
-/// The rows of a group.
-pub const GROUP_ROWS: u32 = 8;
 
 const HIGH: usize = 0;
 const LOW: usize = 1;
@@ -51,9 +48,6 @@ pub const fn pending_groups(height: u32) -> u32 {
 pub const fn strip_width(tiles: u32) -> u32 {
     WARPS * tiles * TILE_WIDTH
 }
-
-/// A warp's sums for one group. Those of a tile are columns `2g` and `2g + 1`, on rows `2t` and `2t + 1`.
-pub(super) type Sums<const TILES: usize> = [FragmentC<f32>; TILES];
 
 /// For taps with over half of `PENDING` pending groups, and at most all.
 ///
@@ -71,15 +65,21 @@ pub(super) unsafe fn filter<
 ) {
     let mut pending = [[FragmentC::default(); TILES]; PENDING];
     let size = size_of::<P>() as u32;
-    let pitch = const { pitch(strip_width(TILES as u32) + TILE_WIDTH * CHANNELS as u32, 4) };
+    // Square taps of this height take so many steps. Taller ones gain too little from a second loop.
+    let common = const {
+        let steps = PENDING as u32 / 2 + 1;
+        let overhang = (steps - 1) * TILE_WIDTH * CHANNELS as u32;
+        let common = Common {
+            steps,
+            pitch: pitch(strip_width(TILES as u32) + overhang, 4),
+            is_scaled: true,
+        };
+        if size_of::<P>() == 1 && PENDING <= 4 && CHANNELS < 4 { Some(common) } else { None }
+    };
     for_each_chunk::<P>(
         params,
         strip_width(TILES as u32),
-        (size == 1 && PENDING == 2 && CHANNELS < 4).then_some(Common {
-            steps: 2,
-            pitch,
-            is_scaled: true,
-        }),
+        common,
         #[inline(always)]
         |params, chunk| {
             let (g, t) = (chunk.lane / 4, chunk.lane % 4);
@@ -149,7 +149,7 @@ unsafe fn row_pass<P: Pixel, const TILES: usize, const CHANNELS: usize, const WH
         next = next.add(TILE_WIDTH * (CHANNELS * size_of::<P>()) as u32);
         pixels
     };
-    unroll!(TILES, |tile| if tile > 0 && tile % CHANNELS == 0 {
+    unroll!(TILES, |tile| if tile > 0 && tile.is_multiple_of(CHANNELS) {
         slide();
     });
     let mut next_step = || {

@@ -14,36 +14,13 @@ use super::{
     params::Params,
     pixel::Pixel,
     policy::{THREADS, WARPS},
+    storage::{STAGING_PADDING, Storage},
 };
 use selvedge_kernel::{
     Shared, WARP,
-    block::tile::{
-        INPUT_NOTES_BYTES, InputStrip, InputTile, OUTLINE_BYTES, OutputStrip, OutputTile, Tile,
-    },
-    hint, shared_layout, thread, warp,
+    block::tile::{InputStrip, InputTile, OutputStrip, OutputTile, Tile},
+    hint, thread, warp,
 };
-
-shared_layout! {
-    /// A block's shared memory, from the bytes of a chunk's input and of its output.
-    pub struct Storage(input_bytes: u32, output_bytes: u32) {
-        input_notes: [u8; INPUT_NOTES_BYTES],
-        output_notes: [u8; OUTLINE_BYTES],
-        first: [u8; input_bytes],
-        second: [u8; input_bytes],
-        staging: [u8; output_bytes],
-    }
-}
-
-/// The bytes past a staged row. They keep rows on different banks, and are read by unaligned stores.
-pub const STAGING_PADDING: u32 = 16;
-
-/// The pitch of rows from whose start `bytes` are read, by loads of `alignment` bytes a lane. It has
-/// a vector for the start, and one to spare.
-pub const fn pitch(bytes: u32, alignment: u32) -> u32 {
-    // An odd count of a quad's loads keeps the rows of a group on different banks.
-    let quad = 4 * alignment;
-    ((bytes.next_multiple_of(16) + 32).div_ceil(quad) | 1) * quad
-}
 
 /// A chunk, as one thread sees it.
 pub(super) struct Chunk {

@@ -1,18 +1,15 @@
 //! From a checked job to one launch, or to two around an intermediate image.
 
 use super::{
-    band::BandForm,
     factors::{self, Factors},
     intermediate::{Intermediate, constant_channels},
     taps::{Order, Weights},
     unrolled::Unrolled,
+    ways::FilterVariant,
 };
 use crate::{
     ElementType, Method, Result, Stream,
-    ops::{
-        image::Job,
-        variant::{self, Variant},
-    },
+    ops::{image::Job, variant},
     tensor::RawView,
 };
 use selvedge_device::filter::{
@@ -21,21 +18,6 @@ use selvedge_device::filter::{
     policy::{PANEL_SIDE, PARAM_TAPS, THREADS, TILE_ROWS},
 };
 use selvedge_kernel::Geometry;
-
-/// A way to run a filter that a test can force.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum FilterVariant {
-    /// Separable taps take an intermediate image, even where one launch would do.
-    TwoPasses,
-    /// Equal taps are summed as a box, however few they are.
-    Box,
-    /// The tensor cores take the taps in this form if they can, even where that is slower.
-    Bands(BandForm),
-    /// The taps are applied by plain multiply-adds.
-    MultiplyAdds,
-}
-
-impl Variant for FilterVariant {}
 
 /// Some taps, and how they are applied in one pass over an image.
 #[derive(Clone, Copy)]

@@ -13,8 +13,8 @@ mod packed;
 mod strips;
 mod taps;
 mod unrolled;
+mod ways;
 
-pub use band::BandForm;
 pub use fourier::FourierVariant;
-pub use launch::FilterVariant;
 pub use operation::{Filter, FilterOutput};
+pub use ways::{BandForm, FilterVariant};

@@ -5,8 +5,9 @@ use super::{
     boxes::EqualTaps,
     derivative::Derivative,
     fourier::{self, Spectra},
-    launch::{FilterVariant, Pass},
+    launch::Pass,
     taps::{Taps, Weights},
+    ways::FilterVariant,
 };
 use crate::{
     Element, ElementType, Error, Method, Result, Stream, Tensor, TensorSpan, TensorView, f16,
@@ -46,6 +47,7 @@ pub struct Filter {
     equal: Option<Arc<EqualTaps>>,
     dyadic: Option<Arc<Dyadic>>,
     derivative: Option<Arc<Derivative>>,
+    bands: Arc<band::Tables>,
     spectra: Arc<Spectra>,
     allows_fourier: bool,
     gain: f32,
@@ -121,6 +123,7 @@ impl Filter {
             weights: Arc::new(Weights::new(taps)),
             dyadic: dyadic.map(Arc::new),
             derivative: None,
+            bands: Arc::default(),
             spectra: Arc::default(),
             allows_fourier: false,
             gain: 1.0,
@@ -286,7 +289,7 @@ impl Filter {
             .or_else(|| box_first.then(as_box)?)
             .or_else(|| dyadic?.launch(stream, job, output, flipped, pass.gain))
             .or_else(|| Some(derivative?.launch(stream, job, types, whole)))
-            .or_else(|| bands?.launch(stream, job, &pass))
+            .or_else(|| bands?.launch(stream, job, &pass, &self.bands))
             .or_else(|| pass.divisor.and_then(|_| as_box()))
             .unwrap_or_else(|| pass.launch(stream, job, types))
     }

@@ -1,9 +1,6 @@
 //! Small images, which share a block.
 
-use super::{
-    launch::{FilterVariant, Pass},
-    taps::Taps,
-};
+use super::{launch::Pass, taps::Taps, ways::FilterVariant};
 use crate::{
     ElementType, Method, Result, Stream,
     ops::{

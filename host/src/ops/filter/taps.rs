@@ -9,12 +9,11 @@ pub(super) struct Weights {
     pub taps: Taps,
     /// By order, and whether the taps are flipped. Each keeps a copy on the host.
     pub tables: TableCache<(Order, bool), Vec<f32>>,
-    pub bands: super::band::Tables,
 }
 
 impl Weights {
     pub fn new(taps: Taps) -> Self {
-        Self { taps, tables: TableCache::default(), bands: TableCache::default() }
+        Self { taps, tables: TableCache::default() }
     }
 }
 

@@ -1,41 +1,17 @@
 //! The ways to apply taps as bands: which kernel each takes, and what it costs.
 
+use super::super::ways::BandForm;
 use crate::ElementType::{self, F16, U16};
 use selvedge_device::band::{
-    Params,
+    BAND_OUTPUTS, GROUP_ROWS, Params, TILE_WIDTH,
     kernels::{MATRIX, ROLLING_FACTORS, ROLLING_MATRIX, SEPARABLE},
-    matrix::{BAND_OUTPUTS, STRIP_BYTES},
+    matrix::STRIP_BYTES,
     policy::{MATRIX_ROWS, MAX_ROLLING_HEIGHT, WARPS},
     rolling::STRIP_WIDTH,
     run_length,
-    separable::{GROUP_ROWS, TILE_WIDTH, pending_groups, strip_width},
+    separable::{pending_groups, strip_width},
 };
 use selvedge_kernel::Kernel;
-
-/// A kind of kernel.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum BandForm {
-    /// Any matrix, a tile at a time.
-    Matrix,
-    /// A matrix of a few rows.
-    RollingMatrix,
-    /// Row taps, and a few column taps by multiply-adds.
-    RollingFactors,
-    /// Row and column taps.
-    Separable,
-    /// The same, with the channels parted.
-    Parted,
-}
-
-impl BandForm {
-    /// Every one.
-    pub const ALL: [Self; 5] =
-        [Self::Matrix, Self::RollingMatrix, Self::RollingFactors, Self::Separable, Self::Parted];
-
-    pub(super) fn takes_factors(self) -> bool {
-        !matches!(self, Self::Matrix | Self::RollingMatrix)
-    }
-}
 
 /// The taps and the pixels, as far as a form cares.
 #[derive(Clone, Copy)]

@@ -6,10 +6,12 @@ mod schedule;
 mod split;
 mod tables;
 
-pub use form::BandForm;
 pub(super) use plan::Plan;
 
-use super::launch::{FilterVariant, Pass};
+use super::{
+    launch::Pass,
+    ways::{BandForm, FilterVariant},
+};
 use crate::{
     ElementType, Result, Stream,
     ops::{image::Job, variant},
@@ -21,21 +23,28 @@ use selvedge_device::band::{Epilogue, Params, policy::THREADS};
 use selvedge_kernel::Geometry;
 use std::ops::Range;
 
-/// By layout, and whether the taps are flipped.
-pub(super) type Tables = TableCache<(Bands, bool), tables::Contents>;
+/// A filter's tables: by layout, whether the taps are flipped, and whether they are a box's ones.
+pub(super) type Tables = TableCache<(Bands, bool, bool), tables::Contents>;
 
 /// Row sums are below 2⁴³, so under column taps of these sizes no partial sum overflows.
 const COLUMN_TAP_SIZES: Range<f32> = f32::MIN_POSITIVE..(1u128 << 80) as f32;
 
 impl Plan {
     /// `None` if the taps span too wide a range, or the images are too many.
-    pub fn launch(&self, stream: &Stream, job: &Job<'_>, pass: &Pass<'_>) -> Option<Result<()>> {
+    pub fn launch(
+        &self,
+        stream: &Stream,
+        job: &Job<'_>,
+        pass: &Pass<'_>,
+        tables: &Tables,
+    ) -> Option<Result<()>> {
         let (bands, output) = (self.form.bands, self.work.types[1]);
         let build = || tables::build(&pass.weights.taps, pass.flipped, &bands);
-        let table = match pass.weights.bands.get(stream.device(), (bands, pass.flipped), build) {
-            Ok(table) => table,
-            Err(error) => return Some(Err(error)),
-        };
+        let table =
+            match tables.get(stream.device(), (bands, pass.flipped, self.work.are_ones), build) {
+                Ok(table) => table,
+                Err(error) => return Some(Err(error)),
+            };
         let mut gain = table.facts.accuracy.gain(pass.gain, output)?;
         variant::report(FilterVariant::Bands(bands.form));
 

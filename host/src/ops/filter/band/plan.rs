@@ -1,8 +1,11 @@
 //! Whether a band kernel should take a job, which one, and with what shared memory and strips.
 
 use super::{
-    super::launch::{FilterVariant, Pass},
-    form::{BandForm, Fitted, Work},
+    super::{
+        launch::Pass,
+        ways::{BandForm, FilterVariant},
+    },
+    form::{Fitted, Work},
     schedule::Strips,
 };
 use crate::{
@@ -10,9 +13,8 @@ use crate::{
     ops::{image::Job, variant},
 };
 use selvedge_device::band::{
-    STAGING_PADDING, Storage, pitch,
+    GROUP_ROWS, STAGING_PADDING, Storage, TILE_WIDTH, pitch,
     policy::{self, CHUNK_BYTES, LEAST_TAPS_TO_F32, MATRIX_ROWS, MAX_SHARED_BYTES, THREADS, WARPS},
-    separable::{GROUP_ROWS, TILE_WIDTH},
 };
 use selvedge_kernel::block::tile::MAX_STRIP_STRIDE;
 
@@ -129,8 +131,8 @@ impl Plan {
         Strips {
             width: self.form.strip_width,
             lag_rows: self.form.bands.lag_rows,
-            at_once: device.multiprocessors
-                * device.multiprocessor.resident_blocks(kernel, THREADS, bytes).max(1),
+            multiprocessors: device.multiprocessors,
+            resident: device.multiprocessor.resident_blocks(kernel, THREADS, bytes).max(1),
         }
     }
 }

@@ -1,11 +1,10 @@
 //! How long a band kernel's strips are.
 
-use super::super::strips::best_len;
+use super::super::strips::{best_len, count};
 use crate::ops::image::Job;
 use selvedge_device::band::{
-    STRIP_UNITS, Schedule,
-    policy::{MAX_STRIP_ROWS, STRIP_BALANCE, STRIP_START_ROWS, TAPER_WAVES},
-    separable::GROUP_ROWS,
+    GROUP_ROWS, STRIP_UNITS, Schedule,
+    policy::{FEWER_BLOCKS_COST, MAX_STRIP_ROWS, STRIP_BALANCE, STRIP_START_ROWS, TAPER_WAVES},
 };
 use selvedge_kernel::block::tile::Tiling;
 
@@ -14,8 +13,9 @@ use selvedge_kernel::block::tile::Tiling;
 pub(super) struct Strips {
     pub width: u32,
     pub lag_rows: u32,
-    /// The blocks that the device runs at once.
-    pub at_once: u32,
+    pub multiprocessors: u32,
+    /// The blocks that each of those holds at once.
+    pub resident: u32,
 }
 
 impl Strips {
@@ -23,7 +23,7 @@ impl Strips {
     pub fn schedule(self, job: &Job<'_>) -> Option<Schedule> {
         let Tiling { across, down: height, batch: [outer, inner] } =
             job.tiling(1, self.width as usize);
-        let (images, at_once) = (outer * inner, f64::from(self.at_once));
+        let (images, at_once) = (outer * inner, f64::from(self.multiprocessors * self.resident));
         let overhead = f64::from(self.lag_rows + STRIP_START_ROWS);
         // Each strip takes time to start, which favours long ones. The last leave the device partly
         // idle, which favours short ones. With the taper, this is about the least of the sum.
@@ -33,10 +33,7 @@ impl Strips {
         let strips = if tapers {
             (height as f64 / best).round().max(1.0) as u64
         } else {
-            let groups = job.tiling(GROUP_ROWS as usize, self.width as usize);
-            let overhead = (self.lag_rows + STRIP_START_ROWS).div_ceil(GROUP_ROWS).into();
-            let most = MAX_STRIP_ROWS as u64 / u64::from(GROUP_ROWS);
-            groups.down.div_ceil(best_len(groups, self.at_once, overhead, |len| len.min(most)))
+            self.strips_of_one_wave(job)
         };
 
         let units = u64::from(STRIP_UNITS);
@@ -59,5 +56,27 @@ impl Strips {
             inner_images: inner as u32,
             unit_rows: unit_rows as u32,
         })
+    }
+
+    /// For so little work that the blocks all start together. One block fewer on each multiprocessor
+    /// keeps it a little less busy, but makes for longer strips.
+    fn strips_of_one_wave(self, job: &Job<'_>) -> u64 {
+        let groups = job.tiling(GROUP_ROWS as usize, self.width as usize);
+        let overhead = (self.lag_rows + STRIP_START_ROWS).div_ceil(GROUP_ROWS).into();
+        let most = MAX_STRIP_ROWS as u64 / u64::from(GROUP_ROWS);
+        let with = |resident: u32, cost: f64| {
+            let len =
+                best_len(groups, self.multiprocessors * resident, overhead, |len| len.min(most));
+            let down = groups.down.div_ceil(len);
+            let blocks = count(Tiling { down, ..groups }).div_ceil(self.multiprocessors.into());
+            (down, cost * (blocks.max(resident.into()) * (len + overhead)) as f64)
+        };
+        let (full, fewer) =
+            (with(self.resident, 1.0), with((self.resident - 1).max(1), FEWER_BLOCKS_COST));
+        if self.resident > 2 && fewer.1 < full.1 && std::env::var("FULL").is_err() {
+            fewer.0
+        } else {
+            full.0
+        }
     }
 }

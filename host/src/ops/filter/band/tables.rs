@@ -1,16 +1,12 @@
 //! Lays taps out as bands, in the order that the kernels' lanes read them.
 
 use super::{
-    super::taps::Taps,
-    form::{BandForm, Bands},
+    super::{taps::Taps, ways::BandForm},
+    form::Bands,
     split::{Accuracy, Scaled, halves_f16, halves_tf32},
 };
 use crate::ElementType;
-use selvedge_device::band::{
-    policy::MAX_ROLLING_HEIGHT,
-    run_length,
-    separable::{GROUP_ROWS, TILE_WIDTH},
-};
+use selvedge_device::band::{GROUP_ROWS, TILE_WIDTH, policy::MAX_ROLLING_HEIGHT, run_length};
 use selvedge_kernel::WARP;
 
 /// What the host remembers of a table.
