@@ -11,7 +11,7 @@ use crate::{
 use fastrand::Rng;
 use selvedge::{
     Border, Filter, FilterOutput, ImageLayout, Method, Stream, f16,
-    internals::{FilterVariant, forcing},
+    internals::{FilterVariant, PackVariant, forcing},
 };
 
 fn check_typed<T: Pixel, U: Pixel + FilterOutput<T>>(
@@ -144,9 +144,13 @@ fn assert_exact_means<T: Pixel + FilterOutput<T>>(
     // A quotient of such small integers is a tie in `f64` only if it is one.
     let means =
         Vec::from_iter(sums.iter().map(|&sum| T::round(sum as f64 / (size[0] * size[1]) as f64)));
-    for forced in [Some(FilterVariant::Box), None] {
-        let got = forcing(forced, || blur.apply::<T, T>(stream, &image)).unwrap();
-        let context = format!("{forced:?}, {size:?} on {shape:?} of {}, {border:?}", T::TYPE);
+    for (forced, packing) in
+        [(Some(FilterVariant::Box), None), (None, None), (None, Some(PackVariant::Packed))]
+    {
+        let got =
+            forcing(forced, || forcing(packing, || blur.apply::<T, T>(stream, &image))).unwrap();
+        let context =
+            format!("{forced:?}, {packing:?}, {size:?} on {shape:?} of {}, {border:?}", T::TYPE);
         assert!(stream.download(&got).unwrap() == means, "{context}");
     }
 }

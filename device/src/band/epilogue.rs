@@ -38,15 +38,10 @@ impl Epilogue {
         let mut pairs = [[[0.0; 2]; 2]; N];
         unroll!(N, |i| pairs[i] = [sums(i, 0), sums(i, 1)]);
         if !P::IS_FLOAT {
-            let [divisor, reciprocal] = self.divisor;
-            let quotient = |sum: f32| {
-                let estimate = sum * reciprocal;
-                math::fma(math::fma(math::negate(estimate), divisor, sum), reciprocal, estimate)
-            };
             once_if(
                 self.divides,
                 #[inline(always)]
-                || change(&mut pairs, quotient),
+                || change(&mut pairs, |sum| math::nearest_quotient(sum, self.divisor)),
             );
         }
         if self.is_scaled {

@@ -15,7 +15,7 @@ use super::{
     product::Sums,
     separable::row_sums,
 };
-use selvedge_kernel::{block::tile::Source, thread, unroll};
+use selvedge_kernel::{block::tile::Source, hint, thread, unroll};
 
 #[inline(always)]
 pub(super) unsafe fn row_pass<O: Output>(pass: &RowParams) {
@@ -46,6 +46,8 @@ pub(super) unsafe fn row_pass<O: Output>(pass: &RowParams) {
 fn source_of(pass: &RowParams, plane: u32) -> Source {
     let mut source = pass.params.source;
     source.images.data = source.images.data.offset(i64::from(plane) * pass.plane_stride);
+    // Pinned, or the border's set-up is hoisted out of the loop over planes, and the totals spill.
+    (source.height, source.width) = (hint::pin_i64(source.height), hint::pin_i64(source.width));
     source.constant = [0; 2];
     unroll!(4, |channel| {
         let byte = pass.constants[channel].wrapping_shr(8 * plane) & 0xFF;

@@ -27,3 +27,12 @@ pub use {
     },
     cast::{double_to_odd, integer_to_odd},
 };
+
+/// The nearest `f32` to `sum / divisor`, from the nearest to the divisor's reciprocal. Both are whole
+/// numbers below 2^24, times any powers of two that keep the quotient normal.
+#[doc(hidden)]
+#[inline(always)]
+pub fn nearest_quotient(sum: f32, [divisor, reciprocal]: [f32; 2]) -> f32 {
+    let estimate = sum * reciprocal;
+    fma(fma(negate(estimate), divisor, sum), reciprocal, estimate)
+}

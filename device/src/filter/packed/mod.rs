@@ -51,6 +51,8 @@ pub struct Params {
     pub row_cells: Cells,
     /// The types of the input and the output.
     pub types: [ElementType; 2],
+    /// What each sum is first divided by, and its reciprocal. Zeros leave that out.
+    pub divisor: [f32; 2],
     /// Multiplies each sum.
     pub gain: f32,
     /// Is added to each product.
@@ -241,6 +243,11 @@ fn slide<const ROWS: usize>(sums: &mut [f32; CELL_ROWS], taps: [f32; ROWS], colu
 /// Scales the sums, and rounds them once.
 #[inline(always)]
 unsafe fn stage(params: &Params, cell: &Cell<Quad>, mut sums: Sums) {
+    if params.divisor[0] != 0.0 {
+        unroll!(2, |side| unroll!(CELL_ROWS, |i| {
+            sums[side][i] = math::nearest_quotient(sums[side][i], params.divisor);
+        }));
+    }
     unroll!(2, |side| unroll!(CELL_ROWS, |i| {
         sums[side][i] = math::fma(sums[side][i], params.gain, params.delta);
     }));

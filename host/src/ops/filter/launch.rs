@@ -28,7 +28,7 @@ pub(super) struct Pass<'a> {
     pub gain: f32,
     pub delta: f32,
     /// What each sum must be divided by, where a product with its reciprocal, the gain, could round
-    /// otherwise. The multiply-add kernels cannot do that.
+    /// otherwise. [`launch`](Self::launch) cannot do that.
     pub divisor: Option<u32>,
 }
 

@@ -283,7 +283,7 @@ impl Filter {
         if may_transform && fourier::is_faster(&self.weights.taps, clocks, job, output, device) {
             return self.spectra.launch(stream, job, types, whole);
         }
-        let may_pack = derivative.is_none() && pass.divisor.is_none();
+        let may_pack = derivative.is_none() && !needs_box;
         let box_first = is_large || needs_box || forced == Some(FilterVariant::Box);
         (may_pack.then(|| pass.launch_packed(stream, job, types)).flatten())
             .or_else(|| box_first.then(as_box)?)

@@ -77,7 +77,7 @@ impl Plan {
             .filter(|plan| plan.storage.bytes() <= device.shared_bytes.min(MAX_SHARED_BYTES));
         let best = plans.min_by(|a, b| a.clocks(device).total_cmp(&b.clocks(device)))?;
         let terms = if has_factors { height + width } else { height * width };
-        // Only these kernels and those of large boxes can divide.
+        // The plain tiled kernels cannot divide.
         let wins =
             best.clocks(device) < policy::multiply_add_clocks(terms) || pass.divisor.is_some();
         (wins || forced.is_some()).then_some(best)
