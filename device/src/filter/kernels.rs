@@ -2,7 +2,7 @@
 
 use super::{
     boxes::{
-        across, bytes, columns,
+        self, across, bytes, columns,
         policy::{MAX_ROW_THREADS, RESIDENT_BYTE_THREADS},
     },
     direct::{general, unrolled},
@@ -105,7 +105,7 @@ variants! {
     }
 
     /// Its second.
-    pub static BOX_ROWS: Variants<ElementType, across::Params> {
+    pub static BOX_ROWS: Variants<ElementType, boxes::Params> {
         box_rows_u8 for (U8) threads RESIDENT_BYTE_THREADS blocks 1 => bytes::sum_rows;
         box_rows_u16 for (U16) threads MAX_ROW_THREADS blocks 1 => across::integers::<u16>;
         box_rows_i16 for (I16) threads MAX_ROW_THREADS blocks 1 => across::integers::<i16>;

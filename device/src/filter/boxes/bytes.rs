@@ -12,8 +12,8 @@
 
 use super::{
     super::rows::border_constant,
-    across::Params,
     gather::Span,
+    params::Params,
     policy::{MAX_ROW_THREADS, PREFETCH_ROWS},
     segment::Segment,
 };

@@ -10,9 +10,11 @@ pub mod bytes;
 pub mod columns;
 mod gather;
 mod output;
+mod params;
 pub mod policy;
 mod segment;
 mod sum;
 mod window;
 
 pub use output::{Output, reciprocal};
+pub use params::Params;

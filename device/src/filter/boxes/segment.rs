@@ -1,6 +1,6 @@
 //! The part of the image that a block of the second pass makes.
 
-use super::{across::Params, gather::Span, output};
+use super::{gather::Span, output, params::Params};
 use selvedge_kernel::{Global, Shared, block::tile::TileIndex, hint, math};
 
 /// A segment of each row of a strip.

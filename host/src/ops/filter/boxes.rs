@@ -9,7 +9,7 @@ use super::{
 use crate::{DeviceInfo, ElementType, Result, Stream, ops::image::Job};
 use selvedge_device::filter::{
     boxes::{
-        Output, across,
+        Output, Params, across,
         bytes::{self, RUN_BYTES},
         columns::{self, RUN_ROWS},
         policy::{
@@ -138,7 +138,7 @@ impl EqualTaps {
             false => (value as i32 * height as i32) as u32,
         });
         sums.source.constant = bytemuck::cast(constant);
-        let params = across::Params {
+        let params = Params {
             source: job.source,
             sums: sums.source,
             output,
