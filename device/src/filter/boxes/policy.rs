@@ -3,8 +3,9 @@
 /// The least height plus width from which a box of `f32` pixels takes these kernels. On an H100 and
 /// 8192x8192 pixels they take about 400 µs, and factors of 47 and 61 taps take 355 and 437.
 pub const LEAST_F32_SIDES: usize = 110;
-/// The same, for narrower pixels, where the tensor cores are the alternative. Measured on `u8`.
-pub const LEAST_NARROW_SIDES: usize = 96;
+/// The same, for narrower pixels, where the tensor cores are the alternative. On an H100 and
+/// 16384x8192 `u8` pixels, those take 160 µs at a side of 31 and 316 at 47, and these 286 at 201.
+pub const LEAST_NARROW_SIDES: usize = 68;
 
 /// The warps in a block of the column kernels. A rule of thumb.
 pub const COLUMN_WARPS: u32 = 4;

@@ -73,10 +73,6 @@ impl Strips {
         };
         let (full, fewer) =
             (with(self.resident, 1.0), with((self.resident - 1).max(1), FEWER_BLOCKS_COST));
-        if self.resident > 2 && fewer.1 < full.1 && std::env::var("FULL").is_err() {
-            fewer.0
-        } else {
-            full.0
-        }
+        if self.resident > 2 && fewer.1 < full.1 { fewer.0 } else { full.0 }
     }
 }
