@@ -47,19 +47,7 @@ fn check_typed<T: Pixel, U: Pixel + FilterOutput<T>>(
 
 type Check = fn(&Stream, &mut Rng, [usize; 2], [usize; 4]);
 
-const TYPE_PAIRS: [Check; 11] = [
-    check_typed::<u8, u8>,
-    check_typed::<f32, f32>,
-    check_typed::<u16, u16>,
-    check_typed::<i16, i16>,
-    check_typed::<f16, f16>,
-    check_typed::<u8, u16>,
-    check_typed::<u8, i16>,
-    check_typed::<u8, f32>,
-    check_typed::<u16, f32>,
-    check_typed::<i16, f32>,
-    check_typed::<f16, f32>,
-];
+const TYPE_PAIRS: [Check; 11] = for_type_pairs!(check_typed);
 
 /// The sides lie on and around the lengths of the kernels' runs, and of their levels of totals.
 #[test]

@@ -149,19 +149,7 @@ fn check_typed<T: Pixel, U: Pixel + FilterOutput<T>>(stream: &Stream, rng: &mut 
     assert_gives::<T, U>(stream, rng, &spec, input, case);
 }
 
-const CHECKS: [fn(&Stream, &mut Rng, Case); 11] = [
-    check_typed::<f32, f32>,
-    check_typed::<u8, u8>,
-    check_typed::<u16, u16>,
-    check_typed::<i16, i16>,
-    check_typed::<f16, f16>,
-    check_typed::<u8, u16>,
-    check_typed::<u8, i16>,
-    check_typed::<u8, f32>,
-    check_typed::<u16, f32>,
-    check_typed::<i16, f32>,
-    check_typed::<f16, f32>,
-];
+const CHECKS: [fn(&Stream, &mut Rng, Case); 11] = for_type_pairs!(check_typed);
 
 /// Small tiles and little scratch, so that a small batch takes several of each.
 #[test]

@@ -45,19 +45,7 @@ fn check(
     mut draw: impl FnMut(&mut Rng) -> ([usize; 2], [usize; 4]),
 ) {
     type Check = fn(&Stream, &mut Rng, [usize; 2], [usize; 4]);
-    let checks: [Check; 11] = [
-        check_typed::<u8, u8>,
-        check_typed::<f32, f32>,
-        check_typed::<u16, u16>,
-        check_typed::<i16, i16>,
-        check_typed::<f16, f16>,
-        check_typed::<u8, u16>,
-        check_typed::<u8, i16>,
-        check_typed::<u8, f32>,
-        check_typed::<u16, f32>,
-        check_typed::<i16, f32>,
-        check_typed::<f16, f32>,
-    ];
+    let checks: [Check; 11] = for_type_pairs!(check_typed);
     let mut checks = checks.into_iter().cycle();
     support::for_seeds(seeds, |stream, rng| {
         let (size, shape) = draw(rng);

@@ -110,19 +110,7 @@ pub fn assert_each_gives<T: Pixel, U: Pixel + FilterOutput<T>>(
 
 fn check(stream: &Stream, rng: &mut Rng, type_pair: usize, size: [usize; 2], shape: [usize; 4]) {
     type Check = fn(&Stream, &mut Rng, [usize; 2], [usize; 4]);
-    let checks: [Check; TYPE_PAIRS] = [
-        check_typed::<u8, u8>,
-        check_typed::<f32, f32>,
-        check_typed::<u16, u16>,
-        check_typed::<i16, i16>,
-        check_typed::<f16, f16>,
-        check_typed::<u8, u16>,
-        check_typed::<u8, i16>,
-        check_typed::<u8, f32>,
-        check_typed::<u16, f32>,
-        check_typed::<i16, f32>,
-        check_typed::<f16, f32>,
-    ];
+    let checks: [Check; TYPE_PAIRS] = for_type_pairs!(check_typed);
     forcing(PackVariant::Tiled, || checks[type_pair % TYPE_PAIRS](stream, rng, size, shape));
 }
 

@@ -13,6 +13,7 @@ const WIDE_STORE: Kind = ("16-byte store to global memory", |opcode| {
 });
 const HALF_PRODUCT: Kind = ("m16n8k16 product", |opcode| opcode.contains("m16n8k16"));
 const BYTE_PRODUCT: Kind = ("m16n8k32 product", |opcode| opcode.contains("m16n8k32"));
+const DOT_PRODUCT: Kind = ("dot product of bytes", |opcode| opcode.starts_with("dp4a"));
 const FUSED_PRODUCT: Kind = ("fused multiply-add", |opcode| opcode == "fma.rn.f32");
 const VECTOR_ATOMIC: Kind =
     ("atomic of 16 bytes", |opcode| opcode.starts_with("red.") && is_16_bytes(opcode));
@@ -36,7 +37,7 @@ const HOT_KERNELS: &[(&str, &[Kind])] = &[
     ("filter_packed", &[WIDE_LOAD]),
     ("band_", &[WIDE_LOAD, WIDE_STORE, HALF_PRODUCT]),
     ("box_rows", &[WIDE_STORE]),
-    ("box_rows_u8", &[WIDE_LOAD, BYTE_PRODUCT]),
+    ("box_rows_u8", &[WIDE_LOAD, DOT_PRODUCT]),
     ("border_", &[WIDE_LOAD, WIDE_STORE]),
     ("copy_rows", &[WIDE_LOAD, WIDE_STORE]),
     ("copy_tiles", &[WIDE_LOAD, WIDE_STORE]),

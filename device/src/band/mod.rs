@@ -4,7 +4,7 @@
 //! further on. An `f16` has 11 bits, so each tap is *split* into a high and a low half, which have
 //! 23 between them. `docs/kernels/band.md` says what that costs in accuracy and in time.
 //!
-//! `strip.rs` moves the images, and `separable.rs` and `matrix.rs` apply the taps.
+//! `strip.rs` moves the images, and `matrix.rs`, `rolling.rs` and `separable.rs` apply the taps.
 //!
 //! # Safety
 //! Every function here is unsafe on the conditions that [`Params`] states.

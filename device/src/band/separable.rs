@@ -10,14 +10,15 @@
 //!
 //! The row sums already lie in the lanes as the column pass needs them. They are split in two, like
 //! the taps, and added to the pending sums of every group of outputs that they reach. So no row is
-//! loaded twice: `halo_rows` is 0, and the output lags by all but one of the [`groups`].
+//! loaded twice: `halo_rows` is 0, and the output lags by the [`pending_groups`].
 //!
 //! | Table | For each | A lane's vectors | Read |
 //! |---|---|---|---|
 //! | `row_bands` | step; at least two | The high halves, and 32 vectors on, the low ones | Row `g` is output `2g`, and row `g + 8` is output `2g + 1`. |
 //! | `column_bands` | group, oldest first; at least two | Two words of high halves, and two of low ones | The taps on rows `2t` and `2t + 1` for output `g`: as `f16` pairs, twice; or for `f16` pixels, as `tf32`. |
 //!
-//! A row of input holds the strip's elements, and 16 more for each step but one.
+//! Where channels are parted, a tile is 16 pixels of one channel. A row of input holds the strip's
+//! elements, and a tile's pixels more for each step but one.
 
 use super::{
     branch::once_if,

@@ -4,6 +4,7 @@ use crate::ops::variant::Variant;
 
 /// A way to run a filter that a test can force.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(not(feature = "internals"), allow(dead_code))]
 pub enum FilterVariant {
     /// Separable taps take an intermediate image, even where one launch would do.
     TwoPasses,

@@ -21,6 +21,7 @@ use selvedge_kernel::{
 
 /// Whether small images share a block. Work that no kernel of packs can take is tiled regardless.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(not(feature = "internals"), allow(dead_code))]
 pub enum PackVariant {
     /// Never.
     Tiled,
