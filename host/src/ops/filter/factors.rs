@@ -1,6 +1,6 @@
 //! Launches the multiply-add kernels for factors: both at once, or one line of taps.
 
-use super::{intermediate::Intermediate, strips};
+use super::{intermediate::Intermediate, strips, taps::turned};
 use crate::{ElementType, Result, Stream, ops::image::Job};
 use selvedge_device::filter::{
     Epilogue,
@@ -54,7 +54,11 @@ impl Factors<'_> {
             size,
             pitch: planes::pitch(channels, size[1]),
             strip_rows,
-            ..self.params(job, [strip_rows, threads], self.turned(column).chain(self.turned(row)))
+            ..self.params(
+                job,
+                [strip_rows, threads],
+                turned(column, self.flipped).chain(turned(row, self.flipped)),
+            )
         };
         let geometry = Geometry::new(params.tiling.grid(), threads).shared(shared_bytes);
         let mut launch = self.stream.launch(kernel);
@@ -124,7 +128,7 @@ impl Factors<'_> {
             ),
             Line::Column => (&COLUMN, 0, 1, THREADS, [THREADS, WARP]),
         };
-        let mut params = self.params(job, tile, self.turned(taps).skip(first));
+        let mut params = self.params(job, tile, turned(taps, self.flipped).skip(first));
         params.size[axis] = count;
         params.reach[axis] -= first as i32;
         params.panel_taps = line::panel_taps(count, planes);
@@ -135,12 +139,6 @@ impl Factors<'_> {
         let shared_bytes = line::shared_bytes(planes, params.pitch);
         let geometry = Geometry::new(params.tiling.grid(), threads).shared(shared_bytes);
         Ok((kernels.get(self.types.into())?, geometry, params))
-    }
-
-    /// The taps in the order in which they are applied.
-    fn turned<'t>(&self, taps: &'t [f32]) -> impl Iterator<Item = f32> + use<'t> {
-        let flipped = self.flipped;
-        (0..taps.len()).map(move |at| taps[if flipped { taps.len() - 1 - at } else { at }])
     }
 
     /// What every launch has, for tiles of so many rows and elements.

@@ -19,7 +19,7 @@ use crate::{
     tensor::{RawSpan, RawView},
 };
 use selvedge_device::filter::kernels::DIRECT;
-use std::sync::Arc;
+use std::{cell::LazyCell, sync::Arc};
 
 pub(super) const OPERATION: &str = "Filter";
 
@@ -251,8 +251,10 @@ impl Filter {
         let Self { gain, delta, stencil: Stencil { flipped, method, .. }, .. } = *self;
         let (device, forced) = (stream.device().info(), variant::forced());
         let whole = Pass { weights: &self.weights, flipped, method, gain, delta, divisor: None };
+        let taps = &self.weights.taps;
         if method == Method::Fourier {
-            return self.spectra.launch(stream, job, types, whole);
+            let plan = fourier::Plan::new(taps, job, output, device);
+            return self.spectra.launch(stream, job, types, whole, &plan);
         }
         let is_free = method == Method::Auto && forced.is_none();
         let equal = self.equal.as_deref().filter(|_| method == Method::Auto);
@@ -265,7 +267,7 @@ impl Filter {
         let needs_box =
             pass.divisor.is_some() && equal.is_some_and(|equal| !equal.sums_fit_f32(input));
         let derivative = self.derivative.as_ref().filter(|parts| parts.is_needed(input, method));
-        let bands = band::Plan::new(&pass, job, types, device);
+        let bands = LazyCell::new(|| band::Plan::new(&pass, job, types, device));
         // The integer kernels of a box are made for its ones.
         let is_dyadic = is_free
             && input == ElementType::U8
@@ -279,9 +281,11 @@ impl Filter {
             && derivative.is_none()
             && !is_large
             && as_ones.is_none();
-        let clocks = bands.as_ref().map(|bands| bands.clocks(device));
-        if may_transform && fourier::is_faster(&self.weights.taps, clocks, job, output, device) {
-            return self.spectra.launch(stream, job, types, whole);
+        let clocks = || bands.as_ref().map(|bands| bands.clocks(device));
+        if may_transform
+            && let Some(plan) = fourier::faster_plan(taps, clocks(), job, output, device)
+        {
+            return self.spectra.launch(stream, job, types, whole, &plan);
         }
         let may_pack = derivative.is_none() && !needs_box;
         let box_first = is_large || needs_box || forced == Some(FilterVariant::Box);
@@ -289,7 +293,7 @@ impl Filter {
             .or_else(|| box_first.then(as_box)?)
             .or_else(|| dyadic?.launch(stream, job, output, flipped, pass.gain))
             .or_else(|| Some(derivative?.launch(stream, job, types, whole)))
-            .or_else(|| bands?.launch(stream, job, &pass, &self.bands))
+            .or_else(|| bands.as_ref()?.launch(stream, job, &pass, &self.bands))
             .or_else(|| pass.divisor.and_then(|_| as_box()))
             .unwrap_or_else(|| pass.launch(stream, job, types))
     }

@@ -70,9 +70,7 @@ impl Taps {
 
     /// The table for one launch, in the layout that the direct kernels describe.
     pub fn table(&self, order: Order, flipped: bool) -> Vec<f32> {
-        let turned = |taps: &[f32]| {
-            if flipped { taps.iter().rev().copied().collect() } else { taps.to_vec() }
-        };
+        let turned = |taps| Vec::from_iter(turned(taps, flipped));
         let (row, column) = match self {
             Self::Matrix { taps, width } => {
                 let taps = turned(taps);
@@ -85,6 +83,11 @@ impl Taps {
             Order::Column => by_columns([column.len(), 1], |y, _| column[y]),
         }
     }
+}
+
+/// The taps in the order in which they are applied.
+pub(super) fn turned(taps: &[f32], flipped: bool) -> impl Iterator<Item = f32> + use<'_> {
+    (0..taps.len()).map(move |at| taps[if flipped { taps.len() - 1 - at } else { at }])
 }
 
 fn by_columns([height, width]: [usize; 2], tap: impl Fn(usize, usize) -> f32) -> Vec<f32> {

@@ -118,9 +118,9 @@ impl Accuracy {
                 let is_faint = |tap: &f64| *tap != 0.0 && tap.abs() * unit * allowed < UNDERFLOW;
                 underflow += if rows.taps.iter().any(is_faint) { UNDERFLOW } else { 0.0 };
                 in_column = brightest * weight(&rows.taps) * column.lost(allowed);
-            }
-            if sums_are_f16 && loses_exact_sums(brightest / unit, rows, column) {
-                underflow = f64::INFINITY;
+                if loses_exact_sums(brightest / unit, rows, column) {
+                    underflow = f64::INFINITY;
+                }
             }
             underflow = underflow * weight(&column.taps) + in_column;
             scale *= column.scale;

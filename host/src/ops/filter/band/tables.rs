@@ -1,7 +1,10 @@
 //! Lays taps out as bands, in the order that the kernels' lanes read them.
 
 use super::{
-    super::{taps::Taps, ways::BandForm},
+    super::{
+        taps::{Taps, turned},
+        ways::BandForm,
+    },
     form::Bands,
     split::{Accuracy, Scaled, halves_f16, halves_tf32},
 };
@@ -18,13 +21,7 @@ pub(in super::super) struct Contents {
 }
 
 pub(super) fn build(taps: &Taps, flipped: bool, bands: &Bands) -> (Vec<u8>, Contents) {
-    let turned = |taps: &[f32]| {
-        let mut taps: Vec<f64> = taps.iter().map(|&tap| tap.into()).collect();
-        if flipped {
-            taps.reverse();
-        }
-        taps
-    };
+    let turned = |taps| Vec::from_iter(turned(taps, flipped).map(f64::from));
     let splits_sums = matches!(bands.form, BandForm::Separable | BandForm::Parted);
     let sums_are_f16 = splits_sums && bands.input != ElementType::F16;
     let (rows, column) = match taps {

@@ -5,6 +5,7 @@ mod plan;
 mod spectrum;
 
 pub use plan::FourierVariant;
+pub(super) use plan::Plan;
 
 use super::{launch::Pass, taps::Taps};
 use crate::{
@@ -13,7 +14,6 @@ use crate::{
     runtime::TableCache,
     tensor::{RawTensor, RawView},
 };
-use plan::Plan;
 use selvedge_device::filter::{
     fourier::{Complex, Memory, Params, Storage, policy::THREADS},
     kernels::fourier_pass,
@@ -25,29 +25,30 @@ use selvedge_kernel::Global;
 #[derive(Debug, Default)]
 pub(super) struct Spectra(TableCache<([u32; 2], bool), [u64; 2]>);
 
-/// Whether this method should take less time than summing the taps.
-pub(super) fn is_faster(
+/// This method's plan, if it should take less time than summing the taps.
+pub(super) fn faster_plan(
     taps: &Taps,
     band_clocks: Option<f64>,
     job: &Job<'_>,
     output: ElementType,
     device: &DeviceInfo,
-) -> bool {
+) -> Option<Plan> {
     let summed = cost::of_sums(taps, band_clocks, job, device);
-    summed > cost::least(job, device) && summed > Plan::new(taps, job, output, device).time
+    let plan = (summed > cost::least(job, device)).then(|| Plan::new(taps, job, output, device));
+    plan.filter(|plan| summed > plan.time)
 }
 
 impl Spectra {
-    /// Does the work of `whole`. `types` are the input's and the output's.
+    /// Does the work of `whole`, by a plan made for this job. `types` are the input's and the output's.
     pub fn launch(
         &self,
         stream: &Stream,
         job: &Job<'_>,
         [input, output]: [ElementType; 2],
         whole: Pass<'_>,
+        plan: &Plan,
     ) -> Result<()> {
         let Pass { weights, flipped, gain, delta, .. } = whole;
-        let plan = Plan::new(&weights.taps, job, output, stream.device().info());
         let tiles = plan.tiles;
         let table = self.0.get(stream.device(), (tiles.size, flipped), || {
             spectrum::table(&weights.taps, tiles.size, flipped)

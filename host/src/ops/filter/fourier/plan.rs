@@ -90,7 +90,7 @@ impl Form {
     }
 }
 
-pub(super) struct Plan {
+pub(in super::super) struct Plan {
     pub tiles: Tiles,
     /// The rows and columns of scratch for a pair of tiles.
     pub scratch: [u32; 2],

@@ -1,7 +1,7 @@
 //! The table that the kernel reads: twiddles, and the transform of the taps. Both are worked out in
 //! `f64` and rounded once.
 
-use super::super::taps::Taps;
+use super::super::taps::{Taps, turned};
 use selvedge_device::filter::fourier::{TWIDDLE_ROWS, policy::THREADS};
 use std::f64::consts::PI;
 
@@ -11,11 +11,7 @@ type Complex = [f64; 2];
 pub(super) fn table(taps: &Taps, size: [u32; 2], flipped: bool) -> (Vec<u8>, [u64; 2]) {
     let [height, width] = size.map(|len| len as usize);
     let turned = |taps: &[f32], scale: f32| {
-        let mut taps = Vec::from_iter(taps.iter().map(|&tap| f64::from(tap) * f64::from(scale)));
-        if flipped {
-            taps.reverse();
-        }
-        taps
+        Vec::from_iter(turned(taps, flipped).map(|tap| f64::from(tap) * f64::from(scale)))
     };
     let line = |taps: &[f32], scale, len| spectrum(&turned(taps, scale), taps.len(), [1, len]);
     let [vertical, horizontal] = match taps {
