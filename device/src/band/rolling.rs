@@ -37,10 +37,7 @@ pub(super) unsafe fn matrix<P: Pixel, const PENDING: usize>(params: &Params) {
         params,
         #[inline(always)]
         |params, input, lane| {
-            let (run, bands) = (
-                input.add(matrix::first_run::<P>(params, lane)),
-                params.row_bands.add(lane.into()),
-            );
+            let (run, bands) = lane_start::<P>(params, input, lane);
             let (rows, mut done) = (load_rows::<P>(params, run), Tile::default());
             unroll!(ROWS, |y| {
                 done[y] = roll(
@@ -67,10 +64,7 @@ pub(super) unsafe fn factors<P: Pixel, const PENDING: usize>(params: &Params) {
         params,
         #[inline(always)]
         |params, input, lane| {
-            let (run, bands) = (
-                input.add(matrix::first_run::<P>(params, lane)),
-                params.row_bands.add(lane.into()),
-            );
+            let (run, bands) = lane_start::<P>(params, input, lane);
             let mut sums = row_pass::<P>(params, run, bands);
             if P::IS_FLOAT && not_finite::any(&sums) {
                 sums = not_finite::tile_sums(params, 1, input);
@@ -120,6 +114,16 @@ unsafe fn for_each_tile<P: Pixel>(
             }
         },
     );
+}
+
+/// A lane's first run of the tile at `input`, and its first band.
+#[inline(always)]
+fn lane_start<P: Pixel>(
+    params: &Params,
+    input: Shared<u8>,
+    lane: u32,
+) -> (Shared<u8>, Global<[u32; 4]>) {
+    (input.add(matrix::first_run::<P>(params, lane)), params.row_bands.add(lane.into()))
 }
 
 /// Has `add` give one row of input to the sums of every output that it reaches, each under its own

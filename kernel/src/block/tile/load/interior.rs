@@ -34,10 +34,10 @@ impl<'a, const THREADS: u32, const ROWS: u32> Aligned<'a, THREADS, ROWS> {
         self.input.address_of(0, self.misalignment)
     }
 
-    /// The vectors that a row of this misalignment needs beyond those of `THREADS` elements.
+    /// The vectors that a row needs beyond those of `THREADS` elements.
     #[inline(always)]
-    pub fn extra_vectors(&self, misalignment: u32) -> u32 {
-        (misalignment + self.halo + 15) >> 4
+    pub fn extra_vectors(&self) -> u32 {
+        (self.misalignment + self.halo + 15) >> 4
     }
 
     /// Whether the tile has at least `ROWS` rows, and is clear of every border.

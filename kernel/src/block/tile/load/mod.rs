@@ -107,7 +107,7 @@ impl InputTile<'_> {
     ) -> Shared<E> {
         let aligned = Aligned::<THREADS, ROWS>::new(self, halo);
         let corner = aligned.corner();
-        let extra_vectors = aligned.extra_vectors(aligned.misalignment);
+        let extra_vectors = aligned.extra_vectors();
         let is_interior = aligned.is_interior::<E>(extra_vectors);
         if is_interior & (self.stride() % 16 == 0) {
             aligned.copy_vectors::<E>(corner, extra_vectors);
