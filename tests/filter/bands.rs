@@ -172,8 +172,9 @@ fn equal_taps() {
     let mut turns = 0..;
     support::for_seeds(12, |stream, rng| {
         let (turn, channels) = (turns.next().unwrap(), rng.usize(1..=4));
-        let (size, shape) =
-            ([rng.usize(18..34), rng.usize(4..20)], [1, 20, 300 / channels, channels]);
+        let size = [rng.usize(18..34), rng.usize(4..20)];
+        // Taller than the taps, or an undefined border would leave no pixel to make.
+        let shape = [1, size[0] + 2, 300 / channels, channels];
         assert!(U8[turn % 4](
             stream,
             rng,
