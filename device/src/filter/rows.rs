@@ -119,11 +119,3 @@ impl Rows<'_> {
         }
     }
 }
-
-/// One channel of a constant border, whose elements are `E`s.
-#[inline(always)]
-pub(super) unsafe fn border_constant<E: Plain>(source: &Source, channel: u32) -> E {
-    let byte = channel * size_of::<E>() as u32;
-    let half = if byte < 8 { source.constant[0] } else { source.constant[1] };
-    core::mem::transmute_copy(&(half >> (byte % 8 * 8)))
-}

@@ -11,7 +11,6 @@
 //! if it had to be staged.
 
 use super::{
-    super::rows::border_constant,
     gather::Span,
     params::Params,
     policy::{MAX_ROW_THREADS, PREFETCH_ROWS},
@@ -244,7 +243,7 @@ impl Run {
         let next = |channel: u32| if channel + 1 == span.channels { 0 } else { channel + 1 };
         let (mut constant, mut channel) = ([0; 4], first_channel);
         unroll!(RUN, |i| {
-            let byte = border_constant::<u8>(source, span.first_channel + channel);
+            let byte = source.constant_at::<u8>(span.first_channel + channel);
             constant[i / 4] |= u32::from(byte) << (i % 4 * 8);
             channel = next(channel);
         });

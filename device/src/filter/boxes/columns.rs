@@ -17,7 +17,7 @@
 use super::{
     super::{
         params::warp_index,
-        rows::{ROWS, Rows, border_constant},
+        rows::{ROWS, Rows},
     },
     policy::COLUMN_WARPS,
     sum::{Pixel, Sum},
@@ -144,12 +144,10 @@ impl<'a, E: Pixel> Strip<'a, E> {
 
     /// The constant border above and below a column.
     #[inline(always)]
-    unsafe fn constant(&self, column: u32) -> E {
+    fn constant(&self, column: u32) -> E {
         let source = &self.params.source;
-        border_constant(
-            source,
-            pixel_and_byte(self.element(column), source.pixel_bytes / Self::SIZE).1,
-        )
+        let channel = pixel_and_byte(self.element(column), source.pixel_bytes / Self::SIZE).1;
+        source.constant_at(channel * Self::SIZE)
     }
 
     /// 1. Totals and heads. Each head is filed under the run whose windows need it.

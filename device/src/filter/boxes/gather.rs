@@ -5,7 +5,7 @@
 //!  | lanes 0..32 | lanes 0..32 |  ..   |             A thread has `RUN_PIXELS` elements, 32 apart.
 //! ```
 
-use super::{super::rows::border_constant, policy::RUN_PIXELS};
+use super::policy::RUN_PIXELS;
 use selvedge_kernel::{
     Global, Plain, Shared, WARP, block::tile::Source, hint, math, thread, unroll, warp,
 };
@@ -93,8 +93,10 @@ impl Gather {
                 widen(first.add(i as u64 * u64::from(WARP)).load()));
         } else if self.has_elements {
             let mut constants = [W::default(); 3];
-            unroll!(3, |i| constants[i] =
-                widen(border_constant(source, hint::pin(self.channels) >> (8 * i) & 3)));
+            unroll!(3, |i| {
+                let channel = hint::pin(self.channels) >> (8 * i) & 3;
+                constants[i] = widen(source.constant_at(channel * size_of::<T>() as u32));
+            });
             unroll!(RUN_PIXELS, |i| {
                 let element = hint::pin(self.elements[i]);
                 values[i] = constants[i % 3];

@@ -16,7 +16,7 @@ use super::{
     super::{
         params::warp_index,
         policy::{LINE_PANEL_TAPS, RUN_TAPS, THREAD_SUMS, THREADS, TILE_ROWS},
-        rows::{ROWS, Rows, border_constant},
+        rows::{ROWS, Rows},
         slide::{self, Sums},
         widen::Input,
     },
@@ -93,7 +93,7 @@ pub(crate) unsafe fn column(params: &Params) {
     let element = (left + i64::from(warp::lane())).min(params.row_elements - 1);
     let constant = || {
         let channel = pixel_and_byte(hint::pin_i64(element), params.channels::<f32>()).1;
-        border_constant(source, channel)
+        source.constant_at(channel * size_of::<f32>() as u32)
     };
     let line = shared::base::<f32>().add(warp::lane() * params.pitch);
 

@@ -22,7 +22,7 @@ use super::{
     super::{
         params::warp_index,
         policy::{THREAD_SUMS, WARPS},
-        rows::{ROWS, Rows, border_constant},
+        rows::{ROWS, Rows},
         slide::Sums,
         stepper::Stepper,
         widen::Input,
@@ -165,7 +165,7 @@ impl<'a, E: Input, const TAPS: usize> Planes<'a, E, TAPS> {
             let column =
                 source.border.resolve(left + i64::from(pixel), hint::pin_i64(source.width));
             let column = column.map(|x| x * i64::from(channels) + i64::from(channel));
-            let constant = border_constant::<E>(source, channel);
+            let constant = source.constant_at::<E>(channel * size_of::<E>() as u32);
             let mut to =
                 Stepper::new(self.plane(channel).add(self.skew + pixel), self.params.pitch);
             if const { matches!(E::ELEMENT, ElementType::F32) } {

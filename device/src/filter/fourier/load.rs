@@ -134,7 +134,7 @@ unsafe fn locate(
         let supplier = line.and(source.border.resolve(position, len));
         let element = match supplier.map(|position| at.offset(position * stride)) {
             Some(at) => word(at) >> (bits(at.address()) % 32),
-            None => constant(source.constant, channel_byte),
+            None => source.constant_at(channel_byte),
         };
         // It goes to the place in the word that a pixel at `position` would have.
         let shift = bits(at.offset(position * stride).address()) % 32;
@@ -142,12 +142,6 @@ unsafe fn locate(
         left &= left - 1;
     }
     run
-}
-
-/// The bytes of a constant border's pixel, from `byte` on.
-#[inline(always)]
-fn constant([low, high]: [u64; 2], byte: u32) -> u32 {
-    (if byte < 8 { low } else { high } >> (byte % 8 * 8)) as u32
 }
 
 /// From the elements of one or two bytes in the low bits of `words`.

@@ -36,19 +36,17 @@ impl Planes {
         bands: u32,
     ) -> Result<Self> {
         let pitch = (job.shape.width * job.shape.channels).next_multiple_of(16);
-        let image_bytes = pitch.saturating_mul(job.shape.height);
-        let [outer, inner] = job.batch.map(|len| len as usize);
-        let stride = image_bytes.saturating_mul(outer * inner);
-        let mut memory = RawTensor::scratch(stream, stride.saturating_mul(factors.planes()))?;
-        let batch_strides = [inner * image_bytes, image_bytes].map(|bytes| bytes as i64);
+        let (mut memory, planes) =
+            job.scratch(stream, [job.shape.height, pitch], factors.planes())?;
+        let stride = planes.batch_strides[0] * job.batch[0] as i64;
 
         let mut launch = stream.launch(&convolve_columns);
         launch.reads_raw(job.input);
-        let data = launch.writes_raw(memory.span());
+        launch.writes_raw(memory.span());
         let params = ColumnParams {
             source: job.source,
-            planes: Images { data, row_stride: pitch as i64, batch_strides },
-            plane_stride: stride as i64,
+            planes,
+            plane_stride: stride,
             tiling: job.tiling(STEP_ROWS as usize, COLUMN_TILE_WIDTH as usize),
             bands: launch.reads_raw(table).add(bands.into()).cast(),
             bias: factors.bias(),
@@ -62,7 +60,7 @@ impl Planes {
         // SAFETY: the job describes the input, the planes were sized for it just above, and the table
         // has the bands of these factors.
         unsafe { launch.run(geometry, &params)? };
-        Ok(Self { memory, images: params.planes, stride: params.plane_stride })
+        Ok(Self { memory, images: planes, stride })
     }
 
     pub fn view(&self) -> RawView<'_> {

@@ -20,12 +20,7 @@ pub(super) struct Intermediate {
 impl Intermediate {
     pub fn new(stream: &Stream, job: &Job<'_>, [height, width]: [usize; 2]) -> Result<Self> {
         let row_bytes = width.saturating_mul(job.shape.channels * size_of::<f32>());
-        let image_bytes = row_bytes.saturating_mul(height);
-        let [outer, inner] = job.batch.map(|len| len as usize);
-        let memory = RawTensor::scratch(stream, image_bytes.saturating_mul(outer * inner))?;
-        let batch_strides = [inner * image_bytes, image_bytes].map(|bytes| bytes as i64);
-        let images =
-            Images { data: memory.view().pointer(), row_stride: row_bytes as i64, batch_strides };
+        let (memory, images) = job.scratch(stream, [height, row_bytes], 1)?;
         Ok(Self { memory, images, shape: ImageShape { height, width, ..job.shape } })
     }
 

@@ -8,7 +8,7 @@ use crate::{
     Element, Error, Result, Stream, Tensor,
     tensor::{RawSpan, RawTensor, RawView},
 };
-use selvedge_kernel::block::tile::{BorderMode, Source, Target, Tiling};
+use selvedge_kernel::block::tile::{BorderMode, Images, Source, Target, Tiling};
 
 const MAX_SIDE: usize = 255;
 pub(crate) const MAX_SEPARABLE_TAPS: usize = 4095;
@@ -66,6 +66,23 @@ impl Job<'_> {
             down: self.shape.height.div_ceil(rows) as u64,
             batch: self.batch,
         }
+    }
+
+    /// Scratch for `planes` dense copies of the batch, whose images have `height` rows of `row_bytes`.
+    /// The images are those of the first plane.
+    pub fn scratch(
+        &self,
+        stream: &Stream,
+        [height, row_bytes]: [usize; 2],
+        planes: usize,
+    ) -> Result<(RawTensor, Images)> {
+        let image_bytes = row_bytes.saturating_mul(height);
+        let [outer, inner] = self.batch.map(|len| len as usize);
+        let bytes = image_bytes.saturating_mul(outer * inner).saturating_mul(planes);
+        let memory = RawTensor::scratch(stream, bytes)?;
+        let batch_strides = [inner * image_bytes, image_bytes].map(|bytes| bytes as i64);
+        let data = memory.view().pointer();
+        Ok((memory, Images { data, row_stride: row_bytes as i64, batch_strides }))
     }
 }
 

@@ -1,7 +1,7 @@
 //! Where images lie in global memory, and a tile of one in shared memory.
 
 use super::border::BorderMode;
-use crate::{Global, Shared};
+use crate::{Global, Plain, Shared};
 
 /// Where a batch of images lies. Strides count bytes.
 #[repr(C)]
@@ -40,6 +40,17 @@ pub struct Source {
     pub border: BorderMode,
     /// The bytes of a constant border's pixel.
     pub constant: [u64; 2],
+}
+
+impl Source {
+    /// The element that starts `within` bytes into a constant border's pixel.
+    #[inline(always)]
+    pub fn constant_at<E: Plain>(&self, within: u32) -> E {
+        const { assert!(size_of::<E>() <= size_of::<u64>()) };
+        let half = if within < 8 { self.constant[0] } else { self.constant[1] };
+        // SAFETY: an `E` is no larger than the half, and any bits make one.
+        unsafe { core::mem::transmute_copy(&(half >> (within % 8 * 8))) }
+    }
 }
 
 /// The images that a filter writes, and the part of each that it may write.

@@ -1,10 +1,7 @@
 //! Loads part of a tile an element at a time, and resolves the border of each.
 
 use super::super::thread_map::ThreadMap;
-use super::{
-    super::{arithmetic::pixel_and_byte, image::Source},
-    input::InputTile,
-};
+use super::{super::arithmetic::pixel_and_byte, input::InputTile};
 use crate::{Global, Plain, Shared, hint, unroll};
 use core::ops::Range;
 
@@ -54,7 +51,7 @@ pub(super) unsafe fn load_sides<E: Plain, const THREADS: u32, const IN_FLIGHT: u
             |row| {
                 place(row).store(match (in_first_row, input.source_row(row)) {
                     (Some(from), Some(y)) => from.byte_offset(y * input.stride()).load_readonly(),
-                    _ => constant(source, within),
+                    _ => source.constant_at(within),
                 });
             },
         );
@@ -76,7 +73,7 @@ pub(super) unsafe fn fill_rows<E: Plain, const THREADS: u32>(
     let mut byte = bytes.start + map.first_column * size;
     while byte < bytes.end && map.has_work() {
         let (_, within) = pixel_and_byte(tile.left + i64::from(byte), input.source.pixel_bytes);
-        let value: E = constant(input.source, within);
+        let value: E = input.source.constant_at(within);
         for_other_rows(
             &map,
             tile.rows,
@@ -88,13 +85,6 @@ pub(super) unsafe fn fill_rows<E: Plain, const THREADS: u32>(
         );
         byte += map.column_step * size;
     }
-}
-
-/// The element that starts `within` bytes into the border's constant pixel.
-#[inline(always)]
-pub(super) unsafe fn constant<E: Plain>(source: &Source, within: u32) -> E {
-    let pixel = u128::from(source.constant[1]) << 64 | u128::from(source.constant[0]);
-    core::mem::transmute_copy(&pixel.wrapping_shr(within * 8))
 }
 
 /// Visits this thread's share of the `rows` that are not `skipped`.

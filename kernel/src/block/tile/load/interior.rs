@@ -54,12 +54,14 @@ impl<'a, const THREADS: u32, const ROWS: u32> Aligned<'a, THREADS, ROWS> {
     /// Copies each row from the aligned address at or before its first element.
     ///
     /// # Safety
-    /// As `InputTile::load_for_columns`, and the tile [is interior](Self::is_interior).
+    /// As `InputTile::load_for_columns`, the tile [is interior](Self::is_interior), and the stride is a
+    /// multiple of 16.
     #[inline(always)]
     pub unsafe fn copy_vectors<E>(&self, corner: Global<u8>, extra_vectors: u32) {
         let (Tile { shared: tile, pitch, rows, .. }, stride) =
             (self.input.tile, self.input.stride());
         let across = THREADS * size_of::<E>() as u32 / 16;
+        let corner = Global::<u8>::at(corner.address() & !15);
         // The vectors before the first line of 128 bytes.
         let before = ((corner.address() as u32 / 16).wrapping_neg() % 8).min(extra_vectors);
         let place = |row: u32, vector: u32| {
@@ -69,7 +71,7 @@ impl<'a, const THREADS: u32, const ROWS: u32> Aligned<'a, THREADS, ROWS> {
             )
         };
         let copy = |(to, from): (Shared<u8>, Global<u8>)| {
-            shared::copy_with_line(to.cast(), Global::at(from.address() & !15));
+            shared::copy_with_line(to.cast(), from.cast());
         };
 
         // The fixed pattern: unrolled for the first `ROWS` rows, which every tile has.
@@ -103,7 +105,7 @@ impl<'a, const THREADS: u32, const ROWS: u32> Aligned<'a, THREADS, ROWS> {
     /// Copies elements of 4 bytes one by one, which lines up rows of any stride.
     ///
     /// # Safety
-    /// As [`copy_vectors`](Self::copy_vectors).
+    /// As `InputTile::load_for_columns`, and the tile [is interior](Self::is_interior).
     #[inline(always)]
     pub unsafe fn copy_words(&self, corner: Global<u8>) {
         let (Tile { shared: tile, pitch, rows, .. }, stride) =

@@ -92,7 +92,7 @@ impl<'a, E: Plain, const THREADS: u32> InputStrip<'a, E, THREADS> {
                 pixel_and_byte(tile.left + i64::from(side.0.byte()), source.pixel_bytes);
             side.1 = match source.border.resolve(pixel, source.width) {
                 Some(x) => ((x - pixel) as u32).wrapping_mul(source.pixel_bytes),
-                None => elements::constant(source, within),
+                None => source.constant_at(within),
             };
         }
 
