@@ -137,7 +137,7 @@ fn check_as<U: ConvolutionOutput>(
     let tiled = |method| super::VARIANTS.map(|kind| (method, Some(kind)));
     let ways: Vec<_> = match packing {
         PackVariant::Tiled => methods.into_iter().flatten().flat_map(tiled).collect(),
-        _ => vec![(Method::Auto, None)],
+        _ => methods.into_iter().flatten().map(|method| (method, None)).collect(),
     };
     for (method, variant) in ways {
         let mut output = stream.upload(&poison, to.parent).unwrap();
@@ -261,7 +261,7 @@ fn check_packed(
     size: [usize; 2],
     shape: [usize; 4],
 ) {
-    // Sums of 64 bits are never packed, and most wide factors have those.
+    // A matrix whose sums need 64 bits is never packed.
     let is_packed = |spec: &Spec| {
         let convolution = spec.convolution().border(Border::Wrap);
         let image = stream.zeros::<u8>([1, 1]).unwrap();
@@ -294,6 +294,28 @@ fn pieces_of_images_at_every_edge() {
         let shape = [rng.usize(1..3), rng.usize(1..28), rng.usize(1..22), rng.usize(1..=4)];
         let size = [rng.usize(1..=11), rng.usize(1..=11)];
         check_packed(PackVariant::Pieces, stream, rng, size, shape);
+    });
+}
+
+#[test]
+fn long_factors_on_images_that_share_blocks() {
+    let mut sizes = [[25, 25], [41, 37], [1, 236], [236, 1], [4, 120], [61, 2]].into_iter().cycle();
+    support::for_seeds(18, |stream, rng| {
+        let (size, channels) = (sizes.next().unwrap(), rng.usize(1..=3));
+        // The last two give the largest sums of either sign.
+        let values = [-10..=49, -300..=3000, 32600..=i16::MAX, i16::MIN..=-32600];
+        let values = rng.choice(values).unwrap();
+        let [column, row] = size.map(|len| (0..len).map(|_| rng.i16(values.clone())).collect());
+        let (taps, border) = (Taps::Factors { row, column }, Border::Reflect101);
+        let spec = Spec { taps, border, scale: 0, ..random_spec(rng, size, channels) };
+        let shape = [rng.usize(2..6), rng.usize(7..20), rng.usize(7..16), channels];
+
+        let convolution = spec.convolution().layout(ImageLayout::Interleaved);
+        let image = stream.zeros::<u8>(shape).unwrap();
+        let apply = |stream: &Stream| convolution.apply::<i16>(stream, &image).map(drop);
+        let plan = forcing(PackVariant::Packed, || stream.device().plan(apply));
+        assert_eq!(plan.unwrap().launches()[0].name(), "convolve_packed");
+        check_as(stream, rng, &spec, shape, saturate_i16, PackVariant::Packed);
     });
 }
 

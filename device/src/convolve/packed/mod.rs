@@ -4,25 +4,28 @@
 //!            first buffer    second buffer
 //! load       input
 //! gather                 ->  planes of bytes
-//! sums       output      <-
+//! factors    row sums    <-                      a matrix goes straight to the output
+//! sums                   ->  output
 //! ```
-//!
-//! A word of a plane holds four rows, and a word of the taps one digit of four rows, so one instruction
-//! makes four products. Band matrices would be mostly zeros at these widths.
 
+mod factors;
+mod matrix;
 pub mod policy;
 
-use super::{product::shift_left, scale::Scale};
+use super::scale::Scale;
 use selvedge_kernel::{
-    Shared,
-    block::pack::{CELL_ROWS, Cells, Packing, Planes, QUAD},
-    hint, math,
+    block::pack::{CELL_ROWS, Cell, Cells, Packing, Planes, QUAD},
+    math,
     mma::FragmentC,
-    param, thread, unroll,
+    thread,
 };
 
-/// The words of taps that fit in the parameters. A rule of thumb, since every launch copies them.
-pub const MAX_WORDS: usize = 192;
+/// The words of taps that fit in the parameters. A rule of thumb, since every launch copies them. The
+/// limit is 256, since the sum of a row factor must fit in an `i32`.
+pub const MAX_WORDS: usize = 240;
+
+/// Where they start, in bytes.
+const WORDS: u32 = core::mem::offset_of!(Params, words) as u32;
 
 /// The quads of a cell's left column, and those of its right.
 type Sums = [FragmentC<i32>; 2 * CELL_ROWS / QUAD];
@@ -36,21 +39,31 @@ pub struct Params {
     pub packing: Packing,
     /// The windows.
     pub planes: Planes,
-    /// The cells.
+    /// The row sums of factors: every row of the windows, and the pixels of the pack.
+    pub row_sums: Planes,
+    /// The cells of the output.
     pub cells: Cells,
-    /// The scale. Sums stay below [`Scale::LIMIT_32`].
+    /// Those of the row sums.
+    pub row_cells: Cells,
+    /// The scale.
     pub divisor: Scale,
     /// Whether the output is `i16`, and not `u8`.
     pub is_signed: bool,
-    /// The digits of the taps, their rows in quads, and their columns.
+    /// Whether the taps are factors.
+    pub is_separable: bool,
+    /// Whether their sums may reach [`Scale::LIMIT_32`]. Those of a matrix must not.
+    pub is_wide: bool,
+    /// The digits of a matrix, the taps' rows in quads, and their columns.
     pub size: [u32; 3],
-    /// In that order, from the highest digit. Rows past the last are zero.
+    /// A matrix in that order, from the highest digit. Or a word for each tap of the row factor, and then
+    /// of the column. Rows past the last are zero.
     pub words: [u32; MAX_WORDS],
 }
 
 #[inline(always)]
 pub(super) unsafe fn convolve(params: &Params) {
-    let Params { packing, planes, is_signed, .. } = params;
+    let Params { packing, planes, row_sums, cells, .. } = params;
+    let (first, second) = (packing.storage.first(), packing.storage.second());
     let block = packing.load();
     block.fill(
         planes,
@@ -62,80 +75,44 @@ pub(super) unsafe fn convolve(params: &Params) {
     );
     thread::sync_threads();
 
-    let output = block.output(packing.storage.first());
-    params.cells.for_each(
-        block.size(),
-        (planes, packing.storage.second()),
-        &output,
-        #[inline(always)]
-        |cell| {
-            let mut sums = sum(params, cell.input);
-            params.divisor.divide_32(&mut sums, *is_signed);
-            let quotient = |side: usize, row: usize| sums[2 * side + row / QUAD].0[row % QUAD];
-            if *is_signed {
-                cell.store(|row| {
-                    let both = math::pack_i16(quotient(0, row), quotient(1, row));
-                    [both as u16, (both >> 16) as u16]
-                });
-            } else {
-                cell.store(|row| {
-                    (math::pack_u8(quotient(0, row), quotient(1, row), 0) as u16).to_le_bytes()
-                });
-            }
-        },
-    );
+    let output = block.output(if params.is_separable { second } else { first });
+    if params.is_separable {
+        factors::sum_rows(params, &block);
+        cells.for_each(
+            block.size(),
+            (row_sums, first),
+            &output,
+            #[inline(always)]
+            |cell| stage(params, cell, factors::quotients(params, cell.input)),
+        );
+    } else {
+        cells.for_each(
+            block.size(),
+            (planes, second),
+            &output,
+            #[inline(always)]
+            |cell| {
+                let mut sums = matrix::sum(params, cell.input);
+                params.divisor.divide_32(&mut sums, params.is_signed);
+                stage(params, cell, sums);
+            },
+        );
+    }
     output.store();
 }
 
+/// Saturates a cell's quotients into the output's staging.
 #[inline(always)]
-unsafe fn sum(params: &Params, corner: Shared<u32>) -> Sums {
-    let [mut digits, quads, width] = params.size;
-    let (mut sums, mut quad) = (Sums::default(), 0);
-    let mut offset = core::mem::offset_of!(Params, words) as u32;
-    loop {
-        hint::keep_rolled();
-        let (mut from, mut step) = (corner.add(quad), params.planes.odd_offset as i32);
-        let (mut column, end) = (load_column(from), offset + 4 * width);
-        // Each column of input is loaded once, and serves the right sums and then the left.
-        loop {
-            hint::keep_rolled();
-            let taps = param::load_f32(params, offset).to_bits();
-            add(&mut sums, 0, column, taps);
-            (from, step) = (from.byte_offset(step), params.planes.next_step(step));
-            column = load_column(from);
-            add(&mut sums, 1, column, taps);
-            offset += 4;
-            if offset == end {
-                break;
-            }
-        }
-        quad += 1;
-        if quad == quads {
-            (quad, digits) = (0, digits - 1);
-            if digits == 0 {
-                return sums;
-            }
-            shift_left(&mut sums, 8);
-        }
+unsafe fn stage<Q>(params: &Params, cell: &Cell<Q>, quotients: Sums) {
+    let quotient = |side: usize, row: usize| quotients[2 * side + row / QUAD].0[row % QUAD];
+    if params.is_signed {
+        cell.store(|row| {
+            let both = math::pack_i16(quotient(0, row), quotient(1, row));
+            [both as u16, (both >> 16) as u16]
+        });
+    } else {
+        cell.store(|row| {
+            (math::pack_u8(quotient(0, row), quotient(1, row), 0) as u16).to_le_bytes()
+        });
     }
-}
-
-/// For each row of a cell, the four pixels from that row down.
-#[inline(always)]
-unsafe fn load_column(from: Shared<u32>) -> [u32; CELL_ROWS] {
-    let (words, mut rows) = ([from.load(), from.add(1).load(), from.add(2).load()], [0; CELL_ROWS]);
-    unroll!(CELL_ROWS, |row| {
-        let (low, high) = (words[row / QUAD], words[row / QUAD + 1]);
-        let bits = 8 * (row % QUAD) as u32;
-        rows[row] = if bits == 0 { low } else { math::funnel_right(low, high, bits) };
-    });
-    rows
-}
-
-#[inline(always)]
-fn add(sums: &mut Sums, side: usize, column: [u32; CELL_ROWS], taps: u32) {
-    unroll!(CELL_ROWS, |row| {
-        let sum = &mut sums[2 * side + row / QUAD].0[row % QUAD];
-        *sum = math::dot_bytes(column[row], taps, *sum);
-    });
 }

@@ -4,12 +4,27 @@
 /// The rows and elements of a tile.
 pub const TILE: [usize; 2] = [64, 256];
 
-/// An output of a pack, under so many words of taps. Their instruction has half the rate.
+/// An output of a pack, under a matrix of so many words. Their instruction has half the rate.
 pub fn slots(words: usize) -> f64 {
     9.0 + 2.7 * words as f64
 }
 
-/// An element of a tile, whether or not the image has it.
+/// A row sum of a pack, under a factor of this width.
+pub fn row_slots(width: usize) -> f64 {
+    6.0 + 2.4 * width as f64
+}
+
+/// An output of a pack, under a column factor of so many taps.
+pub fn column_slots(taps: usize, is_wide: bool) -> f64 {
+    if is_wide { 40.0 + 4.5 * taps as f64 } else { 9.0 + 2.4 * taps as f64 }
+}
+
+/// An element of a tile under a matrix of so many words, whether or not the image has it.
 pub fn tile_slots(words: usize, channels: usize) -> f64 {
     11.0 + 0.35 * (words * channels) as f64
+}
+
+/// The same under factors whose warp tiles take `cycles`, where the images reach this `share` of those.
+pub fn factor_tile_slots(cycles: usize, share: f64) -> f64 {
+    11.0 + 0.19 * cycles as f64 * share
 }

@@ -180,23 +180,21 @@ impl Convolution {
 
     pub(super) fn launch(&self, stream: &Stream, job: &Job<'_>, request: Request) -> Result<()> {
         let Request { output, flipped, divisor } = request;
-        if self.stencil.method != Method::Separable
-            && variant::forced::<ConvolutionVariant>().is_none()
-            && let Some(launched) =
-                packed::launch(stream, job, &self.taps, flipped, divisor, output)
-        {
-            return launched;
-        }
         let channels = job.shape.channels;
         let method = self.stencil.method;
-        let route = plan::route(&self.taps, channels, |route| match route {
+        let tiled = plan::route(&self.taps, channels, |route| match route {
             Route::Direct => method != Method::Separable && self.stencil.allows_direct(),
             Route::Separable => method != Method::Direct,
             // A 64-bit division only truncates.
             Route::TwoPasses => method != Method::Direct && !divisor.to_nearest,
         });
-        let separable = route != Route::Direct;
-        let from = match route {
+        if variant::forced::<ConvolutionVariant>().is_none()
+            && let Some(launched) = packed::launch(stream, job, &self.taps, method, tiled, request)
+        {
+            return launched;
+        }
+        let separable = tiled.route != Route::Direct;
+        let from = match tiled.route {
             Route::TwoPasses => ConvolutionVariant::Sums64,
             // The unrolled kernels have no other division.
             _ if divisor.takes_one_instruction(output == ElementType::I16) => {

@@ -1,45 +1,69 @@
 //! Small images, which share a block.
 
-use super::taps::{Taps, digit};
+use super::{
+    operation::Request,
+    plan::Choice,
+    taps::{Factors, Taps, digit},
+};
 use crate::{
-    ElementType, Result, Stream,
+    ElementType, Method, Result, Stream,
     ops::image::{Job, Packs, Problem, Tiles, Work},
 };
 use selvedge_device::convolve::{
-    Scale,
+    Scale, WARP_TILE_WIDTH,
     kernels::convolve_packed,
     packed::{MAX_WORDS, Params, policy},
+    policy::MIN_TILE_ROWS,
 };
 use selvedge_kernel::block::pack::QUAD;
 
-/// `None` if tiles are better.
+/// `None` if the tiles of `tiled` are better.
 pub(super) fn launch(
     stream: &Stream,
     job: &Job<'_>,
     taps: &Taps,
-    flipped: bool,
-    divisor: Scale,
-    output: ElementType,
+    method: Method,
+    tiled: Choice,
+    Request { output, flipped, divisor }: Request,
 ) -> Option<Result<()>> {
-    let size = [taps.digits(), taps.size[0].div_ceil(QUAD), taps.size[1]];
-    let words = size.iter().product();
-    if words > MAX_WORDS || taps.largest_sum() >= Scale::LIMIT_32 {
-        return None;
-    }
+    let size @ [_, quads, width] = [taps.digits(), taps.size[0].div_ceil(QUAD), taps.size[1]];
+    let (words, is_wide) = (size.iter().product(), taps.largest_sum() >= Scale::LIMIT_32);
     let problem = Problem::of_stencil(job, taps.size, [ElementType::U8, output]);
-    let work = Work { plane_bytes: 1, row_slots: None, slots: policy::slots(words) };
-    let tiles =
-        Tiles::covering(&problem, policy::TILE, policy::tile_slots(words, problem.channels));
-    let Packs { layout, geometry } = Packs::plan(&problem, work, tiles, stream.device().info())?;
 
+    let as_matrix = (method != Method::Separable && words <= MAX_WORDS && !is_wide).then(|| Work {
+        plane_bytes: 1,
+        row_slots: None,
+        slots: policy::slots(words),
+    });
+    let may_factor =
+        method != Method::Direct && taps.factors().is_some() && width + quads * QUAD <= MAX_WORDS;
+    let as_factors = may_factor.then(|| Work {
+        plane_bytes: 1,
+        row_slots: Some(policy::row_slots(width)),
+        slots: policy::column_slots(quads * QUAD, is_wide),
+    });
+    let window_rows = 1.0 + problem.halo[0] as f64 / problem.output_size[0] as f64;
+    let slots = |work: &Work| work.slots + window_rows * work.row_slots.unwrap_or(0.0);
+    let work = as_matrix.into_iter().chain(as_factors).min_by_key(|work| slots(work) as u64)?;
+
+    let tiles = tiles(&problem, words, tiled);
+    let Packs { layout, geometry } = Packs::plan(&problem, work, tiles, stream.device().info())?;
+    let factors = taps.factors().filter(|_| work.row_slots.is_some());
     let params = Params {
         packing: layout.packing,
         planes: layout.planes,
+        row_sums: layout.row_sums,
         cells: layout.cells,
+        row_cells: layout.row_cells,
         divisor,
         is_signed: output == ElementType::I16,
+        is_separable: factors.is_some(),
+        is_wide,
         size: size.map(|len| len as u32),
-        words: param_words(taps, flipped, size),
+        words: match factors {
+            Some(factors) => factor_words(factors, flipped),
+            None => matrix_words(taps, flipped, size),
+        },
     };
     let mut launch = stream.launch(&convolve_packed);
     launch.reads_raw(job.input);
@@ -49,7 +73,31 @@ pub(super) fn launch(
     Some(unsafe { launch.run(geometry, &params) })
 }
 
-fn param_words(taps: &Taps, flipped: bool, [digits, quads, width]: [usize; 3]) -> [u32; MAX_WORDS] {
+/// For taps whose matrix has so many `words`.
+fn tiles(problem: &Problem, words: usize, tiled: Choice) -> Tiles {
+    // A block skips the warp tiles that lie outside the image.
+    let [all, reached] = [policy::TILE, [MIN_TILE_ROWS, WARP_TILE_WIDTH].map(|len| len as usize)]
+        .map(|tile| Tiles::covering(problem, tile, 0.0).count * (tile[0] * tile[1]) as f64);
+    let as_factors = tiled.cycles.map(|cycles| policy::factor_tile_slots(cycles, reached / all));
+    let slots = policy::tile_slots(words, problem.channels);
+    Tiles::covering(problem, policy::TILE, as_factors.map_or(slots, |other| other.min(slots)))
+}
+
+fn factor_words(Factors { row, column, .. }: &Factors, flipped: bool) -> [u32; MAX_WORDS] {
+    let mut words = [0; MAX_WORDS];
+    for (start, factor) in [(0, row), (row.len(), column)] {
+        for (i, &tap) in factor.iter().enumerate() {
+            words[start + if flipped { factor.len() - 1 - i } else { i }] = tap as u32;
+        }
+    }
+    words
+}
+
+fn matrix_words(
+    taps: &Taps,
+    flipped: bool,
+    [digits, quads, width]: [usize; 3],
+) -> [u32; MAX_WORDS] {
     let height = taps.size[0];
     let tap = |y: usize, x: usize| match flipped {
         _ if y >= height => 0,

@@ -30,10 +30,19 @@ pub(super) enum Route {
     TwoPasses,
 }
 
+/// A route, and the cycles that it takes for a warp tile. Only factors have a choice, so only theirs
+/// are counted.
+#[derive(Clone, Copy)]
+pub(super) struct Choice {
+    pub route: Route,
+    pub cycles: Option<usize>,
+}
+
 /// The quickest of the routes that are allowed, by rough cycle counts for a warp tile. The tensor
 /// cores are so fast that using them for every tap beats separating small matrices.
-pub(super) fn route(taps: &Taps, channels: usize, allows: impl Fn(Route) -> bool) -> Route {
-    let Some(factors) = taps.factors() else { return Route::Direct };
+pub(super) fn route(taps: &Taps, channels: usize, allows: impl Fn(Route) -> bool) -> Choice {
+    let no_choice = Choice { route: Route::Direct, cycles: None };
+    let Some(factors) = taps.factors() else { return no_choice };
     let ([height, width], is_wide) = (taps.size, needs_64_bits(taps, channels));
     let patches = ((width - 1) * channels + GROUP as usize).div_ceil(PATCH as usize);
     let direct = taps.digits() * patches * ((height / 2 + 1) * cycles::STEP + cycles::PATCH)
@@ -53,7 +62,8 @@ pub(super) fn route(taps: &Taps, channels: usize, allows: impl Fn(Route) -> bool
         Some((Route::TwoPasses, two_passes + cycles::DIVISION_64)),
     ];
     let allowed = routes.into_iter().flatten().filter(|&(route, _)| allows(route));
-    allowed.min_by_key(|&(_, cycles)| cycles).map_or(Route::Direct, |(route, _)| route)
+    let quickest = allowed.min_by_key(|&(_, cycles)| cycles);
+    quickest.map_or(no_choice, |(route, cycles)| Choice { route, cycles: Some(cycles) })
 }
 
 pub(super) fn cover(outline: &Outline, job: &Job<'_>, device: &DeviceInfo) -> Cover {

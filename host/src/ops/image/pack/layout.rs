@@ -1,7 +1,7 @@
 //! Lays out the shared memory of a pack of a given size.
 
 use super::{
-    problem::{Problem, Work},
+    problem::{Problem, ROW_SUM_BYTES, Work},
     schedule::Schedule,
 };
 use selvedge_kernel::{
@@ -41,10 +41,12 @@ impl Layout {
         let staged = [images, axes[0].staged, axes[1].staged];
         let (input, input_bytes) = staging(problem, 0, staged);
         let (output, output_bytes) = staging(problem, 1, size);
-        let [(planes, plane_bytes), (row_sums, row_sum_bytes)] = [axes[1].halo, 0].map(|halo| {
+        let planes_of = |halo: u32, element_bytes| {
             let pairs = (pixels.next_multiple_of(2) + halo).div_ceil(2);
-            planes([images, quads, pairs], channels, cells_across, work.plane_bytes)
-        });
+            planes([images, quads, pairs], channels, cells_across, element_bytes)
+        };
+        let (planes, plane_bytes) = planes_of(axes[1].halo, work.plane_bytes);
+        let (row_sums, row_sum_bytes) = planes_of(0, ROW_SUM_BYTES);
         let buffers = match work {
             Work { plane_bytes: 0, .. } => [input_bytes, output_bytes],
             Work { row_slots: None, .. } => [input_bytes.max(output_bytes), plane_bytes],

@@ -2,7 +2,7 @@
 
 use super::{
     layout::Layout,
-    problem::{Problem, Work},
+    problem::{Problem, ROW_SUM_BYTES, Work},
     schedule::Schedule,
 };
 use crate::{
@@ -169,7 +169,7 @@ fn piece(problem: &Problem, work: Work, budget: u32) -> Option<[usize; 2]> {
     let element_bytes = match work {
         Work { plane_bytes: 0, .. } => input + output,
         Work { row_slots: None, .. } => input.max(output) + plane,
-        _ => 2 * plane,
+        _ => ROW_SUM_BYTES as usize + plane.max(output),
     };
     let area = budget as usize / (problem.channels * element_bytes);
     // Columns are padded by about a quad, and rows that are not dense by about a vector.

@@ -22,6 +22,9 @@ pub(crate) struct Problem {
     pub constant: [u64; 4],
 }
 
+/// A row sum is an `f32` or an `i32`.
+pub(super) const ROW_SUM_BYTES: u32 = 4;
+
 /// What a kernel does between its gather and its store.
 #[derive(Clone, Copy)]
 pub(crate) struct Work {
