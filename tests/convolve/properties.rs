@@ -277,6 +277,16 @@ fn check_packed(
     }
 }
 
+/// Where the strides allow it, such a batch is run as one tall image.
+#[test]
+fn one_row_of_taps_on_batches_of_low_images() {
+    support::for_seeds(20, |stream, rng| {
+        let shape = [rng.usize(2..14), rng.usize(1..4), rng.usize(1..150), rng.usize(1..=3)];
+        let width = rng.choice([1, 4, 9, 100]).unwrap();
+        check(stream, rng, [1, width], shape);
+    });
+}
+
 #[test]
 fn batches_of_small_images_that_share_blocks() {
     support::for_seeds(80, |stream, rng| {

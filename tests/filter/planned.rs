@@ -6,8 +6,8 @@ use super::{
 };
 use crate::{border::reference::Embedded, support};
 use selvedge::{
-    Border, Filter, FilterOutput,
-    internals::{BandForm, FilterVariant, reporting},
+    Border, Filter, FilterOutput, ImageLayout, Method, Stream,
+    internals::{BandForm, FilterVariant, PackVariant, forcing, reporting},
 };
 use std::iter::repeat_with;
 
@@ -67,4 +67,48 @@ fn batches_whose_strips_taper() {
         let check = || assert_each_gives::<u8, u8>(stream, rng, ways, &spec, input, shape);
         assert_eq!(reporting(check).1, forced);
     });
+}
+
+#[test]
+fn signals_in_two_batch_axes_fill_their_tiles_and_stay_apart() {
+    let (stream, shape) = (support::stream(), [3, 32, 1, 128]);
+    let mut levels = Vec::from_iter((0..3 * 32).map(|signal| signal as f32));
+    levels[40] = f32::NAN;
+    let pixels = Vec::from_iter(levels.iter().flat_map(|&level| [level; 128]));
+    let input = stream.upload(&pixels, shape).unwrap();
+    let mut parent = stream.zeros::<f32>([3, 33, 1, 128]).unwrap();
+    let filter = Filter::new([[0.5, 0.25, 0.25]]).unwrap().layout(ImageLayout::Planar);
+
+    let mut run = |filter: &Filter, stream: &Stream| {
+        let output = parent.span().narrow(1, 1..).unwrap();
+        forcing(PackVariant::Tiled, || filter.run(stream, &input, output))
+    };
+    let plan = stream.device().plan(|stream| run(&filter, stream)).unwrap();
+    assert_eq!(plan.launches()[0].grid().iter().product::<u32>(), 3);
+
+    for method in [Method::Auto, Method::Fourier] {
+        let output = parent.span().narrow(1, 1..).unwrap();
+        filter.clone().method(method).run(&stream, &input, output).unwrap();
+        let got = stream.download(parent.view().narrow(1, 1..).unwrap()).unwrap();
+        for (got, level) in got.into_iter().zip(&pixels) {
+            let is_right = if level.is_nan() { got.is_nan() } else { (got - level).abs() < 1e-3 };
+            assert!(is_right, "{method:?} gives {got} for {level}");
+        }
+    }
+}
+
+#[test]
+fn small_derivatives_of_a_flat_float_image_are_zero() {
+    let (stream, mut rng) = (support::stream(), fastrand::Rng::with_seed(0));
+    let pixels = Vec::from_iter(repeat_with(|| [rng.f32(); 64]).take(40).flatten());
+    let images = stream.upload(&pixels, [40, 8, 8]).unwrap();
+    let (difference, blur) = ([-1.0, 0.0, 1.0], [3.0, 10.0, 3.0]);
+    for [column, row] in [[difference, blur], [blur, difference]] {
+        let filter = Filter::separable(column, row).unwrap().layout(ImageLayout::Planar);
+        for packing in [PackVariant::Tiled, PackVariant::Packed] {
+            let slopes = forcing(packing, || filter.apply::<f32, _>(&stream, &images)).unwrap();
+            let slopes = stream.download(&slopes).unwrap();
+            assert_eq!(slopes.iter().find(|&&slope| slope != 0.0), None, "{packing:?}");
+        }
+    }
 }

@@ -266,3 +266,13 @@ mod stress {
         });
     }
 }
+
+/// Where the strides allow it, such a batch is run as one tall image.
+#[test]
+fn one_row_of_taps_on_batches_of_low_images() {
+    support::for_seeds(3 * TYPE_PAIRS as u64, |stream, rng| {
+        let shape = [rng.usize(2..14), rng.usize(1..4), rng.usize(1..150), rng.usize(1..=3)];
+        let (type_pair, width) = (rng.usize(..TYPE_PAIRS), rng.choice([1, 4, 9, 100]).unwrap());
+        check(stream, rng, type_pair, [1, width], shape);
+    });
+}

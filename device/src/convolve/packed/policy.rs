@@ -24,7 +24,8 @@ pub fn tile_slots(words: usize, channels: usize) -> f64 {
     11.0 + 0.35 * (words * channels) as f64
 }
 
-/// The same under factors whose warp tiles take `cycles`, where the images reach this `share` of those.
-pub fn factor_tile_slots(cycles: usize, share: f64) -> f64 {
-    11.0 + 0.19 * cycles as f64 * share
+/// A second bound on that. A block skips the warp tiles that lie outside the image, so it counts the
+/// `share` of them that images reach, and the `cycles` that one takes.
+pub fn sparse_tile_slots(cycles: usize, share: f64) -> f64 {
+    (13.0 + 0.125 * cycles as f64) * (0.12 + share)
 }

@@ -175,7 +175,8 @@ impl Convolution {
             flipped: self.stencil.flipped,
             divisor: self.divisor,
         };
-        self.stencil.run(stream, input, output, &|job| self.launch(stream, job, request))
+        let launch = |job: &Job<'_>| self.launch(stream, &job.stacked(self.size()[0]), request);
+        self.stencil.run(stream, input, output, &launch)
     }
 
     pub(super) fn launch(&self, stream: &Stream, job: &Job<'_>, request: Request) -> Result<()> {

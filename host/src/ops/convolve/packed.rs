@@ -13,7 +13,7 @@ use selvedge_device::convolve::{
     Scale, WARP_TILE_WIDTH,
     kernels::convolve_packed,
     packed::{MAX_WORDS, Params, policy},
-    policy::MIN_TILE_ROWS,
+    policy::WARP_TILE_ROWS,
 };
 use selvedge_kernel::block::pack::QUAD;
 
@@ -75,12 +75,10 @@ pub(super) fn launch(
 
 /// For taps whose matrix has so many `words`.
 fn tiles(problem: &Problem, words: usize, tiled: Choice) -> Tiles {
-    // A block skips the warp tiles that lie outside the image.
-    let [all, reached] = [policy::TILE, [MIN_TILE_ROWS, WARP_TILE_WIDTH].map(|len| len as usize)]
+    let [all, reached] = [policy::TILE, [WARP_TILE_ROWS, WARP_TILE_WIDTH as usize]]
         .map(|tile| Tiles::covering(problem, tile, 0.0).count * (tile[0] * tile[1]) as f64);
-    let as_factors = tiled.cycles.map(|cycles| policy::factor_tile_slots(cycles, reached / all));
-    let slots = policy::tile_slots(words, problem.channels);
-    Tiles::covering(problem, policy::TILE, as_factors.map_or(slots, |other| other.min(slots)))
+    let sparse = policy::sparse_tile_slots(tiled.cycles, reached / all);
+    Tiles::covering(problem, policy::TILE, policy::tile_slots(words, problem.channels).min(sparse))
 }
 
 fn factor_words(Factors { row, column, .. }: &Factors, flipped: bool) -> [u32; MAX_WORDS] {

@@ -30,23 +30,22 @@ pub(super) enum Route {
     TwoPasses,
 }
 
-/// A route, and the cycles that it takes for a warp tile. Only factors have a choice, so only theirs
-/// are counted.
+/// A route, and the cycles that it takes for a warp tile.
 #[derive(Clone, Copy)]
 pub(super) struct Choice {
     pub route: Route,
-    pub cycles: Option<usize>,
+    pub cycles: usize,
 }
 
 /// The quickest of the routes that are allowed, by rough cycle counts for a warp tile. The tensor
 /// cores are so fast that using them for every tap beats separating small matrices.
 pub(super) fn route(taps: &Taps, channels: usize, allows: impl Fn(Route) -> bool) -> Choice {
-    let no_choice = Choice { route: Route::Direct, cycles: None };
-    let Some(factors) = taps.factors() else { return no_choice };
     let ([height, width], is_wide) = (taps.size, needs_64_bits(taps, channels));
     let patches = ((width - 1) * channels + GROUP as usize).div_ceil(PATCH as usize);
     let direct = taps.digits() * patches * ((height / 2 + 1) * cycles::STEP + cycles::PATCH)
         + usize::from(is_wide) * cycles::DIVISION_64;
+    let no_choice = Choice { route: Route::Direct, cycles: direct };
+    let Some(factors) = taps.factors() else { return no_choice };
 
     let row_pass = factors.row_digits() * patches.div_ceil(2) * cycles::ROW_TERM;
     let input_rows = height - 1 + WARP_TILE_ROWS;
@@ -63,7 +62,7 @@ pub(super) fn route(taps: &Taps, channels: usize, allows: impl Fn(Route) -> bool
     ];
     let allowed = routes.into_iter().flatten().filter(|&(route, _)| allows(route));
     let quickest = allowed.min_by_key(|&(_, cycles)| cycles);
-    quickest.map_or(no_choice, |(route, cycles)| Choice { route, cycles: Some(cycles) })
+    quickest.map_or(no_choice, |(route, cycles)| Choice { route, cycles })
 }
 
 pub(super) fn cover(outline: &Outline, job: &Job<'_>, device: &DeviceInfo) -> Cover {

@@ -15,7 +15,7 @@ use crate::{
 use selvedge_device::filter::{
     Epilogue, Params, direct,
     kernels::DIRECT,
-    policy::{PANEL_SIDE, PARAM_TAPS, THREADS, TILE_ROWS},
+    policy::{MAX_MULTIPLIED_SIDE, PANEL_SIDE, PARAM_TAPS, THREADS, TILE_ROWS},
 };
 use selvedge_kernel::Geometry;
 
@@ -38,16 +38,26 @@ impl Pass<'_> {
         Self { gain: 1.0, delta: 0.0, ..self }
     }
 
+    /// The row and the column, if they are to be applied in turn and not as their matrix.
+    pub fn separated(&self, matrix_is_faster: bool) -> Option<(&[f32], &[f32])> {
+        let taps = &self.weights.taps;
+        taps.factors().filter(|_| match self.method {
+            Method::Auto => !(matrix_is_faster && taps.multiplies_out()),
+            forced => forced == Method::Separable,
+        })
+    }
+
     /// `types` are the input's and the output's.
     pub fn launch(&self, stream: &Stream, job: &Job<'_>, types: [ElementType; 2]) -> Result<()> {
-        let factors = self.weights.taps.factors().filter(|_| self.method != Method::Direct);
-        let Some((row, column)) = factors else {
+        let size = self.weights.taps.size().map(|len| len as u32);
+        let takes_two_passes = variant::forced() == Some(FilterVariant::TwoPasses);
+        let is_small = types[0] == ElementType::F32 && size[0].max(size[1]) <= MAX_MULTIPLIED_SIDE;
+        let Some((row, column)) = self.separated(is_small && !takes_two_passes) else {
             return self.launch_direct(stream, job, types, Order::Matrix);
         };
         // Only the kernels for columns write a narrower type than they read.
         let narrows = types[1].size() < types[0].size();
-        let size = [column.len(), row.len()].map(|len| len as u32);
-        if variant::forced() == Some(FilterVariant::TwoPasses) {
+        if takes_two_passes {
             self.launch_twice(stream, job, types, row, column)
         } else if row == [1.0] && column.len() > 1 {
             self.launch_column(stream, job, types, column)

@@ -245,7 +245,7 @@ impl Filter {
     fn launch(
         &self,
         stream: &Stream,
-        job: &Job<'_>,
+        images: &Job<'_>,
         types @ [input, output]: [ElementType; 2],
     ) -> Result<()> {
         let Self { gain, delta, stencil: Stencil { flipped, method, .. }, .. } = *self;
@@ -253,9 +253,11 @@ impl Filter {
         let whole = Pass { weights: &self.weights, flipped, method, gain, delta, divisor: None };
         let taps = &self.weights.taps;
         if method == Method::Fourier {
-            let plan = fourier::Plan::new(taps, job, output, device);
-            return self.spectra.launch(stream, job, types, whole, &plan);
+            let plan = fourier::Plan::new(taps, images, output, device);
+            return self.spectra.launch(stream, images, types, whole, &plan);
         }
+        // Not for transforms, which pair rows and would carry one image's error into the next.
+        let job = &images.stacked(taps.size()[0]);
         let is_free = method == Method::Auto && forced.is_none();
         let equal = self.equal.as_deref().filter(|_| method == Method::Auto);
         let as_ones = equal.filter(|_| is_free || matches!(forced, Some(FilterVariant::Bands(_))));
@@ -283,9 +285,9 @@ impl Filter {
             && as_ones.is_none();
         let clocks = || bands.as_ref().map(|bands| bands.clocks(device));
         if may_transform
-            && let Some(plan) = fourier::faster_plan(taps, clocks(), job, output, device)
+            && let Some(plan) = fourier::faster_plan(taps, clocks(), images, output, device)
         {
-            return self.spectra.launch(stream, job, types, whole, &plan);
+            return self.spectra.launch(stream, images, types, whole, &plan);
         }
         let may_pack = derivative.is_none() && !needs_box;
         let box_first = is_large || needs_box || forced == Some(FilterVariant::Box);

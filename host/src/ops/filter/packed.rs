@@ -2,7 +2,7 @@
 
 use super::{launch::Pass, taps::Taps, ways::FilterVariant};
 use crate::{
-    ElementType, Method, Result, Stream,
+    ElementType, Result, Stream,
     ops::{
         image::{Job, Packs, Problem, Tiles, Work},
         variant,
@@ -22,10 +22,8 @@ impl Pass<'_> {
         types: [ElementType; 2],
     ) -> Option<Result<()>> {
         let size @ [height, width] = self.weights.taps.size();
-        let factors = self.weights.taps.factors().filter(|&(row, column)| match self.method {
-            Method::Auto => !multiplies_out(row, column),
-            forced => forced == Method::Separable,
-        });
+        let two_passes = policy::row_slots(width) + policy::slots([height, 1]);
+        let factors = self.separated(policy::slots(size) < two_passes);
         let count = if factors.is_some() { height + width } else { height * width };
         if count > MAX_TAPS || variant::forced::<FilterVariant>().is_some() {
             return None;
@@ -86,12 +84,4 @@ impl Pass<'_> {
         }
         taps
     }
-}
-
-/// Whether the factors' matrix costs less than two passes, and no product leaves the range of `f32`.
-fn multiplies_out(row: &[f32], column: &[f32]) -> bool {
-    let [height, width] = [column.len(), row.len()];
-    let is_kept = |x: f32, y: f32| x == 0.0 || y == 0.0 || (x * y).is_normal();
-    policy::slots([height, width]) < policy::row_slots(width) + policy::slots([height, 1])
-        && row.iter().all(|&x| column.iter().all(|&y| is_kept(x, y)))
 }

@@ -68,6 +68,14 @@ impl Taps {
         self.factors().is_none_or(|(row, column)| (largest(row) * largest(column)).is_finite())
     }
 
+    /// Whether the matrix is as good as the factors. No product may leave the range of `f32`, and no
+    /// tap be negative: a difference gives exactly 0 on a flat area only if it is taken apart.
+    pub fn multiplies_out(&self) -> bool {
+        let is_kept = |x: f32, y: f32| x.min(y) == 0.0 || x.min(y) > 0.0 && (x * y).is_normal();
+        self.factors()
+            .is_none_or(|(row, column)| row.iter().all(|&x| column.iter().all(|&y| is_kept(x, y))))
+    }
+
     /// The table for one launch, in the layout that the direct kernels describe.
     pub fn table(&self, order: Order, flipped: bool) -> Vec<f32> {
         let turned = |taps| Vec::from_iter(turned(taps, flipped));

@@ -59,6 +59,25 @@ pub(crate) struct Job<'a> {
 }
 
 impl Job<'_> {
+    /// The same work for taps of this height. One row of taps never reaches another row, so images
+    /// whose rows follow on at one stride then count as one, and even single rows fill the tiles.
+    pub fn stacked(&self, taps_height: usize) -> Self {
+        let (mut job, [outer, inner], height) = (Self { ..*self }, self.batch, self.source.height);
+        for images in [&mut job.source.images, &mut job.target.images] {
+            let [outer_stride, stride] = images.batch_strides;
+            let row_stride = if height == 1 { stride } else { images.row_stride };
+            if taps_height > 1 || inner == 1 || row_stride.checked_mul(height) != Some(stride) {
+                return Self { ..*self };
+            }
+            *images = Images { row_stride, batch_strides: [0, outer_stride], ..*images };
+        }
+        job.batch = [1, outer];
+        job.shape.height *= inner as usize;
+        job.source.height = job.shape.height as i64;
+        job.target.rows = [0, job.source.height];
+        job
+    }
+
     /// Covers the images with tiles of `rows` rows and `elements` elements of a row.
     pub fn tiling(&self, rows: usize, elements: usize) -> Tiling {
         Tiling {

@@ -20,8 +20,8 @@ const STAGE: f64 = 1.25;
 const SCATTERED: f64 = 9.0;
 
 /// A multiprocessor's time for a multiply-add in the kernels that sum a matrix, and factors.
-const MATRIX_TAP: f64 = 6.3e-6;
-const FACTOR_TAP: f64 = 8.4e-6;
+const MATRIX_TAP: f64 = 5.8e-6;
+const FACTOR_TAP: f64 = 6.3e-6;
 /// The same for an output, for each clock of the tensor cores' planner.
 const BAND_CLOCK: f64 = 1.1e-6;
 /// The outputs of one of their blocks. Fewer take no less time.
