@@ -1,7 +1,7 @@
 //! Reads the *window* of a pack: the input under it, with its halo and its borders.
 //!
 //! Every image of a pack has the same window, so the borders are resolved once, into a table of rows
-//! and one of pixels. A thread then walks down one column of elements.
+//! and one of pixels. A thread then walks down one column of elements, and the same one of other images.
 
 use super::{
     grid::Extent,
@@ -45,7 +45,8 @@ pub struct Input {
     pub border: BorderMode,
     /// The bytes of a constant border's pixel.
     pub constant: [[u32; 4]; 2],
-    /// The channels of a pixel, the elements across a full window, and the images of a full pack.
+    /// The channels of a pixel, the elements across a full window, and the images that are read side
+    /// by side. A thread then moves on by that many, which saves it finding its column again.
     pub columns: [Divisor; 3],
     /// The quads of a column that one thread reads. Long columns are shared by several.
     pub thread_quads: u32,
@@ -196,28 +197,33 @@ impl Window<'_> {
             let (pixel, channel) = channels.split(element);
             let first = part * thread_quads;
             if (image < count) & (pixel < pixels) & (first < quads) {
-                let column = Column { image, pixel, channel };
-                let to = open(column);
-                self.walk(
-                    column,
-                    [first, quads.min(first + thread_quads)],
-                    #[inline(always)]
-                    |quad, elements| put(to, quad, elements),
-                );
+                let across = self.memory.tables.add(quads * QUAD as u32 + pixel).load();
+                let mut column = Column { image, pixel, channel };
+                while column.image < count {
+                    hint::keep_rolled();
+                    let to = open(column);
+                    self.walk(
+                        (column, across),
+                        [first, quads.min(first + thread_quads)],
+                        #[inline(always)]
+                        |quad, elements| put(to, quad, elements),
+                    );
+                    column.image += images.get();
+                }
             }
             index += THREADS;
         }
     }
 
+    /// `across` is the column's entry in the table of pixels.
     #[inline(always)]
     unsafe fn walk<E: Plain + Default>(
         &self,
-        Column { image, pixel, channel }: Column,
+        (Column { image, channel, .. }, across): (Column, u32),
         [mut quad, end]: [u32; 2],
         put: impl Fn(u32, [E; QUAD]),
     ) {
         let rows = self.memory.tables.cast::<[u32; QUAD]>();
-        let across = rows.add(self.size[1]).cast::<u32>().add(pixel).load();
         if self.reads_global {
             let mut elements = [E::default(); QUAD];
             let Staging { images, pixel_bytes, .. } = self.input.staging;

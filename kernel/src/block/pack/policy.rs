@@ -34,6 +34,8 @@ pub mod slots {
     pub const THREAD: f64 = 350.0;
     /// Setting out on a column of a window, or on a strip of cells.
     pub const COLUMN: f64 = 90.0;
+    /// Moving on to the same column of another image.
+    pub const NEXT_IMAGE: f64 = 12.0;
     /// An element of a window.
     pub const GATHER: f64 = 5.5;
     /// A run that is not a whole pack, for each thread that shares it.

@@ -66,7 +66,8 @@ impl Layout {
                 axes,
                 border: problem.border,
                 constant: bytemuck::cast(problem.constant),
-                columns: [channels, window_pixels * channels, images].map(Divisor::new),
+                columns: [channels, window_pixels * channels, schedule.gather.images]
+                    .map(Divisor::new),
                 thread_quads: schedule.gather.part_rows / QUAD as u32,
                 parts: schedule.gather.parts,
             },

@@ -116,15 +116,21 @@ fn fit(problem: &Problem, work: Work, budget: u32, device: &DeviceInfo) -> Optio
     }
     let is_cut = variant::forced() == Some(PackVariant::Pieces);
     let whole = if is_cut { None } else { whole_images(problem, work, budget, device) };
-    let layout = whole.or_else(|| {
+    let fits = |layout: &Layout| layout.bytes() <= PACK_BYTES[1];
+    let of_piece = |budget: u32| {
         let [height, width] = problem.output_size;
         let size = match is_cut {
             true => [height.min(CELL_ROWS), width.min(6)],
             false => piece(problem, work, budget)?,
         };
         Some(Layout::new(problem, work, [1, size[0] as u32, size[1] as u32]))
-    });
-    layout.filter(|layout| layout.bytes() <= PACK_BYTES[1])
+    };
+    let layout = whole.or_else(|| of_piece(budget))?;
+    if fits(&layout) {
+        return Some(layout);
+    }
+    // `piece` only estimates the padding, which is most of a column of a few rows.
+    of_piece(budget * (budget - budget / 16) / layout.bytes()).filter(fits)
 }
 
 /// `None` if not even one fits.

@@ -12,25 +12,35 @@ use selvedge_kernel::{
 /// One phase: some columns, each cut into parts that one thread walks down.
 #[derive(Clone, Copy)]
 pub(super) struct Phase {
-    /// In all columns.
+    /// The images whose columns are dealt out. Each thread takes its part of every such group.
+    pub images: u32,
+    /// In all those columns.
     pub parts: u32,
     pub part_rows: u32,
     slots: f64,
 }
 
 impl Phase {
-    /// The cheapest way through `columns` of `rows`, which go `step` at a time and take `row_slots`.
-    fn new(columns: u32, rows: u32, step: usize, row_slots: f64) -> Self {
+    /// The cheapest way through `groups` of `images` with `columns` of `rows` each, which go `step` at
+    /// a time and take `row_slots`.
+    fn new([groups, images, columns, rows]: [u32; 4], step: usize, row_slots: f64) -> Self {
+        let columns = images * columns;
         let (steps, fewest) = (rows.div_ceil(step as u32), (THREADS / columns).max(1));
         let cut = |parts: u32| {
             let part_rows = steps.div_ceil(parts) * step as u32;
             let parts = columns * rows.div_ceil(part_rows);
             let [busy, all] = [WARP, THREADS].map(|unit| f64::from(parts.next_multiple_of(unit)));
-            let part_slots = slots::COLUMN + f64::from(part_rows) * row_slots;
-            Self { parts, part_rows, slots: (busy + slots::IDLE * (all - busy)) * part_slots }
+            let part_slots = slots::COLUMN
+                + f64::from(groups - 1) * slots::NEXT_IMAGE
+                + f64::from(groups * part_rows) * row_slots;
+            let slots = (busy + slots::IDLE * (all - busy)) * part_slots;
+            Self { images, parts, part_rows, slots }
         };
-        let cheaper = |best: Self, other: Self| if other.slots < best.slots { other } else { best };
-        [fewest + 1, 2 * fewest, 3 * fewest].map(cut).into_iter().fold(cut(fewest), cheaper)
+        [fewest + 1, 2 * fewest, 3 * fewest].map(cut).into_iter().fold(cut(fewest), Self::cheaper)
+    }
+
+    fn cheaper(self, other: Self) -> Self {
+        if other.slots < self.slots { other } else { self }
     }
 }
 
@@ -44,13 +54,18 @@ pub(super) struct Schedule {
 
 impl Schedule {
     pub fn new(problem: &Problem, work: Work, [images, rows, pixels]: [u32; 3]) -> Self {
-        let ([halo_rows, halo_pixels], planes) =
-            (problem.halo.map(|len| len as u32), images * problem.channels as u32);
+        let ([halo_rows, halo_pixels], channels) =
+            (problem.halo.map(|len| len as u32), problem.channels as u32);
         let gather_slots = slots::GATHER + if work.plane_bytes == 0 { work.slots } else { 0.0 };
-        let gather =
-            Phase::new(planes * (pixels + halo_pixels), rows + halo_rows, QUAD, gather_slots);
-        let cells =
-            |rows, slots| Phase::new(planes * pixels.div_ceil(2), rows, CELL_ROWS, 2.0 * slots);
+        let columns = channels * (pixels + halo_pixels);
+        let gather = |group: u32| {
+            let size = [images.div_ceil(group), group, columns, rows + halo_rows];
+            Phase::new(size, QUAD, gather_slots)
+        };
+        let gather = gather(images).cheaper(gather((THREADS / columns).clamp(1, images)));
+        let cells = |rows, slots| {
+            Phase::new([1, images, channels * pixels.div_ceil(2), rows], CELL_ROWS, 2.0 * slots)
+        };
         let sums = cells(rows, work.slots);
         let row_sums = work.row_slots.map(|slots| cells(rows + halo_rows, slots));
         let slots = f64::from(THREADS) * slots::THREAD
