@@ -17,20 +17,25 @@ use selvedge::{
 fn check_typed<T: Pixel, U: Pixel + FilterOutput<T>>(
     stream: &Stream,
     rng: &mut Rng,
+    variant: PackVariant,
     size: [usize; 2],
     shape: [usize; 4],
 ) {
     let spec = random_spec::<T>(rng, size, shape[3]);
     let input = Embedded::new(rng, shape, |rng| T::random(rng, 8 * size[0] * size[1] + 50));
-    let filter = spec.filter();
+    let (filter, kernel) = match variant {
+        PackVariant::Ungathered => (spec.filter().method(Method::Direct), "filter_ungathered"),
+        _ => (spec.filter(), "filter_packed"),
+    };
     let mut ways = vec![("packed", filter.clone(), None)];
-    if filter.factors().is_some() {
+    if filter.factors().is_some() && variant != PackVariant::Ungathered {
         ways.push(("packed factors", filter.clone().method(Method::Separable), None));
     }
     let (image, is_written) = (stream.zeros::<T>(shape).unwrap(), has_valid_pixels(&spec, shape));
     let plan = stream.device().plan(|stream| filter.apply::<U, T>(stream, &image).map(drop));
     let launches = plan.unwrap().launches().to_vec();
-    assert_eq!(launches.iter().any(|launch| launch.name() == "filter_packed"), is_written);
+    let is_launched = launches.iter().any(|launch| launch.name().starts_with(kernel));
+    assert_eq!(is_launched, is_written, "{kernel} on {shape:?} under {size:?}");
     assert_each_gives::<T, U>(stream, rng, ways, &spec, input, shape);
 }
 
@@ -44,32 +49,38 @@ fn check(
     seeds: u64,
     mut draw: impl FnMut(&mut Rng) -> ([usize; 2], [usize; 4]),
 ) {
-    type Check = fn(&Stream, &mut Rng, [usize; 2], [usize; 4]);
+    type Check = fn(&Stream, &mut Rng, PackVariant, [usize; 2], [usize; 4]);
     let checks: [Check; 11] = for_type_pairs!(check_typed);
     let mut checks = checks.into_iter().cycle();
     support::for_seeds(seeds, |stream, rng| {
         let (size, shape) = draw(rng);
-        forcing(variant, || checks.next().unwrap()(stream, rng, size, shape));
+        forcing(variant, || checks.next().unwrap()(stream, rng, variant, size, shape));
     });
 }
 
 #[test]
 fn batches_of_several_packs() {
-    check(PackVariant::Packed, 66, |rng| {
-        let [height, width, channels] = random_small_image(rng);
-        let images = (rng.usize(2000..12_000) / (height * width * channels)).clamp(2, 150);
-        let size = if rng.u8(..3) == 0 { [3, 3] } else { [rng.usize(1..6), rng.usize(1..6)] };
-        (size, [images, height, width, channels])
-    });
+    // Under one row of taps the batch becomes one tall image, which only a gather can cut.
+    for (variant, rows) in [(PackVariant::Packed, 1..6), (PackVariant::Ungathered, 2..6)] {
+        check(variant, 66, |rng| {
+            let [height, width, channels] = random_small_image(rng);
+            let images = (rng.usize(2000..12_000) / (height * width * channels)).clamp(2, 150);
+            let size =
+                if rng.u8(..3) == 0 { [3, 3] } else { [rng.usize(rows.clone()), rng.usize(1..6)] };
+            (size, [images, height, width, channels])
+        });
+    }
 }
 
 #[test]
 fn every_height_of_taps_up_to_20() {
     let mut heights = (1..=20).cycle();
-    check(PackVariant::Packed, 40, |rng| {
-        let shape = [3, rng.usize(1..20), rng.usize(1..12), rng.usize(1..=2)];
-        ([heights.next().unwrap(), rng.usize(1..=12)], shape)
-    });
+    for variant in [PackVariant::Packed, PackVariant::Ungathered] {
+        check(variant, 40, |rng| {
+            let shape = [3, rng.usize(1..20), rng.usize(1..12), rng.usize(1..=2)];
+            ([heights.next().unwrap(), rng.usize(1..=12)], shape)
+        });
+    }
 }
 
 #[test]
@@ -118,7 +129,7 @@ fn the_planner_packs_what_would_leave_tiles_empty() {
         let filter = Filter::new([[0.1; 3]; 3]).unwrap().layout(ImageLayout::Planar);
         let image = stream.zeros::<f16>(shape).unwrap();
         let plan = stream.device().plan(|stream| filter.apply::<f16, _>(stream, &image).map(drop));
-        plan.unwrap().launches()[0].name() == "filter_packed"
+        ["filter_packed", "filter_ungathered_f16"].contains(&plan.unwrap().launches()[0].name())
     };
     for shape in [[5000, 7, 7], [500, 20, 33], [1, 50_000, 9], [1, 9, 100_000]] {
         assert!(is_packed(shape), "{shape:?}");

@@ -105,7 +105,7 @@ fn small_derivatives_of_a_flat_float_image_are_zero() {
     let (difference, blur) = ([-1.0, 0.0, 1.0], [3.0, 10.0, 3.0]);
     for [column, row] in [[difference, blur], [blur, difference]] {
         let filter = Filter::separable(column, row).unwrap().layout(ImageLayout::Planar);
-        for packing in [PackVariant::Tiled, PackVariant::Packed] {
+        for packing in [PackVariant::Tiled, PackVariant::Packed, PackVariant::Ungathered] {
             let slopes = forcing(packing, || filter.apply::<f32, _>(&stream, &images)).unwrap();
             let slopes = stream.download(&slopes).unwrap();
             assert_eq!(slopes.iter().find(|&&slope| slope != 0.0), None, "{packing:?}");

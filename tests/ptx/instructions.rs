@@ -35,6 +35,7 @@ const HOT_KERNELS: &[(&str, &[Kind])] = &[
     ("filter_direct", &[WIDE_LOAD]),
     ("filter_unrolled", &[WIDE_LOAD]),
     ("filter_packed", &[WIDE_LOAD]),
+    ("filter_ungathered", &[WIDE_LOAD]),
     ("band_", &[WIDE_LOAD, WIDE_STORE, HALF_PRODUCT]),
     ("box_rows", &[WIDE_STORE]),
     ("box_rows_u8", &[WIDE_LOAD, DOT_PRODUCT]),

@@ -113,6 +113,22 @@ variants! {
     }
 }
 
+variants! {
+    /// For small images under few taps, by the input's type.
+    pub static UNGATHERED: Variants<ElementType, packed::Params> {
+        filter_ungathered_u8 for (U8) threads (pack::policy::THREADS)
+            blocks (pack::policy::BLOCKS) => packed::ungathered::<u8>;
+        filter_ungathered_u16 for (U16) threads (pack::policy::THREADS)
+            blocks (pack::policy::BLOCKS) => packed::ungathered::<u16>;
+        filter_ungathered_i16 for (I16) threads (pack::policy::THREADS)
+            blocks (pack::policy::BLOCKS) => packed::ungathered::<i16>;
+        filter_ungathered_f16 for (F16) threads (pack::policy::THREADS)
+            blocks (pack::policy::BLOCKS) => packed::ungathered::<f16>;
+        filter_ungathered_f32 for (F32) threads (pack::policy::THREADS)
+            blocks (pack::policy::BLOCKS) => packed::ungathered::<f32>;
+    }
+}
+
 kernels! {
     /// Every pass of the Fourier method, for every pair of types.
     fourier_pass(fourier::Params) threads (fourier::policy::THREADS) blocks 2 => fourier::pass;

@@ -16,11 +16,10 @@ pub(super) unsafe fn sum_rows(params: &Params, block: &Block<'_>) {
     let [images, rows, pixels] = block.size();
     params.row_cells.for_each(
         [images, rows + packing.input.axes[0].halo, pixels],
-        (planes, packing.storage.second()),
         &(row_sums, packing.storage.first()),
         #[inline(always)]
         |cell| {
-            let sums = sum_row(params, cell.input);
+            let sums = sum_row(params, planes.under(packing.storage.second(), cell));
             cell.store_apart::<Quad, QUAD>(|row| [sums[row / QUAD].0, sums[2 + row / QUAD].0]);
         },
     );

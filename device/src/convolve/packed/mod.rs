@@ -80,19 +80,17 @@ pub(super) unsafe fn convolve(params: &Params) {
         factors::sum_rows(params, &block);
         cells.for_each(
             block.size(),
-            (row_sums, first),
             &output,
             #[inline(always)]
-            |cell| stage(params, cell, factors::quotients(params, cell.input)),
+            |cell| stage(params, cell, factors::quotients(params, row_sums.under(first, cell))),
         );
     } else {
         cells.for_each(
             block.size(),
-            (planes, second),
             &output,
             #[inline(always)]
             |cell| {
-                let mut sums = matrix::sum(params, cell.input);
+                let mut sums = matrix::sum(params, planes.under(second, cell));
                 params.divisor.divide_32(&mut sums, params.is_signed);
                 stage(params, cell, sums);
             },
@@ -103,7 +101,7 @@ pub(super) unsafe fn convolve(params: &Params) {
 
 /// Saturates a cell's quotients into the output's staging.
 #[inline(always)]
-unsafe fn stage<Q>(params: &Params, cell: &Cell<Q>, quotients: Sums) {
+unsafe fn stage(params: &Params, cell: &Cell, quotients: Sums) {
     let quotient = |side: usize, row: usize| quotients[2 * side + row / QUAD].0[row % QUAD];
     if params.is_signed {
         cell.store(|row| {

@@ -13,7 +13,7 @@ use selvedge_kernel::{Geometry, offsets::Divisor};
 
 /// For padding. `None` if the launch with these `tiled` parameters is better.
 pub(super) fn plan_pad(job: &FrameJob, tiled: &Params, device: &DeviceInfo) -> Option<Packs> {
-    let work = Work { plane_bytes: 0, row_slots: None, slots: slots::PACKED };
+    let work = Work { gathers: true, plane_bytes: 0, row_slots: None, slots: slots::PACKED };
     Packs::plan(&problem(job), work, tiles(tiled), device)
 }
 

@@ -31,6 +31,7 @@ pub(super) fn launch(
     let problem = Problem::of_stencil(job, taps.size, [ElementType::U8, output]);
 
     let as_matrix = (method != Method::Separable && words <= MAX_WORDS && !is_wide).then(|| Work {
+        gathers: true,
         plane_bytes: 1,
         row_slots: None,
         slots: policy::slots(words),
@@ -38,6 +39,7 @@ pub(super) fn launch(
     let may_factor =
         method != Method::Direct && taps.factors().is_some() && width + quads * QUAD <= MAX_WORDS;
     let as_factors = may_factor.then(|| Work {
+        gathers: true,
         plane_bytes: 1,
         row_slots: Some(policy::row_slots(width)),
         slots: policy::column_slots(quads * QUAD, is_wide),
@@ -47,7 +49,8 @@ pub(super) fn launch(
     let work = as_matrix.into_iter().chain(as_factors).min_by_key(|work| slots(work) as u64)?;
 
     let tiles = tiles(&problem, words, tiled);
-    let Packs { layout, geometry } = Packs::plan(&problem, work, tiles, stream.device().info())?;
+    let Packs { layout, geometry, .. } =
+        Packs::plan(&problem, work, tiles, stream.device().info())?;
     let factors = taps.factors().filter(|_| work.row_slots.is_some());
     let params = Params {
         packing: layout.packing,

@@ -9,7 +9,7 @@ use crate::{
     },
 };
 use selvedge_device::filter::{
-    kernels::filter_packed,
+    kernels::{UNGATHERED, filter_packed},
     packed::{MAX_TAPS, Params, policy},
 };
 
@@ -31,14 +31,24 @@ impl Pass<'_> {
 
         let problem = Problem::of_stencil(job, size, types);
         let work = Work {
+            gathers: true,
             plane_bytes: size_of::<f32>() as u32,
             row_slots: factors.map(|_| policy::row_slots(width)),
             slots: policy::slots([height, if factors.is_some() { 1 } else { width }]),
         };
         let (tile, slots) = policy::tile(types[0], size, self.weights.taps.factors().is_some());
         let tiles = Tiles::covering(&problem, tile, slots);
-        let Packs { layout, geometry } =
-            Packs::plan(&problem, work, tiles, stream.device().info())?;
+        let with = |kernel, work| {
+            Some((kernel, Packs::plan(&problem, work, tiles, stream.device().info())?))
+        };
+        let ungathered = UNGATHERED.find(types[0]).filter(|_| factors.is_none());
+        let plans = [
+            with(&filter_packed, work),
+            ungathered
+                .and_then(|kernel| with(kernel, Work { gathers: false, plane_bytes: 0, ..work })),
+        ];
+        let (kernel, Packs { layout, geometry, .. }) =
+            plans.into_iter().flatten().min_by(|a, b| a.1.slots.total_cmp(&b.1.slots))?;
 
         let params = Params {
             packing: layout.packing,
@@ -54,11 +64,11 @@ impl Pass<'_> {
             is_separable: factors.is_some(),
             taps: self.param_taps(factors),
         };
-        let mut launch = stream.launch(&filter_packed);
+        let mut launch = stream.launch(kernel);
         launch.reads_raw(job.input);
         launch.writes_raw(job.output);
         // SAFETY: the job describes these views, which have these types. The packs are laid out for
-        // them, for planes of `f32` and for taps of `size`.
+        // them, for this kernel's work and for taps of `size`.
         Some(unsafe { launch.run(geometry, &params) })
     }
 

@@ -9,7 +9,8 @@
 //!          16-byte vectors   adds the borders       8 rows by 2       16-byte vectors
 //! ```
 //!
-//! A kernel that only moves pixels gathers straight into the output's staging.
+//! A kernel that only moves pixels gathers straight into the output's staging. One with few taps may
+//! skip the gather, and sum straight from the input's.
 //!
 //! This module is outside the crate's promise of stability.
 //!
@@ -17,6 +18,7 @@
 //! Every function here is unsafe on the conditions that [`Packing`] states, and every thread of the
 //! block calls it alike.
 
+mod cells;
 mod gather;
 mod grid;
 mod packing;
@@ -24,8 +26,9 @@ mod planes;
 pub mod policy;
 mod staging;
 
-pub use gather::{Axis, Column, Input, QUAD};
+pub use cells::{CELL_ROWS, Cell, Cells, Destination};
+pub use gather::{Axis, Column, Cursor, Input, QUAD};
 pub use grid::Grid;
 pub use packing::{Block, Packing, Storage};
-pub use planes::{CELL_ROWS, Cell, Cells, Destination, Planes};
+pub use planes::Planes;
 pub use staging::{Run, Staged, Staging};

@@ -1,7 +1,8 @@
 //! A launch's packs, and one block's.
 
 use super::{
-    gather::{Column, Input, Location, Memory, QUAD, Window},
+    cells::Cell,
+    gather::{Column, Cursor, Input, Location, Memory, QUAD, Window},
     grid::{Extent, Grid},
     planes::Planes,
     staging::{Staged, Staging},
@@ -119,6 +120,15 @@ impl<'a> Block<'a> {
             #[inline(always)]
             |column, quad, elements| column.add(quad).store(convert(elements)),
         );
+    }
+
+    /// Reads a cell's window with no gather, from `down` quads below its top.
+    ///
+    /// # Safety
+    /// As [`gather`](Self::gather). The pack's images are staged whole.
+    #[inline(always)]
+    pub unsafe fn cursor<E: Plain>(&self, cell: &Cell, down: u32) -> Cursor<E> {
+        self.window.cursor(cell, down)
     }
 
     /// The pack's output, to be staged in one of the buffers.

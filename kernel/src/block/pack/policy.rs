@@ -38,6 +38,10 @@ pub mod slots {
     pub const NEXT_IMAGE: f64 = 12.0;
     /// An element of a window.
     pub const GATHER: f64 = 5.5;
+    /// An element that a cell reads from the staging.
+    pub const READ: f64 = 3.0;
+    /// An access to shared memory, for each word that its warp wants of one bank.
+    pub const BANK: f64 = 4.0;
     /// A run that is not a whole pack, for each thread that shares it.
     pub const RUN: f64 = 60.0;
     /// The share of its time that a warp costs while it waits for the others. A rule of thumb.

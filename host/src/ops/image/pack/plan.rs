@@ -29,6 +29,8 @@ pub enum PackVariant {
     Packed,
     /// Always, and in the smallest pieces, as only long images otherwise are.
     Pieces,
+    /// As `Packed`, but only by the kernels that sum with no gather, which that leaves out.
+    Ungathered,
 }
 
 impl Variant for PackVariant {}
@@ -58,7 +60,7 @@ impl Tiles {
     /// multiprocessors, the time is that of one block, and sharing gains nothing.
     pub fn lose_to(&self, slots: f64, device: &DeviceInfo) -> bool {
         match variant::forced::<PackVariant>() {
-            Some(variant) => [PackVariant::Packed, PackVariant::Pieces].contains(&variant),
+            Some(variant) => variant != PackVariant::Tiled,
             None => self.count > device.multiprocessors.into() && slots < self.count * self.slots,
         }
     }
@@ -68,6 +70,8 @@ impl Tiles {
 pub(crate) struct Packs {
     pub layout: Layout,
     pub geometry: Geometry,
+    /// What it costs in all.
+    pub slots: f64,
 }
 
 impl Packs {
@@ -76,7 +80,9 @@ impl Packs {
         // Large images are turned away before anything is laid out.
         let bytes =
             problem.outputs() * (problem.element_bytes[0] + problem.element_bytes[1]) as f64;
-        if !(tiles.lose_to(bytes * slots::BYTE, device) && problem.is_addressable()) {
+        let is_allowed = variant::forced::<PackVariant>()
+            .is_none_or(|forced| work.gathers != (forced == PackVariant::Ungathered));
+        if !(is_allowed && tiles.lose_to(bytes * slots::BYTE, device) && problem.is_addressable()) {
             return None;
         }
 
@@ -90,6 +96,7 @@ impl Packs {
         let budget = (room.shared_bytes / BLOCKS - room.reserved_bytes).clamp(smallest, largest);
         let layout = match fit(problem, work, budget, device) {
             Some(whole) if whole.packing.grid.is_linear => whole,
+            whole if !work.gathers => whole?,
             // Larger pieces repeat less of their halo, but leave room for fewer blocks.
             small => {
                 let limit = small.as_ref().map_or(f64::INFINITY, cost) / LARGER_PACKS;
@@ -98,7 +105,8 @@ impl Packs {
         };
         let blocks = i32::try_from(packs(problem, &layout)).ok()? as u32;
         let geometry = Geometry::new([blocks, 1, 1], THREADS).shared(layout.bytes());
-        tiles.lose_to(cost(&layout), device).then_some(Self { layout, geometry })
+        let slots = cost(&layout);
+        tiles.lose_to(slots, device).then_some(Self { layout, geometry, slots })
     }
 }
 
@@ -125,7 +133,7 @@ fn fit(problem: &Problem, work: Work, budget: u32, device: &DeviceInfo) -> Optio
         };
         Some(Layout::new(problem, work, [1, size[0] as u32, size[1] as u32]))
     };
-    let layout = whole.or_else(|| of_piece(budget))?;
+    let layout = whole.or_else(|| work.gathers.then(|| of_piece(budget))?)?;
     if fits(&layout) {
         return Some(layout);
     }

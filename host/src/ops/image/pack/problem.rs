@@ -25,9 +25,11 @@ pub(crate) struct Problem {
 /// A row sum is an `f32` or an `i32`.
 pub(super) const ROW_SUM_BYTES: u32 = 4;
 
-/// What a kernel does between its gather and its store.
+/// What a kernel does between its load and its store.
 #[derive(Clone, Copy)]
 pub(crate) struct Work {
+    /// If not, it sums from the staging, and takes only whole images.
+    pub gathers: bool,
     /// The bytes of an element of its planes, or 0 if it has none.
     pub plane_bytes: u32,
     /// The slots for each row sum, if it keeps those in planes too.

@@ -66,12 +66,34 @@ impl Schedule {
         let cells = |rows, slots| {
             Phase::new([1, images, channels * pixels.div_ceil(2), rows], CELL_ROWS, 2.0 * slots)
         };
-        let sums = cells(rows, work.slots);
+        let slots = match work.gathers {
+            true => work.slots,
+            false => with_reads(problem, [images, rows, pixels], work.slots),
+        };
+        let sums = cells(rows, slots);
         let row_sums = work.row_slots.map(|slots| cells(rows + halo_rows, slots));
         let slots = f64::from(THREADS) * slots::THREAD
-            + gather.slots
+            + if work.gathers { gather.slots } else { 0.0 }
             + row_sums.map_or(0.0, |phase| phase.slots)
-            + if work.plane_bytes == 0 { 0.0 } else { sums.slots };
+            + if work.gathers && work.plane_bytes == 0 { 0.0 } else { sums.slots };
         Self { gather, row_sums: row_sums.unwrap_or(sums), sums, slots }
     }
+}
+
+/// The slots for an output whose cell reads the staging. Dense images may start in nearly the same
+/// bank, and then the lanes of a warp take turns.
+fn with_reads(problem: &Problem, [images, rows, pixels]: [u32; 3], sum_slots: f64) -> f64 {
+    let (channels, bytes) = (problem.channels as u32, problem.element_bytes[0] as u32);
+    let (across, mut banks, mut last) = (channels * pixels.div_ceil(2), [0u32; 32], u32::MAX);
+    for lane in 0..WARP {
+        let (strip, cell) = (lane / across, lane % across);
+        let row = strip % images * rows + strip / images * CELL_ROWS as u32;
+        let word = ((row * pixels + cell / channels * 2) * channels + cell % channels) * bytes / 4;
+        banks[word as usize % 32] += u32::from(word != last);
+        last = word;
+    }
+    let turns = f64::from(banks.into_iter().fold(1, u32::max));
+    let reads =
+        ((problem.halo[0] + CELL_ROWS) * (problem.halo[1] + 2)) as f64 / (2 * CELL_ROWS) as f64;
+    (sum_slots + reads * slots::READ).max((reads + 1.0) * turns * slots::BANK)
 }
