@@ -73,9 +73,9 @@ fn batches_of_several_packs() {
 }
 
 #[test]
-fn every_height_of_taps_up_to_20() {
-    let mut heights = (1..=20).cycle();
-    for variant in [PackVariant::Packed, PackVariant::Ungathered] {
+fn every_height_of_taps() {
+    for (variant, most) in [(PackVariant::Packed, 20), (PackVariant::Ungathered, 5)] {
+        let mut heights = (1..=most).cycle();
         check(variant, 40, |rng| {
             let shape = [3, rng.usize(1..20), rng.usize(1..12), rng.usize(1..=2)];
             ([heights.next().unwrap(), rng.usize(1..=12)], shape)

@@ -18,7 +18,7 @@ mod sums;
 use super::widen::Input;
 use selvedge_kernel::{
     ElementType::{self, F16, F32, I16, U8, U16},
-    block::pack::{Block, CELL_ROWS, Cell, Cells, Packing, Planes, QUAD},
+    block::pack::{Block, CELL_ROWS, CURSOR_ROWS, Cell, Cells, Packing, Planes, QUAD},
     math, thread, unroll,
 };
 use sums::{InPlanes, Quad, Sums, add_lines, sum_matrix};
@@ -26,12 +26,15 @@ use sums::{InPlanes, Quad, Sums, add_lines, sum_matrix};
 /// The taps that fit in the parameters. A sum of no more than these keeps a flat `u16` image flat.
 pub const MAX_TAPS: usize = 240;
 
+/// The most rows of taps with no gather. With more, reading each pixel several times costs more.
+pub const MAX_UNGATHERED_HEIGHT: u32 = (CURSOR_ROWS - CELL_ROWS + 1) as u32;
+
 /// With these bits above it, a 16-bit number `n` is the float 2^23 + `n`.
 const TWO_TO_THE_23: u32 = 0x4b00_0000;
 
 /// A launch is sound on the conditions of [`Packing`], for planes of `f32` in the buffers drawn above,
 /// if the types are those of its images, and its halo is one less than `size`. The `ungathered`
-/// kernels need a matrix, and whole images.
+/// kernels need whole images, and a matrix of at most [`MAX_UNGATHERED_HEIGHT`] rows.
 #[repr(C)]
 #[derive(Clone, Copy, Debug)]
 pub struct Params {
@@ -90,19 +93,15 @@ pub(super) unsafe fn filter(params: &Params) {
 
 #[inline(always)]
 pub(super) unsafe fn ungathered<E: Input>(params: &Params) {
-    let block = params.packing.load();
+    let (block, [height, width]) = (params.packing.load(), params.size);
     let output = block.output(params.packing.storage.second());
     params.cells.for_each(
         block.size(),
         &output,
         #[inline(always)]
         |cell| {
-            let sums = sum_matrix(
-                params,
-                #[inline(always)]
-                |down| block.cursor::<E>(cell, down),
-                params.size,
-            );
+            let cursor = block.cursor::<E>(cell);
+            let sums = sum_matrix(params, |_| cursor, [height.min(MAX_UNGATHERED_HEIGHT), width]);
             stage(params, cell, sums);
         },
     );

@@ -1,6 +1,6 @@
 //! A cell's sums, from the columns of input under it.
 
-use super::{Input, Params};
+use super::{Input, MAX_UNGATHERED_HEIGHT, Params};
 use core::mem::offset_of;
 use selvedge_kernel::{
     Shared,
@@ -55,7 +55,7 @@ impl Columns for InPlanes<'_> {
 }
 
 impl<E: Input> Columns for Cursor<E> {
-    const LINE: u32 = 5;
+    const LINE: u32 = MAX_UNGATHERED_HEIGHT;
 
     #[inline(always)]
     unsafe fn load(&self, count: usize) -> [Quad; 4] {
@@ -93,7 +93,7 @@ pub(super) unsafe fn sum_matrix<C: Columns>(
         hint::keep_rolled();
         let (from, taps) = (columns(top / QUAD as u32), [top, height, width]);
         // All but the last take whole quads.
-        let rows = if height - top <= C::LINE { height - top } else { C::LINE & !3 };
+        let rows = if height - top <= C::LINE { height - top } else { 2 * QUAD as u32 };
         // A search, since the jump that a `match` becomes takes the taps off the uniform data path.
         macro_rules! search {
             ($rows:literal) => {

@@ -10,7 +10,7 @@ use crate::{
 };
 use selvedge_device::filter::{
     kernels::{UNGATHERED, filter_packed},
-    packed::{MAX_TAPS, Params, policy},
+    packed::{MAX_TAPS, MAX_UNGATHERED_HEIGHT, Params, policy},
 };
 
 impl Pass<'_> {
@@ -41,7 +41,8 @@ impl Pass<'_> {
         let with = |kernel, work| {
             Some((kernel, Packs::plan(&problem, work, tiles, stream.device().info())?))
         };
-        let ungathered = UNGATHERED.find(types[0]).filter(|_| factors.is_none());
+        let is_low_matrix = factors.is_none() && height <= MAX_UNGATHERED_HEIGHT as usize;
+        let ungathered = UNGATHERED.find(types[0]).filter(|_| is_low_matrix);
         let plans = [
             with(&filter_packed, work),
             ungathered

@@ -4,7 +4,6 @@
 //! and one of pixels. A thread then walks down one column of elements, and the same one of other images.
 
 use super::{
-    cells::Cell,
     grid::Extent,
     policy::THREADS,
     staging::{Staged, Staging},
@@ -75,12 +74,12 @@ pub(super) struct Memory {
 /// A pack's window, once it is loaded.
 pub(super) struct Window<'a> {
     input: &'a Input,
-    memory: Memory,
+    pub memory: Memory,
     /// The first pixel of the first image.
     image: Global<u8>,
-    staged: Staged<'a>,
+    pub staged: Staged<'a>,
     /// Its images, its rows in quads, and its pixels.
-    size: [u32; 3],
+    pub size: [u32; 3],
     reads_global: bool,
 }
 
@@ -179,60 +178,13 @@ impl Input {
     }
 }
 
-/// Reads a column of the window from the staging, as it moves to the right.
-#[derive(Clone, Copy)]
-pub struct Cursor<E> {
-    /// The table's entries for the rows from the first.
-    rows: [[u32; QUAD]; 4],
-    /// The column's entry, and the last one.
-    entry: [Shared<u32>; 2],
-    top: Shared<E>,
-    constant: Shared<E>,
-}
-
-impl<E: Plain> Cursor<E> {
-    /// Calls `put` with each of the first `count` rows, at most 16, and its element.
-    ///
-    /// # Safety
-    /// See the [module](super).
-    #[inline(always)]
-    pub unsafe fn read(&self, count: usize, mut put: impl FnMut(usize, E)) {
-        let top = self.top.address() + self.entry[0].load();
-        unroll!(16, |i| if i < count {
-            put(i, read_staged(top + self.rows[i / QUAD][i % QUAD], self.constant));
-        });
-    }
-
-    /// Moves on by a pixel, but not past the window.
-    #[inline(always)]
-    pub fn advance(&mut self) {
-        self.entry[0] = Shared::at(self.entry[0].add(1).address().min(self.entry[1].address()));
-    }
-}
-
 /// The constant lies past the staging, so a minimum picks it, with no branch.
 #[inline(always)]
-unsafe fn read_staged<E: Plain>(address: u32, constant: Shared<E>) -> E {
+pub(super) unsafe fn read_staged<E: Plain>(address: u32, constant: Shared<E>) -> E {
     Shared::<E>::at(address.min(constant.address())).load()
 }
 
 impl Window<'_> {
-    /// At a cell's first column, and `down` quads below its top. What a cell reads past the window
-    /// repeats the last entries of the tables, and reaches no output.
-    #[inline(always)]
-    pub unsafe fn cursor<E: Plain>(&self, cell: &Cell, down: u32) -> Cursor<E> {
-        let ([_, quads, pixels], Column { image, pixel, channel }) = (self.size, cell.left);
-        let (table, mut rows) = (self.memory.tables.cast::<[u32; QUAD]>(), [[0; QUAD]; 4]);
-        unroll!(4, |i| rows[i] = table.add((cell.quad + down + i as u32).min(quads - 1)).load());
-        let across = table.add(quads).cast::<u32>();
-        Cursor {
-            rows,
-            entry: [across.add(pixel.min(pixels - 1)), across.add(pixels - 1)],
-            top: self.staged.pixel::<E>(image, 0, 0).add(channel),
-            constant: self.memory.constant.cast::<E>().add(channel),
-        }
-    }
-
     /// Calls `put` with each quad of the window: with what `open` made of its column, its place in
     /// that column, and its elements. The last quad of a column repeats the last row.
     #[inline(always)]

@@ -19,6 +19,7 @@
 //! block calls it alike.
 
 mod cells;
+mod cursor;
 mod gather;
 mod grid;
 mod packing;
@@ -27,7 +28,8 @@ pub mod policy;
 mod staging;
 
 pub use cells::{CELL_ROWS, Cell, Cells, Destination};
-pub use gather::{Axis, Column, Cursor, Input, QUAD};
+pub use cursor::{CURSOR_ROWS, Cursor};
+pub use gather::{Axis, Column, Input, QUAD};
 pub use grid::Grid;
 pub use packing::{Block, Packing, Storage};
 pub use planes::Planes;

@@ -2,7 +2,8 @@
 
 use super::{
     cells::Cell,
-    gather::{Column, Cursor, Input, Location, Memory, QUAD, Window},
+    cursor::Cursor,
+    gather::{Column, Input, Location, Memory, QUAD, Window},
     grid::{Extent, Grid},
     planes::Planes,
     staging::{Staged, Staging},
@@ -122,13 +123,13 @@ impl<'a> Block<'a> {
         );
     }
 
-    /// Reads a cell's window with no gather, from `down` quads below its top.
+    /// Reads a cell's window with no gather.
     ///
     /// # Safety
     /// As [`gather`](Self::gather). The pack's images are staged whole.
     #[inline(always)]
-    pub unsafe fn cursor<E: Plain>(&self, cell: &Cell, down: u32) -> Cursor<E> {
-        self.window.cursor(cell, down)
+    pub unsafe fn cursor<E: Plain>(&self, cell: &Cell) -> Cursor<E> {
+        Cursor::new(&self.window, cell)
     }
 
     /// The pack's output, to be staged in one of the buffers.

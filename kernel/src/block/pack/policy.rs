@@ -39,9 +39,9 @@ pub mod slots {
     /// An element of a window.
     pub const GATHER: f64 = 5.5;
     /// An element that a cell reads from the staging.
-    pub const READ: f64 = 3.0;
+    pub const READ: f64 = 3.8;
     /// An access to shared memory, for each word that its warp wants of one bank.
-    pub const BANK: f64 = 4.0;
+    pub const BANK: f64 = 3.2;
     /// A run that is not a whole pack, for each thread that shares it.
     pub const RUN: f64 = 60.0;
     /// The share of its time that a warp costs while it waits for the others. A rule of thumb.
