@@ -145,7 +145,7 @@ fn images_of_a_few_rows_are_cut_into_pieces_that_fit() {
     let stream = support::stream();
     for (height, taps, channels) in (0..8 * 4 * 3).map(|i| (1 + i % 8, 1 + i / 8 % 4, 1 + i / 32)) {
         let image = stream.zeros::<u8>([1, height, 20_000, channels]).unwrap();
-        let filter = Filter::separable(&[0.3, 0.7], &[0.1, 0.2, 0.3, 0.4][..taps]).unwrap();
+        let filter = Filter::separable([0.3, 0.7], &[0.1, 0.2, 0.3, 0.4][..taps]).unwrap();
         for method in [Method::Direct, Method::Separable] {
             let filter = filter.clone().layout(ImageLayout::Interleaved).method(method);
             let apply = |stream: &Stream| filter.apply::<u8, _>(stream, &image).map(drop);
