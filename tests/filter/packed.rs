@@ -108,16 +108,17 @@ fn flat_images_stay_flat_in_two_batch_axes() {
     let levels: Vec<u16> = (0..3 * 20).map(|image| u16::MAX - 1009 * image).collect();
     let pixels: Vec<u16> = levels.iter().flat_map(|&level| [level; 7 * 9]).collect();
     let filters = [
-        Filter::from_slice(&[1.0 / 240.0; 240], [15, 16]),
-        Filter::box_blur([31, 31]),
-        Filter::gaussian([5, 5], [1.1; 2]),
+        (Filter::from_slice(&[1.0 / 240.0; 240], [15, 16]), [3, 20], PackVariant::Packed),
+        (Filter::box_blur([31, 31]), [20, 3], PackVariant::Packed),
+        (Filter::gaussian([5, 5], [1.1; 2]), [20, 3], PackVariant::Packed),
+        (Filter::from_slice(&[0.01; 100], [5, 20]), [3, 20], PackVariant::Ungathered),
     ];
-    for (filter, batch) in filters.into_iter().zip([[3, 20], [20, 3], [20, 3]]) {
+    for (filter, batch, variant) in filters {
         let filter = filter.unwrap().layout(ImageLayout::Planar);
         let input = stream.upload(&pixels, [batch[0], batch[1], 7, 9]).unwrap();
         let mut parent: Tensor<u16> = stream.zeros([batch[0], batch[1] + 1, 7, 9]).unwrap();
         let output = parent.span().narrow(1, 1..).unwrap();
-        forcing(PackVariant::Packed, || filter.run(&stream, &input, output)).unwrap();
+        forcing(variant, || filter.run(&stream, &input, output)).unwrap();
         assert_eq!(stream.download(parent.view().narrow(1, 1..).unwrap()).unwrap(), pixels);
     }
 }

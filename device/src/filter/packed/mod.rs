@@ -9,7 +9,7 @@
 //! ```
 //!
 //! The planes are `f32` whatever the input, so the types are branches outside the sums, and one kernel
-//! serves them all. The `ungathered` kernels have no planes, and one for each type of input: a matrix
+//! serves them all. Each type of input also has an `ungathered` kernel, with no planes: a matrix
 //! goes from the input in the first buffer to the output in the second.
 
 pub mod policy;
@@ -34,7 +34,8 @@ const TWO_TO_THE_23: u32 = 0x4b00_0000;
 
 /// A launch is sound on the conditions of [`Packing`], for planes of `f32` in the buffers drawn above,
 /// if the types are those of its images, and its halo is one less than `size`. The `ungathered`
-/// kernels need whole images, and a matrix of at most [`MAX_UNGATHERED_HEIGHT`] rows.
+/// kernels need a matrix of at most [`MAX_UNGATHERED_HEIGHT`] rows, and images that are staged whole
+/// if the border wraps.
 #[repr(C)]
 #[derive(Clone, Copy, Debug)]
 pub struct Params {

@@ -119,6 +119,11 @@ impl Axis {
 }
 
 impl Input {
+    /// Whether a window may wrap to a part of its image that is not staged.
+    pub fn may_read_global(&self) -> bool {
+        self.border == BorderMode::Wrap && self.axes.iter().any(|axis| axis.staged != axis.len)
+    }
+
     /// `is_whole` is a constant, which promises that the window covers the images.
     #[inline(always)]
     pub(super) fn locate(&self, pack: Extent, is_whole: bool) -> Location {

@@ -126,7 +126,7 @@ impl<'a> Block<'a> {
     /// Reads a cell's window with no gather.
     ///
     /// # Safety
-    /// As [`gather`](Self::gather). The pack's images are staged whole.
+    /// As [`gather`](Self::gather). Under a border that wraps, the images are staged whole.
     #[inline(always)]
     pub unsafe fn cursor<E: Plain>(&self, cell: &Cell) -> Cursor<E> {
         Cursor::new(&self.window, cell)

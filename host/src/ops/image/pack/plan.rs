@@ -29,7 +29,7 @@ pub enum PackVariant {
     Packed,
     /// Always, and in the smallest pieces, as only long images otherwise are.
     Pieces,
-    /// As `Packed`, but only by the kernels that sum with no gather, which that leaves out.
+    /// As `Packed`, but with no gather. `Packed` and `Pieces` always gather.
     Ungathered,
 }
 
@@ -96,7 +96,10 @@ impl Packs {
         let budget = (room.shared_bytes / BLOCKS - room.reserved_bytes).clamp(smallest, largest);
         let layout = match fit(problem, work, budget, device) {
             Some(whole) if whole.packing.grid.is_linear => whole,
-            whole if !work.gathers => whole?,
+            // Only a gather can wrap to an edge that is not staged.
+            whole if !work.gathers => {
+                whole.filter(|whole| !whole.packing.input.may_read_global())?
+            }
             // Larger pieces repeat less of their halo, but leave room for fewer blocks.
             small => {
                 let limit = small.as_ref().map_or(f64::INFINITY, cost) / LARGER_PACKS;
@@ -137,7 +140,8 @@ fn fit(problem: &Problem, work: Work, budget: u32, device: &DeviceInfo) -> Optio
     if fits(&layout) {
         return Some(layout);
     }
-    // `piece` only estimates the padding, which is most of a column of a few rows.
+    // `piece` only estimates the padding, which is most of a column of a few rows. So aim lower by as
+    // much as it overshot, and by a sixteenth more.
     of_piece(budget * (budget - budget / 16) / layout.bytes()).filter(fits)
 }
 

@@ -12,9 +12,9 @@ use selvedge_kernel::{
 /// One phase: some columns, each cut into parts that one thread walks down.
 #[derive(Clone, Copy)]
 pub(super) struct Phase {
-    /// The images whose columns are dealt out. Each thread takes its part of every such group.
+    /// The images in a group. The threads take the groups of a pack in turn.
     pub images: u32,
-    /// In all those columns.
+    /// In all the columns of a group.
     pub parts: u32,
     pub part_rows: u32,
     slots: f64,
@@ -62,6 +62,7 @@ impl Schedule {
             let size = [images.div_ceil(group), group, columns, rows + halo_rows];
             Phase::new(size, QUAD, gather_slots)
         };
+        // All the images at once, or as many as give each thread one column.
         let gather = gather(images).cheaper(gather((THREADS / columns).clamp(1, images)));
         let cells = |rows, slots| {
             Phase::new([1, images, channels * pixels.div_ceil(2), rows], CELL_ROWS, 2.0 * slots)
@@ -81,7 +82,8 @@ impl Schedule {
 }
 
 /// The slots for an output whose cell reads the staging. Dense images may start in nearly the same
-/// bank, and then the lanes of a warp take turns.
+/// bank, and then the lanes of a warp take turns. This counts the first warp's, as if the staging were
+/// dense and the size of the output.
 fn with_reads(problem: &Problem, [images, rows, pixels]: [u32; 3], sum_slots: f64) -> f64 {
     let (channels, bytes) = (problem.channels as u32, problem.element_bytes[0] as u32);
     let (across, mut banks, mut last) = (channels * pixels.div_ceil(2), [0u32; 32], u32::MAX);
