@@ -1,6 +1,6 @@
 //! Two factors: the row on planes of bytes, and then the column on the 32-bit sums of those.
 
-use super::{Params, Sums, WORDS};
+use super::params::{Params, Sums, WORDS};
 use selvedge_kernel::{
     Shared,
     block::pack::{Block, CELL_ROWS, QUAD},

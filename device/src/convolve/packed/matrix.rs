@@ -3,7 +3,10 @@
 //! A word of a plane holds four rows, and a word of the taps one digit of four rows, so one instruction
 //! makes four products. Band matrices would be mostly zeros at these widths.
 
-use super::{super::product::shift_left, Params, Sums, WORDS};
+use super::{
+    super::product::shift_left,
+    params::{Params, Sums, WORDS},
+};
 use selvedge_kernel::{
     Shared,
     block::pack::{CELL_ROWS, QUAD},

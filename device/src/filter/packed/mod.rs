@@ -12,58 +12,22 @@
 //! serves them all. Each type of input also has an `ungathered` kernel, with no planes: a matrix
 //! goes from the input in the first buffer to the output in the second.
 
+mod params;
 pub mod policy;
 mod sums;
 
+pub use params::{MAX_TAPS, MAX_UNGATHERED_HEIGHT, Params};
+
 use super::widen::Input;
 use selvedge_kernel::{
-    ElementType::{self, F16, F32, I16, U8, U16},
-    block::pack::{Block, CELL_ROWS, CURSOR_ROWS, Cell, Cells, Packing, Planes, QUAD},
+    ElementType::{F16, F32, I16, U8, U16},
+    block::pack::{Block, CELL_ROWS, Cell, Packing, QUAD},
     math, thread, unroll,
 };
 use sums::{InPlanes, Quad, Sums, add_lines, sum_matrix};
 
-/// The taps that fit in the parameters. A sum of no more than these keeps a flat `u16` image flat.
-pub const MAX_TAPS: usize = 240;
-
-/// The most rows of taps with no gather. With more, reading each pixel several times costs more.
-pub const MAX_UNGATHERED_HEIGHT: u32 = (CURSOR_ROWS - CELL_ROWS + 1) as u32;
-
 /// With these bits above it, a 16-bit number `n` is the float 2^23 + `n`.
 const TWO_TO_THE_23: u32 = 0x4b00_0000;
-
-/// A launch is sound on the conditions of [`Packing`], for planes of `f32` in the buffers drawn above,
-/// if the types are those of its images, and its halo is one less than `size`. The `ungathered`
-/// kernels need a matrix of at most [`MAX_UNGATHERED_HEIGHT`] rows, and images that are staged whole
-/// if the border wraps.
-#[repr(C)]
-#[derive(Clone, Copy, Debug)]
-pub struct Params {
-    /// The images.
-    pub packing: Packing,
-    /// The windows.
-    pub planes: Planes,
-    /// The row sums of factors: every row of the windows, and the pixels of the pack.
-    pub row_sums: Planes,
-    /// The cells of the output.
-    pub cells: Cells,
-    /// Those of the row sums.
-    pub row_cells: Cells,
-    /// The types of the input and the output.
-    pub types: [ElementType; 2],
-    /// What each sum is first divided by, and its reciprocal. Zeros leave that out.
-    pub divisor: [f32; 2],
-    /// Multiplies each sum.
-    pub gain: f32,
-    /// Is added to each product.
-    pub delta: f32,
-    /// The height and width of the taps.
-    pub size: [u32; 2],
-    /// Whether they are factors.
-    pub is_separable: bool,
-    /// One column of the matrix after another, or the column factor and then the row.
-    pub taps: [f32; MAX_TAPS],
-}
 
 #[inline(always)]
 pub(super) unsafe fn filter(params: &Params) {

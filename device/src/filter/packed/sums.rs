@@ -1,6 +1,9 @@
 //! A cell's sums, from the columns of input under it.
 
-use super::{Input, MAX_UNGATHERED_HEIGHT, Params};
+use super::{
+    super::widen::Input,
+    params::{MAX_UNGATHERED_HEIGHT, Params},
+};
 use core::mem::offset_of;
 use selvedge_kernel::{
     Shared,

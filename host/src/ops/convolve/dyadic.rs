@@ -4,7 +4,7 @@
 //! On `u8` pixels their `f32` sums are exact. The integer kernels then give the same bits as the
 //! float ones, in about half the time.
 
-use super::operation::{Convolution, Request};
+use super::{operation::Convolution, request::Request};
 use crate::{ElementType, Result, Stream, ops::image::Job};
 use selvedge_device::convolve::{
     Scale,

@@ -10,6 +10,7 @@ mod outline;
 mod packed;
 mod plan;
 mod program;
+mod request;
 mod table;
 mod taps;
 mod two_passes;

@@ -5,6 +5,7 @@ use super::{
     packed,
     plan::{self, Route},
     program::Program,
+    request::Request,
     taps::Taps,
 };
 use crate::{
@@ -51,14 +52,6 @@ pub trait ConvolutionOutput: Element {}
 
 impl ConvolutionOutput for u8 {}
 impl ConvolutionOutput for i16 {}
-
-/// What a launch needs besides the taps and the images.
-#[derive(Clone, Copy)]
-pub(super) struct Request {
-    pub output: ElementType,
-    pub flipped: bool,
-    pub divisor: Scale,
-}
 
 impl Convolution {
     /// From the rows of a matrix.

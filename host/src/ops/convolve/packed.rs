@@ -1,8 +1,8 @@
 //! Small images, which share a block.
 
 use super::{
-    operation::Request,
     plan::Choice,
+    request::Request,
     taps::{Factors, Taps, digit},
 };
 use crate::{

@@ -2,7 +2,6 @@
 
 use super::{
     gather::{Column, QUAD},
-    planes::Planes,
     policy::THREADS,
     staging::Staged,
 };
@@ -61,24 +60,6 @@ impl Destination for Staged<'_> {
     #[inline(always)]
     fn is_paired(&self) -> bool {
         self.staging.is_paired
-    }
-}
-
-/// Planes of 4-byte elements, and their start.
-impl Destination for (&Planes, Shared<u8>) {
-    #[inline(always)]
-    fn element(&self, column: Column, row: u32) -> Shared<u8> {
-        self.0.column::<u32>(self.1, column).add(row).cast()
-    }
-
-    #[inline(always)]
-    fn row_pitch(&self) -> u32 {
-        4
-    }
-
-    #[inline(always)]
-    fn is_paired(&self) -> bool {
-        false
     }
 }
 

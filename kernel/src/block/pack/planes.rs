@@ -10,7 +10,10 @@
 //!   |0|2|4|6|     |0|2|4|6|     ..      |1|3|5|7|     |1|3|5|7|      each a column for each channel
 //! ```
 
-use super::{cells::Cell, gather::Column};
+use super::{
+    cells::{Cell, Destination},
+    gather::Column,
+};
 use crate::Shared;
 
 /// Distances between columns, in bytes.
@@ -46,5 +49,23 @@ impl Planes {
     #[inline(always)]
     pub fn next_step(&self, step: i32) -> i32 {
         self.pair_pitch as i32 - step
+    }
+}
+
+/// Planes of 4-byte elements, and their start.
+impl Destination for (&Planes, Shared<u8>) {
+    #[inline(always)]
+    fn element(&self, column: Column, row: u32) -> Shared<u8> {
+        self.0.column::<u32>(self.1, column).add(row).cast()
+    }
+
+    #[inline(always)]
+    fn row_pitch(&self) -> u32 {
+        4
+    }
+
+    #[inline(always)]
+    fn is_paired(&self) -> bool {
+        false
     }
 }
