@@ -3,7 +3,7 @@
 use super::params::{Params, Sums, WORDS};
 use selvedge_kernel::{
     Shared,
-    block::pack::{Block, CELL_ROWS, QUAD},
+    block::pack::{Block, CELL_ROWS, Phases, QUAD},
     hint, math, param, thread, unroll,
 };
 
@@ -12,9 +12,9 @@ type Quad = [i32; QUAD];
 /// Applies the row factor to every row of the windows.
 #[inline(always)]
 pub(super) unsafe fn sum_rows(params: &Params, block: &Block<'_>) {
-    let Params { packing, planes, row_sums, .. } = params;
+    let Phases { packing, planes, row_sums, row_cells, .. } = &params.phases;
     let [images, rows, pixels] = block.size();
-    params.row_cells.for_each(
+    row_cells.for_each(
         [images, rows + packing.input.axes[0].halo, pixels],
         &(row_sums, packing.storage.first()),
         #[inline(always)]
@@ -28,14 +28,14 @@ pub(super) unsafe fn sum_rows(params: &Params, block: &Block<'_>) {
 
 #[inline(always)]
 unsafe fn sum_row(params: &Params, mut from: Shared<u32>) -> Sums {
-    let (mut sums, mut step) = (Sums::default(), params.planes.odd_offset as i32);
+    let (mut sums, mut step) = (Sums::default(), params.phases.planes.odd_offset as i32);
     let (mut column, mut offset) = (load_column(from), WORDS);
     // Each column of input is loaded once, and serves the right sums and then the left.
     loop {
         hint::keep_rolled();
         let tap = tap(params, offset);
         unroll!(CELL_ROWS, |row| sums[row / QUAD].0[row % QUAD] += tap * column[row]);
-        (from, step) = (from.byte_offset(step), params.planes.next_step(step));
+        (from, step) = (from.byte_offset(step), params.phases.planes.next_step(step));
         column = load_column(from);
         unroll!(CELL_ROWS, |row| sums[2 + row / QUAD].0[row % QUAD] += tap * column[row]);
         offset += 4;
@@ -90,7 +90,7 @@ unsafe fn sum_column<S: Copy + Default>(
         let mut taps = Quad::default();
         unroll!(QUAD, |t| taps[t] = tap(params, offset + 4 * t as u32));
         unroll!(2, |side| {
-            let top = from.byte_offset(side as i32 * params.row_sums.odd_offset as i32);
+            let top = from.byte_offset(side as i32 * params.phases.row_sums.odd_offset as i32);
             let column = [top.load(), top.add(1).load(), top.add(2).load()];
             unroll!(QUAD, |t| unroll!(CELL_ROWS, |row| {
                 let sum = &mut sums[2 * side + row / QUAD][row % QUAD];

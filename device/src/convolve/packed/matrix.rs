@@ -20,14 +20,14 @@ pub(super) unsafe fn sum(params: &Params, corner: Shared<u32>) -> Sums {
     let mut offset = WORDS;
     loop {
         hint::keep_rolled();
-        let (mut from, mut step) = (corner.add(quad), params.planes.odd_offset as i32);
+        let (mut from, mut step) = (corner.add(quad), params.phases.planes.odd_offset as i32);
         let (mut column, end) = (load_column(from), offset + 4 * width);
         // Each column of input is loaded once, and serves the right sums and then the left.
         loop {
             hint::keep_rolled();
             let taps = param::load_f32(params, offset).to_bits();
             add(&mut sums, 0, column, taps);
-            (from, step) = (from.byte_offset(step), params.planes.next_step(step));
+            (from, step) = (from.byte_offset(step), params.phases.planes.next_step(step));
             column = load_column(from);
             add(&mut sums, 1, column, taps);
             offset += 4;

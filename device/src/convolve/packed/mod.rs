@@ -17,13 +17,13 @@ pub use params::{MAX_WORDS, Params};
 
 use params::Sums;
 use selvedge_kernel::{
-    block::pack::{Cell, QUAD},
+    block::pack::{Cell, Phases, QUAD},
     math, thread,
 };
 
 #[inline(always)]
 pub(super) unsafe fn convolve(params: &Params) {
-    let Params { packing, planes, row_sums, cells, .. } = params;
+    let Phases { packing, planes, row_sums, cells, .. } = &params.phases;
     let (first, second) = (packing.storage.first(), packing.storage.second());
     let block = packing.load();
     block.fill(

@@ -2,7 +2,7 @@
 
 use super::super::scale::Scale;
 use selvedge_kernel::{
-    block::pack::{CELL_ROWS, Cells, Packing, Planes, QUAD},
+    block::pack::{CELL_ROWS, Phases, QUAD},
     mma::FragmentC,
 };
 
@@ -16,22 +16,14 @@ pub(super) const WORDS: u32 = core::mem::offset_of!(Params, words) as u32;
 /// The quads of a cell's left column, and those of its right.
 pub(super) type Sums = [FragmentC<i32>; 2 * CELL_ROWS / QUAD];
 
-/// A launch is sound on the conditions of [`Packing`], for planes of bytes in the buffers that the
+/// A launch is sound on the conditions of [`Phases`], for planes of bytes in the buffers that the
 /// [module](super) draws, if the input is `u8`, the output is as `is_signed` says, and the halo is
 /// that of the taps.
 #[repr(C)]
 #[derive(Clone, Copy, Debug)]
 pub struct Params {
-    /// The images.
-    pub packing: Packing,
-    /// The windows.
-    pub planes: Planes,
-    /// The row sums of factors: every row of the windows, and the pixels of the pack.
-    pub row_sums: Planes,
-    /// The cells of the output.
-    pub cells: Cells,
-    /// Those of the row sums.
-    pub row_cells: Cells,
+    /// The images, and how they are summed.
+    pub phases: Phases,
     /// The scale.
     pub divisor: Scale,
     /// Whether the output is `i16`, and not `u8`.

@@ -21,7 +21,7 @@ pub use params::{MAX_TAPS, MAX_UNGATHERED_HEIGHT, Params};
 use super::widen::Input;
 use selvedge_kernel::{
     ElementType::{F16, F32, I16, U8, U16},
-    block::pack::{Block, CELL_ROWS, Cell, Packing, QUAD},
+    block::pack::{Block, CELL_ROWS, Cell, Packing, Phases, QUAD},
     math, thread, unroll,
 };
 use sums::{InPlanes, Quad, Sums, add_lines, sum_matrix};
@@ -31,7 +31,7 @@ const TWO_TO_THE_23: u32 = 0x4b00_0000;
 
 #[inline(always)]
 pub(super) unsafe fn filter(params: &Params) {
-    let Params { packing, size: [height, width], is_separable, .. } = params;
+    let Params { phases: Phases { packing, .. }, size: [height, width], is_separable, .. } = params;
     let (first, second) = (packing.storage.first(), packing.storage.second());
     let block = packing.load();
     widen(params, &block);
@@ -40,11 +40,11 @@ pub(super) unsafe fn filter(params: &Params) {
     }
 
     let (planes, from, to, width) = match is_separable {
-        true => (params.row_sums, first, second, 1),
-        false => (params.planes, second, first, *width),
+        true => (params.phases.row_sums, first, second, 1),
+        false => (params.phases.planes, second, first, *width),
     };
     let output = block.output(to);
-    params.cells.for_each(
+    params.phases.cells.for_each(
         block.size(),
         &output,
         #[inline(always)]
@@ -58,14 +58,16 @@ pub(super) unsafe fn filter(params: &Params) {
 
 #[inline(always)]
 pub(super) unsafe fn ungathered<E: Input>(params: &Params) {
-    let (block, [height, width]) = (params.packing.load(), params.size);
-    let output = block.output(params.packing.storage.second());
-    params.cells.for_each(
+    let Phases { packing, cells, .. } = &params.phases;
+    let (block, [height, width]) = (packing.load(), params.size);
+    let output = block.output(packing.storage.second());
+    cells.for_each(
         block.size(),
         &output,
         #[inline(always)]
         |cell| {
             let cursor = block.cursor::<E>(cell);
+            // The minimum changes no launch. It lets the compiler drop the loop for taller taps.
             let sums = sum_matrix(params, |_| cursor, [height.min(MAX_UNGATHERED_HEIGHT), width]);
             stage(params, cell, sums);
         },
@@ -78,7 +80,7 @@ unsafe fn widen(params: &Params, block: &Block<'_>) {
     macro_rules! fill {
         ($type:ty, $widen:expr) => {
             block.fill(
-                &params.planes,
+                &params.phases.planes,
                 #[inline(always)]
                 |quad: [$type; QUAD]| quad.map($widen),
             )
@@ -103,9 +105,11 @@ unsafe fn widen(params: &Params, block: &Block<'_>) {
 /// Applies the row factor to every row of the windows.
 #[inline(always)]
 unsafe fn sum_rows(params: &Params, block: &Block<'_>) {
-    let Params { packing: Packing { storage, .. }, planes, row_sums, size, .. } = params;
+    let Phases { packing: Packing { storage, .. }, planes, row_sums, row_cells, .. } =
+        &params.phases;
+    let size = &params.size;
     let [images, rows, pixels] = block.size();
-    params.row_cells.for_each(
+    row_cells.for_each(
         [images, rows + size[0] - 1, pixels],
         &(row_sums, storage.first()),
         #[inline(always)]

@@ -2,7 +2,7 @@
 
 use selvedge_kernel::{
     ElementType,
-    block::pack::{CELL_ROWS, CURSOR_ROWS, Cells, Packing, Planes},
+    block::pack::{CELL_ROWS, CURSOR_ROWS, Phases},
 };
 
 /// The taps that fit in the parameters. A sum of no more than these keeps a flat `u16` image flat.
@@ -11,23 +11,15 @@ pub const MAX_TAPS: usize = 240;
 /// The most rows of taps with no gather. With more, reading each pixel several times costs more.
 pub const MAX_UNGATHERED_HEIGHT: u32 = (CURSOR_ROWS - CELL_ROWS + 1) as u32;
 
-/// A launch is sound on the conditions of [`Packing`], for planes of `f32` in the buffers that the
+/// A launch is sound on the conditions of [`Phases`], for planes of `f32` in the buffers that the
 /// [module](super) draws, if the types are those of its images, and its halo is one less than `size`.
 /// The `ungathered` kernels need a matrix of at most [`MAX_UNGATHERED_HEIGHT`] rows, and images that
 /// are staged whole if the border wraps.
 #[repr(C)]
 #[derive(Clone, Copy, Debug)]
 pub struct Params {
-    /// The images.
-    pub packing: Packing,
-    /// The windows.
-    pub planes: Planes,
-    /// The row sums of factors: every row of the windows, and the pixels of the pack.
-    pub row_sums: Planes,
-    /// The cells of the output.
-    pub cells: Cells,
-    /// Those of the row sums.
-    pub row_cells: Cells,
+    /// The images, and how they are summed.
+    pub phases: Phases,
     /// The types of the input and the output.
     pub types: [ElementType; 2],
     /// What each sum is first divided by, and its reciprocal. Zeros leave that out.

@@ -96,7 +96,7 @@ impl Frame {
             if in_place && let Some(margins) = packed::plan_fill(&job, &tiled.1, device) {
                 launch(stream, MARGINS.get(element_bytes)?, views, margins)
             } else if !in_place && let Some(packs) = packed::plan_pad(&job, &tiled.1, device) {
-                let plan = (packs.geometry, packs.layout.packing);
+                let plan = (packs.geometry, packs.phases.packing);
                 launch(stream, PACKED.get(element_bytes)?, views, plan)
             } else {
                 launch(stream, BORDER.get(element_bytes)?, views, tiled)

@@ -49,15 +49,11 @@ pub(super) fn launch(
     let work = as_matrix.into_iter().chain(as_factors).min_by_key(|work| slots(work) as u64)?;
 
     let tiles = tiles(&problem, words, tiled);
-    let Packs { layout, geometry, .. } =
+    let Packs { phases, geometry, .. } =
         Packs::plan(&problem, work, tiles, stream.device().info())?;
     let factors = taps.factors().filter(|_| work.row_slots.is_some());
     let params = Params {
-        packing: layout.packing,
-        planes: layout.planes,
-        row_sums: layout.row_sums,
-        cells: layout.cells,
-        row_cells: layout.row_cells,
+        phases,
         divisor,
         is_signed: output == ElementType::I16,
         is_separable: factors.is_some(),

@@ -48,15 +48,11 @@ impl Pass<'_> {
             ungathered
                 .and_then(|kernel| with(kernel, Work { gathers: false, plane_bytes: 0, ..work })),
         ];
-        let (kernel, Packs { layout, geometry, .. }) =
+        let (kernel, Packs { phases, geometry, .. }) =
             plans.into_iter().flatten().min_by(|a, b| a.1.slots.total_cmp(&b.1.slots))?;
 
         let params = Params {
-            packing: layout.packing,
-            planes: layout.planes,
-            row_sums: layout.row_sums,
-            cells: layout.cells,
-            row_cells: layout.row_cells,
+            phases,
             types,
             divisor: self.divisor.map_or([0.0; 2], |divisor| [divisor as f32, self.gain]),
             gain: if self.divisor.is_some() { 1.0 } else { self.gain },

@@ -31,6 +31,6 @@ pub use cells::{CELL_ROWS, Cell, Cells, Destination};
 pub use cursor::{CURSOR_ROWS, Cursor};
 pub use gather::{Axis, Column, Input, QUAD};
 pub use grid::Grid;
-pub use packing::{Block, Packing, Storage};
+pub use packing::{Block, Packing, Phases, Storage};
 pub use planes::Planes;
 pub use staging::{Run, Staged, Staging};

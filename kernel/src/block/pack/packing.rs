@@ -1,7 +1,7 @@
 //! A launch's packs, and one block's.
 
 use super::{
-    cells::Cell,
+    cells::{Cell, Cells},
     cursor::Cursor,
     gather::{Column, Input, Location, Memory, QUAD, Window},
     grid::{Extent, Grid},
@@ -41,6 +41,22 @@ pub struct Packing {
     pub output: Staging,
     /// Their shared memory.
     pub storage: Storage,
+}
+
+/// What a kernel that sums needs. A launch is sound on the conditions of its [`Packing`].
+#[repr(C)]
+#[derive(Clone, Copy, Debug)]
+pub struct Phases {
+    /// The images.
+    pub packing: Packing,
+    /// The windows.
+    pub planes: Planes,
+    /// The row sums of factors: every row of the windows, and the pixels of the pack.
+    pub row_sums: Planes,
+    /// The cells of the output.
+    pub cells: Cells,
+    /// Those of the row sums.
+    pub row_cells: Cells,
 }
 
 /// A block whose input has arrived.

@@ -6,7 +6,7 @@ use super::{
 };
 use selvedge_kernel::{
     block::pack::{
-        Axis, Cells, Grid, Input, Packing, Planes, QUAD, Run, Staging, Storage,
+        Axis, Cells, Grid, Input, Packing, Phases, Planes, QUAD, Run, Staging, Storage,
         policy::{MIN_RUN_LANES, THREADS, slots},
     },
     offsets::Divisor,
@@ -15,13 +15,9 @@ use selvedge_kernel::{
 /// The bytes that the banks of shared memory hold side by side.
 const BANK_ROW: u32 = 128;
 
-/// All the parameters that the kernels of packs share.
-pub(crate) struct Layout {
-    pub packing: Packing,
-    pub planes: Planes,
-    pub row_sums: Planes,
-    pub cells: Cells,
-    pub row_cells: Cells,
+/// Packs of one size, which the planner may or may not take.
+pub(super) struct Layout {
+    pub phases: Phases,
     /// What a full pack takes, if memory keeps up.
     pub(super) slots: f64,
 }
@@ -84,11 +80,11 @@ impl Layout {
             run => f64::from(runs(run, images, rows) << staging.lane_bits) * slots::RUN,
         };
         let slots = schedule.slots + run_slots(input, staged[1]) + run_slots(output, rows);
-        Self { packing, planes, row_sums, cells, row_cells, slots }
+        Self { phases: Phases { packing, planes, row_sums, cells, row_cells }, slots }
     }
 
     pub(super) fn bytes(&self) -> u32 {
-        self.packing.storage.bytes()
+        self.phases.packing.storage.bytes()
     }
 }
 

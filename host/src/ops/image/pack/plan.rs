@@ -12,7 +12,7 @@ use crate::{
 use selvedge_kernel::{
     Geometry,
     block::pack::{
-        CELL_ROWS, QUAD, Run,
+        CELL_ROWS, Phases, QUAD, Run,
         policy::{
             BLOCKS, FULL_TILES, LARGER_PACKS, MAX_OVERHANG, MIN_PACKS, PACK_BYTES, THREADS, slots,
         },
@@ -68,7 +68,7 @@ impl Tiles {
 
 /// A launch of packs.
 pub(crate) struct Packs {
-    pub layout: Layout,
+    pub phases: Phases,
     pub geometry: Geometry,
     /// What it costs in all.
     pub slots: f64,
@@ -88,17 +88,17 @@ impl Packs {
 
         let problem = &problem.with_long_inner_axis();
         let cost = |layout: &Layout| {
-            let is_one_run = layout.packing.output.run == Run::Pack;
+            let is_one_run = layout.phases.packing.output.run == Run::Pack;
             let memory = bytes * if is_one_run { slots::BYTE } else { slots::BYTE_OF_ROWS };
             memory.max(packs(problem, layout) as f64 * layout.slots)
         };
         let (room, [smallest, largest]) = (device.multiprocessor, PACK_BYTES);
         let budget = (room.shared_bytes / BLOCKS - room.reserved_bytes).clamp(smallest, largest);
         let layout = match fit(problem, work, budget, device) {
-            Some(whole) if whole.packing.grid.is_linear => whole,
+            Some(whole) if whole.phases.packing.grid.is_linear => whole,
             // Only a gather can wrap to an edge that is not staged.
             whole if !work.gathers => {
-                whole.filter(|whole| !whole.packing.input.may_read_global())?
+                whole.filter(|whole| !whole.phases.packing.input.may_read_global())?
             }
             // Larger pieces repeat less of their halo, but leave room for fewer blocks.
             small => {
@@ -109,12 +109,12 @@ impl Packs {
         let blocks = i32::try_from(packs(problem, &layout)).ok()? as u32;
         let geometry = Geometry::new([blocks, 1, 1], THREADS).shared(layout.bytes());
         let slots = cost(&layout);
-        tiles.lose_to(slots, device).then_some(Self { layout, geometry, slots })
+        tiles.lose_to(slots, device).then_some(Self { phases: layout.phases, geometry, slots })
     }
 }
 
 fn packs(problem: &Problem, layout: &Layout) -> u64 {
-    let counts = layout.packing.grid.counts.map(|count| u64::from(count.get()));
+    let counts = layout.phases.packing.grid.counts.map(|count| u64::from(count.get()));
     counts.into_iter().fold(problem.batch[0], u64::saturating_mul)
 }
 
