@@ -63,10 +63,13 @@ impl Job<'_> {
     /// whose rows follow on at one stride then count as one, and even single rows fill the tiles.
     pub fn stacked(&self, taps_height: usize) -> Self {
         let (mut job, [outer, inner], height) = (Self { ..*self }, self.batch, self.source.height);
+        if taps_height > 1 || inner == 1 {
+            return job;
+        }
         for images in [&mut job.source.images, &mut job.target.images] {
             let [outer_stride, stride] = images.batch_strides;
             let row_stride = if height == 1 { stride } else { images.row_stride };
-            if taps_height > 1 || inner == 1 || row_stride.checked_mul(height) != Some(stride) {
+            if row_stride.checked_mul(height) != Some(stride) {
                 return Self { ..*self };
             }
             *images = Images { row_stride, batch_strides: [0, outer_stride], ..*images };

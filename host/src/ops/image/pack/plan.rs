@@ -85,6 +85,11 @@ impl Packs {
         if !(is_allowed && tiles.lose_to(bytes * slots::BYTE, device) && problem.is_addressable()) {
             return None;
         }
+        // A mirror stages as much of the image as a window overhangs.
+        let mirrored = |axis: usize| problem.overhang(axis).min(problem.input_size[axis] as i64);
+        if mirrored(0).max(mirrored(1)) > MAX_OVERHANG {
+            return None;
+        }
 
         let problem = &problem.with_long_inner_axis();
         let cost = |layout: &Layout| {
@@ -94,17 +99,20 @@ impl Packs {
         };
         let (room, [smallest, largest]) = (device.multiprocessor, PACK_BYTES);
         let budget = (room.shared_bytes / BLOCKS - room.reserved_bytes).clamp(smallest, largest);
-        let layout = match fit(problem, work, budget, device) {
-            Some(whole) if whole.phases.packing.grid.is_linear => whole,
+        let layout = if work.gathers {
+            match fit(problem, work, budget, device) {
+                Some(whole) if whole.phases.packing.grid.is_linear => whole,
+                // Larger pieces repeat less of their halo, but leave room for fewer blocks.
+                small => {
+                    let limit = small.as_ref().map_or(f64::INFINITY, cost) / LARGER_PACKS;
+                    let large = fit(problem, work, largest, device);
+                    large.filter(|large| cost(large) < limit).or(small)?
+                }
+            }
+        } else {
             // Only a gather can wrap to an edge that is not staged.
-            whole if !work.gathers => {
-                whole.filter(|whole| !whole.phases.packing.input.may_read_global())?
-            }
-            // Larger pieces repeat less of their halo, but leave room for fewer blocks.
-            small => {
-                let limit = small.as_ref().map_or(f64::INFINITY, cost) / LARGER_PACKS;
-                fit(problem, work, largest, device).filter(|large| cost(large) < limit).or(small)?
-            }
+            whole_images(problem, work, budget, device)
+                .filter(|whole| !whole.phases.packing.input.may_read_global())?
         };
         let blocks = i32::try_from(packs(problem, &layout)).ok()? as u32;
         let geometry = Geometry::new([blocks, 1, 1], THREADS).shared(layout.bytes());
@@ -120,29 +128,24 @@ fn packs(problem: &Problem, layout: &Layout) -> u64 {
 
 /// The largest packs of about `budget` bytes.
 fn fit(problem: &Problem, work: Work, budget: u32, device: &DeviceInfo) -> Option<Layout> {
-    // A mirror stages as much of the image as a window overhangs.
-    let mirrored = |axis: usize| problem.overhang(axis).min(problem.input_size[axis] as i64);
-    if mirrored(0).max(mirrored(1)) > MAX_OVERHANG {
-        return None;
-    }
-    let is_cut = variant::forced() == Some(PackVariant::Pieces);
-    let whole = if is_cut { None } else { whole_images(problem, work, budget, device) };
     let fits = |layout: &Layout| layout.bytes() <= PACK_BYTES[1];
-    let of_piece = |budget: u32| {
+    let of_piece =
+        |[rows, pixels]: [usize; 2]| Layout::new(problem, work, [1, rows as u32, pixels as u32]);
+    if variant::forced() == Some(PackVariant::Pieces) {
         let [height, width] = problem.output_size;
-        let size = match is_cut {
-            true => [height.min(CELL_ROWS), width.min(6)],
-            false => piece(problem, work, budget)?,
-        };
-        Some(Layout::new(problem, work, [1, size[0] as u32, size[1] as u32]))
-    };
-    let layout = whole.or_else(|| work.gathers.then(|| of_piece(budget))?)?;
+        return Some(of_piece([height.min(CELL_ROWS), width.min(6)])).filter(fits);
+    }
+    if let Some(whole) = whole_images(problem, work, budget, device) {
+        return Some(whole);
+    }
+    let layout = of_piece(piece(problem, work, budget)?);
     if fits(&layout) {
         return Some(layout);
     }
     // `piece` only estimates the padding, which is most of a column of a few rows. So aim lower by as
     // much as it overshot, and by a sixteenth more.
-    of_piece(budget * (budget - budget / 16) / layout.bytes()).filter(fits)
+    let lower = budget * (budget - budget / 16) / layout.bytes();
+    piece(problem, work, lower).map(of_piece).filter(fits)
 }
 
 /// `None` if not even one fits.

@@ -44,6 +44,7 @@ impl Phase {
     }
 }
 
+/// A phase that the kernel lacks is never read.
 pub(super) struct Schedule {
     pub gather: Phase,
     pub row_sums: Phase,
@@ -63,7 +64,9 @@ impl Schedule {
             Phase::new(size, QUAD, gather_slots)
         };
         // All the images at once, or as many as give each thread one column.
-        let gather = gather(images).cheaper(gather((THREADS / columns).clamp(1, images)));
+        let gather = work
+            .gathers
+            .then(|| gather(images).cheaper(gather((THREADS / columns).clamp(1, images))));
         let cells = |rows, slots| {
             Phase::new([1, images, channels * pixels.div_ceil(2), rows], CELL_ROWS, 2.0 * slots)
         };
@@ -74,10 +77,10 @@ impl Schedule {
         let sums = cells(rows, slots);
         let row_sums = work.row_slots.map(|slots| cells(rows + halo_rows, slots));
         let slots = f64::from(THREADS) * slots::THREAD
-            + if work.gathers { gather.slots } else { 0.0 }
+            + gather.map_or(0.0, |phase| phase.slots)
             + row_sums.map_or(0.0, |phase| phase.slots)
             + if work.gathers && work.plane_bytes == 0 { 0.0 } else { sums.slots };
-        Self { gather, row_sums: row_sums.unwrap_or(sums), sums, slots }
+        Self { gather: gather.unwrap_or(sums), row_sums: row_sums.unwrap_or(sums), sums, slots }
     }
 }
 
