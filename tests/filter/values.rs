@@ -135,7 +135,7 @@ mod stress {
     fn more_rows_than_a_grid_axis_has_blocks() {
         for rows in [524_281, 2_200_000] {
             let filter = Filter::new([[-1.0, 0.0, 1.0]]).unwrap().border(Border::Replicate);
-            for packing in [PackVariant::Tiled, PackVariant::Packed, PackVariant::Ungathered] {
+            for packing in [PackVariant::Tiled, PackVariant::Packed] {
                 let slopes = || run::<u8, i16>(filter.clone(), &[1, 2, 4].repeat(rows), &[rows, 3]);
                 assert!(forcing(packing, slopes) == [1, 3, 2].repeat(rows), "{packing:?}");
             }

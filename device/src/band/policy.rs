@@ -19,7 +19,7 @@ pub const MATRIX_ROWS: usize = 4;
 /// What it costs to start a strip, in rows. A rule of thumb.
 pub const STRIP_START_ROWS: u32 = 8;
 /// A long strip has the root of this, times the rows that starting it costs, times the rows for each
-/// block that the device runs at once. Measured: from 3 to 28 the time changes by 5%.
+/// block that the device runs at once. Measured: from 3 to 28 the time changes by up to 7%.
 pub const STRIP_BALANCE: f64 = 7.0;
 /// The most rows that the planner aims at for a strip. A rule of thumb.
 pub const MAX_STRIP_ROWS: f64 = 2048.0;

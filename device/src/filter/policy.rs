@@ -26,8 +26,7 @@ pub const CARRY_TAPS: u32 = 240;
 /// The most taps in either factor of the separable kernels, which sum straight through.
 pub const MAX_SEPARABLE_TAPS: u32 = 81;
 
-/// The longest factors on `f32` that are applied as their matrix. On an H100 that took 9% off at 3 taps,
-/// and 6% at 5.
+/// The longest factors on `f32` that are applied as their matrix. On an H100 that took 9% off at 3 taps.
 pub const MAX_MULTIPLIED_SIDE: u32 = 5;
 
 /// The taps that fit in the parameters, for the unrolled kernels: 15 columns of 15 rows, each padded to
