@@ -41,8 +41,13 @@ pub enum Error {
     /// An element of an index tensor is out of range. Data that rests on it gives this error on
     /// each download, until it is overwritten or [cleared](crate::Stream::clear_fault).
     #[error(
-        "{operation}: index {index} at position {position:?} is outside the valid range {}..{len}",
-        -(*len as i128)
+        "{operation}: {} {index} at position {position:?} {}",
+        if *is_offset { "offset" } else { "index" },
+        if *is_offset {
+            format!("is below the one before it, or outside the valid range 0..={len}")
+        } else {
+            format!("is outside the valid range {}..{len}", -(*len as i128))
+        }
     )]
     #[non_exhaustive]
     Index {
@@ -54,6 +59,9 @@ pub enum Error {
         position: Vec<usize>,
         /// The length of the axis that it indexes.
         len: usize,
+        /// Whether it is one of a [`Grouping`](crate::Grouping)'s offsets, which run from 0 to
+        /// `len` and must not decrease.
+        is_offset: bool,
     },
 
     /// An argument has a value that the operation cannot take.

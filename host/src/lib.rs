@@ -25,6 +25,7 @@
 //! | Filters with float taps; Gaussian, box, Sobel | [`Filter`] |
 //! | Borders | [`Border`], [`Pad`], [`FillBorder`] |
 //! | Indexed updates and reads | [`Scatter`], [`ScatterNd`], [`Gather`] |
+//! | Sums, softmax and their gradients over groups of rows | [`Grouping`], [`GroupReduce`], [`GroupSoftmax`], [`GroupGradient`] |
 //! | Matrix products | [`Gemm`] |
 //! | Transfers, copies, casts and shapes | [`Stream`], [`PinnedBuffer`], [`Reshape`] |
 //! | Your own closures and kernels | [`RunMap`], [`Launch`] |
@@ -54,8 +55,9 @@ pub use launch::Launch;
 pub use ops::ptx_modules;
 pub use ops::{
     Border, BorderValue, Convolution, ConvolutionOutput, FillBorder, Filter, FilterOutput, Gather,
-    Gemm, ImageLayout, IndexElement, MapInputs, MapOutputs, MapResults, Method, Pad, Reduce,
-    Reduction, Region, Reshape, RunMap, Scatter, ScatterNd,
+    Gemm, GroupGradient, GroupInput, GroupReduce, GroupSoftmax, Grouping, ImageLayout,
+    IndexElement, MapInputs, MapOutputs, MapResults, Method, Pad, Reduce, Reduction, Region,
+    Reshape, RunMap, Scatter, ScatterNd,
 };
 pub use runtime::{Device, Event, Graph, KernelLaunch, PinnedBuffer, Plan, Stream, Transfer};
 pub use selvedge_kernel::{ElementType, Geometry, Global, Kernel, Map};
@@ -68,7 +70,7 @@ pub use tensor::{
 pub mod internals {
     pub use crate::ops::{
         BandForm, ConvolutionVariant, FilterVariant, FourierVariant, GatherVariant, GemmVariant,
-        MapVariant, PackVariant, ScatterVariant,
+        GroupVariant, MapVariant, PackVariant, ScatterVariant,
         variant::{Variant, forcing, reporting},
     };
 }

@@ -40,6 +40,15 @@ impl<T: Plain> Global<T> {
     pub unsafe fn store(self, value: T) {
         memory::store_global(self, value);
     }
+
+    /// Writes the value, and marks its cache line as the first to evict.
+    ///
+    /// # Safety
+    /// As [`store`](Self::store).
+    #[inline(always)]
+    pub unsafe fn store_streaming(self, value: T) {
+        memory::store_streaming(self, value);
+    }
 }
 
 impl<T: Plain> Shared<T> {

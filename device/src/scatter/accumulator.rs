@@ -1,28 +1,28 @@
-//! Totals that are kept in registers, where there is room for more than an element.
+//! Totals that are kept in registers, where there is room for a mean of integers.
 
 use super::{
     arithmetic::Arithmetic,
     reduction::{Operator, Reduction},
 };
-use selvedge_kernel::{ElementType, Number, Plain, bf16, f16, math};
+use selvedge_kernel::{ElementType, Number, Plain, math};
 
-/// The size of `Accumulate::Accumulator` for a type.
+/// The size of `Accumulate::Accumulator` for the totals of a type.
 pub fn accumulator_bytes(element: ElementType) -> usize {
     if element.is_float() { element.wide().size() } else { size_of::<[u64; 2]>() }
 }
 
-/// An element, and the type in which its total is kept.
+/// A total, and the type in which it is kept until all its terms are in.
 pub trait Accumulate: Arithmetic {
     type Accumulator: Plain;
 
-    /// The total of this element alone.
+    /// The accumulator of this term alone.
     fn term(self, reduction: Reduction) -> Self::Accumulator;
     fn merge(
         first: Self::Accumulator,
         second: Self::Accumulator,
         reduction: Reduction,
     ) -> Self::Accumulator;
-    /// The result, from the total of so many `terms`.
+    /// The result, from the accumulator of so many `terms`.
     fn finish(total: Self::Accumulator, terms: u64, reduction: Reduction) -> Self;
 
     #[inline(always)]
@@ -32,32 +32,32 @@ pub trait Accumulate: Arithmetic {
 }
 
 macro_rules! float_accumulators {
-    ($($type:ident in $sum:ident),*) => {$(
+    ($($type:ident)*) => {$(
         impl Accumulate for $type {
-            type Accumulator = $sum;
+            type Accumulator = Self;
 
             #[inline(always)]
-            fn term(self, _: Reduction) -> $sum {
-                self.widen()
+            fn term(self, _: Reduction) -> Self {
+                self
             }
 
             #[inline(always)]
-            fn merge(first: $sum, second: $sum, reduction: Reduction) -> $sum {
-                if reduction.operator != Operator::MinMax || size_of::<$sum>() == 8 {
+            fn merge(first: Self, second: Self, reduction: Reduction) -> Self {
+                if reduction.operator != Operator::MinMax || size_of::<Self>() == 8 {
                     return reduction.combine(first, second);
                 }
                 let (a, b) = (first as f32, second as f32);
-                (if reduction.is_min { math::min_or_nan(a, b) } else { math::max_or_nan(a, b) }) as $sum
+                (if reduction.is_min { math::min_or_nan(a, b) } else { math::max_or_nan(a, b) }) as Self
             }
 
             #[inline(always)]
-            fn finish(total: $sum, terms: u64, reduction: Reduction) -> Self {
-                Self::narrow(if reduction.mean { total / terms as $sum } else { total })
+            fn finish(total: Self, terms: u64, reduction: Reduction) -> Self {
+                if reduction.mean { total / terms as Self } else { total }
             }
         }
     )*};
 }
-float_accumulators!(f16 in f32, bf16 in f32, f32 in f32, f64 in f64);
+float_accumulators!(f32 f64);
 
 macro_rules! integer_accumulators {
     ($($type:ident)*) => {$(
@@ -87,7 +87,7 @@ macro_rules! integer_accumulators {
         }
     )*};
 }
-integer_accumulators!(u8 u16 u32 i64);
+integer_accumulators!(u32 i64);
 
 /// Long division, since the GPU has none of 128 bits. The quotient fits in 64.
 #[inline(always)]

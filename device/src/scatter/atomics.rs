@@ -1,25 +1,28 @@
 //! Applies updates atomically, in global or shared memory.
 //!
-//! | Reduction | 8 or 16 bits | 32 or 64 bits |
+//! | Reduction | Global memory | Shared memory |
 //! |---|---|---|
-//! | Replace | A store; in shared memory, a compare-and-swap | A store; in shared memory, an exchange |
-//! | Add | A compare-and-swap | An atomic add; for `f32` in shared memory, a compare-and-swap first |
-//! | Mul | A compare-and-swap | A compare-and-swap |
-//! | MinMax | A compare-and-swap | A load, and an integer atomic only if the update wins |
+//! | Replace | A store | An exchange |
+//! | Add | An atomic add | The same for `u32`; else swaps |
+//! | Mul | Swaps | Swaps |
+//! | MinMax | A load, and an integer atomic only if the update wins | The same for 32 bits; else swaps |
+//!
+//! *Swaps* are one compare-and-swap and, should that fail, [`exchanges`].
 //!
 //! # Safety
 //! The address is an aligned `T` that the launch may write, and until the next barrier every access
-//! to it is atomic. A narrow `T` is swapped as the aligned 32-bit word around it, so that word must
-//! be allocated. Its other bytes are never changed.
+//! to it is one of these.
 
 use super::{
     arithmetic::Arithmetic,
     reduction::{Operator, Reduction},
+    runs::Runs,
 };
 use selvedge_kernel::{
     Global, Shared,
     atomic::{self, Pointer},
-    unroll,
+    block::rank::NO_KEY,
+    unroll, warp,
 };
 
 /// An untyped address in either kind of memory.
@@ -27,8 +30,6 @@ pub trait Address: Copy {
     type Of<T>: Pointer<T>;
 
     fn of<T>(self) -> Self::Of<T>;
-    /// The aligned 32 bits that hold it, and its first bit among them.
-    fn word(self) -> (Self::Of<u32>, u32);
 }
 
 macro_rules! addresses {
@@ -40,54 +41,66 @@ macro_rules! addresses {
             fn of<T>(self) -> $pointer<T> {
                 self.cast()
             }
-
-            #[inline(always)]
-            fn word(self) -> ($pointer<u32>, u32) {
-                ($pointer::at(self.address() & !3), u32::from(self.address() as u8 & 3) * 8)
-            }
         }
     )*};
 }
 addresses!(Global Shared);
 
-/// Applies each update for which `target` gives `true`. Where that takes a compare-and-swap, the
-/// first tries are all in flight together.
+/// Applies each update that has a key, at the `target` of that key. Where that takes swaps, the
+/// first tries are all in flight together, and those that fail are merged over `runs`, if given.
+///
+/// # Safety
+/// Also, the warp is whole, and every lane of it reaches this same call.
 #[inline(always)]
 pub unsafe fn apply_all<T: Arithmetic, A: Address, const N: usize>(
     reduction: Reduction,
-    updates: &[T; N],
-    target: impl Fn(usize) -> (bool, A),
+    updates: [T; N],
+    mut keys: [u32; N],
+    target: impl Fn(u32) -> A,
+    runs: Option<Runs>,
 ) {
-    reduction.specialize(
-        #[inline(always)]
-        |reduction| {
-            let mut pending = [false; N];
-            unroll!(N, |i| pending[i] = target(i).0);
-            if needs_word_swap::<T, A>(reduction) {
-                let mut seen = [0; N];
-                unroll!(N, |i| if pending[i] {
-                    seen[i] = atomic::load(word_of::<T, A>(target(i).1).0);
-                });
-                unroll!(N, |i| if pending[i] {
-                    pending[i] = try_word(reduction, target(i).1, updates[i], seen[i]) != seen[i];
-                });
-            }
-            unroll!(N, |i| if pending[i] {
-                apply(reduction, target(i).1, updates[i]);
-            });
-        },
+    if !needs_swaps::<T, A>(reduction) {
+        return unroll!(N, |i| if keys[i] != NO_KEY {
+            apply(reduction, target(keys[i]), updates[i]);
+        });
+    }
+    let mut seen = [T::default(); N];
+    unroll!(N, |i| if keys[i] != NO_KEY {
+        seen[i] = atomic::load(target(keys[i]).of());
+    });
+    unroll!(
+        N,
+        |i| if keys[i] != NO_KEY && try_swap(reduction, target(keys[i]), updates[i], seen[i]) {
+            keys[i] = NO_KEY;
+        }
     );
+    // Each lane takes its own next failure, so that few failures make few rounds.
+    loop {
+        let (mut key, mut update) = ([NO_KEY], [T::default()]);
+        unroll!(N, |i| if key[0] == NO_KEY {
+            (key[0], update[0], keys[i]) = (keys[i], updates[i], NO_KEY);
+        });
+        if warp::ballot(key[0] != NO_KEY) == 0 {
+            return;
+        }
+        if let Some(runs) = runs {
+            runs.merge(reduction, &mut key, &mut update);
+        }
+        if key[0] != NO_KEY {
+            exchanges(reduction, target(key[0]), update[0]);
+        }
+    }
 }
 
-/// Whether the hardware has no single instruction for an update of at most 32 bits.
+/// Whether the hardware has no single instruction for an update.
 #[inline(always)]
-fn needs_word_swap<T: Arithmetic, A: Address>(reduction: Reduction) -> bool {
-    let shared = <A::Of<T>>::SHARED;
-    match (reduction.operator, size_of::<T>()) {
-        (_, 8) | (Operator::MinMax, 4) => false,
-        (Operator::Replace, size) => shared && size < 4,
-        (Operator::Add, 4) => shared && T::IS_FLOAT,
-        _ => true,
+fn needs_swaps<T: Arithmetic, A: Address>(reduction: Reduction) -> bool {
+    let (shared, is_long) = (<A::Of<T>>::SHARED, size_of::<T>() == 8);
+    match reduction.operator {
+        Operator::Replace => false,
+        Operator::Add => shared && (is_long || T::IS_FLOAT),
+        Operator::Mul => true,
+        Operator::MinMax => shared && is_long,
     }
 }
 
@@ -95,16 +108,14 @@ fn needs_word_swap<T: Arithmetic, A: Address>(reduction: Reduction) -> bool {
 pub unsafe fn apply<T: Arithmetic, A: Address>(reduction: Reduction, at: A, update: T) {
     let bits = update.bits();
     match (reduction.operator, size_of::<T>(), T::IS_FLOAT) {
+        _ if needs_swaps::<T, A>(reduction) => exchanges(reduction, at, update),
         (Operator::Replace, ..) if !<A::Of<T>>::SHARED => atomic::store(at.of(), update),
-        (Operator::Replace, 4, _) => _ = atomic::exchange_u32(at.of(), bits as u32),
-        (Operator::Replace, 8, _) => _ = atomic::exchange_u64(at.of(), bits),
+        (Operator::Replace, ..) => _ = exchange(at, update),
         (Operator::Add, 4, false) => _ = atomic::add_u32(at.of(), bits as u32),
-        (Operator::Add, 8, false) => _ = atomic::add_u64(at.of(), bits),
+        (Operator::Add, _, false) => _ = atomic::add_u64(at.of(), bits),
         (Operator::Add, 4, true) => _ = atomic::add_f32(at.of(), f32::from_bits(bits as u32)),
-        (Operator::Add, 8, true) => _ = atomic::add_f64(at.of(), f64::from_bits(bits)),
-        (Operator::MinMax, 4 | 8, _) => min_max(reduction, at, update),
-        (_, 8, _) => retry_u64(reduction, at, update),
-        _ => retry_word(reduction, at, update),
+        (Operator::Add, _, true) => _ = atomic::add_f64(at.of(), f64::from_bits(bits)),
+        _ => min_max(reduction, at, update),
     }
 }
 
@@ -112,11 +123,7 @@ pub unsafe fn apply<T: Arithmetic, A: Address>(reduction: Reduction, at: A, upda
 /// The first look spares most atomics, and protects a NaN in the data, whose sign may be either.
 #[inline(always)]
 unsafe fn min_max<T: Arithmetic>(reduction: Reduction, at: impl Address, update: T) {
-    let old = match size_of::<T>() {
-        4 => atomic::load::<u32, _>(at.of()).into(),
-        _ => atomic::load::<u64, _>(at.of()),
-    };
-    if !reduction.beats(update, T::with_bits(old)) {
+    if !reduction.beats(update, atomic::load(at.of())) {
         return;
     }
     let bits = reduction.canonical(update).bits();
@@ -134,50 +141,39 @@ unsafe fn min_max<T: Arithmetic>(reduction: Reduction, at: impl Address, update:
     }
 }
 
+/// Applies the update if the target still holds `seen`, and says whether it did.
 #[inline(always)]
-fn word_of<T, A: Address>(at: A) -> (A::Of<u32>, u32) {
-    if size_of::<T>() == 4 { (at.of(), 0) } else { at.word() }
-}
-
-/// Updates the element if its word still is `seen`, and gives the word as it was. The neighbours'
-/// bits go back unchanged.
-#[inline(always)]
-unsafe fn try_word<T: Arithmetic, A: Address>(
+unsafe fn try_swap<T: Arithmetic>(
     reduction: Reduction,
-    at: A,
+    at: impl Address,
     update: T,
-    seen: u32,
-) -> u32 {
-    let (word, shift) = word_of::<T, A>(at);
-    let old = T::with_bits((seen >> shift).into());
-    let change = ((old.bits() ^ reduction.combine(old, update).bits()) as u32) << shift;
-    if reduction.operator == Operator::MinMax && change == 0 {
-        return seen;
-    }
-    atomic::compare_swap_u32(word, seen, seen ^ change)
-}
-
-/// Both retry loops compare bits, so that a NaN cannot make them spin.
-#[inline(always)]
-unsafe fn retry_word<T: Arithmetic, A: Address>(reduction: Reduction, at: A, update: T) {
-    let mut seen = atomic::load(word_of::<T, A>(at).0);
-    loop {
-        let expected = seen;
-        seen = try_word(reduction, at, update, expected);
-        if seen == expected {
-            return;
-        }
+    seen: T,
+) -> bool {
+    let (old, new) = (seen.bits(), reduction.combine(seen, update).bits());
+    match size_of::<T>() {
+        _ if reduction.operator == Operator::MinMax && new == old => true,
+        4 => atomic::compare_swap_u32(at.of(), old as u32, new as u32) == old as u32,
+        _ => atomic::compare_swap_u64(at.of(), old, new) == old,
     }
 }
 
+/// Takes the target's value, leaving the identity, and puts back its combination with the update.
+/// If another thread has put something there meanwhile, that comes out, and is the next update.
+///
+/// Of threads that retry a compare-and-swap, only one succeeds in each round trip to memory. Here
+/// rivals combine each other's values, so a crowd thins out at the speed of the atomics themselves.
 #[inline(always)]
-unsafe fn retry_u64<T: Arithmetic>(reduction: Reduction, at: impl Address, update: T) {
-    let mut seen: u64 = atomic::load(at.of());
-    loop {
-        let (expected, new) = (seen, reduction.combine(T::with_bits(seen), update).bits());
-        seen = atomic::compare_swap_u64(at.of(), expected, new);
-        if seen == expected {
-            return;
-        }
+unsafe fn exchanges<T: Arithmetic>(reduction: Reduction, at: impl Address, mut update: T) {
+    let identity = reduction.identity::<T>();
+    while update.bits() != identity.bits() {
+        update = exchange(at, reduction.combine(exchange(at, identity), update));
     }
+}
+
+#[inline(always)]
+unsafe fn exchange<T: Arithmetic>(at: impl Address, value: T) -> T {
+    T::with_bits(match size_of::<T>() {
+        4 => atomic::exchange_u32(at.of(), value.bits() as u32).into(),
+        _ => atomic::exchange_u64(at.of(), value.bits()),
+    })
 }

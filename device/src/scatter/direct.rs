@@ -1,49 +1,96 @@
-//! Kernels that go straight to each target in global memory, with no shared memory or barrier.
+//! Kernels that go straight to each target in global memory.
 //!
-//! Each thread takes a few [items](super::positions), and has all their loads in flight together:
+//! Each thread takes a few [items](super::positions) at a time, with all their loads in flight:
 //!
 //! ```text
-//! scatter   load updates, load indices -> check -> an atomic on each target
-//! gather                  load indices -> check -> load each target -> store it
+//! scatter   load updates and indices -> check -> merge runs -> a hit:  an atomic in the cache
+//!                                                              a miss: an atomic on the target
+//!           and after the block's last round, an atomic for each total in the cache
+//!
+//! gather    load indices -> check -> load each target -> store it
 //! ```
 //!
-//! # Safety
-//! That of [`Positions`]. For every index in `0..indices.len`, a position's target is an aligned
-//! `T` in a view of the launch, or else lies outside the window. A target of one or two bytes is
-//! changed by swapping the aligned word around it, so that word lies in the allocation.
+//! [Runs](super::runs) take care of sorted indices, and the [cache](super::cache) of skewed ones.
 
 use super::{
-    arithmetic::Arithmetic,
-    atomics::apply_all,
-    policy::DIRECT_ITEMS as ITEMS,
+    arithmetic::Term,
+    atomics::{apply, apply_all},
+    cache::Cache,
+    policy::{DIRECT_ITEMS as ITEMS, ROUND_POSITIONS},
     positions::{Items, Positions},
+    reduction::Operator,
+    runs::Runs,
 };
-use selvedge_kernel::{Global, Plain, unroll};
+use selvedge_kernel::{Global, Plain, atomic, block::rank::NO_KEY, thread, unroll};
 
-/// The targets' view is written, and only by atomics.
-#[inline(always)]
-pub unsafe fn scatter<T: Arithmetic>(params: &Positions) {
-    let items = Items::new(params);
-    let updates = items.load_updates::<T>();
-    let targets = items.targets();
-    apply_all(params.reduction, &updates, |i| (targets[i].1, Global::<u8>::at(targets[i].0)));
+/// A scatter by atomics in global memory.
+#[repr(C)]
+#[derive(Clone, Copy, Debug)]
+pub struct AtomicParams {
+    /// The updates. Their targets are totals, unless they replace them.
+    pub positions: Positions,
+    /// Which lanes can share a target.
+    pub runs: Runs,
+    /// The rounds of each block.
+    pub rounds: u32,
+    /// The log of the slots in its cache.
+    pub log_slots: u32,
 }
 
-/// As [`scatter`], where a `T` is 16 bytes of floats that share an index, and `add` their atomic.
+/// # Safety
+/// That of [`Positions`], with blocks that just cover them, and a `CacheStorage` for shared memory.
+/// The window starts at an aligned address, and holds fewer than 2^32 targets. For every index in
+/// `0..indices.len`, a position's target is aligned and in a view that the launch updates.
 #[inline(always)]
-pub unsafe fn add_vectors<T: Plain>(params: &Positions, add: unsafe fn(Global<T>, T)) {
-    let items = Items::new(params);
-    let updates = items.load_updates::<T>();
-    let targets = items.targets();
-    unroll!(ITEMS, |i| if let (target, true) = targets[i] {
-        add(Global::at(target), updates[i]);
-    });
+pub unsafe fn scatter<T: Term>(params: &AtomicParams) {
+    let AtomicParams { ref positions, runs, rounds, log_slots } = *params;
+    let reduction = positions.reduction;
+    let replaces = reduction.operator == Operator::Replace;
+    let shift = if replaces { size_of::<T>().ilog2() } else { size_of::<T::Total>().ilog2() };
+    let target = |key| Global::<u8>::at(positions.window[0] + (u64::from(key) << shift));
+    let cache = Cache::<T::Total>::new(log_slots, reduction.identity());
+    thread::sync_threads();
+
+    let first = thread::block_x() * rounds;
+    for round in first..(first + rounds).min(positions.count.div_ceil(ROUND_POSITIONS)) {
+        let items = Items::new(positions, round);
+        let updates = items.load_updates::<T>();
+        let mut keys = items.keys(shift);
+        reduction.specialize(
+            #[inline(always)]
+            |reduction| {
+                let mut terms = [Default::default(); ITEMS];
+                unroll!(ITEMS, |i| terms[i] = reduction.term(updates[i]));
+                runs.merge(reduction, &mut keys, &mut terms);
+                let hits = cache.take_hits(&mut keys);
+                if reduction.operator == Operator::Replace {
+                    // Any one update may win, and a hit follows one that has been stored.
+                    return unroll!(ITEMS, |i| if keys[i] != NO_KEY {
+                        atomic::store(target(keys[i]).cast(), updates[i]);
+                    });
+                }
+                apply_all(reduction, terms, keys, target, None);
+                apply_all(reduction, terms, hits, |slot| cache.totals.add(slot).cast::<u8>(), None);
+            },
+        );
+    }
+
+    thread::sync_threads();
+    cache.flush(
+        #[inline(always)]
+        |key, total| apply(reduction, target(key), total),
+    );
 }
 
-/// The updates' view is written, so no two positions may share an update. A bad index gives zero.
+/// A bad or ignored index gives zero.
+///
+/// # Safety
+/// That of [`Positions`], with a block for each round. The updates' view is written, so no two
+/// positions share an update. For every index in `0..indices.len`, a position's target is an aligned
+/// `T` in a view of the launch.
 #[inline(always)]
 pub unsafe fn gather<T: Plain + Default>(params: &Positions) {
-    let items = Items::new(params);
+    let items = Items::new(params, thread::block_x());
     let sources = items.targets();
     let mut values = [T::default(); ITEMS];
     unroll!(ITEMS, |i| if let (source, true) = sources[i] {

@@ -1,4 +1,5 @@
-//! Combines the tiles that the shares of [`ordered`](super::ordered) left, in a fixed order.
+//! Combines totals in scratch with the data: the tiles that the shares of
+//! [`ordered`](super::ordered) left, in a fixed order, or the one wide total of a narrow element.
 //!
 //! A few neighbouring lanes take one element. With four:
 //!
@@ -10,11 +11,14 @@
 //! ```
 
 use super::{
-    arithmetic::Arithmetic, grid::thread_in_grid, policy::FOLD_ITEMS as ITEMS, reduction::Reduction,
+    arithmetic::{Arithmetic, Term},
+    grid::thread_in_grid,
+    policy::FOLD_ITEMS as ITEMS,
+    reduction::Reduction,
 };
-use selvedge_kernel::{Global, offsets::OffsetCalculator, unroll, warp};
+use selvedge_kernel::{Global, Number, offsets::OffsetCalculator, unroll, warp};
 
-/// The partial results of a float sum or product, and where they go.
+/// Partial results, and where they go.
 #[repr(C)]
 #[derive(Clone, Copy, Debug)]
 pub struct FoldParams {
@@ -41,12 +45,12 @@ pub struct FoldParams {
 /// is below 2^31. Views of the launch hold `count * shares` of `partials`, and the aligned elements
 /// that `offsets` lead to. Those of `out` are distinct, and `data` is `out` or shares nothing with it.
 #[inline(always)]
-pub unsafe fn fold<T: Arithmetic>(params: &FoldParams) {
+pub unsafe fn fold<T: Term>(params: &FoldParams) {
     let FoldParams { reduction, shares, .. } = *params;
     let (element, lanes) = (thread_in_grid() >> params.log_lanes, 1 << params.log_lanes);
-    let partials = params.partials.cast::<T>().add(element * u64::from(shares));
+    let partials = params.partials.cast::<T::Total>().add(element * u64::from(shares));
     let (exists, lane) = (element < params.count.into(), warp::lane() & (lanes - 1));
-    let identity = reduction.identity::<T>();
+    let identity = reduction.identity::<T::Total>();
 
     // 1. Each lane's own.
     let (mut total, mut share) = (identity, lane);
@@ -58,13 +62,13 @@ pub unsafe fn fold<T: Arithmetic>(params: &FoldParams) {
             }
             share += lanes;
         });
-        unroll!(ITEMS, |i| total = reduction.combine_in_order(total, values[i]));
+        unroll!(ITEMS, |i| total = reduction.combine(total, values[i]));
     }
 
     // 2. Across the lanes.
     for bit in 0..params.log_lanes {
         let other = total.shuffled(|word| warp::shuffle_xor(word, 1 << bit));
-        total = reduction.combine_in_order(total, other);
+        total = reduction.combine(total, other);
     }
 
     // 3. With the data.
@@ -73,7 +77,7 @@ pub unsafe fn fold<T: Arithmetic>(params: &FoldParams) {
         let old: T = params.data.byte_offset(data).cast().load();
         // Arithmetic would change the bits of a NaN that no update touched.
         let untouched = total.bits() == identity.bits();
-        let new = if untouched { old } else { reduction.combine_in_order(old, total) };
-        params.out.byte_offset(out).cast().store(new);
+        let new = T::from_total(reduction.combine(old.total(reduction.signed), total));
+        params.out.byte_offset(out).cast().store(if untouched { old } else { new });
     }
 }

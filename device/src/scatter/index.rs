@@ -1,8 +1,8 @@
-//! Reads indices of either width, and reports bad ones.
+//! Reads indices of any type, and reports bad ones.
 //!
 //! A report names an index by its *ordinal*: its number in the row-major order of its tensor.
 
-use selvedge_kernel::{Global, Plain, fault::FaultSink, unroll};
+use selvedge_kernel::{ElementType, Global, Plain, fault::FaultSink, unroll};
 
 /// How an operation's indices are read, and where a bad one is reported.
 ///
@@ -14,8 +14,12 @@ pub struct Indices {
     pub sink: FaultSink,
     /// The length of the axis that they index.
     pub len: u64,
-    /// Whether they are `i64` rather than `i32`.
-    pub is_i64: bool,
+    /// An index that is skipped, and is not bad.
+    pub ignored: i64,
+    /// Their type.
+    pub element: ElementType,
+    /// Whether there is an `ignored` one.
+    pub ignores: bool,
     /// Whether an earlier kernel has reported the bad ones.
     pub reported: bool,
     /// Whether a report from that kernel cancels every update.
@@ -23,23 +27,42 @@ pub struct Indices {
 }
 
 impl Indices {
+    /// For indices that no kernel has looked at yet.
+    pub fn new(sink: FaultSink, element: ElementType, len: u64, ignored: Option<i64>) -> Self {
+        let (ignored, ignores) = (ignored.unwrap_or(0), ignored.is_some());
+        Self { sink, len, ignored, element, ignores, reported: false, all_or_nothing: false }
+    }
+
     #[inline(always)]
     pub(super) unsafe fn cancelled(&self) -> bool {
         self.all_or_nothing && self.sink.is_reported()
     }
 
-    /// One branch on the width serves all `N`.
+    #[inline(always)]
+    pub(super) fn is_ignored(&self, index: i64) -> bool {
+        self.ignores & (index == self.ignored)
+    }
+
+    /// The branches on the type serve all `N`.
     #[inline(always)]
     pub(super) unsafe fn load<const N: usize, const STREAMING: bool>(
         &self,
         at: impl Fn(usize) -> Global<u8>,
     ) -> [i64; N] {
-        let mut indices = [0; N];
-        if self.is_i64 {
+        let (mut indices, mut words, size) = ([0; N], [0; N], self.element.size());
+        if size > 4 {
             unroll!(N, |i| indices[i] = read::<i64, STREAMING>(at(i)));
-        } else {
-            unroll!(N, |i| indices[i] = read::<i32, STREAMING>(at(i)).into());
+            return indices;
         }
+        if size > 2 {
+            unroll!(N, |i| words[i] = read::<i32, STREAMING>(at(i)));
+        } else if size > 1 {
+            unroll!(N, |i| words[i] = read::<u16, STREAMING>(at(i)).into());
+        } else {
+            unroll!(N, |i| words[i] = read::<u8, STREAMING>(at(i)).into());
+        }
+        let mask = if self.element == ElementType::I32 { -1 } else { u32::MAX.into() };
+        unroll!(N, |i| indices[i] = i64::from(words[i]) & mask);
         indices
     }
 

@@ -14,17 +14,17 @@
 //! With several shares, each block writes its tile to scratch, for [`fold`](super::fold).
 
 use super::{
-    arithmetic::Arithmetic,
+    arithmetic::{Arithmetic, Term},
     policy::ORDERED_ITEMS as ITEMS,
     thread_map::{ThreadMap, TileParams},
 };
 use selvedge_kernel::{block::rank, unroll, warp};
 
 /// # Safety
-/// That of [`TileParams`], with blocks of one warp and no replicas. Share `n` writes `n` elements
+/// That of [`TileParams`], with blocks of one warp and no replicas. Share `n` writes `n` totals
 /// past each element of `out`, so each has room for `shares`.
 #[inline(always)]
-pub unsafe fn scatter<T: Arithmetic>(params: &TileParams) {
+pub unsafe fn scatter<T: Term>(params: &TileParams) {
     let (mut map, reduction) = (ThreadMap::<T>::new(params), params.reduction);
     let last_slot = ((params.indices.len as u32) << params.log_lines) - 1;
     let slot_bits = u32::BITS - last_slot.leading_zeros();
@@ -67,6 +67,9 @@ pub unsafe fn scatter<T: Arithmetic>(params: &TileParams) {
     map.report_bad_index();
 
     // 3. Write.
+    if map.owns_tile() {
+        return map.write_tile();
+    }
     map.for_each_element(|along, slot| {
         map.element(&params.out, along).cast().add(map.share.into()).store(slot.load());
     });

@@ -5,19 +5,26 @@
 
 use selvedge_kernel::WARP;
 
-// Kernels that use no shared memory.
+// Kernels that visit positions.
 
 /// The threads in a block. A rule of thumb.
 pub const THREADS: u32 = 256;
 /// The positions that a thread has in flight. A rule of thumb.
 pub const DIRECT_ITEMS: usize = 4;
+/// The positions that a block takes at a time.
+pub const ROUND_POSITIONS: u32 = THREADS * DIRECT_ITEMS as u32;
+/// The most rounds of a block that scatters. A rule of thumb: with more, a key that becomes popular
+/// late would find the cache taken for too long.
+pub const MOST_ROUNDS: usize = 32;
+/// The blocks for each multiprocessor before a block gets more than one round. A rule of thumb.
+pub const DIRECT_BLOCKS: usize = 8;
+/// The most slots in a block's cache. A rule of thumb.
+pub const CACHE_SLOTS: usize = 2048;
 
 // The choice of a strategy. All are rules of thumb.
 
 /// Up to this many updates, launches cost more than any strategy saves.
 pub const FEW_UPDATES: usize = 1 << 14;
-/// From this many on, a sort's dozen launches can pay.
-pub const MANY_UPDATES: usize = 1 << 22;
 /// A tile loads and stores all its elements, so it needs an update for every so many.
 pub const TILE_ELEMENTS_PER_UPDATE: usize = 8;
 /// Tiles need a block for every so many multiprocessors.
@@ -28,16 +35,6 @@ pub const FEWEST_BLOCK_UPDATES: usize = 128;
 pub const NARROWEST_TILE_BYTES: usize = 16;
 /// The same where the updates are rows, which the other strategies read at full speed.
 pub const NARROWEST_ROW_TILE_BYTES: usize = 128;
-/// Replacing rows is sorted from this many columns, which spares the stores of those that lose.
-pub const SORT_REPLACED_COLUMNS: usize = 32;
-/// That takes this many updates for each target.
-pub const SORT_REPLACED_DUPLICATES: usize = 4;
-/// Narrower replacements are sorted for up to this many targets, at which their stores would queue.
-pub const SORT_REPLACED_TARGETS: usize = 1024;
-/// Rows that have an atomic add, but none of vectors, are sorted from this many columns.
-pub const SORT_ADDED_COLUMNS: usize = 48;
-/// Rows of any other reduction are sorted from this many.
-pub const SORT_OTHER_COLUMNS: usize = 16;
 
 // Keeping the targets of global atomics in L2. All are rules of thumb.
 
@@ -51,6 +48,12 @@ pub const TARGET_BYTES_PER_UPDATE: usize = 8;
 pub const STRIP_BYTES: usize = 64;
 /// Each window reads every update again, so more would cost what the cache saves.
 pub const MOST_WINDOWS: usize = 8;
+/// The eighths of L2 that a table of gathered rows keeps.
+pub const TABLE_EIGHTHS: usize = 5;
+/// The narrowest strip of such a table that is worth reading: a cache line.
+pub const TABLE_STRIP_BYTES: usize = 128;
+/// Strips pay only if its rows are read so many times each.
+pub const READS_PER_TABLE_ROW: usize = 3;
 
 // Tiles.
 
@@ -89,24 +92,28 @@ pub const ORDERED_TILE_BYTES: usize = 16 << 10;
 /// The updates that a thread has in flight. There are few warps, so each needs many. A rule of thumb.
 pub const ORDERED_ITEMS: usize = 16;
 /// The partial results that a lane of the fold has in flight. A rule of thumb.
-pub const FOLD_ITEMS: usize = 8;
+pub const FOLD_ITEMS: usize = 4;
 /// An element gets a lane of the fold for about every so many shares. A rule of thumb.
 pub const SHARES_PER_FOLD_LANE: usize = 4;
 
-// The estimates by which a deterministic scatter chooses between ordered tiles and the sort. They
-// are rules of thumb, of which only the ratio counts. For `scatter_flat_add_det` the sort's is 3.5 ms
-// and an H100 takes 4.3; for `scatter_graph_add_det` they are 0.22 and 0.21.
+// The estimates by which a scatter chooses between the sort and another strategy. Only their ratios
+// count.
 
 /// The nanoseconds in which a warp of an ordered tile applies one update from each lane.
 pub const ORDERED_STEP_NANOSECONDS: usize = 250;
-/// The launches of a sort outside its passes.
-pub const SORT_NANOSECONDS: usize = 20_000;
-/// The launches of one pass.
-pub const PASS_NANOSECONDS: usize = 10_000;
-/// The pairs that a pass moves in a nanosecond. Making and reducing them count as a pass each.
-pub const PAIRS_PER_NANOSECOND: usize = 100;
-/// The updates that are read and combined in a nanosecond.
-pub const UPDATES_PER_NANOSECOND: usize = 500;
+/// A launch that has little to do.
+pub const LAUNCH_NANOSECONDS: usize = 4000;
+/// The picoseconds for which a pass of the sort moves a pair. Making and reducing them count as a
+/// pass each.
+pub const PAIR_PICOSECONDS: usize = 10;
+/// Those for which a sorted row's sector is read or written.
+pub const SECTOR_PICOSECONDS: usize = 13;
+/// Those of a position that goes straight to its target, at the least.
+pub const POSITION_PICOSECONDS: usize = 5;
+/// Those of the atomics on one sector.
+pub const ATOMIC_PICOSECONDS: usize = 14;
+/// Those in which a narrow element's total is cleared, and later added to it.
+pub const FOLD_PICOSECONDS: usize = 7;
 
 // The sort.
 
@@ -127,17 +134,47 @@ pub const BLOCK_COUNT_BYTES: usize = size_of::<u64>() << MAX_DIGIT_BITS;
 /// The scratch for counts that even the smallest problem may have. A limit: the manual promises at
 /// most 4 MiB beyond what grows with the operands.
 pub const COUNT_BYTES: usize = 3 << 20;
-/// A shorter row would not pay for the eight bytes of its address. A rule of thumb.
-pub const SHORTEST_ROW_BYTES: usize = 16;
+/// The most pairs that are sorted in one launch.
+pub const SMALL_SORT_PAIRS: usize = 1 << 16;
+/// The threads in a block of that launch. A limit of CUDA.
+pub const SMALL_SORT_THREADS: u32 = 1024;
+/// The keys that each of them has in flight. A rule of thumb.
+pub const SMALL_SORT_ITEMS: usize = 8;
+/// The log of its most blocks, so that each has a multiprocessor of a large card.
+pub const SMALL_SORT_BLOCK_BITS: u32 = 7;
+/// The pairs for which it has a block, unless more blocks spare a pass. A rule of thumb.
+pub const SMALL_SORT_BLOCK_PAIRS: usize = 64;
 
-// The reduction of segments. All are rules of thumb.
+// Rows and segments.
 
-/// The log of the pairs, or the partials, that a partial of the next level combines.
-pub const LEVEL_BITS: u32 = 5;
-/// The pairs that a thread has in flight.
-pub const SEGMENT_ITEMS: usize = 4;
-/// The columns that a thread takes of a row that is not packed.
+/// The largest block.
+pub const ROW_THREADS: u32 = 256;
+/// The block where workers are narrower. A block lasts as long as its longest segment.
+pub const SMALL_ROW_THREADS: u32 = 128;
+/// The columns that a thread takes.
 pub const ROW_COLUMNS: usize = 4;
+/// The rows that it has in flight.
+pub const ROW_ITEMS: usize = 8;
+/// The same where they, or their totals, need more registers.
+pub const FEWER_ROW_ITEMS: usize = 4;
+/// The same where it has several views of each.
+pub const OWN_ROWS: usize = 2;
+/// The same where it moves one column.
+pub const GATHERED_ROWS: usize = 8;
+/// The single updates that it has in flight.
+pub const SEGMENT_ITEMS: usize = 4;
+/// The log of the pairs that a partial of the first level stands for.
+pub const FIRST_LEVEL_BITS: u32 = 5;
+/// The shortest segment that can have one.
+pub const LONG_SEGMENT: u32 = 1 << FIRST_LEVEL_BITS;
+/// The log of the partials that one of the next level stands for.
+pub const LEVEL_BITS: u32 = 7;
+/// The partials that a thread has in flight.
+pub const PARTIAL_BYTES_IN_FLIGHT: usize = 128;
+/// The most partials of the last level that a thread may have to read, one batch after another.
+pub const SERIAL_PARTIAL_BYTES: usize = 8 << 10;
+/// The most threads for each multiprocessor in a launch that makes partials.
+pub const PARTIAL_THREADS: usize = 3072;
 /// A table of offsets gives a worker to keys with no pairs too, so it needs a pair for every so
 /// many keys.
 pub const KEYS_PER_PAIR: usize = 4;

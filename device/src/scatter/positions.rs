@@ -1,10 +1,10 @@
 //! Visits the updates of any layout, and finds each one's target.
 //!
-//! A *position* is an update's number in its launch. A block takes consecutive ones, striped over
-//! its threads, so that a warp's loads coalesce along the fastest axis:
+//! A *position* is an update's number in its launch. In a *round*, a block takes consecutive ones,
+//! striped over its threads, so that a warp's loads coalesce along the fastest axis:
 //!
 //! ```text
-//! position   0 1 .. 255 | 256 257 .. 511 | 512 .. 767 | 768 .. 1023 | the next block's
+//! position   0 1 .. 255 | 256 257 .. 511 | 512 .. 767 | 768 .. 1023 | the next round's
 //! thread     0 1 .. 255 |   0   1 .. 255 |   0 .. 255 |   0 ..  255 |
 //! item            0     |        1       |      2     |      3      |
 //!
@@ -13,16 +13,18 @@
 
 use super::{
     index::{Indices, read, resolve},
-    policy::{DIRECT_ITEMS as ITEMS, THREADS},
+    policy::{DIRECT_ITEMS as ITEMS, ROUND_POSITIONS, THREADS},
     reduction::Reduction,
 };
-use selvedge_kernel::{Global, Plain, offsets::OffsetCalculator, thread, unroll};
+use selvedge_kernel::{
+    Global, Plain, block::rank::NO_KEY, math, offsets::OffsetCalculator, thread, unroll,
+};
 
 /// The updates of one launch. A gather writes them rather than reads them.
 ///
 /// # Safety
 /// A kernel that takes it requires, besides what it says of the targets:
-/// - Blocks have [`THREADS`] threads, and just cover `count`, which is from 1 to 2^31 - 1.
+/// - Blocks have [`THREADS`] threads, and `count` is from 1 to 2^30.
 /// - At each position, `offsets` lead to an aligned index and an aligned update in views of the
 ///   launch. The launch writes no index, nor any update that it reads.
 #[repr(C)]
@@ -44,7 +46,7 @@ pub struct Positions {
     pub origin: u64,
     /// How far a target moves when its index grows by one.
     pub stride: i64,
-    /// The lowest and the highest target that this launch serves.
+    /// The lowest and the highest target that a scatter's launch serves.
     pub window: [u64; 2],
     /// The number of positions.
     pub count: u32,
@@ -60,9 +62,10 @@ pub struct Items<'a> {
 }
 
 impl<'a> Items<'a> {
+    /// Of the block's positions from `round * ROUND_POSITIONS` on, which is below `count`.
     #[inline(always)]
-    pub fn new(of: &'a Positions) -> Self {
-        let first = thread::block_x() * (THREADS * ITEMS as u32) + thread::index();
+    pub fn new(of: &'a Positions, round: u32) -> Self {
+        let first = round * ROUND_POSITIONS + thread::index();
         let mut positions = [0; ITEMS];
         unroll!(ITEMS, |i| positions[i] = (first + i as u32 * THREADS).min(of.count - 1));
         Self { of, first, offsets: of.offsets.get_each(positions) }
@@ -90,11 +93,27 @@ impl<'a> Items<'a> {
         updates
     }
 
-    /// Each item's target, and whether it is *live*: the item exists and is not cancelled, its
-    /// index is valid, and the target lies in the window. Reports the first bad index.
+    /// Each item's target as a *key*: its distance from the start of the window, in steps of
+    /// `1 << shift`, of which the window has fewer than 2^32. An item that is not live, or is aimed
+    /// outside the window, has [`NO_KEY`].
+    #[inline(always)]
+    pub unsafe fn keys(&self, shift: u32) -> [u32; ITEMS] {
+        let ([low, high], targets) = (self.of.window, self.targets());
+        let mut keys = [NO_KEY; ITEMS];
+        unroll!(ITEMS, |i| {
+            let distance = targets[i].0.wrapping_sub(low);
+            if targets[i].1 & (distance <= high - low) {
+                keys[i] = math::funnel_right(distance as u32, (distance >> 32) as u32, shift);
+            }
+        });
+        keys
+    }
+
+    /// Each item's target, and whether it is *live*: the item exists and is not cancelled, and its
+    /// index is valid and not ignored. Reports the first bad index.
     #[inline(always)]
     pub unsafe fn targets(&self) -> [(u64, bool); ITEMS] {
-        let Positions { indices, window: [low, high], .. } = *self.of;
+        let indices = self.of.indices;
         let loaded = indices.load::<ITEMS, true>(|i| self.of.index.byte_offset(self.offsets[i][0]));
         let wanted = !indices.cancelled();
         let (mut targets, mut bad) = ([(0, false); ITEMS], None);
@@ -105,10 +124,9 @@ impl<'a> Items<'a> {
             let offset =
                 (index as i64).wrapping_mul(self.of.stride).wrapping_add(self.offsets[i][2]);
             let target = self.of.origin.wrapping_add_signed(offset);
-            let valid = index < indices.len;
-            targets[i] =
-                (target, wanted & self.exists(i) & valid & (low <= target) & (target <= high));
-            if !valid {
+            let (valid, counts) = (index < indices.len, !indices.is_ignored(loaded[i]));
+            targets[i] = (target, wanted & self.exists(i) & valid & counts);
+            if !valid & counts {
                 bad = Some((self.position(i).min(self.of.count - 1), self.offsets[i][0]));
             }
         });

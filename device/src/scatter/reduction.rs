@@ -1,6 +1,7 @@
 //! How an update combines with an element.
 
-use super::arithmetic::Arithmetic;
+use super::arithmetic::{Arithmetic, Term};
+use selvedge_kernel::Number;
 
 /// The operation of a [`Reduction`].
 #[repr(u8)]
@@ -17,9 +18,11 @@ pub enum Operator {
 }
 
 /// A reduction. It is a run-time value, so that one kernel serves them all.
-#[repr(C, align(4))]
+#[repr(C)]
 #[derive(Clone, Copy, Debug)]
 pub struct Reduction {
+    /// What a sum's updates are multiplied by, as the bits of a total. Otherwise it is 1.
+    pub factor: u64,
     /// What is done with two values.
     pub operator: Operator,
     /// Whether `MinMax` is the minimum.
@@ -39,6 +42,15 @@ impl Reduction {
             Operator::Add => body(Self { operator: Operator::Add, ..self }),
             Operator::Mul => body(Self { operator: Operator::Mul, ..self }),
             Operator::MinMax => body(Self { operator: Operator::MinMax, ..self }),
+        }
+    }
+
+    /// What an update brings to its target.
+    #[inline(always)]
+    pub(super) fn term<T: Term>(self, update: T) -> T::Total {
+        match self.operator {
+            Operator::Add => update.scaled(Number::with_bits(self.factor), self.signed),
+            _ => update.total(self.signed),
         }
     }
 
@@ -91,7 +103,7 @@ impl Reduction {
     /// An unsigned number that is greater for the value that wins. As in a radix sort of floats, a
     /// positive one has its sign flipped, and a negative one all its bits.
     #[inline(always)]
-    fn order_key<T: Arithmetic>(self, value: T) -> u64 {
+    pub(super) fn order_key<T: Arithmetic>(self, value: T) -> u64 {
         let bits = T::with_bits(value.bits() ^ self.min_to_max::<T>()).bits();
         let flip = match T::IS_FLOAT {
             true if bits & T::SIGN != 0 => T::ALL,

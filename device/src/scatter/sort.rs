@@ -23,8 +23,14 @@
 //! ```
 //!
 //! The first pass leaves out the pairs whose key is [`NO_KEY`], so later ones have fewer.
+//!
+//! The first upsweep also looks whether the keys are in order already. If they are, its downsweep
+//! only copies them to where the last would have left them, and all other launches end at once.
 
-use super::policy::{SCAN_THREADS, SORT_ITEMS as ITEMS, SORT_THREADS, SORT_TILE};
+use super::{
+    policy::{SCAN_THREADS, SORT_ITEMS as ITEMS, SORT_THREADS, SORT_TILE},
+    segments::{Pairs, SortState},
+};
 use selvedge_kernel::{
     Global, Plain, Shared, WARP, atomic,
     block::{
@@ -47,22 +53,25 @@ type Ranks = RadixRank<WARPS, ITEMS>;
 ///   layout below.
 /// - `1 << bits` is at most [`SORT_THREADS`], `shift + bits` at most 32, and `share_len` below 2^31.
 ///   `blocks * share_len` is at least `pairs`, and `blocks << bits` below 2^32.
-/// - In views that the launches update, and apart from each other: both `keys` and both `values`
-///   hold `pairs`; `counts` holds `blocks << bits`, `totals` holds `1 << bits`, and `kept` one.
-/// - `shift` is 0 in the first pass alone.
+/// - In views that the launches update, and apart from each other: `from` and `to` hold `pairs`;
+///   `counts` holds `blocks << bits`, and `totals` holds `1 << bits`. `sorted` is `from`, or else
+///   holds `pairs` apart from it.
+/// - `shift` is 0 in the first pass alone, before which `state` is reset.
 #[repr(C)]
 #[derive(Clone, Copy, Debug)]
 pub struct SortParams {
-    /// The keys before and after.
-    pub keys: [Global<u32>; 2],
-    /// The values before and after.
-    pub values: [Global<u8>; 2],
+    /// The pairs before this pass.
+    pub from: Pairs,
+    /// The pairs after it.
+    pub to: Pairs,
+    /// The pairs after the last pass.
+    pub sorted: Pairs,
     /// For each digit and block: its pairs, and once scanned, those of the blocks before.
     pub counts: Global<u64>,
     /// The pairs of each digit.
     pub totals: Global<u64>,
-    /// The pairs that the first pass kept.
-    pub kept: Global<u64>,
+    /// What the first pass finds.
+    pub state: SortState,
     /// The pairs before the first pass.
     pub pairs: u64,
     /// The pairs in a block's share.
@@ -79,6 +88,7 @@ shared_layout! {
     /// The shared memory of the upsweep.
     pub struct UpsweepStorage {
         bins: [u32; SORT_THREADS],
+        is_unsorted: [u32; 1],
     }
 }
 
@@ -111,7 +121,7 @@ impl SortParams {
     /// This block's first pair, and how many it has.
     #[inline(always)]
     unsafe fn own_share(&self) -> (u64, u32) {
-        let pairs = if self.shift == 0 { self.pairs } else { self.kept.load() };
+        let pairs = if self.shift == 0 { self.pairs } else { self.state.kept().load() };
         let first = u64::from(thread::block_x()) * self.share_len;
         (first, pairs.saturating_sub(first).min(self.share_len) as u32)
     }
@@ -122,8 +132,8 @@ impl SortParams {
         let own = u64::from(start + thread::index() * ITEMS as u32);
         let pair = u64::from(thread::block_x()) * self.share_len + own;
         if own < self.share_len && pair < self.pairs {
-            hint::prefetch_l2(self.keys[0].add(pair));
-            hint::prefetch_l2(self.values[0].cast::<T>().add(pair));
+            hint::prefetch_l2(self.from.keys.add(pair));
+            hint::prefetch_l2(self.from.values.cast::<T>().add(pair));
         }
     }
 
@@ -136,26 +146,46 @@ impl SortParams {
 /// Counts the digits of each share, in a histogram in shared memory.
 #[inline(always)]
 pub unsafe fn upsweep(params: &SortParams) {
-    let (thread, bins) = (thread::index(), UpsweepStorage::new().bins());
+    let (thread, memory) = (thread::index(), UpsweepStorage::new());
+    let (bins, (first, len)) = (memory.bins(), params.own_share());
+    if params.shift > 0 && params.state.is_unsorted().load() == 0 {
+        return;
+    }
     bins.add(thread).store(0);
-    thread::sync_threads();
-
-    let (first, len) = params.own_share();
-    let mut start = thread;
-    while start < len {
-        let mut keys = [NO_KEY; ITEMS];
-        unroll!(ITEMS, |i| {
-            if start < len {
-                keys[i] = params.keys[0].add(first + u64::from(start)).load();
-            }
-            start += SORT_THREADS;
-        });
-        unroll!(ITEMS, |i| if keys[i] != NO_KEY {
-            atomic::add_u32(bins.add(params.digit().of(keys[i])), 1);
-        });
+    if thread == 0 {
+        memory.is_unsorted().store(0);
     }
     thread::sync_threads();
 
+    let (mut start, mut is_unsorted) = (thread, false);
+    while start < len {
+        let exists = |i: usize| start + i as u32 * SORT_THREADS < len;
+        let pair = |i: usize| first + u64::from(start + i as u32 * SORT_THREADS);
+        let mut keys = [NO_KEY; ITEMS];
+        unroll!(ITEMS, |i| if exists(i) {
+            keys[i] = params.from.keys.add(pair(i)).load();
+        });
+        if params.shift == 0 {
+            let mut previous = [0; ITEMS];
+            unroll!(ITEMS, |i| if exists(i) && pair(i) > 0 {
+                previous[i] = params.from.keys.add(pair(i) - 1).load();
+            });
+            unroll!(ITEMS, |i| is_unsorted |=
+                previous[i] > keys[i] || exists(i) && keys[i] == NO_KEY);
+        }
+        unroll!(ITEMS, |i| if keys[i] != NO_KEY {
+            atomic::add_u32(bins.add(params.digit().of(keys[i])), 1);
+        });
+        start += SORT_TILE;
+    }
+    if warp::ballot(is_unsorted) != 0 && warp::lane() == 0 {
+        atomic::or_u32(memory.is_unsorted(), 1);
+    }
+    thread::sync_threads();
+
+    if thread == 0 && memory.is_unsorted().load() != 0 {
+        atomic::store(params.state.is_unsorted(), 1);
+    }
     if thread < 1 << params.bits {
         let count = bins.add(thread).load().into();
         // A lone block writes what the scan would.
@@ -171,6 +201,9 @@ pub unsafe fn upsweep(params: &SortParams) {
 #[inline(always)]
 pub unsafe fn scan_counts(params: &SortParams) {
     let (digit, mut first, mut total) = (thread::block_x(), 0, 0);
+    if params.state.is_unsorted().load() == 0 {
+        return;
+    }
     while first < params.blocks {
         let block = first + thread::index();
         let count = if block < params.blocks { params.count_of(digit, block).load() } else { 0 };
@@ -192,6 +225,9 @@ pub unsafe fn downsweep<T: Plain + Default>(params: &SortParams) {
     let memory = DownsweepStorage::new(size_of::<T>() as u32);
     let (sorted_keys, sorted_values) = (memory.keys(), memory.values().cast::<T>());
     let (thread, digit) = (thread::index(), params.digit());
+    if params.state.is_unsorted().load() == 0 {
+        return keep_order::<T>(params);
+    }
     params.prefetch_tile::<T>(0);
     // Where the block's next pair of digit `thread` goes.
     let mut next_output = first_output(params, memory.warp_sums());
@@ -203,7 +239,7 @@ pub unsafe fn downsweep<T: Plain + Default>(params: &SortParams) {
         let pair = |i: usize| first + u64::from(own_start) + i as u64 * u64::from(WARP);
         let mut keys = [NO_KEY; ITEMS];
         unroll!(ITEMS, |i| if own_start + i as u32 * WARP < len {
-            keys[i] = params.keys[0].add(pair(i)).load();
+            keys[i] = params.from.keys.add(pair(i)).load();
         });
         params.prefetch_tile::<T>(start + SORT_TILE);
 
@@ -219,7 +255,7 @@ pub unsafe fn downsweep<T: Plain + Default>(params: &SortParams) {
         }
         let mut values = [T::default(); ITEMS];
         unroll!(ITEMS, |i| if keys[i] != NO_KEY {
-            values[i] = params.values[0].cast().add(pair(i)).load();
+            values[i] = params.from.values.cast().add(pair(i)).load();
         });
         thread::sync_threads();
 
@@ -238,9 +274,27 @@ pub unsafe fn downsweep<T: Plain + Default>(params: &SortParams) {
                 let key = sorted_keys.add(place).load();
                 let at =
                     memory.output_offsets().add(digit.of(key)).load().wrapping_add(place.into());
-                params.keys[1].add(at).store(key);
-                params.values[1].cast().add(at).store(sorted_values.add(place).load());
+                params.to.store(at, (key, sorted_values.add(place).load()));
             }
+        });
+        start += SORT_TILE;
+    }
+}
+
+/// Stands in for all passes, where the keys are in order.
+#[inline(always)]
+unsafe fn keep_order<T: Plain + Default>(params: &SortParams) {
+    let SortParams { from, sorted, shift: 0, .. } = *params else { return };
+    if thread::block_x() == 0 && thread::index() == 0 {
+        params.state.kept().store(params.pairs);
+    }
+    let ((first, len), mut start) = (params.own_share(), thread::index());
+    while start < len && from.keys.address() != sorted.keys.address() {
+        let pair = |i: usize| first + u64::from((start + i as u32 * SORT_THREADS).min(len - 1));
+        let mut pairs = [(0, T::default()); ITEMS];
+        unroll!(ITEMS, |i| pairs[i] = from.load(pair(i)));
+        unroll!(ITEMS, |i| if start + i as u32 * SORT_THREADS < len {
+            sorted.store(pair(i), pairs[i]);
         });
         start += SORT_TILE;
     }
@@ -257,7 +311,7 @@ unsafe fn first_output(params: &SortParams, warp_sums: Shared<u64>) -> u64 {
     }
     let (lower_digits, kept) = scan::block_sums(total, warp_sums);
     if params.shift == 0 && thread::block_x() == 0 && digit == 0 {
-        params.kept.store(kept);
+        params.state.kept().store(kept);
     }
     lower_digits + earlier_blocks
 }

@@ -18,19 +18,20 @@
 //! shared        a0 a1 a2 .. b0 b1 b2 ..       a0 b0 a1 b1 a2 b2 ..
 //! ```
 //!
-//! A *slot* is an element of that shared memory. Where many updates meet in a small tile, each
+//! A *slot* is an element's total in that shared memory. Where many updates meet in a small tile, each
 //! element has several *replicas* side by side, `a0 a0 a1 a1 ..`, and threads take them in turn.
 
 use super::{
-    arithmetic::Arithmetic,
+    arithmetic::{Arithmetic, Term},
     index::{Indices, read},
     policy::TILE_ITEMS,
     reduction::Reduction,
+    runs::Runs,
 };
-use selvedge_kernel::{Global, Shared, offsets::Divisor, shared, shared_layout, thread, unroll};
-
-/// Marks an update that is past the end or has a bad index.
-pub const NO_SLOT: u32 = u32::MAX;
+use selvedge_kernel::{
+    Global, Number, Shared, block::rank::NO_KEY, offsets::Divisor, shared, shared_layout, thread,
+    unroll,
+};
 
 /// A view of three axes: batches of lines.
 #[repr(C)]
@@ -58,8 +59,7 @@ pub struct Lines {
 /// - For each batch and each of `lines`, views of the launch hold `count` aligned elements of
 ///   `index` and `updates`, which it does not write, and `indices.len` of `data` and `out`.
 /// - The elements of `out` are distinct. `data` is `out`, or shares nothing with it.
-/// - Shares change an element of one or two bytes by swapping the aligned word around it, so that
-///   word lies in the allocation.
+/// - With several shares, the elements of `out` are totals, which are wider than narrow updates.
 #[repr(C)]
 #[derive(Clone, Copy, Debug)]
 pub struct TileParams {
@@ -91,6 +91,8 @@ pub struct TileParams {
     pub log_threads: u32,
     /// The log of the replicas of each element.
     pub log_replicas: u32,
+    /// Where the lanes of one line are.
+    pub runs: Runs,
     /// Whether neighbours in memory belong to neighbouring lines, rather than to one.
     pub interleaved: bool,
     /// How updates combine.
@@ -105,15 +107,14 @@ impl TileParams {
 }
 
 shared_layout! {
-    /// A block's shared memory. It is whole vectors of 16 bytes, since a narrow slot is updated
-    /// through the word around it.
-    pub struct TileStorage(slots: u32, element_bytes: u32) {
-        tile: [[u32; 4]; (slots * element_bytes).div_ceil(16)],
+    /// A block's shared memory.
+    pub struct TileStorage(slots: u32, total_bytes: u32) {
+        tile: [u8; slots * total_bytes],
     }
 }
 
 /// A thread's part of its block's work.
-pub struct ThreadMap<'a, T> {
+pub struct ThreadMap<'a, T: Term> {
     of: &'a TileParams,
     batch: u32,
     /// Threads past the last line load from the first, and are not `active`: they change nothing.
@@ -129,12 +130,12 @@ pub struct ThreadMap<'a, T> {
     /// The slot of its line's first element, and the stride to that of the next element.
     first_slot: u32,
     slot_stride: u32,
-    pub slots: Shared<T>,
+    pub slots: Shared<T::Total>,
     /// The first of its updates that had a bad index.
     first_bad: u32,
 }
 
-impl<'a, T: Arithmetic> ThreadMap<'a, T> {
+impl<'a, T: Term> ThreadMap<'a, T> {
     #[inline(always)]
     pub unsafe fn new(of: &'a TileParams) -> Self {
         let (rest, tile) = of.tiles.split(thread::block_x());
@@ -160,7 +161,7 @@ impl<'a, T: Arithmetic> ThreadMap<'a, T> {
             threads,
             first_slot: first_slot << of.log_replicas,
             slot_stride: slot_stride << of.log_replicas,
-            slots: TileStorage::new(of.slots(), size_of::<T>() as u32).tile().cast(),
+            slots: TileStorage::new(of.slots(), size_of::<T::Total>() as u32).tile().cast(),
             first_bad: u32::MAX,
         }
     }
@@ -181,7 +182,7 @@ impl<'a, T: Arithmetic> ThreadMap<'a, T> {
 
     /// Visits the thread's elements of its line, with the first replica of each.
     #[inline(always)]
-    pub fn for_each_element(&self, mut visit: impl FnMut(u32, Shared<T>)) {
+    pub fn for_each_element(&self, mut visit: impl FnMut(u32, Shared<T::Total>)) {
         let len = if self.active { self.of.indices.len as u32 } else { 0 };
         let mut along = self.in_line;
         while along < len {
@@ -202,7 +203,7 @@ impl<'a, T: Arithmetic> ThreadMap<'a, T> {
                 self.slots.add(slot).store(self.of.reduction.identity());
                 slot += thread::block_size();
             }
-        } else if const { size_of::<T>() >= 4 } {
+        } else if const { !T::IS_NARROW } {
             self.for_each_element(|along, slot| match size_of::<T>() {
                 4 => shared::copy_async::<u32>(slot.cast(), self.element(data, along).cast()),
                 _ => shared::copy_async::<u64>(slot.cast(), self.element(data, along).cast()),
@@ -210,7 +211,7 @@ impl<'a, T: Arithmetic> ThreadMap<'a, T> {
             shared::commit_copies();
             shared::wait_copies::<0>();
         } else if self.active {
-            // `cp.async` moves at least four bytes, so narrow elements go through registers.
+            // Narrow elements are widened on their way, so they go through registers.
             let last = self.of.indices.len as u32 - 1;
             let mut first = self.in_line;
             while first <= last {
@@ -220,16 +221,36 @@ impl<'a, T: Arithmetic> ThreadMap<'a, T> {
                     values[i] = self.element(data, along(i).min(last)).cast().load();
                 });
                 unroll!(TILE_ITEMS, |i| if along(i) <= last {
-                    self.slots.add(self.first_slot + along(i) * self.slot_stride).store(values[i]);
+                    let slot = self.slots.add(self.first_slot + along(i) * self.slot_stride);
+                    slot.store(values[i].total(self.of.reduction.signed));
                 });
                 first = along(TILE_ITEMS);
             }
         }
     }
 
-    /// The thread's next `N` updates from `start` on, and the slot that each is aimed at.
+    /// Writes the thread's slots to the output, for a block that owns its tile.
     #[inline(always)]
-    pub unsafe fn load_updates<const N: usize>(&mut self, start: u32) -> ([T; N], [u32; N]) {
+    pub unsafe fn write_tile(&self) {
+        self.for_each_element(
+            #[inline(always)]
+            |along, slot| {
+                let total = slot.load();
+                let mut value = T::from_total(total);
+                // Widening changes the bits of a NaN, which an element without updates must keep.
+                if T::IS_NARROW && total.is_nan() {
+                    let old: T = self.element(&self.of.data, along).cast().load();
+                    value = if old.total(false).is_nan() { old } else { value };
+                }
+                self.element(&self.of.out, along).cast().store(value);
+            },
+        );
+    }
+
+    /// The thread's next `N` updates from `start` on, and the slot that each is aimed at. One that is
+    /// past the end, or whose index is bad or ignored, has [`NO_KEY`].
+    #[inline(always)]
+    pub unsafe fn load_updates<const N: usize>(&mut self, start: u32) -> ([T::Total; N], [u32; N]) {
         let TileParams { indices, index, updates, .. } = self.of;
         let along = |i: usize| start + self.in_line + i as u32 * self.threads;
         // Items past the end repeat the last, so that loads need no branch.
@@ -240,17 +261,19 @@ impl<'a, T: Arithmetic> ThreadMap<'a, T> {
 
         let end = if self.active { self.end } else { 0 };
         let first_slot = self.first_slot + (self.in_line & ((1 << self.of.log_replicas) - 1));
-        let (mut slots, mut bad) = ([NO_SLOT; N], u32::MAX);
+        let (mut terms, mut slots, mut bad) = ([Number::with_bits(0); N], [NO_KEY; N], u32::MAX);
         // Backwards, so that the first bad index is the one left in `bad`.
         unroll!(N, |from_end| {
             let i = N - 1 - from_end;
             let (element, valid) = resolve_in_line(loaded[i], indices.len);
             let slot = first_slot.wrapping_add(element.wrapping_mul(self.slot_stride));
-            slots[i] = if valid & (along(i) < end) { slot } else { NO_SLOT };
-            bad = if valid { bad } else { along(i) };
+            let counts = !indices.is_ignored(loaded[i]);
+            slots[i] = if valid & counts & (along(i) < end) { slot } else { NO_KEY };
+            bad = if !valid & counts { along(i) } else { bad };
+            terms[i] = self.of.reduction.term(values[i]);
         });
         self.first_bad = self.first_bad.min(bad);
-        (values, slots)
+        (terms, slots)
     }
 
     /// Reports the first bad index that the thread loaded.

@@ -9,19 +9,20 @@
 //! ```
 //!
 //! With one share, each byte crosses the memory bus once. With several, a tile is the private bins
-//! of a histogram, and `out` must already hold the data.
+//! of a histogram, and `out` must already hold the data, or be totals that [`fold`](super::fold) adds
+//! to it.
 
 use super::{
-    arithmetic::Arithmetic,
+    arithmetic::Term,
     atomics::{apply, apply_all},
-    thread_map::{NO_SLOT, ThreadMap, TileParams},
+    thread_map::{ThreadMap, TileParams},
 };
-use selvedge_kernel::thread;
+use selvedge_kernel::{Number, thread};
 
 /// # Safety
 /// That of [`TileParams`].
 #[inline(always)]
-pub unsafe fn scatter<T: Arithmetic, const ITEMS: usize>(params: &TileParams) {
+pub unsafe fn scatter<T: Term, const ITEMS: usize>(params: &TileParams) {
     let (mut map, reduction) = (ThreadMap::<T>::new(params), params.reduction);
 
     // 1. Fill.
@@ -32,8 +33,11 @@ pub unsafe fn scatter<T: Arithmetic, const ITEMS: usize>(params: &TileParams) {
     let mut start = map.start;
     while start < map.end {
         let (values, slots) = map.load_updates::<ITEMS>(start);
-        let target = |i: usize| (slots[i] != NO_SLOT, map.slots.add(slots[i]).cast::<u8>());
-        apply_all(reduction, &values, target);
+        let slot = |number| map.slots.add(number).cast::<u8>();
+        reduction.specialize(
+            #[inline(always)]
+            |reduction| apply_all(reduction, values, slots, slot, Some(params.runs)),
+        );
         start += map.threads * ITEMS as u32;
     }
     map.report_bad_index();
@@ -41,15 +45,12 @@ pub unsafe fn scatter<T: Arithmetic, const ITEMS: usize>(params: &TileParams) {
 
     // 3. Write.
     if map.owns_tile() {
-        map.for_each_element(|along, slot| {
-            map.element(&params.out, along).cast().store(slot.load())
-        });
-        return;
+        return map.write_tile();
     }
     map.for_each_element(
         #[inline(always)]
         |along, slot| {
-            let (identity, replicas) = (reduction.identity::<T>(), 1 << params.log_replicas);
+            let (identity, replicas) = (reduction.identity::<T::Total>(), 1 << params.log_replicas);
             let mut total = identity;
             for replica in 0..replicas {
                 // Neighbouring threads start at different replicas, and so in different banks.

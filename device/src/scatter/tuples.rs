@@ -5,6 +5,7 @@
 //! ```text
 //! (c0, c1, ..)  -->  origin + c0 * weights[0] + c1 * weights[1] + ..     if each is within its length
 //!                    i64::MAX, which is a bad index too, and a report    if not
+//!                    i64::MAX, and no report                             if any is the ignored index
 //! ```
 //!
 //! With one coordinate and no result, it is the pass that checks a scatter's indices first.
@@ -54,12 +55,13 @@ pub unsafe fn flatten(params: &TupleParams) {
     }
     let [offset, ordinal, result] = params.offsets.get(thread_in_grid() as u32);
     let coordinate = |axis: i64| params.index.byte_offset(offset + axis * params.stride);
-    let (mut flat, mut bad) = (params.origin, None);
+    let (mut flat, mut bad, mut is_ignored) = (params.origin, None, false);
     // Backwards, so that the first bad coordinate is the one left in `bad`.
     unroll!(8, |from_end| {
         let axis = 7 - from_end;
         if (axis as u32) < params.arity {
             let [index] = params.indices.load::<1, false>(|_| coordinate(axis as i64));
+            is_ignored |= params.indices.is_ignored(index);
             let index = resolve(index, params.lens[axis]);
             flat = flat.wrapping_add((index as i64).wrapping_mul(params.weights[axis]));
             if index >= params.lens[axis] {
@@ -67,10 +69,10 @@ pub unsafe fn flatten(params: &TupleParams) {
             }
         }
     });
-    if let Some(axis) = bad {
+    if let (Some(axis), false) = (bad, is_ignored) {
         params.indices.report(params.first_ordinal + ordinal + axis, coordinate(axis));
-        flat = i64::MAX;
     }
+    let flat = if bad.is_some() || is_ignored { i64::MAX } else { flat };
     if params.flat.address() != 0 {
         params.flat.byte_offset(result).store(flat);
     }

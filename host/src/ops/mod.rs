@@ -22,7 +22,10 @@ pub use map::{MapInputs, MapOutputs, MapResults, Reduction, RunMap};
 #[cfg(all(feature = "ptx", feature = "internals"))]
 pub use preload::ptx_modules;
 pub use reshape::Reshape;
-pub use scatter::{Gather, IndexElement, Reduce, Scatter, ScatterNd};
+pub use scatter::{
+    Gather, GroupGradient, GroupInput, GroupReduce, GroupSoftmax, Grouping, IndexElement, Reduce,
+    Scatter, ScatterNd,
+};
 #[cfg_attr(not(feature = "internals"), expect(unused_imports))]
 pub use {
     convolve::ConvolutionVariant,
@@ -30,5 +33,5 @@ pub use {
     gemm::GemmVariant,
     image::PackVariant,
     map::MapVariant,
-    scatter::{GatherVariant, ScatterVariant},
+    scatter::{GatherVariant, GroupVariant, ScatterVariant},
 };

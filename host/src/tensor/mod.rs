@@ -28,5 +28,6 @@ pub use owned::Tensor;
 pub use queries::Layout;
 pub(crate) use raw::RawView;
 pub use replay::GraphOutputs;
+pub(crate) use replay::{Lend, Lent};
 pub use reshape::INFER;
 pub(crate) use span::RawSpan;

@@ -23,6 +23,10 @@ pub unsafe fn store_global<T: Plain>(to: Global<T>, value: T) {
     checked::<T>(to.into(), Touch::Write).write(value);
 }
 
+pub unsafe fn store_streaming<T: Plain>(to: Global<T>, value: T) {
+    store_global(to, value);
+}
+
 pub unsafe fn store_shared<T: Plain>(to: Shared<T>, value: T) {
     checked::<T>(to.into(), Touch::Write).write(value);
 }

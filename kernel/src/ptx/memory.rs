@@ -58,4 +58,5 @@ macro_rules! store {
 }
 
 store!(store_global, Global, reg64, "st.global");
+store!(store_streaming, Global, reg64, "st.global.cs");
 store!(store_shared, Shared, reg32, "st.shared");

@@ -1,10 +1,18 @@
 //! The two scatters, which share their options and their three ways to run.
 
-use super::{elements, indices::IndexElement, job::Operands, nd, problem::Options, reduce::Reduce};
+use super::{
+    elements::{self, Indexing},
+    indices::IndexElement,
+    job::Operands,
+    nd,
+    problem::Options,
+    reduce::Reduce,
+};
 use crate::{
     Element, Result, Stream, Tensor, TensorSpan, TensorView,
     tensor::{RawSpan, RawView},
 };
+use selvedge_device::scatter::Reduction;
 
 /// Writes updates into a tensor at indices along one axis: ONNX's `ScatterElements`, OpenCV's
 /// `Scatter` layer and PyTorch's `scatter_reduce`.
@@ -27,7 +35,7 @@ use crate::{
 #[doc(alias = "ScatterElements")]
 #[derive(Clone, Debug)]
 pub struct Scatter {
-    axis: isize,
+    indexing: Indexing,
     options: Options,
 }
 
@@ -35,17 +43,37 @@ impl Scatter {
     /// A scatter along `axis`, with no reduction. A negative axis counts from the end.
     #[must_use]
     pub fn along(axis: isize) -> Self {
-        Self { axis, options: Options::default() }
+        Self { indexing: Indexing { axis, whole_rows: false }, options: Options::default() }
+    }
+
+    /// A scatter of whole rows along `axis`, with no reduction: PyTorch's `index_copy` and, with a
+    /// reduction, `index_add` and `index_reduce`.
+    ///
+    /// The indices have rank 1. The updates have the shape of the data, with one row for each index
+    /// along the axis.
+    ///
+    /// ```
+    /// use selvedge::{Device, Reduce, Scatter};
+    ///
+    /// let stream = Device::emulated().stream()?;
+    /// let mut table = stream.upload(&[1.0, 1.0, 2.0, 2.0], [2, 2])?;
+    /// let words = stream.upload(&[1u16, 1], [2])?;
+    /// let gradients = stream.upload(&[1.0, 2.0, 3.0, 4.0], [2, 2])?;
+    /// let step = Scatter::rows(0).reduce(Reduce::Add).alpha(-0.5);
+    /// step.run_in_place(&stream, &mut table, &words, &gradients)?;
+    /// assert_eq!(stream.download(&table)?, [1.0, 1.0, 0.0, -1.0]);
+    /// # Ok::<(), selvedge::Error>(())
+    /// ```
+    #[doc(alias = "index_add", alias = "index_reduce", alias = "index_copy")]
+    #[must_use]
+    pub fn rows(axis: isize) -> Self {
+        Self { indexing: Indexing { axis, whole_rows: true }, options: Options::default() }
     }
 
     const NAME: &str = elements::NAME;
 
-    fn prepare(&self, inputs: [&RawView<'_>; 3]) -> Result<usize> {
-        elements::validate(self.axis, inputs)
-    }
-
-    fn launch(&self, stream: &Stream, operands: &Operands<'_>) -> Result<()> {
-        elements::run(stream, self.options, self.prepare(operands.inputs())?, operands)
+    fn validate(&self, inputs: [&RawView<'_>; 3]) -> Result<usize> {
+        elements::validate(self.indexing, inputs)
     }
 }
 
@@ -79,22 +107,45 @@ impl ScatterNd {
 
     const NAME: &str = nd::NAME;
 
-    fn prepare(&self, inputs: [&RawView<'_>; 3]) -> Result<usize> {
+    fn validate(&self, inputs: [&RawView<'_>; 3]) -> Result<usize> {
         nd::validate(inputs)
-    }
-
-    fn launch(&self, stream: &Stream, operands: &Operands<'_>) -> Result<()> {
-        nd::run(stream, self.options, self.prepare(operands.inputs())?, operands)
     }
 }
 
 macro_rules! shared_methods {
-    ($($name:ident)*) => {$(
+    ($($name:ident in $module:ident),*) => {$(
         impl $name {
             /// How updates combine with the data. The default is [`Reduce::None`].
             #[must_use]
             pub fn reduce(mut self, reduce: Reduce) -> Self {
                 self.options.reduce = reduce;
+                self
+            }
+
+            /// Whether an element's old value counts among its updates. If not, the mean of 10 and
+            /// 30 is 20, whatever was there. An element that gets no update keeps its value either
+            /// way. The default is `true`.
+            #[must_use]
+            pub fn include_self(mut self, include_self: bool) -> Self {
+                self.options.include_self = include_self;
+                self
+            }
+
+            /// A factor on every update, for [`Reduce::Add`] and [`Reduce::Mean`]. For integers it
+            /// is a whole number that their type holds, and the products wrap. The default is 1.
+            #[must_use]
+            pub fn alpha(mut self, alpha: f64) -> Self {
+                self.options.alpha = alpha;
+                self
+            }
+
+            /// An index whose updates are skipped, as for padding. It is compared with the indices
+            /// as they are stored, and need not be in range. A tuple is skipped if any of its
+            /// coordinates is this.
+            #[doc(alias = "padding_idx")]
+            #[must_use]
+            pub fn ignore_index(mut self, index: i64) -> Self {
+                self.options.ignored = Some(index);
                 self
             }
 
@@ -119,7 +170,8 @@ macro_rules! shared_methods {
             ///
             /// # Errors
             /// [`Shape`](crate::Error::Shape) or [`Axis`](crate::Error::Axis) if the arguments do
-            /// not fit together; [`WrongDevice`](crate::Error::WrongDevice);
+            /// not fit together; [`Argument`](crate::Error::Argument) for an
+            /// [`alpha`](Self::alpha) that does not suit them; [`WrongDevice`](crate::Error::WrongDevice);
             /// [`OutOfMemory`](crate::Error::OutOfMemory) for scratch.
             ///
             /// An index out of range is found on the device, so the next synchronise or download
@@ -170,6 +222,12 @@ macro_rules! shared_methods {
                 Ok(output)
             }
 
+            /// The axis, or the coordinates in a tuple, and the reduction.
+            fn prepare(&self, inputs: [&RawView<'_>; 3]) -> Result<(usize, Reduction)> {
+                let Options { reduce, alpha, .. } = self.options;
+                Ok((self.validate(inputs)?, reduce.scaled(Self::NAME, inputs[0].element, alpha)?))
+            }
+
             fn run_raw(
                 &self,
                 stream: &Stream,
@@ -180,9 +238,10 @@ macro_rules! shared_methods {
             ) -> Result<()> {
                 let operands = Operands::new(data, indices, updates, output);
                 operands.check(stream, Self::NAME)?;
-                self.launch(stream, &operands)
+                let (axis, reduction) = self.prepare(operands.inputs())?;
+                $module::run(stream, self.options, reduction, axis, &operands)
             }
         }
     )*};
 }
-shared_methods!(Scatter ScatterNd);
+shared_methods!(Scatter in elements, ScatterNd in nd);

@@ -1,26 +1,38 @@
 //! Gather: a scatter's positions, with the data read rather than written.
 
 use super::{
-    elements,
-    indices::{Checked, IndexElement},
+    elements::{self, Indexing},
+    grid::blocks_for,
+    indices::{Checked, IndexElement, Kind},
     launch,
     plan::{Direct, Limits},
+    problem::Problem,
     reduce::Reduce,
+    row_launch::{MOST_COLUMNS, MOST_ROWS, RowLaunch, Rows},
+    space::{Axis, INDEX, OUT, UPDATE},
 };
 use crate::{
-    Element, Result, Stream, Tensor, TensorSpan, TensorView,
+    Element, Launch, Result, Stream, Tensor, TensorSpan, TensorView,
     ops::variant::{self, Variant},
     tensor::{RawSpan, RawView},
 };
-use selvedge_device::scatter::kernels::GATHER;
+use selvedge_device::scatter::{
+    kernels::{GATHER, GATHER_ROWS},
+    policy::{DIRECT_ITEMS, GATHERED_ROWS},
+    rows::{VIEWS, view},
+};
+use selvedge_kernel::Kernel;
 
 const NAME: &str = "Gather";
+/// The bytes that one access can move.
+const UNITS: [usize; 4] = [16, 8, 4, 2];
 
 /// Reads elements at indices along one axis: ONNX's `GatherElements` and PyTorch's `gather`.
 ///
 /// For rank 2 and axis 0, `output[i][j]` is `data[indices[i][j]][j]`. The indices have the rank of
 /// the data, and off the axis are no larger. The output has their shape. A negative index counts
-/// from the end.
+/// from the end. So indices of shape `[E, 1]` read one column: for whole rows, see
+/// [`rows`](Self::rows).
 ///
 /// ```
 /// use selvedge::{Device, Gather};
@@ -35,13 +47,14 @@ const NAME: &str = "Gather";
 #[doc(alias = "GatherElements")]
 #[derive(Clone, Debug)]
 pub struct Gather {
-    axis: isize,
+    indexing: Indexing,
+    ignored: Option<i64>,
 }
 
 /// A way to run a gather that a test can force.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum GatherVariant {
-    /// In several launches, as if it were huge.
+    /// By its positions, in several launches, as if it were huge.
     InParts,
 }
 
@@ -51,7 +64,37 @@ impl Gather {
     /// A gather along `axis`. A negative axis counts from the end.
     #[must_use]
     pub fn along(axis: isize) -> Self {
-        Self { axis }
+        Self { indexing: Indexing { axis, whole_rows: false }, ignored: None }
+    }
+
+    /// A gather of whole rows along `axis`: PyTorch's `index_select`.
+    ///
+    /// The indices have rank 1. The output has the shape of the data, with one row for each index
+    /// along the axis.
+    ///
+    /// ```
+    /// use selvedge::{Device, Gather};
+    ///
+    /// let stream = Device::emulated().stream()?;
+    /// let table = stream.upload(&[1, 2, 3, 4], [2, 2])?;
+    /// let words = stream.upload(&[1u8, 0, 1], [3])?;
+    /// let rows = Gather::rows(0).apply(&stream, &table, &words)?;
+    /// assert_eq!(stream.download(&rows)?, [3, 4, 1, 2, 3, 4]);
+    /// # Ok::<(), selvedge::Error>(())
+    /// ```
+    #[doc(alias = "index_select", alias = "embedding")]
+    #[must_use]
+    pub fn rows(axis: isize) -> Self {
+        Self { indexing: Indexing { axis, whole_rows: true }, ignored: None }
+    }
+
+    /// An index that gives zeros, as for padding. It is compared with the indices as they are
+    /// stored, and need not be in range.
+    #[doc(alias = "padding_idx")]
+    #[must_use]
+    pub fn ignore_index(mut self, index: i64) -> Self {
+        self.ignored = Some(index);
+        self
     }
 
     /// Writes the elements that the indices name to `output`.
@@ -84,8 +127,8 @@ impl Gather {
         indices: impl Into<TensorView<'a, I>>,
     ) -> Result<Tensor<T>> {
         let (data, indices) = (data.into(), indices.into());
-        elements::check_indices(NAME, self.axis, &data.raw.layout, &indices.raw.layout)?;
-        let mut output = Tensor::uninitialized(stream, NAME, indices.shape())?;
+        let (_, layout) = self.indexing.resolve(NAME, &data.raw.layout, &indices.raw.layout)?;
+        let mut output = Tensor::uninitialized(stream, NAME, layout.shape())?;
         self.run(stream, data, indices, &mut output)?;
         Ok(output)
     }
@@ -100,33 +143,100 @@ impl Gather {
         for (name, view) in [("data", data), ("indices", indices), ("output", out.view())] {
             stream.check_device(NAME, name, view.device())?;
         }
-        let axis = elements::check_indices(NAME, self.axis, &data.layout, &indices.layout)?;
-        out.layout.expect_shape(NAME, "output", indices.layout.shape())?;
-        if out.layout.is_empty() {
+        let (axis, layout) = self.indexing.resolve(NAME, &data.layout, &indices.layout)?;
+        out.layout.expect_shape(NAME, "output", layout.shape())?;
+        if indices.layout.is_empty() {
             return Ok(());
         }
         let len = data.layout.shape()[axis];
-        let checked = Checked::new(stream, NAME, indices, &[len], false)?;
+        let checked = Checked::new(stream, NAME, indices, &[len], Kind::Indices, self.ignored)?;
+        if out.layout.is_empty() {
+            return checked.check_all(stream, None);
+        }
         // The output stands where a scatter has its updates, and the data where it has its output.
         let problem = elements::problem(axis, [&data, &indices, &out], &data);
-        let limits = match variant::forced() == Some(GatherVariant::InParts) {
-            true => Limits::tiny(&problem),
-            false => Limits::of(stream.device().info()),
-        };
-        let plan = Direct::new(&problem, &[16, 8, 4, 2], limits).without_windows();
-        let kernel = GATHER.get(plan.unit)?;
-        let reduction = Reduce::None.reduction(data.element);
+        let call = Call { stream, data, checked, out, problem };
+        if variant::forced() == Some(GatherVariant::InParts) {
+            return call.by_positions(Limits::tiny(&call.problem));
+        }
+        let limits = Limits::of(stream.device().info());
+        call.by_rows(limits).unwrap_or_else(|| call.by_positions(limits))
+    }
+}
+
+struct Call<'a> {
+    stream: &'a Stream,
+    data: RawView<'a>,
+    checked: Checked<'a>,
+    out: RawSpan<'a>,
+    problem: Problem,
+}
+
+impl Call<'_> {
+    fn launch<P>(&self, kernel: &'static Kernel<P>) -> Launch<'_, P> {
+        let mut launch = self.stream.launch(kernel);
+        launch.reads_raw(self.data);
+        launch.reads_raw(self.checked.view);
+        launch.reports_to(&self.checked.check);
+        launch.writes_raw(self.out);
+        launch
+    }
+
+    /// Takes any layout.
+    fn by_positions(&self, limits: Limits) -> Result<()> {
+        let Problem { ref target, element, .. } = self.problem;
+        let plan = Direct::new(&self.problem, &UNITS, limits).without_windows();
+        let (kernel, reduction) = (GATHER.get(plan.unit)?, Reduce::None.reduction(element));
         plan.for_each_launch(&mut |part, window| {
-            let (geometry, params) =
-                launch::positions(part, &problem.target, checked.params(len), reduction, window);
-            let mut launch = stream.launch(kernel);
-            launch.reads_raw(data);
-            launch.reads_raw(indices);
-            launch.reports_to(&checked.check);
-            launch.writes_raw(out);
+            let params =
+                launch::positions(part, target, self.checked.params(target.len), reduction, window);
             // SAFETY: each position writes its own element of the output, and only a checked index
             // is followed into the data.
-            unsafe { launch.run(geometry, &params) }
+            unsafe {
+                self.launch(kernel).run(blocks_for(part.len().div_ceil(DIRECT_ITEMS)), &params)
+            }
         })
+    }
+
+    /// Runs it if the indices lie along one axis, which is not the output's fastest.
+    fn by_rows(&self, limits: Limits) -> Option<Result<()>> {
+        let Problem { ref space, ref target, element, .. } = self.problem;
+        space.row()?;
+        let mut wider = UNITS.into_iter().filter(|&unit| unit > element.size());
+        let widened =
+            wider.find_map(|unit| Some((space.widened(element.size(), unit, target)?, unit)));
+        let (space, unit) = widened.unwrap_or_else(|| (space.clone(), element.size()));
+        let (indexed, columns): (Vec<Axis>, _) =
+            space.axes.iter().partition(|axis| axis.strides[INDEX] != 0);
+        let [rows] = indexed[..] else { return None };
+        if !rows.collides()
+            || rows.len.max(target.len) > MOST_ROWS
+            || space.len() / rows.len > MOST_COLUMNS
+        {
+            return None;
+        }
+
+        let mut views = [Rows::default(); VIEWS];
+        let rows_of = |role: usize, axis: &Axis| Rows {
+            address: space.origins[role],
+            stride: axis.strides[role],
+            element_bytes: unit,
+        };
+        (views[view::INPUT], views[view::OUTPUT]) = (rows_of(OUT, target), rows_of(UPDATE, &rows));
+        let columns = columns.iter().rev().map(|axis| {
+            let mut strides = [0; VIEWS];
+            (strides[view::INPUT], strides[view::OUTPUT]) =
+                (axis.strides[OUT], axis.strides[UPDATE]);
+            (axis.len, strides)
+        });
+        let mut launch = RowLaunch::new(views, columns, |_| true, Reduce::None.reduction(element));
+        launch.fit_cache(target.len, rows.len, unit, limits);
+        launch.params.rows = rows.len as u32;
+        launch.params.sources = self.checked.sources(&rows, target.len);
+        let geometry = launch.geometry(rows.len.div_ceil(GATHERED_ROWS));
+        // SAFETY: each thread writes its own column of its own rows, and only a checked index is
+        // followed into the data.
+        let run = |kernel| unsafe { self.launch(kernel).run(geometry, &launch.params) };
+        Some(GATHER_ROWS.get(unit).map_err(Into::into).and_then(run))
     }
 }

@@ -7,18 +7,22 @@ use super::{
 use crate::{
     Element, ElementType, Error, MAX_RANK, Result, Stream,
     runtime::IndexCheck,
-    tensor::{RawSpan, RawView},
+    tensor::{RawLayout, RawSpan, RawView},
 };
-use selvedge_device::scatter::{Indices, TupleParams, kernels};
+use selvedge_device::scatter::{Indices, TupleParams, kernels, rows::Sources};
 use selvedge_kernel::{Global, offsets::LAUNCH_POSITIONS};
 
-/// A type that indices can have: `i32` or `i64`.
+/// A type that indices can have: `i32`, `i64`, `u8`, `u16` or `u32`.
 pub trait IndexElement: Element {}
 
 impl IndexElement for i32 {}
 impl IndexElement for i64 {}
+impl IndexElement for u8 {}
+impl IndexElement for u16 {}
+impl IndexElement for u32 {}
 
-const INDEX_TYPES: [ElementType; 2] = [ElementType::I32, ElementType::I64];
+const INDEX_TYPES: [ElementType; 5] =
+    [ElementType::I32, ElementType::I64, ElementType::U8, ElementType::U16, ElementType::U32];
 
 /// A view's stride in bytes. That of an axis which is never stepped along counts as zero.
 pub(super) fn byte_stride(view: &RawView<'_>, axis: usize) -> i64 {
@@ -37,6 +41,20 @@ pub(super) fn index_axis(indices: &RawView<'_>, axis: usize) -> Axis {
     Axis { len: shape[axis], strides }
 }
 
+/// The length of an index tensor that has one index for each row.
+pub(super) fn rank_one_len(
+    operation: &'static str,
+    argument: &'static str,
+    indices: &RawLayout,
+) -> Result<usize> {
+    match *indices.shape() {
+        [len] => Ok(len),
+        ref shape => {
+            Err(Error::shape(operation, argument, format!("of shape {shape:?}"), "of rank 1"))
+        }
+    }
+}
+
 /// One call's indices, with the record that takes the first bad one.
 pub(super) struct Checked<'a> {
     pub view: RawView<'a>,
@@ -46,6 +64,17 @@ pub(super) struct Checked<'a> {
     arity: usize,
     /// Whether the last axis holds the coordinates of a tuple.
     tuples: bool,
+    ignored: Option<i64>,
+}
+
+/// What the elements of an index tensor are.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Kind {
+    Indices,
+    /// Its last axis holds the coordinates of a tuple.
+    Tuples,
+    /// Where each group of rows starts.
+    Offsets,
 }
 
 /// Where the tuples go, each as the sum of `origin` and its coordinates times `weights`.
@@ -61,11 +90,17 @@ impl<'a> Checked<'a> {
         operation: &'static str,
         view: RawView<'a>,
         indexed: &[usize],
-        tuples: bool,
+        kind: Kind,
+        ignored: Option<i64>,
     ) -> Result<Self> {
         if !INDEX_TYPES.contains(&view.element) {
             let got = format!("of type {}", view.element);
-            return Err(Error::argument(operation, "indices", got, "of type i32 or i64"));
+            return Err(Error::argument(
+                operation,
+                "indices",
+                got,
+                "of type i32, i64, u8, u16 or u32",
+            ));
         }
         let (layout, arity) = (view.layout, indexed.len());
         let lens = std::array::from_fn(|axis| indexed.get(axis).map_or(0, |&len| len as u64));
@@ -79,21 +114,22 @@ impl<'a> Checked<'a> {
                 index,
                 position,
                 len: lens[ordinal as usize % arity] as usize,
+                is_offset: kind == Kind::Offsets,
             }
         })?;
-        Ok(Self { view, check, lens, arity, tuples })
+        Ok(Self { view, check, lens, arity, tuples: kind == Kind::Tuples, ignored })
     }
 
     /// How kernels read these indices along an axis of `len`.
     pub fn params(&self, len: usize) -> Indices {
-        let is_i64 = self.view.element == ElementType::I64;
-        Indices {
-            sink: self.check.sink(),
-            len: len as u64,
-            is_i64,
-            reported: false,
-            all_or_nothing: false,
-        }
+        Indices::new(self.check.sink(), self.view.element, len as u64, self.ignored)
+    }
+
+    /// How kernels read these indices, which lie along one axis, as the sources of rows in a table
+    /// of `len`.
+    pub fn sources(&self, &Axis { strides, .. }: &Axis, len: usize) -> Sources {
+        let (indices, first) = (self.params(len), self.view.pointer());
+        Sources { indices, first, stride: strides[INDEX], ordinal_stride: strides[ORDINAL] }
     }
 
     /// Checks every index in a pass of its own, and flattens the tuples if asked.

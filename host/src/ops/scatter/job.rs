@@ -6,7 +6,7 @@ use super::{
     space::{DATA, OUT},
 };
 use crate::{
-    Launch, Result, Stream,
+    ElementType, Launch, Result, Stream,
     runtime::IndexCheck,
     tensor::{RawSpan, RawView},
 };
@@ -70,6 +70,7 @@ pub(super) struct Job<'a> {
     pub stream: &'a Stream,
     pub operation: &'static str,
     pub options: Options,
+    pub reduction: Reduction,
     /// With the indices that the kernels read.
     pub operands: Operands<'a>,
     pub problem: Problem,
@@ -78,20 +79,26 @@ pub(super) struct Job<'a> {
 }
 
 impl Job<'_> {
-    pub fn reduction(&self) -> Reduction {
-        self.options.reduce.reduction(self.problem.element)
+    /// The type whose kernels it takes.
+    pub fn kernel_element(&self) -> ElementType {
+        self.options.reduce.kernel_element(self.problem.element)
     }
 
     /// Copies the data, for a strategy that does not write every element itself.
     pub fn continue_in_place(&mut self) -> Result<()> {
         self.operands.copy_data(self.stream)?;
+        self.take_output_as_data();
+        Ok(())
+    }
+
+    /// Goes on in place, once the output holds what the updates are to be combined with.
+    pub fn take_output_as_data(&mut self) {
         (self.operands.data, self.operands.in_place) = (self.operands.out.view(), true);
         let Problem { space, target, .. } = &mut self.problem;
         space.origins[DATA] = space.origins[OUT];
         for axis in space.axes.iter_mut().chain([target]) {
             axis.strides[DATA] = axis.strides[OUT];
         }
-        Ok(())
     }
 
     /// A launch that reads the indices and updates.

@@ -1,7 +1,7 @@
 //! ScatterND, as a scatter along one axis with an index that is broadcast over each slice.
 
 use super::{
-    indices::{Checked, Flattening, byte_stride, index_axis},
+    indices::{Checked, Flattening, Kind, byte_stride, index_axis},
     job::{Job, Operands},
     launch,
     problem::{Options, Problem},
@@ -11,6 +11,7 @@ use crate::{
     ElementType, Error, MAX_RANK, Result, Stream,
     tensor::{MergedAxes, RawTensor, RawView},
 };
+use selvedge_device::scatter::Reduction;
 
 pub(super) const NAME: &str = "ScatterNd";
 
@@ -70,11 +71,19 @@ impl Merged {
 pub(super) fn run(
     stream: &Stream,
     options: Options,
+    reduction: Reduction,
     arity: usize,
     operands: &Operands<'_>,
 ) -> Result<()> {
     let Operands { data, indices: tuples, updates, out, .. } = operands;
-    let checked = Checked::new(stream, NAME, *tuples, &out.layout.shape()[..arity], true)?;
+    let checked = Checked::new(
+        stream,
+        NAME,
+        *tuples,
+        &out.layout.shape()[..arity],
+        Kind::Tuples,
+        options.ignored,
+    )?;
     if operands.is_idle() {
         return operands.run_idle(stream, &checked);
     }
@@ -92,7 +101,7 @@ pub(super) fn run(
         flat = RawTensor::uninitialized(stream, NAME, ElementType::I64, &shape)?;
         checked.check_all(stream, Some(&Flattening { flat: flat.span(), weights, origin }))?;
         index_view = flat.view();
-        (indices.is_i64, indices.reported) = (true, true);
+        (indices.element, indices.ignores, indices.reported) = (ElementType::I64, false, true);
     } else if options.check_first {
         checked.check_all(stream, None)?;
         indices.reported = true;
@@ -118,6 +127,7 @@ pub(super) fn run(
         has_gaps,
         covers_output: !has_gaps,
         element: out.element,
+        target_bytes: out.element.size(),
         has_i64_indices: tuples.element.size() == 8,
     };
     let operands = Operands { indices: index_view, ..*operands };
@@ -125,6 +135,7 @@ pub(super) fn run(
         stream,
         operation: NAME,
         options,
+        reduction,
         operands,
         problem,
         indices,

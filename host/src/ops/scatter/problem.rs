@@ -6,11 +6,27 @@ use super::{
 };
 use crate::ElementType;
 
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug)]
 pub(super) struct Options {
     pub reduce: Reduce,
     pub deterministic: bool,
     pub check_first: bool,
+    pub include_self: bool,
+    pub alpha: f64,
+    pub ignored: Option<i64>,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self {
+            reduce: Reduce::None,
+            deterministic: false,
+            check_first: false,
+            include_self: true,
+            alpha: 1.0,
+            ignored: None,
+        }
+    }
 }
 
 /// The shapes, strides and types of a call.
@@ -24,14 +40,16 @@ pub(super) struct Problem {
     /// Whether every element of the output can be a target.
     pub covers_output: bool,
     pub element: ElementType,
+    /// The size of a target: that of an element, unless the output is wider totals.
+    pub target_bytes: usize,
     /// Whether the caller's indices are `i64`.
     pub has_i64_indices: bool,
 }
 
 impl Problem {
-    /// The bytes of all the elements that could be targets.
-    pub fn target_bytes(&self) -> usize {
+    /// How many elements could be targets.
+    pub fn targets(&self) -> usize {
         let lines = self.space.axes.iter().filter(|axis| !axis.collides()).map(|axis| axis.len);
-        lines.fold(self.target.len.saturating_mul(self.element.size()), usize::saturating_mul)
+        lines.fold(self.target.len, usize::saturating_mul)
     }
 }

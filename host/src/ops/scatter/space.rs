@@ -64,6 +64,11 @@ impl Space {
         self.axes.last().copied().filter(|axis| axis.strides[INDEX] == 0 && !axis.collides())
     }
 
+    /// How far apart the nearest positions are that can share a target.
+    pub fn collision_distance(&self) -> usize {
+        self.axes.iter().rev().take_while(|axis| !axis.collides()).map(|axis| axis.len).product()
+    }
+
     /// The same bytes in elements of `wide` bytes rather than `narrow`, if rows and alignment allow.
     pub fn widened(&self, narrow: usize, wide: usize, target: &Axis) -> Option<Self> {
         let (row, others) = (self.row()?, &self.axes[..self.axes.len() - 1]);
@@ -108,10 +113,10 @@ impl Space {
         self.cut(0, step).try_for_each(|part| part.for_each_part(limit, visit))
     }
 
-    /// The offsets of the lowest and the highest target from the first.
-    pub fn reach(&self, target: &Axis) -> [i64; 2] {
+    /// The offsets in a view of the lowest and the highest position, at any index, from the first.
+    pub fn reach(&self, view: usize, target: &Axis) -> [i64; 2] {
         let ends =
-            self.axes.iter().chain([target]).map(|axis| axis.strides[OUT] * (axis.len as i64 - 1));
+            self.axes.iter().chain([target]).map(|axis| axis.strides[view] * (axis.len as i64 - 1));
         ends.fold([0, 0], |[low, high], end| [low + end.min(0), high + end.max(0)])
     }
 }

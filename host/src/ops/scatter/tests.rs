@@ -3,9 +3,9 @@
 use super::{
     elements,
     plan::{
-        self,
+        self, Arrays,
         ScatterVariant::{self, *},
-        Schedule, Scratch,
+        Schedule,
     },
     problem::{Options, Problem},
     reduce::Reduce::{self, *},
@@ -53,7 +53,7 @@ fn choose(
     deterministic: bool,
 ) -> (ScatterVariant, Schedule) {
     let options = Options { reduce, deterministic, ..Options::default() };
-    plan::choose("test", problem, options, card.device().info()).unwrap()
+    plan::choose("test", problem, options, card.device().info(), Option::None).unwrap()
 }
 
 #[test]
@@ -63,7 +63,7 @@ fn the_shapes_decide_the_strategy() {
         (ROWS, None, [Tile, Tile, Ordered]),
         (ROWS, Add, [Tile, Tile, Ordered]),
         (COLUMNS, Add, [Tile, Atomic, Ordered]),
-        (GRAPH, Add, [Vector, SortedRows, SortedRows]),
+        (GRAPH, Add, [SortedRows; 3]),
         (GRAPH, Max, [SortedRows; 3]),
         (FLAT, Add, [Atomic, Atomic, Sorted]),
         (HOT, Add, [Bins, Bins, OrderedBins]),
@@ -96,9 +96,9 @@ fn scratch_is_at_most_twice_the_operands_and_four_mebibytes() {
                 let scratch =
                     match choose(Emulator::new(), &problem(shapes, element, index), reduce, true).1
                     {
-                        Schedule::Sorted(sorted) => Scratch::new(&sorted).bytes,
+                        Schedule::Sorted(sorted) => Arrays::bytes(|arrays| sorted.scratch(arrays)),
                         Schedule::Tiled(tiling) if tiling.ordered => {
-                            outputs * tiling.shares() * element.size()
+                            outputs * tiling.shares() * element.wide().size()
                         }
                         _ => 0,
                     };

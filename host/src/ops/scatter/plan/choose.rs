@@ -5,21 +5,20 @@ use super::{
 };
 use crate::{
     DeviceInfo, ElementType, Error, Result,
-    ops::{
-        scatter::{
-            problem::{Options, Problem},
-            reduce::Reduce,
-            space::Axis,
-        },
-        variant,
+    ops::scatter::{
+        problem::{Options, Problem},
+        reduce::{Reduce, total_type},
+        space::Axis,
     },
 };
-use selvedge_device::scatter::{kernels::ATOMIC, policy};
-use selvedge_kernel::WARP;
+use selvedge_device::scatter::policy;
+use selvedge_kernel::{WARP, offsets::LAUNCH_POSITIONS};
 
 /// The kernels of a strategy, and how the work is cut up for them.
 pub enum Schedule {
     Direct(Direct),
+    /// The same on wide totals in scratch, for narrow elements.
+    Widened(Limits),
     Tiled(Tiling),
     Sorted(Sorted),
 }
@@ -38,9 +37,10 @@ pub fn choose(
     problem: &Problem,
     options: Options,
     device: &DeviceInfo,
+    forced: Option<ScatterVariant>,
 ) -> Result<Choice> {
     let planner = Planner { problem, options, device, limits: Limits::of(device) };
-    match variant::forced::<ScatterVariant>() {
+    match forced {
         None if options.reduce == Reduce::Mean => Ok(planner.sorted()),
         None if planner.needs_order() => Ok(planner.in_order()),
         None => Ok(planner.in_any_order()),
@@ -60,7 +60,8 @@ impl Planner<'_> {
         let (Options { reduce, deterministic, .. }, element) = (self.options, self.problem.element);
         let collides = self.problem.space.axes.iter().any(Axis::collides);
         // The atomic that adds `f32` flushes subnormals.
-        let flushes = reduce == Reduce::Add && element == ElementType::F32;
+        let flushes =
+            reduce == Reduce::Add && matches!(element, ElementType::F32 | ElementType::BF16);
         deterministic && (flushes || collides && reduce.depends_on_order(element))
     }
 
@@ -74,9 +75,10 @@ impl Planner<'_> {
     }
 
     fn sort(&self) -> (ScatterVariant, Sorted) {
-        match Sorted::rows(self.problem, self.limits) {
+        let (problem, reduce, limits) = (self.problem, self.options.reduce, self.limits);
+        match Sorted::rows(problem, reduce, limits) {
             Some(rows) => (ScatterVariant::SortedRows, rows),
-            None => (ScatterVariant::Sorted, Sorted::elements(self.problem, self.limits)),
+            None => (ScatterVariant::Sorted, Sorted::elements(problem, reduce, limits)),
         }
     }
 
@@ -86,7 +88,8 @@ impl Planner<'_> {
     }
 
     fn in_order(&self) -> Choice {
-        let tiling = Tiling::ordered(self.problem).map(|tiling| self.filling(tiling));
+        let tiling =
+            Tiling::ordered(self.problem, self.options.reduce).map(|tiling| self.filling(tiling));
         match tiling.filter(|tiling| tiling.nanoseconds(self.device) <= self.sort().1.nanoseconds())
         {
             Some(tiling) if tiling.shares() > 1 => {
@@ -98,20 +101,19 @@ impl Planner<'_> {
     }
 
     fn in_any_order(&self) -> Choice {
-        let tiling = Tiling::atomic(self.problem, self.device).map(|tiling| self.filling(tiling));
+        let tiling = Tiling::atomic(self.problem, self.options.reduce, self.device)
+            .map(|tiling| self.filling(tiling));
         if let Some(tiling) = tiling.filter(|tiling| self.tiles_pay(tiling)) {
             let strategy =
                 if tiling.shares() > 1 { ScatterVariant::Bins } else { ScatterVariant::Tile };
             return (strategy, Schedule::Tiled(tiling));
         }
-        match self.vector() {
-            vector if self.sorting_pays(vector.is_some()) => self.sorted(),
-            Some(vector) => (ScatterVariant::Vector, Schedule::Direct(vector)),
-            None => (
-                ScatterVariant::Atomic,
-                Schedule::Direct(Direct::new(self.problem, &[], self.limits)),
-            ),
-        }
+        let (sorted_as, sorted) = self.sort();
+        let direct = self.vector().map(|plan| (ScatterVariant::Vector, Schedule::Direct(plan)));
+        direct
+            .or_else(|| Some((ScatterVariant::Atomic, self.atomic(self.limits)?)))
+            .filter(|(_, schedule)| self.direct_nanoseconds(schedule) <= sorted.nanoseconds())
+            .unwrap_or((sorted_as, Schedule::Sorted(sorted)))
     }
 
     fn tiles_pay(&self, tiling: &Tiling) -> bool {
@@ -132,35 +134,40 @@ impl Planner<'_> {
         is_dense && fills_card && fills_warps && coalesces
     }
 
-    /// Sorting long rows costs little beside their atomics. Without a reduction it also spares
-    /// the updates that lose, whose stores would queue at a few addresses.
-    fn sorting_pays(&self, has_vectors: bool) -> bool {
-        let Problem { space, element, .. } = self.problem;
-        let columns = space.row().map_or(1, |row| row.len);
-        let targets = self.problem.target_bytes() / element.size();
-        let pays = match self.options.reduce {
-            Reduce::None if columns >= policy::SORT_REPLACED_COLUMNS => {
-                space.len() / policy::SORT_REPLACED_DUPLICATES >= targets
-            }
-            Reduce::None => targets <= policy::SORT_REPLACED_TARGETS,
-            Reduce::Add if has_vectors => false,
-            Reduce::Add if element.size() >= 4 => columns >= policy::SORT_ADDED_COLUMNS,
-            _ => columns >= policy::SORT_OTHER_COLUMNS,
-        };
-        pays && space.len() >= policy::MANY_UPDATES
+    /// Atomics in global memory, unless narrow elements have too many totals for scratch.
+    fn atomic(&self, limits: Limits) -> Option<Schedule> {
+        let Problem { element, space, has_gaps, .. } = self.problem;
+        let (total, targets) = (total_type(*element), self.problem.targets());
+        if self.options.reduce == Reduce::None || total == *element {
+            return Some(Schedule::Direct(Direct::new(self.problem, &[], limits)));
+        }
+        let updates = space.len().saturating_mul(element.size() + size_of::<i32>());
+        let operands = updates.saturating_add(targets.saturating_mul(element.size()));
+        let fits = targets <= LAUNCH_POSITIONS
+            && (targets * total.size()).saturating_sub(policy::COUNT_BYTES) / 2 <= operands;
+        (fits && !has_gaps).then_some(Schedule::Widened(limits))
     }
 
     fn vector(&self) -> Option<Direct> {
-        let vector_add = ATOMIC.find((self.problem.element.class(), 16));
-        let adds_vectors =
-            vector_add.is_some_and(|kernel| kernel.needs() <= self.device.compute_capability);
-        let units: &[usize] = match self.options.reduce {
-            Reduce::None => &[8, 4, 2],
-            Reduce::Add if adds_vectors => &[16],
-            _ => return None,
-        };
-        Some(Direct::new(self.problem, units, self.limits))
+        (self.options.reduce == Reduce::None)
+            .then(|| Direct::new(self.problem, &[8, 4, 2], self.limits))
             .filter(|plan| plan.unit > self.problem.element.size())
+    }
+
+    fn direct_nanoseconds(&self, schedule: &Schedule) -> usize {
+        let Options { reduce, include_self, .. } = self.options;
+        // A product loads its target before it swaps it.
+        let trips = if reduce == Reduce::Mul { 2 } else { 1 };
+        let once = match schedule {
+            Schedule::Direct(plan) => plan.nanoseconds(trips),
+            _ => {
+                let folding = self.problem.targets() / 1000 * policy::FOLD_PICOSECONDS;
+                let atomics = Direct::new(self.problem, &[], self.limits).nanoseconds(trips);
+                atomics.saturating_add(folding + 2 * policy::LAUNCH_NANOSECONDS)
+            }
+        };
+        // The old values are left out by a scatter of their own.
+        if include_self || reduce == Reduce::None { once } else { once.saturating_mul(2) }
     }
 
     fn forced(&self, strategy: ScatterVariant) -> Option<Schedule> {
@@ -170,23 +177,25 @@ impl Planner<'_> {
             let tiling = tiling.in_shares(tiling.along.len.div_ceil(9));
             (self.allows_shares() && tiling.shares() > 1).then_some(tiling)
         };
-        let depends_on_order = self.options.reduce.depends_on_order(problem.element);
+        let reduce = self.options.reduce;
+        let depends_on_order = reduce.depends_on_order(problem.element);
         Some(match strategy {
-            S::Sorted => Schedule::Sorted(Sorted::elements(problem, limits)),
+            S::Sorted => Schedule::Sorted(Sorted::elements(problem, reduce, limits)),
             S::SortedInParts => Schedule::Sorted(
-                Sorted::rows(problem, tiny).unwrap_or_else(|| Sorted::elements(problem, tiny)),
+                Sorted::rows(problem, reduce, tiny)
+                    .unwrap_or_else(|| Sorted::elements(problem, reduce, tiny)),
             ),
-            S::SortedRows => Schedule::Sorted(Sorted::rows(problem, limits)?),
+            S::SortedRows => Schedule::Sorted(Sorted::rows(problem, reduce, limits)?),
             _ if self.options.reduce == Reduce::Mean => return None,
             S::Ordered | S::OrderedBins if !depends_on_order => return None,
-            S::Ordered => Schedule::Tiled(Tiling::ordered(problem)?),
-            S::OrderedBins => Schedule::Tiled(in_shares(Tiling::ordered(problem)?)?),
+            S::Ordered => Schedule::Tiled(Tiling::ordered(problem, reduce)?),
+            S::OrderedBins => Schedule::Tiled(in_shares(Tiling::ordered(problem, reduce)?)?),
             _ if self.needs_order() => return None,
-            S::Atomic => Schedule::Direct(Direct::new(problem, &[], limits)),
-            S::AtomicInParts => Schedule::Direct(Direct::new(problem, &[], tiny)),
+            S::Atomic => self.atomic(limits)?,
+            S::AtomicInParts => self.atomic(tiny)?,
             S::Vector => Schedule::Direct(self.vector()?),
-            S::Tile => Schedule::Tiled(Tiling::atomic(problem, self.device)?),
-            S::Bins => Schedule::Tiled(in_shares(Tiling::atomic(problem, self.device)?)?),
+            S::Tile => Schedule::Tiled(Tiling::atomic(problem, reduce, self.device)?),
+            S::Bins => Schedule::Tiled(in_shares(Tiling::atomic(problem, reduce, self.device)?)?),
         })
     }
 }

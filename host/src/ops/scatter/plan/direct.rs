@@ -8,20 +8,24 @@ use crate::{
         space::{Axis, OUT, Space, UPDATE},
     },
 };
-use selvedge_device::scatter::policy::{MOST_WINDOWS, TARGET_BYTES_PER_UPDATE, UNCUT_THIRDS};
-
-const EVERYWHERE: [u64; 2] = [0, u64::MAX];
+use selvedge_device::scatter::policy::{
+    self, MOST_WINDOWS, ROUND_POSITIONS, SECTOR_BYTES, TARGET_BYTES_PER_UPDATE, UNCUT_THIRDS,
+};
 
 #[derive(Debug)]
 pub struct Direct {
     space: Space,
     /// The bytes that a position moves.
     pub unit: usize,
+    /// Those of its target.
+    target_unit: usize,
     /// An axis, and the length of the strips that it is cut into.
     strips: Option<(usize, usize)>,
-    /// Ranges of addresses. Each has a pass over all the updates.
-    windows: Vec<[u64; 2]>,
-    launch_positions: usize,
+    /// The address of the lowest target, and the targets from there to the highest.
+    reach: (u64, usize),
+    /// The ranges of addresses that they are cut into. Each has a pass over all the updates.
+    windows: usize,
+    limits: Limits,
 }
 
 impl Direct {
@@ -32,8 +36,11 @@ impl Direct {
         let widened =
             wider.find_map(|&unit| Some((problem.space.widened(size, unit, target)?, unit)));
         let (space, unit) = widened.unwrap_or_else(|| (problem.space.clone(), size));
-        let (windows, launch_positions) = (vec![EVERYWHERE], limits.launch_positions);
-        let mut plan = Self { space, unit, strips: None, windows, launch_positions };
+        let (target_unit, [low, high]) = (unit.max(problem.target_bytes), space.reach(OUT, target));
+        let reach =
+            (space.origins[OUT].wrapping_add_signed(low), (high - low) as usize / target_unit + 1);
+        let windows = reach.1.div_ceil(limits.window_keys);
+        let mut plan = Self { space, unit, target_unit, strips: None, reach, windows, limits };
         plan.fit_cache(target, limits);
         plan
     }
@@ -44,7 +51,7 @@ impl Direct {
         let axes = &self.space.axes;
         let Some(first) = axes.iter().position(Axis::collides) else { return };
         let live = || (first..axes.len()).filter(|&axis| !axes[axis].collides());
-        let live_bytes = live().fold(target.len.saturating_mul(self.unit), |bytes, axis| {
+        let live_bytes = live().fold(target.len.saturating_mul(self.target_unit), |bytes, axis| {
             bytes.saturating_mul(axes[axis].len)
         });
         let updates: usize = axes[first..].iter().map(|axis| axis.len).product();
@@ -64,28 +71,42 @@ impl Direct {
         }
         let count = live_bytes.div_ceil(limits.cache_bytes);
         if first == 0 && count <= MOST_WINDOWS && self.space.row().is_none() {
-            let [low, high] = self.space.reach(target);
-            let (start, width) = (
-                self.space.origins[OUT].wrapping_add_signed(low),
-                (high - low) as u64 / count as u64 + 1,
-            );
-            self.windows = (0..count as u64)
-                .map(|n| [start + n * width, start + (n + 1) * width - 1])
-                .collect();
+            self.windows = self.windows.max(count);
         }
     }
 
     pub fn without_windows(self) -> Self {
-        Self { windows: vec![EVERYWHERE], ..self }
+        Self { windows: 1, ..self }
+    }
+
+    /// The rounds of each block in a launch of so many positions, and the slots in its cache.
+    pub fn rounds_and_slots(&self, positions: usize) -> (usize, usize) {
+        let round = ROUND_POSITIONS as usize;
+        let rounds =
+            (positions / round).div_ceil(self.limits.direct_blocks).clamp(1, policy::MOST_ROUNDS);
+        (rounds, self.limits.cache_slots.min(rounds.next_power_of_two() * round))
+    }
+
+    /// Roughly how long it takes, where an update makes so many `trips` to its target.
+    pub fn nanoseconds(&self, trips: usize) -> usize {
+        let (positions, row) = (self.space.len(), self.space.row().map_or(1, |row| row.len));
+        let sectors =
+            (positions / row).saturating_mul((row * self.target_unit).div_ceil(SECTOR_BYTES));
+        let visits = (positions / 1000).saturating_mul(self.windows * policy::POSITION_PICOSECONDS);
+        let atomics = (sectors / 1000).saturating_mul(trips * policy::ATOMIC_PICOSECONDS);
+        visits.max(atomics).saturating_add(policy::LAUNCH_NANOSECONDS)
     }
 
     pub fn for_each_launch(
         &self,
         launch: &mut dyn FnMut(&Space, [u64; 2]) -> Result<()>,
     ) -> Result<()> {
+        let ((lowest, targets), width) = (self.reach, self.reach.1.div_ceil(self.windows));
+        let address = |target: usize| lowest.wrapping_add((target * self.target_unit) as u64);
         let mut run = |strip: &Space| {
-            self.windows.iter().try_for_each(|&window| {
-                strip.for_each_part(self.launch_positions, &mut |part| launch(part, window))
+            (0..targets).step_by(width).try_for_each(|first| {
+                let window = [address(first), address(first + width - 1)];
+                strip.for_each_part(self.limits.launch_positions, &mut |part| launch(part, window))
             })
         };
         match self.strips {

@@ -1,6 +1,9 @@
 //! Where work is cut into several launches.
 
-use crate::{DeviceInfo, ops::scatter::problem::Problem};
+use crate::{
+    DeviceInfo,
+    ops::scatter::{problem::Problem, space::OUT},
+};
 use selvedge_device::scatter::policy;
 use selvedge_kernel::offsets::LAUNCH_POSITIONS;
 
@@ -11,33 +14,67 @@ pub struct Limits {
     pub cache_bytes: usize,
     /// The narrowest strip of updates that is worth reading.
     pub strip_bytes: usize,
+    /// The same two for a table that rows are gathered from.
+    pub table_bytes: usize,
+    pub table_strip_bytes: usize,
     pub launch_positions: usize,
-    /// The targets that one sort can tell apart.
+    /// The blocks of a direct scatter that fill the card, and the most slots in the cache of each.
+    pub direct_blocks: usize,
+    pub cache_slots: usize,
+    /// The targets that one sort, or one cache, can tell apart.
     pub window_keys: usize,
     pub sort_blocks: usize,
+    pub small_sort_pairs: usize,
+    pub serial_partial_bytes: usize,
+    /// The most threads of a launch that makes partial results.
+    pub partial_threads: usize,
 }
 
 impl Limits {
     pub fn of(device: &DeviceInfo) -> Self {
+        let (eighth, multiprocessors) =
+            (device.l2_bytes as usize / 8, device.multiprocessors as usize);
         Self {
-            cache_bytes: device.l2_bytes as usize / 8 * policy::CACHE_EIGHTHS,
+            cache_bytes: eighth * policy::CACHE_EIGHTHS,
             strip_bytes: policy::STRIP_BYTES,
+            table_bytes: eighth * policy::TABLE_EIGHTHS,
+            table_strip_bytes: policy::TABLE_STRIP_BYTES,
             launch_positions: LAUNCH_POSITIONS,
+            direct_blocks: multiprocessors * policy::DIRECT_BLOCKS,
+            cache_slots: policy::CACHE_SLOTS,
             window_keys: u32::MAX as usize,
             sort_blocks: policy::MOST_SORT_BLOCKS,
+            small_sort_pairs: policy::SMALL_SORT_PAIRS,
+            serial_partial_bytes: policy::SERIAL_PARTIAL_BYTES,
+            partial_threads: multiprocessors * policy::PARTIAL_THREADS,
         }
     }
 
-    /// Limits that cut this problem into a few parts, for tests.
+    /// Limits under which small work takes the ways of huge work, for tests.
+    pub const TINY: Self = Self {
+        cache_bytes: 1,
+        strip_bytes: 1,
+        table_bytes: 512,
+        table_strip_bytes: 1,
+        launch_positions: LAUNCH_POSITIONS,
+        direct_blocks: 1,
+        cache_slots: 4,
+        window_keys: u32::MAX as usize,
+        sort_blocks: 2,
+        small_sort_pairs: 0,
+        serial_partial_bytes: 0,
+        partial_threads: 1,
+    };
+
+    /// Those, and they cut this problem into a few parts.
     pub fn tiny(problem: &Problem) -> Self {
         let Problem { space, target, element, .. } = problem;
-        let [low, high] = space.reach(target);
+        let [low, high] = space.reach(OUT, target);
         Self {
-            cache_bytes: problem.target_bytes().div_ceil(3),
-            strip_bytes: 1,
+            cache_bytes: (problem.targets() * element.size()).div_ceil(3),
             launch_positions: space.len().div_ceil(3),
             window_keys: (high - low).unsigned_abs() as usize / element.size() / 2 + 1,
-            sort_blocks: 2,
+            ..Self::TINY
         }
     }
 }

@@ -5,6 +5,7 @@
 mod choose;
 mod direct;
 mod limits;
+mod passes;
 mod scratch;
 mod sorting;
 mod strategy;
@@ -13,7 +14,8 @@ mod tiling;
 pub use choose::{Schedule, choose};
 pub use direct::Direct;
 pub use limits::Limits;
-pub use scratch::Scratch;
-pub use sorting::{Sorted, digits};
+pub use passes::{SortPlan, levels, partial_bytes};
+pub use scratch::Arrays;
+pub use sorting::{Scratch, Sorted};
 pub use strategy::ScatterVariant;
 pub use tiling::Tiling;

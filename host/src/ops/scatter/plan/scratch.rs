@@ -1,49 +1,41 @@
-//! The scratch memory of a sort.
+//! Lays out arrays in one allocation.
 
-use super::sorting::Sorted;
-use selvedge_device::scatter::{
-    accumulator_bytes,
-    policy::{BLOCK_COUNT_BYTES, LEVEL_BITS},
-};
+use selvedge_device::scatter::{Pairs, SortState};
+use selvedge_kernel::Global;
 
 /// Of each array, as of an allocation.
 const ALIGNMENT: usize = 256;
 
-/// Where each array starts in one allocation.
-pub struct Scratch {
-    /// Each is a run of keys and then one of values. Passes go from one to the other.
-    pub buffers: [usize; 2],
-    /// From a buffer's keys to its values.
-    pub values: usize,
-    pub counts: usize,
-    pub totals: usize,
-    pub kept: usize,
-    /// Only for rows. Single updates put their partial results in the spare buffer.
-    pub partials: usize,
-    pub offsets: usize,
-    pub bytes: usize,
+/// Hands out arrays, one after another. Laid out from address 0, they end at the bytes to allocate.
+pub struct Arrays {
+    pub end: u64,
 }
 
-impl Scratch {
-    pub fn new(plan: &Sorted) -> Self {
-        let (pairs, mut bytes) = (plan.pairs.len(), 0usize);
-        let size = |count: usize, each: usize| {
-            count.saturating_mul(each).min(isize::MAX as usize / 4).next_multiple_of(ALIGNMENT)
-        };
-        let mut take = |size: usize| {
-            let start = bytes;
-            bytes = bytes.saturating_add(size);
-            start
-        };
-        let values = size(pairs, size_of::<u32>());
-        let buffers = [(); 2].map(|()| take(values + size(pairs, plan.value_bytes())));
-        let counts = take(size(plan.blocks(), BLOCK_COUNT_BYTES));
-        let [totals, kept] = [BLOCK_COUNT_BYTES, ALIGNMENT].map(&mut take);
-        let total_bytes = accumulator_bytes(plan.element);
-        let partials =
-            take(plan.row.map_or(0, |row| size(2 * (pairs >> LEVEL_BITS) * row.len, total_bytes)));
-        let offsets =
-            take(if plan.has_offsets { size(plan.keys + 1, size_of::<u64>()) } else { 0 });
-        Self { buffers, values, counts, totals, kept, partials, offsets, bytes }
+impl Arrays {
+    /// The bytes of all that `lay_out` takes.
+    pub fn bytes<T>(lay_out: impl FnOnce(&mut Self) -> T) -> usize {
+        let mut arrays = Self { end: 0 };
+        lay_out(&mut arrays);
+        arrays.end as usize
+    }
+
+    pub fn take_bytes<T>(&mut self, bytes: usize) -> Global<T> {
+        let start = self.end;
+        // No device has this much, so the allocation fails.
+        let bytes = bytes.min(isize::MAX as usize / 16);
+        self.end += bytes.next_multiple_of(ALIGNMENT) as u64;
+        Global::at(start)
+    }
+
+    pub fn take<T>(&mut self, count: usize) -> Global<T> {
+        self.take_bytes(count.saturating_mul(size_of::<T>()))
+    }
+
+    pub fn take_pairs(&mut self, count: usize, value_bytes: usize) -> Pairs {
+        Pairs { keys: self.take(count), values: self.take_bytes(count.saturating_mul(value_bytes)) }
+    }
+
+    pub fn take_state(&mut self) -> SortState {
+        SortState(self.take(4))
     }
 }

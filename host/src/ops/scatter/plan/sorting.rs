@@ -1,133 +1,164 @@
-//! What a sort takes as its keys and values, and how it is cut up.
+//! What a sorted scatter takes as its keys and values, and the scratch that it needs.
 
-use super::limits::Limits;
-use crate::{
-    ElementType, Result,
-    ops::scatter::{
-        problem::Problem,
-        space::{Axis, OUT, Space, common_step},
-    },
+use super::{
+    limits::Limits,
+    passes::{SortPlan, levels, partial_bytes},
+    scratch::Arrays,
+};
+use crate::ops::scatter::{
+    problem::Problem,
+    reduce::Reduce,
+    space::{Axis, INDEX, OUT, Space, UPDATE, common_step},
 };
 use selvedge_device::scatter::{
-    SegmentParams,
-    kernels::{PACKED_ROWS, SEGMENTS, STRIPED_ROWS},
-    policy::{self, BLOCK_COUNT_BYTES, COUNT_BYTES, MAX_DIGIT_BITS, SHORTEST_ROW_BYTES, SORT_TILE},
+    Pairs, SortState, accumulator_bytes,
+    policy::{self, BLOCK_COUNT_BYTES, COUNT_BYTES, ROW_COLUMNS, SECTOR_BYTES},
 };
-use selvedge_kernel::Kernel;
+use selvedge_kernel::{Global, offsets::LAUNCH_POSITIONS};
+
+/// Numbers the addresses that some axes reach in a view, from the lowest up.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Numbering {
+    pub lowest: u64,
+    /// The bytes from one number to the next.
+    pub step: i64,
+    pub count: usize,
+}
+
+impl Numbering {
+    /// Turns the view's origin and strides from bytes into numbers.
+    fn apply(view: usize, space: &mut Space, target: &mut Axis) -> Self {
+        let step = common_step(space.axes.iter().chain([&*target]).map(|axis| axis.strides[view]));
+        let [low, high] = space.reach(view, target);
+        let lowest = space.origins[view].wrapping_add_signed(low);
+        space.origins[view] = (-low / step) as u64;
+        space.axes.iter_mut().chain([target]).for_each(|axis| axis.strides[view] /= step);
+        Self { lowest, step, count: ((high - low) / step) as usize + 1 }
+    }
+}
 
 #[derive(Debug)]
 pub struct Sorted {
-    /// A position for each pair, with targets counted in keys.
+    /// A position for each pair, with targets counted in keys, and rows of updates by number.
     pub pairs: Space,
     pub target: Axis,
-    /// What one pair stands for, unless that is a single update.
-    pub row: Option<Axis>,
-    /// Whether rows are made of aligned 16 bytes.
-    has_vectors: bool,
+    pub keys: Numbering,
+    /// The rows of updates that pairs stand for, unless they are single updates.
+    pub rows: Option<Numbering>,
+    /// The axes of a row, the slowest first.
+    pub columns: Vec<Axis>,
     /// Whether there is a table of where each key's segment starts, and so a worker for each key.
     pub has_offsets: bool,
-    /// The address of key 0, and the bytes to the next.
-    pub lowest: u64,
-    pub key_stride: i64,
-    pub keys: usize,
-    pub element: ElementType,
+    pub levels: u32,
     pub limits: Limits,
-    /// The pairs that each block of a pass takes.
-    pub share_len: usize,
+    element_bytes: usize,
+    state_bytes: usize,
+    replaces: bool,
+}
+
+/// The arrays of a sorted scatter.
+pub struct Scratch {
+    /// Passes go from one to another. Only a sort in one launch has the third.
+    pub buffers: [Pairs; 3],
+    pub counts: Global<u64>,
+    pub state: SortState,
+    pub partials: Global<u8>,
+    pub offsets: Global<u32>,
 }
 
 impl Sorted {
-    pub fn elements(problem: &Problem, limits: Limits) -> Self {
-        Self::new(problem, None, limits)
+    pub fn elements(problem: &Problem, reduce: Reduce, limits: Limits) -> Self {
+        Self::new(problem, problem.space.clone(), Vec::new(), reduce, limits)
     }
 
-    pub fn rows(problem: &Problem, limits: Limits) -> Option<Self> {
-        let row = problem
-            .space
-            .row()
-            .filter(|row| row.len * problem.element.size() >= SHORTEST_ROW_BYTES)?;
-        Some(Self::new(problem, Some(row), limits))
+    pub fn rows(problem: &Problem, reduce: Reduce, limits: Limits) -> Option<Self> {
+        problem.space.row()?;
+        let is_column = |axis: &Axis| axis.strides[INDEX] == 0 && !axis.collides();
+        let (columns, axes) = problem.space.axes.iter().copied().partition(is_column);
+        let plan = Self::new(problem, Space { axes, ..problem.space }, columns, reduce, limits);
+        let numbers = plan.pairs.len().max(plan.rows?.count);
+        (numbers < u32::MAX as usize && plan.row_len() <= LAUNCH_POSITIONS).then_some(plan)
     }
 
-    fn new(problem: &Problem, row: Option<Axis>, limits: Limits) -> Self {
-        let (mut pairs, mut target) = (problem.space.clone(), problem.target);
-        pairs.axes.truncate(pairs.axes.len() - usize::from(row.is_some()));
-        let key_stride =
-            common_step(pairs.axes.iter().chain([&target]).map(|axis| axis.strides[OUT]));
-        let [low, high] = pairs.reach(&target);
-        let lowest = pairs.origins[OUT].wrapping_add_signed(low);
-        pairs.origins[OUT] = (-low / key_stride) as u64;
-        for axis in pairs.axes.iter_mut().chain([&mut target]) {
-            axis.strides[OUT] /= key_stride;
-        }
-        let keys = ((high - low) / key_stride) as usize + 1;
-        let output_bytes = if problem.has_gaps { 0 } else { problem.target_bytes() };
+    fn new(
+        problem: &Problem,
+        mut pairs: Space,
+        columns: Vec<Axis>,
+        reduce: Reduce,
+        mut limits: Limits,
+    ) -> Self {
+        let mut target = problem.target;
+        let keys = Numbering::apply(OUT, &mut pairs, &mut target);
+        let rows = (!columns.is_empty()).then(|| Numbering::apply(UPDATE, &mut pairs, &mut target));
+        let targets = if problem.has_gaps { 0 } else { problem.targets() };
         // Short shares make neighbouring blocks write neighbouring memory, but each needs its counts.
         // Indices of eight bytes pay for any number of them.
-        let spare = COUNT_BYTES + output_bytes;
-        let affordable =
-            if problem.has_i64_indices { usize::MAX } else { spare / BLOCK_COUNT_BYTES };
-        let share_len = pairs
-            .len()
-            .div_ceil(affordable.min(limits.sort_blocks))
-            .next_multiple_of(SORT_TILE as usize);
-        let size = problem.element.size();
-        let has_vectors =
-            row.is_some() && problem.space.widened(size, 16, &problem.target).is_some();
+        let (element_bytes, replaces) = (problem.element.size(), reduce == Reduce::None);
+        if !problem.has_i64_indices {
+            let spare = COUNT_BYTES.saturating_add(targets.saturating_mul(element_bytes));
+            limits.sort_blocks = limits.sort_blocks.min(spare / BLOCK_COUNT_BYTES);
+        }
         // The table keeps workers dense, but gives one to keys that have no pairs too.
-        let has_offsets = row.is_some_and(|row| keys <= output_bytes / size / row.len)
-            && keys <= limits.window_keys.min(pairs.len().saturating_mul(policy::KEYS_PER_PAIR));
+        let row_len: usize = columns.iter().map(|axis| axis.len).product();
+        let has_offsets = rows.is_some()
+            && keys.count <= targets / row_len
+            && keys.count
+                <= limits.window_keys.min(pairs.len().saturating_mul(policy::KEYS_PER_PAIR));
+        let state_bytes = accumulator_bytes(problem.element) * rows.map_or(1, |_| ROW_COLUMNS);
+        let longest =
+            pairs.axes.iter().filter(|axis| axis.collides()).map(|axis| axis.len).product();
+        let levels = if replaces { 0 } else { levels(longest, state_bytes, limits) };
         Self {
             pairs,
             target,
-            row,
-            has_vectors,
-            has_offsets,
-            lowest,
-            key_stride,
             keys,
-            element: problem.element,
+            rows,
+            columns,
+            has_offsets,
+            levels,
             limits,
-            share_len,
+            element_bytes,
+            state_bytes,
+            replaces,
         }
     }
 
-    /// Roughly how long it takes.
+    pub fn row_len(&self) -> usize {
+        self.columns.iter().map(|axis| axis.len).product()
+    }
+
+    /// The sort of every window of keys.
+    pub fn sort(&self) -> SortPlan {
+        let value_bytes = self.rows.map_or(self.element_bytes, |_| size_of::<u32>());
+        let keys = self.keys.count.min(self.limits.window_keys);
+        SortPlan::new(self.pairs.len(), keys, value_bytes, self.limits)
+    }
+
+    pub fn scratch(&self, arrays: &mut Arrays) -> Scratch {
+        let (sort, pairs) = (self.sort(), self.pairs.len());
+        let lens = [pairs, pairs, if sort.start() == 2 { pairs } else { 0 }];
+        let buffers = lens.map(|len| arrays.take_pairs(len, sort.value_bytes));
+        let partials = match self.columns.split_last() {
+            Some((fastest, _)) => {
+                let units = self.row_len() / fastest.len * fastest.len.div_ceil(ROW_COLUMNS);
+                arrays.take_bytes(partial_bytes(self.levels, pairs, units, self.state_bytes))
+            }
+            // Those of single updates fit in the spare buffer.
+            None => buffers[1].keys.cast(),
+        };
+        let offsets =
+            if self.has_offsets { arrays.take(self.keys.count + 1) } else { Global::at(0) };
+        let (counts, state) = (arrays.take_bytes(sort.count_bytes()), arrays.take_state());
+        Scratch { buffers, counts, state, partials, offsets }
+    }
+
+    /// Roughly how long it takes. Replacement reads only the rows that win.
     pub fn nanoseconds(&self) -> usize {
-        let (pairs, passes) = (self.pairs.len(), digits(self.keys).0 as usize);
-        policy::SORT_NANOSECONDS
-            + policy::PASS_NANOSECONDS * passes
-            + pairs / policy::PAIRS_PER_NANOSECOND * (passes + 2)
-            + pairs * self.columns() / policy::UPDATES_PER_NANOSECOND
+        let pairs = self.pairs.len();
+        let read = if self.replaces { pairs.min(self.keys.count) } else { pairs };
+        let sectors =
+            self.rows.map_or(0, |_| (self.row_len() * self.element_bytes).div_ceil(SECTOR_BYTES));
+        let moving = (read * sectors / 1000).saturating_mul(policy::SECTOR_PICOSECONDS);
+        self.sort().nanoseconds(pairs).saturating_add(moving)
     }
-
-    pub fn columns(&self) -> usize {
-        self.row.map_or(1, |row| row.len)
-    }
-
-    pub fn value_bytes(&self) -> usize {
-        if self.row.is_some() { 8 } else { self.element.size() }
-    }
-
-    /// The kernel that reduces segments, and the columns that each of its threads takes, for data
-    /// at this address.
-    pub fn reducer(&self, data: u64) -> Result<(&'static Kernel<SegmentParams>, usize)> {
-        let is_packed = self.has_vectors && data.is_multiple_of(16);
-        Ok(match PACKED_ROWS.find(self.element) {
-            Some(kernel) if is_packed => (kernel, 16 / self.element.size()),
-            _ if self.row.is_some() => (STRIPED_ROWS.get(self.element)?, policy::ROW_COLUMNS),
-            _ => (SEGMENTS.get(self.element)?, 1),
-        })
-    }
-
-    pub fn blocks(&self) -> usize {
-        self.pairs.len().div_ceil(self.share_len)
-    }
-}
-
-/// The passes for this many keys, and the bits that each takes.
-pub fn digits(keys: usize) -> (u32, u32) {
-    let bits = keys.next_power_of_two().ilog2().max(1);
-    let passes = bits.div_ceil(MAX_DIGIT_BITS);
-    (passes, bits.div_ceil(passes))
 }

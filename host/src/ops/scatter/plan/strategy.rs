@@ -7,11 +7,11 @@ use crate::ops::variant::Variant;
 #[non_exhaustive]
 #[cfg_attr(not(feature = "internals"), allow(dead_code))]
 pub enum ScatterVariant {
-    /// An atomic in global memory for each update.
+    /// An atomic in global memory for each update that its block's cache does not take.
     Atomic,
     /// The same in strips, windows and several launches, as if the problem were huge.
     AtomicInParts,
-    /// An atomic for several neighbours that share an index.
+    /// One store replaces several neighbours that share an index.
     Vector,
     /// Each block holds a tile of the output in shared memory.
     Tile,
@@ -23,7 +23,7 @@ pub enum ScatterVariant {
     OrderedBins,
     /// The updates are sorted by target.
     Sorted,
-    /// The same in windows and several launches, as if the problem were huge.
+    /// The same in windows, several launches and levels, as if the problem were huge.
     SortedInParts,
     /// Rows of updates that share an index are sorted by target.
     SortedRows,

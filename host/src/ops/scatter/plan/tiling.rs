@@ -6,6 +6,7 @@ use crate::{
     DeviceInfo,
     ops::scatter::{
         problem::Problem,
+        reduce::{Reduce, total_type},
         space::{Axis, OUT},
     },
     runtime::Multiprocessor,
@@ -37,19 +38,19 @@ pub struct Tiling {
     /// The replicas of each element.
     pub replicas: usize,
     line_len: usize,
-    element_bytes: usize,
+    total_bytes: usize,
 }
 
 impl Tiling {
     /// One line to a tile, if the problem has at most three axes and a line fits in `limit`.
-    fn new(problem: &Problem, limit: usize, ordered: bool) -> Option<Self> {
+    fn new(problem: &Problem, reduce: Reduce, limit: usize, ordered: bool) -> Option<Self> {
         let axes = &problem.space.axes;
         let mut colliding = axes.iter().filter(|axis| axis.collides());
         let mut others = axes.iter().filter(|axis| !axis.collides());
         let along = *colliding.next().unwrap_or(&Axis::UNIT);
         let [lines, batches] = [(); 2].map(|()| *others.next_back().unwrap_or(&Axis::UNIT));
-        let line_len = problem.target.len;
-        let line_bytes = line_len.saturating_mul(problem.element.size());
+        let (line_len, total_bytes) = (problem.target.len, total_type(problem.element).size());
+        let line_bytes = line_len.saturating_mul(total_bytes);
         let fits = colliding.chain(others).count() == 0
             && !problem.has_gaps
             && line_bytes <= limit
@@ -68,7 +69,8 @@ impl Tiling {
                 lines.len > 1 && lines.strides[OUT].abs() < problem.target.strides[OUT].abs()
             };
         fits.then_some(Self {
-            kernel: if ordered { &ORDERED } else { &TILE }.find(problem.element)?,
+            kernel: if ordered { &ORDERED } else { &TILE }
+                .find(reduce.kernel_element(problem.element))?,
             batches,
             lines,
             along,
@@ -79,14 +81,14 @@ impl Tiling {
             share_len: along.len,
             replicas: 1,
             line_len,
-            element_bytes: problem.element.size(),
+            total_bytes,
         })
     }
 
     /// For a block that updates its tile with atomics.
-    pub fn atomic(problem: &Problem, device: &DeviceInfo) -> Option<Self> {
+    pub fn atomic(problem: &Problem, reduce: Reduce, device: &DeviceInfo) -> Option<Self> {
         let limit = device.shared_bytes as usize;
-        let mut tiling = Self::new(problem, limit, false)?;
+        let mut tiling = Self::new(problem, reduce, limit, false)?;
         let sector =
             if tiling.interleaved { policy::SECTOR_BYTES / problem.element.size() } else { 1 };
         let room = (sector * tiling.line_bytes()).clamp(policy::TILE_BYTES, limit);
@@ -105,8 +107,8 @@ impl Tiling {
         Some(tiling)
     }
 
-    pub fn ordered(problem: &Problem) -> Option<Self> {
-        let mut tiling = Self::new(problem, policy::LONGEST_ORDERED_LINE_BYTES, true)?;
+    pub fn ordered(problem: &Problem, reduce: Reduce) -> Option<Self> {
+        let mut tiling = Self::new(problem, reduce, policy::LONGEST_ORDERED_LINE_BYTES, true)?;
         tiling.lines_in_tile = tiling.lines_for(WARP, ORDERED_ITEMS, policy::ORDERED_TILE_BYTES);
         tiling.threads_a_line = WARP / tiling.lines_in_tile;
         Some(tiling)
@@ -175,12 +177,12 @@ impl Tiling {
     }
 
     fn line_bytes(&self) -> usize {
-        self.line_len * self.element_bytes
+        self.line_len * self.total_bytes
     }
 
     fn bytes(&self) -> u32 {
         let slots = self.line_len * self.lines_in_tile * self.replicas;
-        TileStorage::new(slots as u32, self.element_bytes as u32).bytes()
+        TileStorage::new(slots as u32, self.total_bytes as u32).bytes()
     }
 
     /// The blocks that share a multiprocessor.

@@ -1,0 +1,183 @@
+//! The columns of a row that one thread takes.
+//!
+//! A thread has up to four, along the fastest axis. Either way, neighbouring threads read
+//! neighbouring memory. With two threads:
+//!
+//! ```text
+//! column     0  1  2  3  4  5  6  7
+//! packed    t0 t0 t0 t0 t1 t1 t1 t1     one access, where rows are dense and aligned
+//! striped   t0 t1 t0 t1 t0 t1 t0 t1     an access for each column, at any stride and alignment
+//! ```
+//!
+//! Rows are named by number. [`NO_KEY`] names none: it loads as zeros, and is not stored.
+
+use super::params::{RowParams, VIEWS};
+use crate::scatter::policy::ROW_COLUMNS as N;
+use core::mem::transmute_copy;
+use selvedge_kernel::{Global, Number, Plain, block::rank::NO_KEY, thread, unroll};
+
+/// A thread's worker among those of its block, and its unit. Threads that only fill a warp or the
+/// last strip of columns have none.
+#[inline(always)]
+pub fn place(params: &RowParams) -> Option<(u32, u32)> {
+    let map = &params.columns;
+    let (worker, lane) = map.lanes.split(thread::index());
+    let unit = (thread::block_z() * thread::grid_y() + thread::block_y()) * map.lanes.get() + lane;
+    (worker < map.workers && unit < map.units).then_some((worker, unit))
+}
+
+/// The thread's unit and its worker's rows, where each worker has `ITEMS` of its own. A thread with
+/// no place has unit 0 of no rows.
+#[inline(always)]
+pub fn own_rows<const ITEMS: usize>(params: &RowParams) -> (u32, [u32; ITEMS]) {
+    let place = place(params);
+    let ((worker, unit), rows) =
+        (place.unwrap_or((0, 0)), if place.is_some() { params.rows } else { 0 });
+    let row =
+        |i: usize| (thread::block_x() * ITEMS as u32 + i as u32) * params.columns.workers + worker;
+    (unit, each(|i| if row(i) < rows { row(i) } else { NO_KEY }))
+}
+
+pub struct Columns<'a> {
+    pub params: &'a RowParams,
+    pub unit: u32,
+    /// The first column's address in row 0 of each view.
+    firsts: [u64; VIEWS],
+    /// How many of the `N` it has.
+    count: u32,
+}
+
+impl<'a> Columns<'a> {
+    #[inline(always)]
+    pub fn new(params: &'a RowParams, unit: u32) -> Self {
+        let map = &params.columns;
+        let (offsets, mut firsts) = (map.offsets.get(unit), [0; VIEWS]);
+        unroll!(VIEWS, |view| {
+            firsts[view] = params.views[view].address.wrapping_add_signed(offsets[view]);
+        });
+        let (left, mut count) = (map.line_len - map.line_units.split(unit).1, 1);
+        unroll!(N - 1, |j| count += u32::from((j as u32 + 1) * map.line_units.get() < left));
+        Self { params, unit, firsts, count }
+    }
+
+    #[inline(always)]
+    pub fn has_view(&self, view: usize) -> bool {
+        self.params.views[view].address != 0
+    }
+
+    #[inline(always)]
+    pub fn has(&self, column: usize) -> bool {
+        column == 0 || (column as u32) < self.count
+    }
+
+    #[inline(always)]
+    pub fn at<T>(&self, view: usize, row: u32, column: usize) -> Global<T> {
+        let strides = &self.params.views[view];
+        let offset = i64::from(row).wrapping_mul(strides.row_stride);
+        Global::at(self.firsts[view])
+            .byte_offset(offset)
+            .byte_offset(column as i64 * strides.column_stride)
+    }
+
+    /// The first column alone of each row.
+    #[inline(always)]
+    pub unsafe fn load_first<T: Plain + Default, const ITEMS: usize>(
+        &self,
+        view: usize,
+        rows: [u32; ITEMS],
+    ) -> [T; ITEMS] {
+        let mut values = [T::default(); ITEMS];
+        unroll!(ITEMS, |i| if rows[i] != NO_KEY {
+            values[i] = self.at(view, rows[i], 0).load();
+        });
+        values
+    }
+
+    #[inline(always)]
+    pub unsafe fn load<T: Number, const ITEMS: usize>(
+        &self,
+        view: usize,
+        rows: [u32; ITEMS],
+    ) -> [[T; N]; ITEMS] {
+        let mut values = [[T::default(); N]; ITEMS];
+        if !self.params.views[view].is_packed {
+            unroll!(ITEMS, |i| unroll!(N, |j| if (rows[i] != NO_KEY) & self.has(j) {
+                values[i][j] = self.at(view, rows[i], j).load();
+            }));
+            return values;
+        }
+        // Unpacking waits for its load, so all loads come first.
+        let mut words = [Words::default(); ITEMS];
+        unroll!(ITEMS, |i| if rows[i] != NO_KEY {
+            words[i] = load_words::<[T; N]>(self.at(view, rows[i], 0));
+        });
+        unroll!(ITEMS, |i| values[i] = transmute_copy(&words[i]));
+        values
+    }
+
+    #[inline(always)]
+    pub unsafe fn store<T: Number>(&self, view: usize, row: u32, values: [T; N]) {
+        if row == NO_KEY {
+            return;
+        }
+        if self.params.views[view].is_packed {
+            return store_whole(self.at(view, row, 0), values);
+        }
+        unroll!(N, |j| if self.has(j) {
+            self.at(view, row, j).store(values[j]);
+        });
+    }
+}
+
+/// Room for the largest value that is moved whole.
+type Words = [[u32; 4]; 4];
+
+/// Loads 4 or 8 bytes, or some vectors, in the widest accesses.
+#[inline(always)]
+unsafe fn load_words<V>(from: Global<V>) -> Words {
+    const { assert!(matches!(size_of::<V>(), 4 | 8 | 16 | 32 | 48 | 64)) };
+    let mut words = Words::default();
+    match size_of::<V>() {
+        4 => words[0][0] = from.cast().load(),
+        8 => [words[0][0], words[0][1]] = from.cast().load(),
+        size => unroll!(4, |i| if i < size / 16 {
+            words[i] = from.cast().add(i as u64).load();
+        }),
+    }
+    words
+}
+
+/// # Safety
+/// Also, `V` is made of plain numbers, without padding.
+#[inline(always)]
+pub unsafe fn load_whole<V>(from: Global<V>) -> V {
+    transmute_copy(&load_words(from))
+}
+
+/// # Safety
+/// As [`load_whole`].
+#[inline(always)]
+pub unsafe fn store_whole<V: Copy>(to: Global<V>, value: V) {
+    #[repr(C)]
+    union Bits<V: Copy> {
+        value: V,
+        words: Words,
+    }
+    let mut bits = Bits { words: Words::default() };
+    bits.value = value;
+    match size_of::<V>() {
+        4 => to.cast().store(bits.words[0][0]),
+        8 => to.cast().store([bits.words[0][0], bits.words[0][1]]),
+        size => unroll!(4, |i| if i < size / 16 {
+            to.cast().add(i as u64).store(bits.words[i]);
+        }),
+    }
+}
+
+/// An array of `make` of each index, which stays in registers.
+#[inline(always)]
+pub fn each<T: Copy + Default, const LEN: usize>(mut make: impl FnMut(usize) -> T) -> [T; LEN] {
+    let mut values = [T::default(); LEN];
+    unroll!(LEN, |i| values[i] = make(i));
+    values
+}

@@ -1,0 +1,98 @@
+//! Finds the rows of pairs, and loads them: gathered and weighed, if asked.
+
+use super::{
+    columns::{Columns, each},
+    params::{
+        RowParams,
+        view::{INPUT, WEIGHTS},
+    },
+};
+use crate::scatter::{arithmetic::Term, index::resolve, policy::ROW_COLUMNS as N};
+use selvedge_kernel::{Number, block::rank::NO_KEY, unroll};
+
+/// The rows of the first `count` pairs.
+#[inline(always)]
+pub unsafe fn rows_of<const ITEMS: usize>(
+    params: &RowParams,
+    pairs: [u64; ITEMS],
+    count: u32,
+) -> [u32; ITEMS] {
+    let order = params.segments.pairs.values.cast::<u32>();
+    let mut rows = each(|i| if (i as u32) < count { pairs[i] as u32 } else { NO_KEY });
+    if order.address() != 0 {
+        unroll!(ITEMS, |i| if (i as u32) < count {
+            rows[i] = order.add(rows[i].into()).load();
+        });
+    }
+    rows
+}
+
+/// The row of the table that stands in the place of each, or none for a bad or ignored source.
+/// Reports the first bad one.
+#[inline(always)]
+pub unsafe fn sources_of<const ITEMS: usize>(
+    params: &RowParams,
+    rows: [u32; ITEMS],
+) -> [u32; ITEMS] {
+    let (sources, indices) = (&params.sources, &params.sources.indices);
+    if sources.first.address() == 0 {
+        return rows;
+    }
+    let at = |row: u32| sources.first.byte_offset(i64::from(row) * sources.stride);
+    // Where there is no row, the first's source is loaded, so that loads need no branch.
+    let loaded = indices.load::<ITEMS, false>(|i| at(if rows[i] == NO_KEY { 0 } else { rows[i] }));
+    let (mut found, mut bad) = ([NO_KEY; ITEMS], NO_KEY);
+    unroll!(ITEMS, |i| {
+        let source = resolve(loaded[i], indices.len);
+        let row = if indices.is_ignored(loaded[i]) { NO_KEY } else { rows[i] };
+        if source >= indices.len {
+            bad = bad.min(row);
+        } else if row != NO_KEY {
+            found[i] = source as u32;
+        }
+    });
+    if bad != NO_KEY {
+        indices.report(i64::from(bad) * sources.ordinal_stride, at(bad));
+    }
+    found
+}
+
+/// The group of each row, if it has one.
+#[inline(always)]
+pub unsafe fn groups_of<const ITEMS: usize>(
+    params: &RowParams,
+    rows: [u32; ITEMS],
+) -> [u32; ITEMS] {
+    let mut groups = [NO_KEY; ITEMS];
+    unroll!(ITEMS, |i| if rows[i] != NO_KEY {
+        groups[i] = params.groups.of_row.add(rows[i].into()).load();
+    });
+    each(|i| if groups[i] < params.groups.count { groups[i] } else { NO_KEY })
+}
+
+/// Each row's weight, or else the reduction's factor.
+#[inline(always)]
+pub unsafe fn weights_of<T: Term, const ITEMS: usize>(
+    columns: &Columns,
+    rows: [u32; ITEMS],
+) -> [T::Total; ITEMS] {
+    if !(T::ELEMENT.is_float() && columns.has_view(WEIGHTS)) {
+        return [Number::with_bits(columns.params.reduction.factor); ITEMS];
+    }
+    let weights = columns.load_first::<T, ITEMS>(WEIGHTS, rows);
+    each(|i| weights[i].total(false))
+}
+
+/// What each row of the input brings to its segment.
+#[inline(always)]
+pub unsafe fn terms_of<T: Term, const ITEMS: usize>(
+    columns: &Columns,
+    rows: [u32; ITEMS],
+) -> [[T::Total; N]; ITEMS] {
+    let values = columns.load::<T, ITEMS>(INPUT, sources_of(columns.params, rows));
+    let (weights, signed) =
+        (weights_of::<T, ITEMS>(columns, rows), columns.params.reduction.signed);
+    let mut terms = [[Default::default(); N]; ITEMS];
+    unroll!(ITEMS, |i| unroll!(N, |j| terms[i][j] = values[i][j].scaled(weights[i], signed)));
+    terms
+}

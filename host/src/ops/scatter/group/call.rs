@@ -1,0 +1,243 @@
+//! One call of an operation on groups: it checks each tensor as it is given, and then launches.
+
+use super::{
+    grouping::{Grouping, limits},
+    input::RawInput,
+};
+use crate::{
+    Error, Launch, Result, Stream,
+    ops::scatter::{
+        indices::{Checked, Kind, byte_stride, index_axis, rank_one_len},
+        plan::{levels, partial_bytes},
+        reduce::Reduce,
+        row_launch::{MOST_COLUMNS, MOST_ROWS, RowLaunch, Rows},
+    },
+    tensor::{RawSpan, RawTensor, RawView},
+};
+use selvedge_device::scatter::{
+    policy::{OWN_ROWS, ROW_COLUMNS},
+    rows::{RowParams, VIEWS},
+};
+use selvedge_kernel::Kernel;
+
+#[derive(Clone, Copy)]
+pub(super) enum Operand<'a> {
+    Read(RawView<'a>),
+    Written(RawSpan<'a>),
+}
+
+impl<'a> Operand<'a> {
+    fn view(self) -> RawView<'a> {
+        match self {
+            Self::Read(view) => view,
+            Self::Written(span) => span.view(),
+        }
+    }
+}
+
+pub(super) struct Call<'a> {
+    pub stream: &'a Stream,
+    operation: &'static str,
+    grouping: &'a Grouping,
+    reduce: Reduce,
+    /// The first tensor, whose other axes are those of a row.
+    model: RawView<'a>,
+    /// In the places that the kernels know them by.
+    pub operands: [Option<Operand<'a>>; VIEWS],
+    /// The place of the operand that may be the same for several columns.
+    weights: Option<usize>,
+    /// With the rows of their table.
+    sources: Option<(Checked<'a>, usize)>,
+}
+
+impl<'a> Call<'a> {
+    pub fn new(
+        stream: &'a Stream,
+        operation: &'static str,
+        grouping: &'a Grouping,
+        reduce: Reduce,
+        (name, model): (&'static str, RawView<'a>),
+    ) -> Result<Self> {
+        stream.check_device(operation, "grouping", grouping.device())?;
+        let shape = model.layout.shape();
+        if shape.is_empty() || shape[1..].iter().product::<usize>() > MOST_COLUMNS {
+            let needs = "of rank 1 or more, with at most 2^30 elements in a row";
+            return Err(Error::shape(operation, name, format!("of shape {shape:?}"), needs));
+        }
+        let (operands, weights, sources) = ([None; VIEWS], None, None);
+        Ok(Self { stream, operation, grouping, reduce, model, operands, weights, sources })
+    }
+
+    /// The shape of so many rows.
+    pub fn shape(&self, rows: usize) -> Vec<usize> {
+        [&[rows], &self.model.layout.shape()[1..]].concat()
+    }
+
+    /// Takes a tensor that has a row for each of the grouping's.
+    pub fn by_row(&mut self, place: usize, name: &'static str, operand: Operand<'a>) -> Result<()> {
+        self.take(place, name, operand, &self.shape(self.grouping.rows()))
+    }
+
+    /// Takes a tensor that has a row for each group.
+    pub fn by_group(
+        &mut self,
+        place: usize,
+        name: &'static str,
+        operand: Operand<'a>,
+    ) -> Result<()> {
+        self.take(place, name, operand, &self.shape(self.grouping.groups()))
+    }
+
+    /// Takes a tensor whose shape is the start of the rows'.
+    pub fn weights(
+        &mut self,
+        place: usize,
+        name: &'static str,
+        operand: Operand<'a>,
+    ) -> Result<()> {
+        let shape = self.shape(self.grouping.rows());
+        self.weights = Some(place);
+        self.take(
+            place,
+            name,
+            operand,
+            &shape[..operand.view().layout.rank().clamp(1, shape.len())],
+        )
+    }
+
+    /// Takes the rows, or a table and its sources.
+    pub fn input(
+        &mut self,
+        place: usize,
+        RawInput { rows, sources, .. }: RawInput<'a>,
+    ) -> Result<()> {
+        let Some(sources) = sources else {
+            return self.by_row(place, "input", Operand::Read(rows));
+        };
+        let len = rows.layout.shape().first().copied().unwrap_or(0);
+        self.take(place, "table", Operand::Read(rows), &self.shape(len))?;
+        if len > MOST_ROWS {
+            let got = format!("of shape {:?}", rows.layout.shape());
+            return Err(Error::shape(self.operation, "table", got, "of fewer than 2^31 rows"));
+        }
+        self.stream.check_device(self.operation, "sources", sources.device())?;
+        rank_one_len(self.operation, "sources", &sources.layout)?;
+        sources.layout.expect_shape(self.operation, "sources", &[self.grouping.rows()])?;
+        let checked =
+            Checked::new(self.stream, self.operation, sources, &[len], Kind::Indices, None)?;
+        self.sources = Some((checked, len));
+        Ok(())
+    }
+
+    pub fn take(
+        &mut self,
+        place: usize,
+        name: &'static str,
+        operand: Operand<'a>,
+        shape: &[usize],
+    ) -> Result<()> {
+        self.stream.check_device(self.operation, name, operand.view().device())?;
+        operand.view().layout.expect_shape(self.operation, name, shape)?;
+        self.operands[place] = Some(operand);
+        Ok(())
+    }
+
+    /// Goes on to read what a launch has written in these places.
+    pub fn read_back(&mut self, places: &[usize]) {
+        for &place in places {
+            self.operands[place] =
+                self.operands[place].map(|operand| Operand::Read(operand.view()));
+        }
+    }
+
+    /// How threads share out its rows, unless those are empty.
+    pub fn rows(&self) -> Option<RowLaunch> {
+        let (shape, views) =
+            (self.model.layout.shape(), self.operands.map(|operand| operand.map(Operand::view)));
+        if shape[1..].contains(&0) {
+            return None;
+        }
+        let stride = |view: Option<RawView<'_>>, axis: usize| {
+            view.filter(|view| axis < view.layout.rank()).map_or(0, |view| byte_stride(&view, axis))
+        };
+        let rows = views.map(|view| match view {
+            Some(RawView { address, element, .. }) => {
+                Rows { address, stride: stride(view, 0), element_bytes: element.size() }
+            }
+            None => Rows::default(),
+        });
+        let columns =
+            (1..shape.len()).rev().map(|axis| (shape[axis], views.map(|view| stride(view, axis))));
+        let single = |strides: [i64; VIEWS]| self.weights.is_some_and(|place| strides[place] != 0);
+        let mut launch =
+            RowLaunch::new(rows, columns, single, self.reduce.reduction(self.model.element));
+        (launch.params.groups, launch.params.rows) =
+            (self.grouping.of_rows, self.grouping.rows() as u32);
+        if let Some((checked, len)) = &self.sources {
+            launch.params.sources = checked.sources(&index_axis(&checked.view, 0), *len);
+        }
+        Some(launch)
+    }
+
+    /// A launch that declares the grouping and all that has been taken.
+    pub fn launch<P>(&self, kernel: &'static Kernel<P>) -> Launch<'_, P> {
+        let mut launch = self.stream.launch(kernel);
+        launch.reads_raw(self.grouping.memory());
+        for operand in self.operands.into_iter().flatten() {
+            match operand {
+                Operand::Read(view) => launch.reads_raw(view),
+                Operand::Written(span) => launch.writes_raw(span),
+            };
+        }
+        if let Some((checked, _)) = &self.sources {
+            launch.reads_raw(checked.view);
+            launch.reports_to(&checked.check);
+        }
+        launch
+    }
+
+    /// Runs a kernel that walks the groups of `grouping`, and keeps `column_bytes` for each column.
+    ///
+    /// # Safety
+    /// The operands are those that the kernel takes, and `grouping` has the rows and the device of
+    /// the call's.
+    pub unsafe fn walk(
+        &self,
+        kernel: &'static Kernel<RowParams>,
+        grouping: &Grouping,
+        column_bytes: usize,
+    ) -> Result<()> {
+        let Some(mut rows) = self.rows().filter(|_| grouping.groups() > 0) else { return Ok(()) };
+        let (limits, state_bytes) = (limits(self.stream), ROW_COLUMNS * column_bytes);
+        if let Some((_, len)) = self.sources {
+            rows.fit_cache(len, grouping.rows(), ROW_COLUMNS * self.model.element.size(), limits);
+        }
+        let (levels, units) =
+            (levels(grouping.rows(), state_bytes, limits), rows.params.columns.units);
+        let bytes = partial_bytes(levels, grouping.rows(), units as usize, state_bytes);
+        let mut partials = RawTensor::scratch(self.stream, bytes)?;
+        let partials = partials.span();
+        (rows.params.segments, rows.params.levels.partials) =
+            (grouping.segments, partials.pointer());
+        let launch = || {
+            let mut launch = self.launch(kernel);
+            launch.reads_raw(grouping.memory());
+            launch.updates_raw(partials);
+            launch
+        };
+        // SAFETY: the caller's promise. A grouping names only rows and groups that it has, and every
+        // operand has those.
+        unsafe { rows.walk(levels, limits, launch) }
+    }
+
+    /// Runs a kernel whose workers each take a few rows.
+    ///
+    /// # Safety
+    /// The operands are those that the kernel takes.
+    pub unsafe fn for_each_row(&self, kernel: &'static Kernel<RowParams>) -> Result<()> {
+        let Some(rows) = self.rows().filter(|_| self.grouping.rows() > 0) else { return Ok(()) };
+        let geometry = rows.geometry(self.grouping.rows().div_ceil(OWN_ROWS));
+        // SAFETY: as in `walk`.
+        unsafe { self.launch(kernel).run(geometry, &rows.params) }
+    }
+}

@@ -1,0 +1,14 @@
+//! A grouping of rows, and the operations that use one.
+
+mod call;
+mod gradient;
+mod grouping;
+mod input;
+mod reduce;
+mod softmax;
+
+pub use gradient::GroupGradient;
+pub use grouping::{GroupVariant, Grouping};
+pub use input::GroupInput;
+pub use reduce::GroupReduce;
+pub use softmax::GroupSoftmax;

@@ -1,0 +1,147 @@
+//! Softmax within each group.
+
+use super::{
+    call::{
+        Call,
+        Operand::{Read, Written},
+    },
+    grouping::Grouping,
+};
+use crate::{
+    Float, Result, Stream, Tensor, TensorSpan, TensorView,
+    ops::scatter::reduce::Reduce,
+    tensor::{RawSpan, RawTensor, RawView},
+};
+use selvedge_device::scatter::{kernels, rows::view};
+
+const NAME: &str = "GroupSoftmax";
+
+/// Softmax over the rows of each group of a [`Grouping`], column by column: attention over the
+/// edges that end at a node.
+///
+/// Each group's maximum is taken out first, so large inputs do not overflow. `f16` and `bf16` are
+/// computed in `f32`. A row in no group gets zeros. An input of -∞ gets 0, unless all of its group
+/// are -∞, which gives NaN.
+///
+/// ```
+/// use selvedge::{Device, GroupSoftmax, Grouping};
+///
+/// let stream = Device::emulated().stream()?;
+/// let grouping = Grouping::from_offsets(&stream, &stream.upload(&[0, 2, 3], [3])?, 3)?;
+/// let scores = stream.upload(&[1000.0f32, 1000.0, -7.0], [3])?;
+/// let attention = GroupSoftmax::new().apply(&stream, &grouping, &scores)?;
+/// assert_eq!(stream.download(&attention)?, [0.5, 0.5, 1.0]);
+/// # Ok::<(), selvedge::Error>(())
+/// ```
+#[doc(alias = "edge_softmax", alias = "scatter_softmax")]
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct GroupSoftmax {}
+
+impl GroupSoftmax {
+    /// The operation.
+    #[must_use]
+    pub fn new() -> Self {
+        Self {}
+    }
+
+    /// Writes the softmax of `input`, whose rows run along axis 0, to an output of its shape.
+    ///
+    /// # Errors
+    /// [`Shape`](crate::Error::Shape) if a tensor does not suit the grouping or the others;
+    /// [`WrongDevice`](crate::Error::WrongDevice); [`OutOfMemory`](crate::Error::OutOfMemory) for
+    /// scratch.
+    pub fn run<'a, 'b, T: Float>(
+        &self,
+        stream: &Stream,
+        grouping: &Grouping,
+        input: impl Into<TensorView<'a, T>>,
+        output: impl Into<TensorSpan<'b, T>>,
+    ) -> Result<()> {
+        forward(prepare(stream, grouping, "input", input.into().raw)?, grouping, output.into().raw)
+    }
+
+    /// As [`run`](Self::run), into a new dense tensor.
+    ///
+    /// # Errors
+    /// As [`run`](Self::run).
+    pub fn apply<'a, T: Float>(
+        &self,
+        stream: &Stream,
+        grouping: &Grouping,
+        input: impl Into<TensorView<'a, T>>,
+    ) -> Result<Tensor<T>> {
+        let call = prepare(stream, grouping, "input", input.into().raw)?;
+        let mut output = Tensor::uninitialized(stream, NAME, &call.shape(grouping.rows()))?;
+        forward(call, grouping, output.raw.span())?;
+        Ok(output)
+    }
+
+    /// Writes the gradient of the input, from the `output` of [`run`](Self::run) and its `gradient`.
+    /// All three have one shape.
+    ///
+    /// # Errors
+    /// As [`run`](Self::run).
+    pub fn backward<'a, 'b, T: Float>(
+        &self,
+        stream: &Stream,
+        grouping: &Grouping,
+        output: impl Into<TensorView<'a, T>>,
+        gradient: impl Into<TensorView<'a, T>>,
+        input_gradient: impl Into<TensorSpan<'b, T>>,
+    ) -> Result<()> {
+        let call = prepare(stream, grouping, "output", output.into().raw)?;
+        backward(call, grouping, gradient.into().raw, input_gradient.into().raw)
+    }
+}
+
+fn prepare<'a>(
+    stream: &'a Stream,
+    grouping: &'a Grouping,
+    name: &'static str,
+    rows: RawView<'a>,
+) -> Result<Call<'a>> {
+    let mut call = Call::new(stream, NAME, grouping, Reduce::Add, (name, rows))?;
+    call.by_row(view::INPUT, name, Read(rows))?;
+    Ok(call)
+}
+
+fn forward(call: Call<'_>, grouping: &Grouping, output: RawSpan<'_>) -> Result<()> {
+    // A copy, which can borrow the scratch below.
+    let mut call = call;
+    call.by_row(view::OUTPUT, "output", Written(output))?;
+    let (element, total) = (output.element, output.element.wide());
+    let by_group =
+        || RawTensor::uninitialized(call.stream, NAME, total, &call.shape(grouping.groups()));
+    let (mut maxima, mut sums) = (by_group()?, by_group()?);
+    call.operands[view::MAXIMA] = Some(Written(maxima.span()));
+    call.operands[view::SUMS] = Some(Written(sums.span()));
+    // SAFETY: these are the operands of both kernels, and the call's own grouping.
+    unsafe {
+        call.walk(kernels::SOFTMAX_STATISTICS.get(element)?, grouping, 2 * total.size())?;
+        call.read_back(&[view::MAXIMA, view::SUMS]);
+        call.for_each_row(kernels::SOFTMAX.get(element)?)
+    }
+}
+
+fn backward(
+    call: Call<'_>,
+    grouping: &Grouping,
+    gradient: RawView<'_>,
+    output: RawSpan<'_>,
+) -> Result<()> {
+    // A copy, which can borrow the scratch below.
+    let mut call = call;
+    call.by_row(view::GRADIENT, "gradient", Read(gradient))?;
+    call.by_row(view::OUTPUT, "input_gradient", Written(output))?;
+    let (element, total) = (output.element, output.element.wide());
+    let mut dots =
+        RawTensor::uninitialized(call.stream, NAME, total, &call.shape(grouping.groups()))?;
+    call.operands[view::SUMS] = Some(Written(dots.span()));
+    // SAFETY: as in `forward`.
+    unsafe {
+        call.walk(kernels::SOFTMAX_DOTS.get(element)?, grouping, total.size())?;
+        call.read_back(&[view::SUMS]);
+        call.for_each_row(kernels::SOFTMAX_BACKWARD.get(element)?)
+    }
+}
