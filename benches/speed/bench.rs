@@ -1,6 +1,9 @@
 //! What our side of each case works with.
 
-use crate::{Outcome, gpu::Gpu};
+use crate::{
+    Outcome,
+    gpu::{self, Gpu},
+};
 use selvedge::{Device, Stream};
 use std::{cell::RefCell, rc::Rc};
 
@@ -36,14 +39,30 @@ impl Bench {
     pub fn measure<O>(
         &self,
         output: &mut O,
+        run: impl FnMut(&mut O) -> selvedge::Result<()>,
+        check: impl FnOnce(&O) -> Outcome,
+    ) -> Outcome<Timing> {
+        self.measure_prepared(output, |_| Ok(()), run, check)
+    }
+
+    /// The same, with a step before each call that is not timed.
+    pub fn measure_prepared<O>(
+        &self,
+        output: &mut O,
+        mut prepare: impl FnMut(&mut O) -> selvedge::Result<()>,
         mut run: impl FnMut(&mut O) -> selvedge::Result<()>,
         check: impl FnOnce(&O) -> Outcome,
     ) -> Outcome<Timing> {
+        prepare(output)?;
         run(output)?;
         self.stream.synchronize()?;
         check(output).map_err(|error| format!("wrong output: {error}"))?;
         let Some(gpu) = &self.gpu else { return Ok(Timing::default()) };
-        let us = gpu.time(&mut || Ok(run(output)?))?;
+        run(output)?;
+        let us = gpu::median(&mut || {
+            prepare(output)?;
+            gpu.time_once(&mut || Ok(run(output)?))
+        })?;
         self.stream.synchronize()?;
         Ok(Timing { us, peer_us: None })
     }

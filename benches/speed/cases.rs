@@ -2,9 +2,12 @@
 
 use crate::{
     Outcome, spec,
-    work::{Closure, Function, Gemm, Reduction, Scatter, Transpose, Work},
+    work::{Closure, Function, Gemm, Transpose, Work},
 };
 use selvedge::ElementType::{F16, F32};
+
+/// The peer of a case that is compared only with others of ours, and not even with a copy.
+pub const UNRACED: &str = "none";
 
 pub struct Case {
     pub name: String,
@@ -18,7 +21,7 @@ impl Case {
         Ok(Self { name: name.to_owned(), work: spec::parse(spec)?, peer: "" })
     }
 
-    /// On a GPU, the same. For the emulator's rehearsal, with fewer pixels and taps.
+    /// On a GPU, the same. For the emulator's rehearsal, with fewer pixels, taps and updates.
     pub fn scaled(mut self) -> Self {
         match &mut self.work {
             _ if cfg!(feature = "cuda") => {}
@@ -27,6 +30,7 @@ impl Case {
                 work.kernel = work.kernel.map(|len| len.min(32 + len % 4));
             }
             Work::Pad(work) => work.images = work.images.shrunk(),
+            Work::Scatter(work) => *work = work.shrunk(),
             _ => {}
         }
         self
@@ -92,53 +96,56 @@ const IMAGES: &[(&str, &str, &str)] = &[
     ("pad_u8", "pad:u8:16384x16384:4:pitched", "NPP"),
 ];
 
-pub fn all() -> Outcome<Vec<Case>> {
-    let mut cases = Vec::new();
-    for &(name, spec, peer) in IMAGES {
-        cases.push(Case { peer, ..Case::spelt(name, spec)?.scaled() });
-    }
-    let transpose = vec![("transpose_f32", Work::Transpose(Transpose { side: HALF }))];
-    let launch = vec![("launch_overhead", Work::Launch)];
-    let others = [transpose, scatters(), products(), closures(), launch].concat();
-    cases.extend(others.into_iter().map(|(name, work)| Case { name: name.into(), work, peer: "" }));
-    Ok(cases)
-}
+/// Names and spellings of scatters that run out of place.
+const SCATTERS: &[(&str, &str)] = &[
+    ("scatter_rows_none", "scatter_last:f32:8192x8192:8192:none"),
+    ("scatter_rows_add", "scatter_last:f32:8192x8192:8192"),
+    ("scatter_rows_max", "scatter_last:f32:8192x8192:8192:max"),
+    ("scatter_cols_add", "scatter_columns:f32:8192x8192:8192"),
+    ("scatter_graph_add", "scatter_broadcast:f32:1048576x64:100000"),
+    ("scatter_graph_max", "scatter_broadcast:f32:1048576x64:100000:max"),
+    ("scatter_flat_add", "scatter_columns:f32:67108864:16777216"),
+    ("scatter_hot_add", "scatter_columns:f32:67108864:256"),
+    ("scatter_rows_add_det", "scatter_last:f32:8192x8192:8192:deterministic"),
+    ("scatter_graph_add_det", "scatter_broadcast:f32:1048576x64:100000:deterministic"),
+    ("scatter_flat_add_det", "scatter_columns:f32:67108864:16777216:deterministic"),
+    ("scatter_hot_add_det", "scatter_columns:f32:67108864:256:deterministic"),
+];
 
-fn scatters() -> Vec<(&'static str, Work)> {
-    const SQUARE: &[usize] = &[HALF, HALF];
-    const MANY: &[usize] = &[scaled(1 << 26, 1 << 12)];
-    const EDGES: usize = scaled(1 << 20, 128);
-    let rows = Scatter {
-        data: SQUARE,
-        indices: SQUARE,
-        updates: SQUARE,
-        axis: 1,
-        reduction: Reduction::Add,
-        is_deterministic: false,
+/// Names, spellings and peers of the work of graphs and embeddings.
+const INDEXED: &[(&str, &str, &str)] = &[
+    ("rows_f32_128", "scatter:f32:2097152x128:200000", ""),
+    ("rows_f32_128_sorted", "scatter:f32:2097152x128:200000:sorted", ""),
+    ("rows_f32_128_skewed", "scatter:f32:2097152x128:200000:skewed", ""),
+    ("rows_f32_100", "scatter:f32:2097152x100:1000000", ""),
+    ("rows_f32_pool", "scatter:f32:500000x256:512:sorted", ""),
+    ("rows_f16_128", "scatter:f16:2097152x128:200000", ""),
+    ("rows_bf16_1024_skewed", "scatter:bf16:131072x1024:50000:skewed", ""),
+    ("rows_bf16_100_padded", "scatter:bf16:32768x100:50000:hot=30", ""),
+    ("rows_max_sorted", "scatter:f32:2097152x128:200000:max:sorted", "PyTorch segment_reduce"),
+    ("rows_mean_small", "scatter:f32:10556x64:2708:mean", "PyTorch scatter_reduce_"),
+    ("flat_f32_sorted", "scatter_columns:f32:67108864:1000000:sorted", ""),
+    ("flat_f32_skewed", "scatter_columns:f32:67108864:1000000:skewed", ""),
+    ("flat_f16_hot", "scatter_columns:f16:10000000:1000000:hot=10", ""),
+    ("flat_mul_hot", "scatter_columns:f32:1000000:1000000:mul:hot=10", "PyTorch scatter_reduce_"),
+    ("gather_f32_128", "gather:f32:2097152x128:200000", "PyTorch index_select"),
+    ("gather_f32_3", "gather:f32:16777216x3:1000000", "PyTorch index_select"),
+    ("grouped_sum", "group:f32:2097152x128:200000", "PyTorch segment_reduce"),
+    ("grouped_spmm", "group_spmm:f32:4194304x128:200000:skewed", ""),
+    ("grouped_softmax", "group_softmax:f32:4194304x8:200000:skewed", ""),
+];
+
+pub fn all() -> Outcome<Vec<Case>> {
+    let spelt = |&(name, spec, peer): &(&str, &str, &'static str)| {
+        Ok(Case { peer, ..Case::spelt(name, spec)?.scaled() })
     };
-    let columns = Scatter { axis: 0, ..rows };
-    let (data, indices, updates) =
-        (const { &[scaled(100_000, 12), 64] }, &[EDGES, 1], &[EDGES, 64]);
-    let graph = Scatter { data, indices, updates, ..columns };
-    let data = const { &[scaled(1 << 24, 1 << 10)] };
-    let flat = Scatter { data, indices: MANY, updates: MANY, ..columns };
-    let hot = Scatter { data: &[256], ..flat };
-    let deterministic = |work| Scatter { is_deterministic: true, ..work };
-    let cases = [
-        ("scatter_rows_none", Scatter { reduction: Reduction::None, ..rows }),
-        ("scatter_rows_add", rows),
-        ("scatter_rows_max", Scatter { reduction: Reduction::Max, ..rows }),
-        ("scatter_cols_add", columns),
-        ("scatter_graph_add", graph),
-        ("scatter_graph_max", Scatter { reduction: Reduction::Max, ..graph }),
-        ("scatter_flat_add", flat),
-        ("scatter_hot_add", hot),
-        ("scatter_rows_add_det", deterministic(rows)),
-        ("scatter_graph_add_det", deterministic(graph)),
-        ("scatter_flat_add_det", deterministic(flat)),
-        ("scatter_hot_add_det", deterministic(hot)),
-    ];
-    cases.map(|(name, work)| (name, Work::Scatter(work))).into()
+    let built = |(name, work): (&str, Work)| Ok(Case { name: name.into(), work, peer: "" });
+    let scatters =
+        SCATTERS.iter().map(|(name, spec)| spelt(&(name, &format!("{spec}:out_of_place"), "")));
+    let transpose = ("transpose_f32", Work::Transpose(Transpose { side: HALF }));
+    let others = [products(), closures(), vec![("launch_overhead", Work::Launch)]].concat();
+    let cases = IMAGES.iter().map(spelt).chain([built(transpose)]).chain(scatters);
+    cases.chain(INDEXED.iter().map(spelt)).chain(others.into_iter().map(built)).collect()
 }
 
 fn products() -> Vec<(&'static str, Work)> {

@@ -15,6 +15,11 @@ impl<T: Element> Random<T> {
     pub fn at(&self, index: usize) -> T {
         (self.element_at)(index)
     }
+
+    /// The same, for any thread.
+    pub fn reader(&self) -> &(dyn Fn(usize) -> T + Sync) {
+        &*self.element_at
+    }
 }
 
 impl Bench {
@@ -24,10 +29,14 @@ impl Bench {
         shape: impl AsRef<[usize]>,
         make: impl Fn(u64) -> T + Sync + 'static,
     ) -> Outcome<Random<T>> {
-        let first = self.rng.borrow_mut().u64(..);
+        let first = self.seed();
         let element_at = move |index: usize| make(split_mix(first.wrapping_add(index as u64)));
         let tensor = self.generate(shape.as_ref(), &element_at)?;
         Ok(Random { tensor, element_at: Box::new(element_at) })
+    }
+
+    pub fn seed(&self) -> u64 {
+        self.rng.borrow_mut().u64(..)
     }
 
     /// An output whose bytes are all 0xDB, to show which elements were not written.
@@ -48,7 +57,8 @@ impl Bench {
         positions
     }
 
-    fn generate<T: Element>(
+    /// A dense tensor, from the element at each row-major index.
+    pub fn generate<T: Element>(
         &self,
         shape: &[usize],
         element_at: &(impl Fn(usize) -> T + Sync),
@@ -58,10 +68,10 @@ impl Bench {
         let mut flat = tensor.span().reshape([len])?;
         let mut staging = self.staging.borrow_mut();
         let staging: &mut [T] = bytemuck::cast_slice_mut(&mut staging);
-        let (step, threads) = (staging.len(), thread::available_parallelism()?.get());
+        let step = staging.len();
         for start in (0..len).step_by(step) {
             let end = len.min(start + step);
-            let (elements, share) = (&mut staging[..end - start], step.div_ceil(threads));
+            let (elements, share) = (&mut staging[..end - start], share(end - start));
             thread::scope(|scope| {
                 for (part, first) in elements.chunks_mut(share).zip((start..).step_by(share)) {
                     scope.spawn(move || {
@@ -77,6 +87,11 @@ impl Bench {
     }
 }
 
+/// How many of `len` elements each thread takes: enough to be worth starting it.
+pub fn share(len: usize) -> usize {
+    len.div_ceil(thread::available_parallelism().map_or(1, usize::from)).max(1 << 15)
+}
+
 /// Uniform in `0.0..1.0`.
 #[inline]
 pub fn unit(bits: u64) -> f32 {
@@ -89,8 +104,9 @@ pub fn below(bits: u64, limit: usize) -> usize {
     (((bits >> 32) * limit as u64) >> 32) as usize
 }
 
+/// Random bits for each value of a counter.
 #[inline]
-fn split_mix(counter: u64) -> u64 {
+pub fn split_mix(counter: u64) -> u64 {
     let bits = counter.wrapping_mul(0x9E37_79B9_7F4A_7C15);
     let bits = (bits ^ bits >> 30).wrapping_mul(0xBF58_476D_1CE4_E5B9);
     let bits = (bits ^ bits >> 27).wrapping_mul(0x94D0_49BB_1331_11EB);

@@ -14,6 +14,8 @@ const EVICTION_PASSES: usize = 4;
 const REPETITIONS: usize = 21;
 /// Slow work stops short of the repetitions once it has run for this long, though not before five.
 const ENOUGH_US: f64 = 60_000.0;
+/// A call that takes longer than this is timed only once.
+const VERY_SLOW_US: f64 = 100_000.0;
 
 pub struct Gpu {
     stream: Rc<Stream>,
@@ -55,14 +57,8 @@ impl Gpu {
     /// The median device time, in microseconds, of the work that `run` puts on the stream. It is
     /// warmed up first, and each repetition starts with nothing of its own in the L2 cache.
     pub fn time(&self, run: &mut dyn FnMut() -> Outcome) -> Outcome<f64> {
-        let mut times = Vec::new();
         run()?;
-        while times.len() < 5 || times.len() < REPETITIONS && times.iter().sum::<f64>() < ENOUGH_US
-        {
-            times.push(self.time_once(run)?);
-        }
-        times.sort_by(f64::total_cmp);
-        Ok(times[times.len() / 2])
+        median(&mut || self.time_once(run))
     }
 
     /// One repetition of [`time`](Self::time).
@@ -97,6 +93,18 @@ impl Gpu {
         }
         Ok(())
     }
+}
+
+/// The median of as many repetitions as there is time for.
+pub fn median(time_once: &mut dyn FnMut() -> Outcome<f64>) -> Outcome<f64> {
+    let mut times = vec![time_once()?];
+    let least = if times[0] > VERY_SLOW_US { 1 } else { 5 };
+    while times.len() < least || times.len() < REPETITIONS && times.iter().sum::<f64>() < ENOUGH_US
+    {
+        times.push(time_once()?);
+    }
+    times.sort_by(f64::total_cmp);
+    Ok(times[times.len() / 2])
 }
 
 /// A full buffer made of copies of one random tile, which is quicker than making all of it.

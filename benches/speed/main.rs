@@ -13,6 +13,7 @@ mod images;
 mod peers;
 mod report;
 mod spec;
+mod spread;
 mod survey;
 mod taps;
 mod work;
@@ -45,10 +46,10 @@ usage: bench [CASE]... [--json FILE] [--survey SEED | --cliffs] [--no-peers] [--
 
   CASE           Run only the case of this name, those whose names start so, or one spelt out
   --json FILE    Write the results there
-  --survey SEED  In place of the usual cases, draw 100 from the work that users bring, and give the
+  --survey SEED  In place of the usual cases, draw 124 from the work that users bring, and give the
                  median share of copy speed, the worst ten, and those that a peer wins
-  --cliffs       In place of the usual cases, sweep kernel sizes, widths, offsets and image sizes,
-                 and fail if one is much slower than its neighbour or loses to NPP
+  --cliffs       In place of the usual cases, sweep kernel sizes, widths, offsets, image sizes and
+                 spreads of indices, and fail if one is much slower than its like or loses to NPP
   --no-peers     Time only selvedge and the copy
   --list         Name the cases, and run none";
 
@@ -141,7 +142,7 @@ fn measure(bench: &Bench, peers: Option<&mut Peers>, case: &Case) -> Outcome<Row
         Row { case: name.to_owned(), work: work.to_string(), us, peer_us, ..Row::default() };
     if matches!(work, Work::Launch) {
         row.peer = Some("a bare cuLaunchKernel".into());
-    } else if let Some(gpu) = &bench.gpu {
+    } else if let Some(gpu) = bench.gpu.as_ref().filter(|_| case.peer != cases::UNRACED) {
         row.copy_us = Some(gpu.time_copy(work.bytes())?);
         let race = peers.map(|peers| peers.race(bench, case)).transpose()?.unwrap_or_default();
         let mut times = race.times.into_iter();

@@ -3,10 +3,11 @@
 use crate::{
     Outcome,
     images::{Edge, Images},
+    spread::Spread,
     taps::Taps,
-    work::{Filter, Pad, Work},
+    work::{Filter, Operation, Pad, Scatter, Work},
 };
-use selvedge::{ElementType, Method};
+use selvedge::{ElementType, Method, Reduce};
 
 pub const GRAMMAR: &str = "\
 A case can be spelt out as KIND:TYPE:SHAPE:SIZE[:OPTION]..., as in gaussian:u8:8x1080x1920x3:11x11
@@ -21,7 +22,34 @@ A case can be spelt out as KIND:TYPE:SHAPE:SIZE[:OPTION]..., as in gaussian:u8:8
           offset=N: the images start N pixels into their rows
           For taps: the output's TYPE; fourier, to allow that method;
           method=direct, method=separable or method=fourier, to force one
-          For pad and fill: pitched, for output rows that start on multiples of 128 pixels";
+          For pad and fill: pitched, for output rows that start on multiples of 128 pixels
+
+Work by indices is KIND:TYPE:SHAPE:TARGETS[:OPTION]..., as in scatter:f16:1000000x100:50000:skewed
+
+  KIND     One index a row: scatter (Scatter::rows), scatter_broadcast (Scatter::along(0) of a
+           broadcast view), scatter_nd (ScatterNd, by tuples of two), gather (Gather::rows)
+           One an element: scatter_columns (along axis 0), scatter_last (along the last)
+           With a grouping made beforehand: group (GroupReduce), group_spmm (the same of weighted
+           rows, gathered at random from a table of TARGETS rows), group_softmax
+  TYPE     Any element type. Indices are i64
+  SHAPE    Of the updates: COUNT[xWIDTH], or [ROWSx]COUNT for scatter_last
+  TARGETS  The length of the axis that is indexed, or the number of groups
+  OPTION   A reduction in place of add: none, mul, max, min, mean
+           A spread in place of uniform: sorted; skewed, by the sixth power; hot=PERCENT, on target
+           0; runs=LENGTH; pair, for two targets in turn
+           For scatters: deterministic; out_of_place; by_sort, to force the sorting path";
+
+const OPERATIONS: [(&str, Operation); 9] = [
+    ("scatter", Operation::Rows),
+    ("scatter_broadcast", Operation::Broadcast),
+    ("scatter_columns", Operation::Columns),
+    ("scatter_last", Operation::Last),
+    ("scatter_nd", Operation::Nd),
+    ("gather", Operation::Gather),
+    ("group", Operation::Group),
+    ("group_spmm", Operation::Spmm),
+    ("group_softmax", Operation::Softmax),
+];
 
 pub fn parse(spec: &str) -> Outcome<Work> {
     Ok(parse_fields(spec).map_err(|error| format!("`{spec}`: {error}; --help has the forms"))?)
@@ -32,14 +60,50 @@ fn parse_fields(spec: &str) -> Outcome<Work> {
     let [kind, element, shape, size, ref options @ ..] = fields[..] else {
         return Err("it needs a kind, a type, a shape and a size".into());
     };
-    let element = element_type(element).ok_or_else(|| format!("`{element}` is no pixel type"))?;
+    let mut work = match OPERATIONS.into_iter().find(|&(name, _)| name == kind) {
+        Some((_, operation)) => Work::Scatter(scatter(operation, element, shape, size)?),
+        None => image_work(kind, element, shape, size)?,
+    };
+    for option in options {
+        apply(option, &mut work).ok_or_else(|| format!("`{option}` is no option of `{kind}`"))?;
+    }
+    Ok(work)
+}
+
+fn scatter(operation: Operation, element: &str, shape: &str, targets: &str) -> Outcome<Scatter> {
+    let element = element_type(element).ok_or_else(|| format!("`{element}` is no element type"))?;
+    let (count, width) = match lengths(shape)?[..] {
+        [count] => (count, 1),
+        [rows, count] if operation == Operation::Last => (count, rows),
+        [count, width] => (count, width),
+        _ => return Err("the shape has more than two axes".into()),
+    };
+    let Ok(targets @ 1..) = targets.parse::<u32>() else {
+        return Err(format!("`{targets}` is not a number of targets").into());
+    };
+    Ok(Scatter {
+        operation,
+        element,
+        count,
+        width,
+        targets: targets as usize,
+        spread: Spread::Uniform,
+        reduce: if operation == Operation::Gather { Reduce::None } else { Reduce::Add },
+        is_in_place: operation.is_scatter(),
+        is_deterministic: false,
+        forces_sort: false,
+    })
+}
+
+fn image_work(kind: &str, element: &str, shape: &str, size: &str) -> Outcome<Work> {
+    let element = pixel_type(element).ok_or_else(|| format!("`{element}` is no pixel type"))?;
     let (images, border) = (images(element, shape)?, Edge::Replicate);
     let size = match lengths(size)?[..] {
         [side] => [side; 2],
         [height, width] => [height, width],
         _ => return Err("the size has more than two axes".into()),
     };
-    let mut work = if let "pad" | "fill" = kind {
+    Ok(if let "pad" | "fill" = kind {
         let is_in_place = kind == "fill";
         Work::Pad(Pad { images, widths: size, border, is_in_place, is_pitched: false })
     } else {
@@ -53,14 +117,26 @@ fn parse_fields(spec: &str) -> Outcome<Work> {
         }
         let (output, method, allows_fourier) = (element, Method::Auto, false);
         Work::Filter(Filter { images, output, taps, kernel: size, border, method, allows_fourier })
-    };
-    for option in options {
-        apply(option, &mut work).ok_or_else(|| format!("`{option}` is no option of `{kind}`"))?;
+    })
+}
+
+fn apply_to_scatter(option: &str, work: &mut Scatter) -> Option<()> {
+    let is_scatter = work.operation.is_scatter();
+    match option {
+        "deterministic" if is_scatter => work.is_deterministic = true,
+        "out_of_place" if is_scatter => work.is_in_place = false,
+        "by_sort" if is_scatter => work.forces_sort = true,
+        _ if let Some(spread) = Spread::parse(option) => work.spread = spread,
+        _ if matches!(work.operation, Operation::Gather | Operation::Softmax) => return None,
+        _ => work.reduce = option.parse().ok()?,
     }
-    Ok(work)
+    Some(())
 }
 
 fn apply(option: &str, work: &mut Work) -> Option<()> {
+    if let Work::Scatter(work) = work {
+        return apply_to_scatter(option, work);
+    }
     let (Work::Filter(Filter { images, border, .. }) | Work::Pad(Pad { images, border, .. })) =
         work
     else {
@@ -80,7 +156,7 @@ fn apply(option: &str, work: &mut Work) -> Option<()> {
             ("method=separable", Work::Filter(work)) => work.method = Method::Separable,
             ("method=fourier", Work::Filter(work)) => work.method = Method::Fourier,
             ("fourier", Work::Filter(work)) => work.allows_fourier = true,
-            (_, Work::Filter(work)) => work.output = element_type(option)?,
+            (_, Work::Filter(work)) => work.output = pixel_type(option)?,
             _ => return None,
         },
     }
@@ -88,8 +164,12 @@ fn apply(option: &str, work: &mut Work) -> Option<()> {
 }
 
 fn element_type(name: &str) -> Option<ElementType> {
+    ElementType::ALL.iter().copied().find(|element| element.to_string() == name)
+}
+
+fn pixel_type(name: &str) -> Option<ElementType> {
     use ElementType::{F16, F32, I16, U8, U16};
-    [U8, U16, I16, F16, F32].into_iter().find(|element| element.to_string() == name)
+    element_type(name).filter(|element| matches!(element, U8 | U16 | I16 | F16 | F32))
 }
 
 fn images(element: ElementType, shape: &str) -> Outcome<Images> {

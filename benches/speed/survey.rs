@@ -1,12 +1,13 @@
 //! Cases drawn at random from the work that users bring, so that no list can be tuned to.
 
-use crate::{Outcome, cases::Case, report::Row};
+use crate::{Outcome, cases::Case, report::Row, spread::Spread};
 use fastrand::Rng;
 
 /// Spells out a case.
 type Draw = fn(&mut Rng) -> String;
 
-/// Each kind of work, after the number of cases that are drawn from it.
+/// Each kind of work, after the number of cases that are drawn from it. New kinds go last, so that a
+/// seed keeps its cases.
 const WORKLOADS: &[(usize, Draw)] = &[
     (26, photographs),
     (14, exact_convolutions),
@@ -16,6 +17,13 @@ const WORKLOADS: &[(usize, Draw)] = &[
     (5, point_spreads),
     (5, signals),
     (6, paddings),
+    (5, graph_layers),
+    (5, grouped_layers),
+    (3, embedding_gradients),
+    (3, lookups),
+    (3, poolings),
+    (3, histograms),
+    (2, point_clouds),
 ];
 
 pub fn cases(seed: u64) -> Outcome<Vec<Case>> {
@@ -131,6 +139,102 @@ fn paddings(rng: &mut Rng) -> String {
     format!("pad:{images}:{}{}", between(rng, 1, 16), border(rng))
 }
 
+/// Messages along the edges of a graph, combined at their receivers.
+fn graph_layers(rng: &mut Rng) -> String {
+    let (width, degree) = (features(rng), between(rng, 3, 100));
+    let edges = items(rng, width);
+    let nodes = (edges / degree).max(2);
+    let spread = spread(rng, &["uniform", "sorted", "skewed", "skewed", "runs"], edges, nodes);
+    format!("scatter:{}:{edges}x{width}:{nodes}:{}:{spread}", float(rng), aggregation(rng))
+}
+
+/// The same on a graph that is grouped once: aggregation, convolution and attention.
+fn grouped_layers(rng: &mut Rng) -> String {
+    let (kind, width, reduce) = match rng.u32(..3) {
+        0 => ("group", features(rng), format!(":{}", aggregation(rng))),
+        1 => ("group_spmm", features(rng), String::new()),
+        _ => ("group_softmax", pick(rng, &[1, 2, 4, 6, 8, 16]), String::new()),
+    };
+    let edges = items(rng, width);
+    let nodes = (edges / between(rng, 3, 100)).max(2);
+    let spread = spread(rng, &["uniform", "sorted", "skewed", "skewed", "hot"], edges, nodes);
+    format!("{kind}:{}:{edges}x{width}:{nodes}{reduce}:{spread}", float(rng))
+}
+
+/// Common words and padding take much of them.
+fn embedding_gradients(rng: &mut Rng) -> String {
+    format!("scatter:{}", embeddings(rng))
+}
+
+fn lookups(rng: &mut Rng) -> String {
+    format!("gather:{}", embeddings(rng))
+}
+
+/// The nodes of each graph of a batch, or the tokens of each text, into one row.
+fn poolings(rng: &mut Rng) -> String {
+    let width = features(rng);
+    let rows = batch(rng, width);
+    let pools = (rows / between(rng, 20, 5000)).max(2);
+    format!("scatter:{}:{rows}x{width}:{pools}:{}:sorted", float(rng), aggregation(rng))
+}
+
+/// Counts and weighted counts, of everything or of each row of a batch.
+fn histograms(rng: &mut Rng) -> String {
+    let (element, rows) = (pick(rng, &["i32", "i64", "f32"]), pick(rng, &[1, 1, 24, 512]));
+    // With their indices, more of these would pass what the plain copy can move.
+    let count = batch(rng, rows).min(100_000_000 / rows);
+    let bins = between(rng, 64, (count / 4).min(1 << 20));
+    let spread = spread(rng, &["uniform", "skewed", "hot", "runs", "pair"], count, bins);
+    format!("scatter_last:{element}:{rows}x{count}:{bins}:{spread}")
+}
+
+/// Points into the cells of a grid. A scanner's neighbouring points share a cell.
+fn point_clouds(rng: &mut Rng) -> String {
+    let (element, width) = (pick(rng, &["f32", "f32", "f16"]), pick(rng, &[1, 3, 4, 7, 9, 64]));
+    let points = items(rng, width);
+    let cells = (points / between(rng, 2, 64)).isqrt().pow(2);
+    let spread = spread(rng, &["uniform", "runs", "runs", "skewed"], points, cells);
+    format!("scatter_nd:{element}:{points}x{width}:{cells}:{}:{spread}", aggregation(rng))
+}
+
+/// A type, the shape of the tokens' rows, the rows of their table, and a spread.
+fn embeddings(rng: &mut Rng) -> String {
+    let width = pick(rng, &[16, 50, 64, 100, 128, 300, 512, 768, 1024]);
+    let (tokens, words) = (batch(rng, width), between(rng, 5000, 64_000_000 / width));
+    let spread = spread(rng, &["uniform", "skewed", "skewed", "hot"], tokens, words);
+    format!("{}:{tokens}x{width}:{words}:{spread}", float(rng))
+}
+
+/// One of `kinds`, or uniform if it would crowd a target so that PyTorch took seconds.
+fn spread(rng: &mut Rng, kinds: &[&str], count: usize, targets: usize) -> String {
+    let name = match pick(rng, kinds) {
+        "hot" => format!("hot={}", between(rng, 2, 100)),
+        "runs" => format!("runs={}", between(rng, 2, 200)),
+        kind => kind.into(),
+    };
+    let is_quick = |spread: Spread| spread.busiest(count, targets) <= 1_000_000;
+    if Spread::parse(&name).is_some_and(is_quick) { name } else { "uniform".into() }
+}
+
+/// A number of edges or points, each of `width` elements.
+fn items(rng: &mut Rng, width: usize) -> usize {
+    batch(rng, width).min(32_000_000)
+}
+
+/// The width of a row. One in four is arbitrary.
+fn features(rng: &mut Rng) -> usize {
+    let usual = pick(rng, &[1, 3, 16, 32, 64, 64, 100, 128, 128, 256, 512, 1024]);
+    if rng.u32(..4) == 0 { between(rng, 2, 1024) } else { usual }
+}
+
+fn float(rng: &mut Rng) -> &'static str {
+    pick(rng, &["f32", "f32", "f16", "bf16"])
+}
+
+fn aggregation(rng: &mut Rng) -> &'static str {
+    pick(rng, &["add", "add", "mean", "max"])
+}
+
 /// A batch, a height and a width, and the channels.
 fn frames(rng: &mut Rng) -> (String, usize) {
     let sizes = [[480, 640], [720, 1280], [1080, 1920], [2160, 3840], [3024, 4032], [4000, 6000]];
@@ -158,7 +262,7 @@ fn perhaps_cut(rng: &mut Rng, sizes: &[[usize; 2]]) -> [usize; 2] {
     size.map(|len| if is_cut { rng.usize(len / 2..len) } else { len })
 }
 
-/// As many images of `len` elements as make from 4 to 128 million, and at least one.
+/// As many images or rows of `len` elements as make from 4 to 128 million, and at least one.
 fn batch(rng: &mut Rng, len: usize) -> usize {
     (between(rng, 4_000_000, 128_000_000) / len).max(1)
 }

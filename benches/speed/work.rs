@@ -2,9 +2,10 @@
 
 use crate::{
     images::{Edge, Images},
+    spread::Spread,
     taps::Taps,
 };
-use selvedge::{ElementType, Method};
+use selvedge::{ElementType, Method, Reduce};
 use std::fmt;
 
 #[derive(Clone, Copy, Debug)]
@@ -50,23 +51,41 @@ pub struct Transpose {
     pub side: usize,
 }
 
-/// An `f32` scatter with random `i64` indices, out of place.
+/// Work by `i64` indices. In each of `width` lanes, `count` updates meet `targets` elements.
 #[derive(Clone, Copy, Debug)]
 pub struct Scatter {
-    pub data: &'static [usize],
-    /// As `updates`, or with a last axis of 1 that is broadcast.
-    pub indices: &'static [usize],
-    pub updates: &'static [usize],
-    pub axis: usize,
-    pub reduction: Reduction,
+    pub operation: Operation,
+    pub element: ElementType,
+    pub count: usize,
+    pub width: usize,
+    pub targets: usize,
+    pub spread: Spread,
+    pub reduce: Reduce,
+    pub is_in_place: bool,
     pub is_deterministic: bool,
+    pub forces_sort: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Reduction {
-    None,
-    Add,
-    Max,
+pub enum Operation {
+    /// `Scatter::rows`.
+    Rows,
+    /// `Scatter::along(0)`, with one index a row as a broadcast view.
+    Broadcast,
+    /// `Scatter::along(0)`, with an index for each element.
+    Columns,
+    /// The same along the last axis, so that the lanes are rows.
+    Last,
+    /// `ScatterNd` of rows, by tuples of two.
+    Nd,
+    /// `Gather::rows`, which reads the targets.
+    Gather,
+    /// `GroupReduce` of rows. This and the following have their grouping made beforehand.
+    Group,
+    /// `GroupReduce` of weighted rows, gathered at random from a table of the output's shape.
+    Spmm,
+    /// `GroupSoftmax`.
+    Softmax,
 }
 
 /// A batch of products of dense square matrices.
@@ -135,7 +154,17 @@ impl Work {
                 images.element.size() * (added + 2 * images.len() * usize::from(!is_in_place))
             }
             Self::Transpose(work) => 8 * work.side.pow(2),
-            Self::Scatter(work) => 8 * (len(work.data) + len(work.indices)) + 4 * len(work.updates),
+            Self::Scatter(work @ Scatter { count, width, targets, .. }) => {
+                let (many, few) = (count * width, targets * width);
+                let elements = match work.operation {
+                    Operation::Gather | Operation::Group => many + few,
+                    Operation::Spmm => count + 2 * few,
+                    Operation::Softmax => 2 * many,
+                    _ => many + 2 * few,
+                };
+                let sources = if work.operation == Operation::Spmm { *count } else { 0 };
+                work.element.size() * elements + 8 * (len(&work.index_shape()) + sources)
+            }
             Self::Gemm(work) => 3 * work.batch * work.side.pow(2) * work.element.size(),
             Self::Closure(work) => {
                 let (_, input, result) = work.describe();
@@ -158,9 +187,89 @@ impl Pad {
     }
 }
 
+impl Operation {
+    pub fn is_scatter(self) -> bool {
+        matches!(self, Self::Rows | Self::Broadcast | Self::Columns | Self::Last | Self::Nd)
+    }
+}
+
+impl Scatter {
+    pub fn axis(&self) -> usize {
+        (self.operation == Operation::Last && self.width > 1).into()
+    }
+
+    pub fn lanes_share_indices(&self) -> bool {
+        !matches!(self.operation, Operation::Columns | Operation::Last)
+    }
+
+    /// Of a tensor with `len` elements in each lane. One lane makes it flat.
+    pub fn shape(&self, len: usize) -> Vec<usize> {
+        let mut shape = if self.width > 1 { vec![self.width] } else { Vec::new() };
+        shape.insert(self.axis(), len);
+        shape
+    }
+
+    pub fn data_shape(&self) -> Vec<usize> {
+        let shape = self.shape(self.targets);
+        if self.operation == Operation::Nd { [&self.grid(), &shape[1..]].concat() } else { shape }
+    }
+
+    /// As they are stored.
+    pub fn index_shape(&self) -> Vec<usize> {
+        match self.operation {
+            Operation::Columns | Operation::Last => self.shape(self.count),
+            Operation::Broadcast if self.width > 1 => vec![self.count, 1],
+            Operation::Nd => vec![self.count, 2],
+            _ => vec![self.count],
+        }
+    }
+
+    /// The targets as two axes for tuples, as near to a square as divides them.
+    pub fn grid(&self) -> [usize; 2] {
+        let divides = |&columns: &usize| self.targets.is_multiple_of(columns);
+        let columns = (1..=self.targets.isqrt()).rfind(divides).unwrap_or(1);
+        [self.targets / columns, columns]
+    }
+
+    /// Small enough for the emulator. Odd widths stay odd.
+    pub fn shrunk(self) -> Self {
+        let width = self.width.min(128 + self.width % 16);
+        let count = self.count.min((4096 / width).max(64));
+        Self { width, count, targets: self.targets.min(count.div_ceil(4)), ..self }
+    }
+}
+
+fn by(shape: &[usize]) -> String {
+    shape.iter().map(usize::to_string).collect::<Vec<_>>().join("×")
+}
+
+impl fmt::Display for Scatter {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { element, count, targets, reduce, .. } = *self;
+        let (many, few) = (by(&self.shape(count)), by(&self.data_shape()));
+        let kind = if self.is_deterministic { "Deterministic scatter" } else { "Scatter" };
+        let kind = if reduce == Reduce::None { kind.into() } else { format!("{kind}-{reduce}") };
+        match self.operation {
+            Operation::Rows => write!(f, "{kind} of rows, {many} into {few}"),
+            Operation::Nd => write!(f, "{kind} by tuples, {many} into {few}"),
+            Operation::Broadcast | Operation::Columns | Operation::Last => {
+                write!(f, "{kind} on axis {}, {many} into {few}", self.axis())
+            }
+            Operation::Gather => write!(f, "Gather of {count} rows from {few}"),
+            Operation::Group => write!(f, "Grouped {reduce}, {many} into {few}"),
+            Operation::Spmm => write!(f, "Gather, weigh and {reduce}, {count} edges on {few}"),
+            Operation::Softmax => write!(f, "Softmax in {targets} groups, {many}"),
+        }?;
+        write!(f, " {element}")?;
+        if self.spread != Spread::Uniform {
+            write!(f, ", {}", self.spread)?;
+        }
+        f.write_str(if self.forces_sort { ", by a forced sort" } else { "" })
+    }
+}
+
 impl fmt::Display for Work {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let by = |shape: &[usize]| shape.iter().map(usize::to_string).collect::<Vec<_>>().join("×");
         match *self {
             Self::Filter(Filter { images, output, taps, kernel, allows_fourier, .. }) => {
                 write!(f, "{} {}", by(&kernel), taps.in_words())?;
@@ -174,15 +283,7 @@ impl fmt::Display for Work {
                 write!(f, "{kind} {}, {images}", by(&widths))
             }
             Self::Transpose(Transpose { side }) => write!(f, "Transpose, {side}×{side} f32"),
-            Self::Scatter(Scatter { data, updates, axis, reduction, is_deterministic, .. }) => {
-                let kind = if is_deterministic { "Deterministic scatter" } else { "Scatter" };
-                let reduction = match reduction {
-                    Reduction::None => "",
-                    Reduction::Add => "-add",
-                    Reduction::Max => "-max",
-                };
-                write!(f, "{kind}{reduction} on axis {axis}, {} into {} f32", by(updates), by(data))
-            }
+            Self::Scatter(work) => write!(f, "{work}"),
             Self::Gemm(Gemm { element, batch, side }) => {
                 write!(f, "{batch} products of {side}×{side} {element} matrices")
             }

@@ -1,34 +1,63 @@
 """Times PyTorch for the benchmark: one line of JSON in, one out. The method is that of gpu.rs."""
 
+import importlib
 import json
 import statistics
 import sys
+import warnings
 from collections.abc import Callable, Iterator
 from functools import partial
-from typing import TypedDict
+from typing import NotRequired, TypedDict
 
 import torch
 import torch.utils.deterministic
 
-Call = tuple[str, Callable[[], object]]
+Step = Callable[[], object]
+# A name, what is timed, and perhaps what comes before each repetition.
+Call = tuple[str, Step] | tuple[str, Step, Step]
 
 EVICTION_BYTES = 256 << 20
 EVICTION_PASSES = 4
 REPETITIONS = 21
 ENOUGH_US = 60_000
+VERY_SLOW_US = 100_000
 TYPES = {
     "u8": torch.uint8,
+    "i8": torch.int8,
     "u16": torch.uint16,
     "i16": torch.int16,
+    "u32": torch.uint32,
+    "i32": torch.int32,
+    "i64": torch.int64,
     "f16": torch.float16,
+    "bf16": torch.bfloat16,
     "f32": torch.float32,
+    "f64": torch.float64,
 }
+REDUCTIONS = {"add": "sum", "mul": "prod", "max": "amax", "min": "amin", "mean": "mean"}
 
 
 class Images(TypedDict):
     element: str
     shape: list[int]
     interleaved: bool
+
+
+class Spread(TypedDict):
+    kind: str
+    amount: NotRequired[int]
+
+
+class Indexed(TypedDict):
+    operation: str
+    element: str
+    many: list[int]
+    few: list[int]
+    axis: int
+    spread: Spread
+    reduction: str
+    in_place: bool
+    deterministic: bool
 
 
 def random_pixels(images: Images) -> torch.Tensor:
@@ -86,22 +115,106 @@ def transpose(side: int) -> Iterator[Call]:
     yield "t().contiguous()", lambda: matrix.t().contiguous()
 
 
-def scatter(
-    shapes: list[list[int]], axis: int, reduction: str, deterministic: bool
-) -> Iterator[Call]:
-    data, updates = torch.rand(shapes[0], device="cuda"), torch.rand(shapes[2], device="cuda")
-    indices = torch.randint(0, shapes[0][axis], shapes[1], device="cuda").expand(shapes[2])
-    out = torch.empty_like(data)
+def random_indices(work: Indexed) -> torch.Tensor:
+    """As spread.rs has them: one a row, or one an element where the operation takes that."""
+    axis, kind, amount = work["axis"], work["spread"]["kind"], work["spread"].get("amount", 0)
+    shape = work["many"] if work["operation"] in ("Columns", "Last") else work["many"][:1]
+    count, targets = shape[axis], work["few"][axis]
+    if kind == "Skewed":
+        return (torch.rand(shape, device="cuda", dtype=torch.float64) ** 6 * targets).long()
+    indices = torch.randint(0, targets, shape, device="cuda")
+    if kind == "Sorted":
+        return indices.sort(axis).values
+    if kind == "Hot":
+        return indices * (torch.rand(shape, device="cuda") >= amount / 100)
+    if kind == "Runs":
+        return indices.index_select(axis, torch.arange(count, device="cuda") // amount)
+    if kind == "Pair":
+        indices.movedim(axis, -1).copy_(torch.arange(count, device="cuda") % 2 * (targets // 2))
+    return indices
+
+
+def random_values(work: Indexed, shape: list[int]) -> torch.Tensor:
+    """Products stay away from 0 and infinity, where a compare-and-swap would never be retried."""
+    dtype, is_factor = TYPES[work["element"]], work["reduction"] == "mul"
+    if not dtype.is_floating_point:
+        return (torch.randint(0, 128, shape, device="cuda") | int(is_factor)).to(dtype)
+    centred = torch.rand(shape, device="cuda") * 2 - 1
+    return (1 + centred / 256 if is_factor else centred).to(dtype)
+
+
+def offsets_of(indices: torch.Tensor, targets: int) -> torch.Tensor:
+    return torch.searchsorted(indices.sort().values, torch.arange(targets + 1, device="cuda"))
+
+
+def per_element(indices: torch.Tensor, shape: list[int]) -> torch.Tensor:
+    return indices[:, None].expand(shape) if indices.dim() < len(shape) else indices
+
+
+def scatter(work: Indexed, indices: torch.Tensor) -> Iterator[Call]:
+    data, updates = random_values(work, work["few"]), random_values(work, work["many"])
+    out, how = torch.empty_like(data), REDUCTIONS.get(work["reduction"])
+    # Sums, and plain replacement, have calls of their own.
+    names = {None: ("scatter", "index_copy"), "sum": ("scatter_add", "index_add")}
+    by_element, by_row = names.get(how, ("scatter_reduce", "index_reduce"))
+    ways = {by_element: per_element(indices, work["many"])}
+    is_whole = work["operation"] in ("Rows", "Nd", "Group")
+    if indices.dim() == 1 and (work["in_place"] or is_whole):
+        ways[by_row] = indices
+    for name, index in ways.items():
+        operands = [work["axis"], index, updates, *([] if how in names else [how])]
+        mode = ", deterministic" if work["deterministic"] else ""
+        if work["in_place"]:
+            run = partial(getattr(out, f"{name}_"), *operands)
+            yield f"{name}_{mode}", run, partial(out.copy_, data)
+        else:
+            yield f"{name}{mode}", partial(getattr(torch, name), data, *operands, out=out)
+
+    if not (is_whole and how and updates.is_floating_point()):
+        return
+    targets = len(data)
+    if how == "sum" and updates[0].numel() >= 16:
+        backward = torch.ops.aten.embedding_dense_backward
+        yield "embedding backward", partial(backward, updates, indices, targets, -1, False)
+    # For a grouping, the rows count as sorted beforehand.
+    if work["spread"]["kind"] == "Sorted" or work["operation"] == "Group":
+        segments = partial(torch.segment_reduce, offsets=offsets_of(indices, targets), unsafe=True)
+        yield "segment_reduce", partial(segments, updates, how.removeprefix("a"))
+
+
+def gather(work: Indexed, indices: torch.Tensor) -> Iterator[Call]:
+    table = random_values(work, work["few"])
+    out, index = table.new_empty(work["many"]), per_element(indices, work["many"])
+    yield "index_select", lambda: torch.index_select(table, 0, indices, out=out)
+    yield "gather", lambda: torch.gather(table, 0, index, out=out)
+
+
+def spmm(work: Indexed, indices: torch.Tensor) -> Iterator[Call]:
+    nodes, edges = work["few"][0], len(indices)
+    table = random_values(work, work["few"]).reshape(nodes, -1)
+    sources = torch.randint(0, nodes, [edges], device="cuda")
+    columns = (indices * nodes + sources).sort().values % nodes
+    parts = (offsets_of(indices, nodes).int(), columns.int(), random_values(work, [edges]))
+    # An edge may repeat, which the product allows and the check does not.
+    matrix = torch.sparse_csr_tensor(*parts, size=(nodes, nodes), check_invariants=False)
+    yield "CSR @ dense (cuSPARSE)", lambda: matrix @ table
+
+
+def softmax(work: Indexed, indices: torch.Tensor) -> Iterator[Call]:
+    # Only here: it is slow to import, and may be missing.
+    run = importlib.import_module("torch_geometric.utils").softmax
+    scores, groups = random_values(work, work["many"]), work["few"][0]
+    yield "Geometric softmax", partial(run, scores, indices, num_nodes=groups)
+    if work["spread"]["kind"] == "Sorted":
+        yield "Geometric softmax, by offsets", partial(run, scores, ptr=offsets_of(indices, groups))
+
+
+def indexed(work: Indexed, peer: str) -> Iterator[Call]:
+    way = {"Gather": gather, "Spmm": spmm, "Softmax": softmax}.get(work["operation"], scatter)
+    indices = random_indices(work)
     # The public switch does the same, but takes seconds to import the compiler.
-    torch._C._set_deterministic_algorithms(deterministic)
-    operands = (data, axis, indices, updates)
-    if reduction == "None":
-        yield "scatter", lambda: torch.scatter(*operands, out=out)
-    elif reduction == "Add":
-        name = "scatter_add, deterministic" if deterministic else "scatter_add"
-        yield name, lambda: torch.scatter_add(*operands, out=out)
-    else:
-        yield "scatter_reduce", lambda: torch.scatter_reduce(*operands, "amax", out=out)
+    torch._C._set_deterministic_algorithms(work["deterministic"])
+    return (call for call in way(work, indices) if f"PyTorch {call[0]}".startswith(peer))
 
 
 def gemm(element: str, batch: int, side: int) -> Iterator[Call]:
@@ -127,12 +240,15 @@ def closure(function: str, shape: list[int], axes: list[int]) -> Iterator[Call]:
     yield "torch.compile", lambda: compiled(*inputs)
 
 
-def median_us(run: Callable[[], object]) -> float:
+def median_us(run: Step, prepare: Step = lambda: None) -> float:
     bystander = torch.zeros(EVICTION_BYTES // 4, device="cuda")
     start, end = (torch.cuda.Event(enable_timing=True) for _ in range(2))
     times: list[float] = []
+    least = 5
+    prepare()
     run()
-    while len(times) < 5 or (len(times) < REPETITIONS and sum(times) < ENOUGH_US):
+    while len(times) < least or (len(times) < REPETITIONS and sum(times) < ENOUGH_US):
+        prepare()
         for _ in range(EVICTION_PASSES):
             bystander.max()
         start.record()
@@ -140,6 +256,8 @@ def median_us(run: Callable[[], object]) -> float:
         end.record()
         end.synchronize()
         times.append(start.elapsed_time(end) * 1e3)
+        if times[0] > VERY_SLOW_US:
+            least = 1
     return statistics.median_high(times)
 
 
@@ -149,10 +267,11 @@ def main() -> None:
         "FFT": fft,
         "pad": pad,
         "transpose": transpose,
-        "scatter": scatter,
+        "indexed": indexed,
         "gemm": gemm,
         "closure": closure,
     }
+    warnings.filterwarnings("ignore", ".* in beta")
     torch.backends.cudnn.benchmark = True
     torch.backends.cudnn.allow_tf32 = False
     torch.backends.cuda.matmul.allow_tf32 = False
@@ -163,8 +282,8 @@ def main() -> None:
         try:
             torch._C._set_deterministic_algorithms(False)
             calls = operations[operation](**arguments)
-            reply = {"Ok": [[f"PyTorch {name}", median_us(run)] for name, run in calls]}
-        except (RuntimeError, AssertionError) as error:
+            reply = {"Ok": [[f"PyTorch {call[0]}", median_us(*call[1:])] for call in calls]}
+        except (RuntimeError, AssertionError, ImportError) as error:
             reply = {"Err": f"PyTorch failed: {error}"}
         print(json.dumps(reply), flush=True)
 

@@ -5,9 +5,12 @@ use crate::{
     cases::Case,
     images::Images,
     taps::Taps,
-    work::{Filter, Work},
+    work::{Filter, Operation, Scatter, Work},
 };
-use selvedge::ElementType::{F16, F32};
+use selvedge::{
+    ElementType::{F16, F32},
+    Reduce,
+};
 use serde_json::{Value, json};
 use std::{
     env,
@@ -23,18 +26,13 @@ pub struct PyTorch {
 /// What to ask of `pytorch.py`, if PyTorch is a peer of this case.
 pub fn request(case: &Case) -> Option<Value> {
     Some(match &case.work {
-        _ if case.peer.starts_with("NPP") => return None,
+        _ if !case.peer.is_empty() && !case.peer.starts_with("PyTorch") => return None,
         Work::Filter(work) => filter(work, case.peer)?,
         Work::Pad(work) if !work.is_in_place => {
             json!(["pad", { "images": images(work.images), "widths": work.widths }])
         }
         Work::Transpose(work) => json!(["transpose", { "side": work.side }]),
-        Work::Scatter(work) => json!(["scatter", {
-            "shapes": [work.data, work.indices, work.updates],
-            "axis": work.axis,
-            "reduction": format!("{:?}", work.reduction),
-            "deterministic": work.is_deterministic,
-        }]),
+        Work::Scatter(work) => indexed(work, case.peer)?,
         Work::Gemm(work) => json!(["gemm", {
             "element": work.element.to_string(),
             "batch": work.batch,
@@ -67,6 +65,25 @@ fn filter(work: &Filter, peer: &str) -> Option<Value> {
     };
     let output = work.output.to_string();
     Some(json!([way, { "images": images(work.images), "output": output, "sizes": sizes }]))
+}
+
+fn indexed(work: &Scatter, peer: &str) -> Option<Value> {
+    // A sparse product only sums. It gives a mean at the same cost, from other weights.
+    if work.operation == Operation::Spmm && !matches!(work.reduce, Reduce::Add | Reduce::Mean) {
+        return None;
+    }
+    let problem = json!({
+        "operation": format!("{:?}", work.operation),
+        "element": work.element.to_string(),
+        "many": work.shape(work.count),
+        "few": work.shape(work.targets),
+        "axis": work.axis(),
+        "spread": work.spread,
+        "reduction": work.reduce.to_string(),
+        "in_place": work.is_in_place,
+        "deterministic": work.is_deterministic,
+    });
+    Some(json!(["indexed", { "work": problem, "peer": peer }]))
 }
 
 fn images(Images { element, batch, planes, size: [height, width], channels, .. }: Images) -> Value {

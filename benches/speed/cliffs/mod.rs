@@ -1,5 +1,7 @@
 //! A sweep over kernel sizes, widths, offsets and image sizes, and the cliffs that it finds.
 
+mod spreads;
+
 use crate::{Outcome, cases::Case, report::Row};
 
 const SIDE: usize = 4096;
@@ -42,7 +44,8 @@ pub fn cases() -> Outcome<Vec<Case>> {
         }
     }
     let case = |name, spec| Ok(Case { peer: "NPP", ..Case::spelt(name, spec)?.scaled() });
-    cases.iter().map(|(name, spec)| case(name, spec)).collect()
+    let images = cases.iter().map(|(name, spec)| case(name, spec));
+    images.chain(spreads::cases()?.into_iter().map(Ok)).collect()
 }
 
 /// A line for each cliff among the rows that were measured.
@@ -66,6 +69,7 @@ pub fn find(rows: &[Row]) -> Vec<String> {
             cliffs.push(format!("{case} takes {us:.1} us, and NPP {peer_us:.1}"));
         }
     }
+    cliffs.extend(spreads::find(rows));
     cliffs
 }
 
