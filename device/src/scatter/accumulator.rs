@@ -46,8 +46,10 @@ macro_rules! float_accumulators {
                 if reduction.operator != Operator::MinMax || size_of::<Self>() == 8 {
                     return reduction.combine(first, second);
                 }
+                // Both, since a branch would cost more than either.
                 let (a, b) = (first as f32, second as f32);
-                (if reduction.is_min { math::min_or_nan(a, b) } else { math::max_or_nan(a, b) }) as Self
+                let (min, max) = (math::min_or_nan(a, b), math::max_or_nan(a, b));
+                (if reduction.is_min { min } else { max }) as Self
             }
 
             #[inline(always)]

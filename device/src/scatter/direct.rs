@@ -56,13 +56,13 @@ pub unsafe fn scatter<T: Term>(params: &AtomicParams) {
         let items = Items::new(positions, round);
         let updates = items.load_updates::<T>();
         let mut keys = items.keys(shift);
+        let mut terms = [Default::default(); ITEMS];
+        unroll!(ITEMS, |i| terms[i] = reduction.term(updates[i]));
+        runs.merge(reduction, &mut keys, &mut terms);
+        let hits = cache.take_hits(&mut keys);
         reduction.specialize(
             #[inline(always)]
             |reduction| {
-                let mut terms = [Default::default(); ITEMS];
-                unroll!(ITEMS, |i| terms[i] = reduction.term(updates[i]));
-                runs.merge(reduction, &mut keys, &mut terms);
-                let hits = cache.take_hits(&mut keys);
                 if reduction.operator == Operator::Replace {
                     // Any one update may win, and a hit follows one that has been stored.
                     return unroll!(ITEMS, |i| if keys[i] != NO_KEY {

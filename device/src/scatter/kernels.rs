@@ -86,7 +86,7 @@ variants! {
         scatter_ordered_f16 for (F16) threads WARP blocks 16 => ordered::scatter::<f16>;
         scatter_ordered_bf16 for (BF16) threads WARP blocks 16 => ordered::scatter::<bf16>;
         scatter_ordered_f32 for (F32 | U32 | I32) threads WARP blocks 16 => ordered::scatter::<f32>;
-        scatter_ordered_f64 for (F64 | I64) threads WARP blocks 16 => ordered::scatter::<f64>;
+        scatter_ordered_f64 for (F64 | I64) threads WARP blocks 12 => ordered::scatter::<f64>;
     }
 
     /// By the type of the elements.
@@ -125,10 +125,10 @@ variants! {
 
     /// For values that are updates, by their type.
     pub static SEGMENTS: Variants<ElementType, RowParams> {
-        scatter_segments_u8 for (U8 | I8) threads ROW_THREADS blocks 4 => reduce::of_updates::<u8>;
-        scatter_segments_u16 for (U16 | I16) threads ROW_THREADS blocks 4 => reduce::of_updates::<u16>;
-        scatter_segments_u32 for (U32 | I32) threads ROW_THREADS blocks 4 => reduce::of_updates::<u32>;
-        scatter_segments_u64 for (I64) threads ROW_THREADS blocks 4 => reduce::of_updates::<i64>;
+        scatter_segments_u8 for (U8 | I8) threads ROW_THREADS blocks 3 => reduce::of_updates::<u8>;
+        scatter_segments_u16 for (U16 | I16) threads ROW_THREADS blocks 3 => reduce::of_updates::<u16>;
+        scatter_segments_u32 for (U32 | I32) threads ROW_THREADS blocks 3 => reduce::of_updates::<u32>;
+        scatter_segments_u64 for (I64) threads ROW_THREADS blocks 3 => reduce::of_updates::<i64>;
         scatter_segments_f16 for (F16) threads ROW_THREADS blocks 5 => reduce::of_updates::<f16>;
         scatter_segments_bf16 for (BF16) threads ROW_THREADS blocks 5 => reduce::of_updates::<bf16>;
         scatter_segments_f32 for (F32) threads ROW_THREADS blocks 5 => reduce::of_updates::<f32>;
@@ -143,7 +143,7 @@ variants! {
         scatter_rows_u64 for (I64) threads ROW_THREADS blocks 2 => reduce::of_rows::<i64, FEWER_ROW_ITEMS>;
         scatter_rows_f16 for (F16) threads ROW_THREADS blocks 3 => reduce::of_rows::<f16, ROW_ITEMS>;
         scatter_rows_bf16 for (BF16) threads ROW_THREADS blocks 3 => reduce::of_rows::<bf16, ROW_ITEMS>;
-        scatter_rows_f32 for (F32) threads ROW_THREADS blocks 3 => reduce::of_rows::<f32, ROW_ITEMS>;
+        scatter_rows_f32 for (F32) threads ROW_THREADS blocks 4 => reduce::of_rows::<f32, FEWER_ROW_ITEMS>;
         scatter_rows_f64 for (F64) threads ROW_THREADS blocks 2 => reduce::of_rows::<f64, FEWER_ROW_ITEMS>;
     }
 

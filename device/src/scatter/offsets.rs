@@ -78,7 +78,8 @@ pub unsafe fn find_keys(params: &CsrParams) {
     if is_bad && own <= key_count {
         offsets.add(own).store(0);
     }
-    if !is_bad && own < key_count && params.segments.of_key(own as u32).len() >= LONG_SEGMENT.into()
+    if !is_bad
+        && params.segments.of_key(own).is_some_and(|group| group.len() >= LONG_SEGMENT.into())
     {
         atomic::store(state.has_long_segment(), 1);
     }

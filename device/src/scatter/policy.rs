@@ -170,11 +170,9 @@ pub const LONG_SEGMENT: u32 = 1 << FIRST_LEVEL_BITS;
 /// The log of the partials that one of the next level stands for.
 pub const LEVEL_BITS: u32 = 7;
 /// The partials that a thread has in flight.
-pub const PARTIAL_BYTES_IN_FLIGHT: usize = 128;
+pub const PARTIAL_BYTES_IN_FLIGHT: usize = 96;
 /// The most partials of the last level that a thread may have to read, one batch after another.
 pub const SERIAL_PARTIAL_BYTES: usize = 8 << 10;
-/// The most threads for each multiprocessor in a launch that makes partials.
-pub const PARTIAL_THREADS: usize = 3072;
 /// A table of offsets gives a worker to keys with no pairs too, so it needs a pair for every so
 /// many keys.
 pub const KEYS_PER_PAIR: usize = 4;

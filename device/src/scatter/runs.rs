@@ -11,7 +11,10 @@
 //!
 //! Where the lanes hold rows of a few columns, a lane follows the one a row's width before it.
 
-use super::{arithmetic::Arithmetic, reduction::Reduction};
+use super::{
+    arithmetic::Arithmetic,
+    reduction::{Operator, Reduction},
+};
 use selvedge_kernel::{WARP, block::rank::NO_KEY, hint, unroll, warp};
 
 /// Which lanes can share a target.
@@ -60,16 +63,21 @@ impl Runs {
                 keys[i] = NO_KEY;
             }
         });
-        let mut step = self.distance;
-        while step < WARP {
-            hint::keep_rolled();
-            unroll!(N, |i| {
-                let earlier = updates[i].shuffled(|word| warp::shuffle_up(word, step));
-                if step <= to_head[i] {
-                    updates[i] = reduction.combine(earlier, updates[i]);
+        reduction.specialize(
+            #[inline(always)]
+            |reduction| {
+                let mut step = self.distance;
+                while step < WARP && reduction.operator != Operator::Replace {
+                    hint::keep_rolled();
+                    unroll!(N, |i| {
+                        let earlier = updates[i].shuffled(|word| warp::shuffle_up(word, step));
+                        if step <= to_head[i] {
+                            updates[i] = reduction.combine(earlier, updates[i]);
+                        }
+                    });
+                    step *= 2;
                 }
-            });
-            step *= 2;
-        }
+            },
+        );
     }
 }

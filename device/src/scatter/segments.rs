@@ -109,11 +109,25 @@ impl Segments {
         self.pairs.keys.add(pair).load_readonly()
     }
 
-    /// The segment of a key, by the table of offsets.
+    /// The segment of a key, if there is that key, by the table of offsets.
     #[inline(always)]
-    pub(super) unsafe fn of_key(&self, key: u32) -> Segment {
-        let offset = |key: u64| self.offsets.add(key).load_readonly().into();
-        Segment { key, start: offset(key.into()), end: offset(u64::from(key) + 1) }
+    pub(super) unsafe fn of_key(&self, key: u64) -> Option<Segment> {
+        if key >= self.key_count.into() {
+            return None;
+        }
+        let offset = |step| self.offsets.add(key).add(step).load_readonly().into();
+        Some(Segment { key: key as u32, start: offset(0), end: offset(1) })
+    }
+
+    /// The aligned stretch of `1 << bits` pairs with this number, if it lies within one segment.
+    #[inline(always)]
+    pub(super) unsafe fn stretch(&self, number: u64, bits: u32) -> Option<Segment> {
+        let (start, end) = (number << bits, (number + 1) << bits);
+        if end > self.kept() {
+            return None;
+        }
+        let key = self.key(start);
+        ((key == self.key(end - 1)) & (key != NO_KEY)).then_some(Segment { key, start, end })
     }
 
     /// The segment that starts at `pair`, if that is a *head*: its key differs from the one before.

@@ -24,7 +24,7 @@ use selvedge_kernel::{
         rank::{Digit, NO_KEY},
         scan,
     },
-    shared_layout, thread, unroll, warp,
+    hint, shared_layout, thread, unroll, warp,
 };
 
 const WARPS: u32 = SMALL_SORT_THREADS / WARP;
@@ -152,7 +152,10 @@ impl Pass<'_> {
             (*self.params, thread::index());
         let (has_digit, mut count) = (digit < 1 << bits, 0);
         if has_digit {
-            unroll!(WARPS as usize, |warp| count += self.counter(warp as u32, digit).load());
+            for first in (0..WARPS).step_by(ITEMS) {
+                hint::keep_rolled();
+                unroll!(ITEMS, |i| count += self.counter(first + i as u32, digit).load());
+            }
         }
         // One scan serves both sums.
         let both = u64::from(below) << 32 | u64::from(count);
@@ -166,12 +169,16 @@ impl Pass<'_> {
                     atomic::store(sorted.state.has_long_segment(), 1);
                 }
             }
-            let mut counts = [0; WARPS as usize];
-            unroll!(WARPS as usize, |warp| counts[warp] = self.counter(warp as u32, digit).load());
-            unroll!(WARPS as usize, |warp| {
-                self.counter(warp as u32, digit).store(place);
-                place += counts[warp];
-            });
+            for first in (0..WARPS).step_by(ITEMS) {
+                hint::keep_rolled();
+                let (counter, mut counts) =
+                    (|i: usize| self.counter(first + i as u32, digit), [0; ITEMS]);
+                unroll!(ITEMS, |i| counts[i] = counter(i).load());
+                unroll!(ITEMS, |i| {
+                    counter(i).store(place);
+                    place += counts[i];
+                });
+            }
         }
         start..start + total as u32
     }

@@ -160,18 +160,20 @@ pub unsafe fn upsweep(params: &SortParams) {
     let (mut start, mut is_unsorted) = (thread, false);
     while start < len {
         let exists = |i: usize| start + i as u32 * SORT_THREADS < len;
-        let pair = |i: usize| first + u64::from(start + i as u32 * SORT_THREADS);
+        let own = first + u64::from(start);
+        let key = |i: usize| params.from.keys.add(own).add(i as u64 * u64::from(SORT_THREADS));
         let mut keys = [NO_KEY; ITEMS];
         unroll!(ITEMS, |i| if exists(i) {
-            keys[i] = params.from.keys.add(pair(i)).load();
+            keys[i] = key(i).load();
         });
         if params.shift == 0 {
             let mut previous = [0; ITEMS];
-            unroll!(ITEMS, |i| if exists(i) && pair(i) > 0 {
-                previous[i] = params.from.keys.add(pair(i) - 1).load();
+            unroll!(ITEMS, |i| if exists(i) && (i > 0 || own > 0) {
+                previous[i] = key(i).offset(-1).load();
             });
-            unroll!(ITEMS, |i| is_unsorted |=
-                previous[i] > keys[i] || exists(i) && keys[i] == NO_KEY);
+            unroll!(ITEMS, |i| {
+                is_unsorted |= (previous[i] > keys[i]) | exists(i) & (keys[i] == NO_KEY);
+            });
         }
         unroll!(ITEMS, |i| if keys[i] != NO_KEY {
             atomic::add_u32(bins.add(params.digit().of(keys[i])), 1);

@@ -60,6 +60,12 @@ impl<'a> Columns<'a> {
         Self { params, unit, firsts, count }
     }
 
+    /// The one column of a row that has no more.
+    #[inline(always)]
+    pub fn only(params: &'a RowParams) -> Self {
+        Self { params, unit: 0, firsts: each(|view| params.views[view].address), count: 1 }
+    }
+
     #[inline(always)]
     pub fn has_view(&self, view: usize) -> bool {
         self.params.views[view].address != 0

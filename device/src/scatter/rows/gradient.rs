@@ -19,7 +19,7 @@ use super::{
         RowParams,
         view::{INPUT, OUTPUT, WEIGHED, WINNERS},
     },
-    walk::{Fold, for_each_segment, total},
+    walk::{Fold, group_total},
 };
 use crate::scatter::{
     arithmetic::{Arithmetic, Real, Term},
@@ -78,35 +78,29 @@ pub unsafe fn of_rows<T: Term<Total: Real>>(params: &RowParams) {
 
 #[inline(always)]
 pub unsafe fn of_table<T: Term<Total: Real>>(params: &RowParams) {
-    for_each_segment::<false>(
-        params,
-        #[inline(always)]
-        |columns, segment| {
-            if let Some(sums) = total(columns, segment, &Shares::<T>(columns, PhantomData)) {
-                columns.store(OUTPUT, segment.key, each(|j| T::from_total(sums[j])));
-            }
-        },
-    );
+    if let Some((columns, source, sums)) = group_total::<Shares<T>, _>(params) {
+        columns.store(OUTPUT, source.key, each(|j| T::from_total(sums[j])));
+    }
 }
 
-struct Shares<'a, T>(&'a Columns<'a>, PhantomData<T>);
+struct Shares<T>(PhantomData<T>);
 
-impl<T: Term<Total: Real>> Fold<OWN_ROWS> for Shares<'_, T> {
+impl<T: Term<Total: Real>> Fold<OWN_ROWS> for Shares<T> {
     type State = [T::Total; N];
 
     #[inline(always)]
-    fn identity(&self) -> Self::State {
+    fn identity(_: &RowParams) -> Self::State {
         Default::default()
     }
 
     #[inline(always)]
-    unsafe fn add(&self, sums: &mut Self::State, pairs: [u64; OWN_ROWS], count: u32) {
-        let shares = weighed_shares::<T>(self.0, rows_of(self.0.params, pairs, count));
-        unroll!(OWN_ROWS, |i| self.merge(sums, shares[i]));
+    unsafe fn add(columns: &Columns, sums: &mut Self::State, first: u64, count: u32) {
+        let shares = weighed_shares::<T>(columns, rows_of(columns.params, first, count));
+        unroll!(OWN_ROWS, |i| Self::merge(columns.params, sums, shares[i]));
     }
 
     #[inline(always)]
-    fn merge(&self, sums: &mut Self::State, other: Self::State) {
+    fn merge(_: &RowParams, sums: &mut Self::State, other: Self::State) {
         unroll!(N, |j| sums[j] = sums[j] + other[j]);
     }
 }

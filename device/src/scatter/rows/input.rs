@@ -10,20 +10,20 @@ use super::{
 use crate::scatter::{arithmetic::Term, index::resolve, policy::ROW_COLUMNS as N};
 use selvedge_kernel::{Number, block::rank::NO_KEY, unroll};
 
-/// The rows of the first `count` pairs.
+/// The rows of `count` pairs from `first` on.
 #[inline(always)]
 pub unsafe fn rows_of<const ITEMS: usize>(
     params: &RowParams,
-    pairs: [u64; ITEMS],
+    first: u64,
     count: u32,
 ) -> [u32; ITEMS] {
-    let order = params.segments.pairs.values.cast::<u32>();
-    let mut rows = each(|i| if (i as u32) < count { pairs[i] as u32 } else { NO_KEY });
-    if order.address() != 0 {
-        unroll!(ITEMS, |i| if (i as u32) < count {
-            rows[i] = order.add(rows[i].into()).load();
-        });
+    let (order, mut rows) = (params.segments.pairs.values.cast::<u32>(), [NO_KEY; ITEMS]);
+    if order.address() == 0 {
+        return each(|i| if (i as u32) < count { first as u32 + i as u32 } else { NO_KEY });
     }
+    unroll!(ITEMS, |i| if (i as u32) < count {
+        rows[i] = order.add(first).add(i as u64).load();
+    });
     rows
 }
 

@@ -20,7 +20,7 @@ use super::{
         RowParams,
         view::{GRADIENT, INPUT, MAXIMA, OUTPUT, SUMS},
     },
-    walk::{Fold, for_each_segment, total},
+    walk::{Fold, group_total, in_turn},
 };
 use crate::scatter::{
     arithmetic::{Real, Term},
@@ -29,62 +29,54 @@ use crate::scatter::{
 use core::marker::PhantomData;
 use selvedge_kernel::{block::rank::NO_KEY, math, unroll};
 
-/// `exp(x - max)`. A masked input counts for nothing, even before any other has come.
-#[inline(always)]
-fn shifted_exp<R: Real>(x: R, max: R) -> R {
-    let power = math::exp(x - max);
-    if x == R::LOWEST { R::default() } else { power }
-}
-
 #[inline(always)]
 pub unsafe fn statistics<T: Term<Total: Real>>(params: &RowParams) {
-    for_each_segment::<false>(
-        params,
-        #[inline(always)]
-        |columns, segment| {
-            let fold = Statistics::<T>(columns, PhantomData);
-            if let Some([maxima, sums]) = total(columns, segment, &fold) {
-                columns.store(MAXIMA, segment.key, maxima);
-                columns.store(SUMS, segment.key, sums);
-            }
-        },
-    );
+    if let Some((columns, group, [maxima, sums])) = group_total::<Statistics<T>, _>(params) {
+        columns.store(MAXIMA, group.key, maxima);
+        columns.store(SUMS, group.key, sums);
+    }
 }
 
 /// Both come from one reading: the sum so far is rescaled whenever the maximum grows.
-struct Statistics<'a, T>(&'a Columns<'a>, PhantomData<T>);
+struct Statistics<T>(PhantomData<T>);
 
-impl<T: Term<Total: Real>> Fold<ITEMS> for Statistics<'_, T> {
+impl<T: Term<Total: Real>> Fold<ITEMS> for Statistics<T> {
     type State = [[T::Total; N]; 2];
 
     #[inline(always)]
-    fn identity(&self) -> Self::State {
+    fn identity(_: &RowParams) -> Self::State {
         [[Real::LOWEST; N], [Default::default(); N]]
     }
 
     #[inline(always)]
-    unsafe fn add(&self, [maxima, sums]: &mut Self::State, pairs: [u64; ITEMS], count: u32) {
-        let values = self.0.load::<T, ITEMS>(INPUT, rows_of(self.0.params, pairs, count));
-        unroll!(N, |j| {
-            let x = |i: usize| {
-                if (i as u32) < count { values[i][j].total(false) } else { Real::LOWEST }
-            };
-            let mut max = maxima[j];
-            unroll!(ITEMS, |i| max = math::max(max, x(i)));
-            sums[j] = sums[j] * shifted_exp(maxima[j], max);
-            unroll!(ITEMS, |i| sums[j] = sums[j] + shifted_exp(x(i), max));
-            maxima[j] = max;
-        });
+    unsafe fn add(columns: &Columns, state: &mut Self::State, first: u64, count: u32) {
+        let rows = columns.load::<T, ITEMS>(INPUT, rows_of(columns.params, first, count));
+        in_turn(
+            rows,
+            ITEMS,
+            count.min(ITEMS as u32),
+            #[inline(always)]
+            |row| {
+                Self::merge(
+                    columns.params,
+                    state,
+                    [each(|j| row[j].total(false)), [math::cast(1u32); N]],
+                );
+            },
+        );
     }
 
     #[inline(always)]
-    fn merge(&self, [maxima, sums]: &mut Self::State, other: Self::State) {
+    fn merge(_: &RowParams, [maxima, sums]: &mut Self::State, other: Self::State) {
         unroll!(N, |j| {
             let (mut high, mut low) = ((maxima[j], sums[j]), (other[0][j], other[1][j]));
             if low.0 > high.0 {
                 (high, low) = (low, high);
             }
-            (maxima[j], sums[j]) = (high.0, high.1 + low.1 * shifted_exp(low.0, high.0));
+            // A masked input counts for nothing, even before any other has come.
+            let rescaled = low.1 * math::exp(low.0 - high.0);
+            let rescaled = if low.0 == Real::LOWEST { Default::default() } else { rescaled };
+            (maxima[j], sums[j]) = (high.0, high.1 + rescaled);
         });
     }
 }
@@ -109,39 +101,33 @@ pub unsafe fn normalize<T: Term<Total: Real>>(params: &RowParams) {
 
 #[inline(always)]
 pub unsafe fn dots<T: Term<Total: Real>>(params: &RowParams) {
-    for_each_segment::<false>(
-        params,
-        #[inline(always)]
-        |columns, segment| {
-            if let Some(sums) = total(columns, segment, &Dots::<T>(columns, PhantomData)) {
-                columns.store(SUMS, segment.key, sums);
-            }
-        },
-    );
+    if let Some((columns, group, sums)) = group_total::<Dots<T>, _>(params) {
+        columns.store(SUMS, group.key, sums);
+    }
 }
 
-struct Dots<'a, T>(&'a Columns<'a>, PhantomData<T>);
+struct Dots<T>(PhantomData<T>);
 
-impl<T: Term<Total: Real>> Fold<ITEMS> for Dots<'_, T> {
+impl<T: Term<Total: Real>> Fold<ITEMS> for Dots<T> {
     type State = [T::Total; N];
 
     #[inline(always)]
-    fn identity(&self) -> Self::State {
+    fn identity(_: &RowParams) -> Self::State {
         Default::default()
     }
 
     #[inline(always)]
-    unsafe fn add(&self, sums: &mut Self::State, pairs: [u64; ITEMS], count: u32) {
-        let rows = rows_of(self.0.params, pairs, count);
+    unsafe fn add(columns: &Columns, sums: &mut Self::State, first: u64, count: u32) {
+        let rows = rows_of(columns.params, first, count);
         let (y, dy) =
-            (self.0.load::<T, ITEMS>(INPUT, rows), self.0.load::<T, ITEMS>(GRADIENT, rows));
+            (columns.load::<T, ITEMS>(INPUT, rows), columns.load::<T, ITEMS>(GRADIENT, rows));
         unroll!(ITEMS, |i| unroll!(N, |j| {
             sums[j] = math::mul_add(y[i][j].total(false), dy[i][j].total(false), sums[j]);
         }));
     }
 
     #[inline(always)]
-    fn merge(&self, sums: &mut Self::State, other: Self::State) {
+    fn merge(_: &RowParams, sums: &mut Self::State, other: Self::State) {
         unroll!(N, |j| sums[j] = sums[j] + other[j]);
     }
 }

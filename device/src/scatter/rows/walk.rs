@@ -4,8 +4,8 @@
 //! and those at the head of a segment work.
 //!
 //! A long segment would make its worker serial. So earlier launches leave *partials*: the totals of
-//! aligned stretches of pairs that lie within one segment, longer at each level. A worker takes the
-//! ends of its segment at each level, and leaves the middle to the next. With stretches of 4 and 16:
+//! aligned stretches of pairs that lie within one segment, longer at each level. A worker climbs
+//! to the longest that fit, and comes down again for its segment's end. With stretches of 4 and 16:
 //!
 //! ```text
 //! keys      2 2 5 5|5 5 5 5|5 5 5 5|5 5 5 5|5 5 5 5|5 5 5 5|5 5 5 5|5 5 5 5|5 7 ..
@@ -21,160 +21,157 @@ use super::{
     params::{Levels, RowParams},
 };
 use crate::scatter::{
-    policy::{FIRST_LEVEL_BITS, LEVEL_BITS, PARTIAL_BYTES_IN_FLIGHT},
+    policy::{LONG_SEGMENT, PARTIAL_BYTES_IN_FLIGHT},
     segments::Segment,
 };
-use selvedge_kernel::{Global, block::rank::NO_KEY, hint, thread, unroll};
+use selvedge_kernel::{Global, hint, thread, unroll};
 
 /// A way to make a total of rows. Their order must not matter, but for rounding.
 pub trait Fold<const ITEMS: usize> {
     /// A thread's part of a total: plain numbers, without padding.
     type State: Copy;
 
-    fn identity(&self) -> Self::State;
-    /// Takes in the first `count` of the pairs, or all if it is more.
-    unsafe fn add(&self, state: &mut Self::State, pairs: [u64; ITEMS], count: u32);
-    fn merge(&self, state: &mut Self::State, other: Self::State);
+    fn identity(params: &RowParams) -> Self::State;
+    /// Takes in `count` pairs from `first` on, or `ITEMS` if that is fewer.
+    unsafe fn add(columns: &Columns, state: &mut Self::State, first: u64, count: u32);
+    fn merge(params: &RowParams, state: &mut Self::State, other: Self::State);
 }
 
-/// Gives `work` the thread's columns, and each segment of its worker.
-///
-/// # Safety
-/// That of [`RowParams`]. `BY_WARP` needs workers of one thread.
+/// The thread's unit and its worker's segment, if it has any. `find` gives the segment of a worker
+/// that makes the output.
 #[inline(always)]
-pub unsafe fn for_each_segment<const BY_WARP: bool>(
+pub unsafe fn own_segment(
     params: &RowParams,
-    mut work: impl FnMut(&Columns, Segment),
-) {
-    let RowParams { segments, levels, .. } = params;
-    let Some((worker, unit)) = place(params) else { return };
-    if levels.makes_next && segments.has_offsets() && segments.state.has_long_segment().load() == 0
-    {
-        return;
+    find: impl FnOnce(u64) -> Option<Segment>,
+) -> Option<(u32, Segment)> {
+    let (RowParams { segments, levels, .. }, (worker, unit)) = (params, place(params)?);
+    let worker =
+        u64::from(thread::block_x()) * u64::from(params.columns.workers) + u64::from(worker);
+    if !levels.makes_next {
+        return Some((unit, find(worker)?));
     }
-    let workers = u64::from(params.columns.workers);
-    let mut worker = u64::from(thread::block_x()) * workers + u64::from(worker);
-    // Most partials are not needed, so a smaller grid goes round to find those that are.
-    loop {
-        let segment = if levels.makes_next {
-            let bits = Levels::bits(levels.ready + 1);
-            if worker >= segments.kept() >> bits {
-                return;
-            }
-            let (start, end) = (worker << bits, (worker + 1) << bits);
-            let key = segments.key(start);
-            ((key == segments.key(end - 1)) & (key != NO_KEY)).then_some(Segment {
-                key,
-                start,
-                end,
-            })
-        } else if !BY_WARP && segments.has_offsets() {
-            if worker >= segments.key_count.into() {
-                return;
-            }
-            Some(segments.of_key(worker as u32))
-        } else {
-            segments.starting_at::<BY_WARP>(worker)
-        };
-        if let Some(segment) = segment {
-            work(&Columns::new(params, hint::pin(unit)), segment);
-        }
-        if !levels.makes_next {
-            return;
-        }
-        worker += u64::from(thread::grid_x()) * workers;
+    if segments.has_offsets() && segments.state.has_long_segment().load_readonly() == 0 {
+        return None;
     }
+    Some((unit, segments.stretch(worker, Levels::bits(levels.ready + 1))?))
+}
+
+/// The thread's columns, its worker's group and the group's total, where there is a table of offsets.
+#[inline(always)]
+pub unsafe fn group_total<F: Fold<ITEMS>, const ITEMS: usize>(
+    params: &RowParams,
+) -> Option<(Columns<'_>, Segment, F::State)> {
+    let (unit, segment) = own_segment(
+        params,
+        #[inline(always)]
+        |key| params.segments.of_key(key),
+    )?;
+    let columns = Columns::new(params, unit);
+    let total = total::<F, ITEMS>(&columns, segment)?;
+    Some((columns, segment, total))
 }
 
 /// The total of a segment. A launch that makes partials stores it instead.
 #[inline(always)]
 pub unsafe fn total<F: Fold<ITEMS>, const ITEMS: usize>(
     columns: &Columns,
-    segment: Segment,
-    fold: &F,
+    Segment { start, end, .. }: Segment,
 ) -> Option<F::State> {
-    let (levels, mut state) = (columns.params.levels, fold.identity());
-
-    let mut ends = Ends::new(segment.start, segment.end, FIRST_LEVEL_BITS, levels.ready > 0);
-    let mut done = 0;
-    while done < ends.count {
-        let mut pairs = [0; ITEMS];
-        unroll!(ITEMS, |i| pairs[i] = ends.get(done + i as u32));
-        fold.add(&mut state, pairs, ends.count - done);
-        done += ITEMS as u32;
+    const STRETCH: u64 = LONG_SEGMENT as u64;
+    let (levels, mut state) = (columns.params.levels, F::identity(columns.params));
+    let (first, last) = ((start + STRETCH - 1) & !(STRETCH - 1), end & !(STRETCH - 1));
+    let (mut at, mut count, mut tail) = (start, (end - start) as u32, 0);
+    if levels.ready > 0 && first < last {
+        merge_middle::<F, ITEMS>(columns, first, last, &mut state);
+        (count, tail) = ((first - start) as u32, (end - last) as u32);
     }
-
-    let mut level = 1;
-    while let Some((start, end)) = ends.middle {
-        ends = Ends::new(start, end, LEVEL_BITS, level < levels.ready);
-        merge_partials(columns, level, &ends, fold, &mut state);
-        level += 1;
+    // One loop serves both ends, so that the code for pairs stands only once.
+    while count | tail != 0 {
+        if count == 0 {
+            (at, count, tail) = (last, tail, 0);
+        }
+        F::add(columns, &mut state, at, count);
+        (at, count) = (at + ITEMS as u64, count.saturating_sub(ITEMS as u32));
     }
-
     if levels.makes_next {
-        let level = levels.ready + 1;
-        store_whole(partial(columns, level, segment.start >> Levels::bits(level)), state);
+        store_whole(partial(columns, levels.ready + 1, start), state);
         return None;
     }
     Some(state)
 }
 
+/// Merges the partials of the pairs `at..end`, which are whole stretches of the first level.
+#[inline(always)]
+unsafe fn merge_middle<F: Fold<ITEMS>, const ITEMS: usize>(
+    columns: &Columns,
+    mut at: u64,
+    end: u64,
+    state: &mut F::State,
+) {
+    let mut level = 1;
+    while at < end {
+        let (bits, next_len) = (Levels::bits(level), 1u64 << Levels::bits(level + 1));
+        let boundary = (at + next_len - 1) & next_len.wrapping_neg();
+        let climbs = (level < columns.params.levels.ready) & (boundary + next_len <= end);
+        let count = ((if climbs { boundary } else { end } - at) >> bits) as u32;
+        merge_partials::<F, ITEMS>(columns.params, partial(columns, level, at), count, state);
+        at += u64::from(count) << bits;
+        level = if climbs { level + 1 } else { level - 1 };
+    }
+}
+
+/// Merges `count` partials of one level.
 #[inline(always)]
 unsafe fn merge_partials<F: Fold<ITEMS>, const ITEMS: usize>(
-    columns: &Columns,
-    level: u32,
-    ends: &Ends,
-    fold: &F,
+    params: &RowParams,
+    mut next: Global<F::State>,
+    mut count: u32,
     state: &mut F::State,
 ) {
     const MOST: usize = 8;
-    let batch = (PARTIAL_BYTES_IN_FLIGHT / size_of::<F::State>()).min(MOST);
-    let mut done = 0;
-    while done < ends.count {
+    let batch = (PARTIAL_BYTES_IN_FLIGHT / size_of::<F::State>()).clamp(2, MOST);
+    while count > 0 {
         // Those past the end repeat the last, so that loads need no branch.
-        let number = |i: usize| ends.get((done + i as u32).min(ends.count - 1));
         let mut partials = [*state; MOST];
         unroll!(MOST, |i| if i < batch {
-            partials[i] = load_whole(partial(columns, level, number(i)));
+            partials[i] = load_whole(next);
+            next = next.add(if i as u32 + 1 < count { params.columns.units.into() } else { 0 });
         });
-        unroll!(MOST, |i| if i < batch && done + (i as u32) < ends.count {
-            fold.merge(state, partials[i]);
-        });
-        done += batch as u32;
+        let loaded = count.min(batch as u32);
+        in_turn(
+            partials,
+            batch,
+            loaded,
+            #[inline(always)]
+            |partial| F::merge(params, state, partial),
+        );
+        count -= loaded;
     }
 }
 
+/// Visits the first `count` of `len` items in registers. They move up to the front in turn, so that
+/// the code of `visit` stands only once.
 #[inline(always)]
-fn partial<S>(columns: &Columns, level: u32, number: u64) -> Global<S> {
-    let RowParams { levels, segments, columns: map, .. } = columns.params;
-    let row = Levels::first_row(level, segments.count) + number;
-    levels.partials.cast().add(row * u64::from(map.units) + u64::from(columns.unit))
-}
-
-/// The items at the two ends of a range, which the next level does not cover.
-struct Ends {
-    start: u64,
+pub fn in_turn<T: Copy, const MOST: usize>(
+    mut items: [T; MOST],
+    len: usize,
     count: u32,
-    /// How many come before the middle, and how many items that has.
-    before: u32,
-    skipped: u64,
-    /// The middle, in the next level's items.
-    middle: Option<(u64, u64)>,
+    mut visit: impl FnMut(T),
+) {
+    for _ in 0..hint::pin(count) {
+        hint::keep_rolled();
+        visit(items[0]);
+        // The first goes to the back, or else the compiler would peel off a round for each.
+        let before = items;
+        unroll!(MOST, |i| if i < len {
+            items[i] = before[(i + 1) % len];
+        });
+    }
 }
 
-impl Ends {
-    /// Each item of the next level, if there is one, stands for `1 << bits`.
-    #[inline(always)]
-    fn new(start: u64, end: u64, bits: u32, has_next_level: bool) -> Self {
-        let (first, last) = ((start + (1 << bits) - 1) >> bits, end >> bits);
-        let middle = (has_next_level & (first < last)).then_some((first, last));
-        let skipped = if middle.is_some() { (last - first) << bits } else { 0 };
-        let (before, count) = (((first << bits) - start) as u32, (end - start - skipped) as u32);
-        Self { start, count, before, skipped, middle }
-    }
-
-    #[inline(always)]
-    fn get(&self, item: u32) -> u64 {
-        self.start + u64::from(item) + if item < self.before { 0 } else { self.skipped }
-    }
+/// The partial of a level that starts at pair `start`.
+#[inline(always)]
+fn partial<S>(&Columns { params, unit, .. }: &Columns, level: u32, start: u64) -> Global<S> {
+    let row = Levels::first_row(level, params.segments.count) + (start >> Levels::bits(level));
+    params.levels.partials.cast().add(row * u64::from(params.columns.units) + u64::from(unit))
 }

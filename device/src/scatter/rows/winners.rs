@@ -9,10 +9,10 @@ use super::{
         RowParams,
         view::{OUTPUT, WINNERS},
     },
-    walk::{Fold, for_each_segment, total},
+    walk::{Fold, group_total, in_turn},
 };
 use crate::scatter::{
-    arithmetic::{Arithmetic, Term},
+    arithmetic::Term,
     policy::{FEWER_ROW_ITEMS as ITEMS, ROW_COLUMNS as N},
 };
 use core::marker::PhantomData;
@@ -22,19 +22,13 @@ use selvedge_kernel::{block::rank::NO_KEY, unroll};
 /// That of [`RowParams`].
 #[inline(always)]
 pub unsafe fn find<T: Term>(params: &RowParams) {
-    for_each_segment::<false>(
-        params,
-        #[inline(always)]
-        |columns, segment| {
-            let fold = Winners::<T>(columns, PhantomData);
-            let Some(Best { values, rows }) = total(columns, segment, &fold) else { return };
-            let is_empty = segment.len() == 0;
-            let values = each(|j| if is_empty { T::default() } else { T::from_total(values[j]) });
-            columns.store(OUTPUT, segment.key, values);
-            // Rows are below 2^31, and none is -1.
-            columns.store(WINNERS, segment.key, each(|j| i64::from(rows[j] as i32)));
-        },
-    );
+    let Some((columns, group, Best { values, rows })) = group_total::<Winners<T>, _>(params) else {
+        return;
+    };
+    let values = each(|j| if group.len() == 0 { T::default() } else { T::from_total(values[j]) });
+    columns.store(OUTPUT, group.key, values);
+    // Rows are below 2^31, and none is -1.
+    columns.store(WINNERS, group.key, each(|j| i64::from(rows[j] as i32)));
 }
 
 #[repr(C)]
@@ -44,39 +38,41 @@ struct Best<T> {
     rows: [u32; N],
 }
 
-struct Winners<'a, T>(&'a Columns<'a>, PhantomData<T>);
+struct Winners<T>(PhantomData<T>);
 
-impl<T: Term> Winners<'_, T> {
-    #[inline(always)]
-    fn offer<V: Arithmetic>(&self, best: &mut Best<V>, j: usize, value: V, row: u32) {
-        let reduction = self.0.params.reduction;
-        let (new, old) = (reduction.order_key(value), reduction.order_key(best.values[j]));
-        if (new > old) | (new == old) & (row < best.rows[j]) {
-            (best.values[j], best.rows[j]) = (value, row);
-        }
-    }
-}
-
-impl<T: Term> Fold<ITEMS> for Winners<'_, T> {
+impl<T: Term> Fold<ITEMS> for Winners<T> {
     type State = Best<T::Total>;
 
     #[inline(always)]
-    fn identity(&self) -> Self::State {
-        Best { values: [self.0.params.reduction.identity(); N], rows: [NO_KEY; N] }
+    fn identity(params: &RowParams) -> Self::State {
+        Best { values: [params.reduction.identity(); N], rows: [NO_KEY; N] }
     }
 
     #[inline(always)]
-    unsafe fn add(&self, best: &mut Self::State, pairs: [u64; ITEMS], count: u32) {
-        let rows = rows_of(self.0.params, pairs, count);
-        let terms = terms_of::<T, ITEMS>(self.0, rows);
-        unroll!(ITEMS, |i| if rows[i] != NO_KEY {
-            let canonical = |j: usize| self.0.params.reduction.canonical(terms[i][j]);
-            unroll!(N, |j| self.offer(best, j, canonical(j), rows[i]));
+    unsafe fn add(columns: &Columns, best: &mut Self::State, first: u64, count: u32) {
+        let rows = rows_of::<ITEMS>(columns.params, first, count);
+        let terms = terms_of::<T, ITEMS>(columns, rows);
+        let items: [_; ITEMS] = each(|i| (terms[i], rows[i]));
+        in_turn(
+            items,
+            ITEMS,
+            count.min(ITEMS as u32),
+            #[inline(always)]
+            |(terms, row)| {
+                let values = each(|j| columns.params.reduction.canonical(terms[j]));
+                Self::merge(columns.params, best, Best { values, rows: [row; N] });
+            },
+        );
+    }
+
+    #[inline(always)]
+    fn merge(params: &RowParams, best: &mut Self::State, other: Self::State) {
+        unroll!(N, |j| {
+            let key = |of: &Self::State| params.reduction.order_key(of.values[j]);
+            let (new, old) = (key(&other), key(best));
+            if (new > old) | (new == old) & (other.rows[j] < best.rows[j]) {
+                (best.values[j], best.rows[j]) = (other.values[j], other.rows[j]);
+            }
         });
-    }
-
-    #[inline(always)]
-    fn merge(&self, best: &mut Self::State, other: Self::State) {
-        unroll!(N, |j| self.offer(best, j, other.values[j], other.rows[j]));
     }
 }

@@ -85,12 +85,15 @@ impl RowLaunch {
             1 => units,
             strips => units.div_ceil(strips).next_multiple_of(most_lanes.min(WARP as usize)),
         };
-        let workers = (policy::SMALL_ROW_THREADS as usize / lanes).max(1);
-        // Eight narrow rows end on a sector's boundary.
-        let workers = if workers > 8 { workers / 8 * 8 } else { workers };
         let map = &mut self.params.columns;
-        (map.units, map.lanes, map.workers) =
-            (units as u32, Divisor::new(lanes as u32), workers as u32);
+        (map.units, map.lanes) = (units as u32, Divisor::new(lanes as u32));
+        self.fill_blocks(policy::SMALL_ROW_THREADS);
+    }
+
+    fn fill_blocks(&mut self, threads: u32) {
+        let workers = (threads / self.params.columns.lanes.get()).max(1);
+        // Eight narrow rows end on a sector's boundary.
+        self.params.columns.workers = if workers > 8 { workers / 8 * 8 } else { workers };
     }
 
     /// Takes the columns in strips, one after another, if a strip of the table stays in L2 where
@@ -129,19 +132,19 @@ impl RowLaunch {
     pub unsafe fn walk<'a>(
         mut self,
         levels: u32,
-        limits: Limits,
         launch: impl Fn() -> Launch<'a, RowParams>,
     ) -> Result<()> {
-        let segments = self.params.segments;
+        let (segments, partials) = (self.params.segments, self.params.levels.partials);
         for ready in 0..levels {
-            let mut geometry = self.geometry((segments.count >> Levels::bits(ready + 1)) as usize);
-            let most = (limits.partial_threads / geometry.threads as usize).max(1);
-            geometry.grid[0] = geometry.grid[0].min(most as u32);
-            (self.params.levels.ready, self.params.levels.makes_next) = (ready, true);
+            let mut level = Self { params: self.params };
+            level.params.levels = Levels { partials, ready, makes_next: true };
+            // Most of these workers end at once, so the fewer blocks the better.
+            level.fill_blocks(ROW_THREADS);
+            let geometry = level.geometry((segments.count >> Levels::bits(ready + 1)) as usize);
             // SAFETY: the caller's promise, and the levels below are made.
-            unsafe { launch().run(geometry, &self.params)? };
+            unsafe { launch().run(geometry, &level.params)? };
         }
-        (self.params.levels.ready, self.params.levels.makes_next) = (levels, false);
+        self.params.levels = Levels { partials, ready: levels, makes_next: false };
         let has_offsets = segments.offsets.address() != 0;
         let workers = if has_offsets { segments.key_count.into() } else { segments.count };
         // SAFETY: as above.

@@ -227,7 +227,7 @@ impl<'a> Call<'a> {
         };
         // SAFETY: the caller's promise. A grouping names only rows and groups that it has, and every
         // operand has those.
-        unsafe { rows.walk(levels, limits, launch) }
+        unsafe { rows.walk(levels, launch) }
     }
 
     /// Runs a kernel whose workers each take a few rows.

@@ -105,6 +105,6 @@ impl Sort<'_> {
             launch
         };
         // SAFETY: keys come from checked indices, and one worker writes each target or partial result.
-        unsafe { rows.walk(plan.levels, plan.limits, launch) }
+        unsafe { rows.walk(plan.levels, launch) }
     }
 }

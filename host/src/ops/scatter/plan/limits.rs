@@ -26,8 +26,6 @@ pub struct Limits {
     pub sort_blocks: usize,
     pub small_sort_pairs: usize,
     pub serial_partial_bytes: usize,
-    /// The most threads of a launch that makes partial results.
-    pub partial_threads: usize,
 }
 
 impl Limits {
@@ -46,7 +44,6 @@ impl Limits {
             sort_blocks: policy::MOST_SORT_BLOCKS,
             small_sort_pairs: policy::SMALL_SORT_PAIRS,
             serial_partial_bytes: policy::SERIAL_PARTIAL_BYTES,
-            partial_threads: multiprocessors * policy::PARTIAL_THREADS,
         }
     }
 
@@ -63,7 +60,6 @@ impl Limits {
         sort_blocks: 2,
         small_sort_pairs: 0,
         serial_partial_bytes: 0,
-        partial_threads: 1,
     };
 
     /// Those, and they cut this problem into a few parts.
