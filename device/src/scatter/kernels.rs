@@ -143,7 +143,7 @@ variants! {
         scatter_rows_u64 for (I64) threads ROW_THREADS blocks 2 => reduce::of_rows::<i64, FEWER_ROW_ITEMS>;
         scatter_rows_f16 for (F16) threads ROW_THREADS blocks 3 => reduce::of_rows::<f16, ROW_ITEMS>;
         scatter_rows_bf16 for (BF16) threads ROW_THREADS blocks 3 => reduce::of_rows::<bf16, ROW_ITEMS>;
-        scatter_rows_f32 for (F32) threads ROW_THREADS blocks 4 => reduce::of_rows::<f32, FEWER_ROW_ITEMS>;
+        scatter_rows_f32 for (F32) threads ROW_THREADS blocks 3 => reduce::of_rows::<f32, FEWER_ROW_ITEMS>;
         scatter_rows_f64 for (F64) threads ROW_THREADS blocks 2 => reduce::of_rows::<f64, FEWER_ROW_ITEMS>;
     }
 

@@ -35,7 +35,7 @@ pub fn own_rows<const ITEMS: usize>(params: &RowParams) -> (u32, [u32; ITEMS]) {
         (place.unwrap_or((0, 0)), if place.is_some() { params.rows } else { 0 });
     let row =
         |i: usize| (thread::block_x() * ITEMS as u32 + i as u32) * params.columns.workers + worker;
-    (unit, each(|i| if row(i) < rows { row(i) } else { NO_KEY }))
+    (unit, each!(|i| if row(i) < rows { row(i) } else { NO_KEY }))
 }
 
 pub struct Columns<'a> {
@@ -63,7 +63,7 @@ impl<'a> Columns<'a> {
     /// The one column of a row that has no more.
     #[inline(always)]
     pub fn only(params: &'a RowParams) -> Self {
-        Self { params, unit: 0, firsts: each(|view| params.views[view].address), count: 1 }
+        Self { params, unit: 0, firsts: each!(|view| params.views[view].address), count: 1 }
     }
 
     #[inline(always)]
@@ -180,9 +180,19 @@ pub unsafe fn store_whole<V: Copy>(to: Global<V>, value: V) {
     }
 }
 
-/// An array of `make` of each index, which stays in registers.
+/// `each!(|i| ..)` is the array of its value for each index, which stays in registers.
+macro_rules! each {
+    (|$index:ident| $value:expr) => {
+        $crate::scatter::rows::columns::array_of(
+            #[inline(always)]
+            |$index: usize| $value,
+        )
+    };
+}
+pub(super) use each;
+
 #[inline(always)]
-pub fn each<T: Copy + Default, const LEN: usize>(mut make: impl FnMut(usize) -> T) -> [T; LEN] {
+pub fn array_of<T: Copy + Default, const LEN: usize>(mut make: impl FnMut(usize) -> T) -> [T; LEN] {
     let mut values = [T::default(); LEN];
     unroll!(LEN, |i| values[i] = make(i));
     values

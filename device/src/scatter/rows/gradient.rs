@@ -44,7 +44,8 @@ unsafe fn shares<T: Term<Total: Real>, const ITEMS: usize>(
             sizes[i] = offset.add(1).load() - offset.load();
         });
     }
-    let mut counts: [[bool; N]; ITEMS] = each(|i| each(|j| (groups[i] != NO_KEY) & columns.has(j)));
+    let mut counts: [[bool; N]; ITEMS] =
+        each!(|i| each!(|j| (groups[i] != NO_KEY) & columns.has(j)));
     if columns.has_view(WINNERS) {
         let winners = columns.load::<i64, ITEMS>(WINNERS, groups);
         unroll!(ITEMS, |i| unroll!(N, |j| counts[i][j] &= winners[i][j] == rows[i].into()));
@@ -73,13 +74,13 @@ pub unsafe fn of_rows<T: Term<Total: Real>>(params: &RowParams) {
     let (unit, rows) = own_rows(params);
     let columns = Columns::new(params, unit);
     let shares = weighed_shares::<T>(&columns, rows);
-    unroll!(OWN_ROWS, |i| columns.store(OUTPUT, rows[i], each(|j| T::from_total(shares[i][j]))));
+    unroll!(OWN_ROWS, |i| columns.store(OUTPUT, rows[i], each!(|j| T::from_total(shares[i][j]))));
 }
 
 #[inline(always)]
 pub unsafe fn of_table<T: Term<Total: Real>>(params: &RowParams) {
     if let Some((columns, source, sums)) = group_total::<Shares<T>, _>(params) {
-        columns.store(OUTPUT, source.key, each(|j| T::from_total(sums[j])));
+        columns.store(OUTPUT, source.key, each!(|j| T::from_total(sums[j])));
     }
 }
 
@@ -123,7 +124,7 @@ pub unsafe fn of_weights<T: Term<Total: Real>>(params: &WeightParams) {
     let (lane, rows) = own_rows::<OWN_ROWS>(launch);
     let (weight, member) = team.split(lane);
     let groups = groups_of(launch, rows);
-    let sources = sources_of(launch, each(|i| if groups[i] == NO_KEY { NO_KEY } else { rows[i] }));
+    let sources = sources_of(launch, each!(|i| if groups[i] == NO_KEY { NO_KEY } else { rows[i] }));
 
     let (mut sums, mut unit) = ([T::Total::default(); OWN_ROWS], member);
     while unit < weight_units {

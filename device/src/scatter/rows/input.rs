@@ -19,7 +19,7 @@ pub unsafe fn rows_of<const ITEMS: usize>(
 ) -> [u32; ITEMS] {
     let (order, mut rows) = (params.segments.pairs.values.cast::<u32>(), [NO_KEY; ITEMS]);
     if order.address() == 0 {
-        return each(|i| if (i as u32) < count { first as u32 + i as u32 } else { NO_KEY });
+        return each!(|i| if (i as u32) < count { first as u32 + i as u32 } else { NO_KEY });
     }
     unroll!(ITEMS, |i| if (i as u32) < count {
         rows[i] = order.add(first).add(i as u64).load();
@@ -67,7 +67,7 @@ pub unsafe fn groups_of<const ITEMS: usize>(
     unroll!(ITEMS, |i| if rows[i] != NO_KEY {
         groups[i] = params.groups.of_row.add(rows[i].into()).load();
     });
-    each(|i| if groups[i] < params.groups.count { groups[i] } else { NO_KEY })
+    each!(|i| if groups[i] < params.groups.count { groups[i] } else { NO_KEY })
 }
 
 /// Each row's weight, or else the reduction's factor.
@@ -80,7 +80,7 @@ pub unsafe fn weights_of<T: Term, const ITEMS: usize>(
         return [Number::with_bits(columns.params.reduction.factor); ITEMS];
     }
     let weights = columns.load_first::<T, ITEMS>(WEIGHTS, rows);
-    each(|i| weights[i].total(false))
+    each!(|i| weights[i].total(false))
 }
 
 /// What each row of the input brings to its segment.

@@ -140,7 +140,7 @@ impl<T: Term<Total: Accumulate>> Fold<SEGMENT_ITEMS> for Updates<T> {
         unroll!(SEGMENT_ITEMS, |i| if (i as u32) < count {
             updates[i] = segments.pairs.values.cast().add(first).add(i as u64).load();
         });
-        let terms = each::<_, SEGMENT_ITEMS>(|i| [reduction.term(updates[i])]);
+        let terms: [_; SEGMENT_ITEMS] = each!(|i| [reduction.term(updates[i])]);
         merge_terms(reduction, core::array::from_mut(state), terms, count);
     }
 

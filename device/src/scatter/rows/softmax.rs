@@ -60,7 +60,7 @@ impl<T: Term<Total: Real>> Fold<ITEMS> for Statistics<T> {
                 Self::merge(
                     columns.params,
                     state,
-                    [each(|j| row[j].total(false)), [math::cast(1u32); N]],
+                    [each!(|j| row[j].total(false)), [math::cast(1u32); N]],
                 );
             },
         );
@@ -142,7 +142,7 @@ pub unsafe fn backward<T: Term<Total: Real>>(params: &RowParams) {
     let dots = columns.load::<T::Total, OWN_ROWS>(SUMS, groups);
     unroll!(OWN_ROWS, |i| {
         let dx = |j: usize| y[i][j].total(false) * (dy[i][j].total(false) - dots[i][j]);
-        let dx = each(|j| if groups[i] == NO_KEY { T::default() } else { T::from_total(dx(j)) });
+        let dx = each!(|j| if groups[i] == NO_KEY { T::default() } else { T::from_total(dx(j)) });
         columns.store(OUTPUT, rows[i], dx);
     });
 }

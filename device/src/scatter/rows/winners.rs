@@ -25,10 +25,10 @@ pub unsafe fn find<T: Term>(params: &RowParams) {
     let Some((columns, group, Best { values, rows })) = group_total::<Winners<T>, _>(params) else {
         return;
     };
-    let values = each(|j| if group.len() == 0 { T::default() } else { T::from_total(values[j]) });
+    let values = each!(|j| if group.len() == 0 { T::default() } else { T::from_total(values[j]) });
     columns.store(OUTPUT, group.key, values);
     // Rows are below 2^31, and none is -1.
-    columns.store(WINNERS, group.key, each(|j| i64::from(rows[j] as i32)));
+    columns.store(WINNERS, group.key, each!(|j| i64::from(rows[j] as i32)));
 }
 
 #[repr(C)]
@@ -52,14 +52,14 @@ impl<T: Term> Fold<ITEMS> for Winners<T> {
     unsafe fn add(columns: &Columns, best: &mut Self::State, first: u64, count: u32) {
         let rows = rows_of::<ITEMS>(columns.params, first, count);
         let terms = terms_of::<T, ITEMS>(columns, rows);
-        let items: [_; ITEMS] = each(|i| (terms[i], rows[i]));
+        let items: [_; ITEMS] = each!(|i| (terms[i], rows[i]));
         in_turn(
             items,
             ITEMS,
             count.min(ITEMS as u32),
             #[inline(always)]
             |(terms, row)| {
-                let values = each(|j| columns.params.reduction.canonical(terms[j]));
+                let values = each!(|j| columns.params.reduction.canonical(terms[j]));
                 Self::merge(columns.params, best, Best { values, rows: [row; N] });
             },
         );

@@ -55,6 +55,7 @@ pub struct Grouping {
 
 /// A way to make or use a grouping that a test can force.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(not(feature = "internals"), allow(dead_code))]
 pub enum GroupVariant {
     /// By a radix sort, with strips of columns and every level of partial results, as if it were huge.
     InParts,
