@@ -15,8 +15,6 @@ const HALF_PRODUCT: Kind = ("m16n8k16 product", |opcode| opcode.contains("m16n8k
 const BYTE_PRODUCT: Kind = ("m16n8k32 product", |opcode| opcode.contains("m16n8k32"));
 const DOT_PRODUCT: Kind = ("dot product of bytes", |opcode| opcode.starts_with("dp4a"));
 const FUSED_PRODUCT: Kind = ("fused multiply-add", |opcode| opcode == "fma.rn.f32");
-const VECTOR_ATOMIC: Kind =
-    ("atomic of 16 bytes", |opcode| opcode.starts_with("red.") && is_16_bytes(opcode));
 const SHARED_ATOMIC: Kind = ("atomic in shared memory", |opcode| {
     opcode.starts_with("atom.") && opcode.contains(".shared.")
 });
@@ -48,8 +46,9 @@ const HOT_KERNELS: &[(&str, &[Kind])] = &[
     ("gemm_f16_mma", &[HALF_PRODUCT]),
     ("gemm_bf16_mma", &[HALF_PRODUCT]),
     ("gather_u128", &[WIDE_LOAD, WIDE_STORE]),
-    ("scatter_rows_f32x4", &[WIDE_LOAD, WIDE_STORE]),
-    ("scatter_atomic_f32x4", &[WIDE_LOAD, VECTOR_ATOMIC]),
+    ("gather_rows_u128", &[WIDE_LOAD, WIDE_STORE]),
+    ("scatter_rows_f32", &[WIDE_LOAD, WIDE_STORE]),
+    ("scatter_atomic_", &[SHARED_ATOMIC]),
     ("scatter_tile_", &[SHARED_ATOMIC]),
 ];
 

@@ -16,8 +16,10 @@ pub struct Indices {
     pub len: u64,
     /// An index that is skipped, and is not bad.
     pub ignored: i64,
-    /// Their type.
-    pub element: ElementType,
+    /// Their size.
+    pub bytes: u32,
+    /// What is kept of the high half when 32 bits are extended by their sign: all for `i32`, else none.
+    pub sign_mask: u32,
     /// Whether there is an `ignored` one.
     pub ignores: bool,
     /// Whether an earlier kernel has reported the bad ones.
@@ -30,7 +32,18 @@ impl Indices {
     /// For indices that no kernel has looked at yet.
     pub fn new(sink: FaultSink, element: ElementType, len: u64, ignored: Option<i64>) -> Self {
         let (ignored, ignores) = (ignored.unwrap_or(0), ignored.is_some());
-        Self { sink, len, ignored, element, ignores, reported: false, all_or_nothing: false }
+        let (bytes, sign_mask) =
+            (element.size() as u32, if element == ElementType::I32 { !0 } else { 0 });
+        Self {
+            sink,
+            len,
+            ignored,
+            bytes,
+            sign_mask,
+            ignores,
+            reported: false,
+            all_or_nothing: false,
+        }
     }
 
     #[inline(always)]
@@ -49,7 +62,7 @@ impl Indices {
         &self,
         at: impl Fn(usize) -> Global<u8>,
     ) -> [i64; N] {
-        let (mut indices, mut words, size) = ([0; N], [0; N], self.element.size());
+        let (mut indices, mut words, size) = ([0; N], [0; N], self.bytes);
         if size > 4 {
             unroll!(N, |i| indices[i] = read::<i64, STREAMING>(at(i)));
             return indices;
@@ -61,7 +74,7 @@ impl Indices {
         } else {
             unroll!(N, |i| words[i] = read::<u8, STREAMING>(at(i)).into());
         }
-        let mask = if self.element == ElementType::I32 { -1 } else { u32::MAX.into() };
+        let mask = i64::from(self.sign_mask) << 32 | i64::from(u32::MAX);
         unroll!(N, |i| indices[i] = i64::from(words[i]) & mask);
         indices
     }

@@ -79,9 +79,13 @@ pub unsafe fn of_rows<T: Term<Total: Real>>(params: &RowParams) {
 
 #[inline(always)]
 pub unsafe fn of_table<T: Term<Total: Real>>(params: &RowParams) {
-    if let Some((columns, source, sums)) = group_total::<Shares<T>, _>(params) {
-        columns.store(OUTPUT, source.key, each!(|j| T::from_total(sums[j])));
-    }
+    group_total::<Shares<T>, _>(
+        params,
+        #[inline(always)]
+        |columns, source, sums| {
+            columns.store(OUTPUT, source.key, each!(|j| T::from_total(sums[j])));
+        },
+    );
 }
 
 struct Shares<T>(PhantomData<T>);

@@ -31,10 +31,14 @@ use selvedge_kernel::{block::rank::NO_KEY, math, unroll};
 
 #[inline(always)]
 pub unsafe fn statistics<T: Term<Total: Real>>(params: &RowParams) {
-    if let Some((columns, group, [maxima, sums])) = group_total::<Statistics<T>, _>(params) {
-        columns.store(MAXIMA, group.key, maxima);
-        columns.store(SUMS, group.key, sums);
-    }
+    group_total::<Statistics<T>, _>(
+        params,
+        #[inline(always)]
+        |columns, group, [maxima, sums]| {
+            columns.store(MAXIMA, group.key, maxima);
+            columns.store(SUMS, group.key, sums);
+        },
+    );
 }
 
 /// Both come from one reading: the sum so far is rescaled whenever the maximum grows.
@@ -101,9 +105,13 @@ pub unsafe fn normalize<T: Term<Total: Real>>(params: &RowParams) {
 
 #[inline(always)]
 pub unsafe fn dots<T: Term<Total: Real>>(params: &RowParams) {
-    if let Some((columns, group, sums)) = group_total::<Dots<T>, _>(params) {
-        columns.store(SUMS, group.key, sums);
-    }
+    group_total::<Dots<T>, _>(
+        params,
+        #[inline(always)]
+        |columns, group, sums| {
+            columns.store(SUMS, group.key, sums);
+        },
+    );
 }
 
 struct Dots<T>(PhantomData<T>);

@@ -56,19 +56,23 @@ pub unsafe fn own_segment(
     Some((unit, segments.stretch(worker, Levels::bits(levels.ready + 1))?))
 }
 
-/// The thread's columns, its worker's group and the group's total, where there is a table of offsets.
+/// Gives `store` the thread's columns, its worker's group and the group's total, where there is a
+/// table of offsets.
 #[inline(always)]
 pub unsafe fn group_total<F: Fold<ITEMS>, const ITEMS: usize>(
     params: &RowParams,
-) -> Option<(Columns<'_>, Segment, F::State)> {
-    let (unit, segment) = own_segment(
+    store: impl FnOnce(&Columns, Segment, F::State),
+) {
+    let own = own_segment(
         params,
         #[inline(always)]
         |key| params.segments.of_key(key),
-    )?;
+    );
+    let Some((unit, group)) = own else { return };
     let columns = Columns::new(params, unit);
-    let total = total::<F, ITEMS>(&columns, segment)?;
-    Some((columns, segment, total))
+    if let Some(total) = total::<F, ITEMS>(&columns, group) {
+        store(&columns, group, total);
+    }
 }
 
 /// The total of a segment. A launch that makes partials stores it instead.

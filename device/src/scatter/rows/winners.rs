@@ -22,13 +22,17 @@ use selvedge_kernel::{block::rank::NO_KEY, unroll};
 /// That of [`RowParams`].
 #[inline(always)]
 pub unsafe fn find<T: Term>(params: &RowParams) {
-    let Some((columns, group, Best { values, rows })) = group_total::<Winners<T>, _>(params) else {
-        return;
-    };
-    let values = each!(|j| if group.len() == 0 { T::default() } else { T::from_total(values[j]) });
-    columns.store(OUTPUT, group.key, values);
-    // Rows are below 2^31, and none is -1.
-    columns.store(WINNERS, group.key, each!(|j| i64::from(rows[j] as i32)));
+    group_total::<Winners<T>, _>(
+        params,
+        #[inline(always)]
+        |columns, group, Best { values, rows }| {
+            let values =
+                each!(|j| if group.len() == 0 { T::default() } else { T::from_total(values[j]) });
+            columns.store(OUTPUT, group.key, values);
+            // Rows are below 2^31, and none is -1.
+            columns.store(WINNERS, group.key, each!(|j| i64::from(rows[j] as i32)));
+        },
+    );
 }
 
 #[repr(C)]

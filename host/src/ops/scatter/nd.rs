@@ -101,7 +101,7 @@ pub(super) fn run(
         flat = RawTensor::uninitialized(stream, NAME, ElementType::I64, &shape)?;
         checked.check_all(stream, Some(&Flattening { flat: flat.span(), weights, origin }))?;
         index_view = flat.view();
-        (indices.element, indices.ignores, indices.reported) = (ElementType::I64, false, true);
+        (indices.bytes, indices.ignores, indices.reported) = (size_of::<i64>() as u32, false, true);
     } else if options.check_first {
         checked.check_all(stream, None)?;
         indices.reported = true;
