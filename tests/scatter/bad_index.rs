@@ -2,12 +2,15 @@
 
 use super::{declined, strategies};
 use crate::support::{device, stream};
-use selvedge::{Error, Gather, Reduce, Result, Scatter, ScatterNd, internals::forcing};
+use selvedge::{
+    Error, Gather, IndexElement, Reduce, Result, Scatter, ScatterNd,
+    internals::{ScatterVariant, forcing},
+};
 use std::fmt::Debug;
 
 /// The operation, the index, its position and the length of its axis.
 #[track_caller]
-fn report(result: Result<impl Debug>) -> (&'static str, i64, Vec<usize>, usize) {
+pub fn report(result: Result<impl Debug>) -> (&'static str, i64, Vec<usize>, usize) {
     match result {
         Err(Error::Index { operation, index, position, len, .. }) => {
             (operation, index, position, len)
@@ -52,17 +55,87 @@ fn the_first_is_named_and_check_first_cancels_the_rest() {
         strategies().flat_map(|strategy| [(strategy, false), (strategy, true)])
     {
         let mut data = stream.upload(&[5.0; 16], [2, 8]).unwrap();
-        let scatter = Scatter::along(0).reduce(Reduce::Add).check_first(check_first);
+        // `Vector` only replaces.
+        let replaces = strategy == Some(ScatterVariant::Vector);
+        let (reduce, updated) = if replaces { (Reduce::None, 1.0) } else { (Reduce::Add, 302.0) };
+        let scatter = Scatter::along(0).reduce(reduce).check_first(check_first);
         forcing(strategy, || scatter.run_in_place(&stream, &mut data, indices, &updates)).unwrap();
         assert_eq!(report(stream.synchronize()), ("Scatter", -3, vec![41, 0], 2), "{strategy:?}");
         stream.clear_fault(&mut data).unwrap();
-        let second_row = if check_first { 5.0 } else { 302.0 };
+        let second_row = if check_first { 5.0 } else { updated };
         assert_eq!(
             stream.download(&data).unwrap(),
             [[5.0; 8], [second_row; 8]].concat(),
             "{strategy:?}"
         );
     }
+}
+
+/// As a signed number of its width, each would be -1, and so both in range and ignored.
+#[test]
+fn an_unsigned_index_is_never_negative() {
+    fn check<I: IndexElement + Into<i64>>(greatest: I) {
+        let stream = stream();
+        let data = stream.zeros::<f32>([2]).unwrap();
+        let indices = stream.upload(&[I::default(), greatest], [2]).unwrap();
+        let scatter = Scatter::along(0).reduce(Reduce::Add).ignore_index(-1);
+        for strategy in strategies() {
+            if !declined(&forcing(strategy, || scatter.apply(&stream, &data, &indices, &data))) {
+                let expected = ("Scatter", greatest.into(), vec![1], 2);
+                assert_eq!(report(stream.synchronize()), expected, "{strategy:?}");
+            }
+        }
+        Gather::rows(0).ignore_index(-1).apply(&stream, &data, &indices).unwrap();
+        assert_eq!(report(stream.synchronize()), ("Gather", greatest.into(), vec![1], 2));
+    }
+    check(u8::MAX);
+    check(u16::MAX);
+    check(u32::MAX);
+}
+
+#[test]
+fn a_bad_row_is_named_by_its_place_in_the_index_and_counts_for_nothing() {
+    let stream = stream();
+    let indices = stream.upload(&[9, 1, 3, 1, -4], [5]).unwrap();
+    let updates = [[100f32; 4], [2.0; 4], [100.0; 4], [4.0; 4], [100.0; 4]].concat().repeat(2);
+    let updates = stream.upload(&updates, [2, 5, 4]).unwrap();
+    for (reduce, reduced) in [(Reduce::Add, 12.0), (Reduce::Mean, 6.0)] {
+        for (strategy, check_first) in
+            strategies().flat_map(|strategy| [(strategy, false), (strategy, true)])
+        {
+            let mut data = stream.upload(&[5.0; 24], [2, 3, 4]).unwrap();
+            let scatter = Scatter::rows(1).reduce(reduce).check_first(check_first);
+            let scatter = scatter.include_self(false).alpha(2.0).ignore_index(9);
+            let result =
+                forcing(strategy, || scatter.run_in_place(&stream, &mut data, &indices, &updates));
+            if declined(&result) {
+                continue;
+            }
+            let about = format!("{scatter:?} by {strategy:?}");
+            assert_eq!(report(stream.synchronize()), ("Scatter", 3, vec![2], 3), "{about}");
+            stream.clear_fault(&mut data).unwrap();
+            let middle = if check_first { 5.0 } else { reduced };
+            let expected = [[5.0; 4], [middle; 4], [5.0; 4]].concat().repeat(2);
+            assert_eq!(stream.download(&data).unwrap(), expected, "{about}");
+        }
+    }
+    let table = stream.upload(&[1, 2, 3, 4, 5, 6], [2, 3]).unwrap();
+    let mut rows = stream.upload(&[77; 10], [2, 5]).unwrap();
+    Gather::rows(1).ignore_index(9).run(&stream, &table, &indices, &mut rows).unwrap();
+    assert_eq!(report(stream.synchronize()), ("Gather", 3, vec![2], 3));
+    stream.clear_fault(&mut rows).unwrap();
+    assert_eq!(stream.download(&rows).unwrap(), [0, 2, 0, 2, 0, 0, 5, 0, 5, 0]);
+}
+
+#[test]
+fn an_index_is_checked_even_if_its_row_is_empty() {
+    let stream = stream();
+    let (data, updates) = (stream.zeros::<u8>([2, 0]).unwrap(), stream.zeros([1, 0]).unwrap());
+    let indices = stream.upload(&[2], [1]).unwrap();
+    Scatter::rows(0).apply(&stream, &data, &indices, &updates).unwrap();
+    assert_eq!(report(stream.synchronize()), ("Scatter", 2, vec![0], 2));
+    Gather::rows(0).apply(&stream, &data, &indices).unwrap();
+    assert_eq!(report(stream.synchronize()), ("Gather", 2, vec![0], 2));
 }
 
 #[test]

@@ -1,7 +1,7 @@
 //! Arguments that do not fit together are refused, with their shapes, before anything is written.
 
 use crate::support::stream;
-use selvedge::{Device, Error, Gather, Reduce, Scatter, ScatterNd};
+use selvedge::{Device, Element, Error, Gather, Reduce, Scatter, ScatterNd};
 
 /// The message for these shapes of data, indices, updates and output. No axis means ScatterND.
 fn refusal(axis: Option<isize>, [data, indices, updates, output]: [&[usize]; 4]) -> String {
@@ -85,9 +85,73 @@ fn an_argument_on_another_device_is_named() {
 }
 
 #[test]
+fn rows_take_a_flat_index_and_whole_rows() {
+    let stream = stream();
+    let zeros = |shape: &[usize]| stream.zeros::<i32>(shape).unwrap();
+    let data = zeros(&[2, 4, 3]);
+    let refused = |result: selvedge::Result<()>| match result {
+        Err(Error::Shape { argument, .. }) => argument,
+        other => panic!("no shape error, but {other:?}"),
+    };
+    let cases: [(&[usize], &[usize], bool); 7] = [
+        (&[5, 1], &[2, 5, 3], true),
+        (&[2, 5, 3], &[2, 5, 3], true),
+        (&[], &[2, 1, 3], true),
+        (&[5], &[2, 4, 3], false),
+        (&[5], &[2, 5, 2], false),
+        (&[5], &[1, 5, 3], false),
+        (&[5], &[5], false),
+    ];
+    for (indices, rows, blames_indices) in cases {
+        let (indices, mut rows) = (zeros(indices), zeros(rows));
+        let scatter = Scatter::rows(1).apply(&stream, &data, &indices, &rows).map(drop);
+        let gather = Gather::rows(1).run(&stream, &data, &indices, &mut rows);
+        let blamed = if blames_indices { ["indices"; 2] } else { ["updates", "output"] };
+        assert_eq!([scatter, gather].map(refused), blamed, "{indices:?} and {rows:?}");
+    }
+    let indices = zeros(&[4]);
+    let result = Scatter::rows(3).apply(&stream, &data, &indices, &data);
+    assert!(matches!(result, Err(Error::Axis { axis: 3, .. })));
+    let result = Gather::rows(-4).apply(&stream, &data, &indices);
+    assert!(matches!(result, Err(Error::Axis { axis: -4, .. })));
+}
+
+#[test]
+fn alpha_needs_a_sum_and_must_fit_an_integer_type() {
+    fn takes<T: Element>(reduce: Reduce, alpha: f64) -> bool {
+        let stream = stream();
+        let (data, index) = (stream.zeros::<T>([1]).unwrap(), stream.zeros::<u8>([1]).unwrap());
+        let results = [
+            Scatter::along(0).reduce(reduce).alpha(alpha).apply(&stream, &data, &index, &data),
+            ScatterNd::new().reduce(reduce).alpha(alpha).apply(
+                &stream,
+                &data,
+                index.view().unsqueeze(0).unwrap(),
+                &data,
+            ),
+        ];
+        match results {
+            [Ok(_), Ok(_)] => true,
+            [Err(Error::Argument { argument: "alpha", .. }), Err(Error::Argument { .. })] => false,
+            other => panic!("{other:?}"),
+        }
+    }
+    for reduce in [Reduce::None, Reduce::Mul, Reduce::Max, Reduce::Min] {
+        assert!(!takes::<f32>(reduce, 2.0), "{reduce}");
+    }
+    for alpha in [0.5, -1.0, 256.0, f64::NAN, f64::INFINITY] {
+        assert!(!takes::<u8>(Reduce::Add, alpha), "{alpha}");
+    }
+    assert!(takes::<u8>(Reduce::Mean, 255.0));
+    assert!(takes::<i8>(Reduce::Add, -128.0) && !takes::<i8>(Reduce::Add, 128.0));
+    let bottom = i64::MIN as f64;
+    assert!(takes::<i64>(Reduce::Add, bottom) && !takes::<i64>(Reduce::Add, -bottom));
+}
+
+#[test]
 fn an_unknown_reduction_lists_the_known_ones() {
-    assert_eq!(
-        "sum".parse::<Reduce>().unwrap_err().to_string(),
-        "Scatter: `reduction` is \"sum\", but must be one of none, add, mul, max, min, mean"
-    );
+    let message = "total".parse::<Reduce>().unwrap_err().to_string();
+    let start =
+        "Scatter: `reduction` is \"total\", but must be one of none, add, mul, max, min, mean";
+    assert!(message.starts_with(start), "{message}");
 }

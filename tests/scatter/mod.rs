@@ -1,10 +1,12 @@
-mod bad_index;
+pub mod bad_index;
 mod bad_input;
 mod deterministic;
+mod indexing;
+pub mod indices;
 mod known;
-mod operand;
+pub mod operand;
 mod properties;
-mod reference;
+pub mod reference;
 mod stress;
 
 use selvedge::{

@@ -1,9 +1,15 @@
 //! Sizes at which the planner's own choices, races and 64-bit offsets come into play.
 
-use super::{declined, strategies};
+use super::{
+    declined,
+    indices::Distribution,
+    operand::{download_bits, from_bits},
+    reference::{Rule, float_bits, sample},
+    strategies,
+};
 use crate::support::stream;
 use selvedge::{
-    Reduce, Scatter,
+    Element, Reduce, Scatter, f16,
     internals::{ScatterVariant, forcing},
 };
 
@@ -50,6 +56,62 @@ fn millions_of_updates_lose_nothing() {
             }
         }
     }
+}
+
+/// Elements, and then rows that fill no whole number of warps, in every distribution.
+fn check_distributions<T: Element>(reduce: Reduce) {
+    let (stream, rng) = (stream(), &mut fastrand::Rng::with_seed(2));
+    let rule = Rule::new(T::TYPE, reduce);
+    for (count, columns, len) in [(1 << 21, 1, 1 << 19), (20_000, 100, 5000)] {
+        // With so few factors of 2, no partial product leaves the type's range.
+        let mut value = || match reduce {
+            Reduce::Mul if rng.u32(..1 << 16) == 0 => float_bits(T::TYPE, 2.0),
+            Reduce::Mul => float_bits(T::TYPE, if rng.bool() { 1.0 } else { -1.0 }),
+            _ => sample(T::TYPE, reduce, rng),
+        };
+        let [old, new] =
+            [len, count].map(|rows| Vec::from_iter((0..rows * columns).map(|_| value())));
+        let [data, updates] = [&old, &new].map(|bits| {
+            let values: Vec<T> = bits.iter().map(|&bits| from_bits(bits)).collect();
+            stream.upload(&values, [bits.len() / columns, columns]).unwrap()
+        });
+        for distribution in Distribution::ALL {
+            let targets = distribution.draw(count, len, rng);
+            let mut aimed = vec![Vec::new(); old.len()];
+            for (at, &update) in new.iter().enumerate() {
+                aimed[targets[at / columns] * columns + at % columns].push(update);
+            }
+            let expected: Vec<_> =
+                old.iter().zip(&aimed).map(|(&old, aimed)| rule.reduced(old, aimed)).collect();
+            let indices = Vec::from_iter(targets.iter().map(|&target| target as i32));
+            let indices = stream.upload(&indices, [count]).unwrap();
+            let scatter = Scatter::rows(0).reduce(reduce);
+            for strategy in strategies() {
+                let output =
+                    forcing(strategy, || scatter.apply(&stream, &data, &indices, &updates));
+                assert!(
+                    declined(&output) || download_bits(&stream, &output.unwrap()) == expected,
+                    "{reduce} by {strategy:?} of {updates:?}, {distribution:?}"
+                );
+            }
+        }
+    }
+}
+
+#[test]
+#[cfg_attr(not(feature = "cuda"), ignore = "needs a GPU")]
+fn millions_of_sorted_or_skewed_floats_lose_nothing() {
+    check_distributions::<f32>(Reduce::Add);
+    check_distributions::<f32>(Reduce::Mul);
+    check_distributions::<f16>(Reduce::Add);
+    check_distributions::<f64>(Reduce::Add);
+}
+
+#[test]
+#[cfg_attr(not(feature = "cuda"), ignore = "needs a GPU")]
+fn millions_of_sorted_or_skewed_integers_lose_nothing() {
+    check_distributions::<u16>(Reduce::Add);
+    check_distributions::<i64>(Reduce::Add);
 }
 
 #[test]
