@@ -5,6 +5,7 @@ mod cards;
 mod convolve;
 mod filter;
 mod gemm;
+mod grouping;
 mod launch;
 mod layers;
 mod manual;
