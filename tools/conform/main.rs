@@ -10,6 +10,7 @@ mod conv_int;
 mod filter;
 mod gemm;
 mod reshape;
+mod rows;
 mod scatter;
 
 use case::{Case, Description, Outcome};
@@ -33,6 +34,7 @@ fn run_family(case: &Case) -> Outcome {
         "filter" => filter::run(case),
         "gemm" | "matmul" => gemm::run(case),
         "reshape" => reshape::run(case),
+        "rows" => rows::run(case),
         "scatter_elements" | "scatter_nd" | "gather_elements" => scatter::run(case),
         _ => Err(case.unsupported()),
     }

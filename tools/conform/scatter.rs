@@ -2,7 +2,7 @@
 
 use crate::case::{Case, Outcome};
 use selvedge::{
-    Element, Error, Gather, IndexElement, Reduce, Scatter, ScatterNd,
+    Element, Error, Gather, IndexElement, Reduce, Scatter, ScatterNd, Tensor,
     internals::{GatherVariant, ScatterVariant, forcing},
 };
 
@@ -34,24 +34,38 @@ fn scatter<T: Element, I: IndexElement>(case: &Case) -> Outcome {
     let axis = case.param::<Option<isize>>("axis")?.unwrap_or(0);
     let reduce: Reduce =
         case.param::<Option<String>>("reduction")?.as_deref().unwrap_or("none").parse()?;
-    let needs_order = case.has_tag("last_duplicate_wins") || case.has_tag("subnormal");
+    check_strategies(case, &data, |deterministic, data, output| {
+        macro_rules! run {
+            ($scatter:expr) => {{
+                let scatter = $scatter.reduce(reduce).deterministic(deterministic);
+                match data {
+                    Some(data) => scatter.run(case.stream, data, &indices, &updates, output),
+                    None => scatter.run_in_place(case.stream, output, &indices, &updates),
+                }
+            }};
+        }
+        if case.op() == "scatter_nd" { run!(ScatterNd::new()) } else { run!(Scatter::along(axis)) }
+    })
+}
 
+/// Checks a scatter into `data` on every strategy that takes it. `run` is told whether to be
+/// deterministic, and gets the data and the output, or the output alone to work in place.
+pub fn check_strategies<T: Element>(
+    case: &Case,
+    data: &Tensor<T>,
+    run: impl Fn(bool, Option<&Tensor<T>>, &mut Tensor<T>) -> selvedge::Result<()>,
+) -> Outcome {
+    let needs_order = case.has_tag("last_duplicate_wins") || case.has_tag("subnormal");
     let forced = ScatterVariant::ALL.map(|strategy| (Some(strategy), needs_order));
     for (strategy, deterministic) in [(None, needs_order), (None, true)].into_iter().chain(forced) {
         for in_place in [false, true] {
-            let mut output =
-                if in_place { case.upload("data")? } else { case.poisoned(data.shape())? };
-            macro_rules! run {
-                ($scatter:expr) => {{
-                    let scatter = $scatter.reduce(reduce).deterministic(deterministic);
-                    forcing(strategy, || match in_place {
-                        true => scatter.run_in_place(case.stream, &mut output, &indices, &updates),
-                        false => scatter.run(case.stream, &data, &indices, &updates, &mut output),
-                    })
-                }};
-            }
-            let is_nd = case.op() == "scatter_nd";
-            let result = if is_nd { run!(ScatterNd::new()) } else { run!(Scatter::along(axis)) };
+            let mut output = if in_place {
+                case.stream.to_contiguous(data)?
+            } else {
+                case.poisoned(data.shape())?
+            };
+            let data = (!in_place).then_some(data);
+            let result = forcing(strategy, || run(deterministic, data, &mut output));
             if !matches!(result, Err(Error::Argument { argument: "strategy", .. })) {
                 let variant =
                     format!("{strategy:?}, deterministic {deterministic}, in place {in_place}");
