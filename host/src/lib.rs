@@ -87,6 +87,7 @@ struct Readme;
 #[doc = include_str!("../../docs/filters.md")]
 #[doc = include_str!("../../docs/fourier.md")]
 #[doc = include_str!("../../docs/gemm.md")]
+#[doc = include_str!("../../docs/grouping.md")]
 #[doc = include_str!("../../docs/interop.md")]
 #[doc = include_str!("../../docs/own-kernels.md")]
 #[doc = include_str!("../../docs/safety.md")]

@@ -76,18 +76,18 @@ pub unsafe fn apply_all<T: Arithmetic, A: Address, const N: usize>(
     );
     // Each lane takes its own next failure, so that few failures make few rounds.
     loop {
-        let (mut key, mut update) = ([NO_KEY], [T::default()]);
-        unroll!(N, |i| if key[0] == NO_KEY {
-            (key[0], update[0], keys[i]) = (keys[i], updates[i], NO_KEY);
+        let (mut key, mut update) = (NO_KEY, T::default());
+        unroll!(N, |i| if key == NO_KEY {
+            (key, update, keys[i]) = (keys[i], updates[i], NO_KEY);
         });
-        if warp::ballot(key[0] != NO_KEY) == 0 {
+        if warp::ballot(key != NO_KEY) == 0 {
             return;
         }
         if let Some(runs) = runs {
-            runs.merge(reduction, &mut key, &mut update);
+            (key, update) = runs.merge(reduction, key, update);
         }
-        if key[0] != NO_KEY {
-            exchanges(reduction, target(key[0]), update[0]);
+        if key != NO_KEY {
+            exchanges(reduction, target(key), update);
         }
     }
 }

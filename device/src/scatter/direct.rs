@@ -16,10 +16,12 @@ use super::{
     arithmetic::Term,
     atomics::{apply, apply_all},
     cache::Cache,
-    policy::{DIRECT_ITEMS as ITEMS, ROUND_POSITIONS},
+    grid::thread_in_grid,
+    policy::{DIRECT_ITEMS as ITEMS, THREADS},
     positions::{Items, Positions},
-    reduction::Operator,
+    reduction::{Operator, Reduction},
     runs::Runs,
+    vectors::each,
 };
 use selvedge_kernel::{Global, Plain, atomic, block::rank::NO_KEY, thread, unroll};
 
@@ -27,38 +29,42 @@ use selvedge_kernel::{Global, Plain, atomic, block::rank::NO_KEY, thread, unroll
 #[repr(C)]
 #[derive(Clone, Copy, Debug)]
 pub struct AtomicParams {
-    /// The updates. Their targets are totals, unless they replace them.
+    /// The updates, whose targets are keys.
     pub positions: Positions,
+    /// What key 0 stands for: a total, or an element that is replaced.
+    pub first_target: Global<u8>,
+    /// The bytes from there to the next key's.
+    pub key_stride: u64,
+    /// How updates combine.
+    pub reduction: Reduction,
     /// Which lanes can share a target.
     pub runs: Runs,
-    /// The rounds of each block.
+    /// The positions that each thread takes, one after another.
     pub rounds: u32,
-    /// The log of the slots in its cache.
+    /// The log of the slots in a block's cache.
     pub log_slots: u32,
 }
 
 /// # Safety
 /// That of [`Positions`], with blocks that just cover them, and a `CacheStorage` for shared memory.
-/// The window starts at an aligned address, and holds fewer than 2^32 targets. For every index in
-/// `0..indices.len`, a position's target is aligned and in a view that the launch updates.
+/// For every index in `0..indices.len`, an item's key is not the launch's, or else stands for an
+/// aligned target in a view that the launch updates.
 #[inline(always)]
 pub unsafe fn scatter<T: Term>(params: &AtomicParams) {
-    let AtomicParams { ref positions, runs, rounds, log_slots } = *params;
-    let reduction = positions.reduction;
-    let replaces = reduction.operator == Operator::Replace;
-    let shift = if replaces { size_of::<T>().ilog2() } else { size_of::<T::Total>().ilog2() };
-    let target = |key| Global::<u8>::at(positions.window[0] + (u64::from(key) << shift));
+    let AtomicParams { ref positions, reduction, runs, rounds, log_slots, .. } = *params;
+    let target = |key| params.first_target.add(u64::from(key) * params.key_stride);
     let cache = Cache::<T::Total>::new(log_slots, reduction.identity());
     thread::sync_threads();
 
     let first = thread::block_x() * rounds;
-    for round in first..(first + rounds).min(positions.count.div_ceil(ROUND_POSITIONS)) {
-        let items = Items::new(positions, round);
-        let updates = items.load_updates::<T>();
-        let mut keys = items.keys(shift);
-        let mut terms = [Default::default(); ITEMS];
-        unroll!(ITEMS, |i| terms[i] = reduction.term(updates[i]));
-        runs.merge(reduction, &mut keys, &mut terms);
+    for round in first..(first + rounds).min(positions.count.div_ceil(THREADS)) {
+        let items = Items::new(positions, round * THREADS + thread::index());
+        let (updates, indices) = items.load::<T>();
+        let (mut keys, mut terms) = (items.keys(indices), each!(|i| reduction.term(updates[i])));
+        reduction.specialize(
+            #[inline(always)]
+            |reduction| runs.merge_items(reduction, &mut keys, &mut terms),
+        );
         let hits = cache.take_hits(&mut keys);
         reduction.specialize(
             #[inline(always)]
@@ -85,13 +91,13 @@ pub unsafe fn scatter<T: Term>(params: &AtomicParams) {
 /// A bad or ignored index gives zero.
 ///
 /// # Safety
-/// That of [`Positions`], with a block for each round. The updates' view is written, so no two
-/// positions share an update. For every index in `0..indices.len`, a position's target is an aligned
+/// That of [`Positions`], with a thread for each. The updates' view is written, so no two
+/// items share an update. For every index in `0..indices.len`, an item's target is an aligned
 /// `T` in a view of the launch.
 #[inline(always)]
 pub unsafe fn gather<T: Plain + Default>(params: &Positions) {
-    let items = Items::new(params, thread::block_x());
-    let sources = items.targets();
+    let items = Items::new(params, thread_in_grid() as u32);
+    let sources = items.targets(items.load_indices());
     let mut values = [T::default(); ITEMS];
     unroll!(ITEMS, |i| if let (source, true) = sources[i] {
         values[i] = Global::<T>::at(source).load();

@@ -74,7 +74,13 @@ impl Indices {
         } else {
             unroll!(N, |i| words[i] = read::<u8, STREAMING>(at(i)).into());
         }
-        let mask = i64::from(self.sign_mask) << 32 | i64::from(u32::MAX);
+        self.extend(words)
+    }
+
+    /// From indices of at most 32 bits, with zeros above narrower ones.
+    #[inline(always)]
+    pub(super) fn extend<const N: usize>(&self, words: [i32; N]) -> [i64; N] {
+        let (mut indices, mask) = ([0; N], i64::from(self.sign_mask) << 32 | i64::from(u32::MAX));
         unroll!(N, |i| indices[i] = i64::from(words[i]) & mask);
         indices
     }

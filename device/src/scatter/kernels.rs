@@ -63,7 +63,7 @@ variants! {
         scatter_atomic_f16 for (F16) threads THREADS blocks 4 => direct::scatter::<f16>;
         scatter_atomic_bf16 for (BF16) threads THREADS blocks 4 => direct::scatter::<bf16>;
         scatter_atomic_f32 for (F32) threads THREADS blocks 4 => direct::scatter::<f32>;
-        scatter_atomic_f64 for (F64) threads THREADS blocks 4 => direct::scatter::<f64>;
+        scatter_atomic_f64 for (F64) threads THREADS blocks 3 => direct::scatter::<f64>;
     }
 
     /// By the type of the elements. Only 32-bit types have the registers for all of [`TILE_ITEMS`].

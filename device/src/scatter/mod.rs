@@ -39,6 +39,7 @@ mod sort;
 mod thread_map;
 mod tile;
 mod tuples;
+mod vectors;
 
 pub use accumulator::accumulator_bytes;
 pub use cache::CacheStorage;

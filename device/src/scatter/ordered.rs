@@ -44,15 +44,15 @@ pub unsafe fn scatter<T: Term>(params: &TileParams) {
             let peers = if alone { peers[i] & 1 << warp::lane() } else { peers[i] };
             let lowest_peer = peers & peers.wrapping_neg();
             let leads = lowest_peer == 1 << warp::lane();
-            let (mut total, mut followers) = (values[i], 0);
+            let term = reduction.term(values[i]);
+            let (mut total, mut followers) = (term, 0);
             if leads {
                 total = reduction.combine_in_order(map.slots.add(slots[i]).load(), total);
                 followers = peers & (peers - 1);
             }
             // Every lane takes part in a shuffle, so all go round until the last leader is done.
             while warp::ballot(followers != 0) != 0 {
-                let next =
-                    values[i].shuffled(|word| warp::shuffle(word, followers.trailing_zeros()));
+                let next = term.shuffled(|word| warp::shuffle(word, followers.trailing_zeros()));
                 total =
                     if followers != 0 { reduction.combine_in_order(total, next) } else { total };
                 followers &= followers.wrapping_sub(1);

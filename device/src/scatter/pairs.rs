@@ -1,6 +1,6 @@
 //! Turns each update into a key-value pair for the [sort](super::sort).
 //!
-//! Threads take [items](super::positions), and the pair of position `n` is the `n`th:
+//! Threads take [items](super::positions), and the pairs keep the order of the updates:
 //!
 //! ```text
 //! key     the target's number in the window, or NO_KEY if the item is not live
@@ -8,23 +8,29 @@
 //! ```
 //!
 //! # Safety
-//! That of [`Positions`]. Targets are numbers here, and are not followed. `pairs`
-//! has room for `positions.count`, and `state` for one, in views that the launch writes.
+//! That of [`Positions`], with a thread for each. Targets are keys. `pairs` has room for the number
+//! of every item, which is its own, and `state` for one, in views that the launch writes.
 
 use super::{
+    grid::thread_in_grid,
+    index::read,
     policy::DIRECT_ITEMS as ITEMS,
     positions::{Items, Positions},
     segments::{Pairs, SortState},
+    vectors::each,
 };
-use selvedge_kernel::{Plain, thread, unroll};
+use selvedge_kernel::{Plain, offsets::OffsetCalculator, unroll};
 
 /// Updates, and where their pairs go.
 #[repr(C)]
 #[derive(Clone, Copy, Debug)]
 pub struct PairParams {
-    /// The updates. The window holds fewer than 2^32 targets. For rows, the address of an update
-    /// is the number of its row, and is not followed.
+    /// The updates. For rows, the address of an update is the number of its row, and is not followed.
     pub positions: Positions,
+    /// The number of the pair of a position's first item.
+    pub numbers: OffsetCalculator<1>,
+    /// The pairs from one item to the next.
+    pub item_stride: i64,
     /// Receives the pairs.
     pub pairs: Pairs,
     /// Is reset, for the sort that follows.
@@ -32,26 +38,25 @@ pub struct PairParams {
 }
 
 #[inline(always)]
-pub unsafe fn of_updates<T: Plain>(params: &PairParams) {
-    let items = Items::new(&params.positions, thread::block_x());
-    store(params, &items, items.load_updates::<T>());
+pub unsafe fn of_updates<T: Plain + Default>(params: &PairParams) {
+    let items = Items::new(&params.positions, thread_in_grid() as u32);
+    let updates = each!(|i| read::<T, true>(items.update(i)));
+    store(params, &items, updates);
 }
 
 #[inline(always)]
 pub unsafe fn of_rows(params: &PairParams) {
-    let items = Items::new(&params.positions, thread::block_x());
-    let mut rows = [0; ITEMS];
-    unroll!(ITEMS, |i| rows[i] = items.update(i).address() as u32);
-    store(params, &items, rows);
+    let items = Items::new(&params.positions, thread_in_grid() as u32);
+    store(params, &items, each!(|i| items.update(i).address() as u32));
 }
 
 #[inline(always)]
 unsafe fn store<T: Plain>(params: &PairParams, items: &Items, values: [T; ITEMS]) {
-    let keys = items.keys(0);
+    let (keys, [first]) = (items.keys(items.load_indices()), params.numbers.get(items.position));
     unroll!(ITEMS, |i| if items.exists(i) {
-        params.pairs.store(items.position(i).into(), (keys[i], values[i]));
+        params.pairs.store((first + i as i64 * params.item_stride) as u64, (keys[i], values[i]));
     });
-    if items.position(0) == 0 {
+    if thread_in_grid() == 0 {
         params.state.reset();
     }
 }

@@ -9,10 +9,8 @@ use selvedge_kernel::WARP;
 
 /// The threads in a block. A rule of thumb.
 pub const THREADS: u32 = 256;
-/// The positions that a thread has in flight. A rule of thumb.
+/// The items that a thread has in flight. A rule of thumb.
 pub const DIRECT_ITEMS: usize = 4;
-/// The positions that a block takes at a time.
-pub const ROUND_POSITIONS: u32 = THREADS * DIRECT_ITEMS as u32;
 /// The most rounds of a block that scatters. A rule of thumb: with more, a key that becomes popular
 /// late would find the cache taken for too long.
 pub const MOST_ROUNDS: usize = 32;

@@ -1,138 +1,166 @@
 //! Visits the updates of any layout, and finds each one's target.
 //!
-//! A *position* is an update's number in its launch. In a *round*, a block takes consecutive ones,
-//! striped over its threads, so that a warp's loads coalesce along the fastest axis:
+//! A thread has a *position*, and from there a few *items* along one axis. Along the others,
+//! neighbouring threads follow memory. With 8 updates along that axis:
 //!
 //! ```text
-//! position   0 1 .. 255 | 256 257 .. 511 | 512 .. 767 | 768 .. 1023 | the next round's
-//! thread     0 1 .. 255 |   0   1 .. 255 |   0 .. 255 |   0 ..  255 |
-//! item            0     |        1       |      2     |      3      |
+//! update      0  1  2  3  4  5  6  7
+//! blocked    t0 t0 t0 t0 t1 t1 t1 t1     so that a thread can merge a run of equal indices
+//! striped    t0 t1 t0 t1 t0 t1 t0 t1     so that stores coalesce
 //!
-//! position -------> index, update, offset      target = origin + offset + index * stride
+//! item -------> index, update, offset      target = origin + offset + index * stride
 //! ```
 
 use super::{
     index::{Indices, read, resolve},
-    policy::{DIRECT_ITEMS as ITEMS, ROUND_POSITIONS, THREADS},
-    reduction::Reduction,
+    policy::DIRECT_ITEMS as ITEMS,
+    vectors::{each, load_whole},
 };
-use selvedge_kernel::{
-    Global, Plain, block::rank::NO_KEY, math, offsets::OffsetCalculator, thread, unroll,
-};
+use selvedge_kernel::{Global, Plain, block::rank::NO_KEY, offsets::OffsetCalculator, unroll};
 
 /// The updates of one launch. A gather writes them rather than reads them.
 ///
 /// # Safety
 /// A kernel that takes it requires, besides what it says of the targets:
-/// - Blocks have [`THREADS`] threads, and `count` is from 1 to 2^30.
-/// - At each position, `offsets` lead to an aligned index and an aligned update in views of the
-///   launch. The launch writes no index, nor any update that it reads.
+/// - Blocks have [`THREADS`](super::policy::THREADS) threads, and `count` is from 1 to 2^30.
+/// - For each item, `offsets` and `item_strides` lead to an aligned index and an aligned update in
+///   views of the launch. The launch writes no index, nor any update that it reads.
 #[repr(C)]
 #[derive(Clone, Copy, Debug)]
 pub struct Positions {
-    /// The offsets of a position's index, of its update, and of its target for index 0.
-    pub offsets: OffsetCalculator<3>,
-    /// The ordinal of a position's index, less `first_ordinal`.
+    /// For a position's first item: the offsets of its index, of its update, and of its target for
+    /// index 0, and its coordinate along the items' axis.
+    pub offsets: OffsetCalculator<4>,
+    /// The same four, from one item to the next.
+    pub item_strides: [i64; 4],
+    /// The ordinal of a position's first index, less `first_ordinal`.
     pub ordinals: OffsetCalculator<1>,
     /// The ordinal of the first index.
     pub first_ordinal: i64,
+    /// The ordinals from one item to the next.
+    pub ordinal_stride: i64,
     /// How to read the indices.
     pub indices: Indices,
     /// The first index.
     pub index: Global<u8>,
     /// The first update.
     pub updates: Global<u8>,
-    /// The first position's target for index 0: an address, or a key for the sort.
+    /// The first position's target for index 0: an address, or a key, which may wrap.
     pub origin: u64,
     /// How far a target moves when its index grows by one.
     pub stride: i64,
-    /// The lowest and the highest target that a scatter's launch serves.
-    pub window: [u64; 2],
+    /// The length of the items' axis.
+    pub item_len: u32,
     /// The number of positions.
     pub count: u32,
-    /// How updates combine.
-    pub reduction: Reduction,
+    /// Where targets are keys, the launch serves those below this.
+    pub key_count: u32,
+    /// Whether each thread's updates are side by side and aligned for wide accesses, and likewise
+    /// its indices, which have 4 or 8 bytes.
+    pub is_packed: bool,
 }
 
-/// One thread's positions. Those past the end repeat the last, so that loads need no branch.
+/// One thread's items. Those that do not exist repeat one that does, so that loads need no branch.
 pub struct Items<'a> {
     of: &'a Positions,
-    first: u32,
-    offsets: [[i64; 3]; ITEMS],
+    pub position: u32,
+    offsets: [i64; 4],
+    /// How many exist.
+    count: u32,
 }
 
-impl<'a> Items<'a> {
-    /// Of the block's positions from `round * ROUND_POSITIONS` on, which is below `count`.
-    #[inline(always)]
-    pub fn new(of: &'a Positions, round: u32) -> Self {
-        let first = round * ROUND_POSITIONS + thread::index();
-        let mut positions = [0; ITEMS];
-        unroll!(ITEMS, |i| positions[i] = (first + i as u32 * THREADS).min(of.count - 1));
-        Self { of, first, offsets: of.offsets.get_each(positions) }
-    }
+const INDEX: usize = 0;
+const UPDATE: usize = 1;
+const TARGET: usize = 2;
+const COORDINATE: usize = 3;
 
+impl<'a> Items<'a> {
     #[inline(always)]
-    pub fn position(&self, i: usize) -> u32 {
-        self.first + i as u32 * THREADS
+    pub fn new(of: &'a Positions, position: u32) -> Self {
+        let (exists, position) = (position < of.count, position.min(of.count - 1));
+        let (offsets, mut count) = (of.offsets.get(position), 1);
+        let (left, step) =
+            (of.item_len - offsets[COORDINATE] as u32, of.item_strides[COORDINATE] as u32);
+        unroll!(ITEMS - 1, |i| count += u32::from((i as u32 + 1) * step < left));
+        Self { of, position, offsets, count: if exists { count } else { 0 } }
     }
 
     #[inline(always)]
     pub fn exists(&self, i: usize) -> bool {
-        self.position(i) < self.of.count
+        (i as u32) < self.count
+    }
+
+    #[inline(always)]
+    fn offset(&self, view: usize, i: usize) -> i64 {
+        self.offsets[view] + if self.exists(i) { i as i64 * self.of.item_strides[view] } else { 0 }
     }
 
     #[inline(always)]
     pub fn update(&self, i: usize) -> Global<u8> {
-        self.of.updates.byte_offset(self.offsets[i][1])
+        self.of.updates.byte_offset(self.offset(UPDATE, i))
     }
 
     #[inline(always)]
-    pub unsafe fn load_updates<T: Plain>(&self) -> [T; ITEMS] {
-        let mut updates = [read::<T, true>(self.update(0)); ITEMS];
-        unroll!(ITEMS - 1, |i| updates[i + 1] = read::<T, true>(self.update(i + 1)));
-        updates
+    fn index(&self, i: usize) -> Global<u8> {
+        self.of.index.byte_offset(self.offset(INDEX, i))
     }
 
-    /// Each item's target as a *key*: its distance from the start of the window, in steps of
-    /// `1 << shift`, of which the window has fewer than 2^32. An item that is not live, or is aimed
-    /// outside the window, has [`NO_KEY`].
     #[inline(always)]
-    pub unsafe fn keys(&self, shift: u32) -> [u32; ITEMS] {
-        let ([low, high], targets) = (self.of.window, self.targets());
-        let mut keys = [NO_KEY; ITEMS];
-        unroll!(ITEMS, |i| {
-            let distance = targets[i].0.wrapping_sub(low);
-            if targets[i].1 & (distance <= high - low) {
-                keys[i] = math::funnel_right(distance as u32, (distance >> 32) as u32, shift);
-            }
-        });
-        keys
+    pub unsafe fn load_indices(&self) -> [i64; ITEMS] {
+        self.of.indices.load::<ITEMS, true>(
+            #[inline(always)]
+            |i| self.index(i),
+        )
+    }
+
+    /// The updates and the indices.
+    #[inline(always)]
+    pub unsafe fn load<T: Plain + Default>(&self) -> ([T; ITEMS], [i64; ITEMS]) {
+        if !(self.of.is_packed & self.exists(ITEMS - 1)) {
+            return (each!(|i| read::<T, true>(self.update(i))), self.load_indices());
+        }
+        let updates = load_whole::<_, true>(self.update(0).cast());
+        if self.of.indices.bytes > 4 {
+            return (updates, load_whole::<_, true>(self.index(0).cast()));
+        }
+        (updates, self.of.indices.extend(load_whole::<_, true>(self.index(0).cast())))
+    }
+
+    /// Each item's key, or [`NO_KEY`] if it is not live or is not this launch's.
+    #[inline(always)]
+    pub unsafe fn keys(&self, indices: [i64; ITEMS]) -> [u32; ITEMS] {
+        let targets = self.targets(indices);
+        each!(|i| match targets[i] {
+            (key, is_live) if is_live & (key < self.of.key_count.into()) => key as u32,
+            _ => NO_KEY,
+        })
     }
 
     /// Each item's target, and whether it is *live*: the item exists and is not cancelled, and its
     /// index is valid and not ignored. Reports the first bad index.
     #[inline(always)]
-    pub unsafe fn targets(&self) -> [(u64, bool); ITEMS] {
-        let indices = self.of.indices;
-        let loaded = indices.load::<ITEMS, true>(|i| self.of.index.byte_offset(self.offsets[i][0]));
-        let wanted = !indices.cancelled();
-        let (mut targets, mut bad) = ([(0, false); ITEMS], None);
+    pub unsafe fn targets(&self, loaded: [i64; ITEMS]) -> [(u64, bool); ITEMS] {
+        let Positions { indices, origin, stride, item_strides, .. } = *self.of;
+        let (wanted, first) =
+            (!indices.cancelled(), origin.wrapping_add_signed(self.offsets[TARGET]));
+        let (mut targets, mut bad) = ([(0, false); ITEMS], ITEMS as u32);
         // Backwards, so that the first bad index is the one left in `bad`.
         unroll!(ITEMS, |from_end| {
             let i = ITEMS - 1 - from_end;
             let index = resolve(loaded[i], indices.len);
             let offset =
-                (index as i64).wrapping_mul(self.of.stride).wrapping_add(self.offsets[i][2]);
-            let target = self.of.origin.wrapping_add_signed(offset);
-            let (valid, counts) = (index < indices.len, !indices.is_ignored(loaded[i]));
-            targets[i] = (target, wanted & self.exists(i) & valid & counts);
-            if !valid & counts {
-                bad = Some((self.position(i).min(self.of.count - 1), self.offsets[i][0]));
-            }
+                (index as i64).wrapping_mul(stride).wrapping_add(i as i64 * item_strides[TARGET]);
+            let (valid, counts) =
+                (index < indices.len, self.exists(i) & !indices.is_ignored(loaded[i]));
+            targets[i] = (first.wrapping_add_signed(offset), wanted & valid & counts);
+            bad = if !valid & counts { i as u32 } else { bad };
         });
-        if let Some((position, offset)) = bad {
-            let ordinal = self.of.first_ordinal + self.of.ordinals.get(position)[0];
-            indices.report(ordinal, self.of.index.byte_offset(offset));
+        if bad < ITEMS as u32 {
+            let Positions { ref ordinals, first_ordinal, ordinal_stride, .. } = *self.of;
+            let ordinal =
+                first_ordinal + ordinals.get(self.position)[0] + i64::from(bad) * ordinal_stride;
+            indices
+                .report(ordinal, self.index(0).byte_offset(i64::from(bad) * item_strides[INDEX]));
         }
         targets
     }

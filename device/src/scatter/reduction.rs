@@ -48,11 +48,10 @@ impl Reduction {
     /// What an update brings to its target.
     #[inline(always)]
     pub(super) fn term<T: Term>(self, update: T) -> T::Total {
-        // A product with 1 would change the bits of a NaN.
-        if T::Total::IS_FLOAT && self.operator != Operator::Add {
-            return update.total(self.signed);
+        match self.operator {
+            Operator::Add => update.scaled(Number::with_bits(self.factor), self.signed),
+            _ => update.total(self.signed),
         }
-        update.scaled(Number::with_bits(self.factor), self.signed)
     }
 
     /// The value that changes nothing. For a sum of floats that is -0, since +0 would change a -0.

@@ -35,49 +35,51 @@ impl Runs {
         Self { distance: distance as u32, comb }
     }
 
-    /// Merges the runs of each item. All lanes of a run but its last are left with [`NO_KEY`].
+    /// Merges the runs among a thread's items, which follow each other, and then those of the lanes'
+    /// last items. A run that ends within a thread is thus left in two parts.
     ///
     /// # Safety
-    /// The warp is whole, and every lane of it reaches this same call.
+    /// As [`merge`](Self::merge).
     #[inline(always)]
-    pub(super) unsafe fn merge<T: Arithmetic, const N: usize>(
+    pub(super) unsafe fn merge_items<T: Arithmetic, const N: usize>(
         self,
         reduction: Reduction,
         keys: &mut [u32; N],
         updates: &mut [T; N],
     ) {
-        let (lane, mut heads, mut all) = (warp::lane(), [0; N], u32::MAX);
-        unroll!(N, |i| {
-            let previous = warp::shuffle_up(keys[i], self.distance);
-            let is_head = (previous != keys[i]) | (keys[i] == NO_KEY) | (lane < self.distance);
-            heads[i] = warp::ballot(is_head);
-            all &= heads[i];
+        unroll!(N, |i| if i > 0 && keys[i - 1] == keys[i] {
+            (keys[i - 1], updates[i]) = (NO_KEY, reduction.combine(updates[i - 1], updates[i]));
         });
-        if all == u32::MAX {
-            return;
+        (keys[N - 1], updates[N - 1]) = self.merge(reduction, keys[N - 1], updates[N - 1]);
+    }
+
+    /// Gives the last lane of each run its key and total, and the others [`NO_KEY`].
+    ///
+    /// # Safety
+    /// The warp is whole, and every lane of it reaches this same call.
+    #[inline(always)]
+    pub(super) unsafe fn merge<T: Arithmetic>(
+        self,
+        reduction: Reduction,
+        key: u32,
+        mut update: T,
+    ) -> (u32, T) {
+        let (lane, previous) = (warp::lane(), warp::shuffle_up(key, self.distance));
+        let heads = warp::ballot((previous != key) | (key == NO_KEY) | (lane < self.distance));
+        if heads == u32::MAX {
+            return (key, update);
         }
-        let mut to_head = [0; N];
-        unroll!(N, |i| {
-            to_head[i] = (heads[i] << (WARP - 1 - lane) & self.comb).leading_zeros();
-            if !heads[i] >> lane & 1 << self.distance != 0 {
-                keys[i] = NO_KEY;
+        let (to_head, mut step) =
+            ((heads << (WARP - 1 - lane) & self.comb).leading_zeros(), self.distance);
+        while step < WARP && reduction.operator != Operator::Replace {
+            hint::keep_rolled();
+            let earlier = update.shuffled(|word| warp::shuffle_up(word, step));
+            if step <= to_head {
+                update = reduction.combine(earlier, update);
             }
-        });
-        reduction.specialize(
-            #[inline(always)]
-            |reduction| {
-                let mut step = self.distance;
-                while step < WARP && reduction.operator != Operator::Replace {
-                    hint::keep_rolled();
-                    unroll!(N, |i| {
-                        let earlier = updates[i].shuffled(|word| warp::shuffle_up(word, step));
-                        if step <= to_head[i] {
-                            updates[i] = reduction.combine(earlier, updates[i]);
-                        }
-                    });
-                    step *= 2;
-                }
-            },
-        );
+            step *= 2;
+        }
+        let is_followed = !heads >> lane & 1 << self.distance != 0;
+        (if is_followed { NO_KEY } else { key }, update)
     }
 }

@@ -13,6 +13,14 @@ pub struct Pairs {
 }
 
 impl Pairs {
+    /// Those after the first `count`.
+    pub fn skip(self, count: usize, value_bytes: usize) -> Self {
+        Self {
+            keys: self.keys.add(count as u64),
+            values: self.values.add((count * value_bytes) as u64),
+        }
+    }
+
     #[inline(always)]
     pub(super) unsafe fn load<T: Plain>(self, pair: u64) -> (u32, T) {
         (self.keys.add(pair).load(), self.values.cast().add(pair).load())

@@ -29,8 +29,7 @@ use super::{
     runs::Runs,
 };
 use selvedge_kernel::{
-    Global, Number, Shared, block::rank::NO_KEY, offsets::Divisor, shared, shared_layout, thread,
-    unroll,
+    Global, Shared, block::rank::NO_KEY, offsets::Divisor, shared, shared_layout, thread, unroll,
 };
 
 /// A view of three axes: batches of lines.
@@ -250,7 +249,7 @@ impl<'a, T: Term> ThreadMap<'a, T> {
     /// The thread's next `N` updates from `start` on, and the slot that each is aimed at. One that is
     /// past the end, or whose index is bad or ignored, has [`NO_KEY`].
     #[inline(always)]
-    pub unsafe fn load_updates<const N: usize>(&mut self, start: u32) -> ([T::Total; N], [u32; N]) {
+    pub unsafe fn load_updates<const N: usize>(&mut self, start: u32) -> ([T; N], [u32; N]) {
         let TileParams { indices, index, updates, .. } = self.of;
         let along = |i: usize| start + self.in_line + i as u32 * self.threads;
         // Items past the end repeat the last, so that loads need no branch.
@@ -261,7 +260,7 @@ impl<'a, T: Term> ThreadMap<'a, T> {
 
         let end = if self.active { self.end } else { 0 };
         let first_slot = self.first_slot + (self.in_line & ((1 << self.of.log_replicas) - 1));
-        let (mut terms, mut slots, mut bad) = ([Number::with_bits(0); N], [NO_KEY; N], u32::MAX);
+        let (mut slots, mut bad) = ([NO_KEY; N], u32::MAX);
         // Backwards, so that the first bad index is the one left in `bad`.
         unroll!(N, |from_end| {
             let i = N - 1 - from_end;
@@ -270,10 +269,9 @@ impl<'a, T: Term> ThreadMap<'a, T> {
             let counts = !indices.is_ignored(loaded[i]);
             slots[i] = if valid & counts & (along(i) < end) { slot } else { NO_KEY };
             bad = if !valid & counts { along(i) } else { bad };
-            terms[i] = self.of.reduction.term(values[i]);
         });
         self.first_bad = self.first_bad.min(bad);
-        (terms, slots)
+        (values, slots)
     }
 
     /// Reports the first bad index that the thread loaded.

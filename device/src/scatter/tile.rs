@@ -16,6 +16,7 @@ use super::{
     arithmetic::Term,
     atomics::{apply, apply_all},
     thread_map::{ThreadMap, TileParams},
+    vectors::each,
 };
 use selvedge_kernel::{Number, thread};
 
@@ -36,7 +37,10 @@ pub unsafe fn scatter<T: Term, const ITEMS: usize>(params: &TileParams) {
         let slot = |number| map.slots.add(number).cast::<u8>();
         reduction.specialize(
             #[inline(always)]
-            |reduction| apply_all(reduction, values, slots, slot, Some(params.runs)),
+            |reduction| {
+                let terms = each!(|i| reduction.term(values[i]));
+                apply_all(reduction, terms, slots, slot, Some(params.runs));
+            },
         );
         start += map.threads * ITEMS as u32;
     }

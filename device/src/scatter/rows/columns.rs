@@ -12,7 +12,10 @@
 //! Rows are named by number. [`NO_KEY`] names none: it loads as zeros, and is not stored.
 
 use super::params::{RowParams, VIEWS};
-use crate::scatter::policy::ROW_COLUMNS as N;
+use crate::scatter::{
+    policy::ROW_COLUMNS as N,
+    vectors::{Words, each, load_words, store_whole},
+};
 use core::mem::transmute_copy;
 use selvedge_kernel::{Global, Number, Plain, block::rank::NO_KEY, thread, unroll};
 
@@ -115,7 +118,7 @@ impl<'a> Columns<'a> {
         // Unpacking waits for its load, so all loads come first.
         let mut words = [Words::default(); ITEMS];
         unroll!(ITEMS, |i| if rows[i] != NO_KEY {
-            words[i] = load_words::<[T; N]>(self.at(view, rows[i], 0));
+            words[i] = load_words::<[T; N], false>(self.at(view, rows[i], 0));
         });
         unroll!(ITEMS, |i| values[i] = transmute_copy(&words[i]));
         values
@@ -133,67 +136,4 @@ impl<'a> Columns<'a> {
             self.at(view, row, j).store(values[j]);
         });
     }
-}
-
-/// Room for the largest value that is moved whole.
-type Words = [[u32; 4]; 4];
-
-/// Loads 4 or 8 bytes, or some vectors, in the widest accesses.
-#[inline(always)]
-unsafe fn load_words<V>(from: Global<V>) -> Words {
-    const { assert!(matches!(size_of::<V>(), 4 | 8 | 16 | 32 | 48 | 64)) };
-    let mut words = Words::default();
-    match size_of::<V>() {
-        4 => words[0][0] = from.cast().load(),
-        8 => [words[0][0], words[0][1]] = from.cast().load(),
-        size => unroll!(4, |i| if i < size / 16 {
-            words[i] = from.cast().add(i as u64).load();
-        }),
-    }
-    words
-}
-
-/// # Safety
-/// Also, `V` is made of plain numbers, without padding.
-#[inline(always)]
-pub unsafe fn load_whole<V>(from: Global<V>) -> V {
-    transmute_copy(&load_words(from))
-}
-
-/// # Safety
-/// As [`load_whole`].
-#[inline(always)]
-pub unsafe fn store_whole<V: Copy>(to: Global<V>, value: V) {
-    #[repr(C)]
-    union Bits<V: Copy> {
-        value: V,
-        words: Words,
-    }
-    let mut bits = Bits { words: Words::default() };
-    bits.value = value;
-    match size_of::<V>() {
-        4 => to.cast().store(bits.words[0][0]),
-        8 => to.cast().store([bits.words[0][0], bits.words[0][1]]),
-        size => unroll!(4, |i| if i < size / 16 {
-            to.cast().add(i as u64).store(bits.words[i]);
-        }),
-    }
-}
-
-/// `each!(|i| ..)` is the array of its value for each index, which stays in registers.
-macro_rules! each {
-    (|$index:ident| $value:expr) => {
-        $crate::scatter::rows::columns::array_of(
-            #[inline(always)]
-            |$index: usize| $value,
-        )
-    };
-}
-pub(super) use each;
-
-#[inline(always)]
-pub fn array_of<T: Copy + Default, const LEN: usize>(mut make: impl FnMut(usize) -> T) -> [T; LEN] {
-    let mut values = [T::default(); LEN];
-    unroll!(LEN, |i| values[i] = make(i));
-    values
 }

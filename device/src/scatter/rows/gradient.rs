@@ -13,7 +13,7 @@
 //! That of [`RowParams`].
 
 use super::{
-    columns::{Columns, each, own_rows},
+    columns::{Columns, own_rows},
     input::{groups_of, rows_of, sources_of, weights_of},
     params::{
         RowParams,
@@ -24,6 +24,7 @@ use super::{
 use crate::scatter::{
     arithmetic::{Arithmetic, Real, Term},
     policy::{OWN_ROWS, ROW_COLUMNS as N},
+    vectors::each,
 };
 use core::marker::PhantomData;
 use selvedge_kernel::{block::rank::NO_KEY, math, offsets::Divisor, unroll, warp};

@@ -1,13 +1,13 @@
 //! Finds the rows of pairs, and loads them: gathered and weighed, if asked.
 
 use super::{
-    columns::{Columns, each},
+    columns::Columns,
     params::{
         RowParams,
         view::{INPUT, WEIGHTS},
     },
 };
-use crate::scatter::{arithmetic::Term, index::resolve, policy::ROW_COLUMNS as N};
+use crate::scatter::{arithmetic::Term, index::resolve, policy::ROW_COLUMNS as N, vectors::each};
 use selvedge_kernel::{Number, block::rank::NO_KEY, unroll};
 
 /// The rows of `count` pairs from `first` on.

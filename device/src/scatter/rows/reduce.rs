@@ -7,7 +7,7 @@
 //! That of [`RowParams`]. Replacement has no levels, and needs a kernel for integers.
 
 use super::{
-    columns::{Columns, each},
+    columns::Columns,
     input::{rows_of, terms_of},
     params::{
         RowParams,
@@ -21,6 +21,7 @@ use crate::scatter::{
     policy::{ROW_COLUMNS as N, SEGMENT_ITEMS},
     reduction::{Operator, Reduction},
     segments::Segment,
+    vectors::each,
 };
 use core::marker::PhantomData;
 use selvedge_kernel::{ElementType, block::rank::NO_KEY, unroll};

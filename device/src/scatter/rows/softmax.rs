@@ -14,7 +14,7 @@
 //! That of [`RowParams`].
 
 use super::{
-    columns::{Columns, each, own_rows},
+    columns::{Columns, own_rows},
     input::{groups_of, rows_of},
     params::{
         RowParams,
@@ -25,6 +25,7 @@ use super::{
 use crate::scatter::{
     arithmetic::{Real, Term},
     policy::{FEWER_ROW_ITEMS as ITEMS, OWN_ROWS, ROW_COLUMNS as N},
+    vectors::each,
 };
 use core::marker::PhantomData;
 use selvedge_kernel::{block::rank::NO_KEY, math, unroll};

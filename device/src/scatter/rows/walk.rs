@@ -17,12 +17,13 @@
 //! The worker that makes a partial walks its stretch in the same way. No shared memory is used.
 
 use super::{
-    columns::{Columns, load_whole, place, store_whole},
+    columns::{Columns, place},
     params::{Levels, RowParams},
 };
 use crate::scatter::{
     policy::{LONG_SEGMENT, PARTIAL_BYTES_IN_FLIGHT},
     segments::Segment,
+    vectors::{load_whole, store_whole},
 };
 use selvedge_kernel::{Global, hint, thread, unroll};
 
@@ -138,7 +139,7 @@ unsafe fn merge_partials<F: Fold<ITEMS>, const ITEMS: usize>(
         // Those past the end repeat the last, so that loads need no branch.
         let mut partials = [*state; MOST];
         unroll!(MOST, |i| if i < batch {
-            partials[i] = load_whole(next);
+            partials[i] = load_whole::<_, false>(next);
             next = next.add(if i as u32 + 1 < count { params.columns.units.into() } else { 0 });
         });
         let loaded = count.min(batch as u32);

@@ -3,7 +3,7 @@
 //! It takes `INPUT`, `OUTPUT`, `WINNERS` and perhaps `WEIGHTS`. A key with no pairs gets 0 and -1.
 
 use super::{
-    columns::{Columns, each},
+    columns::Columns,
     input::{rows_of, terms_of},
     params::{
         RowParams,
@@ -14,6 +14,7 @@ use super::{
 use crate::scatter::{
     arithmetic::Term,
     policy::{FEWER_ROW_ITEMS as ITEMS, ROW_COLUMNS as N},
+    vectors::each,
 };
 use core::marker::PhantomData;
 use selvedge_kernel::{block::rank::NO_KEY, unroll};

@@ -2,9 +2,8 @@
 
 use super::{
     elements::{self, Indexing},
-    grid::blocks_for,
     indices::{Checked, IndexElement, Kind},
-    launch,
+    items::ItemMap,
     plan::{Direct, Limits},
     problem::Problem,
     reduce::Reduce,
@@ -18,7 +17,7 @@ use crate::{
 };
 use selvedge_device::scatter::{
     kernels::{GATHER, GATHER_ROWS},
-    policy::{DIRECT_ITEMS, GATHERED_ROWS},
+    policy::GATHERED_ROWS,
     rows::{VIEWS, view},
 };
 use selvedge_kernel::Kernel;
@@ -184,17 +183,14 @@ impl Call<'_> {
 
     /// Takes any layout.
     fn by_positions(&self, limits: Limits) -> Result<()> {
-        let Problem { ref target, element, .. } = self.problem;
-        let plan = Direct::new(&self.problem, &UNITS, limits).without_windows();
-        let (kernel, reduction) = (GATHER.get(plan.unit)?, Reduce::None.reduction(element));
-        plan.for_each_launch(&mut |part, window| {
-            let params =
-                launch::positions(part, target, self.checked.params(target.len), reduction, window);
-            // SAFETY: each position writes its own element of the output, and only a checked index
-            // is followed into the data.
-            unsafe {
-                self.launch(kernel).run(blocks_for(part.len().div_ceil(DIRECT_ITEMS)), &params)
-            }
+        let (target, plan) = (&self.problem.target, Direct::new(&self.problem, &UNITS, limits));
+        let kernel = GATHER.get(plan.unit)?;
+        plan.for_each_part(&mut |part| {
+            let items = ItemMap::striped(part);
+            let params = items.positions(target, self.checked.params(target.len));
+            // SAFETY: each item writes its own element of the output, and only a checked index is
+            // followed into the data.
+            unsafe { self.launch(kernel).run(items.geometry(), &params) }
         })
     }
 

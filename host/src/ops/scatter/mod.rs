@@ -10,6 +10,7 @@ mod gather;
 mod grid;
 mod group;
 mod indices;
+mod items;
 mod job;
 mod launch;
 mod nd;

@@ -121,6 +121,31 @@ impl Space {
     }
 }
 
+/// Numbers the addresses that some axes reach in a view, from the lowest up.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Numbering {
+    pub lowest: u64,
+    /// The bytes from one number to the next.
+    pub step: i64,
+    pub count: usize,
+}
+
+impl Numbering {
+    /// Turns the view's origin and strides from bytes into numbers.
+    pub fn apply(view: usize, space: &mut Space, target: &mut Axis) -> Self {
+        let step = common_step(space.axes.iter().chain([&*target]).map(|axis| axis.strides[view]));
+        let [low, high] = space.reach(view, target);
+        let lowest = space.origins[view].wrapping_add_signed(low);
+        space.origins[view] = (-low / step) as u64;
+        space.axes.iter_mut().chain([target]).for_each(|axis| axis.strides[view] /= step);
+        Self { lowest, step, count: ((high - low) / step) as usize + 1 }
+    }
+
+    pub fn address(&self, number: usize) -> u64 {
+        self.lowest.wrapping_add_signed(self.step * number as i64)
+    }
+}
+
 /// The largest step that divides every stride, or 1 if all are zero.
 pub(super) fn common_step(strides: impl IntoIterator<Item = i64>) -> i64 {
     fn gcd(a: i64, b: i64) -> i64 {

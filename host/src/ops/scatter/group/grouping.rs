@@ -6,9 +6,8 @@ use crate::{
         scatter::{
             grid::blocks_for,
             indices::{Checked, IndexElement, Kind, byte_stride, index_axis, rank_one_len},
-            launch::positions,
+            items::ItemMap,
             plan::{Arrays, Limits, SortPlan},
-            reduce::Reduce,
             row_launch::MOST_ROWS,
             sorter::Sorter,
             space::{Axis, OUT, Space, UPDATE},
@@ -17,9 +16,7 @@ use crate::{
     },
     tensor::{Lend, Lent, RawTensor, RawView},
 };
-use selvedge_device::scatter::{
-    CsrParams, PairParams, Pairs, Segments, kernels, policy::DIRECT_ITEMS, rows::Groups,
-};
+use selvedge_device::scatter::{CsrParams, Pairs, Segments, kernels, rows::Groups};
 use selvedge_kernel::Global;
 use std::fmt;
 
@@ -193,24 +190,18 @@ impl Grouping {
         let checked = Checked::new(stream, NAME, indices, &[groups], Kind::Indices, ignored)?;
         let (mut along, mut target) = (index_axis(&indices, 0), Axis::UNIT);
         (along.strides[UPDATE], target.strides[OUT]) = (1, 1);
-        let reduction = Reduce::None.reduction(indices.element);
         let space = Space::new([indices.address, 0, 0, 0, 0], [along]);
         space.for_each_part(limits.launch_positions, &mut |part| {
-            let (first, window) = (part.origins[UPDATE], [0, groups as u64]);
-            let params = PairParams {
-                positions: positions(part, &target, checked.params(groups), reduction, window),
-                pairs: Pairs {
-                    keys: from.keys.add(first),
-                    values: from.values.cast::<u32>().add(first).cast(),
-                },
-                state: sorted.state,
-            };
+            let (first, items) = (part.origins[UPDATE], ItemMap::striped(part));
+            let positions = items.keyed(&target, checked.params(groups), &(0..groups));
+            let params =
+                items.pairs(positions, from.skip(first as usize, size_of::<u32>()), sorted.state);
             let mut launch = stream.launch(&kernels::scatter_pairs_rows);
             launch.reads_raw(indices);
             launch.reports_to(&checked.check);
             memory.iter().for_each(|&span| _ = launch.updates_raw(span));
-            // SAFETY: each position reads its own index, and writes its own pair.
-            unsafe { launch.run(blocks_for(part.len().div_ceil(DIRECT_ITEMS)), &params) }
+            // SAFETY: each item reads its own index, and writes its own pair.
+            unsafe { launch.run(items.geometry(), &params) }
         })?;
         // SAFETY: the pairs are made, and every array is laid out for this plan, apart from the others.
         unsafe { Sorter { stream, memory, plan, from, spare, sorted, counts }.run()? };

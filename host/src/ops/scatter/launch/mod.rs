@@ -5,8 +5,6 @@ mod sort;
 mod tiles;
 mod totals;
 
-pub use direct::positions;
-
 use super::{
     job::{Job, Operands},
     plan::{self, Schedule},

@@ -1,10 +1,9 @@
 //! Sorts the updates by target, keeping their order, and reduces each target's segment.
 
-use super::direct::positions;
 use crate::{
     Error, Result,
     ops::scatter::{
-        grid::blocks_for,
+        items::ItemMap,
         job::Job,
         plan::{Arrays, Scratch, Sorted},
         row_launch::{RowLaunch, Rows},
@@ -14,10 +13,10 @@ use crate::{
     tensor::{RawSpan, RawTensor},
 };
 use selvedge_device::scatter::{
-    PairParams, Pairs, Segments, kernels,
-    policy::DIRECT_ITEMS,
+    Pairs, Segments, kernels,
     rows::{VIEWS, view},
 };
+use std::ops::Range;
 
 struct Sort<'a> {
     job: &'a Job<'a>,
@@ -46,7 +45,7 @@ pub fn scatter(job: &mut Job<'_>, plan: &Sorted) -> Result<()> {
     let (from, spare, count) = (buffers[passes.start()], buffers[1], plan.pairs.len() as u64);
     (0..keys).step_by(plan.limits.window_keys).try_for_each(|first| {
         let key_count = plan.limits.window_keys.min(keys - first);
-        sort.make_pairs(from, [first as u64, (first + key_count - 1) as u64])?;
+        sort.make_pairs(from, first..first + key_count)?;
         let sorted =
             Segments { pairs: buffers[0], state, offsets, count, key_count: key_count as u32 };
         let (stream, memory) = (sort.job.stream, &[sort.memory]);
@@ -57,7 +56,7 @@ pub fn scatter(job: &mut Job<'_>, plan: &Sorted) -> Result<()> {
 }
 
 impl Sort<'_> {
-    fn make_pairs(&self, mut pairs: Pairs, window: [u64; 2]) -> Result<()> {
+    fn make_pairs(&self, mut pairs: Pairs, window: Range<usize>) -> Result<()> {
         let Self { job, plan, .. } = *self;
         let value_bytes = plan.sort().value_bytes;
         let kernel = match plan.rows {
@@ -65,14 +64,17 @@ impl Sort<'_> {
             None => kernels::PAIRS.get(value_bytes)?,
         };
         plan.pairs.for_each_part(plan.limits.launch_positions, &mut |part| {
-            let positions = positions(part, &plan.target, job.indices, job.reduction, window);
-            let params = PairParams { positions, pairs, state: self.scratch.state };
-            pairs.keys = pairs.keys.add(part.len() as u64);
-            pairs.values = pairs.values.add((part.len() * value_bytes) as u64);
+            let items = ItemMap::striped(part);
+            let params = items.pairs(
+                items.keyed(&plan.target, job.indices, &window),
+                pairs,
+                self.scratch.state,
+            );
+            pairs = pairs.skip(part.len(), value_bytes);
             let mut launch = job.launch_on_inputs(kernel);
             launch.updates_raw(self.memory);
-            // SAFETY: each position writes its own pair.
-            unsafe { launch.run(blocks_for(part.len().div_ceil(DIRECT_ITEMS)), &params) }
+            // SAFETY: each item writes its own pair.
+            unsafe { launch.run(items.geometry(), &params) }
         })
     }
 
@@ -80,7 +82,7 @@ impl Sort<'_> {
     fn reduce(&self, segments: Segments, first: usize) -> Result<()> {
         let Self { job, plan, .. } = *self;
         let (origins, element_bytes) = (job.problem.space.origins, job.problem.element.size());
-        let out = plan.keys.lowest.wrapping_add_signed(first as i64 * plan.keys.step);
+        let out = plan.keys.address(first);
         let data = out.wrapping_add(origins[DATA].wrapping_sub(origins[OUT]));
         let rows = plan.rows.unwrap_or_default();
         let mut views = [Rows::default(); VIEWS];

@@ -5,12 +5,13 @@ use crate::{
     Result,
     ops::scatter::{
         problem::Problem,
-        space::{Axis, OUT, Space, UPDATE},
+        space::{Axis, Numbering, OUT, Space, UPDATE},
     },
 };
 use selvedge_device::scatter::policy::{
-    self, MOST_WINDOWS, ROUND_POSITIONS, SECTOR_BYTES, TARGET_BYTES_PER_UPDATE, UNCUT_THIRDS,
+    self, DIRECT_ITEMS, MOST_WINDOWS, SECTOR_BYTES, TARGET_BYTES_PER_UPDATE, THREADS, UNCUT_THIRDS,
 };
+use std::ops::Range;
 
 #[derive(Debug)]
 pub struct Direct {
@@ -21,9 +22,8 @@ pub struct Direct {
     target_unit: usize,
     /// An axis, and the length of the strips that it is cut into.
     strips: Option<(usize, usize)>,
-    /// The address of the lowest target, and the targets from there to the highest.
-    reach: (u64, usize),
-    /// The ranges of addresses that they are cut into. Each has a pass over all the updates.
+    target: Axis,
+    /// The ranges of addresses that targets are cut into. Each has a pass over all the updates.
     windows: usize,
     limits: Limits,
 }
@@ -36,11 +36,9 @@ impl Direct {
         let widened =
             wider.find_map(|&unit| Some((problem.space.widened(size, unit, target)?, unit)));
         let (space, unit) = widened.unwrap_or_else(|| (problem.space.clone(), size));
-        let (target_unit, [low, high]) = (unit.max(problem.target_bytes), space.reach(OUT, target));
-        let reach =
-            (space.origins[OUT].wrapping_add_signed(low), (high - low) as usize / target_unit + 1);
-        let windows = reach.1.div_ceil(limits.window_keys);
-        let mut plan = Self { space, unit, target_unit, strips: None, reach, windows, limits };
+        let target_unit = unit.max(problem.target_bytes);
+        let mut plan =
+            Self { space, unit, target_unit, strips: None, target: *target, windows: 1, limits };
         plan.fit_cache(target, limits);
         plan
     }
@@ -71,20 +69,17 @@ impl Direct {
         }
         let count = live_bytes.div_ceil(limits.cache_bytes);
         if first == 0 && count <= MOST_WINDOWS && self.space.row().is_none() {
-            self.windows = self.windows.max(count);
+            self.windows = count;
         }
-    }
-
-    pub fn without_windows(self) -> Self {
-        Self { windows: 1, ..self }
     }
 
     /// The rounds of each block in a launch of so many positions, and the slots in its cache.
     pub fn rounds_and_slots(&self, positions: usize) -> (usize, usize) {
-        let round = ROUND_POSITIONS as usize;
-        let rounds =
-            (positions / round).div_ceil(self.limits.direct_blocks).clamp(1, policy::MOST_ROUNDS);
-        (rounds, self.limits.cache_slots.min(rounds.next_power_of_two() * round))
+        let rounds = (positions / THREADS as usize)
+            .div_ceil(self.limits.direct_blocks)
+            .clamp(1, policy::MOST_ROUNDS);
+        let updates = rounds.next_power_of_two() * THREADS as usize * DIRECT_ITEMS;
+        (rounds, self.limits.cache_slots.min(updates))
     }
 
     /// Roughly how long it takes, where an update makes so many `trips` to its target.
@@ -97,21 +92,39 @@ impl Direct {
         visits.max(atomics).saturating_add(policy::LAUNCH_NANOSECONDS)
     }
 
-    pub fn for_each_launch(
+    /// Visits the updates of each launch of a gather, which has no windows.
+    pub fn for_each_part(&self, launch: &mut dyn FnMut(&Space) -> Result<()>) -> Result<()> {
+        self.for_each_strip(&self.space, &mut |strip| {
+            strip.for_each_part(self.limits.launch_positions, launch)
+        })
+    }
+
+    /// Visits each launch of a scatter: its updates and the indexed axis, with targets counted in
+    /// keys, what those stand for, and the ones that it serves.
+    pub fn for_each_window(
         &self,
-        launch: &mut dyn FnMut(&Space, [u64; 2]) -> Result<()>,
+        mut launch: impl FnMut(&Space, &Axis, Numbering, Range<usize>) -> Result<()>,
     ) -> Result<()> {
-        let ((lowest, targets), width) = (self.reach, self.reach.1.div_ceil(self.windows));
-        let address = |target: usize| lowest.wrapping_add((target * self.target_unit) as u64);
-        let mut run = |strip: &Space| {
-            (0..targets).step_by(width).try_for_each(|first| {
-                let window = [address(first), address(first + width - 1)];
-                strip.for_each_part(self.limits.launch_positions, &mut |part| launch(part, window))
+        let (mut space, mut target) = (self.space.clone(), self.target);
+        let keys = Numbering::apply(OUT, &mut space, &mut target);
+        let width = keys.count.div_ceil(self.windows).min(self.limits.window_keys);
+        self.for_each_strip(&space, &mut |strip| {
+            (0..keys.count).step_by(width).try_for_each(|first| {
+                strip.for_each_part(self.limits.launch_positions, &mut |part| {
+                    launch(part, &target, keys, first..first + width)
+                })
             })
-        };
+        })
+    }
+
+    fn for_each_strip(
+        &self,
+        space: &Space,
+        visit: &mut dyn FnMut(&Space) -> Result<()>,
+    ) -> Result<()> {
         match self.strips {
-            Some((axis, step)) => self.space.cut(axis, step).try_for_each(|strip| run(&strip)),
-            None => run(&self.space),
+            Some((axis, step)) => space.cut(axis, step).try_for_each(|strip| visit(&strip)),
+            None => visit(space),
         }
     }
 }

@@ -8,34 +8,13 @@ use super::{
 use crate::ops::scatter::{
     problem::Problem,
     reduce::Reduce,
-    space::{Axis, INDEX, OUT, Space, UPDATE, common_step},
+    space::{Axis, INDEX, Numbering, OUT, Space, UPDATE},
 };
 use selvedge_device::scatter::{
     Pairs, SortState, accumulator_bytes,
     policy::{self, BLOCK_COUNT_BYTES, COUNT_BYTES, ROW_COLUMNS, SECTOR_BYTES},
 };
 use selvedge_kernel::{Global, offsets::LAUNCH_POSITIONS};
-
-/// Numbers the addresses that some axes reach in a view, from the lowest up.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Numbering {
-    pub lowest: u64,
-    /// The bytes from one number to the next.
-    pub step: i64,
-    pub count: usize,
-}
-
-impl Numbering {
-    /// Turns the view's origin and strides from bytes into numbers.
-    fn apply(view: usize, space: &mut Space, target: &mut Axis) -> Self {
-        let step = common_step(space.axes.iter().chain([&*target]).map(|axis| axis.strides[view]));
-        let [low, high] = space.reach(view, target);
-        let lowest = space.origins[view].wrapping_add_signed(low);
-        space.origins[view] = (-low / step) as u64;
-        space.axes.iter_mut().chain([target]).for_each(|axis| axis.strides[view] /= step);
-        Self { lowest, step, count: ((high - low) / step) as usize + 1 }
-    }
-}
 
 #[derive(Debug)]
 pub struct Sorted {
