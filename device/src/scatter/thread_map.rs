@@ -29,7 +29,8 @@ use super::{
     runs::Runs,
 };
 use selvedge_kernel::{
-    Global, Shared, block::rank::NO_KEY, offsets::Divisor, shared, shared_layout, thread, unroll,
+    Global, Shared, block::rank::NO_KEY, hint, offsets::Divisor, shared, shared_layout, thread,
+    unroll,
 };
 
 /// A view of three axes: batches of lines.
@@ -151,7 +152,8 @@ impl<'a, T: Term> ThreadMap<'a, T> {
         Self {
             of,
             batch,
-            line: if line < of.lines { line } else { 0 },
+            // Otherwise a register would keep the line as it was, for the active threads.
+            line: hint::pin(if line < of.lines { line } else { 0 }),
             active: line < of.lines,
             share,
             start,
