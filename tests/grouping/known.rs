@@ -115,6 +115,12 @@ fn softmax_masks_and_keeps_a_nan_within_its_group() {
     let (masked, nan) = (f32::NEG_INFINITY, f32::NAN);
     let rows = [nan, masked, 3.0, masked, masked, 1.0, nan, nan];
     assert_softmax(&rows, &[1, 3, 5, 7], &[0.0, 0.0, 1.0, nan, nan, nan, nan, 0.0]);
+    for spoiler in [nan, f32::INFINITY] {
+        assert_softmax(&[spoiler, 1.0, 1.0, 1.0, spoiler], &[0, 3, 5], &[nan; 5]);
+        let mut rows = [1.0; 200];
+        rows[32] = spoiler;
+        assert_softmax(&rows, &[0, 200], &[nan; 200]);
+    }
     // Whole parts of a long group are masked.
     let (mut rows, mut expected) = ([masked; 300], [0.0; 300]);
     (rows[200], expected[200]) = (-7.0, 1.0);

@@ -13,14 +13,18 @@ const BASELINES: [&str; 2] = ["uniform", "by_sort"];
 const SPREADS: [&str; 6] = ["sorted", "skewed", "hot=10", "hot=100", "runs=24", "pair"];
 const REDUCTIONS: [&str; 6] = ["add", "mul", "max", "mean", "none", "min"];
 
-/// The commonest work, and that for which the hardware has no atomic.
-const ALWAYS: [&str; 6] = [
+/// The commonest work, that for which the hardware has no atomic, and that in a fixed order.
+const ALWAYS: [&str; 10] = [
     "scatter:f32:262144x128:25000:add",
     "scatter:f32:4000000:1000000:add",
     "scatter:f32:1000000:1000000:mul",
     "scatter:f16:1000000:1000000:add",
     "scatter:u16:1000000:1000000:add",
     "scatter:bf16:32768x100:50000:add",
+    "scatter:f32:4000000:256:add:deterministic",
+    "scatter:f16:2000000:8000:add:deterministic",
+    "scatter_last:f32:256x8192:8192:add:deterministic",
+    "scatter_last:u8:512x4096:4096:none:deterministic",
 ];
 
 pub fn cases() -> Outcome<Vec<Case>> {

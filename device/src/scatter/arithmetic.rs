@@ -70,14 +70,17 @@ pub trait Real:
     + Div<Output = Self>
 {
     const LOWEST: Self;
+    const HIGHEST: Self;
 }
 
 impl Real for f32 {
     const LOWEST: Self = Self::NEG_INFINITY;
+    const HIGHEST: Self = Self::INFINITY;
 }
 
 impl Real for f64 {
     const LOWEST: Self = Self::NEG_INFINITY;
+    const HIGHEST: Self = Self::INFINITY;
 }
 
 /// An element of the data or the updates.

@@ -161,7 +161,7 @@ unsafe fn try_swap<T: Arithmetic>(
 /// If another thread has put something there meanwhile, that comes out, and is the next update.
 ///
 /// Of threads that retry a compare-and-swap, only one succeeds in each round trip to memory. Here
-/// rivals combine each other's values, so a crowd thins out at the speed of the atomics themselves.
+/// rivals combine each other's values, so several warps get through in each.
 #[inline(always)]
 unsafe fn exchanges<T: Arithmetic>(reduction: Reduction, at: impl Address, mut update: T) {
     let identity = reduction.identity::<T>();

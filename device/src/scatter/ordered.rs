@@ -1,12 +1,12 @@
-//! One warp updates a tile of the output in row-major order, with no atomics.
+//! One warp updates a tile of the output in a fixed order, with no atomics.
 //!
 //! The tile, its threads and the three phases are those of [`tile`](super::tile). Each step takes
-//! one update from every lane. Lanes that aim at one slot are *peers*. The lowest of them leads: it
-//! collects the others' updates by shuffles, in the order of their lanes, and alone touches the slot.
+//! one update from every lane. Lanes that aim at one slot are *peers*. They add up their updates as a tree,
+//! by shuffles, and the lowest of them *leads*: it alone touches the slot.
 //!
 //! ```text
 //! lane     0  1  2  3  4 ..
-//! slot     7  2  7  5  7        lane 0:  tile[7] = ((tile[7] + a) + c) + e
+//! slot     7  2  7  5  7        lane 0:  tile[7] = tile[7] + ((a + c) + e)
 //! update   a  b  c  d  e        lane 1:  tile[2] = tile[2] + b
 //! leads    *  *     *           lane 3:  tile[5] = tile[5] + d
 //! ```
@@ -42,23 +42,22 @@ pub unsafe fn scatter<T: Term>(params: &TileParams) {
         let peers = rank::peers(&slots, 0..if alone { 0 } else { slot_bits });
         unroll!(ITEMS, |i| {
             let peers = if alone { peers[i] & 1 << warp::lane() } else { peers[i] };
-            let lowest_peer = peers & peers.wrapping_neg();
-            let leads = lowest_peer == 1 << warp::lane();
-            let term = reduction.term(values[i]);
-            let (mut total, mut followers) = (term, 0);
+            let (below, mut above) = ((1 << warp::lane()) - 1, peers & !1 << warp::lane());
+            let (mut rank, mut total) = ((peers & below).count_ones(), reduction.term(values[i]));
+            let (leads, mut old) = (peers != 0 && rank == 0, total);
             if leads {
-                total = reduction.combine_in_order(map.slots.add(slots[i]).load(), total);
-                followers = peers & (peers - 1);
+                old = map.slots.add(slots[i]).load();
             }
             // Every lane takes part in a shuffle, so all go round until the last leader is done.
-            while warp::ballot(followers != 0) != 0 {
-                let next = term.shuffled(|word| warp::shuffle(word, followers.trailing_zeros()));
-                total =
-                    if followers != 0 { reduction.combine_in_order(total, next) } else { total };
-                followers &= followers.wrapping_sub(1);
+            while warp::ballot(above != 0) != 0 {
+                let next = total.shuffled(|word| warp::shuffle(word, above.trailing_zeros()));
+                total = if above != 0 { reduction.combine_in_order(total, next) } else { total };
+                // Every second peer has been taken in, and drops out.
+                above &= warp::ballot(rank & 1 == 0);
+                rank >>= 1;
             }
             if leads {
-                map.slots.add(slots[i]).store(total);
+                map.slots.add(slots[i]).store(reduction.combine_in_order(old, total));
             }
             warp::sync();
         });

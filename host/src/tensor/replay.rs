@@ -5,7 +5,8 @@ use crate::{Element, Graph, Result, Stream, runtime::Usage};
 pub(crate) use sealed::{Lend, Lent};
 
 /// Exclusive borrows for [`Graph::replay`]: a `&mut Tensor`, a [`TensorSpan`], a
-/// [`&mut Grouping`](crate::Grouping), a tuple of up to eight of these, or a `Vec` of them. Tuples and vectors nest. The trait is sealed.
+/// [`&mut Grouping`](crate::Grouping), a tuple of up to eight of these, or a `Vec` of them. Tuples
+/// and vectors nest. The trait is sealed.
 pub trait GraphOutputs<'a>: Lend<'a> {}
 
 impl<'a, O: Lend<'a>> GraphOutputs<'a> for O {}

@@ -53,9 +53,9 @@ unsafe fn shares<T: Term<Total: Real>, const ITEMS: usize>(
     }
     let mut shares = [[T::Total::default(); N]; ITEMS];
     unroll!(ITEMS, |i| {
-        let part = math::cast::<T::Total, _>(1u32) / math::cast(sizes[i]);
         unroll!(N, |j| if counts[i][j] {
-            shares[i][j] = gradients[i][j].total(false) * part * factors(i, j);
+            let whole = gradients[i][j].total(false) * factors(i, j);
+            shares[i][j] = if sizes[i] > 1 { whole / math::cast(sizes[i]) } else { whole };
         });
     });
     shares

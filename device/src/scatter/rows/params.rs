@@ -133,7 +133,7 @@ pub struct Groups {
 /// - Blocks have `workers * lanes` threads, rounded up to whole warps, and at most
 ///   [`ROW_THREADS`](crate::scatter::policy::ROW_THREADS). Those along y and z cover the units, which
 ///   are fewer than 2^31.
-/// - The conditions of [`Segments`] and [`Levels`] hold, and `rows` is below 2^31. Blocks along x
+/// - The conditions of [`Segments`] hold, the partials are as [`Levels`] says, and `rows` is below 2^31. Blocks along x
 ///   just cover the workers.
 /// - Each view has aligned elements, in a view of the launch, for every unit of every row that can be
 ///   named: by a pair's value, a key, a checked source or a group, or as one of `rows`.

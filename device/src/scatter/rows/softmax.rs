@@ -62,11 +62,11 @@ impl<T: Term<Total: Real>> Fold<ITEMS> for Statistics<T> {
             count.min(ITEMS as u32),
             #[inline(always)]
             |row| {
-                Self::merge(
-                    columns.params,
-                    state,
-                    [each!(|j| row[j].total(false)), [math::cast(1u32); N]],
-                );
+                // Alone, an input has a sum of `exp(x - x)`: 1, or NaN if it is NaN or too great.
+                let values: [T::Total; N] = each!(|j| row[j].total(false));
+                let sums =
+                    each!(|j| math::cast(if values[j] < Real::HIGHEST { 1.0 } else { f32::NAN }));
+                Self::merge(columns.params, state, [values, sums]);
             },
         );
     }
@@ -78,10 +78,10 @@ impl<T: Term<Total: Real>> Fold<ITEMS> for Statistics<T> {
             if low.0 > high.0 {
                 (high, low) = (low, high);
             }
-            // A masked input counts for nothing, even before any other has come.
-            let rescaled = low.1 * math::exp(low.0 - high.0);
-            let rescaled = if low.0 == Real::LOWEST { Default::default() } else { rescaled };
-            (maxima[j], sums[j]) = (high.0, high.1 + rescaled);
+            // A masked input counts for nothing, even before any other has come. A NaN sum stays.
+            let power = math::exp(low.0 - high.0);
+            let scale = if low.0 == Real::LOWEST { Default::default() } else { power };
+            (maxima[j], sums[j]) = (high.0, high.1 + low.1 * scale);
         });
     }
 }

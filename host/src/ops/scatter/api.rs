@@ -50,7 +50,8 @@ impl Scatter {
     /// reduction, `index_add` and `index_reduce`.
     ///
     /// The indices have rank 1. The updates have the shape of the data, with one row for each index
-    /// along the axis.
+    /// along the axis. Without a reduction, each element of a repeated index has its own winner, so
+    /// its row may mix several. If it is [`deterministic`](Self::deterministic), the last row wins.
     ///
     /// ```
     /// use selvedge::{Device, Reduce, Scatter};

@@ -89,7 +89,6 @@ impl Gather {
 
     /// An index that gives zeros, as for padding. It is compared with the indices as they are
     /// stored, and need not be in range.
-    #[doc(alias = "padding_idx")]
     #[must_use]
     pub fn ignore_index(mut self, index: i64) -> Self {
         self.ignored = Some(index);
@@ -198,10 +197,7 @@ impl Call<'_> {
     fn by_rows(&self, limits: Limits) -> Option<Result<()>> {
         let Problem { ref space, ref target, element, .. } = self.problem;
         space.row()?;
-        let mut wider = UNITS.into_iter().filter(|&unit| unit > element.size());
-        let widened =
-            wider.find_map(|unit| Some((space.widened(element.size(), unit, target)?, unit)));
-        let (space, unit) = widened.unwrap_or_else(|| (space.clone(), element.size()));
+        let (space, unit) = space.widest(element.size(), &UNITS, target);
         let (indexed, columns): (Vec<Axis>, _) =
             space.axes.iter().partition(|axis| axis.strides[INDEX] != 0);
         let [rows] = indexed[..] else { return None };

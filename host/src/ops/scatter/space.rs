@@ -69,8 +69,16 @@ impl Space {
         self.axes.iter().rev().take_while(|axis| !axis.collides()).map(|axis| axis.len).product()
     }
 
+    /// The same bytes in the first of `units` that is wider than an element and that they allow, or
+    /// else as they are; and that unit.
+    pub fn widest(&self, element: usize, units: &[usize], target: &Axis) -> (Self, usize) {
+        let mut wider = units.iter().filter(|&&unit| unit > element);
+        let widened = wider.find_map(|&unit| Some((self.widened(element, unit, target)?, unit)));
+        widened.unwrap_or_else(|| (self.clone(), element))
+    }
+
     /// The same bytes in elements of `wide` bytes rather than `narrow`, if rows and alignment allow.
-    pub fn widened(&self, narrow: usize, wide: usize, target: &Axis) -> Option<Self> {
+    fn widened(&self, narrow: usize, wide: usize, target: &Axis) -> Option<Self> {
         let (row, others) = (self.row()?, &self.axes[..self.axes.len() - 1]);
         let fits = |view: usize| {
             let mut strides = others.iter().chain([target]).map(|axis| axis.strides[view]);

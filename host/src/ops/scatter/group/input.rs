@@ -1,13 +1,13 @@
 //! The rows that a reduction by group takes.
 
-use crate::{Element, Float, IndexElement, Tensor, TensorView, tensor::RawView};
+use crate::{Element, Float, IndexElement, TensorView, tensor::RawView};
 use std::{fmt, marker::PhantomData};
 
 /// The rows that a [`GroupReduce`](crate::GroupReduce) takes, along axis 0: those of a tensor, or
 /// rows gathered from a table, and either perhaps weighted. Nothing is computed or stored until the
 /// reduction reads them.
 ///
-/// A `&Tensor` or a [`TensorView`] converts into one.
+/// Whatever converts into a [`TensorView`], as a `&Tensor` does, converts into one.
 ///
 /// ```
 /// use selvedge::{Device, GroupInput, GroupReduce, Grouping, Reduce};
@@ -71,14 +71,8 @@ impl<'a, T: Float> GroupInput<'a, T> {
     }
 }
 
-impl<'a, T: Element> From<&'a Tensor<T>> for GroupInput<'a, T> {
-    fn from(rows: &'a Tensor<T>) -> Self {
-        Self::new(rows)
-    }
-}
-
-impl<'a, T: Element> From<TensorView<'a, T>> for GroupInput<'a, T> {
-    fn from(rows: TensorView<'a, T>) -> Self {
+impl<'a, T: Element, V: Into<TensorView<'a, T>>> From<V> for GroupInput<'a, T> {
+    fn from(rows: V) -> Self {
         Self::new(rows)
     }
 }

@@ -21,7 +21,7 @@ const NAME: &str = "GroupSoftmax";
 ///
 /// Each group's maximum is taken out first, so large inputs do not overflow. `f16` and `bf16` are
 /// computed in `f32`. A row in no group gets zeros. An input of -∞ gets 0, unless all of its group
-/// are -∞, which gives NaN.
+/// are -∞. That, a NaN or a +∞ makes the whole group's column NaN.
 ///
 /// ```
 /// use selvedge::{Device, GroupSoftmax, Grouping};

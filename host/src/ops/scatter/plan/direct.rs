@@ -31,11 +31,8 @@ pub struct Direct {
 impl Direct {
     /// Takes elements together in the first of the `units` that the layout allows.
     pub fn new(problem: &Problem, units: &[usize], limits: Limits) -> Self {
-        let (size, target) = (problem.element.size(), &problem.target);
-        let mut wider = units.iter().filter(|&&unit| unit > size);
-        let widened =
-            wider.find_map(|&unit| Some((problem.space.widened(size, unit, target)?, unit)));
-        let (space, unit) = widened.unwrap_or_else(|| (problem.space.clone(), size));
+        let target = &problem.target;
+        let (space, unit) = problem.space.widest(problem.element.size(), units, target);
         let target_unit = unit.max(problem.target_bytes);
         let mut plan =
             Self { space, unit, target_unit, strips: None, target: *target, windows: 1, limits };
