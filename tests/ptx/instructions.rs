@@ -47,6 +47,7 @@ const HOT_KERNELS: &[(&str, &[Kind])] = &[
     ("gemm_bf16_mma", &[HALF_PRODUCT]),
     ("gather_u128", &[WIDE_LOAD, WIDE_STORE]),
     ("gather_rows_u128", &[WIDE_LOAD, WIDE_STORE]),
+    ("scatter_packed_rows_", &[WIDE_LOAD, WIDE_STORE]),
     ("scatter_rows_f32", &[WIDE_LOAD, WIDE_STORE]),
     ("scatter_atomic_", &[SHARED_ATOMIC]),
     ("scatter_tile_", &[SHARED_ATOMIC]),

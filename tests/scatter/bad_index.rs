@@ -4,7 +4,7 @@ use super::{declined, strategies};
 use crate::support::{device, stream};
 use selvedge::{
     Error, Gather, IndexElement, Reduce, Result, Scatter, ScatterNd,
-    internals::{ScatterVariant, forcing},
+    internals::forcing,
 };
 use std::fmt::Debug;
 
@@ -55,14 +55,11 @@ fn the_first_is_named_and_check_first_cancels_the_rest() {
         strategies().flat_map(|strategy| [(strategy, false), (strategy, true)])
     {
         let mut data = stream.upload(&[5.0; 16], [2, 8]).unwrap();
-        // `Vector` only replaces.
-        let replaces = strategy == Some(ScatterVariant::Vector);
-        let (reduce, updated) = if replaces { (Reduce::None, 1.0) } else { (Reduce::Add, 302.0) };
-        let scatter = Scatter::along(0).reduce(reduce).check_first(check_first);
+        let scatter = Scatter::along(0).reduce(Reduce::Add).check_first(check_first);
         forcing(strategy, || scatter.run_in_place(&stream, &mut data, indices, &updates)).unwrap();
         assert_eq!(report(stream.synchronize()), ("Scatter", -3, vec![41, 0], 2), "{strategy:?}");
         stream.clear_fault(&mut data).unwrap();
-        let second_row = if check_first { 5.0 } else { updated };
+        let second_row = if check_first { 5.0 } else { 302.0 };
         assert_eq!(
             stream.download(&data).unwrap(),
             [[5.0; 8], [second_row; 8]].concat(),

@@ -15,8 +15,8 @@
 
 use super::{
     arithmetic::Arithmetic,
+    peers::Peers,
     reduction::{Operator, Reduction},
-    runs::Runs,
 };
 use selvedge_kernel::{
     Global, Shared,
@@ -47,7 +47,7 @@ macro_rules! addresses {
 addresses!(Global Shared);
 
 /// Applies each update that has a key, at the `target` of that key. Where that takes swaps, the
-/// first tries are all in flight together, and those that fail are merged over `runs`, if given.
+/// first tries are all in flight together, and those that fail are merged with their peers.
 ///
 /// # Safety
 /// Also, the warp is whole, and every lane of it reaches this same call.
@@ -57,7 +57,6 @@ pub unsafe fn apply_all<T: Arithmetic, A: Address, const N: usize>(
     updates: [T; N],
     mut keys: [u32; N],
     target: impl Fn(u32) -> A,
-    runs: Option<Runs>,
 ) {
     if !needs_swaps::<T, A>(reduction) {
         return unroll!(N, |i| if keys[i] != NO_KEY {
@@ -83,10 +82,9 @@ pub unsafe fn apply_all<T: Arithmetic, A: Address, const N: usize>(
         if warp::ballot(key != NO_KEY) == 0 {
             return;
         }
-        if let Some(runs) = runs {
-            (key, update) = runs.merge(reduction, key, update);
-        }
-        if key != NO_KEY {
+        let peers = Peers(warp::match_any(key) & if key == NO_KEY { 0 } else { u32::MAX });
+        update = peers.total(update, |first, second| reduction.combine(first, second));
+        if peers.leads() {
             exchanges(reduction, target(key), update);
         }
     }

@@ -12,7 +12,7 @@
 //! The more popular a key, the sooner it comes, so of `n` updates any one address gets about
 //! `n / slots` at most. Uniform indices seldom hit, and leave next to nothing to flush.
 
-use super::{arithmetic::Arithmetic, policy::THREADS};
+use super::{arithmetic::Arithmetic, policy::THREADS, vectors::each};
 use selvedge_kernel::{Shared, atomic, block::rank::NO_KEY, shared_layout, thread, unroll};
 
 shared_layout! {
@@ -23,25 +23,31 @@ shared_layout! {
     }
 }
 
-pub struct Cache<T> {
+/// A key stands for `WIDTH` neighbouring targets, each with a total of its own.
+pub struct Cache<T, const WIDTH: usize> {
     tags: Shared<u32>,
-    pub totals: Shared<T>,
+    totals: Shared<T>,
     log_slots: u32,
     identity: T,
 }
 
-impl<T: Arithmetic> Cache<T> {
+impl<T: Arithmetic, const WIDTH: usize> Cache<T, WIDTH> {
     /// An empty one. A barrier must follow.
     #[inline(always)]
     pub unsafe fn new(log_slots: u32, identity: T) -> Self {
-        let memory = CacheStorage::new(log_slots, size_of::<T>() as u32);
+        let memory = CacheStorage::new(log_slots, size_of::<[T; WIDTH]>() as u32);
         let cache =
             Self { tags: memory.tags(), totals: memory.totals().cast(), log_slots, identity };
         cache.for_each_slot(|slot| {
             cache.tags.add(slot).store(NO_KEY);
-            cache.totals.add(slot).store(identity);
+            unroll!(WIDTH, |j| cache.total(slot, j).store(identity));
         });
         cache
+    }
+
+    #[inline(always)]
+    pub fn total(&self, slot: u32, column: usize) -> Shared<T> {
+        self.totals.add(((column as u32) << self.log_slots) + slot)
     }
 
     #[inline(always)]
@@ -81,13 +87,15 @@ impl<T: Arithmetic> Cache<T> {
 
     /// Visits the thread's share of the keys that have a total. A barrier must come first.
     #[inline(always)]
-    pub unsafe fn flush(&self, mut visit: impl FnMut(u32, T)) {
+    pub unsafe fn flush(&self, mut visit: impl FnMut(u32, [T; WIDTH])) {
         self.for_each_slot(
             #[inline(always)]
             |slot| {
-                let total = self.totals.add(slot).load();
-                if total.bits() != self.identity.bits() {
-                    visit(self.tags.add(slot).load(), total);
+                let totals: [T; WIDTH] = each!(|j| self.total(slot, j).load());
+                let mut is_used = false;
+                unroll!(WIDTH, |j| is_used |= totals[j].bits() != self.identity.bits());
+                if is_used {
+                    visit(self.tags.add(slot).load(), totals);
                 }
             },
         );

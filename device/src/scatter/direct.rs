@@ -13,17 +13,17 @@
 //! [Runs](super::runs) take care of sorted indices, and the [cache](super::cache) of skewed ones.
 
 use super::{
-    arithmetic::Term,
+    arithmetic::{Arithmetic, Term},
     atomics::{apply, apply_all},
     cache::Cache,
     grid::thread_in_grid,
-    policy::{DIRECT_ITEMS as ITEMS, THREADS},
+    policy::{DIRECT_ITEMS as ITEMS, FEW_LIVE_LANES, THREADS},
     positions::{Items, Positions},
     reduction::{Operator, Reduction},
     runs::Runs,
-    vectors::each,
+    vectors::{each, load_whole},
 };
-use selvedge_kernel::{Global, Plain, atomic, block::rank::NO_KEY, thread, unroll};
+use selvedge_kernel::{Global, Plain, atomic, block::rank::NO_KEY, thread, unroll, warp};
 
 /// A scatter by atomics in global memory.
 #[repr(C)]
@@ -45,47 +45,113 @@ pub struct AtomicParams {
     pub log_slots: u32,
 }
 
+impl AtomicParams {
+    #[inline(always)]
+    fn target(&self, key: u32) -> Global<u8> {
+        self.first_target.add(u64::from(key) * self.key_stride)
+    }
+
+    /// Gives `update` the block's cache and the thread's items of each round, and then `flush` the
+    /// totals that the cache has taken.
+    #[inline(always)]
+    unsafe fn with_cache<T: Arithmetic, const WIDTH: usize>(
+        &self,
+        mut update: impl FnMut(&Cache<T, WIDTH>, Items),
+        flush: impl FnMut(u32, [T; WIDTH]),
+    ) {
+        let cache = Cache::new(self.log_slots, self.reduction.identity());
+        thread::sync_threads();
+        let first = thread::block_x() * self.rounds;
+        for round in first..(first + self.rounds).min(self.positions.count.div_ceil(THREADS)) {
+            update(&cache, Items::new(&self.positions, round * THREADS + thread::index()));
+        }
+        thread::sync_threads();
+        cache.flush(flush);
+    }
+}
+
 /// # Safety
 /// That of [`Positions`], with blocks that just cover them, and a `CacheStorage` for shared memory.
 /// For every index in `0..indices.len`, an item's key is not the launch's, or else stands for an
 /// aligned target in a view that the launch updates.
 #[inline(always)]
 pub unsafe fn scatter<T: Term>(params: &AtomicParams) {
-    let AtomicParams { ref positions, reduction, runs, rounds, log_slots, .. } = *params;
-    let target = |key| params.first_target.add(u64::from(key) * params.key_stride);
-    let cache = Cache::<T::Total>::new(log_slots, reduction.identity());
-    thread::sync_threads();
-
-    let first = thread::block_x() * rounds;
-    for round in first..(first + rounds).min(positions.count.div_ceil(THREADS)) {
-        let items = Items::new(positions, round * THREADS + thread::index());
-        let (updates, indices) = items.load::<T>();
-        let (mut keys, mut terms) = (items.keys(indices), each!(|i| reduction.term(updates[i])));
-        reduction.specialize(
-            #[inline(always)]
-            |reduction| runs.merge_items(reduction, &mut keys, &mut terms),
-        );
-        let hits = cache.take_hits(&mut keys);
-        reduction.specialize(
-            #[inline(always)]
-            |reduction| {
-                if reduction.operator == Operator::Replace {
-                    // Any one update may win, and a hit follows one that has been stored.
-                    return unroll!(ITEMS, |i| if keys[i] != NO_KEY {
-                        atomic::store(target(keys[i]).cast(), updates[i]);
-                    });
-                }
-                apply_all(reduction, terms, keys, target, None);
-                apply_all(reduction, terms, hits, |slot| cache.totals.add(slot).cast::<u8>(), None);
-            },
-        );
-    }
-
-    thread::sync_threads();
-    cache.flush(
+    let AtomicParams { reduction, runs, .. } = *params;
+    params.with_cache::<T::Total, 1>(
         #[inline(always)]
-        |key, total| apply(reduction, target(key), total),
+        |cache, items| {
+            let (updates, indices) = items.load::<T>();
+            let (mut keys, mut terms) =
+                (items.keys(indices), each!(|i| reduction.term(updates[i])));
+            reduction.specialize(
+                #[inline(always)]
+                |reduction| runs.merge_items(reduction, &mut keys, &mut terms),
+            );
+            // So few cannot crowd a target, unless each takes several trips to it.
+            let is_cached =
+                reduction.operator == Operator::Mul || lanes_with_any(keys) > FEW_LIVE_LANES;
+            let hits = if is_cached { cache.take_hits(&mut keys) } else { [NO_KEY; ITEMS] };
+            let has_hits = lanes_with_any(hits) > 0;
+            reduction.specialize(
+                #[inline(always)]
+                |reduction| {
+                    if reduction.operator == Operator::Replace {
+                        // Any one update may win, and a hit follows one that has been stored.
+                        return unroll!(ITEMS, |i| if keys[i] != NO_KEY {
+                            atomic::store(params.target(keys[i]).cast(), updates[i]);
+                        });
+                    }
+                    apply_all(reduction, terms, keys, |key| params.target(key));
+                    if has_hits {
+                        apply_all(reduction, terms, hits, |slot| cache.total(slot, 0).cast::<u8>());
+                    }
+                },
+            );
+        },
+        #[inline(always)]
+        |key, [total]| apply(reduction, params.target(key), total),
     );
+}
+
+/// A sum in which an update is four neighbours, and a target four `f32`, which one atomic adds.
+///
+/// # Safety
+/// As [`scatter`], with each update and each target aligned as a whole.
+#[inline(always)]
+pub unsafe fn add_vectors<T: Term<Total = f32>>(params: &AtomicParams) {
+    let reduction = Reduction { operator: Operator::Add, ..params.reduction };
+    let add = |key, terms| atomic::add_f32x4(params.target(key).cast(), terms);
+    params.with_cache::<f32, 4>(
+        #[inline(always)]
+        |cache, items| {
+            let updates: [[T; 4]; ITEMS] = each!(|i| load_whole::<_, true>(items.update(i).cast()));
+            let unmerged = items.keys(items.load_indices());
+            let (mut keys, mut columns) = (unmerged, [[0.0; ITEMS]; 4]);
+            unroll!(4, |j| {
+                (keys, columns[j]) = (unmerged, each!(|i| reduction.term(updates[i][j])));
+                params.runs.merge_items(reduction, &mut keys, &mut columns[j]);
+            });
+            let hits = cache.take_hits(&mut keys);
+            unroll!(ITEMS, |i| if keys[i] != NO_KEY {
+                add(keys[i], each!(|j| columns[j][i]));
+            });
+            if lanes_with_any(hits) > 0 {
+                unroll!(4, |j| {
+                    apply_all(reduction, columns[j], hits, |slot| {
+                        cache.total(slot, j).cast::<u8>()
+                    });
+                });
+            }
+        },
+        add,
+    );
+}
+
+#[inline(always)]
+unsafe fn lanes_with_any(keys: [u32; ITEMS]) -> u32 {
+    let mut least = NO_KEY;
+    unroll!(ITEMS, |i| least = least.min(keys[i]));
+    warp::ballot(least != NO_KEY).count_ones()
 }
 
 /// A bad or ignored index gives zero.

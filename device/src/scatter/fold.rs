@@ -1,7 +1,8 @@
 //! Combines totals in scratch with the data: the tiles that the shares of
 //! [`ordered`](super::ordered) left, in a fixed order, or the one wide total of a narrow element.
 //!
-//! A few neighbouring lanes take one element. With four:
+//! Where there is one share, a thread takes a few elements. Otherwise a few neighbouring lanes take
+//! one element. With four:
 //!
 //! ```text
 //! share     0  1  2  3  4  5  6  7  8 ..     the element's partial results
@@ -13,10 +14,11 @@
 use super::{
     arithmetic::{Arithmetic, Term},
     grid::thread_in_grid,
-    policy::FOLD_ITEMS as ITEMS,
+    policy::{FOLD_ITEMS as ITEMS, THREADS},
     reduction::Reduction,
+    vectors::each,
 };
-use selvedge_kernel::{Global, Number, offsets::OffsetCalculator, unroll, warp};
+use selvedge_kernel::{Global, Number, offsets::OffsetCalculator, thread, unroll, warp};
 
 /// Partial results, and where they go.
 #[repr(C)]
@@ -41,12 +43,15 @@ pub struct FoldParams {
 }
 
 /// # Safety
-/// Blocks have [`THREADS`](super::policy::THREADS) threads, `log_lanes` is at most 5, and `count`
-/// is below 2^31. Views of the launch hold `count * shares` of `partials`, and the aligned elements
+/// Blocks have [`THREADS`] threads, `log_lanes` is at most 5, and `count`
+/// is from 1 to 2^31. Views of the launch hold `count * shares` of `partials`, and the aligned elements
 /// that `offsets` lead to. Those of `out` are distinct, and `data` is `out` or shares nothing with it.
 #[inline(always)]
 pub unsafe fn fold<T: Term>(params: &FoldParams) {
     let FoldParams { reduction, shares, .. } = *params;
+    if T::IS_NARROW && shares == 1 {
+        return fold_singles::<T>(params);
+    }
     let (element, lanes) = (thread_in_grid() >> params.log_lanes, 1 << params.log_lanes);
     let partials = params.partials.cast::<T::Total>().add(element * u64::from(shares));
     let (exists, lane) = (element < params.count.into(), warp::lane() & (lanes - 1));
@@ -74,10 +79,33 @@ pub unsafe fn fold<T: Term>(params: &FoldParams) {
     // 3. With the data.
     if exists && lane == 0 {
         let [data, out] = params.offsets.get(element as u32);
-        let old: T = params.data.byte_offset(data).cast().load();
-        // Arithmetic would change the bits of a NaN that no update touched.
-        let untouched = total.bits() == identity.bits();
-        let new = T::from_total(reduction.combine(old.total(reduction.signed), total));
-        params.out.byte_offset(out).cast().store(if untouched { old } else { new });
+        let old = params.data.byte_offset(data).cast().load();
+        params.out.byte_offset(out).cast().store(combined::<T>(reduction, old, total));
     }
+}
+
+#[inline(always)]
+unsafe fn fold_singles<T: Term>(params: &FoldParams) {
+    let first = thread::block_x() * (THREADS * ITEMS as u32) + thread::index();
+    let element = |i: usize| first + i as u32 * THREADS;
+    // Those past the end repeat the last, so that loads need no branch.
+    let elements: [u32; ITEMS] = each!(|i| element(i).min(params.count - 1));
+    let totals: [T::Total; ITEMS] =
+        each!(|i| params.partials.cast().add(elements[i].into()).load());
+    let (offsets, mut olds) = (params.offsets.get_each(elements), [T::default(); ITEMS]);
+    unroll!(ITEMS, |i| if element(i) < params.count {
+        olds[i] = params.data.byte_offset(offsets[i][0]).cast().load();
+    });
+    unroll!(ITEMS, |i| if element(i) < params.count {
+        let new = combined(params.reduction, olds[i], totals[i]);
+        params.out.byte_offset(offsets[i][1]).cast().store(new);
+    });
+}
+
+#[inline(always)]
+fn combined<T: Term>(reduction: Reduction, old: T, total: T::Total) -> T {
+    // Arithmetic would change the bits of a NaN that no update touched.
+    let untouched = total.bits() == reduction.identity::<T::Total>().bits();
+    let new = T::from_total(reduction.combine(old.total(reduction.signed), total));
+    if untouched { old } else { new }
 }

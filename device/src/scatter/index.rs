@@ -16,6 +16,8 @@ pub struct Indices {
     pub len: u64,
     /// An index that is skipped, and is not bad.
     pub ignored: i64,
+    /// Those from 0 to below this are valid, and none of them is ignored.
+    pub plain_len: u32,
     /// Their size.
     pub bytes: u32,
     /// What is kept of the high half when 32 bits are extended by their sign: all for `i32`, else none.
@@ -31,6 +33,7 @@ pub struct Indices {
 impl Indices {
     /// For indices that no kernel has looked at yet.
     pub fn new(sink: FaultSink, element: ElementType, len: u64, ignored: Option<i64>) -> Self {
+        let plain_len = len.min(ignored.unwrap_or(-1) as u64).min(u32::MAX.into()) as u32;
         let (ignored, ignores) = (ignored.unwrap_or(0), ignored.is_some());
         let (bytes, sign_mask) =
             (element.size() as u32, if element == ElementType::I32 { !0 } else { 0 });
@@ -38,6 +41,7 @@ impl Indices {
             sink,
             len,
             ignored,
+            plain_len,
             bytes,
             sign_mask,
             ignores,

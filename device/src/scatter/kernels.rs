@@ -8,11 +8,13 @@ use super::{
     ordered,
     pairs::{self, PairParams},
     policy::{
-        FEWER_ROW_ITEMS, FEWER_TILE_ITEMS, ROW_ITEMS, ROW_THREADS, SCAN_THREADS,
-        SMALL_SORT_THREADS, SORT_THREADS, THREADS, TILE_ITEMS, TILE_THREADS,
+        FEWER_TILE_ITEMS, ROW_ITEMS, ROW_THREADS, SCAN_THREADS, SMALL_SORT_THREADS, SORT_THREADS,
+        THREADS, TILE_ITEMS, TILE_THREADS,
     },
     positions::Positions,
-    rows::{self, RowParams, WeightParams, gradient, reduce, softmax, winners},
+    rows::{
+        self, RowParams, SourceParams, WeightParams, gradient, reduce, softmax, sources, winners,
+    },
     segments::Segments,
     small_sort::{self, SmallSortParams},
     sort::{self, SortParams},
@@ -32,6 +34,7 @@ kernels! {
     scatter_scan(SortParams) threads SCAN_THREADS blocks 1 => sort::scan_counts;
     scatter_offsets(Segments) threads THREADS blocks 8 => offsets::find_offsets;
     group_check_offsets(CsrParams) threads THREADS blocks 8 => offsets::check_offsets;
+    group_sources(SourceParams) threads THREADS blocks 4 => sources::put_in_order;
     group_keys(CsrParams) threads THREADS blocks 8 => offsets::find_keys;
 }
 
@@ -47,11 +50,11 @@ variants! {
 
     /// By the bytes of a column.
     pub static GATHER_ROWS: Variants<usize, RowParams> {
-        gather_rows_u8 for (1) threads ROW_THREADS blocks 4 => rows::gather::gather::<u8>;
-        gather_rows_u16 for (2) threads ROW_THREADS blocks 4 => rows::gather::gather::<u16>;
-        gather_rows_u32 for (4) threads ROW_THREADS blocks 4 => rows::gather::gather::<u32>;
-        gather_rows_u64 for (8) threads ROW_THREADS blocks 4 => rows::gather::gather::<u64>;
-        gather_rows_u128 for (16) threads ROW_THREADS blocks 4 => rows::gather::gather::<[u32; 4]>;
+        gather_rows_u8 for (1) threads ROW_THREADS blocks 8 => rows::gather::gather::<u8>;
+        gather_rows_u16 for (2) threads ROW_THREADS blocks 8 => rows::gather::gather::<u16>;
+        gather_rows_u32 for (4) threads ROW_THREADS blocks 8 => rows::gather::gather::<u32>;
+        gather_rows_u64 for (8) threads ROW_THREADS blocks 8 => rows::gather::gather::<u64>;
+        gather_rows_u128 for (16) threads ROW_THREADS blocks 8 => rows::gather::gather::<[u32; 4]>;
     }
 
     /// By the type of the elements.
@@ -64,6 +67,13 @@ variants! {
         scatter_atomic_bf16 for (BF16) threads THREADS blocks 4 => direct::scatter::<bf16>;
         scatter_atomic_f32 for (F32) threads THREADS blocks 4 => direct::scatter::<f32>;
         scatter_atomic_f64 for (F64) threads THREADS blocks 3 => direct::scatter::<f64>;
+    }
+
+    /// By the type of the elements.
+    pub static VECTOR_ADD: Variants<ElementType, AtomicParams> {
+        scatter_atomic_f16x4 for (F16) threads THREADS blocks 4 needs sm_90 => direct::add_vectors::<f16>;
+        scatter_atomic_bf16x4 for (BF16) threads THREADS blocks 4 needs sm_90 => direct::add_vectors::<bf16>;
+        scatter_atomic_f32x4 for (F32) threads THREADS blocks 4 needs sm_90 => direct::add_vectors::<f32>;
     }
 
     /// By the type of the elements. Only 32-bit types have the registers for all of [`TILE_ITEMS`].
@@ -125,93 +135,100 @@ variants! {
 
     /// For values that are updates, by their type.
     pub static SEGMENTS: Variants<ElementType, RowParams> {
-        scatter_segments_u8 for (U8 | I8) threads ROW_THREADS blocks 3 => reduce::of_updates::<u8>;
-        scatter_segments_u16 for (U16 | I16) threads ROW_THREADS blocks 3 => reduce::of_updates::<u16>;
-        scatter_segments_u32 for (U32 | I32) threads ROW_THREADS blocks 3 => reduce::of_updates::<u32>;
-        scatter_segments_u64 for (I64) threads ROW_THREADS blocks 3 => reduce::of_updates::<i64>;
-        scatter_segments_f16 for (F16) threads ROW_THREADS blocks 5 => reduce::of_updates::<f16>;
-        scatter_segments_bf16 for (BF16) threads ROW_THREADS blocks 5 => reduce::of_updates::<bf16>;
-        scatter_segments_f32 for (F32) threads ROW_THREADS blocks 5 => reduce::of_updates::<f32>;
-        scatter_segments_f64 for (F64) threads ROW_THREADS blocks 4 => reduce::of_updates::<f64>;
+        scatter_segments_u8 for (U8 | I8) threads ROW_THREADS blocks 6 => reduce::of_updates::<u8>;
+        scatter_segments_u16 for (U16 | I16) threads ROW_THREADS blocks 6 => reduce::of_updates::<u16>;
+        scatter_segments_u32 for (U32 | I32) threads ROW_THREADS blocks 6 => reduce::of_updates::<u32>;
+        scatter_segments_u64 for (I64) threads ROW_THREADS blocks 6 => reduce::of_updates::<i64>;
+        scatter_segments_f16 for (F16) threads ROW_THREADS blocks 10 => reduce::of_updates::<f16>;
+        scatter_segments_bf16 for (BF16) threads ROW_THREADS blocks 10 => reduce::of_updates::<bf16>;
+        scatter_segments_f32 for (F32) threads ROW_THREADS blocks 10 => reduce::of_updates::<f32>;
+        scatter_segments_f64 for (F64) threads ROW_THREADS blocks 8 => reduce::of_updates::<f64>;
     }
 
     /// For values that are rows, by the type of the elements.
     pub static ROWS: Variants<ElementType, RowParams> {
-        scatter_rows_u8 for (U8 | I8) threads ROW_THREADS blocks 2 => reduce::of_rows::<u8, FEWER_ROW_ITEMS>;
-        scatter_rows_u16 for (U16 | I16) threads ROW_THREADS blocks 2 => reduce::of_rows::<u16, FEWER_ROW_ITEMS>;
-        scatter_rows_u32 for (U32 | I32) threads ROW_THREADS blocks 2 => reduce::of_rows::<u32, FEWER_ROW_ITEMS>;
-        scatter_rows_u64 for (I64) threads ROW_THREADS blocks 2 => reduce::of_rows::<i64, FEWER_ROW_ITEMS>;
-        scatter_rows_f16 for (F16) threads ROW_THREADS blocks 3 => reduce::of_rows::<f16, ROW_ITEMS>;
-        scatter_rows_bf16 for (BF16) threads ROW_THREADS blocks 3 => reduce::of_rows::<bf16, ROW_ITEMS>;
-        scatter_rows_f32 for (F32) threads ROW_THREADS blocks 3 => reduce::of_rows::<f32, FEWER_ROW_ITEMS>;
-        scatter_rows_f64 for (F64) threads ROW_THREADS blocks 2 => reduce::of_rows::<f64, FEWER_ROW_ITEMS>;
+        scatter_rows_u8 for (U8 | I8) threads ROW_THREADS blocks 4 => reduce::of_rows::<u8>;
+        scatter_rows_u16 for (U16 | I16) threads ROW_THREADS blocks 4 => reduce::of_rows::<u16>;
+        scatter_rows_u32 for (U32 | I32) threads ROW_THREADS blocks 4 => reduce::of_rows::<u32>;
+        scatter_rows_u64 for (I64) threads ROW_THREADS blocks 4 => reduce::of_rows::<i64>;
+        scatter_rows_f16 for (F16) threads ROW_THREADS blocks 6 => reduce::of_rows::<f16>;
+        scatter_rows_bf16 for (BF16) threads ROW_THREADS blocks 6 => reduce::of_rows::<bf16>;
+        scatter_rows_f32 for (F32) threads ROW_THREADS blocks 6 => reduce::of_rows::<f32>;
+        scatter_rows_f64 for (F64) threads ROW_THREADS blocks 4 => reduce::of_rows::<f64>;
+    }
+
+    /// The same where a thread moves [`PACKED_ROW_BYTES`](super::policy::PACKED_ROW_BYTES) at a time.
+    pub static PACKED_ROWS: Variants<ElementType, RowParams> {
+        scatter_packed_rows_f16 for (F16) threads ROW_THREADS blocks 7 => reduce::of_packed_rows::<f16, 8, ROW_ITEMS>;
+        scatter_packed_rows_bf16 for (BF16) threads ROW_THREADS blocks 7 => reduce::of_packed_rows::<bf16, 8, ROW_ITEMS>;
+        scatter_packed_rows_f32 for (F32) threads ROW_THREADS blocks 8 => reduce::of_packed_rows::<f32, 4, ROW_ITEMS>;
     }
 
     /// By the type of the elements.
     pub static WINNERS: Variants<ElementType, RowParams> {
-        group_winners_u8 for (U8 | I8) threads ROW_THREADS blocks 2 => winners::find::<u8>;
-        group_winners_u16 for (U16 | I16) threads ROW_THREADS blocks 2 => winners::find::<u16>;
-        group_winners_u32 for (U32 | I32) threads ROW_THREADS blocks 2 => winners::find::<u32>;
-        group_winners_u64 for (I64) threads ROW_THREADS blocks 2 => winners::find::<i64>;
-        group_winners_f16 for (F16) threads ROW_THREADS blocks 2 => winners::find::<f16>;
-        group_winners_bf16 for (BF16) threads ROW_THREADS blocks 2 => winners::find::<bf16>;
-        group_winners_f32 for (F32) threads ROW_THREADS blocks 2 => winners::find::<f32>;
-        group_winners_f64 for (F64) threads ROW_THREADS blocks 2 => winners::find::<f64>;
+        group_winners_u8 for (U8 | I8) threads ROW_THREADS blocks 5 => winners::find::<u8>;
+        group_winners_u16 for (U16 | I16) threads ROW_THREADS blocks 5 => winners::find::<u16>;
+        group_winners_u32 for (U32 | I32) threads ROW_THREADS blocks 5 => winners::find::<u32>;
+        group_winners_u64 for (I64) threads ROW_THREADS blocks 4 => winners::find::<i64>;
+        group_winners_f16 for (F16) threads ROW_THREADS blocks 5 => winners::find::<f16>;
+        group_winners_bf16 for (BF16) threads ROW_THREADS blocks 5 => winners::find::<bf16>;
+        group_winners_f32 for (F32) threads ROW_THREADS blocks 5 => winners::find::<f32>;
+        group_winners_f64 for (F64) threads ROW_THREADS blocks 4 => winners::find::<f64>;
     }
 
     /// By the type of the elements.
     pub static SOFTMAX_STATISTICS: Variants<ElementType, RowParams> {
-        group_softmax_statistics_f16 for (F16) threads ROW_THREADS blocks 2 => softmax::statistics::<f16>;
-        group_softmax_statistics_bf16 for (BF16) threads ROW_THREADS blocks 2 => softmax::statistics::<bf16>;
-        group_softmax_statistics_f32 for (F32) threads ROW_THREADS blocks 2 => softmax::statistics::<f32>;
-        group_softmax_statistics_f64 for (F64) threads ROW_THREADS blocks 2 => softmax::statistics::<f64>;
+        group_softmax_statistics_f16 for (F16) threads ROW_THREADS blocks 5 => softmax::statistics::<f16>;
+        group_softmax_statistics_bf16 for (BF16) threads ROW_THREADS blocks 5 => softmax::statistics::<bf16>;
+        group_softmax_statistics_f32 for (F32) threads ROW_THREADS blocks 5 => softmax::statistics::<f32>;
+        group_softmax_statistics_f64 for (F64) threads ROW_THREADS blocks 4 => softmax::statistics::<f64>;
     }
 
     /// By the type of the elements.
     pub static SOFTMAX: Variants<ElementType, RowParams> {
-        group_softmax_f16 for (F16) threads ROW_THREADS blocks 2 => softmax::normalize::<f16>;
-        group_softmax_bf16 for (BF16) threads ROW_THREADS blocks 2 => softmax::normalize::<bf16>;
-        group_softmax_f32 for (F32) threads ROW_THREADS blocks 2 => softmax::normalize::<f32>;
-        group_softmax_f64 for (F64) threads ROW_THREADS blocks 2 => softmax::normalize::<f64>;
+        group_softmax_f16 for (F16) threads ROW_THREADS blocks 4 => softmax::normalize::<f16>;
+        group_softmax_bf16 for (BF16) threads ROW_THREADS blocks 4 => softmax::normalize::<bf16>;
+        group_softmax_f32 for (F32) threads ROW_THREADS blocks 4 => softmax::normalize::<f32>;
+        group_softmax_f64 for (F64) threads ROW_THREADS blocks 4 => softmax::normalize::<f64>;
     }
 
     /// By the type of the elements.
     pub static SOFTMAX_DOTS: Variants<ElementType, RowParams> {
-        group_softmax_dots_f16 for (F16) threads ROW_THREADS blocks 2 => softmax::dots::<f16>;
-        group_softmax_dots_bf16 for (BF16) threads ROW_THREADS blocks 2 => softmax::dots::<bf16>;
-        group_softmax_dots_f32 for (F32) threads ROW_THREADS blocks 2 => softmax::dots::<f32>;
-        group_softmax_dots_f64 for (F64) threads ROW_THREADS blocks 2 => softmax::dots::<f64>;
+        group_softmax_dots_f16 for (F16) threads ROW_THREADS blocks 6 => softmax::dots::<f16>;
+        group_softmax_dots_bf16 for (BF16) threads ROW_THREADS blocks 6 => softmax::dots::<bf16>;
+        group_softmax_dots_f32 for (F32) threads ROW_THREADS blocks 6 => softmax::dots::<f32>;
+        group_softmax_dots_f64 for (F64) threads ROW_THREADS blocks 4 => softmax::dots::<f64>;
     }
 
     /// By the type of the elements.
     pub static SOFTMAX_BACKWARD: Variants<ElementType, RowParams> {
-        group_softmax_backward_f16 for (F16) threads ROW_THREADS blocks 2 => softmax::backward::<f16>;
-        group_softmax_backward_bf16 for (BF16) threads ROW_THREADS blocks 2 => softmax::backward::<bf16>;
-        group_softmax_backward_f32 for (F32) threads ROW_THREADS blocks 2 => softmax::backward::<f32>;
-        group_softmax_backward_f64 for (F64) threads ROW_THREADS blocks 2 => softmax::backward::<f64>;
+        group_softmax_backward_f16 for (F16) threads ROW_THREADS blocks 4 => softmax::backward::<f16>;
+        group_softmax_backward_bf16 for (BF16) threads ROW_THREADS blocks 4 => softmax::backward::<bf16>;
+        group_softmax_backward_f32 for (F32) threads ROW_THREADS blocks 4 => softmax::backward::<f32>;
+        group_softmax_backward_f64 for (F64) threads ROW_THREADS blocks 4 => softmax::backward::<f64>;
     }
 
     /// By the type of the elements.
     pub static ROW_GRADIENT: Variants<ElementType, RowParams> {
-        group_row_gradient_f16 for (F16) threads ROW_THREADS blocks 2 => gradient::of_rows::<f16>;
-        group_row_gradient_bf16 for (BF16) threads ROW_THREADS blocks 2 => gradient::of_rows::<bf16>;
-        group_row_gradient_f32 for (F32) threads ROW_THREADS blocks 2 => gradient::of_rows::<f32>;
-        group_row_gradient_f64 for (F64) threads ROW_THREADS blocks 2 => gradient::of_rows::<f64>;
+        group_row_gradient_f16 for (F16) threads ROW_THREADS blocks 4 => gradient::of_rows::<f16>;
+        group_row_gradient_bf16 for (BF16) threads ROW_THREADS blocks 4 => gradient::of_rows::<bf16>;
+        group_row_gradient_f32 for (F32) threads ROW_THREADS blocks 4 => gradient::of_rows::<f32>;
+        group_row_gradient_f64 for (F64) threads ROW_THREADS blocks 4 => gradient::of_rows::<f64>;
     }
 
     /// By the type of the elements.
     pub static TABLE_GRADIENT: Variants<ElementType, RowParams> {
-        group_table_gradient_f16 for (F16) threads ROW_THREADS blocks 2 => gradient::of_table::<f16>;
-        group_table_gradient_bf16 for (BF16) threads ROW_THREADS blocks 2 => gradient::of_table::<bf16>;
-        group_table_gradient_f32 for (F32) threads ROW_THREADS blocks 2 => gradient::of_table::<f32>;
-        group_table_gradient_f64 for (F64) threads ROW_THREADS blocks 2 => gradient::of_table::<f64>;
+        group_table_gradient_f16 for (F16) threads ROW_THREADS blocks 5 => gradient::of_table::<f16>;
+        group_table_gradient_bf16 for (BF16) threads ROW_THREADS blocks 5 => gradient::of_table::<bf16>;
+        group_table_gradient_f32 for (F32) threads ROW_THREADS blocks 5 => gradient::of_table::<f32>;
+        group_table_gradient_f64 for (F64) threads ROW_THREADS blocks 4 => gradient::of_table::<f64>;
     }
 
     /// By the type of the elements.
     pub static WEIGHT_GRADIENT: Variants<ElementType, WeightParams> {
-        group_weight_gradient_f16 for (F16) threads ROW_THREADS blocks 2 => gradient::of_weights::<f16>;
-        group_weight_gradient_bf16 for (BF16) threads ROW_THREADS blocks 2 => gradient::of_weights::<bf16>;
-        group_weight_gradient_f32 for (F32) threads ROW_THREADS blocks 2 => gradient::of_weights::<f32>;
-        group_weight_gradient_f64 for (F64) threads ROW_THREADS blocks 2 => gradient::of_weights::<f64>;
+        group_weight_gradient_f16 for (F16) threads ROW_THREADS blocks 4 => gradient::of_weights::<f16>;
+        group_weight_gradient_bf16 for (BF16) threads ROW_THREADS blocks 4 => gradient::of_weights::<bf16>;
+        group_weight_gradient_f32 for (F32) threads ROW_THREADS blocks 4 => gradient::of_weights::<f32>;
+        group_weight_gradient_f64 for (F64) threads ROW_THREADS blocks 4 => gradient::of_weights::<f64>;
     }
 }

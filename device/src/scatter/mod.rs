@@ -28,6 +28,7 @@ pub mod kernels;
 mod offsets;
 mod ordered;
 mod pairs;
+mod peers;
 pub mod policy;
 mod positions;
 mod reduction;

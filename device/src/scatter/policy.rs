@@ -15,9 +15,11 @@ pub const DIRECT_ITEMS: usize = 4;
 /// late would find the cache taken for too long.
 pub const MOST_ROUNDS: usize = 32;
 /// The blocks for each multiprocessor before a block gets more than one round. A rule of thumb.
-pub const DIRECT_BLOCKS: usize = 8;
-/// The most slots in a block's cache. A rule of thumb.
-pub const CACHE_SLOTS: usize = 2048;
+pub const DIRECT_BLOCKS: usize = 4;
+/// A warp that has merged its runs into so few lanes goes past the cache.
+pub const FEW_LIVE_LANES: u32 = 8;
+/// The most bytes of totals in a block's cache.
+pub const TOTAL_CACHE_BYTES: usize = 16 << 10;
 
 // The choice of a strategy. All are rules of thumb.
 
@@ -145,16 +147,18 @@ pub const SMALL_SORT_BLOCK_PAIRS: usize = 64;
 
 // Rows and segments.
 
-/// The largest block.
-pub const ROW_THREADS: u32 = 256;
-/// The block where workers are narrower. A block lasts as long as its longest segment.
-pub const SMALL_ROW_THREADS: u32 = 128;
-/// The columns that a thread takes.
+/// The threads in a block, at most. A block lasts as long as its longest segments.
+pub const ROW_THREADS: u32 = 128;
+/// The most segments that a worker takes, one after another.
+pub const MOST_WALK_ROUNDS: usize = 8;
+/// The blocks for each multiprocessor before a worker gets more than one.
+pub const WALK_BLOCKS: usize = 32;
+/// The bytes of a row that a thread takes, where all tensors are dense and aligned for that.
+pub const PACKED_ROW_BYTES: usize = 16;
+/// The columns that it takes otherwise.
 pub const ROW_COLUMNS: usize = 4;
 /// The rows that it has in flight.
-pub const ROW_ITEMS: usize = 8;
-/// The same where they, or their totals, need more registers.
-pub const FEWER_ROW_ITEMS: usize = 4;
+pub const ROW_ITEMS: usize = 4;
 /// The same where it has several views of each.
 pub const OWN_ROWS: usize = 2;
 /// The same where it moves one column.
@@ -168,7 +172,7 @@ pub const LONG_SEGMENT: u32 = 1 << FIRST_LEVEL_BITS;
 /// The log of the partials that one of the next level stands for.
 pub const LEVEL_BITS: u32 = 7;
 /// The partials that a thread has in flight.
-pub const PARTIAL_BYTES_IN_FLIGHT: usize = 96;
+pub const PARTIAL_BYTES_IN_FLIGHT: usize = 80;
 /// The most partials of the last level that a thread may have to read, one batch after another.
 pub const SERIAL_PARTIAL_BYTES: usize = 8 << 10;
 /// A table of offsets gives a worker to keys with no pairs too, so it needs a pair for every so

@@ -129,30 +129,38 @@ impl<'a> Items<'a> {
     /// Each item's key, or [`NO_KEY`] if it is not live or is not this launch's.
     #[inline(always)]
     pub unsafe fn keys(&self, indices: [i64; ITEMS]) -> [u32; ITEMS] {
+        let own = |key: u64| if key < self.of.key_count.into() { key as u32 } else { NO_KEY };
+        // Most threads have nothing to resolve, skip or report.
+        let mut are_plain = self.exists(ITEMS - 1) & !self.of.indices.all_or_nothing;
+        unroll!(ITEMS, |i| are_plain &= (indices[i] as u64) < self.of.indices.plain_len.into());
+        if are_plain {
+            return each!(|i| own(self.target(i, (indices[i] as u32).into())));
+        }
         let targets = self.targets(indices);
-        each!(|i| match targets[i] {
-            (key, is_live) if is_live & (key < self.of.key_count.into()) => key as u32,
-            _ => NO_KEY,
-        })
+        each!(|i| if let (key, true) = targets[i] { own(key) } else { NO_KEY })
+    }
+
+    #[inline(always)]
+    fn target(&self, i: usize, index: u64) -> u64 {
+        let Positions { origin, stride, item_strides, .. } = *self.of;
+        let first = self.offsets[TARGET].wrapping_add(i as i64 * item_strides[TARGET]);
+        origin.wrapping_add_signed(first).wrapping_add(index.wrapping_mul(stride as u64))
     }
 
     /// Each item's target, and whether it is *live*: the item exists and is not cancelled, and its
     /// index is valid and not ignored. Reports the first bad index.
     #[inline(always)]
     pub unsafe fn targets(&self, loaded: [i64; ITEMS]) -> [(u64, bool); ITEMS] {
-        let Positions { indices, origin, stride, item_strides, .. } = *self.of;
-        let (wanted, first) =
-            (!indices.cancelled(), origin.wrapping_add_signed(self.offsets[TARGET]));
+        let Positions { indices, item_strides, .. } = *self.of;
+        let wanted = !indices.cancelled();
         let (mut targets, mut bad) = ([(0, false); ITEMS], ITEMS as u32);
         // Backwards, so that the first bad index is the one left in `bad`.
         unroll!(ITEMS, |from_end| {
             let i = ITEMS - 1 - from_end;
             let index = resolve(loaded[i], indices.len);
-            let offset =
-                (index as i64).wrapping_mul(stride).wrapping_add(i as i64 * item_strides[TARGET]);
             let (valid, counts) =
                 (index < indices.len, self.exists(i) & !indices.is_ignored(loaded[i]));
-            targets[i] = (first.wrapping_add_signed(offset), wanted & valid & counts);
+            targets[i] = (self.target(i, index), wanted & valid & counts);
             bad = if !valid & counts { i as u32 } else { bad };
         });
         if bad < ITEMS as u32 {

@@ -58,7 +58,7 @@ impl Runs {
     /// # Safety
     /// The warp is whole, and every lane of it reaches this same call.
     #[inline(always)]
-    pub(super) unsafe fn merge<T: Arithmetic>(
+    unsafe fn merge<T: Arithmetic>(
         self,
         reduction: Reduction,
         key: u32,

@@ -99,6 +99,12 @@ impl Segment {
     pub fn len(&self) -> u64 {
         self.end - self.start
     }
+
+    /// Pairs that stand for rows are fewer than 2^32, and saying so spares registers.
+    #[inline(always)]
+    pub fn of_rows(self) -> Self {
+        Self { start: (self.start as u32).into(), end: (self.end as u32).into(), ..self }
+    }
 }
 
 impl Segments {

@@ -26,7 +26,6 @@ use super::{
     index::{Indices, read},
     policy::TILE_ITEMS,
     reduction::Reduction,
-    runs::Runs,
 };
 use selvedge_kernel::{
     Global, Shared, block::rank::NO_KEY, hint, offsets::Divisor, shared, shared_layout, thread,
@@ -91,8 +90,6 @@ pub struct TileParams {
     pub log_threads: u32,
     /// The log of the replicas of each element.
     pub log_replicas: u32,
-    /// Where the lanes of one line are.
-    pub runs: Runs,
     /// Whether neighbours in memory belong to neighbouring lines, rather than to one.
     pub interleaved: bool,
     /// How updates combine.

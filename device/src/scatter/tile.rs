@@ -39,7 +39,7 @@ pub unsafe fn scatter<T: Term, const ITEMS: usize>(params: &TileParams) {
             #[inline(always)]
             |reduction| {
                 let terms = each!(|i| reduction.term(values[i]));
-                apply_all(reduction, terms, slots, slot, Some(params.runs));
+                apply_all(reduction, terms, slots, slot);
             },
         );
         start += map.threads * ITEMS as u32;

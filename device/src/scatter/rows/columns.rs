@@ -9,11 +9,13 @@
 //! striped   t0 t1 t0 t1 t0 t1 t0 t1     an access for each column, at any stride and alignment
 //! ```
 //!
+//! Where all of a launch's views are packed, a kernel can count on that, and take any number.
+//!
 //! Rows are named by number. [`NO_KEY`] names none: it loads as zeros, and is not stored.
 
 use super::params::{RowParams, VIEWS};
 use crate::scatter::{
-    policy::ROW_COLUMNS as N,
+    policy::ROW_COLUMNS,
     vectors::{Words, each, load_words, store_whole},
 };
 use core::mem::transmute_copy;
@@ -46,8 +48,10 @@ pub struct Columns<'a> {
     pub unit: u32,
     /// The first column's address in row 0 of each view.
     firsts: [u64; VIEWS],
-    /// How many of the `N` it has.
+    /// How many it has.
     count: u32,
+    /// Whether every view with columns is packed. It is a constant of each kernel.
+    are_packed: bool,
 }
 
 impl<'a> Columns<'a> {
@@ -59,14 +63,21 @@ impl<'a> Columns<'a> {
             firsts[view] = params.views[view].address.wrapping_add_signed(offsets[view]);
         });
         let (left, mut count) = (map.line_len - map.line_units.split(unit).1, 1);
-        unroll!(N - 1, |j| count += u32::from((j as u32 + 1) * map.line_units.get() < left));
-        Self { params, unit, firsts, count }
+        unroll!(ROW_COLUMNS - 1, |j| count +=
+            u32::from((j as u32 + 1) * map.line_units.get() < left));
+        Self { params, unit, firsts, count, are_packed: false }
+    }
+
+    #[inline(always)]
+    pub fn packed(params: &'a RowParams, unit: u32) -> Self {
+        Self { are_packed: true, ..Self::new(params, unit) }
     }
 
     /// The one column of a row that has no more.
     #[inline(always)]
     pub fn only(params: &'a RowParams) -> Self {
-        Self { params, unit: 0, firsts: each!(|view| params.views[view].address), count: 1 }
+        let firsts = each!(|view| params.views[view].address);
+        Self { params, unit: 0, firsts, count: 1, are_packed: false }
     }
 
     #[inline(always)]
@@ -103,13 +114,13 @@ impl<'a> Columns<'a> {
     }
 
     #[inline(always)]
-    pub unsafe fn load<T: Number, const ITEMS: usize>(
+    pub unsafe fn load<T: Number, const N: usize, const ITEMS: usize>(
         &self,
         view: usize,
         rows: [u32; ITEMS],
     ) -> [[T; N]; ITEMS] {
         let mut values = [[T::default(); N]; ITEMS];
-        if !self.params.views[view].is_packed {
+        if !self.are_packed && !self.params.views[view].is_packed {
             unroll!(ITEMS, |i| unroll!(N, |j| if (rows[i] != NO_KEY) & self.has(j) {
                 values[i][j] = self.at(view, rows[i], j).load();
             }));
@@ -125,11 +136,11 @@ impl<'a> Columns<'a> {
     }
 
     #[inline(always)]
-    pub unsafe fn store<T: Number>(&self, view: usize, row: u32, values: [T; N]) {
+    pub unsafe fn store<T: Number, const N: usize>(&self, view: usize, row: u32, values: [T; N]) {
         if row == NO_KEY {
             return;
         }
-        if self.params.views[view].is_packed {
+        if self.are_packed || self.params.views[view].is_packed {
             return store_whole(self.at(view, row, 0), values);
         }
         unroll!(N, |j| if self.has(j) {

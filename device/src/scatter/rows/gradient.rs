@@ -37,7 +37,7 @@ unsafe fn shares<T: Term<Total: Real>, const ITEMS: usize>(
     groups: [u32; ITEMS],
     mut factors: impl FnMut(usize, usize) -> T::Total,
 ) -> [[T::Total; N]; ITEMS] {
-    let gradients = columns.load::<T, ITEMS>(INPUT, groups);
+    let gradients = columns.load::<T, N, ITEMS>(INPUT, groups);
     let mut sizes = [1; ITEMS];
     if columns.params.reduction.mean {
         unroll!(ITEMS, |i| if groups[i] != NO_KEY {
@@ -48,7 +48,7 @@ unsafe fn shares<T: Term<Total: Real>, const ITEMS: usize>(
     let mut counts: [[bool; N]; ITEMS] =
         each!(|i| each!(|j| (groups[i] != NO_KEY) & columns.has(j)));
     if columns.has_view(WINNERS) {
-        let winners = columns.load::<i64, ITEMS>(WINNERS, groups);
+        let winners = columns.load::<i64, N, ITEMS>(WINNERS, groups);
         unroll!(ITEMS, |i| unroll!(N, |j| counts[i][j] &= winners[i][j] == rows[i].into()));
     }
     let mut shares = [[T::Total::default(); N]; ITEMS];
@@ -75,7 +75,11 @@ pub unsafe fn of_rows<T: Term<Total: Real>>(params: &RowParams) {
     let (unit, rows) = own_rows(params);
     let columns = Columns::new(params, unit);
     let shares = weighed_shares::<T>(&columns, rows);
-    unroll!(OWN_ROWS, |i| columns.store(OUTPUT, rows[i], each!(|j| T::from_total(shares[i][j]))));
+    unroll!(OWN_ROWS, |i| columns.store::<T, N>(
+        OUTPUT,
+        rows[i],
+        each!(|j| T::from_total(shares[i][j]))
+    ));
 }
 
 #[inline(always)]
@@ -84,7 +88,7 @@ pub unsafe fn of_table<T: Term<Total: Real>>(params: &RowParams) {
         params,
         #[inline(always)]
         |columns, source, sums| {
-            columns.store(OUTPUT, source.key, each!(|j| T::from_total(sums[j])));
+            columns.store::<T, N>(OUTPUT, source.key, each!(|j| T::from_total(sums[j])));
         },
     );
 }
@@ -134,7 +138,7 @@ pub unsafe fn of_weights<T: Term<Total: Real>>(params: &WeightParams) {
     let (mut sums, mut unit) = ([T::Total::default(); OWN_ROWS], member);
     while unit < weight_units {
         let columns = Columns::new(launch, weight * weight_units + unit);
-        let values = columns.load::<T, OWN_ROWS>(WEIGHED, sources);
+        let values = columns.load::<T, N, OWN_ROWS>(WEIGHED, sources);
         let products = shares::<T, _>(&columns, rows, groups, |i, j| values[i][j].total(false));
         unroll!(OWN_ROWS, |i| unroll!(N, |j| sums[i] = sums[i] + products[i][j]));
         unit += team.get();

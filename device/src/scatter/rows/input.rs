@@ -7,8 +7,8 @@ use super::{
         view::{INPUT, WEIGHTS},
     },
 };
-use crate::scatter::{arithmetic::Term, index::resolve, policy::ROW_COLUMNS as N, vectors::each};
-use selvedge_kernel::{Number, block::rank::NO_KEY, unroll};
+use crate::scatter::{arithmetic::Term, index::resolve, vectors::each};
+use selvedge_kernel::{Global, Number, block::rank::NO_KEY, unroll};
 
 /// The rows of `count` pairs from `first` on.
 #[inline(always)]
@@ -17,14 +17,24 @@ pub unsafe fn rows_of<const ITEMS: usize>(
     first: u64,
     count: u32,
 ) -> [u32; ITEMS] {
-    let (order, mut rows) = (params.segments.pairs.values.cast::<u32>(), [NO_KEY; ITEMS]);
+    let order = params.segments.pairs.values.cast::<u32>();
     if order.address() == 0 {
         return each!(|i| if (i as u32) < count { first as u32 + i as u32 } else { NO_KEY });
     }
+    load_numbers(order, first, count)
+}
+
+#[inline(always)]
+unsafe fn load_numbers<const ITEMS: usize>(
+    of: Global<u32>,
+    first: u64,
+    count: u32,
+) -> [u32; ITEMS] {
+    let mut numbers = [NO_KEY; ITEMS];
     unroll!(ITEMS, |i| if (i as u32) < count {
-        rows[i] = order.add(first).add(i as u64).load();
+        numbers[i] = of.add((first as u32).into()).add(i as u64).load();
     });
-    rows
+    numbers
 }
 
 /// The row of the table that stands in the place of each, or none for a bad or ignored source.
@@ -83,16 +93,26 @@ pub unsafe fn weights_of<T: Term, const ITEMS: usize>(
     each!(|i| weights[i].total(false))
 }
 
-/// What each row of the input brings to its segment.
+/// What each of the `rows` of `count` pairs from `first` on brings to its segment. Each is
+/// widened only when it is asked for, which spares registers.
 #[inline(always)]
-pub unsafe fn terms_of<T: Term, const ITEMS: usize>(
+pub unsafe fn terms_of<T: Term, const N: usize, const ITEMS: usize>(
     columns: &Columns,
+    first: u64,
+    count: u32,
     rows: [u32; ITEMS],
-) -> [[T::Total; N]; ITEMS] {
-    let values = columns.load::<T, ITEMS>(INPUT, sources_of(columns.params, rows));
+) -> impl Fn(usize) -> [T::Total; N] {
+    let (table_rows, mut sources) = (columns.params.table_rows, rows);
+    if table_rows.address() != 0 {
+        sources = load_numbers(table_rows, first, count);
+    }
+    let values = columns.load::<T, N, ITEMS>(INPUT, sources);
     let (weights, signed) =
         (weights_of::<T, ITEMS>(columns, rows), columns.params.reduction.signed);
-    let mut terms = [[Default::default(); N]; ITEMS];
-    unroll!(ITEMS, |i| unroll!(N, |j| terms[i][j] = values[i][j].scaled(weights[i], signed)));
-    terms
+    #[inline(always)]
+    move |i| {
+        let mut terms = [Default::default(); N];
+        unroll!(N, |j| terms[j] = values[i][j].scaled(weights[i], signed));
+        terms
+    }
 }

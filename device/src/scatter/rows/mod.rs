@@ -15,8 +15,10 @@ mod input;
 mod params;
 pub(super) mod reduce;
 pub(super) mod softmax;
+pub(super) mod sources;
 mod walk;
 pub(super) mod winners;
 
 pub use gradient::WeightParams;
 pub use params::{ColumnMap, Groups, Levels, RowParams, RowView, Sources, VIEWS, view};
+pub use sources::SourceParams;

@@ -133,8 +133,8 @@ pub struct Groups {
 /// - Blocks have `workers * lanes` threads, rounded up to whole warps, and at most
 ///   [`ROW_THREADS`](crate::scatter::policy::ROW_THREADS). Those along y and z cover the units, which
 ///   are fewer than 2^31.
-/// - The conditions of [`Segments`] hold, the partials are as [`Levels`] says, and `rows` is below 2^31. Blocks along x
-///   just cover the workers.
+/// - The conditions of [`Segments`] hold, the partials are as [`Levels`] says, and `rows` is below 2^31. Except in a walk,
+///   blocks along x just cover the workers.
 /// - Each view has aligned elements, in a view of the launch, for every unit of every row that can be
 ///   named: by a pair's value, a key, a checked source or a group, or as one of `rows`.
 /// - No two rows or columns of what it writes share an element. It reads none of those, except that
@@ -152,12 +152,16 @@ pub struct RowParams {
     pub levels: Levels,
     /// What the input's rows are gathered by.
     pub sources: Sources,
+    /// The same for a walk, once checked: for each pair a row of the table, or `NO_KEY`. Or null.
+    pub table_rows: Global<u32>,
     /// The group of each row.
     pub groups: Groups,
     /// How rows combine.
     pub reduction: Reduction,
     /// The number of rows.
     pub rows: u32,
+    /// In a walk, the blocks along x that would give each task a worker.
+    pub task_blocks: u32,
     /// Whether the data counts as a term.
     pub includes_data: bool,
 }
@@ -175,9 +179,11 @@ impl RowParams {
             segments: Segments { pairs, state, offsets: NULL.cast(), count: 0, key_count: 0 },
             levels: Levels { partials: NULL, ready: 0, makes_next: false },
             sources: Sources { indices, first: NULL, stride: 0, ordinal_stride: 0 },
+            table_rows: NULL.cast(),
             groups: Groups { of_row: NULL.cast(), offsets: NULL.cast(), count: 0 },
             reduction,
             rows: 0,
+            task_blocks: 0,
             includes_data: false,
         }
     }

@@ -13,93 +13,153 @@ use super::{
         RowParams,
         view::{DATA, INPUT, OUTPUT},
     },
-    walk::{Fold, in_turn, own_segment, total},
+    walk::{Fold, for_each_segment, in_turn, with_total},
 };
 use crate::scatter::{
     accumulator::Accumulate,
     arithmetic::Term,
-    policy::{ROW_COLUMNS as N, SEGMENT_ITEMS},
+    policy::{PACKED_ROW_BYTES, ROW_COLUMNS, ROW_ITEMS, SEGMENT_ITEMS},
     reduction::{Operator, Reduction},
     segments::Segment,
     vectors::each,
 };
 use core::marker::PhantomData;
-use selvedge_kernel::{ElementType, block::rank::NO_KEY, unroll};
+use selvedge_kernel::{ElementType, block::rank::NO_KEY, hint, unroll};
 
 type Accumulator<T> = <<T as Term>::Total as Accumulate>::Accumulator;
 
 /// For pairs whose values are rows.
 #[inline(always)]
-pub unsafe fn of_rows<T: Term<Total: Accumulate>, const ITEMS: usize>(params: &RowParams) {
-    let RowParams { reduction, ref views, ref segments, .. } = *params;
-    let own = own_segment(
+pub unsafe fn of_rows<T: Term<Total: Accumulate>>(params: &RowParams) {
+    of_columns::<T, ROW_COLUMNS, ROW_ITEMS>(
         params,
         #[inline(always)]
-        |worker| match segments.has_offsets() {
-            true => segments.of_key(worker),
-            false => segments.starting_at::<false>(worker),
-        },
+        |unit| Columns::new(params, unit),
     );
-    let Some((unit, segment)) = own else { return };
-    let is_empty = segment.len() == 0;
-    if is_empty && views[DATA].address == views[OUTPUT].address {
+}
+
+/// The same where all views with columns are packed, with `N` for each thread.
+#[inline(always)]
+pub unsafe fn of_packed_rows<T: Term<Total: Accumulate>, const N: usize, const ITEMS: usize>(
+    params: &RowParams,
+) {
+    const { assert!(size_of::<[T; N]>() == PACKED_ROW_BYTES) };
+    of_columns::<T, N, ITEMS>(
+        params,
+        #[inline(always)]
+        |unit| Columns::packed(params, unit),
+    );
+}
+
+#[inline(always)]
+unsafe fn of_columns<'a, T: Term<Total: Accumulate>, const N: usize, const ITEMS: usize>(
+    params: &'a RowParams,
+    columns_of: impl FnOnce(u32) -> Columns<'a>,
+) {
+    let segments = &params.segments;
+    for_each_segment(
+        params,
+        columns_of,
+        #[inline(always)]
+        |task| match segments.has_offsets() {
+            true => segments.of_key(task),
+            false => segments.starting_at::<false>(task),
+        },
+        #[inline(always)]
+        |columns, segment| reduce_rows::<T, N, ITEMS>(columns, segment.of_rows()),
+    );
+}
+
+#[inline(always)]
+unsafe fn reduce_rows<T: Term<Total: Accumulate>, const N: usize, const ITEMS: usize>(
+    columns: &Columns,
+    segment: Segment,
+) {
+    let (params, is_empty) = (columns.params, segment.len() == 0);
+    if is_empty && params.views[DATA].address == params.views[OUTPUT].address {
         return;
     }
-    let columns = Columns::new(params, unit);
     // The sort is stable, so the last pair is the last update.
-    if !T::ELEMENT.is_float() && reduction.operator == Operator::Replace && !is_empty {
-        let [last] = columns.load::<T, 1>(INPUT, rows_of(params, segment.end - 1, 1));
+    if !T::ELEMENT.is_float() && params.reduction.operator == Operator::Replace && !is_empty {
+        let [last] = columns.load::<T, N, 1>(INPUT, rows_of(params, segment.end - 1, 1));
         return columns.store(OUTPUT, segment.key, last);
     }
 
     // This load is in flight during the walk.
     let needs_data =
         columns.has_view(DATA) & !params.levels.makes_next & (params.includes_data | is_empty);
-    let [mut values] = columns.load::<T, 1>(DATA, [if needs_data { segment.key } else { NO_KEY }]);
-    let Some(totals) = total::<Rows<T>, ITEMS>(&columns, segment) else { return };
-    if !is_empty {
-        unroll!(N, |j| values[j] = finish(params, segment, totals[j], values[j]));
-    }
-    columns.store(OUTPUT, segment.key, values);
+    let [old] = columns.load::<T, N, 1>(DATA, [if needs_data { segment.key } else { NO_KEY }]);
+    with_total::<Rows<T, N>, ITEMS>(
+        columns,
+        segment,
+        #[inline(always)]
+        |totals| {
+            let values = if is_empty { old } else { finish(params, segment, totals, old) };
+            columns.store(OUTPUT, segment.key, values);
+        },
+    );
 }
 
 /// For pairs whose values are the updates themselves. A worker is a thread, and has one column.
 #[inline(always)]
 pub unsafe fn of_updates<T: Term<Total: Accumulate>>(params: &RowParams) {
-    let own = own_segment(
+    for_each_segment(
         params,
         #[inline(always)]
+        |_| Columns::only(params),
+        #[inline(always)]
         |pair| params.segments.starting_at::<true>(pair),
+        #[inline(always)]
+        |columns, segment| {
+            let (output, updates) =
+                (columns.at::<T>(OUTPUT, segment.key, 0), params.segments.pairs.values);
+            if !T::ELEMENT.is_float() && params.reduction.operator == Operator::Replace {
+                return output.store(updates.cast().add(segment.end - 1).load());
+            }
+            let old = if params.levels.makes_next { T::default() } else { output.load() };
+            with_total::<Updates<T>, _>(
+                columns,
+                segment,
+                #[inline(always)]
+                |total| output.store(finish(params, segment, [total], [old])[0]),
+            );
+        },
     );
-    let (Some((_, segment)), columns) = (own, Columns::only(params)) else { return };
-    let output = columns.at::<T>(OUTPUT, segment.key, 0);
-    if !T::ELEMENT.is_float() && params.reduction.operator == Operator::Replace {
-        return output.store(params.segments.pairs.values.cast().add(segment.end - 1).load());
-    }
-    let old = if params.levels.makes_next { T::default() } else { output.load() };
-    if let Some(total) = total::<Updates<T>, _>(&columns, segment) {
-        output.store(finish(params, segment, total, old));
-    }
 }
 
 #[inline(always)]
-fn finish<T: Term<Total: Accumulate>>(
+fn finish<T: Term<Total: Accumulate>, const N: usize>(
     params: &RowParams,
     segment: Segment,
-    mut total: Accumulator<T>,
-    old: T,
-) -> T {
+    mut totals: [Accumulator<T>; N],
+    old: [T; N],
+) -> [T; N] {
     let RowParams { reduction, includes_data, .. } = *params;
     if includes_data {
-        total = T::Total::merge(old.total(reduction.signed).term(reduction), total, reduction);
+        specialize(
+            reduction,
+            #[inline(always)]
+            |reduction| {
+                unroll!(N, |j| {
+                    let old = old[j].total(reduction.signed).term(reduction);
+                    totals[j] = T::Total::merge(old, totals[j], reduction);
+                });
+            },
+        );
     }
-    T::from_total(T::Total::finish(total, segment.len() + u64::from(includes_data), reduction))
+    let terms = segment.len() + u64::from(includes_data);
+    let result = |j: usize, mean| {
+        T::from_total(T::Total::finish(totals[j], terms, Reduction { mean, ..reduction }))
+    };
+    // One test of it serves all columns.
+    if reduction.mean { each!(|j| result(j, true)) } else { each!(|j| result(j, false)) }
 }
 
-struct Rows<T>(PhantomData<T>);
+struct Rows<T, const N: usize>(PhantomData<T>);
 
-impl<T: Term<Total: Accumulate>, const ITEMS: usize> Fold<ITEMS> for Rows<T> {
+impl<T: Term<Total: Accumulate>, const N: usize, const ITEMS: usize> Fold<ITEMS> for Rows<T, N> {
     type State = [Accumulator<T>; N];
+    const UNROLLS: bool = unrolls::<T::Total>();
 
     #[inline(always)]
     fn identity(params: &RowParams) -> Self::State {
@@ -108,7 +168,8 @@ impl<T: Term<Total: Accumulate>, const ITEMS: usize> Fold<ITEMS> for Rows<T> {
 
     #[inline(always)]
     unsafe fn add(columns: &Columns, state: &mut Self::State, first: u64, count: u32) {
-        let terms = terms_of::<T, ITEMS>(columns, rows_of(columns.params, first, count));
+        let rows = rows_of(columns.params, first, count);
+        let terms = terms_of::<T, N, ITEMS>(columns, first, count, rows);
         merge_terms::<T::Total, N, ITEMS>(columns.params.reduction, state, terms, count);
     }
 
@@ -128,6 +189,7 @@ struct Updates<T>(PhantomData<T>);
 
 impl<T: Term<Total: Accumulate>> Fold<SEGMENT_ITEMS> for Updates<T> {
     type State = Accumulator<T>;
+    const UNROLLS: bool = unrolls::<T::Total>();
 
     #[inline(always)]
     fn identity(params: &RowParams) -> Self::State {
@@ -141,8 +203,8 @@ impl<T: Term<Total: Accumulate>> Fold<SEGMENT_ITEMS> for Updates<T> {
         unroll!(SEGMENT_ITEMS, |i| if (i as u32) < count {
             updates[i] = segments.pairs.values.cast().add(first).add(i as u64).load();
         });
-        let terms: [_; SEGMENT_ITEMS] = each!(|i| [reduction.term(updates[i])]);
-        merge_terms(reduction, core::array::from_mut(state), terms, count);
+        let terms = |i: usize| [reduction.term(updates[i])];
+        merge_terms::<_, 1, SEGMENT_ITEMS>(reduction, core::array::from_mut(state), terms, count);
     }
 
     #[inline(always)]
@@ -151,25 +213,31 @@ impl<T: Term<Total: Accumulate>> Fold<SEGMENT_ITEMS> for Updates<T> {
     }
 }
 
+/// Only `f32` merges in so few instructions that unrolling is worth its code.
+const fn unrolls<T: Accumulate>() -> bool {
+    matches!(T::ELEMENT, ElementType::F32)
+}
+
 #[inline(always)]
 fn merge_terms<T: Accumulate, const COLUMNS: usize, const ITEMS: usize>(
     reduction: Reduction,
     state: &mut [T::Accumulator; COLUMNS],
-    terms: [[T; COLUMNS]; ITEMS],
+    terms: impl Fn(usize) -> [T; COLUMNS],
     count: u32,
 ) {
     specialize(
         reduction,
         #[inline(always)]
         |reduction| {
-            // Only `f32` merges in so few instructions that unrolling is worth its code.
-            if const { matches!(T::ELEMENT, ElementType::F32) } {
+            if const { unrolls::<T>() } {
                 unroll!(ITEMS, |i| if (i as u32) < count {
-                    merge_row(reduction, state, terms[i]);
+                    merge_row(reduction, state, terms(i));
                 });
             } else {
+                let mut all = [[T::default(); COLUMNS]; ITEMS];
+                unroll!(ITEMS, |i| all[i] = terms(i));
                 in_turn(
-                    terms,
+                    all,
                     ITEMS,
                     count.min(ITEMS as u32),
                     #[inline(always)]
@@ -189,15 +257,15 @@ fn merge_row<T: Accumulate, const COLUMNS: usize>(
     unroll!(COLUMNS, |j| state[j] = T::merge(state[j], row[j].term(reduction), reduction));
 }
 
-/// Replacement merges nothing, and saying so spares its copy of the code.
+/// As [`Reduction::specialize`], where nothing is replaced, and the commonest is tested first.
 #[inline(always)]
 fn specialize(reduction: Reduction, mut body: impl FnMut(Reduction)) {
-    reduction.specialize(
-        #[inline(always)]
-        |reduction| {
-            if reduction.operator != Operator::Replace {
-                body(reduction);
-            }
-        },
-    );
+    if reduction.operator == Operator::Add {
+        body(Reduction { operator: Operator::Add, ..reduction });
+    // Unpinned, the two tests would become a jump through a table.
+    } else if hint::pin(reduction.operator as u32) == Operator::Mul as u32 {
+        body(Reduction { operator: Operator::Mul, ..reduction });
+    } else {
+        body(Reduction { operator: Operator::MinMax, ..reduction });
+    }
 }

@@ -24,7 +24,7 @@ use super::{
 };
 use crate::scatter::{
     arithmetic::{Real, Term},
-    policy::{FEWER_ROW_ITEMS as ITEMS, OWN_ROWS, ROW_COLUMNS as N},
+    policy::{OWN_ROWS, ROW_COLUMNS as N, ROW_ITEMS as ITEMS},
     vectors::each,
 };
 use core::marker::PhantomData;
@@ -55,7 +55,7 @@ impl<T: Term<Total: Real>> Fold<ITEMS> for Statistics<T> {
 
     #[inline(always)]
     unsafe fn add(columns: &Columns, state: &mut Self::State, first: u64, count: u32) {
-        let rows = columns.load::<T, ITEMS>(INPUT, rows_of(columns.params, first, count));
+        let rows = columns.load::<T, N, ITEMS>(INPUT, rows_of(columns.params, first, count));
         in_turn(
             rows,
             ITEMS,
@@ -90,10 +90,10 @@ impl<T: Term<Total: Real>> Fold<ITEMS> for Statistics<T> {
 pub unsafe fn normalize<T: Term<Total: Real>>(params: &RowParams) {
     let (unit, rows) = own_rows::<OWN_ROWS>(params);
     let columns = Columns::new(params, unit);
-    let values = columns.load::<T, OWN_ROWS>(INPUT, rows);
+    let values = columns.load::<T, N, OWN_ROWS>(INPUT, rows);
     let groups = groups_of(params, rows);
-    let maxima = columns.load::<T::Total, OWN_ROWS>(MAXIMA, groups);
-    let sums = columns.load::<T::Total, OWN_ROWS>(SUMS, groups);
+    let maxima = columns.load::<T::Total, N, OWN_ROWS>(MAXIMA, groups);
+    let sums = columns.load::<T::Total, N, OWN_ROWS>(SUMS, groups);
     unroll!(OWN_ROWS, |i| {
         let mut shares = [T::default(); N];
         unroll!(N, |j| if groups[i] != NO_KEY && columns.has(j) {
@@ -129,7 +129,7 @@ impl<T: Term<Total: Real>> Fold<ITEMS> for Dots<T> {
     unsafe fn add(columns: &Columns, sums: &mut Self::State, first: u64, count: u32) {
         let rows = rows_of(columns.params, first, count);
         let (y, dy) =
-            (columns.load::<T, ITEMS>(INPUT, rows), columns.load::<T, ITEMS>(GRADIENT, rows));
+            (columns.load::<T, N, ITEMS>(INPUT, rows), columns.load::<T, N, ITEMS>(GRADIENT, rows));
         unroll!(ITEMS, |i| unroll!(N, |j| {
             sums[j] = math::mul_add(y[i][j].total(false), dy[i][j].total(false), sums[j]);
         }));
@@ -145,13 +145,13 @@ impl<T: Term<Total: Real>> Fold<ITEMS> for Dots<T> {
 pub unsafe fn backward<T: Term<Total: Real>>(params: &RowParams) {
     let (unit, rows) = own_rows::<OWN_ROWS>(params);
     let columns = Columns::new(params, unit);
-    let y = columns.load::<T, OWN_ROWS>(INPUT, rows);
-    let dy = columns.load::<T, OWN_ROWS>(GRADIENT, rows);
+    let y = columns.load::<T, N, OWN_ROWS>(INPUT, rows);
+    let dy = columns.load::<T, N, OWN_ROWS>(GRADIENT, rows);
     let groups = groups_of(params, rows);
-    let dots = columns.load::<T::Total, OWN_ROWS>(SUMS, groups);
+    let dots = columns.load::<T::Total, N, OWN_ROWS>(SUMS, groups);
     unroll!(OWN_ROWS, |i| {
         let dx = |j: usize| y[i][j].total(false) * (dy[i][j].total(false) - dots[i][j]);
         let dx = each!(|j| if groups[i] == NO_KEY { T::default() } else { T::from_total(dx(j)) });
-        columns.store(OUTPUT, rows[i], dx);
+        columns.store::<T, N>(OUTPUT, rows[i], dx);
     });
 }

@@ -1,7 +1,8 @@
 //! Walks each segment to its total, in an order that depends on the keys alone.
 //!
-//! Given a table of offsets, there is a worker for each key. Otherwise there is one for each pair,
-//! and those at the head of a segment work.
+//! Given a table of offsets, there is a *task* for each key. Otherwise there is one for each pair,
+//! and those at the head of a segment have work. A worker takes a task in each of a few rounds, far
+//! apart, so that neighbouring long segments do not fall to one worker.
 //!
 //! A long segment would make its worker serial. So earlier launches leave *partials*: the totals of
 //! aligned stretches of pairs that lie within one segment, longer at each level. A worker climbs
@@ -31,6 +32,8 @@ use selvedge_kernel::{Global, hint, thread, unroll};
 pub trait Fold<const ITEMS: usize> {
     /// A thread's part of a total: plain numbers, without padding.
     type State: Copy;
+    /// Whether [`merge`](Self::merge) is so short that unrolling it is worth the code.
+    const UNROLLS: bool = false;
 
     fn identity(params: &RowParams) -> Self::State;
     /// Takes in `count` pairs from `first` on, or `ITEMS` if that is fewer.
@@ -38,50 +41,69 @@ pub trait Fold<const ITEMS: usize> {
     fn merge(params: &RowParams, state: &mut Self::State, other: Self::State);
 }
 
-/// The thread's unit and its worker's segment, if it has any. `find` gives the segment of a worker
-/// that makes the output.
+/// Visits the segments of the thread's worker. `find` gives that of a task that makes the output.
 #[inline(always)]
-pub unsafe fn own_segment(
-    params: &RowParams,
-    find: impl FnOnce(u64) -> Option<Segment>,
-) -> Option<(u32, Segment)> {
-    let (RowParams { segments, levels, .. }, (worker, unit)) = (params, place(params)?);
-    let worker =
-        u64::from(thread::block_x()) * u64::from(params.columns.workers) + u64::from(worker);
-    if !levels.makes_next {
-        return Some((unit, find(worker)?));
+pub unsafe fn for_each_segment<'a>(
+    params: &'a RowParams,
+    columns_of: impl FnOnce(u32) -> Columns<'a>,
+    find: impl Fn(u64) -> Option<Segment>,
+    mut visit: impl FnMut(&Columns, Segment),
+) {
+    let RowParams { segments, levels, .. } = params;
+    let Some((worker, unit)) = place(params) else { return };
+    if levels.makes_next
+        && segments.has_offsets()
+        && segments.state.has_long_segment().load_readonly() == 0
+    {
+        return;
     }
-    if segments.has_offsets() && segments.state.has_long_segment().load_readonly() == 0 {
-        return None;
+    let (columns, mut block) = (columns_of(unit), thread::block_x());
+    while block < params.task_blocks {
+        hint::keep_rolled();
+        let task = u64::from(block) * u64::from(params.columns.workers) + u64::from(worker);
+        let segment = match levels.makes_next {
+            true => segments.stretch(task, Levels::bits(levels.ready + 1)),
+            false => find(task),
+        };
+        if let Some(segment) = segment {
+            visit(&columns, segment);
+        }
+        block = block.saturating_add(thread::grid_x());
     }
-    Some((unit, segments.stretch(worker, Levels::bits(levels.ready + 1))?))
 }
 
-/// Gives `store` the thread's columns, its worker's group and the group's total, where there is a
+/// Gives `store` the thread's columns, each of its worker's groups and that group's total, where there is a
 /// table of offsets.
 #[inline(always)]
 pub unsafe fn group_total<F: Fold<ITEMS>, const ITEMS: usize>(
     params: &RowParams,
-    store: impl FnOnce(&Columns, Segment, F::State),
+    store: impl Fn(&Columns, Segment, F::State),
 ) {
-    let own = own_segment(
+    for_each_segment(
         params,
         #[inline(always)]
+        |unit| Columns::new(params, unit),
+        #[inline(always)]
         |key| params.segments.of_key(key),
+        #[inline(always)]
+        |columns, group| {
+            with_total::<F, ITEMS>(
+                columns,
+                group.of_rows(),
+                #[inline(always)]
+                |total| store(columns, group, total),
+            );
+        },
     );
-    let Some((unit, group)) = own else { return };
-    let columns = Columns::new(params, unit);
-    if let Some(total) = total::<F, ITEMS>(&columns, group) {
-        store(&columns, group, total);
-    }
 }
 
-/// The total of a segment. A launch that makes partials stores it instead.
+/// Gives `finish` the total of a segment. A launch that makes partials stores it instead.
 #[inline(always)]
-pub unsafe fn total<F: Fold<ITEMS>, const ITEMS: usize>(
+pub unsafe fn with_total<F: Fold<ITEMS>, const ITEMS: usize>(
     columns: &Columns,
     Segment { start, end, .. }: Segment,
-) -> Option<F::State> {
+    finish: impl FnOnce(F::State),
+) {
     const STRETCH: u64 = LONG_SEGMENT as u64;
     let (levels, mut state) = (columns.params.levels, F::identity(columns.params));
     let (first, last) = ((start + STRETCH - 1) & !(STRETCH - 1), end & !(STRETCH - 1));
@@ -100,9 +122,9 @@ pub unsafe fn total<F: Fold<ITEMS>, const ITEMS: usize>(
     }
     if levels.makes_next {
         store_whole(partial(columns, levels.ready + 1, start), state);
-        return None;
+    } else {
+        finish(state);
     }
-    Some(state)
 }
 
 /// Merges the partials of the pairs `at..end`, which are whole stretches of the first level.
@@ -143,13 +165,19 @@ unsafe fn merge_partials<F: Fold<ITEMS>, const ITEMS: usize>(
             next = next.add(if i as u32 + 1 < count { params.columns.units.into() } else { 0 });
         });
         let loaded = count.min(batch as u32);
-        in_turn(
-            partials,
-            batch,
-            loaded,
-            #[inline(always)]
-            |partial| F::merge(params, state, partial),
-        );
+        if F::UNROLLS {
+            unroll!(MOST, |i| if i < batch && (i as u32) < loaded {
+                F::merge(params, state, partials[i]);
+            });
+        } else {
+            in_turn(
+                partials,
+                batch,
+                loaded,
+                #[inline(always)]
+                |partial| F::merge(params, state, partial),
+            );
+        }
         count -= loaded;
     }
 }

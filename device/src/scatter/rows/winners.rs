@@ -13,7 +13,7 @@ use super::{
 };
 use crate::scatter::{
     arithmetic::Term,
-    policy::{FEWER_ROW_ITEMS as ITEMS, ROW_COLUMNS as N},
+    policy::{ROW_COLUMNS as N, ROW_ITEMS as ITEMS},
     vectors::each,
 };
 use core::marker::PhantomData;
@@ -29,9 +29,9 @@ pub unsafe fn find<T: Term>(params: &RowParams) {
         |columns, group, Best { values, rows }| {
             let values =
                 each!(|j| if group.len() == 0 { T::default() } else { T::from_total(values[j]) });
-            columns.store(OUTPUT, group.key, values);
+            columns.store::<T, N>(OUTPUT, group.key, values);
             // Rows are below 2^31, and none is -1.
-            columns.store(WINNERS, group.key, each!(|j| i64::from(rows[j] as i32)));
+            columns.store::<i64, N>(WINNERS, group.key, each!(|j| i64::from(rows[j] as i32)));
         },
     );
 }
@@ -56,8 +56,8 @@ impl<T: Term> Fold<ITEMS> for Winners<T> {
     #[inline(always)]
     unsafe fn add(columns: &Columns, best: &mut Self::State, first: u64, count: u32) {
         let rows = rows_of::<ITEMS>(columns.params, first, count);
-        let terms = terms_of::<T, ITEMS>(columns, rows);
-        let items: [_; ITEMS] = each!(|i| (terms[i], rows[i]));
+        let terms = terms_of::<T, N, ITEMS>(columns, first, count, rows);
+        let items: [_; ITEMS] = each!(|i| (terms(i), rows[i]));
         in_turn(
             items,
             ITEMS,

@@ -197,7 +197,7 @@ impl Call<'_> {
     fn by_rows(&self, limits: Limits) -> Option<Result<()>> {
         let Problem { ref space, ref target, element, .. } = self.problem;
         space.row()?;
-        let (space, unit) = space.widest(element.size(), &UNITS, target);
+        let (space, unit) = self.problem.widest(&UNITS);
         let (indexed, columns): (Vec<Axis>, _) =
             space.axes.iter().partition(|axis| axis.strides[INDEX] != 0);
         let [rows] = indexed[..] else { return None };
@@ -221,7 +221,7 @@ impl Call<'_> {
                 (axis.strides[OUT], axis.strides[UPDATE]);
             (axis.len, strides)
         });
-        let mut launch = RowLaunch::new(views, columns, |_| true, Reduce::None.reduction(element));
+        let mut launch = RowLaunch::new(views, columns, |_| 1, Reduce::None.reduction(element));
         launch.fit_cache(target.len, rows.len, unit, limits);
         launch.params.rows = rows.len as u32;
         launch.params.sources = self.checked.sources(&rows, target.len);

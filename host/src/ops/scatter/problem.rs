@@ -47,6 +47,17 @@ pub(super) struct Problem {
 }
 
 impl Problem {
+    /// The positions in the first of `units` that is wider than an element and that they allow, or
+    /// else as they are; and the bytes of that unit.
+    pub fn widest(&self, units: &[usize]) -> (Space, usize) {
+        let element = self.element.size();
+        let widened = units.iter().filter(|&&unit| unit > element).find_map(|&unit| {
+            let sizes = [element, self.target_bytes];
+            Some((self.space.widened(unit / element, sizes, &self.target)?, unit))
+        });
+        widened.unwrap_or_else(|| (self.space.clone(), element))
+    }
+
     /// How many elements could be targets.
     pub fn targets(&self) -> usize {
         let lines = self.space.axes.iter().filter(|axis| !axis.collides()).map(|axis| axis.len);

@@ -4,16 +4,16 @@
 
 use super::plan::Limits;
 use crate::{
-    Launch, Result,
+    ElementType, Launch, Result,
     tensor::{JointAxis, MergedAxes},
 };
 use selvedge_device::scatter::{
-    Reduction,
+    Reduction, kernels,
     policy::{self, ROW_COLUMNS, ROW_THREADS},
-    rows::{ColumnMap, Levels, RowParams, RowView, VIEWS},
+    rows::{ColumnMap, Levels, RowParams, RowView, VIEWS, view},
 };
 use selvedge_kernel::{
-    Geometry, WARP,
+    Geometry, Kernel, WARP,
     offsets::{Divisor, LAUNCH_POSITIONS, OffsetCalculator},
 };
 
@@ -32,32 +32,35 @@ pub(super) struct Rows {
 
 pub(super) struct RowLaunch {
     pub params: RowParams,
+    /// The most columns that a thread takes.
+    pub each: usize,
 }
 
 impl RowLaunch {
-    /// `columns` has the fastest axis first, and from 1 to [`MOST_COLUMNS`] in all. A thread takes
-    /// one column if the strides of the fastest axis are `single`, and else several.
+    /// `columns` has the fastest axis first, and from 1 to [`MOST_COLUMNS`] in all. `each` gives the
+    /// columns that a thread takes, from the strides of the fastest axis.
     pub fn new(
         views: [Rows; VIEWS],
         columns: impl IntoIterator<Item = JointAxis<VIEWS>>,
-        single: impl FnOnce([i64; VIEWS]) -> bool,
+        each: impl FnOnce([i64; VIEWS]) -> usize,
         reduction: Reduction,
     ) -> Self {
         let mut outer = MergedAxes::new(columns);
         let (len, strides) = if outer.is_empty() { (1, [0; VIEWS]) } else { outer.remove(0) };
-        let each = if single(strides) { 1 } else { ROW_COLUMNS };
+        let each = each(strides);
         let line_units = len.div_ceil(each);
         let is_packed: [bool; VIEWS] = std::array::from_fn(|view| {
             let Rows { address, stride, element_bytes } = views[view];
-            let alignment = (ROW_COLUMNS * element_bytes).clamp(1, 16) as i64;
+            let alignment = (each * element_bytes).clamp(1, 16) as i64;
             let others = outer.iter().map(|axis| axis.1[view]).chain([stride, address as i64]);
-            len == line_units * ROW_COLUMNS
+            each > 1
+                && len == line_units * each
                 && address != 0
                 && strides[view] == element_bytes as i64
                 && others.into_iter().all(|bytes| bytes % alignment == 0)
         });
         let (unit_step, column_step) =
-            if is_packed.contains(&true) { (ROW_COLUMNS, 1) } else { (1, line_units) };
+            if is_packed.contains(&true) { (each, 1) } else { (1, line_units) };
         let line = (line_units, strides.map(|stride| stride * unit_step as i64));
         let units = line_units * outer.iter().map(|axis| axis.0).product::<usize>();
         let views = std::array::from_fn(|view| RowView {
@@ -74,9 +77,26 @@ impl RowLaunch {
             lanes: Divisor::new(1),
             workers: 1,
         };
-        let mut launch = Self { params: RowParams::new(views, columns, reduction) };
+        let mut launch = Self { params: RowParams::new(views, columns, reduction), each };
         launch.share_out(units, ROW_THREADS as usize);
         launch
+    }
+
+    /// The best kernel that reduces segments of rows, and its launch. `with_columns` makes one in
+    /// which a thread takes so many.
+    pub fn reducing(
+        element: ElementType,
+        with_columns: impl Fn(usize) -> Self,
+    ) -> Result<(&'static Kernel<RowParams>, Self)> {
+        if let Some(kernel) = kernels::PACKED_ROWS.find(element) {
+            let launch = with_columns(policy::PACKED_ROW_BYTES / element.size());
+            let views =
+                [view::INPUT, view::OUTPUT, view::DATA].map(|view| launch.params.views[view]);
+            if views.iter().all(|view| view.is_packed || view.address == 0) {
+                return Ok((kernel, launch));
+            }
+        }
+        Ok((kernels::ROWS.get(element)?, with_columns(ROW_COLUMNS)))
     }
 
     /// Gives a worker all of the `units`, or else strips of at most `most_lanes`, a power of two.
@@ -87,13 +107,9 @@ impl RowLaunch {
         };
         let map = &mut self.params.columns;
         (map.units, map.lanes) = (units as u32, Divisor::new(lanes as u32));
-        self.fill_blocks(policy::SMALL_ROW_THREADS);
-    }
-
-    fn fill_blocks(&mut self, threads: u32) {
-        let workers = (threads / self.params.columns.lanes.get()).max(1);
+        let workers = ROW_THREADS / map.lanes.get();
         // Eight narrow rows end on a sector's boundary.
-        self.params.columns.workers = if workers > 8 { workers / 8 * 8 } else { workers };
+        map.workers = if workers > 8 { workers / 8 * 8 } else { workers };
     }
 
     /// Takes the columns in strips, one after another, if a strip of the table stays in L2 where
@@ -132,22 +148,28 @@ impl RowLaunch {
     pub unsafe fn walk<'a>(
         mut self,
         levels: u32,
+        limits: Limits,
         launch: impl Fn() -> Launch<'a, RowParams>,
     ) -> Result<()> {
         let (segments, partials) = (self.params.segments, self.params.levels.partials);
-        for ready in 0..levels {
-            let mut level = Self { params: self.params };
-            level.params.levels = Levels { partials, ready, makes_next: true };
-            // Most of these workers end at once, so the fewer blocks the better.
-            level.fill_blocks(ROW_THREADS);
-            let geometry = level.geometry((segments.count >> Levels::bits(ready + 1)) as usize);
+        let keys = if segments.offsets.address() != 0 {
+            segments.key_count.into()
+        } else {
+            segments.count
+        };
+        for ready in 0..=levels {
+            let makes_next = ready < levels;
+            let tasks = if makes_next { segments.count >> Levels::bits(ready + 1) } else { keys };
+            let mut geometry = self.geometry(tasks as usize);
+            let [blocks, strips, layers] = geometry.grid;
+            let all = blocks as usize * strips as usize * layers as usize;
+            let rounds = (all / limits.walk_blocks).clamp(1, policy::MOST_WALK_ROUNDS);
+            geometry.grid[0] = blocks.div_ceil(rounds as u32);
+            (self.params.levels, self.params.task_blocks) =
+                (Levels { partials, ready, makes_next }, blocks);
             // SAFETY: the caller's promise, and the levels below are made.
-            unsafe { launch().run(geometry, &level.params)? };
+            unsafe { launch().run(geometry, &self.params)? };
         }
-        self.params.levels = Levels { partials, ready: levels, makes_next: false };
-        let has_offsets = segments.offsets.address() != 0;
-        let workers = if has_offsets { segments.key_count.into() } else { segments.count };
-        // SAFETY: as above.
-        unsafe { launch().run(self.geometry(workers as usize), &self.params) }
+        Ok(())
     }
 }

@@ -69,29 +69,28 @@ impl Space {
         self.axes.iter().rev().take_while(|axis| !axis.collides()).map(|axis| axis.len).product()
     }
 
-    /// The same bytes in the first of `units` that is wider than an element and that they allow, or
-    /// else as they are; and that unit.
-    pub fn widest(&self, element: usize, units: &[usize], target: &Axis) -> (Self, usize) {
-        let mut wider = units.iter().filter(|&&unit| unit > element);
-        let widened = wider.find_map(|&unit| Some((self.widened(element, unit, target)?, unit)));
-        widened.unwrap_or_else(|| (self.clone(), element))
-    }
-
-    /// The same bytes in elements of `wide` bytes rather than `narrow`, if rows and alignment allow.
-    fn widened(&self, narrow: usize, wide: usize, target: &Axis) -> Option<Self> {
+    /// The same bytes with `factor` neighbours as one position, if rows and alignment allow. An
+    /// update has `element` bytes, and a target `target_bytes`.
+    pub fn widened(
+        &self,
+        factor: usize,
+        [element, target_bytes]: [usize; 2],
+        target: &Axis,
+    ) -> Option<Self> {
         let (row, others) = (self.row()?, &self.axes[..self.axes.len() - 1]);
-        let fits = |view: usize| {
+        let fits = |view: usize, narrow: usize| {
             let mut strides = others.iter().chain([target]).map(|axis| axis.strides[view]);
             row.strides[view] == narrow as i64
-                && self.origins[view].is_multiple_of(wide as u64)
-                && strides.all(|stride| stride % wide as i64 == 0)
+                && self.origins[view].is_multiple_of((factor * narrow) as u64)
+                && strides.all(|stride| stride % (factor * narrow) as i64 == 0)
         };
-        ((row.len * narrow).is_multiple_of(wide) && fits(UPDATE) && fits(OUT)).then(|| {
-            let factor = wide / narrow;
-            let strides = row.strides.map(|stride| stride * factor as i64);
-            let row = Some(Axis { len: row.len / factor, strides }).filter(|row| row.len > 1);
-            Self { origins: self.origins, axes: others.iter().copied().chain(row).collect() }
-        })
+        (row.len.is_multiple_of(factor) && fits(UPDATE, element) && fits(OUT, target_bytes)).then(
+            || {
+                let strides = row.strides.map(|stride| stride * factor as i64);
+                let row = Some(Axis { len: row.len / factor, strides }).filter(|row| row.len > 1);
+                Self { origins: self.origins, axes: others.iter().copied().chain(row).collect() }
+            },
+        )
     }
 
     /// Cuts an axis into lengths of `step`.

@@ -7,18 +7,20 @@ use super::{
 use crate::{
     Error, Launch, Result, Stream,
     ops::scatter::{
+        grid::blocks_for,
         indices::{Checked, Kind, byte_stride, index_axis, rank_one_len},
-        plan::{levels, partial_bytes},
+        plan::{Arrays, levels, partial_bytes},
         reduce::Reduce,
         row_launch::{MOST_COLUMNS, MOST_ROWS, RowLaunch, Rows},
     },
     tensor::{RawSpan, RawTensor, RawView},
 };
 use selvedge_device::scatter::{
-    policy::{OWN_ROWS, ROW_COLUMNS},
-    rows::{RowParams, VIEWS},
+    accumulator_bytes, kernels,
+    policy::{GATHERED_ROWS, OWN_ROWS, ROW_COLUMNS},
+    rows::{RowParams, SourceParams, VIEWS, view},
 };
-use selvedge_kernel::Kernel;
+use selvedge_kernel::{Global, Kernel};
 
 #[derive(Clone, Copy)]
 pub(super) enum Operand<'a> {
@@ -150,13 +152,19 @@ impl<'a> Call<'a> {
         }
     }
 
+    fn has_columns(&self) -> bool {
+        !self.model.layout.shape()[1..].contains(&0)
+    }
+
     /// How threads share out its rows, unless those are empty.
     pub fn rows(&self) -> Option<RowLaunch> {
+        self.has_columns().then(|| self.with_columns(ROW_COLUMNS))
+    }
+
+    /// A thread takes one weight, and so one column if each has its own.
+    fn with_columns(&self, each: usize) -> RowLaunch {
         let (shape, views) =
             (self.model.layout.shape(), self.operands.map(|operand| operand.map(Operand::view)));
-        if shape[1..].contains(&0) {
-            return None;
-        }
         let stride = |view: Option<RawView<'_>>, axis: usize| {
             view.filter(|view| axis < view.layout.rank()).map_or(0, |view| byte_stride(&view, axis))
         };
@@ -168,26 +176,37 @@ impl<'a> Call<'a> {
         });
         let columns =
             (1..shape.len()).rev().map(|axis| (shape[axis], views.map(|view| stride(view, axis))));
-        let single = |strides: [i64; VIEWS]| self.weights.is_some_and(|place| strides[place] != 0);
+        let each = |strides: [i64; VIEWS]| {
+            if self.weights.is_some_and(|place| strides[place] != 0) { 1 } else { each }
+        };
         let mut launch =
-            RowLaunch::new(rows, columns, single, self.reduce.reduction(self.model.element));
+            RowLaunch::new(rows, columns, each, self.reduce.reduction(self.model.element));
         (launch.params.groups, launch.params.rows) =
             (self.grouping.of_rows, self.grouping.rows() as u32);
         if let Some((checked, len)) = &self.sources {
             launch.params.sources = checked.sources(&index_axis(&checked.view, 0), *len);
         }
-        Some(launch)
+        launch
     }
 
     /// A launch that declares the grouping and all that has been taken.
     pub fn launch<P>(&self, kernel: &'static Kernel<P>) -> Launch<'_, P> {
+        let mut launch = self.launch_on_inputs(kernel);
+        for operand in self.operands {
+            if let Some(Operand::Written(span)) = operand {
+                launch.writes_raw(span);
+            }
+        }
+        launch
+    }
+
+    fn launch_on_inputs<P>(&self, kernel: &'static Kernel<P>) -> Launch<'_, P> {
         let mut launch = self.stream.launch(kernel);
         launch.reads_raw(self.grouping.memory());
-        for operand in self.operands.into_iter().flatten() {
-            match operand {
-                Operand::Read(view) => launch.reads_raw(view),
-                Operand::Written(span) => launch.writes_raw(span),
-            };
+        for operand in self.operands {
+            if let Some(Operand::Read(view)) = operand {
+                launch.reads_raw(view);
+            }
         }
         if let Some((checked, _)) = &self.sources {
             launch.reads_raw(checked.view);
@@ -207,27 +226,92 @@ impl<'a> Call<'a> {
         grouping: &Grouping,
         column_bytes: usize,
     ) -> Result<()> {
-        let Some(mut rows) = self.rows().filter(|_| grouping.groups() > 0) else { return Ok(()) };
-        let (limits, state_bytes) = (limits(self.stream), ROW_COLUMNS * column_bytes);
-        if let Some((_, len)) = self.sources {
-            rows.fit_cache(len, grouping.rows(), ROW_COLUMNS * self.model.element.size(), limits);
+        self.rows().map_or(Ok(()), |rows| {
+            // SAFETY: the caller's promise.
+            unsafe { self.walk_with(kernel, rows, grouping, column_bytes) }
+        })
+    }
+
+    /// The same for the best kernel that reduces the call's own groups.
+    ///
+    /// # Safety
+    /// The operands are those that such a kernel takes.
+    pub unsafe fn reduce(&self) -> Result<()> {
+        if !self.has_columns() {
+            return Ok(());
         }
-        let (levels, units) =
-            (levels(grouping.rows(), state_bytes, limits), rows.params.columns.units);
-        let bytes = partial_bytes(levels, grouping.rows(), units as usize, state_bytes);
+        let element = self.model.element;
+        let (kernel, rows) = RowLaunch::reducing(element, |each| self.with_columns(each))?;
+        // SAFETY: the caller's promise.
+        unsafe { self.walk_with(kernel, rows, self.grouping, accumulator_bytes(element)) }
+    }
+
+    /// # Safety
+    /// As [`walk`](Self::walk), and `rows` suits the kernel.
+    unsafe fn walk_with(
+        &self,
+        kernel: &'static Kernel<RowParams>,
+        mut rows: RowLaunch,
+        grouping: &Grouping,
+        column_bytes: usize,
+    ) -> Result<()> {
+        if grouping.groups() == 0 {
+            return Ok(());
+        }
+        let (limits, count) = (limits(self.stream), grouping.rows());
+        // The levels decide the order of a sum, so the layout has no say in them.
+        let levels = levels(count, ROW_COLUMNS * column_bytes, limits);
+        let state_bytes = rows.each.max(ROW_COLUMNS) * column_bytes;
+        let bytes = partial_bytes(levels, count, rows.params.columns.units as usize, state_bytes);
         let mut partials = RawTensor::scratch(self.stream, bytes)?;
         let partials = partials.span();
         (rows.params.segments, rows.params.levels.partials) =
             (grouping.segments, partials.pointer());
+        let mut ordered = None;
+        if let Some((_, len)) = self.sources.as_ref().filter(|_| count > 0) {
+            rows.fit_cache(*len, count, rows.each * self.model.element.size(), limits);
+            ordered = Some(self.put_sources_in_order(&mut rows.params)?);
+        }
         let launch = || {
             let mut launch = self.launch(kernel);
             launch.reads_raw(grouping.memory());
             launch.updates_raw(partials);
+            ordered.iter().for_each(|memory| _ = launch.reads_raw(memory.view()));
             launch
         };
         // SAFETY: the caller's promise. A grouping names only rows and groups that it has, and every
         // operand has those.
-        unsafe { rows.walk(levels, launch) }
+        unsafe { rows.walk(levels, limits, launch) }
+    }
+
+    /// Makes `params` read its sources from scratch, which it gives, in the order of its pairs.
+    fn put_sources_in_order(&self, params: &mut RowParams) -> Result<RawTensor> {
+        // Winners and the weights of several heads are found by the number of their row.
+        let weights = self.operands[view::WEIGHTS].map(Operand::view);
+        let count = self.grouping.rows();
+        let needs_rows = self.operands[view::WINNERS].is_some()
+            || weights.is_some_and(|weights| weights.layout.len() > count);
+        let moved = weights.filter(|_| !needs_rows && params.segments.pairs.values.address() != 0);
+        let weight_bytes = moved.map_or(0, |weights| weights.element.size());
+        let lay_out =
+            |arrays: &mut Arrays| (arrays.take(count), arrays.take_bytes(count * weight_bytes));
+        let mut memory = RawTensor::scratch(self.stream, Arrays::bytes(lay_out))?;
+        let (table_rows, weights) = lay_out(&mut Arrays { end: memory.view().address });
+        params.table_rows = table_rows;
+
+        let mut launch = self.launch_on_inputs(&kernels::group_sources);
+        launch.updates_raw(memory.span());
+        let sources = SourceParams { rows: *params, weights, weight_bytes: weight_bytes as u32 };
+        // SAFETY: each thread writes the places of its own pairs.
+        unsafe { launch.run(blocks_for(count.div_ceil(GATHERED_ROWS)), &sources)? };
+        if !needs_rows {
+            params.segments.pairs.values = Global::at(0);
+        }
+        if moved.is_some() {
+            let view = &mut params.views[view::WEIGHTS];
+            (view.address, view.row_stride) = (weights.address(), weight_bytes as i64);
+        }
+        Ok(memory)
     }
 
     /// Runs a kernel whose workers each take a few rows.

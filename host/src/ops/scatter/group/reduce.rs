@@ -10,7 +10,7 @@ use crate::{
     ops::scatter::reduce::{Reduce, total_type},
     tensor::RawSpan,
 };
-use selvedge_device::scatter::{accumulator_bytes, kernels, rows::view};
+use selvedge_device::scatter::{kernels, rows::view};
 
 const NAME: &str = "GroupReduce";
 
@@ -132,14 +132,13 @@ impl GroupReduce {
         winners: Option<RawSpan<'a>>,
     ) -> Result<()> {
         call.by_group(view::OUTPUT, "output", Operand::Written(output))?;
-        let (kernels, column_bytes) = match winners {
-            Some(winners) => {
-                call.by_group(view::WINNERS, "winners", Operand::Written(winners))?;
-                (&kernels::WINNERS, total_type(output.element).size() + size_of::<u32>())
-            }
-            None => (&kernels::ROWS, accumulator_bytes(output.element)),
+        let Some(winners) = winners else {
+            // SAFETY: these are the kernel's operands.
+            return unsafe { call.reduce() };
         };
+        call.by_group(view::WINNERS, "winners", Operand::Written(winners))?;
+        let column_bytes = total_type(output.element).size() + size_of::<u32>();
         // SAFETY: these are the kernel's operands, and the call's own grouping.
-        unsafe { call.walk(kernels.get(output.element)?, grouping, column_bytes) }
+        unsafe { call.walk(kernels::WINNERS.get(output.element)?, grouping, column_bytes) }
     }
 }

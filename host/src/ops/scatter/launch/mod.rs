@@ -29,8 +29,8 @@ pub fn scatter(mut job: Job<'_>) -> Result<()> {
 fn run(job: &mut Job<'_>, schedule: &Schedule) -> Result<()> {
     match *schedule {
         Schedule::Direct(ref plan) => direct::scatter(job, plan),
-        Schedule::Widened(limits) => totals::through_totals(job, 1, |job| {
-            direct::scatter(job, &plan::Direct::new(&job.problem, &[], limits))
+        Schedule::Widened { unit, limits } => totals::through_totals(job, 1, |job| {
+            direct::scatter(job, &plan::Direct::new(&job.problem, &[unit], limits))
         }),
         Schedule::Tiled(ref tiling) => tiles::scatter(job, tiling),
         Schedule::Sorted(ref plan) => sort::scatter(job, plan),

@@ -95,18 +95,19 @@ impl Sort<'_> {
             strides[view::INPUT] = axis.strides[UPDATE];
             (axis.len, strides)
         });
-        let mut rows = RowLaunch::new(views, columns, |_| false, job.reduction);
+        let with_columns = |each| RowLaunch::new(views, columns.clone(), |_| each, job.reduction);
+        let (kernel, mut rows) = match plan.rows {
+            Some(_) => RowLaunch::reducing(job.kernel_element(), with_columns)?,
+            None => (kernels::SEGMENTS.get(job.kernel_element())?, with_columns(1)),
+        };
         (rows.params.segments, rows.params.levels.partials) = (segments, self.scratch.partials);
         rows.params.includes_data = job.options.include_self;
-
-        let kernels = if plan.rows.is_some() { &kernels::ROWS } else { &kernels::SEGMENTS };
-        let kernel = kernels.get(job.kernel_element())?;
         let launch = || {
             let mut launch = job.launch_on_output(kernel);
             launch.updates_raw(self.memory);
             launch
         };
         // SAFETY: keys come from checked indices, and one worker writes each target or partial result.
-        unsafe { rows.walk(plan.levels, launch) }
+        unsafe { rows.walk(plan.levels, plan.limits, launch) }
     }
 }

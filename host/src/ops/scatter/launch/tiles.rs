@@ -10,7 +10,7 @@ use crate::{
         space::{Axis, DATA, INDEX, ORDINAL, OUT, UPDATE},
     },
 };
-use selvedge_device::scatter::{Lines, Operator, Runs, TileParams};
+use selvedge_device::scatter::{Lines, Operator, TileParams};
 use selvedge_kernel::offsets::Divisor;
 
 pub fn scatter(job: &mut Job<'_>, tiling: &Tiling) -> Result<()> {
@@ -65,7 +65,6 @@ fn params(job: &Job<'_>, tiling: &Tiling) -> TileParams {
         log_threads: tiling.threads_a_line.ilog2(),
         log_replicas: tiling.replicas.ilog2(),
         interleaved: tiling.interleaved,
-        runs: Runs::new(if tiling.interleaved { tiling.lines_in_tile } else { 1 }),
         reduction: job.reduction,
     }
 }

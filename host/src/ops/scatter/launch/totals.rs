@@ -14,7 +14,11 @@ use crate::{
     },
     tensor::RawTensor,
 };
-use selvedge_device::scatter::{FoldParams, kernels::FOLD, policy::SHARES_PER_FOLD_LANE};
+use selvedge_device::scatter::{
+    FoldParams,
+    kernels::FOLD,
+    policy::{FOLD_ITEMS, SHARES_PER_FOLD_LANE},
+};
 use selvedge_kernel::{Global, WARP};
 
 /// Runs `scatter` in place on totals. With one share, each starts as the reduction's identity. With
@@ -55,6 +59,7 @@ pub fn through_totals(
     scatter(&mut Job { operands, problem, ..*job })?;
 
     let log_lanes = shares.div_ceil(SHARES_PER_FOLD_LANE).min(WARP as usize).ilog2();
+    let threads = if shares == 1 { count.div_ceil(FOLD_ITEMS) } else { count << log_lanes };
     let mut launch = job.launch_on_output(kernel);
     let fold = FoldParams {
         offsets: elements.offsets([DATA, OUT]),
@@ -67,5 +72,5 @@ pub fn through_totals(
         reduction: job.reduction,
     };
     // SAFETY: one thread reads and writes each element of the output.
-    unsafe { launch.run(blocks_for(count << log_lanes), &fold) }
+    unsafe { launch.run(blocks_for(threads), &fold) }
 }

@@ -11,14 +11,17 @@ use crate::{
         space::Axis,
     },
 };
-use selvedge_device::scatter::policy;
+use selvedge_device::scatter::{kernels::VECTOR_ADD, policy};
 use selvedge_kernel::{WARP, offsets::LAUNCH_POSITIONS};
 
 /// The kernels of a strategy, and how the work is cut up for them.
 pub enum Schedule {
     Direct(Direct),
     /// The same on wide totals in scratch, for narrow elements.
-    Widened(Limits),
+    Widened {
+        unit: usize,
+        limits: Limits,
+    },
     Tiled(Tiling),
     Sorted(Sorted),
 }
@@ -109,8 +112,8 @@ impl Planner<'_> {
             return (strategy, Schedule::Tiled(tiling));
         }
         let (sorted_as, sorted) = self.sort();
-        let direct = self.vector().map(|plan| (ScatterVariant::Vector, Schedule::Direct(plan)));
-        direct
+        let vector = self.vector().map(|schedule| (ScatterVariant::Vector, schedule));
+        vector
             .or_else(|| Some((ScatterVariant::Atomic, self.atomic(self.limits)?)))
             .filter(|(_, schedule)| self.direct_nanoseconds(schedule) <= sorted.nanoseconds())
             .unwrap_or((sorted_as, Schedule::Sorted(sorted)))
@@ -134,37 +137,51 @@ impl Planner<'_> {
         is_dense && fills_card && fills_warps && coalesces
     }
 
-    /// Atomics in global memory, unless narrow elements have too many totals for scratch.
     fn atomic(&self, limits: Limits) -> Option<Schedule> {
+        self.direct(Direct::new(self.problem, &[], limits), limits)
+    }
+
+    fn vector(&self) -> Option<Schedule> {
+        let (element, limits) = (self.problem.element, self.limits);
+        let adds_vectors = VECTOR_ADD
+            .find(element)
+            .is_some_and(|kernel| kernel.needs() <= self.device.compute_capability);
+        let units: &[usize] = match self.options.reduce {
+            Reduce::None => &[8, 4, 2],
+            Reduce::Add if adds_vectors => &[4 * element.size()],
+            _ => return None,
+        };
+        let plan = Some(Direct::new(self.problem, units, limits));
+        self.direct(plan.filter(|plan| plan.unit > element.size())?, limits)
+    }
+
+    /// Atomics in global memory, unless narrow elements have too many totals for scratch.
+    fn direct(&self, plan: Direct, limits: Limits) -> Option<Schedule> {
         let Problem { element, space, has_gaps, .. } = self.problem;
         let (total, targets) = (total_type(*element), self.problem.targets());
         if self.options.reduce == Reduce::None || total == *element {
-            return Some(Schedule::Direct(Direct::new(self.problem, &[], limits)));
+            return Some(Schedule::Direct(plan));
         }
         let updates = space.len().saturating_mul(element.size() + size_of::<i32>());
         let operands = updates.saturating_add(targets.saturating_mul(element.size()));
         let fits = targets <= LAUNCH_POSITIONS
             && (targets * total.size()).saturating_sub(policy::COUNT_BYTES) / 2 <= operands;
-        (fits && !has_gaps).then_some(Schedule::Widened(limits))
-    }
-
-    fn vector(&self) -> Option<Direct> {
-        (self.options.reduce == Reduce::None)
-            .then(|| Direct::new(self.problem, &[8, 4, 2], self.limits))
-            .filter(|plan| plan.unit > self.problem.element.size())
+        (fits && !has_gaps).then_some(Schedule::Widened { unit: plan.unit, limits })
     }
 
     fn direct_nanoseconds(&self, schedule: &Schedule) -> usize {
         let Options { reduce, include_self, .. } = self.options;
         // A product loads its target before it swaps it.
         let trips = if reduce == Reduce::Mul { 2 } else { 1 };
-        let once = match schedule {
-            Schedule::Direct(plan) => plan.nanoseconds(trips),
-            _ => {
+        let once = match *schedule {
+            Schedule::Direct(ref plan) => plan.nanoseconds(trips, 1),
+            Schedule::Widened { unit, limits } => {
                 let folding = self.problem.targets() / 1000 * policy::FOLD_PICOSECONDS;
-                let atomics = Direct::new(self.problem, &[], self.limits).nanoseconds(trips);
+                let growth = size_of::<u32>() / self.problem.element.size();
+                let atomics = Direct::new(self.problem, &[unit], limits).nanoseconds(trips, growth);
                 atomics.saturating_add(folding + 2 * policy::LAUNCH_NANOSECONDS)
             }
+            _ => usize::MAX,
         };
         // The old values are left out by a scatter of their own.
         if include_self || reduce == Reduce::None { once } else { once.saturating_mul(2) }
@@ -193,7 +210,7 @@ impl Planner<'_> {
             _ if self.needs_order() => return None,
             S::Atomic => self.atomic(limits)?,
             S::AtomicInParts => self.atomic(tiny)?,
-            S::Vector => Schedule::Direct(self.vector()?),
+            S::Vector => self.vector()?,
             S::Tile => Schedule::Tiled(Tiling::atomic(problem, reduce, self.device)?),
             S::Bins => Schedule::Tiled(in_shares(Tiling::atomic(problem, reduce, self.device)?)?),
         })

@@ -32,8 +32,8 @@ impl Direct {
     /// Takes elements together in the first of the `units` that the layout allows.
     pub fn new(problem: &Problem, units: &[usize], limits: Limits) -> Self {
         let target = &problem.target;
-        let (space, unit) = problem.space.widest(problem.element.size(), units, target);
-        let target_unit = unit.max(problem.target_bytes);
+        let (space, unit) = problem.widest(units);
+        let target_unit = unit / problem.element.size() * problem.target_bytes;
         let mut plan =
             Self { space, unit, target_unit, strips: None, target: *target, windows: 1, limits };
         plan.fit_cache(target, limits);
@@ -70,20 +70,21 @@ impl Direct {
         }
     }
 
-    /// The rounds of each block in a launch of so many positions, and the slots in its cache.
-    pub fn rounds_and_slots(&self, positions: usize) -> (usize, usize) {
+    /// The rounds of each block in a launch of so many positions, and the slots in its cache,
+    /// where the totals of one have `slot_bytes`.
+    pub fn rounds_and_slots(&self, positions: usize, slot_bytes: usize) -> (usize, usize) {
         let rounds = (positions / THREADS as usize)
             .div_ceil(self.limits.direct_blocks)
             .clamp(1, policy::MOST_ROUNDS);
         let updates = rounds.next_power_of_two() * THREADS as usize * DIRECT_ITEMS;
-        (rounds, self.limits.cache_slots.min(updates))
+        (rounds, (self.limits.total_cache_bytes / slot_bytes).min(updates))
     }
 
     /// Roughly how long it takes, where an update makes so many `trips` to its target.
-    pub fn nanoseconds(&self, trips: usize) -> usize {
+    pub fn nanoseconds(&self, trips: usize, growth: usize) -> usize {
         let (positions, row) = (self.space.len(), self.space.row().map_or(1, |row| row.len));
-        let sectors =
-            (positions / row).saturating_mul((row * self.target_unit).div_ceil(SECTOR_BYTES));
+        let sectors = (positions / row)
+            .saturating_mul((row * self.target_unit * growth).div_ceil(SECTOR_BYTES));
         let visits = (positions / 1000).saturating_mul(self.windows * policy::POSITION_PICOSECONDS);
         let atomics = (sectors / 1000).saturating_mul(trips * policy::ATOMIC_PICOSECONDS);
         visits.max(atomics).saturating_add(policy::LAUNCH_NANOSECONDS)

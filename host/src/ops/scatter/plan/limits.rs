@@ -18,9 +18,11 @@ pub struct Limits {
     pub table_bytes: usize,
     pub table_strip_bytes: usize,
     pub launch_positions: usize,
-    /// The blocks of a direct scatter that fill the card, and the most slots in the cache of each.
+    /// The blocks of a direct scatter that fill the card, and the totals in the cache of each.
     pub direct_blocks: usize,
-    pub cache_slots: usize,
+    pub total_cache_bytes: usize,
+    /// The blocks of a walk over segments that fill the card.
+    pub walk_blocks: usize,
     /// The targets that one sort, or one cache, can tell apart.
     pub window_keys: usize,
     pub sort_blocks: usize,
@@ -39,7 +41,8 @@ impl Limits {
             table_strip_bytes: policy::TABLE_STRIP_BYTES,
             launch_positions: LAUNCH_POSITIONS,
             direct_blocks: multiprocessors * policy::DIRECT_BLOCKS,
-            cache_slots: policy::CACHE_SLOTS,
+            total_cache_bytes: policy::TOTAL_CACHE_BYTES,
+            walk_blocks: multiprocessors * policy::WALK_BLOCKS,
             window_keys: u32::MAX as usize,
             sort_blocks: policy::MOST_SORT_BLOCKS,
             small_sort_pairs: policy::SMALL_SORT_PAIRS,
@@ -55,7 +58,8 @@ impl Limits {
         table_strip_bytes: 1,
         launch_positions: LAUNCH_POSITIONS,
         direct_blocks: 1,
-        cache_slots: 4,
+        total_cache_bytes: 32,
+        walk_blocks: 1,
         window_keys: u32::MAX as usize,
         sort_blocks: 2,
         small_sort_pairs: 0,
