@@ -3,8 +3,7 @@
 use super::{declined, strategies};
 use crate::support::{device, stream};
 use selvedge::{
-    Error, Gather, IndexElement, Reduce, Result, Scatter, ScatterNd,
-    internals::forcing,
+    Error, Gather, IndexElement, Reduce, Result, Scatter, ScatterNd, internals::forcing,
 };
 use std::fmt::Debug;
 

@@ -81,8 +81,7 @@ pub unsafe fn scatter<T: Term>(params: &AtomicParams) {
         #[inline(always)]
         |cache, items| {
             let (updates, indices) = items.load::<T>();
-            let (mut keys, mut terms) =
-                (items.keys(indices), each!(|i| reduction.term(updates[i])));
+            let (mut keys, mut terms) = (items.keys(indices), reduction.terms(updates));
             reduction.specialize(
                 #[inline(always)]
                 |reduction| runs.merge_items(reduction, &mut keys, &mut terms),
@@ -120,6 +119,7 @@ pub unsafe fn scatter<T: Term>(params: &AtomicParams) {
 #[inline(always)]
 pub unsafe fn add_vectors<T: Term<Total = f32>>(params: &AtomicParams) {
     let reduction = Reduction { operator: Operator::Add, ..params.reduction };
+    let factor = f32::from_bits(reduction.factor as u32);
     let add = |key, terms| atomic::add_f32x4(params.target(key).cast(), terms);
     params.with_cache::<f32, 4>(
         #[inline(always)]
@@ -128,7 +128,7 @@ pub unsafe fn add_vectors<T: Term<Total = f32>>(params: &AtomicParams) {
             let unmerged = items.keys(items.load_indices());
             let (mut keys, mut columns) = (unmerged, [[0.0; ITEMS]; 4]);
             unroll!(4, |j| {
-                (keys, columns[j]) = (unmerged, each!(|i| reduction.term(updates[i][j])));
+                (keys, columns[j]) = (unmerged, each!(|i| updates[i][j].scaled(factor, false)));
                 params.runs.merge_items(reduction, &mut keys, &mut columns[j]);
             });
             let hits = cache.take_hits(&mut keys);

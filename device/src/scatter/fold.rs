@@ -93,10 +93,15 @@ unsafe fn fold_singles<T: Term>(params: &FoldParams) {
     let totals: [T::Total; ITEMS] =
         each!(|i| params.partials.cast().add(elements[i].into()).load());
     let (offsets, mut olds) = (params.offsets.get_each(elements), [T::default(); ITEMS]);
-    unroll!(ITEMS, |i| if element(i) < params.count {
+    let (is_in_place, identity) =
+        (params.data.address() == params.out.address(), params.reduction.identity::<T::Total>());
+    let changes = |i: usize| {
+        (element(i) < params.count) & !(is_in_place & (totals[i].bits() == identity.bits()))
+    };
+    unroll!(ITEMS, |i| if changes(i) {
         olds[i] = params.data.byte_offset(offsets[i][0]).cast().load();
     });
-    unroll!(ITEMS, |i| if element(i) < params.count {
+    unroll!(ITEMS, |i| if changes(i) {
         let new = combined(params.reduction, olds[i], totals[i]);
         params.out.byte_offset(offsets[i][1]).cast().store(new);
     });

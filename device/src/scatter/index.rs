@@ -60,6 +60,17 @@ impl Indices {
         self.ignores & (index == self.ignored)
     }
 
+    /// Whether there is nothing to resolve, skip or report, which is what most threads find.
+    #[inline(always)]
+    pub(super) fn are_plain<const N: usize>(&self, indices: &[i64; N]) -> bool {
+        let (mut high, mut greatest) = (0, 0);
+        unroll!(N, |i| {
+            high |= (indices[i] >> 32) as u32;
+            greatest = greatest.max(indices[i] as u32);
+        });
+        (high == 0) & (greatest < self.plain_len)
+    }
+
     /// The branches on the type serve all `N`.
     #[inline(always)]
     pub(super) unsafe fn load<const N: usize, const STREAMING: bool>(

@@ -32,6 +32,7 @@ pub unsafe fn scatter<T: Term>(params: &TileParams) {
     let mut start = map.start;
     while start < map.end {
         let (values, slots) = map.load_updates::<ITEMS>(start);
+        let terms = reduction.terms(values);
         // With one thread a line, no two lanes can meet, so no bits are compared.
         let alone = map.threads == 1;
         let peers = rank::peers(&slots, 0..if alone { 0 } else { slot_bits });
@@ -41,7 +42,7 @@ pub unsafe fn scatter<T: Term>(params: &TileParams) {
             if peers.leads() {
                 old = map.slots.add(slots[i]).load();
             }
-            let total = peers.total(reduction.term(values[i]), combine);
+            let total = peers.total(terms[i], combine);
             if peers.leads() {
                 map.slots.add(slots[i]).store(combine(old, total));
             }

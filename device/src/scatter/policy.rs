@@ -1,7 +1,7 @@
 //! The family's tuning: what the kernels are compiled with, and where the planner changes its mind.
 //!
 //! Each constant says what it comes from. A *rule of thumb* has no recorded measurement of its own.
-//! The `scatter_*` cases of the benchmark, measured on an H100, hold only for all of them together.
+//! Measurements are of the benchmark's scatters, gathers and groupings, on an H200.
 
 use selvedge_kernel::WARP;
 
@@ -11,14 +11,15 @@ use selvedge_kernel::WARP;
 pub const THREADS: u32 = 256;
 /// The items that a thread has in flight. A rule of thumb.
 pub const DIRECT_ITEMS: usize = 4;
-/// The most rounds of a block that scatters. A rule of thumb: with more, a key that becomes popular
-/// late would find the cache taken for too long.
+/// The most rounds of a block that scatters. Measured: with 4, skewed indices take a third longer.
+/// With many more, a key that becomes popular late would find the cache taken for too long.
 pub const MOST_ROUNDS: usize = 32;
-/// The blocks for each multiprocessor before a block gets more than one round. A rule of thumb.
+/// The blocks for each multiprocessor before a block gets more than one round: those that it can
+/// hold. Measured: each further block adds its share to the crowd on a popular target.
 pub const DIRECT_BLOCKS: usize = 4;
-/// A warp that has merged its runs into so few lanes goes past the cache.
+/// A warp that has merged its runs into so few lanes goes past the cache. A rule of thumb.
 pub const FEW_LIVE_LANES: u32 = 8;
-/// The most bytes of totals in a block's cache.
+/// The most bytes of totals in a block's cache. Measured: with half, skewed indices take 15% longer.
 pub const TOTAL_CACHE_BYTES: usize = 16 << 10;
 
 // The choice of a strategy. All are rules of thumb.
@@ -48,11 +49,15 @@ pub const TARGET_BYTES_PER_UPDATE: usize = 8;
 pub const STRIP_BYTES: usize = 64;
 /// Each window reads every update again, so more would cost what the cache saves.
 pub const MOST_WINDOWS: usize = 8;
-/// The eighths of L2 that a table of gathered rows keeps.
-pub const TABLE_EIGHTHS: usize = 5;
-/// The narrowest strip of such a table that is worth reading: a cache line.
-pub const TABLE_STRIP_BYTES: usize = 128;
-/// Strips pay only if its rows are read so many times each.
+
+// Gathering rows from a table that is past L2.
+
+/// The most eighths of L2 in a strip of the table. Measured: the half of it that hits is worth more
+/// than narrower strips.
+pub const TABLE_EIGHTHS: usize = 9;
+/// The narrowest strip that is worth reading. Measured: those of 128 bytes gain nothing.
+pub const TABLE_STRIP_BYTES: usize = 256;
+/// Strips pay only if its rows are read so many times each. A rule of thumb.
 pub const READS_PER_TABLE_ROW: usize = 3;
 
 // Tiles.
@@ -97,23 +102,27 @@ pub const FOLD_ITEMS: usize = 4;
 pub const SHARES_PER_FOLD_LANE: usize = 4;
 
 // The estimates by which a scatter chooses between the sort and another strategy. Only their ratios
-// count.
+// count. They are fitted to rows of 4 to 1024 columns, and 1M to 64M updates, on an H200.
 
 /// The nanoseconds in which a warp of an ordered tile applies one update from each lane.
 pub const ORDERED_STEP_NANOSECONDS: usize = 250;
 /// A launch that has little to do.
-pub const LAUNCH_NANOSECONDS: usize = 4000;
+pub const LAUNCH_NANOSECONDS: usize = 3000;
 /// The picoseconds for which a pass of the sort moves a pair. Making and reducing them count as a
 /// pass each.
 pub const PAIR_PICOSECONDS: usize = 10;
-/// Those for which a sorted row's sector is read or written.
-pub const SECTOR_PICOSECONDS: usize = 13;
+/// Those of a pair in a sort of one launch.
+pub const SMALL_SORT_PICOSECONDS: usize = 350;
+/// Those for which a sector of memory is read or written.
+pub const SECTOR_PICOSECONDS: usize = 9;
 /// Those of a position that goes straight to its target, at the least.
-pub const POSITION_PICOSECONDS: usize = 5;
+pub const POSITION_PICOSECONDS: usize = 4;
+/// What it adds if it must first look at the target.
+pub const LOOK_PICOSECONDS: usize = 2;
 /// Those of the atomics on one sector.
-pub const ATOMIC_PICOSECONDS: usize = 14;
+pub const ATOMIC_PICOSECONDS: usize = 15;
 /// Those in which a narrow element's total is cleared, and later added to it.
-pub const FOLD_PICOSECONDS: usize = 7;
+pub const FOLD_PICOSECONDS: usize = 4;
 
 // The sort.
 
@@ -134,7 +143,7 @@ pub const BLOCK_COUNT_BYTES: usize = size_of::<u64>() << MAX_DIGIT_BITS;
 /// The scratch for counts that even the smallest problem may have. A limit: the manual promises at
 /// most 4 MiB beyond what grows with the operands.
 pub const COUNT_BYTES: usize = 3 << 20;
-/// The most pairs that are sorted in one launch.
+/// The most pairs that are sorted in one launch. Measured: there it is as fast as the radix sort.
 pub const SMALL_SORT_PAIRS: usize = 1 << 16;
 /// The threads in a block of that launch. A limit of CUDA.
 pub const SMALL_SORT_THREADS: u32 = 1024;
@@ -147,34 +156,39 @@ pub const SMALL_SORT_BLOCK_PAIRS: usize = 64;
 
 // Rows and segments.
 
-/// The threads in a block, at most. A block lasts as long as its longest segments.
+/// The most threads in a block. Measured: it lasts as long as its longest segments, and with 256 a
+/// walk takes 5% longer.
 pub const ROW_THREADS: u32 = 128;
-/// The most segments that a worker takes, one after another.
-pub const MOST_WALK_ROUNDS: usize = 8;
-/// The blocks for each multiprocessor before a worker gets more than one.
+/// The most tasks that a worker takes. Measured: 3 to 8 are alike, and 1 takes up to 10% longer.
+pub const MOST_WALK_ROUNDS: usize = 4;
+/// The blocks for each multiprocessor before a worker gets more than one. Measured: with half as
+/// many, the last blocks run alone for too long.
 pub const WALK_BLOCKS: usize = 32;
-/// The bytes of a row that a thread takes, where all tensors are dense and aligned for that.
+/// The bytes of a row that a thread takes, where all tensors are dense and aligned for that. A
+/// limit: no access is wider.
 pub const PACKED_ROW_BYTES: usize = 16;
-/// The columns that it takes otherwise.
+/// The columns that it takes otherwise. A rule of thumb.
 pub const ROW_COLUMNS: usize = 4;
-/// The rows that it has in flight.
+/// The rows that it has in flight. Measured: more cost warps, and gain nothing.
 pub const ROW_ITEMS: usize = 4;
-/// The same where it has several views of each.
+/// The same where it has several views of each. A rule of thumb.
 pub const OWN_ROWS: usize = 2;
-/// The same where it moves one column.
+/// The same where it moves one column. A rule of thumb.
 pub const GATHERED_ROWS: usize = 8;
-/// The single updates that it has in flight.
+/// The single updates that it has in flight. A rule of thumb.
 pub const SEGMENT_ITEMS: usize = 4;
-/// The log of the pairs that a partial of the first level stands for.
+/// The log of the pairs that a partial of the first level stands for. A rule of thumb. A change to
+/// this, to [`LEVEL_BITS`] or to [`SERIAL_PARTIAL_BYTES`] can change results.
 pub const FIRST_LEVEL_BITS: u32 = 5;
 /// The shortest segment that can have one.
 pub const LONG_SEGMENT: u32 = 1 << FIRST_LEVEL_BITS;
-/// The log of the partials that one of the next level stands for.
+/// The log of the partials that one of the next level stands for. A rule of thumb.
 pub const LEVEL_BITS: u32 = 7;
-/// The partials that a thread has in flight.
+/// The partials that a thread has in flight. A limit: they take no more registers than its rows.
 pub const PARTIAL_BYTES_IN_FLIGHT: usize = 80;
-/// The most partials of the last level that a thread may have to read, one batch after another.
+/// The most partials of the last level that a thread may have to read, one batch after another. A
+/// rule of thumb.
 pub const SERIAL_PARTIAL_BYTES: usize = 8 << 10;
-/// A table of offsets gives a worker to keys with no pairs too, so it needs a pair for every so
-/// many keys.
+/// A table of offsets gives a task to keys with no pairs too, so it needs a pair for every so many
+/// keys. A rule of thumb.
 pub const KEYS_PER_PAIR: usize = 4;

@@ -130,10 +130,8 @@ impl<'a> Items<'a> {
     #[inline(always)]
     pub unsafe fn keys(&self, indices: [i64; ITEMS]) -> [u32; ITEMS] {
         let own = |key: u64| if key < self.of.key_count.into() { key as u32 } else { NO_KEY };
-        // Most threads have nothing to resolve, skip or report.
-        let mut are_plain = self.exists(ITEMS - 1) & !self.of.indices.all_or_nothing;
-        unroll!(ITEMS, |i| are_plain &= (indices[i] as u64) < self.of.indices.plain_len.into());
-        if are_plain {
+        let checks = &self.of.indices;
+        if checks.are_plain(&indices) & self.exists(ITEMS - 1) & !checks.all_or_nothing {
             return each!(|i| own(self.target(i, (indices[i] as u32).into())));
         }
         let targets = self.targets(indices);

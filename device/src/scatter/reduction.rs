@@ -1,6 +1,9 @@
 //! How an update combines with an element.
 
-use super::arithmetic::{Arithmetic, Term};
+use super::{
+    arithmetic::{Arithmetic, Term},
+    vectors::each,
+};
 use selvedge_kernel::Number;
 
 /// The operation of a [`Reduction`].
@@ -45,13 +48,13 @@ impl Reduction {
         }
     }
 
-    /// What an update brings to its target.
+    /// What updates bring to their targets. Most sums have no factor, and one test serves them all.
     #[inline(always)]
-    pub(super) fn term<T: Term>(self, update: T) -> T::Total {
-        match self.operator {
-            Operator::Add => update.scaled(Number::with_bits(self.factor), self.signed),
-            _ => update.total(self.signed),
+    pub(super) fn terms<T: Term, const N: usize>(self, updates: [T; N]) -> [T::Total; N] {
+        if self.factor != T::Total::ONE {
+            return each!(|i| updates[i].scaled(Number::with_bits(self.factor), self.signed));
         }
+        each!(|i| updates[i].total(self.signed))
     }
 
     /// The value that changes nothing. For a sum of floats that is -0, since +0 would change a -0.

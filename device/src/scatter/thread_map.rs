@@ -26,6 +26,7 @@ use super::{
     index::{Indices, read},
     policy::TILE_ITEMS,
     reduction::Reduction,
+    vectors::each,
 };
 use selvedge_kernel::{
     Global, Shared, block::rank::NO_KEY, hint, offsets::Divisor, shared, shared_layout, thread,
@@ -259,14 +260,18 @@ impl<'a, T: Term> ThreadMap<'a, T> {
 
         let end = if self.active { self.end } else { 0 };
         let first_slot = self.first_slot + (self.in_line & ((1 << self.of.log_replicas) - 1));
+        let slot_of =
+            |element: u32| first_slot.wrapping_add(element.wrapping_mul(self.slot_stride));
+        if indices.are_plain(&loaded) & (along(N - 1) < end) {
+            return (values, each!(|i| slot_of(loaded[i] as u32)));
+        }
         let (mut slots, mut bad) = ([NO_KEY; N], u32::MAX);
         // Backwards, so that the first bad index is the one left in `bad`.
         unroll!(N, |from_end| {
             let i = N - 1 - from_end;
             let (element, valid) = resolve_in_line(loaded[i], indices.len);
-            let slot = first_slot.wrapping_add(element.wrapping_mul(self.slot_stride));
             let counts = !indices.is_ignored(loaded[i]);
-            slots[i] = if valid & counts & (along(i) < end) { slot } else { NO_KEY };
+            slots[i] = if valid & counts & (along(i) < end) { slot_of(element) } else { NO_KEY };
             bad = if !valid & counts { along(i) } else { bad };
         });
         self.first_bad = self.first_bad.min(bad);

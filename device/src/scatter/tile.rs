@@ -16,7 +16,6 @@ use super::{
     arithmetic::Term,
     atomics::{apply, apply_all},
     thread_map::{ThreadMap, TileParams},
-    vectors::each,
 };
 use selvedge_kernel::{Number, thread};
 
@@ -38,7 +37,7 @@ pub unsafe fn scatter<T: Term, const ITEMS: usize>(params: &TileParams) {
         reduction.specialize(
             #[inline(always)]
             |reduction| {
-                let terms = each!(|i| reduction.term(values[i]));
+                let terms = reduction.terms(values);
                 apply_all(reduction, terms, slots, slot);
             },
         );

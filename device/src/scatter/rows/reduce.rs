@@ -203,8 +203,13 @@ impl<T: Term<Total: Accumulate>> Fold<SEGMENT_ITEMS> for Updates<T> {
         unroll!(SEGMENT_ITEMS, |i| if (i as u32) < count {
             updates[i] = segments.pairs.values.cast().add(first).add(i as u64).load();
         });
-        let terms = |i: usize| [reduction.term(updates[i])];
-        merge_terms::<_, 1, SEGMENT_ITEMS>(reduction, core::array::from_mut(state), terms, count);
+        let terms = reduction.terms(updates);
+        merge_terms::<_, 1, SEGMENT_ITEMS>(
+            reduction,
+            core::array::from_mut(state),
+            |i| [terms[i]],
+            count,
+        );
     }
 
     #[inline(always)]

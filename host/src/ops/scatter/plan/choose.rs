@@ -1,7 +1,8 @@
 //! The choice among the strategies.
 
 use super::{
-    direct::Direct, limits::Limits, sorting::Sorted, strategy::ScatterVariant, tiling::Tiling,
+    direct::Direct, limits::Limits, nanoseconds, sorting::Sorted, strategy::ScatterVariant,
+    tiling::Tiling,
 };
 use crate::{
     DeviceInfo, ElementType, Error, Result,
@@ -171,14 +172,13 @@ impl Planner<'_> {
 
     fn direct_nanoseconds(&self, schedule: &Schedule) -> usize {
         let Options { reduce, include_self, .. } = self.options;
-        // A product loads its target before it swaps it.
-        let trips = if reduce == Reduce::Mul { 2 } else { 1 };
         let once = match *schedule {
-            Schedule::Direct(ref plan) => plan.nanoseconds(trips, 1),
+            Schedule::Direct(ref plan) => plan.nanoseconds(reduce, 1),
             Schedule::Widened { unit, limits } => {
-                let folding = self.problem.targets() / 1000 * policy::FOLD_PICOSECONDS;
+                let folding = nanoseconds(self.problem.targets(), policy::FOLD_PICOSECONDS);
                 let growth = size_of::<u32>() / self.problem.element.size();
-                let atomics = Direct::new(self.problem, &[unit], limits).nanoseconds(trips, growth);
+                let atomics =
+                    Direct::new(self.problem, &[unit], limits).nanoseconds(reduce, growth);
                 atomics.saturating_add(folding + 2 * policy::LAUNCH_NANOSECONDS)
             }
             _ => usize::MAX,

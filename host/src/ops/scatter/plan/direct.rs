@@ -1,15 +1,16 @@
 //! Orders updates that go straight to global memory, so that their targets stay in L2.
 
-use super::limits::Limits;
+use super::{limits::Limits, nanoseconds};
 use crate::{
     Result,
     ops::scatter::{
         problem::Problem,
+        reduce::Reduce,
         space::{Axis, Numbering, OUT, Space, UPDATE},
     },
 };
 use selvedge_device::scatter::policy::{
-    self, DIRECT_ITEMS, MOST_WINDOWS, SECTOR_BYTES, TARGET_BYTES_PER_UPDATE, THREADS, UNCUT_THIRDS,
+    self, DIRECT_ITEMS, MOST_WINDOWS, SECTOR_BYTES, TARGET_BYTES_PER_UPDATE, THREADS,
 };
 use std::ops::Range;
 
@@ -25,6 +26,8 @@ pub struct Direct {
     target: Axis,
     /// The ranges of addresses that targets are cut into. Each has a pass over all the updates.
     windows: usize,
+    /// The bytes of the targets that would be in use at once without strips and windows.
+    live_bytes: usize,
     limits: Limits,
 }
 
@@ -34,8 +37,16 @@ impl Direct {
         let target = &problem.target;
         let (space, unit) = problem.widest(units);
         let target_unit = unit / problem.element.size() * problem.target_bytes;
-        let mut plan =
-            Self { space, unit, target_unit, strips: None, target: *target, windows: 1, limits };
+        let mut plan = Self {
+            space,
+            unit,
+            target_unit,
+            strips: None,
+            target: *target,
+            windows: 1,
+            live_bytes: 0,
+            limits,
+        };
         plan.fit_cache(target, limits);
         plan
     }
@@ -49,9 +60,10 @@ impl Direct {
         let live_bytes = live().fold(target.len.saturating_mul(self.target_unit), |bytes, axis| {
             bytes.saturating_mul(axes[axis].len)
         });
+        self.live_bytes = live_bytes;
         let updates: usize = axes[first..].iter().map(|axis| axis.len).product();
         let revisits_sectors = updates.saturating_mul(TARGET_BYTES_PER_UPDATE) >= live_bytes;
-        if live_bytes <= limits.cache_bytes / 3 * UNCUT_THIRDS || !revisits_sectors {
+        if live_bytes <= limits.whole_bytes() || !revisits_sectors {
             return;
         }
         if let Some(axis) = live().next() {
@@ -80,14 +92,25 @@ impl Direct {
         (rounds, (self.limits.total_cache_bytes / slot_bytes).min(updates))
     }
 
-    /// Roughly how long it takes, where an update makes so many `trips` to its target.
-    pub fn nanoseconds(&self, trips: usize, growth: usize) -> usize {
+    /// Roughly how long it takes, where targets are `growth` times as wide as it was planned for.
+    pub fn nanoseconds(&self, reduce: Reduce, growth: usize) -> usize {
         let (positions, row) = (self.space.len(), self.space.row().map_or(1, |row| row.len));
         let sectors = (positions / row)
             .saturating_mul((row * self.target_unit * growth).div_ceil(SECTOR_BYTES));
-        let visits = (positions / 1000).saturating_mul(self.windows * policy::POSITION_PICOSECONDS);
-        let atomics = (sectors / 1000).saturating_mul(trips * policy::ATOMIC_PICOSECONDS);
-        visits.max(atomics).saturating_add(policy::LAUNCH_NANOSECONDS)
+        let looks = matches!(reduce, Reduce::Mul | Reduce::Max | Reduce::Min);
+        let visit = policy::POSITION_PICOSECONDS + usize::from(looks) * policy::LOOK_PICOSECONDS;
+        // A product waits for its swap too.
+        let atomic = policy::ATOMIC_PICOSECONDS * if reduce == Reduce::Mul { 2 } else { 1 };
+        // Targets past L2 are read and written back, unless cuts keep them there, at a cost.
+        let misses = match (self.strips, self.windows) {
+            _ if self.live_bytes.saturating_mul(growth) <= self.limits.whole_bytes() => 0,
+            (None, 1) => 2,
+            _ => 1,
+        };
+        let visits = nanoseconds(positions, self.windows * visit);
+        (visits.max(nanoseconds(sectors, atomic)))
+            .saturating_add(nanoseconds(sectors, misses * policy::SECTOR_PICOSECONDS))
+            .saturating_add(policy::LAUNCH_NANOSECONDS)
     }
 
     /// Visits the updates of each launch of a gather, which has no windows.

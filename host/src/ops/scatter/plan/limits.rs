@@ -50,6 +50,11 @@ impl Limits {
         }
     }
 
+    /// The most targets that are not cut up to stay in L2.
+    pub fn whole_bytes(&self) -> usize {
+        self.cache_bytes / 3 * policy::UNCUT_THIRDS
+    }
+
     /// Limits under which small work takes the ways of huge work, for tests.
     pub const TINY: Self = Self {
         cache_bytes: 1,

@@ -19,3 +19,8 @@ pub use scratch::Arrays;
 pub use sorting::{Scratch, Sorted};
 pub use strategy::ScatterVariant;
 pub use tiling::Tiling;
+
+/// The time of `count` steps, for an estimate.
+fn nanoseconds(count: usize, picoseconds_each: usize) -> usize {
+    count.saturating_mul(picoseconds_each) / 1000
+}

@@ -1,6 +1,6 @@
 //! How a sort of pairs is cut into passes and blocks, and its segments into levels.
 
-use super::limits::Limits;
+use super::{limits::Limits, nanoseconds};
 use selvedge_device::scatter::{
     policy::{self, BLOCK_COUNT_BYTES, LONG_SEGMENT, MAX_DIGIT_BITS, SORT_TILE},
     rows::Levels,
@@ -54,9 +54,11 @@ impl SortPlan {
     /// Roughly how long it takes, with making the pairs and reading them afterwards.
     pub fn nanoseconds(&self, pairs: usize) -> usize {
         let passes = self.passes as usize;
-        let launches = if self.range_bits.is_some() { 3 + passes } else { 4 + 3 * passes };
-        launches * policy::LAUNCH_NANOSECONDS
-            + (pairs / 1000).saturating_mul((passes + 2) * policy::PAIR_PICOSECONDS)
+        let (launches, picoseconds) = match self.range_bits {
+            Some(_) => (2 + passes, policy::SMALL_SORT_PICOSECONDS),
+            None => (3 + 3 * passes, (passes + 2) * policy::PAIR_PICOSECONDS),
+        };
+        launches * policy::LAUNCH_NANOSECONDS + nanoseconds(pairs, picoseconds)
     }
 }
 

@@ -2,9 +2,11 @@
 
 use super::{
     limits::Limits,
+    nanoseconds,
     passes::{SortPlan, levels, partial_bytes},
     scratch::Arrays,
 };
+use crate::ElementType;
 use crate::ops::scatter::{
     problem::Problem,
     reduce::Reduce,
@@ -12,7 +14,7 @@ use crate::ops::scatter::{
 };
 use selvedge_device::scatter::{
     Pairs, SortState, accumulator_bytes,
-    policy::{self, BLOCK_COUNT_BYTES, COUNT_BYTES, ROW_COLUMNS, SECTOR_BYTES},
+    policy::{self, BLOCK_COUNT_BYTES, COUNT_BYTES, PACKED_ROW_BYTES, ROW_COLUMNS, SECTOR_BYTES},
 };
 use selvedge_kernel::{Global, offsets::LAUNCH_POSITIONS};
 
@@ -30,7 +32,7 @@ pub struct Sorted {
     pub has_offsets: bool,
     pub levels: u32,
     pub limits: Limits,
-    element_bytes: usize,
+    element: ElementType,
     state_bytes: usize,
     replaces: bool,
 }
@@ -96,7 +98,7 @@ impl Sorted {
             has_offsets,
             levels,
             limits,
-            element_bytes,
+            element: problem.element,
             state_bytes,
             replaces,
         }
@@ -108,7 +110,7 @@ impl Sorted {
 
     /// The sort of every window of keys.
     pub fn sort(&self) -> SortPlan {
-        let value_bytes = self.rows.map_or(self.element_bytes, |_| size_of::<u32>());
+        let value_bytes = self.rows.map_or(self.element.size(), |_| size_of::<u32>());
         let keys = self.keys.count.min(self.limits.window_keys);
         SortPlan::new(self.pairs.len(), keys, value_bytes, self.limits)
     }
@@ -131,13 +133,21 @@ impl Sorted {
         Scratch { buffers, counts, state, partials, offsets }
     }
 
-    /// Roughly how long it takes. Replacement reads only the rows that win.
+    /// Roughly how long it takes.
     pub fn nanoseconds(&self) -> usize {
-        let pairs = self.pairs.len();
-        let read = if self.replaces { pairs.min(self.keys.count) } else { pairs };
-        let sectors =
-            self.rows.map_or(0, |_| (self.row_len() * self.element_bytes).div_ceil(SECTOR_BYTES));
-        let moving = (read * sectors / 1000).saturating_mul(policy::SECTOR_PICOSECONDS);
-        self.sort().nanoseconds(pairs).saturating_add(moving)
+        let (pairs, row_len) = (self.pairs.len(), self.row_len());
+        let written = pairs.min(self.keys.count);
+        // Replacement reads only the rows that win, and no old ones.
+        let moved = if self.replaces { 2 * written } else { pairs + 2 * written };
+        // A thread that takes fewer bytes, or sums them in 128 bits, is no quicker for it.
+        let bytes = match self.element.size() {
+            _ if !self.element.is_float() => size_of::<u64>(),
+            size if (row_len * size).is_multiple_of(PACKED_ROW_BYTES) => size,
+            size => size.max(size_of::<f32>()),
+        };
+        let sectors = self.rows.map_or(0, |_| (row_len * bytes).div_ceil(SECTOR_BYTES));
+        nanoseconds(moved.saturating_mul(sectors), policy::SECTOR_PICOSECONDS)
+            + self.sort().nanoseconds(pairs)
+            + self.levels as usize * policy::LAUNCH_NANOSECONDS
     }
 }
