@@ -251,6 +251,8 @@ impl<'a, T: Term> ThreadMap<'a, T> {
     #[inline(always)]
     pub unsafe fn load_updates<const N: usize>(&mut self, start: u32) -> ([T; N], [u32; N]) {
         let TileParams { indices, index, updates, .. } = self.of;
+        // Its addresses are quick to find again, and would each keep two registers.
+        self.line = hint::pin(self.line);
         let along = |i: usize| start + self.in_line + i as u32 * self.threads;
         // Items past the end repeat the last, so that loads need no branch.
         let clamped = |i: usize| along(i).min(self.end - 1);

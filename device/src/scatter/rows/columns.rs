@@ -19,7 +19,7 @@ use crate::scatter::{
     vectors::{Words, each, load_words, store_whole},
 };
 use core::mem::transmute_copy;
-use selvedge_kernel::{Global, Number, Plain, block::rank::NO_KEY, thread, unroll};
+use selvedge_kernel::{Global, Number, Plain, block::rank::NO_KEY, hint, thread, unroll};
 
 /// A thread's worker among those of its block, and its unit. Threads that only fill a warp or the
 /// last strip of columns have none.
@@ -71,6 +71,15 @@ impl<'a> Columns<'a> {
     #[inline(always)]
     pub fn packed(params: &'a RowParams, unit: u32) -> Self {
         Self { are_packed: true, ..Self::new(params, unit) }
+    }
+
+    /// The same where `view` has the layout of `model`, so that it keeps no address in registers.
+    #[inline(always)]
+    pub fn laid_out_as(&self, view: usize, model: usize) -> Self {
+        let (views, mut firsts) = (&self.params.views, self.firsts);
+        let first = hint::pin_i64(firsts[model] as i64) as u64;
+        firsts[view] = first.wrapping_add(views[view].address.wrapping_sub(views[model].address));
+        Self { firsts, ..*self }
     }
 
     /// The one column of a row that has no more.

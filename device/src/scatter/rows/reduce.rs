@@ -1,7 +1,7 @@
 //! Reduces each segment into its row of the output.
 //!
-//! It takes `INPUT`, `OUTPUT`, perhaps `WEIGHTS`, and perhaps `DATA`. A key with no pairs gets the
-//! data, or else zeros.
+//! It takes `INPUT`, `OUTPUT`, perhaps `WEIGHTS`, and perhaps `DATA` in the output's layout. A key
+//! with no pairs gets the data, or else zeros.
 //!
 //! # Safety
 //! That of [`RowParams`]. Replacement has no levels, and needs a kernel for integers.
@@ -88,7 +88,9 @@ unsafe fn reduce_rows<T: Term<Total: Accumulate>, const N: usize, const ITEMS: u
     // This load is in flight during the walk.
     let needs_data =
         columns.has_view(DATA) & !params.levels.makes_next & (params.includes_data | is_empty);
-    let [old] = columns.load::<T, N, 1>(DATA, [if needs_data { segment.key } else { NO_KEY }]);
+    let [old] = columns
+        .laid_out_as(DATA, OUTPUT)
+        .load::<T, N, 1>(DATA, [if needs_data { segment.key } else { NO_KEY }]);
     with_total::<Rows<T, N>, ITEMS>(
         columns,
         segment,
