@@ -51,19 +51,27 @@ impl AtomicParams {
         self.first_target.add(u64::from(key) * self.key_stride)
     }
 
-    /// Gives `update` the block's cache and the thread's items of each round, and then `flush` the
-    /// totals that the cache has taken.
+    /// Gives `update` the block's cache and the thread's items of each round or step, and then
+    /// `flush` the totals that the cache has taken.
     #[inline(always)]
     unsafe fn with_cache<T: Arithmetic, const WIDTH: usize>(
         &self,
-        mut update: impl FnMut(&Cache<T, WIDTH>, Items),
+        mut update: impl FnMut(&Cache<T, WIDTH>, &Items),
         flush: impl FnMut(u32, [T; WIDTH]),
     ) {
+        let Self { ref positions, rounds, .. } = *self;
         let cache = Cache::new(self.log_slots, self.reduction.identity());
         thread::sync_threads();
-        let first = thread::block_x() * self.rounds;
-        for round in first..(first + self.rounds).min(self.positions.count.div_ceil(THREADS)) {
-            update(&cache, Items::new(&self.positions, round * THREADS + thread::index()));
+        let first = thread::block_x() * rounds;
+        for round in first..(first + rounds).min(positions.count.div_ceil(THREADS)) {
+            let mut items = Items::new(positions, round * THREADS + thread::index());
+            loop {
+                update(&cache, &items);
+                if warp::ballot(items.exists(ITEMS)) == 0 {
+                    break;
+                }
+                items.advance();
+            }
         }
         thread::sync_threads();
         cache.flush(flush);
@@ -73,22 +81,28 @@ impl AtomicParams {
 /// # Safety
 /// That of [`Positions`], with blocks that just cover them, and a `CacheStorage` for shared memory.
 /// For every index in `0..indices.len`, an item's key is not the launch's, or else stands for an
-/// aligned target in a view that the launch updates.
+/// aligned target in a view that the launch updates. Replacement needs a kernel for integers.
 #[inline(always)]
 pub unsafe fn scatter<T: Term>(params: &AtomicParams) {
     let AtomicParams { reduction, runs, .. } = *params;
+    let mut carried = reduction.identity();
     params.with_cache::<T::Total, 1>(
         #[inline(always)]
         |cache, items| {
-            let (updates, indices) = items.load::<T>();
+            let (updates, (indices, goes_on)) = items.load::<T>();
             let (mut keys, mut terms) = (items.keys(indices), reduction.terms(updates));
             reduction.specialize(
                 #[inline(always)]
-                |reduction| runs.merge_items(reduction, &mut keys, &mut terms),
+                |reduction| {
+                    runs.merge_items(reduction, &mut keys, &mut terms, &mut carried, goes_on)
+                },
             );
+            let live = lanes_with_any(keys);
+            if live == 0 {
+                return;
+            }
             // So few cannot crowd a target, unless each takes several trips to it.
-            let is_cached =
-                reduction.operator == Operator::Mul || lanes_with_any(keys) > FEW_LIVE_LANES;
+            let is_cached = reduction.operator == Operator::Mul || live > FEW_LIVE_LANES;
             let hits = if is_cached { cache.take_hits(&mut keys) } else { [NO_KEY; ITEMS] };
             let has_hits = lanes_with_any(hits) > 0;
             reduction.specialize(
@@ -96,9 +110,15 @@ pub unsafe fn scatter<T: Term>(params: &AtomicParams) {
                 |reduction| {
                     if reduction.operator == Operator::Replace {
                         // Any one update may win, and a hit follows one that has been stored.
-                        return unroll!(ITEMS, |i| if keys[i] != NO_KEY {
-                            atomic::store(params.target(keys[i]).cast(), updates[i]);
-                        });
+                        return unroll!(
+                            ITEMS,
+                            |i| if !T::ELEMENT.is_float() && keys[i] != NO_KEY {
+                                atomic::store(
+                                    params.target(keys[i]).cast(),
+                                    T::from_total(terms[i]),
+                                );
+                            }
+                        );
                     }
                     apply_all(reduction, terms, keys, |key| params.target(key));
                     if has_hits {
@@ -119,18 +139,29 @@ pub unsafe fn scatter<T: Term>(params: &AtomicParams) {
 #[inline(always)]
 pub unsafe fn add_vectors<T: Term<Total = f32>>(params: &AtomicParams) {
     let reduction = Reduction { operator: Operator::Add, ..params.reduction };
-    let factor = f32::from_bits(reduction.factor as u32);
+    let (factor, mut carried) =
+        (f32::from_bits(reduction.factor as u32), [reduction.identity(); 4]);
     let add = |key, terms| atomic::add_f32x4(params.target(key).cast(), terms);
     params.with_cache::<f32, 4>(
         #[inline(always)]
         |cache, items| {
             let updates: [[T; 4]; ITEMS] = each!(|i| load_whole::<_, true>(items.update(i).cast()));
-            let unmerged = items.keys(items.load_indices());
+            let (indices, goes_on) = items.load_indices_ahead();
+            let unmerged = items.keys(indices);
             let (mut keys, mut columns) = (unmerged, [[0.0; ITEMS]; 4]);
             unroll!(4, |j| {
                 (keys, columns[j]) = (unmerged, each!(|i| updates[i][j].scaled(factor, false)));
-                params.runs.merge_items(reduction, &mut keys, &mut columns[j]);
+                params.runs.merge_items(
+                    reduction,
+                    &mut keys,
+                    &mut columns[j],
+                    &mut carried[j],
+                    goes_on,
+                );
             });
+            if lanes_with_any(keys) == 0 {
+                return;
+            }
             let hits = cache.take_hits(&mut keys);
             unroll!(ITEMS, |i| if keys[i] != NO_KEY {
                 add(keys[i], each!(|j| columns[j][i]));

@@ -17,6 +17,9 @@ pub const MOST_ROUNDS: usize = 32;
 /// The blocks for each multiprocessor before a block gets more than one round: those that it can
 /// hold. Measured: each further block adds its share to the crowd on a popular target.
 pub const DIRECT_BLOCKS: usize = 4;
+/// A thread takes its rounds as steps along one axis only if that has room for so many threads, since the last may
+/// idle. A rule of thumb.
+pub const FEWEST_SPANS: usize = 4;
 /// A warp that has merged its runs into so few lanes goes past the cache. A rule of thumb.
 pub const FEW_LIVE_LANES: u32 = 8;
 /// The most bytes of totals in a block's cache. Measured: with half, skewed indices take 15% longer.
@@ -180,8 +183,8 @@ pub const SEGMENT_ITEMS: usize = 4;
 /// The log of the pairs that a partial of the first level stands for. A rule of thumb. A change to
 /// this, to [`LEVEL_BITS`] or to [`SERIAL_PARTIAL_BYTES`] can change results.
 pub const FIRST_LEVEL_BITS: u32 = 5;
-/// The shortest segment that can have one.
-pub const LONG_SEGMENT: u32 = 1 << FIRST_LEVEL_BITS;
+/// The shortest segment that uses them. A limit: the two ends of any may have almost as many pairs.
+pub const LONG_SEGMENT: u32 = 2 << FIRST_LEVEL_BITS;
 /// The log of the partials that one of the next level stands for. A rule of thumb.
 pub const LEVEL_BITS: u32 = 7;
 /// The partials that a thread has in flight. A limit: they take no more registers than its rows.

@@ -7,6 +7,7 @@
 //! update      0  1  2  3  4  5  6  7
 //! blocked    t0 t0 t0 t0 t1 t1 t1 t1     so that a thread can merge a run of equal indices
 //! striped    t0 t1 t0 t1 t0 t1 t0 t1     so that stores coalesce
+//! spanned    t0 t0 t0 t0 t0 t0 t0 t0     blocked, and in several steps: for rows, whose loads coalesce anyway
 //!
 //! item -------> index, update, offset      target = origin + offset + index * stride
 //! ```
@@ -51,6 +52,8 @@ pub struct Positions {
     pub stride: i64,
     /// The length of the items' axis.
     pub item_len: u32,
+    /// The steps in which a thread takes its items. With more than one, they are blocked.
+    pub steps: u32,
     /// The number of positions.
     pub count: u32,
     /// Where targets are keys, the launch serves those below this.
@@ -60,13 +63,15 @@ pub struct Positions {
     pub is_packed: bool,
 }
 
-/// One thread's items. Those that do not exist repeat one that does, so that loads need no branch.
+/// One thread's items of one step. Those that do not exist repeat one that does, so that loads need no branch.
 pub struct Items<'a> {
     of: &'a Positions,
     pub position: u32,
     offsets: [i64; 4],
-    /// How many exist.
+    /// How many exist, with those of later steps.
     count: u32,
+    /// How many were in earlier steps.
+    done: u32,
 }
 
 const INDEX: usize = 0;
@@ -82,7 +87,18 @@ impl<'a> Items<'a> {
         let (left, step) =
             (of.item_len - offsets[COORDINATE] as u32, of.item_strides[COORDINATE] as u32);
         unroll!(ITEMS - 1, |i| count += u32::from((i as u32 + 1) * step < left));
-        Self { of, position, offsets, count: if exists { count } else { 0 } }
+        if of.steps > 1 {
+            count = left.min(of.steps * ITEMS as u32);
+        }
+        Self { of, position, offsets, count: if exists { count } else { 0 }, done: 0 }
+    }
+
+    /// Goes on to those of the next step.
+    #[inline(always)]
+    pub fn advance(&mut self) {
+        unroll!(COORDINATE, |view| self.offsets[view] = self.offset(view, ITEMS));
+        (self.count, self.done) =
+            (self.count.saturating_sub(ITEMS as u32), self.done + ITEMS as u32);
     }
 
     #[inline(always)]
@@ -113,17 +129,28 @@ impl<'a> Items<'a> {
         )
     }
 
-    /// The updates and the indices.
+    /// The indices, and whether the next step starts with the last of them.
     #[inline(always)]
-    pub unsafe fn load<T: Plain + Default>(&self) -> ([T; ITEMS], [i64; ITEMS]) {
+    pub unsafe fn load_indices_ahead(&self) -> ([i64; ITEMS], bool) {
+        let indices = self.of.indices.load::<{ ITEMS + 1 }, false>(
+            #[inline(always)]
+            |i| self.index(i),
+        );
+        (each!(|i| indices[i]), self.exists(ITEMS) & (indices[ITEMS] == indices[ITEMS - 1]))
+    }
+
+    /// The updates, and what [`load_indices_ahead`](Self::load_indices_ahead) gives.
+    #[inline(always)]
+    pub unsafe fn load<T: Plain + Default>(&self) -> ([T; ITEMS], ([i64; ITEMS], bool)) {
         if !(self.of.is_packed & self.exists(ITEMS - 1)) {
-            return (each!(|i| read::<T, true>(self.update(i))), self.load_indices());
+            return (each!(|i| read::<T, true>(self.update(i))), self.load_indices_ahead());
         }
-        let updates = load_whole::<_, true>(self.update(0).cast());
-        if self.of.indices.bytes > 4 {
-            return (updates, load_whole::<_, true>(self.index(0).cast()));
-        }
-        (updates, self.of.indices.extend(load_whole::<_, true>(self.index(0).cast())))
+        let (updates, first) = (load_whole::<_, true>(self.update(0).cast()), self.index(0));
+        let indices = match self.of.indices.bytes > 4 {
+            true => load_whole::<_, true>(first.cast()),
+            false => self.of.indices.extend(load_whole::<_, true>(first.cast())),
+        };
+        (updates, (indices, false))
     }
 
     /// Each item's key, or [`NO_KEY`] if it is not live or is not this launch's.
@@ -163,8 +190,9 @@ impl<'a> Items<'a> {
         });
         if bad < ITEMS as u32 {
             let Positions { ref ordinals, first_ordinal, ordinal_stride, .. } = *self.of;
-            let ordinal =
-                first_ordinal + ordinals.get(self.position)[0] + i64::from(bad) * ordinal_stride;
+            let ordinal = first_ordinal
+                + ordinals.get(self.position)[0]
+                + i64::from(self.done + bad) * ordinal_stride;
             indices
                 .report(ordinal, self.index(0).byte_offset(i64::from(bad) * item_strides[INDEX]));
         }

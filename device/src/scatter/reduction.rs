@@ -51,7 +51,7 @@ impl Reduction {
     /// What updates bring to their targets. Most sums have no factor, and one test serves them all.
     #[inline(always)]
     pub(super) fn terms<T: Term, const N: usize>(self, updates: [T; N]) -> [T::Total; N] {
-        if self.factor != T::Total::ONE {
+        if self.operator == Operator::Add && self.factor != T::Total::ONE {
             return each!(|i| updates[i].scaled(Number::with_bits(self.factor), self.signed));
         }
         each!(|i| updates[i].total(self.signed))

@@ -36,7 +36,8 @@ impl Runs {
     }
 
     /// Merges the runs among a thread's items, which follow each other, and then those of the lanes'
-    /// last items. A run that ends within a thread is thus left in two parts.
+    /// last items. A run that ends within a thread is thus left in two parts. One that `goes_on` in
+    /// the thread's next step is `carried` there.
     ///
     /// # Safety
     /// As [`merge`](Self::merge).
@@ -46,11 +47,20 @@ impl Runs {
         reduction: Reduction,
         keys: &mut [u32; N],
         updates: &mut [T; N],
+        carried: &mut T,
+        goes_on: bool,
     ) {
+        updates[0] = reduction.combine(*carried, updates[0]);
         unroll!(N, |i| if i > 0 && keys[i - 1] == keys[i] {
             (keys[i - 1], updates[i]) = (NO_KEY, reduction.combine(updates[i - 1], updates[i]));
         });
-        (keys[N - 1], updates[N - 1]) = self.merge(reduction, keys[N - 1], updates[N - 1]);
+        *carried = reduction.identity();
+        if goes_on {
+            (keys[N - 1], *carried) = (NO_KEY, updates[N - 1]);
+        }
+        if self.distance < WARP {
+            (keys[N - 1], updates[N - 1]) = self.merge(reduction, keys[N - 1], updates[N - 1]);
+        }
     }
 
     /// Gives the last lane of each run its key and total, and the others [`NO_KEY`].

@@ -1,5 +1,6 @@
 //! Key-value pairs, and how the *segments* of sorted ones are found: the pairs of one key.
 
+use super::policy::LONG_SEGMENT;
 use selvedge_kernel::{Global, Plain, WARP, block::rank::NO_KEY, warp};
 
 /// Keys, and a value for each.
@@ -133,7 +134,8 @@ impl Segments {
         Some(Segment { key: key as u32, start: offset(0), end: offset(1) })
     }
 
-    /// The aligned stretch of `1 << bits` pairs with this number, if it lies within one segment.
+    /// The aligned stretch of `1 << bits` pairs with this number, if it lies within one segment,
+    /// and that may be long.
     #[inline(always)]
     pub(super) unsafe fn stretch(&self, number: u64, bits: u32) -> Option<Segment> {
         let (start, end) = (number << bits, (number + 1) << bits);
@@ -141,7 +143,12 @@ impl Segments {
             return None;
         }
         let key = self.key(start);
-        ((key == self.key(end - 1)) & (key != NO_KEY)).then_some(Segment { key, start, end })
+        if (key != self.key(end - 1)) | (key == NO_KEY) {
+            return None;
+        }
+        let offset = |step| self.offsets.add(key.into()).add(step).load_readonly();
+        let is_short = self.has_offsets() && offset(1) - offset(0) < LONG_SEGMENT;
+        (!is_short).then_some(Segment { key, start, end })
     }
 
     /// The segment that starts at `pair`, if that is a *head*: its key differs from the one before.

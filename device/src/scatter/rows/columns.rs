@@ -19,7 +19,7 @@ use crate::scatter::{
     vectors::{Words, each, load_words, store_whole},
 };
 use core::mem::transmute_copy;
-use selvedge_kernel::{Global, Number, Plain, block::rank::NO_KEY, hint, thread, unroll};
+use selvedge_kernel::{Global, Number, block::rank::NO_KEY, hint, thread, unroll};
 
 /// A thread's worker among those of its block, and its unit. Threads that only fill a warp or the
 /// last strip of columns have none.
@@ -108,17 +108,20 @@ impl<'a> Columns<'a> {
             .byte_offset(column as i64 * strides.column_stride)
     }
 
-    /// The first column alone of each row.
+    /// With an access for each column.
     #[inline(always)]
-    pub unsafe fn load_first<T: Plain + Default, const ITEMS: usize>(
+    pub unsafe fn load_striped<T: Number, const N: usize, const ITEMS: usize>(
         &self,
         view: usize,
         rows: [u32; ITEMS],
-    ) -> [T; ITEMS] {
-        let mut values = [T::default(); ITEMS];
-        unroll!(ITEMS, |i| if rows[i] != NO_KEY {
-            values[i] = self.at(view, rows[i], 0).load();
-        });
+    ) -> [[T; N]; ITEMS] {
+        let (mut bits, mut values) = ([[0; N]; ITEMS], [[T::default(); N]; ITEMS]);
+        unroll!(ITEMS, |i| unroll!(N, |j| if (rows[i] != NO_KEY) & self.has(j) {
+            bits[i][j] = self.at::<T>(view, rows[i], j).load().bits();
+        }));
+        // Unpinned, each narrow one would be packed beside its load, and so wait for it.
+        let pinned = |bits| if size_of::<T>() < 4 { hint::pin(bits as u32).into() } else { bits };
+        unroll!(ITEMS, |i| unroll!(N, |j| values[i][j] = T::with_bits(pinned(bits[i][j]))));
         values
     }
 
@@ -128,13 +131,10 @@ impl<'a> Columns<'a> {
         view: usize,
         rows: [u32; ITEMS],
     ) -> [[T; N]; ITEMS] {
-        let mut values = [[T::default(); N]; ITEMS];
         if !self.are_packed && !self.params.views[view].is_packed {
-            unroll!(ITEMS, |i| unroll!(N, |j| if (rows[i] != NO_KEY) & self.has(j) {
-                values[i][j] = self.at(view, rows[i], j).load();
-            }));
-            return values;
+            return self.load_striped(view, rows);
         }
+        let mut values = [[T::default(); N]; ITEMS];
         // Unpacking waits for its load, so all loads come first.
         let mut words = [Words::default(); ITEMS];
         unroll!(ITEMS, |i| if rows[i] != NO_KEY {

@@ -19,7 +19,10 @@ use selvedge_kernel::{Plain, block::rank::NO_KEY, unroll};
 pub unsafe fn gather<T: Plain + Default>(params: &RowParams) {
     let (unit, rows) = own_rows::<GATHERED_ROWS>(params);
     let columns = Columns::new(params, unit);
-    let values = columns.load_first::<T, _>(INPUT, sources_of(params, rows));
+    let (sources, mut values) = (sources_of(params, rows), [T::default(); GATHERED_ROWS]);
+    unroll!(GATHERED_ROWS, |i| if sources[i] != NO_KEY {
+        values[i] = columns.at(INPUT, sources[i], 0).load();
+    });
     unroll!(GATHERED_ROWS, |i| if rows[i] != NO_KEY {
         columns.at(OUTPUT, rows[i], 0).store_streaming(values[i]);
     });

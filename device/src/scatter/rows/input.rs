@@ -89,8 +89,8 @@ pub unsafe fn weights_of<T: Term, const ITEMS: usize>(
     if !(T::ELEMENT.is_float() && columns.has_view(WEIGHTS)) {
         return [Number::with_bits(columns.params.reduction.factor); ITEMS];
     }
-    let weights = columns.load_first::<T, ITEMS>(WEIGHTS, rows);
-    each!(|i| weights[i].total(false))
+    let weights = columns.load_striped::<T, 1, ITEMS>(WEIGHTS, rows);
+    each!(|i| weights[i][0].total(false))
 }
 
 /// What each of the `rows` of `count` pairs from `first` on brings to its segment. Each is

@@ -22,7 +22,7 @@ use super::{
     params::{Levels, RowParams},
 };
 use crate::scatter::{
-    policy::{LONG_SEGMENT, PARTIAL_BYTES_IN_FLIGHT},
+    policy::{FIRST_LEVEL_BITS, LONG_SEGMENT, PARTIAL_BYTES_IN_FLIGHT},
     segments::Segment,
     vectors::{load_whole, store_whole},
 };
@@ -104,11 +104,11 @@ pub unsafe fn with_total<F: Fold<ITEMS>, const ITEMS: usize>(
     Segment { start, end, .. }: Segment,
     finish: impl FnOnce(F::State),
 ) {
-    const STRETCH: u64 = LONG_SEGMENT as u64;
+    const STRETCH: u64 = 1 << FIRST_LEVEL_BITS;
     let (levels, mut state) = (columns.params.levels, F::identity(columns.params));
     let (first, last) = ((start + STRETCH - 1) & !(STRETCH - 1), end & !(STRETCH - 1));
     let (mut at, mut count, mut tail) = (start, (end - start) as u32, 0);
-    if levels.ready > 0 && first < last {
+    if levels.ready > 0 && end - start >= LONG_SEGMENT.into() {
         merge_middle::<F, ITEMS>(columns, first, last, &mut state);
         (count, tail) = ((first - start) as u32, (end - last) as u32);
     }

@@ -7,7 +7,8 @@ use super::{
     space::{Axis, INDEX, ORDINAL, OUT, Space, UPDATE},
 };
 use selvedge_device::scatter::{
-    Indices, PairParams, Pairs, Positions, SortState, policy::DIRECT_ITEMS as ITEMS,
+    Indices, PairParams, Pairs, Positions, SortState,
+    policy::{DIRECT_ITEMS as ITEMS, FEWEST_SPANS, SECTOR_BYTES},
 };
 use selvedge_kernel::{Geometry, Global, offsets::OffsetCalculator};
 use std::ops::Range;
@@ -17,22 +18,37 @@ pub(super) struct ItemMap<'a> {
     /// The axis that a thread's items lie along. One past the last stands for one of length 1.
     along: usize,
     is_blocked: bool,
+    pub steps: usize,
 }
 
 impl<'a> ItemMap<'a> {
     /// Along the longest axis, which leaves the fewest threads short of items.
     pub fn striped(part: &'a Space) -> Self {
         let along = (0..part.axes.len()).max_by_key(|&axis| part.axes[axis].len).unwrap_or(0);
-        Self { part, along, is_blocked: false }
+        Self { part, along, is_blocked: false, steps: 1 }
     }
 
     /// Along the fastest axis that collides, where a run of equal indices would lie.
     pub fn blocked(part: &'a Space) -> Self {
         let along = part.axes.iter().rposition(Axis::collides);
         match along.filter(|&axis| part.axes[axis].len >= ITEMS) {
-            Some(along) => Self { part, along, is_blocked: true },
+            Some(along) => Self { part, along, is_blocked: true, steps: 1 },
             None => Self::striped(part),
         }
+    }
+
+    /// Gives each thread its items of so many `steps` in a row, so that it can merge longer runs. That
+    /// needs neighbouring threads to read whole sectors together, and enough items along the axis.
+    pub fn spanned(self, steps: usize, update_bytes: usize) -> Self {
+        let fills_sectors =
+            self.part.collision_distance().saturating_mul(update_bytes) >= SECTOR_BYTES;
+        let is_long = self.axis().len / FEWEST_SPANS >= steps * ITEMS;
+        if self.is_blocked && fills_sectors && is_long { Self { steps, ..self } } else { self }
+    }
+
+    /// The threads along the items' axis.
+    fn threads_along(&self) -> usize {
+        self.axis().len.div_ceil(self.steps * ITEMS)
     }
 
     fn axis(&self) -> Axis {
@@ -40,7 +56,7 @@ impl<'a> ItemMap<'a> {
     }
 
     pub fn threads(&self) -> usize {
-        self.part.len() / self.axis().len * self.axis().len.div_ceil(ITEMS)
+        self.part.len() / self.axis().len * self.threads_along()
     }
 
     /// A launch with a thread for each position.
@@ -53,8 +69,9 @@ impl<'a> ItemMap<'a> {
         &self,
         strides: impl Fn(usize) -> [i64; N],
     ) -> (OffsetCalculator<N>, [i64; N]) {
-        let threads = self.axis().len.div_ceil(ITEMS);
-        let (thread_step, item_step) = if self.is_blocked { (ITEMS, 1) } else { (1, threads) };
+        let threads = self.threads_along();
+        let (thread_step, item_step) =
+            if self.is_blocked { (self.steps * ITEMS, 1) } else { (1, threads) };
         let times = |axis: usize, step: usize| strides(axis).map(|stride| stride * step as i64);
         let axes = self.part.axes.iter().enumerate().rev().map(|(number, axis)| {
             if number == self.along {
@@ -88,6 +105,7 @@ impl<'a> ItemMap<'a> {
             origin: origins[OUT],
             stride: target.strides[OUT],
             item_len: self.axis().len as u32,
+            steps: self.steps as u32,
             count: self.threads() as u32,
             key_count: 0,
             is_packed: false,
@@ -111,6 +129,7 @@ impl<'a> ItemMap<'a> {
                 && starts.all(|start| start % (ITEMS * bytes).min(16) as i64 == 0)
         };
         self.is_blocked
+            && self.steps == 1
             && index_bytes >= 4
             && is_dense(UPDATE, update_bytes)
             && is_dense(INDEX, index_bytes)

@@ -27,6 +27,8 @@ pub fn scatter(job: &mut Job<'_>, plan: &Direct) -> Result<()> {
     plan.for_each_window(|part, target, keys, window| {
         let items = ItemMap::blocked(part);
         let (rounds, slots) = plan.rounds_and_slots(items.threads(), slot_bytes);
+        let items = items.spanned(rounds, plan.unit);
+        let rounds = rounds / items.steps;
         let is_packed = items.is_packed(plan.unit, job.indices.bytes as usize);
         let params = AtomicParams {
             positions: Positions { is_packed, ..items.keyed(target, job.indices, &window) },

@@ -65,7 +65,7 @@ impl SortPlan {
 /// The levels of partial results for segments of up to `longest` pairs, where a thread's part of
 /// one has `state_bytes`. Each costs a launch, and spares a worker a long serial walk.
 pub fn levels(longest: usize, state_bytes: usize, limits: Limits) -> u32 {
-    if longest < 2 * LONG_SEGMENT as usize {
+    if longest < LONG_SEGMENT as usize {
         return 0;
     }
     let is_last = |&level: &u32| {
