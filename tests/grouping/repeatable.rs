@@ -3,7 +3,7 @@
 use super::{in_each_variant, vector};
 use crate::{
     scatter::{indices::Distribution, operand::download_bits},
-    support::for_seeds,
+    support::{for_seeds, stream},
 };
 use selvedge::{GroupGradient, GroupInput, GroupReduce, GroupSoftmax, Grouping, Reduce, Result};
 use std::collections::HashMap;
@@ -49,4 +49,23 @@ fn a_layer_and_its_gradients_give_the_same_bits_on_every_run() {
             assert!(*first == bits, "{variant:?}");
         });
     });
+}
+
+/// Aligned rows take another kernel, with more columns for each thread.
+#[test]
+fn the_layout_does_not_change_a_sum() {
+    const ROWS: usize = 5000;
+    let (stream, mut rng) = (stream(), fastrand::Rng::with_seed(1));
+    let indices: Vec<_> = (0..ROWS).map(|_| (rng.f32().powi(6) * 20.0) as i32).collect();
+    let grouping =
+        Grouping::from_indices(&stream, &stream.upload(&indices, [ROWS]).unwrap(), 20).unwrap();
+    let values: Vec<_> = (0..ROWS * 8).map(|_| rng.f32()).collect();
+    let aligned = stream.upload(&values, [ROWS, 8]).unwrap();
+    let shifted = stream.upload(&[&[0.0], &values[..]].concat(), [1 + ROWS * 8]).unwrap();
+    let shifted = shifted.view().narrow(0, 1..).unwrap().reshape([ROWS, 8]).unwrap();
+    let [first, second] = [aligned.view(), shifted].map(|rows| {
+        let sums = GroupReduce::new(Reduce::Add).apply(&stream, &grouping, rows).unwrap();
+        stream.download(&sums).unwrap()
+    });
+    assert_eq!(first, second);
 }

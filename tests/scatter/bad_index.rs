@@ -123,6 +123,26 @@ fn a_bad_row_is_named_by_its_place_in_the_index_and_counts_for_nothing() {
     assert_eq!(stream.download(&rows).unwrap(), [0, 2, 0, 2, 0, 0, 5, 0, 5, 0]);
 }
 
+/// A thread may take many sorted rows, and carry their total from one step to the next.
+#[test]
+fn a_bad_row_within_a_long_run_is_named_and_splits_it() {
+    const ROWS: usize = 2000;
+    let stream = stream();
+    let mut indices: Vec<_> = (0..ROWS as i64).map(|row| row / 1000).collect();
+    indices[1237..1247].fill(2);
+    let indices = stream.upload(&indices, [ROWS]).unwrap();
+    let updates = stream.upload(&vec![1f32; ROWS * 16], [ROWS, 16]).unwrap();
+    for strategy in strategies() {
+        let mut data = stream.zeros::<f32>([2, 16]).unwrap();
+        let add = Scatter::rows(0).reduce(Reduce::Add);
+        forcing(strategy, || add.run_in_place(&stream, &mut data, &indices, &updates)).unwrap();
+        assert_eq!(report(stream.synchronize()), ("Scatter", 2, vec![1237], 2), "{strategy:?}");
+        stream.clear_fault(&mut data).unwrap();
+        let expected = [[1000.0; 16], [990.0; 16]].concat();
+        assert_eq!(stream.download(&data).unwrap(), expected, "{strategy:?}");
+    }
+}
+
 #[test]
 fn an_index_is_checked_even_if_its_row_is_empty() {
     let stream = stream();

@@ -1,8 +1,8 @@
 //! Combines totals in scratch with the data: the tiles that the shares of
 //! [`ordered`](super::ordered) left, in a fixed order, or the one wide total of a narrow element.
 //!
-//! Where there is one share, a thread takes a few elements. Otherwise a few neighbouring lanes take
-//! one element. With four:
+//! With one share and dense memory, a thread takes a *pack* of neighbours. Otherwise a few
+//! neighbouring lanes take one element. With four:
 //!
 //! ```text
 //! share     0  1  2  3  4  5  6  7  8 ..     the element's partial results
@@ -14,11 +14,11 @@
 use super::{
     arithmetic::{Arithmetic, Term},
     grid::thread_in_grid,
-    policy::{FOLD_ITEMS as ITEMS, THREADS},
+    policy::{FOLD_ITEMS as ITEMS, FOLD_PACK as PACK},
     reduction::Reduction,
-    vectors::each,
+    vectors::{each, load_whole, store_whole},
 };
-use selvedge_kernel::{Global, Number, offsets::OffsetCalculator, thread, unroll, warp};
+use selvedge_kernel::{Global, Number, offsets::OffsetCalculator, unroll, warp};
 
 /// Partial results, and where they go.
 #[repr(C)]
@@ -34,6 +34,9 @@ pub struct FoldParams {
     pub partials: Global<u8>,
     /// The number of elements.
     pub count: u32,
+    /// How many threads take [`PACK`] of them each, from the first on. Unless it is 0, there is one
+    /// share, and the data and the output are narrow, dense and aligned for that many.
+    pub packs: u32,
     /// The number of shares.
     pub shares: u32,
     /// The log of the lanes for each element.
@@ -43,16 +46,17 @@ pub struct FoldParams {
 }
 
 /// # Safety
-/// Blocks have [`THREADS`] threads, `log_lanes` is at most 5, and `count`
-/// is from 1 to 2^31. Views of the launch hold `count * shares` of `partials`, and the aligned elements
+/// Blocks have [`THREADS`](super::policy::THREADS) threads, `log_lanes` is at most 5, and `count`
+/// is below 2^31. Views of the launch hold `count * shares` of `partials`, and the aligned elements
 /// that `offsets` lead to. Those of `out` are distinct, and `data` is `out` or shares nothing with it.
 #[inline(always)]
 pub unsafe fn fold<T: Term>(params: &FoldParams) {
     let FoldParams { reduction, shares, .. } = *params;
-    if T::IS_NARROW && shares == 1 {
-        return fold_singles::<T>(params);
+    let (own, packs, lanes) = (thread_in_grid(), u64::from(params.packs), 1 << params.log_lanes);
+    if T::IS_NARROW && own < packs {
+        return fold_pack::<T>(params, own);
     }
-    let (element, lanes) = (thread_in_grid() >> params.log_lanes, 1 << params.log_lanes);
+    let element = packs * PACK as u64 + ((own - packs) >> params.log_lanes);
     let partials = params.partials.cast::<T::Total>().add(element * u64::from(shares));
     let (exists, lane) = (element < params.count.into(), warp::lane() & (lanes - 1));
     let identity = reduction.identity::<T::Total>();
@@ -85,26 +89,16 @@ pub unsafe fn fold<T: Term>(params: &FoldParams) {
 }
 
 #[inline(always)]
-unsafe fn fold_singles<T: Term>(params: &FoldParams) {
-    let first = thread::block_x() * (THREADS * ITEMS as u32) + thread::index();
-    let element = |i: usize| first + i as u32 * THREADS;
-    // Those past the end repeat the last, so that loads need no branch.
-    let elements: [u32; ITEMS] = each!(|i| element(i).min(params.count - 1));
-    let totals: [T::Total; ITEMS] =
-        each!(|i| params.partials.cast().add(elements[i].into()).load());
-    let (offsets, mut olds) = (params.offsets.get_each(elements), [T::default(); ITEMS]);
-    let (is_in_place, identity) =
-        (params.data.address() == params.out.address(), params.reduction.identity::<T::Total>());
-    let changes = |i: usize| {
-        (element(i) < params.count) & !(is_in_place & (totals[i].bits() == identity.bits()))
-    };
-    unroll!(ITEMS, |i| if changes(i) {
-        olds[i] = params.data.byte_offset(offsets[i][0]).cast().load();
-    });
-    unroll!(ITEMS, |i| if changes(i) {
-        let new = combined(params.reduction, olds[i], totals[i]);
-        params.out.byte_offset(offsets[i][1]).cast().store(new);
-    });
+unsafe fn fold_pack<T: Term>(params: &FoldParams, pack: u64) {
+    let FoldParams { reduction, data, out, .. } = *params;
+    let totals: [T::Total; PACK] = load_whole::<_, false>(params.partials.cast().add(pack));
+    let mut changes = data.address() != out.address();
+    unroll!(PACK, |i| changes |= totals[i].bits() != reduction.identity::<T::Total>().bits());
+    if changes {
+        let old: [T; PACK] = load_whole::<_, false>(data.cast().add(pack));
+        let new: [T; PACK] = each!(|i| combined(reduction, old[i], totals[i]));
+        store_whole(out.cast().add(pack), new);
+    }
 }
 
 #[inline(always)]

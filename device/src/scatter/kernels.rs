@@ -153,7 +153,7 @@ variants! {
         scatter_rows_u64 for (I64) threads ROW_THREADS blocks 4 => reduce::of_rows::<i64>;
         scatter_rows_f16 for (F16) threads ROW_THREADS blocks 6 => reduce::of_rows::<f16>;
         scatter_rows_bf16 for (BF16) threads ROW_THREADS blocks 6 => reduce::of_rows::<bf16>;
-        scatter_rows_f32 for (F32) threads ROW_THREADS blocks 6 => reduce::of_rows::<f32>;
+        scatter_rows_f32 for (F32) threads ROW_THREADS blocks 5 => reduce::of_rows::<f32>;
         scatter_rows_f64 for (F64) threads ROW_THREADS blocks 4 => reduce::of_rows::<f64>;
     }
 

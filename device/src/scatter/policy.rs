@@ -101,6 +101,8 @@ pub const ORDERED_TILE_BYTES: usize = 16 << 10;
 pub const ORDERED_ITEMS: usize = 16;
 /// The partial results that a lane of the fold has in flight. A rule of thumb.
 pub const FOLD_ITEMS: usize = 4;
+/// The narrow elements that it takes where each has one. A limit: halves then fill the widest access.
+pub const FOLD_PACK: usize = 8;
 /// An element gets a lane of the fold for about every so many shares. A rule of thumb.
 pub const SHARES_PER_FOLD_LANE: usize = 4;
 

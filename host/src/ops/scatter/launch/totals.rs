@@ -10,16 +10,16 @@ use crate::{
         job::{Job, Operands},
         problem::Problem,
         reduce::total_type,
-        space::{DATA, OUT, Space},
+        space::{DATA, OUT},
     },
-    tensor::RawTensor,
+    tensor::{MergedAxes, RawTensor},
 };
 use selvedge_device::scatter::{
     FoldParams,
     kernels::FOLD,
-    policy::{FOLD_ITEMS, SHARES_PER_FOLD_LANE},
+    policy::{FOLD_PACK, SHARES_PER_FOLD_LANE},
 };
-use selvedge_kernel::{Global, WARP};
+use selvedge_kernel::{Global, WARP, offsets::OffsetCalculator};
 
 /// Runs `scatter` in place on totals. With one share, each starts as the reduction's identity. With
 /// more, each element has that many side by side, which `scatter` must all write.
@@ -46,8 +46,10 @@ pub fn through_totals(
     let mut axes: Vec<_> =
         space.axes.iter_mut().filter(|axis| !axis.collides()).chain([target]).collect();
     axes.sort_by_key(|axis| axis.strides[OUT].abs());
-    let elements = axes.iter().rev().map(|axis| **axis).collect();
-    let elements = Space { axes: elements, origins: space.origins };
+    let merged = MergedAxes::new(
+        axes.iter().map(|axis| (axis.len, [DATA, OUT].map(|view| axis.strides[view]))),
+    );
+    let origins = [DATA, OUT].map(|view| space.origins[view]);
     let mut stride = (shares * total.size()) as i64;
     for axis in axes {
         (axis.strides[DATA], axis.strides[OUT]) = (stride, stride);
@@ -59,14 +61,19 @@ pub fn through_totals(
     scatter(&mut Job { operands, problem, ..*job })?;
 
     let log_lanes = shares.div_ceil(SHARES_PER_FOLD_LANE).min(WARP as usize).ilog2();
-    let threads = if shares == 1 { count.div_ceil(FOLD_ITEMS) } else { count << log_lanes };
+    let size = job.problem.element.size();
+    let is_packed = matches!(merged[..], [(_, strides)] if strides == [size as i64; 2])
+        && origins.iter().all(|origin| origin.is_multiple_of((FOLD_PACK * size) as u64));
+    let packs = if shares == 1 && is_packed { count / FOLD_PACK } else { 0 };
+    let threads = packs + ((count - packs * FOLD_PACK) << log_lanes);
     let mut launch = job.launch_on_output(kernel);
     let fold = FoldParams {
-        offsets: elements.offsets([DATA, OUT]),
-        data: Global::at(elements.origins[DATA]),
-        out: Global::at(elements.origins[OUT]),
+        offsets: OffsetCalculator::new(merged.iter().copied()),
+        data: Global::at(origins[0]),
+        out: Global::at(origins[1]),
         partials: launch.reads_raw(span.view()),
         count: count as u32,
+        packs: packs as u32,
         shares: shares as u32,
         log_lanes,
         reduction: job.reduction,

@@ -113,7 +113,7 @@ impl Planner<'_> {
             return (strategy, Schedule::Tiled(tiling));
         }
         let (sorted_as, sorted) = self.sort();
-        let vector = self.vector().map(|schedule| (ScatterVariant::Vector, schedule));
+        let vector = self.vector(self.limits).map(|schedule| (ScatterVariant::Vector, schedule));
         vector
             .or_else(|| Some((ScatterVariant::Atomic, self.atomic(self.limits)?)))
             .filter(|(_, schedule)| self.direct_nanoseconds(schedule) <= sorted.nanoseconds())
@@ -142,8 +142,8 @@ impl Planner<'_> {
         self.direct(Direct::new(self.problem, &[], limits), limits)
     }
 
-    fn vector(&self) -> Option<Schedule> {
-        let (element, limits) = (self.problem.element, self.limits);
+    fn vector(&self, limits: Limits) -> Option<Schedule> {
+        let element = self.problem.element;
         let adds_vectors = VECTOR_ADD
             .find(element)
             .is_some_and(|kernel| kernel.needs() <= self.device.compute_capability);
@@ -210,7 +210,7 @@ impl Planner<'_> {
             _ if self.needs_order() => return None,
             S::Atomic => self.atomic(limits)?,
             S::AtomicInParts => self.atomic(tiny)?,
-            S::Vector => self.vector()?,
+            S::Vector => self.vector(tiny)?,
             S::Tile => Schedule::Tiled(Tiling::atomic(problem, reduce, self.device)?),
             S::Bins => Schedule::Tiled(in_shares(Tiling::atomic(problem, reduce, self.device)?)?),
         })

@@ -11,7 +11,8 @@ pub enum ScatterVariant {
     Atomic,
     /// The same in strips, windows and several launches, as if the problem were huge.
     AtomicInParts,
-    /// One store or one atomic serves several neighbours that share an index.
+    /// One store or one atomic serves several neighbours that share an index. When forced, it is in
+    /// parts too.
     Vector,
     /// Each block holds a tile of the output in shared memory.
     Tile,
