@@ -164,7 +164,10 @@ impl RowLaunch {
             let [blocks, strips, layers] = geometry.grid;
             let all = blocks as usize * strips as usize * layers as usize;
             let rounds = (all / limits.walk_blocks).clamp(1, policy::MOST_WALK_ROUNDS);
-            geometry.grid[0] = blocks.div_ceil(rounds as u32);
+            if rounds > 1 {
+                // Without the one more, a worker would meet the same target in each batch.
+                geometry.grid[0] = blocks.min(blocks.div_ceil(rounds as u32) + 1);
+            }
             (self.params.levels, self.params.task_blocks) =
                 (Levels { partials, ready, makes_next }, blocks);
             // SAFETY: the caller's promise, and the levels below are made.

@@ -6,6 +6,7 @@ mod grouping;
 mod input;
 mod reduce;
 mod softmax;
+mod walk;
 
 pub use gradient::GroupGradient;
 pub use grouping::{GroupVariant, Grouping};

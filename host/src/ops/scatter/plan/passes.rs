@@ -68,6 +68,8 @@ pub fn levels(longest: usize, state_bytes: usize, limits: Limits) -> u32 {
     if longest < LONG_SEGMENT as usize {
         return 0;
     }
+    // A thread has no more of the smallest in flight than of those of a vector.
+    let state_bytes = state_bytes.max(size_of::<[u32; 4]>());
     let is_last = |&level: &u32| {
         let partials = |level| longest.checked_shr(Levels::bits(level)).unwrap_or(0);
         partials(level + 1) == 0 || partials(level) * state_bytes <= limits.serial_partial_bytes
