@@ -4,7 +4,7 @@ use super::{
     arithmetic::Arithmetic,
     reduction::{Operator, Reduction},
 };
-use selvedge_kernel::{ElementType, Number, Plain, math};
+use selvedge_kernel::{ElementType, Number, Plain};
 
 /// The size of `Accumulate::Accumulator` for the totals of a type.
 pub fn accumulator_bytes(element: ElementType) -> usize {
@@ -43,13 +43,7 @@ macro_rules! float_accumulators {
 
             #[inline(always)]
             fn merge(first: Self, second: Self, reduction: Reduction) -> Self {
-                if reduction.operator != Operator::MinMax || size_of::<Self>() == 8 {
-                    return reduction.combine(first, second);
-                }
-                // Both, since a branch would cost more than either.
-                let (a, b) = (first as f32, second as f32);
-                let (min, max) = (math::min_or_nan(a, b), math::max_or_nan(a, b));
-                (if reduction.is_min { min } else { max }) as Self
+                reduction.combine(first, second)
             }
 
             #[inline(always)]

@@ -4,7 +4,7 @@ use super::{
     arithmetic::{Arithmetic, Term},
     vectors::each,
 };
-use selvedge_kernel::Number;
+use selvedge_kernel::{Number, math};
 
 /// The operation of a [`Reduction`].
 #[repr(u8)]
@@ -75,6 +75,12 @@ impl Reduction {
             Operator::Replace => update,
             Operator::Add => old.plus(update),
             Operator::Mul => old.times(update),
+            Operator::MinMax if T::IS_FLOAT && size_of::<T>() == 4 => {
+                // Both, since a branch would cost more than either.
+                let (a, b) = (f32::with_bits(old.bits()), f32::with_bits(update.bits()));
+                let (min, max) = (math::min_or_nan(a, b), math::max_or_nan(a, b));
+                T::with_bits(if self.is_min { min } else { max }.bits())
+            }
             Operator::MinMax if self.beats(update, old) => self.canonical(update),
             Operator::MinMax => old,
         }
