@@ -172,3 +172,27 @@ fn a_grouping_outlives_its_indices_and_serves_another_thread() {
         }
     });
 }
+
+/// More edges than one block puts in order.
+#[test]
+fn each_weight_stays_with_its_source() {
+    const EDGES: usize = 3000;
+    let (stream, mut rng) = (stream(), fastrand::Rng::with_seed(1));
+    let [targets, sources, weights] =
+        [7, 5, 9].map(|end| Vec::from_iter((0..EDGES).map(|_| rng.i32(0..end))));
+    let table = Vec::from_iter((0..5 * 8).map(|at| at as f32));
+    let mut expected = [0.0; 7 * 8];
+    for (edge, column) in (0..EDGES).flat_map(|edge| (0..8).map(move |column| (edge, column))) {
+        expected[targets[edge] as usize * 8 + column] +=
+            weights[edge] as f32 * table[sources[edge] as usize * 8 + column];
+    }
+
+    let [targets, sources] = [targets, sources].map(|all| stream.upload(&all, [EDGES]).unwrap());
+    let weights =
+        stream.upload(&Vec::from_iter(weights.iter().map(|&w| w as f32)), [EDGES]).unwrap();
+    let table = stream.upload(&table, [5, 8]).unwrap();
+    let grouping = Grouping::from_indices(&stream, &targets, 7).unwrap();
+    let input = GroupInput::gather(&table, &sources).weighted(&weights);
+    let sums = GroupReduce::new(Reduce::Add).apply(&stream, &grouping, input).unwrap();
+    assert_eq!(stream.download(&sums).unwrap(), expected);
+}

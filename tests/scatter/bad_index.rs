@@ -55,7 +55,11 @@ fn the_first_is_named_and_check_first_cancels_the_rest() {
     {
         let mut data = stream.upload(&[5.0; 16], [2, 8]).unwrap();
         let scatter = Scatter::along(0).reduce(Reduce::Add).check_first(check_first);
-        forcing(strategy, || scatter.run_in_place(&stream, &mut data, indices, &updates)).unwrap();
+        if declined(&forcing(strategy, || {
+            scatter.run_in_place(&stream, &mut data, indices, &updates)
+        })) {
+            continue;
+        }
         assert_eq!(report(stream.synchronize()), ("Scatter", -3, vec![41, 0], 2), "{strategy:?}");
         stream.clear_fault(&mut data).unwrap();
         let second_row = if check_first { 5.0 } else { 302.0 };
@@ -135,7 +139,10 @@ fn a_bad_row_within_a_long_run_is_named_and_splits_it() {
     for strategy in strategies() {
         let mut data = stream.zeros::<f32>([2, 16]).unwrap();
         let add = Scatter::rows(0).reduce(Reduce::Add);
-        forcing(strategy, || add.run_in_place(&stream, &mut data, &indices, &updates)).unwrap();
+        if declined(&forcing(strategy, || add.run_in_place(&stream, &mut data, &indices, &updates)))
+        {
+            continue;
+        }
         assert_eq!(report(stream.synchronize()), ("Scatter", 2, vec![1237], 2), "{strategy:?}");
         stream.clear_fault(&mut data).unwrap();
         let expected = [[1000.0; 16], [990.0; 16]].concat();

@@ -16,7 +16,9 @@ pub struct Indices {
     pub len: u64,
     /// An index that is skipped, and is not bad.
     pub ignored: i64,
-    /// Those from 0 to below this are valid, and none of them is ignored.
+    /// The first of a range of valid ones that are not ignored.
+    pub first_plain: u32,
+    /// The length of that range.
     pub plain_len: u32,
     /// Their size.
     pub bytes: u32,
@@ -33,7 +35,13 @@ pub struct Indices {
 impl Indices {
     /// For indices that no kernel has looked at yet.
     pub fn new(sink: FaultSink, element: ElementType, len: u64, ignored: Option<i64>) -> Self {
-        let plain_len = len.min(ignored.unwrap_or(-1) as u64).min(u32::MAX.into()) as u32;
+        // An ignored one leaves the larger side of it.
+        let end = len.min(u32::MAX.into()) as u32;
+        let (first_plain, plain_len) = match ignored.and_then(|index| u32::try_from(index).ok()) {
+            Some(index) if index < end.div_ceil(2) => (index + 1, end - index - 1),
+            Some(index) => (0, index.min(end)),
+            None => (0, end),
+        };
         let (ignored, ignores) = (ignored.unwrap_or(0), ignored.is_some());
         let (bytes, sign_mask) =
             (element.size() as u32, if element == ElementType::I32 { !0 } else { 0 });
@@ -41,6 +49,7 @@ impl Indices {
             sink,
             len,
             ignored,
+            first_plain,
             plain_len,
             bytes,
             sign_mask,
@@ -66,7 +75,7 @@ impl Indices {
         let (mut high, mut greatest) = (0, 0);
         unroll!(N, |i| {
             high |= (indices[i] >> 32) as u32;
-            greatest = greatest.max(indices[i] as u32);
+            greatest = greatest.max((indices[i] as u32).wrapping_sub(self.first_plain));
         });
         (high == 0) & (greatest < self.plain_len)
     }

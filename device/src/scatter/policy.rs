@@ -107,7 +107,8 @@ pub const FOLD_PACK: usize = 8;
 pub const SHARES_PER_FOLD_LANE: usize = 4;
 
 // The estimates by which a scatter chooses between the sort and another strategy. Only their ratios
-// count. They are fitted to rows of 4 to 1024 columns, and 1M to 64M updates, on an H200.
+// count. They are fitted to rows of 4 to 1024 columns, and 1M to 64M updates, on an H200. A change to
+// those of the sort or of ordered tiles can change a deterministic result.
 
 /// The nanoseconds in which a warp of an ordered tile applies one update from each lane.
 pub const ORDERED_STEP_NANOSECONDS: usize = 250;
@@ -183,7 +184,7 @@ pub const GATHERED_ROWS: usize = 8;
 /// The single updates that it has in flight. A rule of thumb.
 pub const SEGMENT_ITEMS: usize = 4;
 /// The log of the pairs that a partial of the first level stands for. A rule of thumb. A change to
-/// this, to [`LEVEL_BITS`] or to [`SERIAL_PARTIAL_BYTES`] can change results.
+/// this, [`LONG_SEGMENT`], [`LEVEL_BITS`] or [`SERIAL_PARTIAL_BYTES`] can change results.
 pub const FIRST_LEVEL_BITS: u32 = 5;
 /// The shortest segment that uses them. A limit: the two ends of any may have almost as many pairs.
 pub const LONG_SEGMENT: u32 = 2 << FIRST_LEVEL_BITS;

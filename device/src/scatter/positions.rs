@@ -52,7 +52,8 @@ pub struct Positions {
     pub stride: i64,
     /// The length of the items' axis.
     pub item_len: u32,
-    /// The steps in which a thread takes its items. With more than one, they are blocked.
+    /// The steps in which a thread takes its items. Only a direct scatter takes more than one, and
+    /// then they are blocked, along an axis that has no stride in the targets.
     pub steps: u32,
     /// The number of positions.
     pub count: u32,

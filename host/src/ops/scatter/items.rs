@@ -4,11 +4,12 @@
 
 use super::{
     grid::blocks_for,
+    plan::Limits,
     space::{Axis, INDEX, ORDINAL, OUT, Space, UPDATE},
 };
 use selvedge_device::scatter::{
     Indices, PairParams, Pairs, Positions, SortState,
-    policy::{DIRECT_ITEMS as ITEMS, FEWEST_SPANS, SECTOR_BYTES},
+    policy::{DIRECT_ITEMS as ITEMS, FEWEST_SPANS},
 };
 use selvedge_kernel::{Geometry, Global, offsets::OffsetCalculator};
 use std::ops::Range;
@@ -39,9 +40,9 @@ impl<'a> ItemMap<'a> {
 
     /// Gives each thread its items of so many `steps` in a row, so that it can merge longer runs. That
     /// needs neighbouring threads to read whole sectors together, and enough items along the axis.
-    pub fn spanned(self, steps: usize, update_bytes: usize) -> Self {
+    pub fn spanned(self, steps: usize, update_bytes: usize, limits: Limits) -> Self {
         let fills_sectors =
-            self.part.collision_distance().saturating_mul(update_bytes) >= SECTOR_BYTES;
+            self.part.collision_distance().saturating_mul(update_bytes) >= limits.span_bytes;
         let is_long = self.axis().len / FEWEST_SPANS >= steps * ITEMS;
         if self.is_blocked && fills_sectors && is_long { Self { steps, ..self } } else { self }
     }

@@ -27,7 +27,7 @@ pub fn scatter(job: &mut Job<'_>, plan: &Direct) -> Result<()> {
     plan.for_each_window(|part, target, keys, window| {
         let items = ItemMap::blocked(part);
         let (rounds, slots) = plan.rounds_and_slots(items.threads(), slot_bytes);
-        let items = items.spanned(rounds, plan.unit);
+        let items = items.spanned(rounds, plan.unit, plan.limits);
         let rounds = rounds / items.steps;
         let is_packed = items.is_packed(plan.unit, job.indices.bytes as usize);
         let params = AtomicParams {

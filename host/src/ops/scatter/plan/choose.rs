@@ -173,12 +173,13 @@ impl Planner<'_> {
     fn direct_nanoseconds(&self, schedule: &Schedule) -> usize {
         let Options { reduce, include_self, .. } = self.options;
         let once = match *schedule {
-            Schedule::Direct(ref plan) => plan.nanoseconds(reduce, 1),
+            Schedule::Direct(ref plan) => plan.nanoseconds(reduce),
             Schedule::Widened { unit, limits } => {
                 let folding = nanoseconds(self.problem.targets(), policy::FOLD_PICOSECONDS);
                 let growth = size_of::<u32>() / self.problem.element.size();
-                let atomics =
-                    Direct::new(self.problem, &[unit], limits).nanoseconds(reduce, growth);
+                let atomics = Direct::new(self.problem, &[unit], limits)
+                    .with_wider_targets(growth)
+                    .nanoseconds(reduce);
                 atomics.saturating_add(folding + 2 * policy::LAUNCH_NANOSECONDS)
             }
             _ => usize::MAX,

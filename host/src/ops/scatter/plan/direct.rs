@@ -28,7 +28,7 @@ pub struct Direct {
     windows: usize,
     /// The bytes of the targets that would be in use at once without strips and windows.
     live_bytes: usize,
-    limits: Limits,
+    pub limits: Limits,
 }
 
 impl Direct {
@@ -47,14 +47,21 @@ impl Direct {
             live_bytes: 0,
             limits,
         };
-        plan.fit_cache(target, limits);
+        plan.fit_cache();
         plan
+    }
+
+    /// About the plan that the same updates would have, with targets so many times as wide.
+    pub fn with_wider_targets(mut self, growth: usize) -> Self {
+        (self.target_unit, self.strips, self.windows) = (self.target_unit * growth, None, 1);
+        self.fit_cache();
+        self
     }
 
     /// Axes slower than the first that collides are already taken one after another. The targets
     /// of the faster ones are all in use at once.
-    fn fit_cache(&mut self, target: &Axis, limits: Limits) {
-        let axes = &self.space.axes;
+    fn fit_cache(&mut self) {
+        let (axes, target, limits) = (&self.space.axes, self.target, self.limits);
         let Some(first) = axes.iter().position(Axis::collides) else { return };
         let live = || (first..axes.len()).filter(|&axis| !axes[axis].collides());
         let live_bytes = live().fold(target.len.saturating_mul(self.target_unit), |bytes, axis| {
@@ -87,23 +94,23 @@ impl Direct {
     pub fn rounds_and_slots(&self, positions: usize, slot_bytes: usize) -> (usize, usize) {
         let rounds = (positions / THREADS as usize)
             .div_ceil(self.limits.direct_blocks)
-            .clamp(1, policy::MOST_ROUNDS);
+            .clamp(self.limits.fewest_rounds, policy::MOST_ROUNDS);
         let updates = rounds.next_power_of_two() * THREADS as usize * DIRECT_ITEMS;
         (rounds, (self.limits.total_cache_bytes / slot_bytes).min(updates))
     }
 
-    /// Roughly how long it takes, where targets are `growth` times as wide as it was planned for.
-    pub fn nanoseconds(&self, reduce: Reduce, growth: usize) -> usize {
+    /// Roughly how long it takes.
+    pub fn nanoseconds(&self, reduce: Reduce) -> usize {
         let (positions, row) = (self.space.len(), self.space.row().map_or(1, |row| row.len));
-        let sectors = (positions / row)
-            .saturating_mul((row * self.target_unit * growth).div_ceil(SECTOR_BYTES));
+        let sectors =
+            (positions / row).saturating_mul((row * self.target_unit).div_ceil(SECTOR_BYTES));
         let looks = matches!(reduce, Reduce::Mul | Reduce::Max | Reduce::Min);
         let visit = policy::POSITION_PICOSECONDS + usize::from(looks) * policy::LOOK_PICOSECONDS;
         // A product waits for its swap too.
         let atomic = policy::ATOMIC_PICOSECONDS * if reduce == Reduce::Mul { 2 } else { 1 };
         // Targets past L2 are read and written back, unless cuts keep them there, at a cost.
         let misses = match (self.strips, self.windows) {
-            _ if self.live_bytes.saturating_mul(growth) <= self.limits.whole_bytes() => 0,
+            _ if self.live_bytes <= self.limits.whole_bytes() => 0,
             (None, 1) => 2,
             _ => 1,
         };

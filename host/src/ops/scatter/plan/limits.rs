@@ -21,6 +21,9 @@ pub struct Limits {
     /// The blocks of a direct scatter that fill the card, and the totals in the cache of each.
     pub direct_blocks: usize,
     pub total_cache_bytes: usize,
+    /// The fewest rounds of such a block, and the narrowest rows that a thread takes in steps.
+    pub fewest_rounds: usize,
+    pub span_bytes: usize,
     /// The blocks of a walk over segments that fill the card.
     pub walk_blocks: usize,
     /// The targets that one sort, or one cache, can tell apart.
@@ -42,6 +45,8 @@ impl Limits {
             launch_positions: LAUNCH_POSITIONS,
             direct_blocks: multiprocessors * policy::DIRECT_BLOCKS,
             total_cache_bytes: policy::TOTAL_CACHE_BYTES,
+            fewest_rounds: 1,
+            span_bytes: policy::SECTOR_BYTES,
             walk_blocks: multiprocessors * policy::WALK_BLOCKS,
             window_keys: u32::MAX as usize,
             sort_blocks: policy::MOST_SORT_BLOCKS,
@@ -64,6 +69,8 @@ impl Limits {
         launch_positions: LAUNCH_POSITIONS,
         direct_blocks: 1,
         total_cache_bytes: 32,
+        fewest_rounds: 3,
+        span_bytes: 5,
         walk_blocks: 1,
         window_keys: u32::MAX as usize,
         sort_blocks: 2,
