@@ -8,8 +8,8 @@ use super::{
     ordered,
     pairs::{self, PairParams},
     policy::{
-        FEWER_TILE_ITEMS, ROW_ITEMS, ROW_THREADS, SCAN_THREADS, SMALL_SORT_THREADS, SORT_THREADS,
-        THREADS, TILE_ITEMS, TILE_THREADS,
+        FEWER_TILE_ITEMS, PACKED_HALF_ITEMS, ROW_ITEMS, ROW_THREADS, SCAN_THREADS,
+        SMALL_SORT_THREADS, SORT_THREADS, THREADS, TILE_ITEMS, TILE_THREADS,
     },
     positions::Positions,
     rows::{
@@ -159,8 +159,8 @@ variants! {
 
     /// The same where a thread moves [`PACKED_ROW_BYTES`](super::policy::PACKED_ROW_BYTES) at a time.
     pub static PACKED_ROWS: Variants<ElementType, RowParams> {
-        scatter_packed_rows_f16 for (F16) threads ROW_THREADS blocks 7 => reduce::of_packed_rows::<f16, 8, ROW_ITEMS>;
-        scatter_packed_rows_bf16 for (BF16) threads ROW_THREADS blocks 7 => reduce::of_packed_rows::<bf16, 8, ROW_ITEMS>;
+        scatter_packed_rows_f16 for (F16) threads ROW_THREADS blocks 7 => reduce::of_packed_rows::<f16, 8, PACKED_HALF_ITEMS>;
+        scatter_packed_rows_bf16 for (BF16) threads ROW_THREADS blocks 7 => reduce::of_packed_rows::<bf16, 8, PACKED_HALF_ITEMS>;
         scatter_packed_rows_f32 for (F32) threads ROW_THREADS blocks 8 => reduce::of_packed_rows::<f32, 4, ROW_ITEMS>;
     }
 

@@ -177,6 +177,8 @@ pub const PACKED_ROW_BYTES: usize = 16;
 pub const ROW_COLUMNS: usize = 4;
 /// The rows that it has in flight. Measured: more cost warps, and gain nothing.
 pub const ROW_ITEMS: usize = 4;
+/// The same for eight halves, which have twice the totals. Measured: 4 are no faster.
+pub const PACKED_HALF_ITEMS: usize = 3;
 /// The same where it has several views of each. A rule of thumb.
 pub const OWN_ROWS: usize = 2;
 /// The same where it moves one column. A rule of thumb.

@@ -157,12 +157,14 @@ unsafe fn merge_partials<F: Fold<ITEMS>, const ITEMS: usize>(
 ) {
     const MOST: usize = 8;
     let batch = (PARTIAL_BYTES_IN_FLIGHT / size_of::<F::State>()).clamp(2, MOST);
+    // Unpinned, its bytes would keep two registers through the whole walk.
+    let units = hint::pin(params.columns.units);
     while count > 0 {
         // Those past the end repeat the last, so that loads need no branch.
         let mut partials = [*state; MOST];
         unroll!(MOST, |i| if i < batch {
             partials[i] = load_whole::<_, false>(next);
-            next = next.add(if i as u32 + 1 < count { params.columns.units.into() } else { 0 });
+            next = next.add(if i as u32 + 1 < count { units.into() } else { 0 });
         });
         let loaded = count.min(batch as u32);
         if F::UNROLLS {

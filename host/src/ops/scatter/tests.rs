@@ -26,6 +26,7 @@ type Shapes<'a> = (&'a [usize], &'a [usize], usize, bool);
 const ROWS: Shapes = (&[8192, 8192], &[8192, 8192], 1, false);
 const COLUMNS: Shapes = (&[8192, 8192], &[8192, 8192], 0, false);
 const GRAPH: Shapes = (&[100_000, 64], &[M, 64], 0, true);
+const WIDE_GRAPH: Shapes = (&[200_000, 128], &[2 * M, 128], 0, true);
 const FLAT: Shapes = (&[16 * M], &[64 * M], 0, false);
 const HOT: Shapes = (&[256], &[64 * M], 0, false);
 const SPARSE: Shapes = (&[512, 32_000], &[512, 50], 1, false);
@@ -63,7 +64,8 @@ fn the_shapes_decide_the_strategy() {
         (ROWS, None, [Tile, Tile, Ordered]),
         (ROWS, Add, [Tile, Tile, Ordered]),
         (COLUMNS, Add, [Tile, Atomic, Ordered]),
-        (GRAPH, Add, [SortedRows; 3]),
+        (GRAPH, Add, [Vector, SortedRows, SortedRows]),
+        (WIDE_GRAPH, Add, [SortedRows; 3]),
         (GRAPH, Max, [SortedRows; 3]),
         (FLAT, Add, [Atomic, Atomic, Sorted]),
         (HOT, Add, [Bins, Bins, OrderedBins]),
@@ -92,16 +94,22 @@ fn scratch_is_at_most_twice_the_operands_and_four_mebibytes() {
                 [shapes.0, shapes.1].map(|shape| shape.iter().product::<usize>());
             let indices = if shapes.3 { shapes.1[0] } else { updates };
             let limit = 2 * (indices * index.size() + (updates + outputs) * element.size()) + 4 * M;
-            for reduce in [None, Add, Mean] {
-                let scratch =
-                    match choose(Emulator::new(), &problem(shapes, element, index), reduce, true).1
-                    {
-                        Schedule::Sorted(sorted) => Arrays::bytes(|arrays| sorted.scratch(arrays)),
-                        Schedule::Tiled(tiling) if tiling.ordered => {
-                            outputs * tiling.shares() * element.wide().size()
-                        }
-                        _ => 0,
-                    };
+            for (reduce, in_order) in [(None, true), (Add, true), (Add, false), (Mean, true)] {
+                let scratch = match choose(
+                    Emulator::new(),
+                    &problem(shapes, element, index),
+                    reduce,
+                    in_order,
+                )
+                .1
+                {
+                    Schedule::Sorted(sorted) => Arrays::bytes(|arrays| sorted.scratch(arrays)),
+                    Schedule::Tiled(tiling) if tiling.ordered => {
+                        outputs * tiling.shares() * element.wide().size()
+                    }
+                    Schedule::Widened { .. } => outputs * size_of::<u32>(),
+                    _ => 0,
+                };
                 assert!(
                     scratch <= limit,
                     "{reduce} of {element} at {index}, {shapes:?}: {scratch}"
