@@ -7,7 +7,7 @@
 //! | Mul | Swaps | Swaps |
 //! | MinMax | A load, and an integer atomic only if the update wins | The same for 32 bits; else swaps |
 //!
-//! *Swaps* are one compare-and-swap and, should that fail, [`exchanges`].
+//! *Swaps* are a try or two of a compare-and-swap and, should that fail, [`exchanges`].
 //!
 //! # Safety
 //! The address is an aligned `T` that the launch may write, and until the next barrier every access
@@ -22,7 +22,7 @@ use selvedge_kernel::{
     Global, Shared,
     atomic::{self, Pointer},
     block::rank::NO_KEY,
-    unroll, warp,
+    hint, unroll, warp,
 };
 
 /// An untyped address in either kind of memory.
@@ -47,7 +47,7 @@ macro_rules! addresses {
 addresses!(Global Shared);
 
 /// Applies each update that has a key, at the `target` of that key. Where that takes swaps, the
-/// first tries are all in flight together, and those that fail are merged with their peers.
+/// tries are all in flight together, and updates that fail are merged with their peers.
 ///
 /// # Safety
 /// Also, the warp is whole, and every lane of it reaches this same call.
@@ -67,17 +67,26 @@ pub unsafe fn apply_all<T: Arithmetic, A: Address, const N: usize>(
     unroll!(N, |i| if keys[i] != NO_KEY {
         seen[i] = atomic::load(target(keys[i]).of());
     });
-    unroll!(
-        N,
-        |i| if keys[i] != NO_KEY && try_swap(reduction, target(keys[i]), updates[i], seen[i]) {
+    // Most failures are chance meetings, which a second try settles. Wider types lack the registers.
+    for _ in 0..if size_of::<T>() == 4 { hint::pin(2) } else { 1 } {
+        hint::keep_rolled();
+        unroll!(N, |i| if keys[i] != NO_KEY
+            && try_swap(reduction, target(keys[i]), updates[i], &mut seen[i])
+        {
             keys[i] = NO_KEY;
+        });
+        if lanes_with_any(keys) == 0 {
+            return;
         }
-    );
-    // Each lane takes its own next failure, so that few failures make few rounds.
+    }
+    // Each lane takes its own next failure, so that few failures make few rounds. Its others on
+    // that target come along: with sorted indices, they failed because of each other.
     loop {
         let (mut key, mut update) = (NO_KEY, T::default());
         unroll!(N, |i| if key == NO_KEY {
             (key, update, keys[i]) = (keys[i], updates[i], NO_KEY);
+        } else if keys[i] == key {
+            (update, keys[i]) = (reduction.combine(update, updates[i]), NO_KEY);
         });
         if warp::ballot(key != NO_KEY) == 0 {
             return;
@@ -88,6 +97,14 @@ pub unsafe fn apply_all<T: Arithmetic, A: Address, const N: usize>(
             exchanges(reduction, target(key), update);
         }
     }
+}
+
+/// The lanes that have a key.
+#[inline(always)]
+pub unsafe fn lanes_with_any<const N: usize>(keys: [u32; N]) -> u32 {
+    let mut common = NO_KEY;
+    unroll!(N, |i| common &= keys[i]);
+    warp::ballot(common != NO_KEY).count_ones()
 }
 
 /// Whether the hardware has no single instruction for an update.
@@ -139,20 +156,22 @@ unsafe fn min_max<T: Arithmetic>(reduction: Reduction, at: impl Address, update:
     }
 }
 
-/// Applies the update if the target still holds `seen`, and says whether it did.
+/// Applies the update if the target still holds `seen`, and says whether it did. If not, `seen`
+/// becomes what it holds.
 #[inline(always)]
 unsafe fn try_swap<T: Arithmetic>(
     reduction: Reduction,
     at: impl Address,
     update: T,
-    seen: T,
+    seen: &mut T,
 ) -> bool {
-    let (old, new) = (seen.bits(), reduction.combine(seen, update).bits());
-    match size_of::<T>() {
-        _ if reduction.operator == Operator::MinMax && new == old => true,
-        4 => atomic::compare_swap_u32(at.of(), old as u32, new as u32) == old as u32,
-        _ => atomic::compare_swap_u64(at.of(), old, new) == old,
-    }
+    let (old, new) = (seen.bits(), reduction.combine(*seen, update).bits());
+    *seen = T::with_bits(match size_of::<T>() {
+        _ if reduction.operator == Operator::MinMax && new == old => old,
+        4 => atomic::compare_swap_u32(at.of(), old as u32, new as u32).into(),
+        _ => atomic::compare_swap_u64(at.of(), old, new),
+    });
+    seen.bits() == old
 }
 
 /// Takes the target's value, leaving the identity, and puts back its combination with the update.

@@ -14,7 +14,7 @@
 
 use super::{
     arithmetic::{Arithmetic, Term},
-    atomics::{apply, apply_all},
+    atomics::{apply, apply_all, lanes_with_any},
     cache::Cache,
     grid::thread_in_grid,
     policy::{DIRECT_ITEMS as ITEMS, FEW_LIVE_LANES, THREADS},
@@ -176,13 +176,6 @@ pub unsafe fn add_vectors<T: Term<Total = f32>>(params: &AtomicParams) {
         },
         add,
     );
-}
-
-#[inline(always)]
-unsafe fn lanes_with_any(keys: [u32; ITEMS]) -> u32 {
-    let mut least = NO_KEY;
-    unroll!(ITEMS, |i| least = least.min(keys[i]));
-    warp::ballot(least != NO_KEY).count_ones()
 }
 
 /// A bad or ignored index gives zero.
