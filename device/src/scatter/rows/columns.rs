@@ -9,7 +9,7 @@
 //! striped   t0 t1 t0 t1 t0 t1 t0 t1     an access for each column, at any stride and alignment
 //! ```
 //!
-//! Where all of a launch's views are packed, a kernel can count on that, and take any number.
+//! Where all of a launch's views are packed, a kernel can count on that, and take 16 bytes of any type.
 //!
 //! Rows are named by number. [`NO_KEY`] names none: it loads as zeros, and is not stored.
 
@@ -149,7 +149,10 @@ impl<'a> Columns<'a> {
         if row == NO_KEY {
             return;
         }
-        if self.are_packed || self.params.views[view].is_packed {
+        if self.are_packed {
+            return self.at(view, row, 0).store_streaming(transmute_copy::<_, [u32; 4]>(&values));
+        }
+        if self.params.views[view].is_packed {
             return store_whole(self.at(view, row, 0), values);
         }
         unroll!(N, |j| if self.has(j) {
