@@ -79,13 +79,13 @@ pub unsafe fn apply_all<T: Arithmetic, A: Address, const N: usize>(
             return;
         }
     }
-    // Each lane takes its own next failure, so that few failures make few rounds. Its others on
-    // that target come along: with sorted indices, they failed because of each other.
+    // Each lane takes its own next failure, so that few failures make few rounds. In a tile, where
+    // no runs were merged, its others on that target come along: sorted indices make them rivals.
     loop {
         let (mut key, mut update) = (NO_KEY, T::default());
         unroll!(N, |i| if key == NO_KEY {
             (key, update, keys[i]) = (keys[i], updates[i], NO_KEY);
-        } else if keys[i] == key {
+        } else if <A::Of<T>>::SHARED && keys[i] == key {
             (update, keys[i]) = (reduction.combine(update, updates[i]), NO_KEY);
         });
         if warp::ballot(key != NO_KEY) == 0 {
