@@ -67,8 +67,10 @@ pub unsafe fn apply_all<T: Arithmetic, A: Address, const N: usize>(
     unroll!(N, |i| if keys[i] != NO_KEY {
         seen[i] = atomic::load(target(keys[i]).of());
     });
-    // Most failures are chance meetings, which a second try settles. Wider types lack the registers.
-    for _ in 0..if size_of::<T>() == 4 { hint::pin(2) } else { 1 } {
+    // Most failures are chance meetings, which a second try settles. It takes registers, so only
+    // `f32` has it.
+    let tries = if T::IS_FLOAT && size_of::<T>() == 4 { hint::pin(2) } else { 1 };
+    for _ in 0..tries {
         hint::keep_rolled();
         unroll!(N, |i| if keys[i] != NO_KEY
             && try_swap(reduction, target(keys[i]), updates[i], &mut seen[i])
@@ -79,13 +81,13 @@ pub unsafe fn apply_all<T: Arithmetic, A: Address, const N: usize>(
             return;
         }
     }
-    // Each lane takes its own next failure, so that few failures make few rounds. In a tile, where
-    // no runs were merged, its others on that target come along: sorted indices make them rivals.
+    // Each lane takes its own next failure, so that few failures make few rounds. Its others on
+    // that target come along: in a tile, sorted indices make all of them rivals.
     loop {
         let (mut key, mut update) = (NO_KEY, T::default());
         unroll!(N, |i| if key == NO_KEY {
             (key, update, keys[i]) = (keys[i], updates[i], NO_KEY);
-        } else if <A::Of<T>>::SHARED && keys[i] == key {
+        } else if keys[i] == key {
             (update, keys[i]) = (reduction.combine(update, updates[i]), NO_KEY);
         });
         if warp::ballot(key != NO_KEY) == 0 {

@@ -13,7 +13,7 @@
 //!
 //! Rows are named by number. [`NO_KEY`] names none: it loads as zeros, and is not stored.
 
-use super::params::{RowParams, VIEWS};
+use super::params::{RowParams, VIEWS, view::INPUT};
 use crate::scatter::{
     policy::ROW_COLUMNS,
     vectors::{Words, each, load_words, store_whole},
@@ -137,9 +137,15 @@ impl<'a> Columns<'a> {
         let mut values = [[T::default(); N]; ITEMS];
         // Unpacking waits for its load, so all loads come first.
         let mut words = [Words::default(); ITEMS];
-        unroll!(ITEMS, |i| if rows[i] != NO_KEY {
-            words[i] = load_words::<[T; N], false>(self.at(view, rows[i], 0));
-        });
+        if self.are_packed && view == INPUT && self.params.levels.streams_rows {
+            unroll!(ITEMS, |i| if rows[i] != NO_KEY {
+                words[i] = load_words::<[T; N], true>(self.at(view, rows[i], 0));
+            });
+        } else {
+            unroll!(ITEMS, |i| if rows[i] != NO_KEY {
+                words[i] = load_words::<[T; N], false>(self.at(view, rows[i], 0));
+            });
+        }
         unroll!(ITEMS, |i| values[i] = transmute_copy(&words[i]));
         values
     }

@@ -79,6 +79,8 @@ pub struct Levels {
     pub ready: u32,
     /// Whether this launch makes the next level, and not the output.
     pub makes_next: bool,
+    /// Whether the input should leave the cache to the partials, since it is read only once.
+    pub streams_rows: bool,
 }
 
 impl Levels {
@@ -177,7 +179,7 @@ impl RowParams {
             views,
             columns,
             segments: Segments { pairs, state, offsets: NULL.cast(), count: 0, key_count: 0 },
-            levels: Levels { partials: NULL, ready: 0, makes_next: false },
+            levels: Levels { partials: NULL, ready: 0, makes_next: false, streams_rows: false },
             sources: Sources { indices, first: NULL, stride: 0, ordinal_stride: 0 },
             table_rows: NULL.cast(),
             groups: Groups { of_row: NULL.cast(), offsets: NULL.cast(), count: 0 },

@@ -168,8 +168,9 @@ impl RowLaunch {
                 // Without the one more, a worker would meet the same target in each batch.
                 geometry.grid[0] = blocks.min(blocks.div_ceil(rounds as u32) + 1);
             }
+            let streams_rows = makes_next && self.params.table_rows.address() == 0;
             (self.params.levels, self.params.task_blocks) =
-                (Levels { partials, ready, makes_next }, blocks);
+                (Levels { partials, ready, makes_next, streams_rows }, blocks);
             // SAFETY: the caller's promise, and the levels below are made.
             unsafe { launch().run(geometry, &self.params)? };
         }
