@@ -101,7 +101,10 @@ pub unsafe fn apply_all<T: Arithmetic, A: Address, const N: usize>(
     }
 }
 
-/// The lanes that have a key.
+/// How many lanes have a key.
+///
+/// # Safety
+/// The warp is whole, and every lane of it reaches this same call.
 #[inline(always)]
 pub unsafe fn lanes_with_any<const N: usize>(keys: [u32; N]) -> u32 {
     let mut common = NO_KEY;

@@ -156,6 +156,7 @@ impl<'a> Columns<'a> {
             return;
         }
         if self.are_packed {
+            // Nothing here reads it again, so it leaves the cache to a gathered table.
             return self.at(view, row, 0).store_streaming(transmute_copy::<_, [u32; 4]>(&values));
         }
         if self.params.views[view].is_packed {
