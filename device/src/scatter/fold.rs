@@ -97,7 +97,7 @@ unsafe fn fold_pack<T: Term>(params: &FoldParams, pack: u64) {
     if changes {
         let old: [T; PACK] = load_whole::<_, false>(data.cast().add(pack));
         let new: [T; PACK] = each!(|i| combined(reduction, old[i], totals[i]));
-        store_whole(out.cast().add(pack), new);
+        store_whole::<_, false>(out.cast().add(pack), new);
     }
 }
 

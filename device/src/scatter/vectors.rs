@@ -11,6 +11,11 @@ unsafe fn load<T: Plain, const STREAMING: bool>(from: Global<T>) -> T {
     if STREAMING { from.load_streaming() } else { from.load() }
 }
 
+#[inline(always)]
+unsafe fn store<T: Plain, const STREAMING: bool>(to: Global<T>, value: T) {
+    if STREAMING { to.store_streaming(value) } else { to.store(value) }
+}
+
 /// Loads 4 or 8 bytes, or some vectors, in the widest accesses. It is aligned for those.
 #[inline(always)]
 pub unsafe fn load_words<V, const STREAMING: bool>(from: Global<V>) -> Words {
@@ -36,7 +41,7 @@ pub unsafe fn load_whole<V, const STREAMING: bool>(from: Global<V>) -> V {
 /// # Safety
 /// As [`load_whole`].
 #[inline(always)]
-pub unsafe fn store_whole<V: Copy>(to: Global<V>, value: V) {
+pub unsafe fn store_whole<V: Copy, const STREAMING: bool>(to: Global<V>, value: V) {
     #[repr(C)]
     union Bits<V: Copy> {
         value: V,
@@ -45,10 +50,10 @@ pub unsafe fn store_whole<V: Copy>(to: Global<V>, value: V) {
     let mut bits = Bits { words: Words::default() };
     bits.value = value;
     match size_of::<V>() {
-        4 => to.cast().store(bits.words[0][0]),
-        8 => to.cast().store([bits.words[0][0], bits.words[0][1]]),
+        4 => store::<_, STREAMING>(to.cast(), bits.words[0][0]),
+        8 => store::<_, STREAMING>(to.cast(), [bits.words[0][0], bits.words[0][1]]),
         size => unroll!(4, |i| if i < size / 16 {
-            to.cast().add(i as u64).store(bits.words[i]);
+            store::<_, STREAMING>(to.cast().add(i as u64), bits.words[i]);
         }),
     }
 }

@@ -9,7 +9,7 @@
 //! striped   t0 t1 t0 t1 t0 t1 t0 t1     an access for each column, at any stride and alignment
 //! ```
 //!
-//! Where all of a launch's views are packed, a kernel can count on that, and take 16 bytes of any type.
+//! Where all of a launch's views are packed, a kernel can count on that, and take any number.
 //!
 //! Rows are named by number. [`NO_KEY`] names none: it loads as zeros, and is not stored.
 
@@ -157,10 +157,10 @@ impl<'a> Columns<'a> {
         }
         if self.are_packed {
             // Nothing here reads it again, so it leaves the cache to a gathered table.
-            return self.at(view, row, 0).store_streaming(transmute_copy::<_, [u32; 4]>(&values));
+            return store_whole::<_, true>(self.at(view, row, 0), values);
         }
         if self.params.views[view].is_packed {
-            return store_whole(self.at(view, row, 0), values);
+            return store_whole::<_, false>(self.at(view, row, 0), values);
         }
         unroll!(N, |j| if self.has(j) {
             self.at(view, row, j).store(values[j]);

@@ -121,7 +121,7 @@ pub unsafe fn with_total<F: Fold<ITEMS>, const ITEMS: usize>(
         (at, count) = (at + ITEMS as u64, count.saturating_sub(ITEMS as u32));
     }
     if levels.makes_next {
-        store_whole(partial(columns, levels.ready + 1, start), state);
+        store_whole::<_, false>(partial(columns, levels.ready + 1, start), state);
     } else {
         finish(state);
     }
