@@ -186,12 +186,12 @@ pub const GATHERED_ROWS: usize = 8;
 /// The single updates that it has in flight. A rule of thumb.
 pub const SEGMENT_ITEMS: usize = 4;
 /// The log of the pairs that a partial of the first level stands for. A rule of thumb. A change to
-/// this, [`LONG_SEGMENT`], [`LEVEL_BITS`] or [`SERIAL_PARTIAL_BYTES`] can change results.
+/// this, [`LONG_SEGMENT`], [`MOST_LEVEL_BITS`] or [`SERIAL_PARTIAL_BYTES`] can change results.
 pub const FIRST_LEVEL_BITS: u32 = 5;
 /// The shortest segment that uses them. A limit: the two ends of any may have almost as many pairs.
 pub const LONG_SEGMENT: u32 = 2 << FIRST_LEVEL_BITS;
-/// The log of the partials that one of the next level stands for. A rule of thumb.
-pub const LEVEL_BITS: u32 = 7;
+/// The log of the most partials that one of the next level stands for. A rule of thumb.
+pub const MOST_LEVEL_BITS: u32 = 7;
 /// The partials that a thread has in flight. A limit: they take no more registers than its rows.
 pub const PARTIAL_BYTES_IN_FLIGHT: usize = 80;
 /// The most partials of the last level that a thread may have to read, one batch after another. A

@@ -134,20 +134,29 @@ impl<'a> Columns<'a> {
         if !self.are_packed && !self.params.views[view].is_packed {
             return self.load_striped(view, rows);
         }
-        let mut values = [[T::default(); N]; ITEMS];
+        // Rows that are read only once leave the cache to the partials that are made of them.
+        let is_read_once = view == INPUT && self.params.table_rows.address() == 0;
+        let words = match self.are_packed && is_read_once && self.params.levels.makes_next {
+            true => self.load_packed::<[T; N], true, ITEMS>(view, rows),
+            false => self.load_packed::<[T; N], false, ITEMS>(view, rows),
+        };
         // Unpacking waits for its load, so all loads come first.
-        let mut words = [Words::default(); ITEMS];
-        if self.are_packed && view == INPUT && self.params.levels.streams_rows {
-            unroll!(ITEMS, |i| if rows[i] != NO_KEY {
-                words[i] = load_words::<[T; N], true>(self.at(view, rows[i], 0));
-            });
-        } else {
-            unroll!(ITEMS, |i| if rows[i] != NO_KEY {
-                words[i] = load_words::<[T; N], false>(self.at(view, rows[i], 0));
-            });
-        }
+        let mut values = [[T::default(); N]; ITEMS];
         unroll!(ITEMS, |i| values[i] = transmute_copy(&words[i]));
         values
+    }
+
+    #[inline(always)]
+    unsafe fn load_packed<V, const STREAMING: bool, const ITEMS: usize>(
+        &self,
+        view: usize,
+        rows: [u32; ITEMS],
+    ) -> [Words; ITEMS] {
+        let mut words = [Words::default(); ITEMS];
+        unroll!(ITEMS, |i| if rows[i] != NO_KEY {
+            words[i] = load_words::<V, STREAMING>(self.at(view, rows[i], 0));
+        });
+        words
     }
 
     #[inline(always)]

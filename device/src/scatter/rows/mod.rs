@@ -20,5 +20,5 @@ mod walk;
 pub(super) mod winners;
 
 pub use gradient::WeightParams;
-pub use params::{ColumnMap, Groups, Levels, RowParams, RowView, Sources, VIEWS, view};
+pub use params::{ColumnMap, Groups, Levels, RowParams, RowView, Sources, Stretches, VIEWS, view};
 pub use sources::SourceParams;

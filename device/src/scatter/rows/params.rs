@@ -2,7 +2,7 @@
 
 use crate::scatter::{
     index::Indices,
-    policy::{FIRST_LEVEL_BITS, LEVEL_BITS},
+    policy::FIRST_LEVEL_BITS,
     reduction::Reduction,
     segments::{Pairs, Segments, SortState},
 };
@@ -73,32 +73,40 @@ pub struct ColumnMap {
 #[repr(C)]
 #[derive(Clone, Copy, Debug)]
 pub struct Levels {
-    /// A state of the kernel's for each unit of [`Levels::rows`] rows, aligned to 16 bytes.
+    /// A state of the kernel's for each unit of [`Stretches::rows`] rows, aligned to 16 bytes.
     pub partials: Global<u8>,
-    /// The levels that earlier launches of this kernel, with these segments, have made.
+    /// What they stand for.
+    pub stretches: Stretches,
+    /// The levels that earlier launches of this kernel, with these segments and stretches, have made.
     pub ready: u32,
     /// Whether this launch makes the next level, and not the output.
     pub makes_next: bool,
-    /// Whether the input should leave the cache to the partials, since it is read only once.
-    pub streams_rows: bool,
 }
 
-impl Levels {
-    /// The log of the pairs that a partial result of a level stands for. Levels count from 1.
+/// The pairs that a partial result stands for, at each level. Levels count from 1.
+#[repr(C)]
+#[derive(Clone, Copy, Debug)]
+pub struct Stretches {
+    /// The log of how much longer they are than at the level before. It is at least 1.
+    pub step_bits: u32,
+}
+
+impl Stretches {
+    /// The log of their length at a level.
     #[inline(always)]
-    pub fn bits(level: u32) -> u32 {
-        FIRST_LEVEL_BITS + (level - 1) * LEVEL_BITS
+    pub fn bits(self, level: u32) -> u32 {
+        FIRST_LEVEL_BITS + (level - 1) * self.step_bits
     }
 
     /// Where a level starts among the rows of partial results: after room for all higher ones.
     #[inline(always)]
-    pub(super) fn first_row(level: u32, pairs: u64) -> u64 {
-        2 * (pairs >> Self::bits(level + 1))
+    pub(super) fn first_row(self, level: u32, pairs: u64) -> u64 {
+        2 * (pairs >> self.bits(level + 1))
     }
 
     /// The rows of all levels.
-    pub fn rows(pairs: u64) -> u64 {
-        Self::first_row(1, pairs) + (pairs >> Self::bits(1))
+    pub fn rows(self, pairs: u64) -> u64 {
+        self.first_row(1, pairs) + (pairs >> self.bits(1))
     }
 }
 
@@ -179,7 +187,12 @@ impl RowParams {
             views,
             columns,
             segments: Segments { pairs, state, offsets: NULL.cast(), count: 0, key_count: 0 },
-            levels: Levels { partials: NULL, ready: 0, makes_next: false, streams_rows: false },
+            levels: Levels {
+                partials: NULL,
+                stretches: Stretches { step_bits: 1 },
+                ready: 0,
+                makes_next: false,
+            },
             sources: Sources { indices, first: NULL, stride: 0, ordinal_stride: 0 },
             table_rows: NULL.cast(),
             groups: Groups { of_row: NULL.cast(), offsets: NULL.cast(), count: 0 },

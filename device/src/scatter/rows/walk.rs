@@ -19,7 +19,7 @@
 
 use super::{
     columns::{Columns, place},
-    params::{Levels, RowParams},
+    params::RowParams,
 };
 use crate::scatter::{
     policy::{FIRST_LEVEL_BITS, LONG_SEGMENT, PARTIAL_BYTES_IN_FLIGHT},
@@ -62,7 +62,7 @@ pub unsafe fn for_each_segment<'a>(
         hint::keep_rolled();
         let task = u64::from(block) * u64::from(params.columns.workers) + u64::from(worker);
         let segment = match levels.makes_next {
-            true => segments.stretch(task, Levels::bits(levels.ready + 1)),
+            true => segments.stretch(task, levels.stretches.bits(levels.ready + 1)),
             false => find(task),
         };
         if let Some(segment) = segment {
@@ -135,9 +135,9 @@ unsafe fn merge_middle<F: Fold<ITEMS>, const ITEMS: usize>(
     end: u64,
     state: &mut F::State,
 ) {
-    let mut level = 1;
+    let (stretches, mut level) = (columns.params.levels.stretches, 1);
     while at < end {
-        let (bits, next_len) = (Levels::bits(level), 1u64 << Levels::bits(level + 1));
+        let (bits, next_len) = (stretches.bits(level), 1u64 << stretches.bits(level + 1));
         let boundary = (at + next_len - 1) & next_len.wrapping_neg();
         let climbs = (level < columns.params.levels.ready) & (boundary + next_len <= end);
         let count = ((if climbs { boundary } else { end } - at) >> bits) as u32;
@@ -207,6 +207,7 @@ pub fn in_turn<T: Copy, const MOST: usize>(
 /// The partial of a level that starts at pair `start`.
 #[inline(always)]
 fn partial<S>(&Columns { params, unit, .. }: &Columns, level: u32, start: u64) -> Global<S> {
-    let row = Levels::first_row(level, params.segments.count) + (start >> Levels::bits(level));
+    let stretches = params.levels.stretches;
+    let row = stretches.first_row(level, params.segments.count) + (start >> stretches.bits(level));
     params.levels.partials.cast().add(row * u64::from(params.columns.units) + u64::from(unit))
 }

@@ -2,7 +2,7 @@
 //!
 //! `device/src/scatter/rows` draws the workers, units and levels.
 
-use super::plan::Limits;
+use super::plan::{LevelPlan, Limits};
 use crate::{
     ElementType, Launch, Result,
     tensor::{JointAxis, MergedAxes},
@@ -147,7 +147,7 @@ impl RowLaunch {
     /// The parameters keep the kernel's conditions, with room for the partials.
     pub unsafe fn walk<'a>(
         mut self,
-        levels: u32,
+        LevelPlan { count: levels, stretches }: LevelPlan,
         limits: Limits,
         launch: impl Fn() -> Launch<'a, RowParams>,
     ) -> Result<()> {
@@ -159,7 +159,7 @@ impl RowLaunch {
         };
         for ready in 0..=levels {
             let makes_next = ready < levels;
-            let tasks = if makes_next { segments.count >> Levels::bits(ready + 1) } else { keys };
+            let tasks = if makes_next { segments.count >> stretches.bits(ready + 1) } else { keys };
             let mut geometry = self.geometry(tasks as usize);
             let [blocks, strips, layers] = geometry.grid;
             let all = blocks as usize * strips as usize * layers as usize;
@@ -168,9 +168,8 @@ impl RowLaunch {
                 // Without the one more, a worker would meet the same target in each batch.
                 geometry.grid[0] = blocks.min(blocks.div_ceil(rounds as u32) + 1);
             }
-            let streams_rows = makes_next && self.params.table_rows.address() == 0;
             (self.params.levels, self.params.task_blocks) =
-                (Levels { partials, ready, makes_next, streams_rows }, blocks);
+                (Levels { partials, stretches, ready, makes_next }, blocks);
             // SAFETY: the caller's promise, and the levels below are made.
             unsafe { launch().run(geometry, &self.params)? };
         }

@@ -8,7 +8,7 @@ use crate::{
     Result,
     ops::scatter::{
         grid::blocks_for,
-        plan::{Arrays, levels, partial_bytes},
+        plan::{Arrays, LevelPlan},
         row_launch::RowLaunch,
     },
     tensor::RawTensor,
@@ -66,9 +66,9 @@ impl Call<'_> {
         }
         let (limits, count) = (limits(self.stream), grouping.rows());
         // The levels decide the order of a sum, so the layout has no say in them.
-        let levels = levels(count, ROW_COLUMNS * column_bytes, limits);
+        let levels = LevelPlan::new(count, ROW_COLUMNS * column_bytes, limits);
         let state_bytes = rows.each.max(ROW_COLUMNS) * column_bytes;
-        let bytes = partial_bytes(levels, count, rows.params.columns.units as usize, state_bytes);
+        let bytes = levels.bytes(count, rows.params.columns.units as usize, state_bytes);
         let mut partials = RawTensor::scratch(self.stream, bytes)?;
         let partials = partials.span();
         (rows.params.segments, rows.params.levels.partials) =

@@ -4,6 +4,7 @@
 
 mod choose;
 mod direct;
+mod levels;
 mod limits;
 mod passes;
 mod scratch;
@@ -13,8 +14,9 @@ mod tiling;
 
 pub use choose::{Schedule, choose};
 pub use direct::Direct;
+pub use levels::LevelPlan;
 pub use limits::Limits;
-pub use passes::{SortPlan, levels, partial_bytes};
+pub use passes::SortPlan;
 pub use scratch::Arrays;
 pub use sorting::{Scratch, Sorted};
 pub use strategy::ScatterVariant;

@@ -1,10 +1,7 @@
-//! How a sort of pairs is cut into passes and blocks, and its segments into levels.
+//! How a sort of pairs is cut into passes and blocks.
 
 use super::{limits::Limits, nanoseconds};
-use selvedge_device::scatter::{
-    policy::{self, BLOCK_COUNT_BYTES, LONG_SEGMENT, MAX_DIGIT_BITS, SORT_TILE},
-    rows::Levels,
-};
+use selvedge_device::scatter::policy::{self, BLOCK_COUNT_BYTES, MAX_DIGIT_BITS, SORT_TILE};
 
 #[derive(Clone, Copy, Debug)]
 pub struct SortPlan {
@@ -60,25 +57,4 @@ impl SortPlan {
         };
         launches * policy::LAUNCH_NANOSECONDS + nanoseconds(pairs, picoseconds)
     }
-}
-
-/// The levels of partial results for segments of up to `longest` pairs, where a thread's part of
-/// one has `state_bytes`. Each costs a launch, and spares a worker a long serial walk.
-pub fn levels(longest: usize, state_bytes: usize, limits: Limits) -> u32 {
-    if longest < LONG_SEGMENT as usize {
-        return 0;
-    }
-    // A thread has no more of the smallest in flight than of those of a vector.
-    let state_bytes = state_bytes.max(size_of::<[u32; 4]>());
-    let is_last = |&level: &u32| {
-        let partials = |level| longest.checked_shr(Levels::bits(level)).unwrap_or(0);
-        partials(level + 1) == 0 || partials(level) * state_bytes <= limits.serial_partial_bytes
-    };
-    (1..usize::BITS).find(is_last).unwrap_or(1)
-}
-
-/// The scratch for those levels, where a row has `units`.
-pub fn partial_bytes(levels: u32, pairs: usize, units: usize, state_bytes: usize) -> usize {
-    let rows = if levels == 0 { 0 } else { Levels::rows(pairs as u64) as usize };
-    rows.saturating_mul(units).saturating_mul(state_bytes)
 }

@@ -1,11 +1,6 @@
 //! What a sorted scatter takes as its keys and values, and the scratch that it needs.
 
-use super::{
-    limits::Limits,
-    nanoseconds,
-    passes::{SortPlan, levels, partial_bytes},
-    scratch::Arrays,
-};
+use super::{levels::LevelPlan, limits::Limits, nanoseconds, passes::SortPlan, scratch::Arrays};
 use crate::ElementType;
 use crate::ops::scatter::{
     problem::Problem,
@@ -30,7 +25,7 @@ pub struct Sorted {
     pub columns: Vec<Axis>,
     /// Whether there is a table of where each key's segment starts, and so a worker for each key.
     pub has_offsets: bool,
-    pub levels: u32,
+    pub levels: LevelPlan,
     pub limits: Limits,
     element: ElementType,
     state_bytes: usize,
@@ -88,7 +83,8 @@ impl Sorted {
         let state_bytes = accumulator_bytes(problem.element) * rows.map_or(1, |_| ROW_COLUMNS);
         let longest =
             pairs.axes.iter().filter(|axis| axis.collides()).map(|axis| axis.len).product();
-        let levels = if replaces { 0 } else { levels(longest, state_bytes, limits) };
+        let levels =
+            if replaces { LevelPlan::NONE } else { LevelPlan::new(longest, state_bytes, limits) };
         Self {
             pairs,
             target,
@@ -122,7 +118,7 @@ impl Sorted {
         let partials = match self.columns.split_last() {
             Some((fastest, _)) => {
                 let units = self.row_len() / fastest.len * fastest.len.div_ceil(ROW_COLUMNS);
-                arrays.take_bytes(partial_bytes(self.levels, pairs, units, self.state_bytes))
+                arrays.take_bytes(self.levels.bytes(pairs, units, self.state_bytes))
             }
             // Those of single updates fit in the spare buffer.
             None => buffers[1].keys.cast(),
@@ -148,6 +144,6 @@ impl Sorted {
         let sectors = self.rows.map_or(0, |_| (row_len * bytes).div_ceil(SECTOR_BYTES));
         nanoseconds(moved.saturating_mul(sectors), policy::SECTOR_PICOSECONDS)
             + self.sort().nanoseconds(pairs)
-            + self.levels as usize * policy::LAUNCH_NANOSECONDS
+            + self.levels.count as usize * policy::LAUNCH_NANOSECONDS
     }
 }
