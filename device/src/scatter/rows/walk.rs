@@ -141,9 +141,11 @@ unsafe fn merge_middle<F: Fold<ITEMS>, const ITEMS: usize>(
         let boundary = (at + next_len - 1) & next_len.wrapping_neg();
         let climbs = (level < columns.params.levels.ready) & (boundary + next_len <= end);
         let count = ((if climbs { boundary } else { end } - at) >> bits) as u32;
-        merge_partials::<F, ITEMS>(columns.params, partial(columns, level, at), count, state);
+        let first = partial(columns, level, at);
         at += u64::from(count) << bits;
-        level = if climbs { level + 1 } else { level - 1 };
+        // Unpinned, what it follows from would keep registers through the merge.
+        level = hint::pin(if climbs { level + 1 } else { level - 1 });
+        merge_partials::<F, ITEMS>(columns.params, first, count, state);
     }
 }
 
