@@ -28,14 +28,14 @@ impl LevelPlan {
         };
         // A thread has no more of the smallest in flight than of those of a vector.
         let most = limits.serial_partial_bytes / state_bytes.max(size_of::<[u32; 4]>());
-        let is_last = |&level: &u32| {
-            partials(level + 1, MOST_LEVEL_BITS) == 0 || partials(level, MOST_LEVEL_BITS) <= most
-        };
+        let widest = limits.level_bits;
+        let is_last =
+            |&level: &u32| partials(level + 1, widest) == 0 || partials(level, widest) <= most;
         let count = (1..usize::BITS).find(is_last).unwrap_or(1);
         // The most partials that are read one after another. Each level but the last has a step's
         // worth read to make the next, and as many at each end of a segment.
         let serial = |&bits: &u32| ((3 * (count as usize - 1)) << bits) + partials(count, bits);
-        let step_bits = (1..=MOST_LEVEL_BITS).rev().min_by_key(serial).unwrap_or(MOST_LEVEL_BITS);
+        let step_bits = (1..=widest).rev().min_by_key(serial).unwrap_or(widest);
         Self { count, stretches: Stretches { step_bits } }
     }
 

@@ -31,6 +31,7 @@ pub struct Limits {
     pub sort_blocks: usize,
     pub small_sort_pairs: usize,
     pub serial_partial_bytes: usize,
+    pub level_bits: u32,
 }
 
 impl Limits {
@@ -52,6 +53,7 @@ impl Limits {
             sort_blocks: policy::MOST_SORT_BLOCKS,
             small_sort_pairs: policy::SMALL_SORT_PAIRS,
             serial_partial_bytes: policy::SERIAL_PARTIAL_BYTES,
+            level_bits: policy::MOST_LEVEL_BITS,
         }
     }
 
@@ -76,6 +78,7 @@ impl Limits {
         sort_blocks: 2,
         small_sort_pairs: 0,
         serial_partial_bytes: 0,
+        level_bits: 2,
     };
 
     /// Those, and they cut this problem into a few parts.
