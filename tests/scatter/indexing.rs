@@ -94,6 +94,12 @@ impl Indexing {
         Self::rows_of(stream, style, (shape, axis), count, rng)
     }
 
+    /// Rows that four stripes seldom share equally, and enough of them for runs over several steps.
+    pub fn odd_rows(stream: &Stream, style: IndexStyle, rng: &mut Rng) -> Self {
+        let shape = vec![rng.usize(1..12), rng.usize(33..48)];
+        Self { dense: true, ..Self::rows_of(stream, style, (shape, 0), rng.usize(50..70), rng) }
+    }
+
     /// Rows that are wider than a block.
     pub fn wide_rows(stream: &Stream, style: IndexStyle, rng: &mut Rng) -> Self {
         let shape = vec![rng.usize(1..5), rng.usize(1025..1100)];

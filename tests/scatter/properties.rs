@@ -12,7 +12,7 @@ use crate::support::for_seeds;
 use fastrand::Rng;
 use ndarray::Dimension;
 use selvedge::{
-    Element, Gather, IndexElement, Reduce, Scatter, ScatterNd, Stream,
+    Element, Gather, IndexElement, Reduce, Scatter, ScatterNd, Stream, bf16, f16,
     internals::{GatherVariant, ScatterVariant, forcing, reporting},
 };
 use std::collections::HashSet;
@@ -146,9 +146,9 @@ fn check_scatters(seeds: u64, indexing: MakeIndexing) -> HashSet<ScatterVariant>
 
 #[test]
 fn every_strategy_scatters_elements_like_a_serial_loop() {
-    assert!(
-        check_scatters(ALL_PAIRS, Indexing::along_an_axis).len() >= ScatterVariant::ALL.len() - 1
-    );
+    let used = check_scatters(ALL_PAIRS, Indexing::along_an_axis);
+    let needs_rows = [ScatterVariant::Vector, ScatterVariant::Striped];
+    assert!(ScatterVariant::ALL.iter().all(|way| used.contains(way) || needs_rows.contains(way)));
 }
 
 /// Dense rows take the vector kernels, and long runs of them the partial results.
@@ -165,6 +165,22 @@ fn every_strategy_scatters_slices_like_a_serial_loop() {
 #[test]
 fn every_strategy_scatters_rows_on_any_axis_like_a_serial_loop() {
     assert_eq!(check_scatters(ALL_PAIRS / 2, Indexing::rows), HashSet::from(ScatterVariant::ALL));
+}
+
+#[test]
+fn floats_in_stripes_match_a_serial_loop_at_any_width() {
+    let mut distributions = Distribution::ALL.into_iter().cycle();
+    for_seeds(2, |stream, rng| {
+        for reduce in [Reduce::Add, Reduce::Max, Reduce::Min] {
+            let checks =
+                [check_scatter::<f16, i64>, check_scatter::<bf16, u8>, check_scatter::<f32, i32>];
+            for (check, distribution) in checks.into_iter().zip(&mut distributions) {
+                let used = check(stream, Indexing::odd_rows, (reduce, distribution), rng);
+                // A deterministic sum declines it.
+                assert!(used.contains(&ScatterVariant::Striped) || reduce == Reduce::Add);
+            }
+        }
+    });
 }
 
 #[test]

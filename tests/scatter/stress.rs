@@ -103,6 +103,7 @@ fn check_distributions<T: Element>(reduce: Reduce) {
 fn millions_of_sorted_or_skewed_floats_lose_nothing() {
     check_distributions::<f32>(Reduce::Add);
     check_distributions::<f32>(Reduce::Mul);
+    check_distributions::<f32>(Reduce::Max);
     check_distributions::<f16>(Reduce::Add);
     check_distributions::<f64>(Reduce::Add);
 }

@@ -17,6 +17,7 @@ use super::{
     arithmetic::Arithmetic,
     peers::Peers,
     reduction::{Operator, Reduction},
+    vectors::each,
 };
 use selvedge_kernel::{
     Global, Shared,
@@ -101,6 +102,21 @@ pub unsafe fn apply_all<T: Arithmetic, A: Address, const N: usize>(
     }
 }
 
+/// Applies the update of each column at its `target`. The loads of a minimum or maximum are all in
+/// flight together.
+#[inline(always)]
+pub unsafe fn apply_row<T: Arithmetic, const N: usize>(
+    reduction: Reduction,
+    updates: [T; N],
+    target: impl Fn(usize) -> Global<u8>,
+) {
+    if reduction.operator != Operator::MinMax {
+        return unroll!(N, |j| apply(reduction, target(j), updates[j]));
+    }
+    let seen: [T; N] = each!(|j| atomic::load(target(j).of()));
+    unroll!(N, |j| min_max(reduction, target(j), updates[j], seen[j]));
+}
+
 /// How many lanes have a key.
 ///
 /// # Safety
@@ -135,15 +151,16 @@ pub unsafe fn apply<T: Arithmetic, A: Address>(reduction: Reduction, at: A, upda
         (Operator::Add, _, false) => _ = atomic::add_u64(at.of(), bits),
         (Operator::Add, 4, true) => _ = atomic::add_f32(at.of(), f32::from_bits(bits as u32)),
         (Operator::Add, _, true) => _ = atomic::add_f64(at.of(), f64::from_bits(bits)),
-        _ => min_max(reduction, at, update),
+        _ => min_max(reduction, at, update, atomic::load(at.of())),
     }
 }
 
 /// Floats order as signed integers when positive, and as reversed unsigned ones when negative.
-/// The first look spares most atomics, and protects a NaN in the data, whose sign may be either.
+/// What an earlier load has `seen` there spares most atomics. It also protects a NaN in the
+/// data, whose sign may be either.
 #[inline(always)]
-unsafe fn min_max<T: Arithmetic>(reduction: Reduction, at: impl Address, update: T) {
-    if !reduction.beats(update, atomic::load(at.of())) {
+unsafe fn min_max<T: Arithmetic>(reduction: Reduction, at: impl Address, update: T, seen: T) {
+    if !reduction.beats(update, seen) {
         return;
     }
     let bits = reduction.canonical(update).bits();

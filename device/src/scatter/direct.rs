@@ -21,7 +21,7 @@ use super::{
     positions::{Items, Positions},
     reduction::{Operator, Reduction},
     runs::Runs,
-    vectors::{each, load_whole},
+    vectors::each,
 };
 use selvedge_kernel::{Global, Plain, atomic, block::rank::NO_KEY, thread, unroll, warp};
 
@@ -47,14 +47,14 @@ pub struct AtomicParams {
 
 impl AtomicParams {
     #[inline(always)]
-    fn target(&self, key: u32) -> Global<u8> {
+    pub(super) fn target(&self, key: u32) -> Global<u8> {
         self.first_target.add(u64::from(key) * self.key_stride)
     }
 
     /// Gives `update` the block's cache and the thread's items of each round or step, and then
     /// `flush` the totals that the cache has taken.
     #[inline(always)]
-    unsafe fn with_cache<T: Arithmetic, const WIDTH: usize>(
+    pub(super) unsafe fn with_cache<T: Arithmetic, const WIDTH: usize>(
         &self,
         mut update: impl FnMut(&Cache<T, WIDTH>, &Items),
         flush: impl FnMut(u32, [T; WIDTH]),
@@ -85,19 +85,20 @@ impl AtomicParams {
 #[inline(always)]
 pub unsafe fn scatter<T: Term>(params: &AtomicParams) {
     let AtomicParams { reduction, runs, .. } = *params;
-    let mut carried = reduction.identity();
+    let mut carried = [reduction.identity()];
     params.with_cache::<T::Total, 1>(
         #[inline(always)]
         |cache, items| {
             let (updates, (indices, goes_on)) = items.load::<T>();
-            let (mut keys, mut terms) = (items.keys(indices), reduction.terms(updates));
+            let (mut keys, terms) = (items.keys(indices), reduction.terms(updates));
+            let mut rows = each!(|i| [terms[i]]);
             reduction.specialize(
                 #[inline(always)]
                 |reduction| {
-                    runs.merge_items(reduction, &mut keys, &mut terms, &mut carried, goes_on)
+                    runs.merge_items(reduction, &mut keys, &mut rows, &mut carried, goes_on)
                 },
             );
-            let live = lanes_with_any(keys);
+            let (terms, live): ([_; ITEMS], _) = (each!(|i| rows[i][0]), lanes_with_any(keys));
             if live == 0 {
                 return;
             }
@@ -129,52 +130,6 @@ pub unsafe fn scatter<T: Term>(params: &AtomicParams) {
         },
         #[inline(always)]
         |key, [total]| apply(reduction, params.target(key), total),
-    );
-}
-
-/// A sum in which an update is four neighbours, and a target four `f32`, which one atomic adds.
-///
-/// # Safety
-/// As [`scatter`], with each update and each target aligned as a whole.
-#[inline(always)]
-pub unsafe fn add_vectors<T: Term<Total = f32>>(params: &AtomicParams) {
-    let reduction = Reduction { operator: Operator::Add, ..params.reduction };
-    let (factor, mut carried) =
-        (f32::from_bits(reduction.factor as u32), [reduction.identity(); 4]);
-    let add = |key, terms| atomic::add_f32x4(params.target(key).cast(), terms);
-    params.with_cache::<f32, 4>(
-        #[inline(always)]
-        |cache, items| {
-            let updates: [[T; 4]; ITEMS] = each!(|i| load_whole::<_, true>(items.update(i).cast()));
-            let (indices, goes_on) = items.load_indices_ahead();
-            let unmerged = items.keys(indices);
-            let (mut keys, mut columns) = (unmerged, [[0.0; ITEMS]; 4]);
-            unroll!(4, |j| {
-                (keys, columns[j]) = (unmerged, each!(|i| updates[i][j].scaled(factor, false)));
-                params.runs.merge_items(
-                    reduction,
-                    &mut keys,
-                    &mut columns[j],
-                    &mut carried[j],
-                    goes_on,
-                );
-            });
-            if lanes_with_any(keys) == 0 {
-                return;
-            }
-            let hits = cache.take_hits(&mut keys);
-            unroll!(ITEMS, |i| if keys[i] != NO_KEY {
-                add(keys[i], each!(|j| columns[j][i]));
-            });
-            if lanes_with_any(hits) > 0 {
-                unroll!(4, |j| {
-                    apply_all(reduction, columns[j], hits, |slot| {
-                        cache.total(slot, j).cast::<u8>()
-                    });
-                });
-            }
-        },
-        add,
     );
 }
 

@@ -3,6 +3,7 @@
 
 use super::{
     direct::{self, AtomicParams},
+    direct_rows::{self, StripeParams},
     fold::{self, FoldParams},
     offsets::{self, CsrParams},
     ordered,
@@ -71,9 +72,23 @@ variants! {
 
     /// By the type of the elements.
     pub static VECTOR_ADD: Variants<ElementType, AtomicParams> {
-        scatter_atomic_f16x4 for (F16) threads THREADS blocks 4 needs sm_90 => direct::add_vectors::<f16>;
-        scatter_atomic_bf16x4 for (BF16) threads THREADS blocks 4 needs sm_90 => direct::add_vectors::<bf16>;
-        scatter_atomic_f32x4 for (F32) threads THREADS blocks 4 needs sm_90 => direct::add_vectors::<f32>;
+        scatter_atomic_f16x4 for (F16) threads THREADS blocks 4 needs sm_90 => direct_rows::add_vectors::<f16>;
+        scatter_atomic_bf16x4 for (BF16) threads THREADS blocks 4 needs sm_90 => direct_rows::add_vectors::<bf16>;
+        scatter_atomic_f32x4 for (F32) threads THREADS blocks 4 needs sm_90 => direct_rows::add_vectors::<f32>;
+    }
+
+    /// By the type of the elements.
+    pub static STRIPED_ADD: Variants<ElementType, StripeParams> {
+        scatter_striped_add_f16 for (F16) threads THREADS blocks 4 => direct_rows::add_stripes::<f16>;
+        scatter_striped_add_bf16 for (BF16) threads THREADS blocks 4 => direct_rows::add_stripes::<bf16>;
+        scatter_striped_add_f32 for (F32) threads THREADS blocks 4 => direct_rows::add_stripes::<f32>;
+    }
+
+    /// By the type of the elements.
+    pub static STRIPED_MIN_MAX: Variants<ElementType, StripeParams> {
+        scatter_striped_min_max_f16 for (F16) threads THREADS blocks 4 => direct_rows::min_max_stripes::<f16>;
+        scatter_striped_min_max_bf16 for (BF16) threads THREADS blocks 4 => direct_rows::min_max_stripes::<bf16>;
+        scatter_striped_min_max_f32 for (F32) threads THREADS blocks 4 => direct_rows::min_max_stripes::<f32>;
     }
 
     /// By the type of the elements. Only 32-bit types have the registers for all of [`TILE_ITEMS`].

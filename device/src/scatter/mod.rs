@@ -4,7 +4,7 @@
 //! differ in where the updates of one target meet:
 //!
 //! ```text
-//! in global memory   direct                          atomics, behind a cache of popular targets
+//! in global memory   direct, direct_rows             atomics, behind a cache of popular targets
 //! in shared memory   tile                            a block's atomics on a tile of the output
 //!                    ordered -> fold                 the same by one warp, in a fixed order
 //! in registers       pairs -> sort -> rows::reduce   sorted by target, then reduced
@@ -21,6 +21,7 @@ mod arithmetic;
 mod atomics;
 mod cache;
 mod direct;
+mod direct_rows;
 mod fold;
 mod grid;
 mod index;
@@ -45,6 +46,7 @@ mod vectors;
 pub use accumulator::accumulator_bytes;
 pub use cache::CacheStorage;
 pub use direct::AtomicParams;
+pub use direct_rows::StripeParams;
 pub use fold::FoldParams;
 pub use index::Indices;
 pub use offsets::CsrParams;

@@ -11,6 +11,13 @@ use selvedge_kernel::WARP;
 pub const THREADS: u32 = 256;
 /// The items that a thread has in flight. A rule of thumb.
 pub const DIRECT_ITEMS: usize = 4;
+/// The columns of a row that it can take with each. A limit: the widest atomic adds so many.
+pub const DIRECT_COLUMNS: usize = 4;
+/// The narrowest row that it takes in stripes. A limit: the totals of a stripe then fill a sector.
+pub const NARROWEST_STRIPED_ROW: usize = 32;
+/// The narrowest row whose rounds it takes as steps, so that it can carry a run along. Measured: from
+/// there runs take 13 to 28% less, and uniform indices up to 6% more; at 6 bytes, 20% more.
+pub const SPAN_BYTES: usize = 12;
 /// The most rounds of a block that scatters. Measured: with 4, skewed indices take a third longer.
 /// With many more, a key that becomes popular late would find the cache taken for too long.
 pub const MOST_ROUNDS: usize = 32;

@@ -14,6 +14,7 @@
 use super::{
     arithmetic::Arithmetic,
     reduction::{Operator, Reduction},
+    vectors::each,
 };
 use selvedge_kernel::{WARP, block::rank::NO_KEY, hint, unroll, warp};
 
@@ -37,24 +38,24 @@ impl Runs {
 
     /// Merges the runs among a thread's items, which follow each other, and then those of the lanes'
     /// last items. A run that ends within a thread is thus left in two parts. One that `goes_on` in
-    /// the thread's next step is `carried` there.
+    /// the thread's next step is `carried` there. An item has `WIDTH` columns under its key.
     ///
     /// # Safety
     /// As [`merge`](Self::merge).
     #[inline(always)]
-    pub(super) unsafe fn merge_items<T: Arithmetic, const N: usize>(
+    pub(super) unsafe fn merge_items<T: Arithmetic, const N: usize, const WIDTH: usize>(
         self,
         reduction: Reduction,
         keys: &mut [u32; N],
-        updates: &mut [T; N],
-        carried: &mut T,
+        updates: &mut [[T; WIDTH]; N],
+        carried: &mut [T; WIDTH],
         goes_on: bool,
     ) {
-        updates[0] = reduction.combine(*carried, updates[0]);
+        updates[0] = combine(reduction, *carried, updates[0]);
         unroll!(N, |i| if i > 0 && keys[i - 1] == keys[i] {
-            (keys[i - 1], updates[i]) = (NO_KEY, reduction.combine(updates[i - 1], updates[i]));
+            (keys[i - 1], updates[i]) = (NO_KEY, combine(reduction, updates[i - 1], updates[i]));
         });
-        *carried = reduction.identity();
+        *carried = [reduction.identity(); WIDTH];
         if goes_on {
             (keys[N - 1], *carried) = (NO_KEY, updates[N - 1]);
         }
@@ -68,12 +69,12 @@ impl Runs {
     /// # Safety
     /// The warp is whole, and every lane of it reaches this same call.
     #[inline(always)]
-    unsafe fn merge<T: Arithmetic>(
+    unsafe fn merge<T: Arithmetic, const WIDTH: usize>(
         self,
         reduction: Reduction,
         key: u32,
-        mut update: T,
-    ) -> (u32, T) {
+        mut update: [T; WIDTH],
+    ) -> (u32, [T; WIDTH]) {
         let (lane, previous) = (warp::lane(), warp::shuffle_up(key, self.distance));
         let heads = warp::ballot((previous != key) | (key == NO_KEY) | (lane < self.distance));
         if heads == u32::MAX {
@@ -83,13 +84,22 @@ impl Runs {
             ((heads << (WARP - 1 - lane) & self.comb).leading_zeros(), self.distance);
         while step < WARP && reduction.operator != Operator::Replace {
             hint::keep_rolled();
-            let earlier = update.shuffled(|word| warp::shuffle_up(word, step));
+            let earlier = each!(|j| update[j].shuffled(|word| warp::shuffle_up(word, step)));
             if step <= to_head {
-                update = reduction.combine(earlier, update);
+                update = combine(reduction, earlier, update);
             }
             step *= 2;
         }
         let is_followed = !heads >> lane & 1 << self.distance != 0;
         (if is_followed { NO_KEY } else { key }, update)
     }
+}
+
+#[inline(always)]
+fn combine<T: Arithmetic, const WIDTH: usize>(
+    reduction: Reduction,
+    earlier: [T; WIDTH],
+    later: [T; WIDTH],
+) -> [T; WIDTH] {
+    each!(|j| reduction.combine(earlier[j], later[j]))
 }

@@ -1,7 +1,7 @@
 //! Small arrays in registers, and their loads and stores in one piece.
 
 use core::mem::transmute_copy;
-use selvedge_kernel::{Global, Plain, unroll};
+use selvedge_kernel::{Global, Plain, hint, unroll};
 
 /// Room for the largest value that is moved whole.
 pub type Words = [[u32; 4]; 4];
@@ -74,4 +74,24 @@ pub fn array_of<T: Copy + Default, const LEN: usize>(mut make: impl FnMut(usize)
     let mut values = [T::default(); LEN];
     unroll!(LEN, |i| values[i] = make(i));
     values
+}
+
+/// Visits the first `count` of `len` items in registers. They move up to the front in turn, so that
+/// the code of `visit` stands only once.
+#[inline(always)]
+pub fn in_turn<T: Copy, const MOST: usize>(
+    mut items: [T; MOST],
+    len: usize,
+    count: u32,
+    mut visit: impl FnMut(T),
+) {
+    for _ in 0..hint::pin(count) {
+        hint::keep_rolled();
+        visit(items[0]);
+        // The first goes to the back, or else the compiler would peel off a round for each.
+        let before = items;
+        unroll!(MOST, |i| if i < len {
+            items[i] = before[(i + 1) % len];
+        });
+    }
 }

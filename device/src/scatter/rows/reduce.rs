@@ -13,7 +13,7 @@ use super::{
         RowParams,
         view::{DATA, INPUT, OUTPUT},
     },
-    walk::{Fold, for_each_segment, in_turn, with_total},
+    walk::{Fold, for_each_segment, with_total},
 };
 use crate::scatter::{
     accumulator::Accumulate,
@@ -21,7 +21,7 @@ use crate::scatter::{
     policy::{PACKED_ROW_BYTES, ROW_COLUMNS, ROW_ITEMS, SEGMENT_ITEMS},
     reduction::{Operator, Reduction},
     segments::Segment,
-    vectors::each,
+    vectors::{each, in_turn},
 };
 use core::marker::PhantomData;
 use selvedge_kernel::{ElementType, block::rank::NO_KEY, hint, unroll};

@@ -20,12 +20,12 @@ use super::{
         RowParams,
         view::{GRADIENT, INPUT, MAXIMA, OUTPUT, SUMS},
     },
-    walk::{Fold, group_total, in_turn},
+    walk::{Fold, group_total},
 };
 use crate::scatter::{
     arithmetic::{Real, Term},
     policy::{OWN_ROWS, ROW_COLUMNS as N, ROW_ITEMS as ITEMS},
-    vectors::each,
+    vectors::{each, in_turn},
 };
 use core::marker::PhantomData;
 use selvedge_kernel::{block::rank::NO_KEY, math, unroll};

@@ -24,7 +24,7 @@ use super::{
 use crate::scatter::{
     policy::{FIRST_LEVEL_BITS, LONG_SEGMENT, PARTIAL_BYTES_IN_FLIGHT},
     segments::Segment,
-    vectors::{load_whole, store_whole},
+    vectors::{in_turn, load_whole, store_whole},
 };
 use selvedge_kernel::{Global, hint, thread, unroll};
 
@@ -183,26 +183,6 @@ unsafe fn merge_partials<F: Fold<ITEMS>, const ITEMS: usize>(
             );
         }
         count -= loaded;
-    }
-}
-
-/// Visits the first `count` of `len` items in registers. They move up to the front in turn, so that
-/// the code of `visit` stands only once.
-#[inline(always)]
-pub fn in_turn<T: Copy, const MOST: usize>(
-    mut items: [T; MOST],
-    len: usize,
-    count: u32,
-    mut visit: impl FnMut(T),
-) {
-    for _ in 0..hint::pin(count) {
-        hint::keep_rolled();
-        visit(items[0]);
-        // The first goes to the back, or else the compiler would peel off a round for each.
-        let before = items;
-        unroll!(MOST, |i| if i < len {
-            items[i] = before[(i + 1) % len];
-        });
     }
 }
 

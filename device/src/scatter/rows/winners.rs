@@ -9,12 +9,12 @@ use super::{
         RowParams,
         view::{OUTPUT, WINNERS},
     },
-    walk::{Fold, group_total, in_turn},
+    walk::{Fold, group_total},
 };
 use crate::scatter::{
     arithmetic::Term,
     policy::{ROW_COLUMNS as N, ROW_ITEMS as ITEMS},
-    vectors::each,
+    vectors::{each, in_turn},
 };
 use core::marker::PhantomData;
 use selvedge_kernel::{block::rank::NO_KEY, unroll};

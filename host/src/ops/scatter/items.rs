@@ -15,7 +15,7 @@ use selvedge_kernel::{Geometry, Global, offsets::OffsetCalculator};
 use std::ops::Range;
 
 pub(super) struct ItemMap<'a> {
-    part: &'a Space,
+    pub part: &'a Space,
     /// The axis that a thread's items lie along. One past the last stands for one of length 1.
     along: usize,
     is_blocked: bool,
@@ -29,20 +29,18 @@ impl<'a> ItemMap<'a> {
         Self { part, along, is_blocked: false, steps: 1 }
     }
 
-    /// Along the fastest axis that collides, where a run of equal indices would lie.
-    pub fn blocked(part: &'a Space) -> Self {
-        let along = part.axes.iter().rposition(Axis::collides);
-        match along.filter(|&axis| part.axes[axis].len >= ITEMS) {
-            Some(along) => Self { part, along, is_blocked: true, steps: 1 },
-            None => Self::striped(part),
-        }
+    /// Along the fastest axis that collides, where a run of equal indices would lie, if it has
+    /// room for a thread's items.
+    pub fn blocked(part: &'a Space) -> Option<Self> {
+        let along = part.axes.iter().rposition(Axis::collides)?;
+        (part.axes[along].len >= ITEMS).then_some(Self { part, along, is_blocked: true, steps: 1 })
     }
 
     /// Gives each thread its items of so many `steps` in a row, so that it can merge longer runs. That
-    /// needs neighbouring threads to read whole sectors together, and enough items along the axis.
+    /// needs rows, whose threads read sectors together, and enough items along the axis.
     pub fn spanned(self, steps: usize, update_bytes: usize, limits: Limits) -> Self {
-        let fills_sectors =
-            self.part.collision_distance().saturating_mul(update_bytes) >= limits.span_bytes;
+        let row = self.part.collision_distance();
+        let fills_sectors = row > 1 && row.saturating_mul(update_bytes) >= limits.span_bytes;
         let is_long = self.axis().len / FEWEST_SPANS >= steps * ITEMS;
         if self.is_blocked && fills_sectors && is_long { Self { steps, ..self } } else { self }
     }

@@ -1,8 +1,8 @@
 //! The reductions.
 
 use crate::{ElementType, Error, Result, bf16, f16};
-use selvedge_device::scatter::{Operator, Reduction};
-use selvedge_kernel::Class;
+use selvedge_device::scatter::{Operator, Reduction, StripeParams, kernels};
+use selvedge_kernel::{Class, Kernel};
 use std::{fmt, str::FromStr};
 
 /// How a scatter combines an element with the updates that are aimed at it. An element that gets
@@ -99,6 +99,18 @@ impl Reduce {
     /// The type whose kernels it takes. Replacing only moves bits, which widening a float may change.
     pub(super) fn kernel_element(self, element: ElementType) -> ElementType {
         if self == Self::None { integer_of_size(element.size()) } else { element }
+    }
+
+    /// The kernel that takes its rows in stripes, if there is one.
+    pub(super) fn striped_kernel(
+        self,
+        element: ElementType,
+    ) -> Option<&'static Kernel<StripeParams>> {
+        match self {
+            Self::Add => kernels::STRIPED_ADD.find(element),
+            Self::Max | Self::Min => kernels::STRIPED_MIN_MAX.find(element),
+            Self::None | Self::Mul | Self::Mean => None,
+        }
     }
 
     /// Whether the order of updates can change the result.

@@ -93,6 +93,13 @@ impl Space {
         )
     }
 
+    /// The first of `count` stripes that cover each row, if all but the last fit side by side.
+    pub fn first_stripe(&self, count: usize) -> Option<Self> {
+        let row = self.row()?.len;
+        let len = row.div_ceil(count);
+        self.cut(self.axes.len() - 1, len).next().filter(|_| len > 1 && (count - 1) * len <= row)
+    }
+
     /// Cuts an axis into lengths of `step`.
     pub fn cut(&self, axis: usize, step: usize) -> impl Iterator<Item = Self> {
         let Axis { len, strides } = self.axes[axis];

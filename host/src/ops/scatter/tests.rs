@@ -107,7 +107,7 @@ fn scratch_is_at_most_twice_the_operands_and_four_mebibytes() {
                     Schedule::Tiled(tiling) if tiling.ordered => {
                         outputs * tiling.shares() * element.wide().size()
                     }
-                    Schedule::Widened { .. } => outputs * size_of::<u32>(),
+                    Schedule::Widened(_) => outputs * size_of::<u32>(),
                     _ => 0,
                 };
                 assert!(

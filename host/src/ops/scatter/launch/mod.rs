@@ -29,9 +29,9 @@ pub fn scatter(mut job: Job<'_>) -> Result<()> {
 fn run(job: &mut Job<'_>, schedule: &Schedule) -> Result<()> {
     match *schedule {
         Schedule::Direct(ref plan) => direct::scatter(job, plan),
-        Schedule::Widened { unit, limits } => totals::through_totals(job, 1, |job| {
-            direct::scatter(job, &plan::Direct::new(&job.problem, &[unit], limits))
-        }),
+        Schedule::Widened(ref plan) => {
+            totals::through_totals(job, 1, |job| direct::scatter(job, &plan.on(&job.problem)))
+        }
         Schedule::Tiled(ref tiling) => tiles::scatter(job, tiling),
         Schedule::Sorted(ref plan) => sort::scatter(job, plan),
     }

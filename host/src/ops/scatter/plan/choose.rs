@@ -19,10 +19,7 @@ use selvedge_kernel::{WARP, offsets::LAUNCH_POSITIONS};
 pub enum Schedule {
     Direct(Direct),
     /// The same on wide totals in scratch, for narrow elements.
-    Widened {
-        unit: usize,
-        limits: Limits,
-    },
+    Widened(Direct),
     Tiled(Tiling),
     Sorted(Sorted),
 }
@@ -115,6 +112,7 @@ impl Planner<'_> {
         let (sorted_as, sorted) = self.sort();
         let vector = self.vector(self.limits).map(|schedule| (ScatterVariant::Vector, schedule));
         vector
+            .or_else(|| Some((ScatterVariant::Striped, self.striped(self.limits)?)))
             .or_else(|| Some((ScatterVariant::Atomic, self.atomic(self.limits)?)))
             .filter(|(_, schedule)| self.direct_nanoseconds(schedule) <= sorted.nanoseconds())
             .unwrap_or((sorted_as, Schedule::Sorted(sorted)))
@@ -139,7 +137,12 @@ impl Planner<'_> {
     }
 
     fn atomic(&self, limits: Limits) -> Option<Schedule> {
-        self.direct(Direct::new(self.problem, &[], limits), limits)
+        self.direct(Direct::new(self.problem, &[], limits))
+    }
+
+    fn striped(&self, limits: Limits) -> Option<Schedule> {
+        self.options.reduce.striped_kernel(self.problem.element)?;
+        self.direct(Direct::new(self.problem, &[], limits).in_stripes()?)
     }
 
     fn vector(&self, limits: Limits) -> Option<Schedule> {
@@ -149,15 +152,15 @@ impl Planner<'_> {
             .is_some_and(|kernel| kernel.needs() <= self.device.compute_capability);
         let units: &[usize] = match self.options.reduce {
             Reduce::None => &[8, 4, 2],
-            Reduce::Add if adds_vectors => &[4 * element.size()],
+            Reduce::Add if adds_vectors => &[policy::DIRECT_COLUMNS * element.size()],
             _ => return None,
         };
         let plan = Some(Direct::new(self.problem, units, limits));
-        self.direct(plan.filter(|plan| plan.unit > element.size())?, limits)
+        self.direct(plan.filter(|plan| plan.unit > element.size())?)
     }
 
     /// Atomics in global memory, unless narrow elements have too many totals for scratch.
-    fn direct(&self, plan: Direct, limits: Limits) -> Option<Schedule> {
+    fn direct(&self, plan: Direct) -> Option<Schedule> {
         let Problem { element, space, has_gaps, .. } = self.problem;
         let (total, targets) = (total_type(*element), self.problem.targets());
         if self.options.reduce == Reduce::None || total == *element {
@@ -167,19 +170,17 @@ impl Planner<'_> {
         let operands = updates.saturating_add(targets.saturating_mul(element.size()));
         let fits = targets <= LAUNCH_POSITIONS
             && (targets * total.size()).saturating_sub(policy::COUNT_BYTES) / 2 <= operands;
-        (fits && !has_gaps).then_some(Schedule::Widened { unit: plan.unit, limits })
+        (fits && !has_gaps).then_some(Schedule::Widened(plan))
     }
 
     fn direct_nanoseconds(&self, schedule: &Schedule) -> usize {
         let Options { reduce, include_self, .. } = self.options;
         let once = match *schedule {
             Schedule::Direct(ref plan) => plan.nanoseconds(reduce),
-            Schedule::Widened { unit, limits } => {
+            Schedule::Widened(ref plan) => {
                 let folding = nanoseconds(self.problem.targets(), policy::FOLD_PICOSECONDS);
                 let growth = size_of::<u32>() / self.problem.element.size();
-                let atomics = Direct::new(self.problem, &[unit], limits)
-                    .with_wider_targets(growth)
-                    .nanoseconds(reduce);
+                let atomics = plan.clone().with_wider_targets(growth).nanoseconds(reduce);
                 atomics.saturating_add(folding + 2 * policy::LAUNCH_NANOSECONDS)
             }
             _ => usize::MAX,
@@ -212,6 +213,7 @@ impl Planner<'_> {
             S::Atomic => self.atomic(limits)?,
             S::AtomicInParts => self.atomic(tiny)?,
             S::Vector => self.vector(tiny)?,
+            S::Striped => self.striped(tiny)?,
             S::Tile => Schedule::Tiled(Tiling::atomic(problem, reduce, self.device)?),
             S::Bins => Schedule::Tiled(in_shares(Tiling::atomic(problem, reduce, self.device)?)?),
         })

@@ -14,13 +14,15 @@ use selvedge_device::scatter::policy::{
 };
 use std::ops::Range;
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Direct {
     space: Space,
     /// The bytes that a position moves.
     pub unit: usize,
     /// Those of its target.
     target_unit: usize,
+    /// Whether a thread takes a column from each stripe of a row.
+    pub is_striped: bool,
     /// An axis, and the length of the strips that it is cut into.
     strips: Option<(usize, usize)>,
     target: Axis,
@@ -41,6 +43,7 @@ impl Direct {
             space,
             unit,
             target_unit,
+            is_striped: false,
             strips: None,
             target: *target,
             windows: 1,
@@ -49,6 +52,17 @@ impl Direct {
         };
         plan.fit_cache();
         plan
+    }
+
+    /// The same in stripes, if there are rows that are wide enough.
+    pub fn in_stripes(self) -> Option<Self> {
+        (self.space.row()?.len >= self.limits.striped_row)
+            .then_some(Self { is_striped: true, ..self })
+    }
+
+    /// The same for the `totals` that stand in for its narrow targets.
+    pub fn on(&self, totals: &Problem) -> Self {
+        Self { is_striped: self.is_striped, ..Self::new(totals, &[self.unit], self.limits) }
     }
 
     /// About the plan that the same updates would have, with targets so many times as wide.

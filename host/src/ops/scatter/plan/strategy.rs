@@ -14,6 +14,8 @@ pub enum ScatterVariant {
     /// One store or one atomic serves several neighbours that share an index. When forced, it is in
     /// parts too.
     Vector,
+    /// A thread takes several columns of a row, each with its own atomic. When forced, it is in parts too.
+    Striped,
     /// Each block holds a tile of the output in shared memory.
     Tile,
     /// Several blocks hold private bins for one tile.
@@ -35,10 +37,11 @@ impl Variant for ScatterVariant {}
 impl ScatterVariant {
     /// Every strategy.
     #[cfg(feature = "internals")]
-    pub const ALL: [Self; 10] = [
+    pub const ALL: [Self; 11] = [
         Self::Atomic,
         Self::AtomicInParts,
         Self::Vector,
+        Self::Striped,
         Self::Tile,
         Self::Bins,
         Self::Ordered,
