@@ -13,8 +13,6 @@ pub const THREADS: u32 = 256;
 pub const DIRECT_ITEMS: usize = 4;
 /// The columns of a row that it can take with each. A limit: the widest atomic adds so many.
 pub const DIRECT_COLUMNS: usize = 4;
-/// The narrowest row that it takes in stripes. A limit: the totals of a stripe then fill a sector.
-pub const NARROWEST_STRIPED_ROW: usize = 32;
 /// The narrowest row whose rounds it takes as steps, so that it can carry a run along. Measured: from
 /// there runs take 13 to 28% less, and uniform indices up to 6% more; at 6 bytes, 20% more.
 pub const SPAN_BYTES: usize = 12;
@@ -32,7 +30,7 @@ pub const FEW_LIVE_LANES: u32 = 8;
 /// The most bytes of totals in a block's cache. Measured: with half, skewed indices take 15% longer.
 pub const TOTAL_CACHE_BYTES: usize = 16 << 10;
 
-// The choice of a strategy. All are rules of thumb.
+// The choice of a strategy. Rules of thumb, unless they say otherwise.
 
 /// Up to this many updates, launches cost more than any strategy saves.
 pub const FEW_UPDATES: usize = 1 << 14;
@@ -46,6 +44,12 @@ pub const FEWEST_BLOCK_UPDATES: usize = 128;
 pub const NARROWEST_TILE_BYTES: usize = 16;
 /// The same where the updates are rows, which the other strategies read at full speed.
 pub const NARROWEST_ROW_TILE_BYTES: usize = 128;
+/// Rows of so many columns get no tiles, if a thread can take several columns and a target gets
+/// [`POOLED_ROWS`]. Measured on an H100: that is 1.3 to 7 times as fast on sorted indices, and within
+/// a third on uniform ones. At 16 columns, uniform ones take up to twice as long.
+pub const POOLED_COLUMNS: usize = 32;
+/// The fewest rows for each target, on average, for which that holds.
+pub const POOLED_ROWS: usize = 64;
 
 // Keeping the targets of global atomics in L2. All are rules of thumb.
 
@@ -121,6 +125,9 @@ pub const SHARES_PER_FOLD_LANE: usize = 4;
 pub const ORDERED_STEP_NANOSECONDS: usize = 250;
 /// A launch that has little to do.
 pub const LAUNCH_NANOSECONDS: usize = 3000;
+/// How much slower on uniform indices a thread of several columns may be than the sort. It is about
+/// twice as fast on sorted ones.
+pub const RUN_NANOSECONDS: usize = 12_000;
 /// The picoseconds for which a pass of the sort moves a pair. Making and reducing them count as a
 /// pass each.
 pub const PAIR_PICOSECONDS: usize = 10;

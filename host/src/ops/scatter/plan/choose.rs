@@ -104,17 +104,28 @@ impl Planner<'_> {
     fn in_any_order(&self) -> Choice {
         let tiling = Tiling::atomic(self.problem, self.options.reduce, self.device)
             .map(|tiling| self.filling(tiling));
-        if let Some(tiling) = tiling.filter(|tiling| self.tiles_pay(tiling)) {
+        if let Some(tiling) =
+            tiling.filter(|tiling| self.tiles_pay(tiling) && !self.pools_rows(tiling))
+        {
             let strategy =
                 if tiling.shares() > 1 { ScatterVariant::Bins } else { ScatterVariant::Tile };
             return (strategy, Schedule::Tiled(tiling));
         }
         let (sorted_as, sorted) = self.sort();
-        let vector = self.vector(self.limits).map(|schedule| (ScatterVariant::Vector, schedule));
-        vector
-            .or_else(|| Some((ScatterVariant::Striped, self.striped(self.limits)?)))
-            .or_else(|| Some((ScatterVariant::Atomic, self.atomic(self.limits)?)))
-            .filter(|(_, schedule)| self.direct_nanoseconds(schedule) <= sorted.nanoseconds())
+        let direct = [
+            (ScatterVariant::Vector, self.vector(self.limits)),
+            (ScatterVariant::Striped, self.striped(self.limits)),
+            (ScatterVariant::Atomic, self.atomic(self.limits)),
+        ];
+        direct
+            .into_iter()
+            .filter_map(|(strategy, schedule)| Some((strategy, schedule?)))
+            .min_by_key(|(_, schedule)| self.direct_nanoseconds(schedule))
+            .filter(|(strategy, schedule)| {
+                let is_single = *strategy == ScatterVariant::Atomic;
+                let lead = if is_single { 0 } else { policy::RUN_NANOSECONDS };
+                self.direct_nanoseconds(schedule) <= sorted.nanoseconds().saturating_add(lead)
+            })
             .unwrap_or((sorted_as, Schedule::Sorted(sorted)))
     }
 
@@ -134,6 +145,15 @@ impl Planner<'_> {
             || tiling.lines_in_tile >= tiling.lines.len.min(WARP as usize)
             || tiling.lines_in_tile * element.size() >= narrowest;
         is_dense && fills_card && fills_warps && coalesces
+    }
+
+    /// Whether many wide rows go to each target, as in pooling, and a thread can take several columns.
+    /// If they are sorted, the threads of a tile queue on one total, where those merge their runs.
+    fn pools_rows(&self, tiling: &Tiling) -> bool {
+        let Problem { space, target, element, .. } = self.problem;
+        space.row().is_some_and(|row| row.len >= policy::POOLED_COLUMNS)
+            && tiling.along.len / policy::POOLED_ROWS >= target.len
+            && self.options.reduce.striped_kernel(*element).is_some()
     }
 
     fn atomic(&self, limits: Limits) -> Option<Schedule> {

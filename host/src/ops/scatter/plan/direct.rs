@@ -10,7 +10,8 @@ use crate::{
     },
 };
 use selvedge_device::scatter::policy::{
-    self, DIRECT_ITEMS, MOST_WINDOWS, SECTOR_BYTES, TARGET_BYTES_PER_UPDATE, THREADS,
+    self, DIRECT_COLUMNS, DIRECT_ITEMS, MOST_WINDOWS, SECTOR_BYTES, TARGET_BYTES_PER_UPDATE,
+    THREADS,
 };
 use std::ops::Range;
 
@@ -56,8 +57,8 @@ impl Direct {
 
     /// The same in stripes, if there are rows that are wide enough.
     pub fn in_stripes(self) -> Option<Self> {
-        (self.space.row()?.len >= self.limits.striped_row)
-            .then_some(Self { is_striped: true, ..self })
+        self.space.first_stripe(DIRECT_COLUMNS)?;
+        Some(Self { is_striped: true, ..self })
     }
 
     /// The same for the `totals` that stand in for its narrow targets.
@@ -115,9 +116,15 @@ impl Direct {
 
     /// Roughly how long it takes.
     pub fn nanoseconds(&self, reduce: Reduce) -> usize {
-        let (positions, row) = (self.space.len(), self.space.row().map_or(1, |row| row.len));
-        let sectors =
-            (positions / row).saturating_mul((row * self.target_unit).div_ceil(SECTOR_BYTES));
+        let (mut positions, row) = (self.space.len(), self.space.row().map_or(1, |row| row.len));
+        let (rows, row_bytes) = (positions / row, row * self.target_unit);
+        let mut sectors = rows.saturating_mul(row_bytes.div_ceil(SECTOR_BYTES));
+        if self.is_striped {
+            // Each stripe has an atomic of its own, which may start anywhere in a sector.
+            let reached = row_bytes + DIRECT_COLUMNS * (SECTOR_BYTES - self.target_unit);
+            (positions, sectors) =
+                (positions / DIRECT_COLUMNS, rows.saturating_mul(reached) / SECTOR_BYTES);
+        }
         let looks = matches!(reduce, Reduce::Mul | Reduce::Max | Reduce::Min);
         let visit = policy::POSITION_PICOSECONDS + usize::from(looks) * policy::LOOK_PICOSECONDS;
         // A product waits for its swap too.

@@ -24,8 +24,6 @@ pub struct Limits {
     /// The fewest rounds of such a block, and the narrowest rows that a thread takes in steps.
     pub fewest_rounds: usize,
     pub span_bytes: usize,
-    /// The fewest columns that a thread takes in stripes.
-    pub striped_row: usize,
     /// The blocks of a walk over segments that fill the card.
     pub walk_blocks: usize,
     /// The targets that one sort, or one cache, can tell apart.
@@ -50,7 +48,6 @@ impl Limits {
             total_cache_bytes: policy::TOTAL_CACHE_BYTES,
             fewest_rounds: 1,
             span_bytes: policy::SPAN_BYTES,
-            striped_row: policy::NARROWEST_STRIPED_ROW,
             walk_blocks: multiprocessors * policy::WALK_BLOCKS,
             window_keys: u32::MAX as usize,
             sort_blocks: policy::MOST_SORT_BLOCKS,
@@ -76,7 +73,6 @@ impl Limits {
         total_cache_bytes: 32,
         fewest_rounds: 3,
         span_bytes: 5,
-        striped_row: 2,
         walk_blocks: 1,
         window_keys: u32::MAX as usize,
         sort_blocks: 2,
