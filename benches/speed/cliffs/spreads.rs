@@ -14,7 +14,7 @@ const SPREADS: [&str; 6] = ["sorted", "skewed", "hot=10", "hot=100", "runs=24", 
 const REDUCTIONS: [&str; 6] = ["add", "mul", "max", "mean", "none", "min"];
 
 /// The commonest work, that for which the hardware has no atomic, and that in a fixed order.
-const ALWAYS: [&str; 13] = [
+const ALWAYS: [&str; 16] = [
     "scatter:f32:262144x128:25000:add",
     "scatter:f32:4000000:1000000:add",
     "scatter:f32:1000000:1000000:mul",
@@ -22,6 +22,9 @@ const ALWAYS: [&str; 13] = [
     "scatter:u16:1000000:1000000:add",
     "scatter:bf16:32768x100:50000:add",
     "scatter:f32:250000x128:67:add",
+    "scatter:f32:320000x50:10000:add",
+    "scatter:bf16:100000x147:3000:add",
+    "scatter:f32:160000x100:5000:max",
     "scatter:f64:1000000x16:128:add",
     "scatter:f32:250000x100:16:mul",
     "scatter:f32:4000000:256:add:deterministic",

@@ -22,7 +22,7 @@ use super::{
     reduction::{Operator, Reduction},
     vectors::{each, in_turn, load_whole},
 };
-use selvedge_kernel::{Number, atomic, block::rank::NO_KEY, offsets::Divisor, unroll};
+use selvedge_kernel::{atomic, block::rank::NO_KEY, offsets::Divisor, unroll};
 
 /// A scatter whose positions are the first stripe of each row.
 ///
@@ -98,18 +98,16 @@ unsafe fn scatter<T: Term<Total = f32>>(
 ) {
     let identity = reduction.identity();
     let mut carried = [identity; COLUMNS];
-    let term = |update: T| match reduction.operator {
-        Operator::Add => update.scaled(f32::with_bits(reduction.factor), false),
-        _ => update.total(false),
-    };
     params.with_cache::<f32, COLUMNS>(
         #[inline(always)]
         |cache, items| {
             let (updates, (indices, goes_on)) = (load(items), items.load_indices_ahead());
             let mut keys = items.keys(indices);
-            let counts = |j: usize| j < COLUMNS - 1 || !skips_last(items);
-            let mut rows: [[f32; COLUMNS]; ITEMS] =
-                each!(|i| each!(|j| if counts(j) { term(updates[i][j]) } else { identity }));
+            let term = |i: usize, j: usize| match j == COLUMNS - 1 && skips_last(items) {
+                true => identity,
+                false => reduction.terms([updates[i][j]])[0],
+            };
+            let mut rows: [[f32; COLUMNS]; ITEMS] = each!(|i| each!(|j| term(i, j)));
             params.runs.merge_items(reduction, &mut keys, &mut rows, &mut carried, goes_on);
             if lanes_with_any(keys) == 0 {
                 return;

@@ -27,6 +27,8 @@ const ROWS: Shapes = (&[8192, 8192], &[8192, 8192], 1, false);
 const COLUMNS: Shapes = (&[8192, 8192], &[8192, 8192], 0, false);
 const GRAPH: Shapes = (&[100_000, 64], &[M, 64], 0, true);
 const WIDE_GRAPH: Shapes = (&[200_000, 128], &[2 * M, 128], 0, true);
+const SMALL_GRAPH: Shapes = (&[5000, 100], &[160_000, 100], 0, true);
+const ODD_POOLS: Shapes = (&[100, 147], &[100_000, 147], 0, true);
 const FLAT: Shapes = (&[16 * M], &[64 * M], 0, false);
 const HOT: Shapes = (&[256], &[64 * M], 0, false);
 const SPARSE: Shapes = (&[512, 32_000], &[512, 50], 1, false);
@@ -67,6 +69,8 @@ fn the_shapes_decide_the_strategy() {
         (GRAPH, Add, [Vector, SortedRows, SortedRows]),
         (WIDE_GRAPH, Add, [SortedRows; 3]),
         (GRAPH, Max, [SortedRows; 3]),
+        (SMALL_GRAPH, Max, [Striped; 3]),
+        (ODD_POOLS, Add, [Striped, Striped, SortedRows]),
         (FLAT, Add, [Atomic, Atomic, Sorted]),
         (HOT, Add, [Bins, Bins, OrderedBins]),
         (HOT, Mean, [Sorted; 3]),

@@ -122,8 +122,9 @@ impl Planner<'_> {
             .filter_map(|(strategy, schedule)| Some((strategy, schedule?)))
             .min_by_key(|(_, schedule)| self.direct_nanoseconds(schedule))
             .filter(|(strategy, schedule)| {
-                let is_single = *strategy == ScatterVariant::Atomic;
-                let lead = if is_single { 0 } else { policy::RUN_NANOSECONDS };
+                let merges_columns =
+                    *strategy != ScatterVariant::Atomic && self.options.reduce != Reduce::None;
+                let lead = if merges_columns { policy::RUN_NANOSECONDS } else { 0 };
                 self.direct_nanoseconds(schedule) <= sorted.nanoseconds().saturating_add(lead)
             })
             .unwrap_or((sorted_as, Schedule::Sorted(sorted)))
