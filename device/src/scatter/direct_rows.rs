@@ -27,7 +27,7 @@ use selvedge_kernel::{atomic, block::rank::NO_KEY, offsets::Divisor, unroll};
 /// A scatter whose positions are the first stripe of each row.
 ///
 /// # Safety
-/// That of [`scatter`](super::direct::scatter), for every stripe. A stripe is the
+/// That of `direct::scatter`, for every stripe. A stripe is the
 /// fastest axis of the positions, and not that of their items.
 #[repr(C)]
 #[derive(Clone, Copy, Debug)]
@@ -94,7 +94,7 @@ unsafe fn scatter<T: Term<Total = f32>>(
     reduction: Reduction,
     load: impl Fn(&Items) -> [[T; COLUMNS]; ITEMS],
     skips_last: impl Fn(&Items) -> bool,
-    apply: impl Fn(u32, [f32; COLUMNS]),
+    apply: impl Fn(u32, [f32; COLUMNS]) + Copy,
 ) {
     let identity = reduction.identity();
     let mut carried = [identity; COLUMNS];
@@ -131,7 +131,6 @@ unsafe fn scatter<T: Term<Total = f32>>(
                 );
             }
         },
-        #[inline(always)]
-        |key, totals| apply(key, totals),
+        apply,
     );
 }

@@ -208,8 +208,8 @@ pub const LONG_SEGMENT: u32 = 2 << FIRST_LEVEL_BITS;
 pub const MOST_LEVEL_BITS: u32 = 7;
 /// The partials that a thread has in flight. A limit: they take no more registers than its rows.
 pub const PARTIAL_BYTES_IN_FLIGHT: usize = 80;
-/// The most partials of the last level that a thread may have to read, one batch after another. A
-/// rule of thumb.
+/// There is another level if, even with the most at each, a thread might have to read more than this
+/// of the last, one batch after another. A rule of thumb.
 pub const SERIAL_PARTIAL_BYTES: usize = 8 << 10;
 /// A table of offsets gives a task to keys with no pairs too, so it needs a pair for every so many
 /// keys. A rule of thumb.

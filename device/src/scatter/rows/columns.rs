@@ -9,7 +9,7 @@
 //! striped   t0 t1 t0 t1 t0 t1 t0 t1     an access for each column, at any stride and alignment
 //! ```
 //!
-//! Where all of a launch's views are packed, a kernel can count on that, and take any number.
+//! Where all of a launch's views are packed, a kernel can count on that, and take more of them.
 //!
 //! Rows are named by number. [`NO_KEY`] names none: it loads as zeros, and is not stored.
 

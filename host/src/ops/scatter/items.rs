@@ -15,7 +15,7 @@ use selvedge_kernel::{Geometry, Global, offsets::OffsetCalculator};
 use std::ops::Range;
 
 pub(super) struct ItemMap<'a> {
-    pub part: &'a Space,
+    part: &'a Space,
     /// The axis that a thread's items lie along. One past the last stands for one of length 1.
     along: usize,
     is_blocked: bool,
@@ -29,11 +29,12 @@ impl<'a> ItemMap<'a> {
         Self { part, along, is_blocked: false, steps: 1 }
     }
 
-    /// Along the fastest axis that collides, where a run of equal indices would lie, if it has
-    /// room for a thread's items.
-    pub fn blocked(part: &'a Space) -> Option<Self> {
-        let along = part.axes.iter().rposition(Axis::collides)?;
-        (part.axes[along].len >= ITEMS).then_some(Self { part, along, is_blocked: true, steps: 1 })
+    /// Along the axis of runs, if there is one.
+    pub fn blocked(part: &'a Space) -> Self {
+        match part.run_axis() {
+            Some(along) => Self { part, along, is_blocked: true, steps: 1 },
+            None => Self::striped(part),
+        }
     }
 
     /// Gives each thread its items of so many `steps` in a row, so that it can merge longer runs. That

@@ -1,6 +1,7 @@
 //! The positions of an operation's updates, reduced to the fewest axes.
 
 use crate::{Result, tensor::MergedAxes};
+use selvedge_device::scatter::policy::{DIRECT_COLUMNS, DIRECT_ITEMS};
 use selvedge_kernel::offsets::OffsetCalculator;
 
 /// What has an offset at each position: its index, that index's row-major number in its tensor,
@@ -93,11 +94,22 @@ impl Space {
         )
     }
 
-    /// The first of `count` stripes that cover each row, if all but the last fit side by side.
-    pub fn first_stripe(&self, count: usize) -> Option<Self> {
-        let row = self.row()?.len;
-        let len = row.div_ceil(count);
-        self.cut(self.axes.len() - 1, len).next().filter(|_| len > 1 && (count - 1) * len <= row)
+    /// The fastest axis that collides, where a run of equal indices would lie, if it has room for a
+    /// thread's items.
+    pub fn run_axis(&self) -> Option<usize> {
+        self.axes
+            .iter()
+            .rposition(Axis::collides)
+            .filter(|&axis| self.axes[axis].len >= DIRECT_ITEMS)
+    }
+
+    /// The first of the stripes that cover each row, if all but the last fit side by side, and there
+    /// is an axis of runs.
+    pub fn first_stripe(&self) -> Option<Self> {
+        let row = self.run_axis().and(self.row())?.len;
+        let len = row.div_ceil(DIRECT_COLUMNS);
+        let fits = len > 1 && (DIRECT_COLUMNS - 1) * len <= row;
+        self.cut(self.axes.len() - 1, len).next().filter(|_| fits)
     }
 
     /// Cuts an axis into lengths of `step`.

@@ -8,7 +8,7 @@ use crate::{
         job::Job,
         plan::Direct,
         reduce::{Reduce, integer_of_size, total_type},
-        space::{OUT, UPDATE},
+        space::{OUT, Space, UPDATE},
     },
 };
 use selvedge_device::scatter::{
@@ -32,7 +32,8 @@ pub fn scatter(job: &mut Job<'_>, plan: &Direct) -> Result<()> {
     let striped = job.options.reduce.striped_kernel(element).filter(|_| plan.is_striped);
     job.continue_in_place()?;
     plan.for_each_window(|part, target, keys, window| {
-        let prepare = |items: ItemMap<'_>, slot_bytes: usize| {
+        let prepare = |part: &Space, slot_bytes: usize| {
+            let items = ItemMap::blocked(part);
             let (rounds, slots) = plan.rounds_and_slots(items.threads(), slot_bytes);
             let items = items.spanned(rounds, plan.unit, plan.limits);
             let rounds = rounds / items.steps;
@@ -42,7 +43,7 @@ pub fn scatter(job: &mut Job<'_>, plan: &Direct) -> Result<()> {
                 first_target: Global::at(keys.address(window.start)),
                 key_stride: keys.step as u64,
                 reduction: job.reduction,
-                runs: Runs::new(items.part.collision_distance()),
+                runs: Runs::new(part.collision_distance()),
                 rounds: rounds as u32,
                 log_slots: slots.ilog2(),
             };
@@ -52,11 +53,10 @@ pub fn scatter(job: &mut Job<'_>, plan: &Direct) -> Result<()> {
         };
         // A part with too few rows or columns for stripes goes by single updates.
         if let Some(striped) = striped
-            && let Some(stripe) = part.first_stripe(DIRECT_COLUMNS)
-            && let Some(items) = ItemMap::blocked(&stripe)
+            && let Some(stripe) = part.first_stripe()
             && let Some((row, columns)) = part.row().zip(stripe.row())
         {
-            let (geometry, first) = prepare(items, COLUMN_BYTES);
+            let (geometry, first) = prepare(&stripe, COLUMN_BYTES);
             let starts: [_; DIRECT_COLUMNS] =
                 array::from_fn(|number| (number * columns.len).min(row.len - columns.len) as i64);
             let params = StripeParams {
@@ -69,8 +69,7 @@ pub fn scatter(job: &mut Job<'_>, plan: &Direct) -> Result<()> {
             // SAFETY: as below. The items lie along an axis that collides, which a row does not.
             return unsafe { job.launch_on_output(striped).run(geometry, &params) };
         }
-        let items = ItemMap::blocked(part).unwrap_or_else(|| ItemMap::striped(part));
-        let (geometry, params) = prepare(items, slot_bytes);
+        let (geometry, params) = prepare(part, slot_bytes);
         // SAFETY: only a checked index is followed, and the output is touched only by atomics.
         unsafe { job.launch_on_output(kernel).run(geometry, &params) }
     })

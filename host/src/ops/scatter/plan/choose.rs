@@ -120,13 +120,13 @@ impl Planner<'_> {
         direct
             .into_iter()
             .filter_map(|(strategy, schedule)| Some((strategy, schedule?)))
-            .min_by_key(|(_, schedule)| self.direct_nanoseconds(schedule))
             .filter(|(strategy, schedule)| {
                 let merges_columns =
                     *strategy != ScatterVariant::Atomic && self.options.reduce != Reduce::None;
                 let lead = if merges_columns { policy::RUN_NANOSECONDS } else { 0 };
                 self.direct_nanoseconds(schedule) <= sorted.nanoseconds().saturating_add(lead)
             })
+            .min_by_key(|(_, schedule)| self.direct_nanoseconds(schedule))
             .unwrap_or((sorted_as, Schedule::Sorted(sorted)))
     }
 
@@ -149,10 +149,11 @@ impl Planner<'_> {
     }
 
     /// Whether many wide rows go to each target, as in pooling, and a thread can take several columns.
-    /// If they are sorted, the threads of a tile queue on one total, where those merge their runs.
+    /// On sorted indices a tile's threads would queue on one total, while direct ones merge their runs.
     fn pools_rows(&self, tiling: &Tiling) -> bool {
         let Problem { space, target, element, .. } = self.problem;
         space.row().is_some_and(|row| row.len >= policy::POOLED_COLUMNS)
+            && space.len() > policy::FEW_UPDATES
             && tiling.along.len / policy::POOLED_ROWS >= target.len
             && self.options.reduce.striped_kernel(*element).is_some()
     }
@@ -234,7 +235,8 @@ impl Planner<'_> {
             S::Atomic => self.atomic(limits)?,
             S::AtomicInParts => self.atomic(tiny)?,
             S::Vector => self.vector(tiny)?,
-            S::Striped => self.striped(tiny)?,
+            // Tiny strips would be too narrow for stripes.
+            S::Striped => self.striped(Limits { cache_bytes: limits.cache_bytes, ..tiny })?,
             S::Tile => Schedule::Tiled(Tiling::atomic(problem, reduce, self.device)?),
             S::Bins => Schedule::Tiled(in_shares(Tiling::atomic(problem, reduce, self.device)?)?),
         })

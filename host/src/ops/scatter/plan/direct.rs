@@ -57,7 +57,7 @@ impl Direct {
 
     /// The same in stripes, if there are rows that are wide enough.
     pub fn in_stripes(self) -> Option<Self> {
-        self.space.first_stripe(DIRECT_COLUMNS)?;
+        self.space.first_stripe()?;
         Some(Self { is_striped: true, ..self })
     }
 

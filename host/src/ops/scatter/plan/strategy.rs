@@ -14,7 +14,8 @@ pub enum ScatterVariant {
     /// One store or one atomic serves several neighbours that share an index. When forced, it is in
     /// parts too.
     Vector,
-    /// A thread takes several columns of a row, each with its own atomic. When forced, it is in parts too.
+    /// A thread takes several columns of a row, each with its own atomic. When forced, it is in
+    /// windows and several launches too.
     Striped,
     /// Each block holds a tile of the output in shared memory.
     Tile,
