@@ -4,7 +4,7 @@ use super::{
     declined,
     indices::Distribution,
     operand::{download_bits, from_bits},
-    reference::{Rule, float_bits, sample},
+    reference::{Allowed, Rule, float_bits, sample},
     strategies,
 };
 use crate::support::stream;
@@ -81,18 +81,27 @@ fn check_distributions<T: Element>(reduce: Reduce) {
             for (at, &update) in new.iter().enumerate() {
                 aimed[targets[at / columns] * columns + at % columns].push(update);
             }
-            let expected: Vec<_> =
-                old.iter().zip(&aimed).map(|(&old, aimed)| rule.reduced(old, aimed)).collect();
+            let expected: Vec<_> = old
+                .iter()
+                .zip(&aimed)
+                .map(|(&old, aimed)| Allowed::new(&rule, false, old, aimed))
+                .collect();
             let indices = Vec::from_iter(targets.iter().map(|&target| target as i32));
             let indices = stream.upload(&indices, [count]).unwrap();
             let scatter = Scatter::rows(0).reduce(reduce);
             for strategy in strategies() {
                 let output =
                     forcing(strategy, || scatter.apply(&stream, &data, &indices, &updates));
-                assert!(
-                    declined(&output) || download_bits(&stream, &output.unwrap()) == expected,
-                    "{reduce} by {strategy:?} of {updates:?}, {distribution:?}"
-                );
+                if declined(&output) {
+                    continue;
+                }
+                for (got, allowed) in
+                    download_bits(&stream, &output.unwrap()).into_iter().zip(&expected)
+                {
+                    allowed.check(got).unwrap_or_else(|wrong| {
+                        panic!("{reduce} by {strategy:?} of {updates:?}, {distribution:?}: {wrong}")
+                    });
+                }
             }
         }
     }
