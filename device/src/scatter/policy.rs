@@ -45,11 +45,11 @@ pub const NARROWEST_TILE_BYTES: usize = 16;
 /// The same where the updates are rows, which the other strategies read at full speed.
 pub const NARROWEST_ROW_TILE_BYTES: usize = 128;
 /// Rows of so many columns get no tiles, if a thread can take several columns and a target gets
-/// [`POOLED_ROWS`]. Measured on an H100: that is 1.3 to 7 times as fast on sorted indices, and within
-/// a third on uniform ones. At 16 columns, uniform ones take up to twice as long.
+/// [`POOLED_ROWS`]. Measured on an H100: that is 1.3 to 7 times as fast on sorted indices, and at most
+/// a third slower on uniform ones. At 16 columns, uniform ones take up to twice as long.
 pub const POOLED_COLUMNS: usize = 32;
-/// The fewest rows for each target, on average, for which that holds.
-pub const POOLED_ROWS: usize = 64;
+/// The fewest rows for each target, on average, for which that was measured. Bins need no such number.
+pub const POOLED_ROWS: usize = 16;
 
 // Keeping the targets of global atomics in L2. All are rules of thumb.
 

@@ -27,7 +27,7 @@ const ROWS: Shapes = (&[8192, 8192], &[8192, 8192], 1, false);
 const COLUMNS: Shapes = (&[8192, 8192], &[8192, 8192], 0, false);
 const GRAPH: Shapes = (&[100_000, 64], &[M, 64], 0, true);
 const WIDE_GRAPH: Shapes = (&[200_000, 128], &[2 * M, 128], 0, true);
-const SMALL_GRAPH: Shapes = (&[5000, 100], &[160_000, 100], 0, true);
+const SMALL_GRAPH: Shapes = (&[1000, 100], &[60_000, 100], 0, true);
 const ODD_POOLS: Shapes = (&[100, 147], &[100_000, 147], 0, true);
 const FLAT: Shapes = (&[16 * M], &[64 * M], 0, false);
 const HOT: Shapes = (&[256], &[64 * M], 0, false);
@@ -120,5 +120,20 @@ fn scratch_is_at_most_twice_the_operands_and_four_mebibytes() {
                 );
             }
         }
+    }
+}
+
+#[test]
+fn targets_past_the_cache_are_cut_into_strips_unless_they_are_rows() {
+    for (is_row, is_cut) in [(true, false), (false, true)] {
+        let problem = problem((&[90_000, 300], &[90_000, 300], 0, is_row), F32, I64);
+        let limits = plan::Limits::of(Emulator::new().device().info());
+        let mut launches = 0;
+        let count = &mut |_: &_| {
+            launches += 1;
+            Ok(())
+        };
+        plan::Direct::new(&problem, &[], limits).for_each_part(count).unwrap();
+        assert_eq!(launches > 1, is_cut);
     }
 }

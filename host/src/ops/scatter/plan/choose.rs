@@ -154,7 +154,7 @@ impl Planner<'_> {
         let Problem { space, target, element, .. } = self.problem;
         space.row().is_some_and(|row| row.len >= policy::POOLED_COLUMNS)
             && space.len() > policy::FEW_UPDATES
-            && tiling.along.len / policy::POOLED_ROWS >= target.len
+            && (tiling.shares() > 1 || tiling.along.len / policy::POOLED_ROWS >= target.len)
             && self.options.reduce.striped_kernel(*element).is_some()
     }
 
@@ -235,8 +235,7 @@ impl Planner<'_> {
             S::Atomic => self.atomic(limits)?,
             S::AtomicInParts => self.atomic(tiny)?,
             S::Vector => self.vector(tiny)?,
-            // Tiny strips would be too narrow for stripes.
-            S::Striped => self.striped(Limits { cache_bytes: limits.cache_bytes, ..tiny })?,
+            S::Striped => self.striped(tiny)?,
             S::Tile => Schedule::Tiled(Tiling::atomic(problem, reduce, self.device)?),
             S::Bins => Schedule::Tiled(in_shares(Tiling::atomic(problem, reduce, self.device)?)?),
         })

@@ -88,7 +88,9 @@ impl Direct {
         if live_bytes <= limits.whole_bytes() || !revisits_sectors {
             return;
         }
-        if let Some(axis) = live().next() {
+        // Strips of a row measured up to four times slower than missing the cache.
+        let row = self.space.row().map(|_| axes.len() - 1);
+        if let Some(axis) = live().next().filter(|&axis| Some(axis) != row) {
             let Axis { len, strides } = axes[axis];
             let step = limits.cache_bytes / (live_bytes / len);
             if step.saturating_mul(strides[UPDATE].unsigned_abs().max(self.unit as u64) as usize)
@@ -99,7 +101,7 @@ impl Direct {
             }
         }
         let count = live_bytes.div_ceil(limits.cache_bytes);
-        if first == 0 && count <= MOST_WINDOWS && self.space.row().is_none() {
+        if first == 0 && count <= MOST_WINDOWS && row.is_none() {
             self.windows = count;
         }
     }
@@ -129,15 +131,19 @@ impl Direct {
         let visit = policy::POSITION_PICOSECONDS + usize::from(looks) * policy::LOOK_PICOSECONDS;
         // A product waits for its swap too.
         let atomic = policy::ATOMIC_PICOSECONDS * if reduce == Reduce::Mul { 2 } else { 1 };
-        // Targets past L2 are read and written back, unless cuts keep them there, at a cost.
+        // The share of the targets that is past L2 is read and written back, unless cuts keep them
+        // there, at a cost.
+        let hits = self.limits.whole_bytes().min(self.live_bytes);
         let misses = match (self.strips, self.windows) {
-            _ if self.live_bytes <= self.limits.whole_bytes() => 0,
-            (None, 1) => 2,
-            _ => 1,
+            (None, 1) => {
+                let round_trip = 2 * policy::SECTOR_PICOSECONDS;
+                round_trip - (round_trip * hits).checked_div(self.live_bytes).unwrap_or(round_trip)
+            }
+            _ => policy::SECTOR_PICOSECONDS,
         };
         let visits = nanoseconds(positions, self.windows * visit);
         (visits.max(nanoseconds(sectors, atomic)))
-            .saturating_add(nanoseconds(sectors, misses * policy::SECTOR_PICOSECONDS))
+            .saturating_add(nanoseconds(sectors, misses))
             .saturating_add(policy::LAUNCH_NANOSECONDS)
     }
 

@@ -15,7 +15,7 @@ pub enum ScatterVariant {
     /// parts too.
     Vector,
     /// A thread takes several columns of a row, each with its own atomic. When forced, it is in
-    /// windows and several launches too.
+    /// parts too.
     Striped,
     /// Each block holds a tile of the output in shared memory.
     Tile,
