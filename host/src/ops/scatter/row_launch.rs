@@ -108,8 +108,9 @@ impl RowLaunch {
         let map = &mut self.params.columns;
         (map.units, map.lanes) = (units as u32, Divisor::new(lanes as u32));
         let workers = ROW_THREADS / map.lanes.get();
-        // Eight narrow rows end on a sector's boundary.
-        map.workers = if workers > 8 { workers / 8 * 8 } else { workers };
+        // A multiple of 32 narrow rows leaves no lane idle, and one of eight ends on a sector's boundary.
+        let multiple = [WARP, 8].into_iter().find(|&multiple| workers >= multiple).unwrap_or(1);
+        map.workers = workers / multiple * multiple;
     }
 
     /// Takes the columns in strips, one after another, if a strip of the table stays in L2 where
