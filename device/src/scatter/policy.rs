@@ -1,7 +1,7 @@
 //! The family's tuning: what the kernels are compiled with, and where the planner changes its mind.
 //!
 //! Each constant says what it comes from. A *rule of thumb* has no recorded measurement of its own.
-//! Measurements are of the benchmark's scatters, gathers and groupings, on an H200.
+//! Measurements are of the benchmark's scatters, gathers and groupings, on an H200 unless another card is named.
 
 use selvedge_kernel::WARP;
 
@@ -13,8 +13,8 @@ pub const THREADS: u32 = 256;
 pub const DIRECT_ITEMS: usize = 4;
 /// The columns of a row that it can take with each. A limit: the widest atomic adds so many.
 pub const DIRECT_COLUMNS: usize = 4;
-/// The narrowest row whose rounds it takes as steps, so that it can carry a run along. Measured: from
-/// there runs take 13 to 28% less, and uniform indices up to 6% more; at 6 bytes, 20% more.
+/// The narrowest row whose rounds it takes as steps, so that it can carry a run along. Measured on an
+/// H100: from there runs take 13 to 28% less, and uniform indices up to 6% more; at 6 bytes, 20% more.
 pub const SPAN_BYTES: usize = 12;
 /// The most rounds of a block that scatters. Measured: with 4, skewed indices take a third longer.
 /// With many more, a key that becomes popular late would find the cache taken for too long.
