@@ -169,7 +169,7 @@ fn every_strategy_scatters_rows_on_any_axis_like_a_serial_loop() {
 
 #[test]
 fn floats_in_stripes_match_a_serial_loop_at_any_width() {
-    let mut distributions = Distribution::ALL.into_iter().cycle();
+    let (mut distributions, mut striped) = (Distribution::ALL.into_iter().cycle(), HashSet::new());
     for_seeds(2, |stream, rng| {
         for reduce in [Reduce::Add, Reduce::Max, Reduce::Min] {
             let checks =
@@ -178,9 +178,11 @@ fn floats_in_stripes_match_a_serial_loop_at_any_width() {
                 let used = check(stream, Indexing::odd_rows, (reduce, distribution), rng);
                 // A deterministic sum declines it.
                 assert!(used.contains(&ScatterVariant::Striped) || reduce == Reduce::Add);
+                striped.extend(used.contains(&ScatterVariant::Striped).then_some(reduce));
             }
         }
     });
+    assert!(striped.contains(&Reduce::Add), "no sum ran in stripes");
 }
 
 #[test]

@@ -88,6 +88,7 @@ unsafe fn stripes<T: Term<Total = f32>>(params: &StripeParams, operator: Operato
 }
 
 /// `load` gives the columns of each item, and `apply` takes their totals to those of a key.
+/// `skips_last` says whether the thread's last column is another's too, and so must not count.
 #[inline(always)]
 unsafe fn scatter<T: Term<Total = f32>>(
     params: &AtomicParams,
@@ -103,6 +104,7 @@ unsafe fn scatter<T: Term<Total = f32>>(
         |cache, items| {
             let (updates, (indices, goes_on)) = (load(items), items.load_indices_ahead());
             let mut keys = items.keys(indices);
+            // One at a time: taking the terms of a whole row spills registers on sm_90.
             let term = |i: usize, j: usize| match j == COLUMNS - 1 && skips_last(items) {
                 true => identity,
                 false => reduction.terms([updates[i][j]])[0],

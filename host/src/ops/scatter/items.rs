@@ -41,9 +41,9 @@ impl<'a> ItemMap<'a> {
     /// needs rows, whose threads read sectors together, and enough items along the axis.
     pub fn spanned(self, steps: usize, update_bytes: usize, limits: Limits) -> Self {
         let row = self.part.collision_distance();
-        let fills_sectors = row > 1 && row.saturating_mul(update_bytes) >= limits.span_bytes;
+        let is_wide = row > 1 && row.saturating_mul(update_bytes) >= limits.span_bytes;
         let is_long = self.axis().len / FEWEST_SPANS >= steps * ITEMS;
-        if self.is_blocked && fills_sectors && is_long { Self { steps, ..self } } else { self }
+        if self.is_blocked && is_wide && is_long { Self { steps, ..self } } else { self }
     }
 
     /// The threads along the items' axis.

@@ -117,17 +117,19 @@ impl Planner<'_> {
             (ScatterVariant::Striped, self.striped(self.limits)),
             (ScatterVariant::Atomic, self.atomic(self.limits)),
         ];
-        direct
-            .into_iter()
-            .filter_map(|(strategy, schedule)| Some((strategy, schedule?)))
-            .filter(|(strategy, schedule)| {
-                let merges_columns =
-                    *strategy != ScatterVariant::Atomic && self.options.reduce != Reduce::None;
-                let lead = if merges_columns { policy::RUN_NANOSECONDS } else { 0 };
-                self.direct_nanoseconds(schedule) <= sorted.nanoseconds().saturating_add(lead)
-            })
-            .min_by_key(|(_, schedule)| self.direct_nanoseconds(schedule))
-            .unwrap_or((sorted_as, Schedule::Sorted(sorted)))
+        let sorting = sorted.nanoseconds();
+        let beating_the_sort = direct.into_iter().filter_map(|(strategy, schedule)| {
+            let schedule = schedule?;
+            let merges_columns =
+                strategy != ScatterVariant::Atomic && self.options.reduce != Reduce::None;
+            let lead = if merges_columns { policy::RUN_NANOSECONDS } else { 0 };
+            let time = self.direct_nanoseconds(&schedule);
+            (time <= sorting.saturating_add(lead)).then_some((time, (strategy, schedule)))
+        });
+        match beating_the_sort.min_by_key(|&(time, _)| time) {
+            Some((_, choice)) => choice,
+            None => (sorted_as, Schedule::Sorted(sorted)),
+        }
     }
 
     fn tiles_pay(&self, tiling: &Tiling) -> bool {
