@@ -30,6 +30,7 @@ impl Case {
                 work.kernel = work.kernel.map(|len| len.min(32 + len % 4));
             }
             Work::Pad(work) => work.images = work.images.shrunk(),
+            Work::Cast(work) => *work = work.shrunk(),
             Work::Scatter(work) => *work = work.shrunk(),
             _ => {}
         }
@@ -144,7 +145,8 @@ pub fn all() -> Outcome<Vec<Case>> {
         SCATTERS.iter().map(|(name, spec)| spelt(&(name, &format!("{spec}:out_of_place"), "")));
     let transpose = ("transpose_f32", Work::Transpose(Transpose { side: HALF }));
     let others = [products(), closures(), vec![("launch_overhead", Work::Launch)]].concat();
-    let cases = IMAGES.iter().map(spelt).chain([built(transpose)]).chain(scatters);
+    let cast = spelt(&("cast_hwc_to_chw", "cast:u8:32x1080x1920x3:f16:0,3,1,2", ""));
+    let cases = IMAGES.iter().map(spelt).chain([built(transpose), cast]).chain(scatters);
     cases.chain(INDEXED.iter().map(spelt)).chain(others.into_iter().map(built)).collect()
 }
 

@@ -18,6 +18,7 @@ mod survey;
 mod taps;
 mod work;
 
+mod cast;
 mod filter;
 mod gemm;
 mod launch;
@@ -68,6 +69,7 @@ fn measure_ours(bench: &Bench, work: &Work) -> Outcome<Timing> {
         Work::Filter(work) => filter::measure(bench, work),
         Work::Pad(work) => pad::measure(bench, work),
         Work::Transpose(work) => transpose::measure(bench, work),
+        Work::Cast(work) => cast::measure(bench, work),
         Work::Scatter(work) => scatter::measure(bench, work),
         Work::Gemm(work) => gemm::measure(bench, work),
         Work::Closure(work) => map::measure(bench, work),

@@ -2,6 +2,7 @@
 
 use crate::{
     Outcome,
+    cast::Cast,
     images::{Edge, Images},
     spread::Spread,
     taps::Taps,
@@ -37,7 +38,11 @@ Work by indices is KIND:TYPE:SHAPE:TARGETS[:OPTION]..., as in scatter:f16:100000
   OPTION   A reduction in place of add: none, mul, max, min, mean
            A spread in place of uniform: sorted; skewed, by the sixth power; hot=PERCENT, on target
            0; runs=LENGTH; pair, for two targets in turn
-           For scatters: deterministic; out_of_place; by_sort, to force the sorting path";
+           For scatters: deterministic; out_of_place; by_sort, to force the sorting path
+
+A cast that reorders axes is cast:TYPE:SHAPE:TYPE:AXES, as in cast:u8:32x1080x1920x3:f16:0,3,1,2
+
+  AXES     The source's axes, in the order of the dense output's";
 
 const OPERATIONS: [(&str, Operation); 9] = [
     ("scatter", Operation::Rows),
@@ -60,6 +65,11 @@ fn parse_fields(spec: &str) -> Outcome<Work> {
     let [kind, element, shape, size, ref options @ ..] = fields[..] else {
         return Err("it needs a kind, a type, a shape and a size".into());
     };
+    if let ("cast", [axes]) = (kind, options) {
+        let axes = axes.split(',').map(str::parse).collect::<Result<Vec<_>, _>>()?;
+        let types = [any_type(element)?, any_type(size)?];
+        return Ok(Work::Cast(Cast::new(types, &lengths(shape)?, &axes)?));
+    }
     let mut work = match OPERATIONS.into_iter().find(|&(name, _)| name == kind) {
         Some((_, operation)) => Work::Scatter(scatter(operation, element, shape, size)?),
         None => image_work(kind, element, shape, size)?,
@@ -71,7 +81,7 @@ fn parse_fields(spec: &str) -> Outcome<Work> {
 }
 
 fn scatter(operation: Operation, element: &str, shape: &str, targets: &str) -> Outcome<Scatter> {
-    let element = element_type(element).ok_or_else(|| format!("`{element}` is no element type"))?;
+    let element = any_type(element)?;
     let (count, width) = match lengths(shape)?[..] {
         [count] => (count, 1),
         [rows, count] if operation == Operation::Last => (count, rows),
@@ -165,6 +175,10 @@ fn apply(option: &str, work: &mut Work) -> Option<()> {
 
 fn element_type(name: &str) -> Option<ElementType> {
     ElementType::ALL.iter().copied().find(|element| element.to_string() == name)
+}
+
+fn any_type(name: &str) -> Outcome<ElementType> {
+    Ok(element_type(name).ok_or_else(|| format!("`{name}` is no element type"))?)
 }
 
 fn pixel_type(name: &str) -> Option<ElementType> {

@@ -1,6 +1,7 @@
 //! What a case computes. Our side and the peer both read their sizes from here.
 
 use crate::{
+    cast::Cast,
     images::{Edge, Images},
     spread::Spread,
     taps::Taps,
@@ -13,6 +14,7 @@ pub enum Work {
     Filter(Filter),
     Pad(Pad),
     Transpose(Transpose),
+    Cast(Cast),
     Scatter(Scatter),
     Gemm(Gemm),
     Closure(Closure),
@@ -154,6 +156,7 @@ impl Work {
                 images.element.size() * (added + 2 * images.len() * usize::from(!is_in_place))
             }
             Self::Transpose(work) => 8 * work.side.pow(2),
+            Self::Cast(work) => len(work.shape()) * (work.from.size() + work.to.size()),
             Self::Scatter(work @ Scatter { count, width, targets, .. }) => {
                 let (many, few) = (count * width, targets * width);
                 let elements = match work.operation {
@@ -283,6 +286,7 @@ impl fmt::Display for Work {
                 write!(f, "{kind} {}, {images}", by(&widths))
             }
             Self::Transpose(Transpose { side }) => write!(f, "Transpose, {side}×{side} f32"),
+            Self::Cast(work) => write!(f, "{work}"),
             Self::Scatter(work) => write!(f, "{work}"),
             Self::Gemm(Gemm { element, batch, side }) => {
                 write!(f, "{batch} products of {side}×{side} {element} matrices")

@@ -115,6 +115,13 @@ def transpose(side: int) -> Iterator[Call]:
     yield "t().contiguous()", lambda: matrix.t().contiguous()
 
 
+def cast(types: list[str], shape: list[int], axes: list[int]) -> Iterator[Call]:
+    source = torch.randint(0, 128, shape, device="cuda", dtype=torch.uint8).to(TYPES[types[0]])
+    permuted = source.permute(axes)
+    out = torch.empty(permuted.shape, device="cuda", dtype=TYPES[types[1]])
+    yield "copy_", lambda: out.copy_(permuted)
+
+
 def random_indices(work: Indexed) -> torch.Tensor:
     """As spread.rs has them: one a row, or one an element where the operation takes that."""
     axis, kind, amount = work["axis"], work["spread"]["kind"], work["spread"].get("amount", 0)
@@ -267,6 +274,7 @@ def main() -> None:
         "FFT": fft,
         "pad": pad,
         "transpose": transpose,
+        "cast": cast,
         "indexed": indexed,
         "gemm": gemm,
         "closure": closure,

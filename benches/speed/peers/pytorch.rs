@@ -32,6 +32,11 @@ pub fn request(case: &Case) -> Option<Value> {
             json!(["pad", { "images": images(work.images), "widths": work.widths }])
         }
         Work::Transpose(work) => json!(["transpose", { "side": work.side }]),
+        Work::Cast(work) => json!(["cast", {
+            "types": [work.from.to_string(), work.to.to_string()],
+            "shape": work.shape(),
+            "axes": work.axes(),
+        }]),
         Work::Scatter(work) => indexed(work, case.peer)?,
         Work::Gemm(work) => json!(["gemm", {
             "element": work.element.to_string(),
