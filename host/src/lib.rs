@@ -46,7 +46,7 @@ mod tensor;
 
 #[cfg(all(feature = "cuda", feature = "internals"))]
 pub use backend::compile_ptx;
-pub use backend::{DeviceInfo, Emulator, Generation};
+pub use backend::{Activation, DeviceInfo, Emulator, Generation};
 pub use element::{Element, Float};
 pub use error::{Error, Result};
 pub use half::{bf16, f16};

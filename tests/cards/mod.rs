@@ -173,7 +173,7 @@ fn scatters_and_gathers() {
 /// Every size that our kernels take, each with a random batch, layout and kernel.
 fn check_products<T: Float>(stream: &Stream, rng: &mut Rng) {
     let variants: Vec<_> =
-        GemmVariant::all().filter(|variant| matches!(variant, GemmVariant::Tiny(_))).collect();
+        GemmVariant::all().filter(|variant| matches!(variant, GemmVariant::Slices(_))).collect();
     for sizes in 0..16 * 16 * 16 {
         let [m, n, k] = [sizes / 256, sizes / 16 % 16, sizes % 16].map(|size| size + 1);
         let batch = if rng.bool() { length(rng, 32) } else { 1 << 20 };

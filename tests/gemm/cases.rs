@@ -73,7 +73,10 @@ fn only_matrices_without_dense_lines_are_copied() {
     let stream = support::stream();
     let tensor = filled(&stream, &[3, 20, 2, 20], 1.0f32);
     let heads = tensor.view().permute([0, 2, 1, 3]).unwrap();
-    let copies = |b| kernels(&stream, |stream| stream.matmul(heads, b)).len();
+    let copies = |b| {
+        let kernels = kernels(&stream, |stream| stream.matmul(heads, b));
+        kernels.iter().filter(|name| !name.starts_with("gemm")).count()
+    };
     assert_eq!(copies(heads.transpose(-1, -2).unwrap()), 0);
     assert_eq!(copies(heads.select(0, 1).unwrap()), 0);
     assert_eq!(copies(heads.narrow(1, 1..).unwrap()), 0);
@@ -163,7 +166,7 @@ fn tf32_is_used_on_request() {
 #[test]
 fn a_graph_replays_products_on_new_inputs() {
     let stream = support::stream();
-    for side in [4, 40] {
+    for side in [4, 70] {
         let mut a = filled(&stream, &[3, side, side], 1.0f32);
         let mut output = filled(&stream, &[3, side, side], 0.0);
         let gemm = Gemm::new().beta(1.0);
@@ -183,10 +186,10 @@ fn threads_multiply_at_once() {
         for thread in 1..=4u8 {
             let stream = device.stream().unwrap();
             scope.spawn(move || {
-                let a = filled(&stream, &[20, 20], f32::from(thread));
+                let a = filled(&stream, &[70, 70], f32::from(thread));
                 for _ in 0..10 {
                     let sums = stream.download(&stream.matmul(&a, &a).unwrap()).unwrap();
-                    assert_eq!(sums, [20.0 * f32::from(thread * thread); 400]);
+                    assert_eq!(sums, [70.0 * f32::from(thread * thread); 4900]);
                 }
             });
         }

@@ -1,4 +1,6 @@
 mod cases;
+mod epilogues;
 mod huge;
+mod problem;
 mod properties;
 mod refusals;

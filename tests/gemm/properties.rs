@@ -1,104 +1,12 @@
-//! Random products on random layouts, against plain sums over `ndarray`'s broadcasts.
+//! Every way to run a product, on random problems.
 
-use crate::{
-    support,
-    tensor::layouts::{Window, assert_holds},
-};
+use super::problem::{FLOATS, Problem};
+use crate::support;
 use fastrand::Rng;
-use ndarray::{ArrayD, Dimension};
 use selvedge::{
-    Float, Gemm, Stream, bf16, f16,
-    internals::{GemmVariant, forcing},
+    ElementType, Stream,
+    internals::{GemmVariant, forcing, reporting},
 };
-
-struct Problem {
-    batch: Vec<usize>,
-    /// The rows, the columns and the depth.
-    sizes: [usize; 3],
-    is_dense: bool,
-}
-
-/// The elements are small integers, so that sums are exact in any order, and only the final
-/// rounding is left. The output's whole parent is compared.
-fn check<T: Float + Into<f64>>(
-    stream: &Stream,
-    rng: &mut Rng,
-    problem: &Problem,
-    narrow: fn(f64) -> T,
-) {
-    let [m, n, k] = problem.sizes;
-    let whole = |matrix: [usize; 2]| [&problem.batch[..], &matrix].concat();
-    let mut window = |matrix: [usize; 2], may_broadcast: bool| {
-        let mut shape = whole(matrix);
-        if problem.is_dense {
-            return Window::dense(&shape);
-        }
-        if may_broadcast {
-            shape[..problem.batch.len()]
-                .iter_mut()
-                .filter(|_| rng.u8(..3) == 0)
-                .for_each(|len| *len = 1);
-        }
-        Window::random(&shape, rng)
-    };
-    let [left, right] = [window([m, k], true), window([k, n], true)];
-    let (result, added) = (window([m, n], false), window([1, n], true));
-    let (alpha, beta) = ([1.0, -0.5][rng.usize(..2)], [0.0, 0.0, 1.0, 2.5][rng.usize(..4)]);
-    let has_bias = rng.u8(..4) == 0;
-    let mut element = || narrow(rng.i8(-9..10).into());
-    let (mut a, mut a_array) = left.parents(stream, &mut element);
-    let (mut b, mut b_array) = right.parents(stream, &mut element);
-    let (mut bias, mut bias_array) = added.parents(stream, &mut element);
-    let unread = beta == 0.0 || has_bias;
-    let (mut output, mut expected) =
-        result.parents(stream, || if unread { narrow(f64::INFINITY) } else { element() });
-
-    let gemm = Gemm::new().alpha(alpha).beta(beta);
-    // One operand must bring every batch axis.
-    let a = left.of_tensor(&mut a);
-    let a = a.view().broadcast_to(whole([m, k])).unwrap();
-    let (b, span) = (right.of_tensor(&mut b), result.of_tensor(&mut output));
-    match has_bias {
-        true => gemm.run_with_bias(stream, a, b, added.of_tensor(&mut bias), span).unwrap(),
-        false => gemm.run(stream, a, b, span).unwrap(),
-    }
-
-    let dense = |window: &Window, parent: &mut ArrayD<T>, matrix| -> Vec<f64> {
-        window
-            .of_array(parent)
-            .broadcast(whole(matrix))
-            .unwrap()
-            .iter()
-            .map(|&x| x.into())
-            .collect()
-    };
-    let (a, b) = (dense(&left, &mut a_array, [m, k]), dense(&right, &mut b_array, [k, n]));
-    let bias = dense(&added, &mut bias_array, [m, n]);
-    for (at, (index, old)) in result.of_array(&mut expected).indexed_iter_mut().enumerate() {
-        let &[.., row, column] = index.slice() else { unreachable!() };
-        let matrix = at / (m * n);
-        let sum: f64 =
-            (0..k).map(|i| a[(matrix * m + row) * k + i] * b[(matrix * k + i) * n + column]).sum();
-        let addend = if has_bias {
-            bias[at]
-        } else if unread {
-            0.0
-        } else {
-            (*old).into()
-        };
-        *old = narrow(alpha * sum + beta * addend);
-    }
-    assert_holds(stream, &output, &expected);
-}
-
-fn check_a_type(stream: &Stream, rng: &mut Rng, problem: &Problem) {
-    match rng.u8(..4) {
-        0 => check(stream, rng, problem, f16::from_f64),
-        1 => check(stream, rng, problem, bf16::from_f64),
-        2 => check(stream, rng, problem, |value| value as f32),
-        _ => check(stream, rng, problem, |value| value),
-    }
-}
 
 fn random_batch(rng: &mut Rng, longest: usize) -> Vec<usize> {
     let mut batch = Vec::from_iter((0..rng.usize(..4)).map(|_| rng.usize(1..4)));
@@ -109,16 +17,36 @@ fn random_batch(rng: &mut Rng, longest: usize) -> Vec<usize> {
     batch
 }
 
+fn is_ours(variant: &GemmVariant) -> bool {
+    matches!(variant, GemmVariant::Slices(_) | GemmVariant::Dots)
+}
+
+/// Each of our variants that takes matrices of this side, with each type that it has a kernel for.
+fn kernels(side: usize) -> Vec<(GemmVariant, ElementType)> {
+    let pairs = GemmVariant::all().filter(is_ours).flat_map(|variant| FLOATS.map(|t| (variant, t)));
+    pairs.filter(|&(variant, element)| variant.takes(element, [side; 3])).collect()
+}
+
+fn check_forced(
+    stream: &Stream,
+    rng: &mut Rng,
+    (variant, element): (GemmVariant, ElementType),
+    problem: &Problem,
+) {
+    let ((), taken) = reporting(|| forcing(variant, || problem.check(stream, rng, element)));
+    assert_eq!(taken, Some(variant), "for {problem:?}");
+}
+
 fn check_tiny_matrices(takes: fn(&GemmVariant) -> bool) {
-    support::for_seeds(50, |stream, rng| {
+    support::for_seeds(40, |stream, rng| {
         for variant in GemmVariant::all().filter(takes) {
             let sizes =
                 [(); 3].map(|()| if rng.bool() { 1 << rng.u8(..5) } else { rng.usize(1..=16) });
             let batch = random_batch(rng, (1500 / sizes.iter().max().unwrap().pow(2)).min(300));
             let problem = Problem { batch, sizes, is_dense: rng.u8(..3) == 0 };
             forcing(variant, || {
-                check_a_type(stream, rng, &problem);
-                check(stream, rng, &problem, f16::from_f64);
+                problem.check_a_type(stream, rng);
+                problem.check(stream, rng, ElementType::F16);
             });
         }
     });
@@ -126,12 +54,94 @@ fn check_tiny_matrices(takes: fn(&GemmVariant) -> bool) {
 
 #[test]
 fn every_kernel_matches_plain_sums_on_tiny_matrices() {
-    check_tiny_matrices(|variant| matches!(variant, GemmVariant::Tiny(_)));
+    check_tiny_matrices(is_ours);
 }
 
 #[test]
 fn tiny_matrices_through_cublas_match_plain_sums() {
-    check_tiny_matrices(|variant| !matches!(variant, GemmVariant::Tiny(_)));
+    check_tiny_matrices(|variant| !is_ours(variant));
+}
+
+/// Each kernel meets every number of rows, of columns and of terms, in an order of its own.
+#[test]
+fn every_kernel_matches_plain_sums_at_every_side_to_64() {
+    let mut rng = Rng::with_seed(64);
+    let mut sides = || {
+        let mut sides = Vec::from_iter(1..=64);
+        rng.shuffle(&mut sides);
+        sides
+    };
+    let mut orders =
+        Vec::from_iter(kernels(64).into_iter().map(|kernel| (kernel, [(); 3].map(|()| sides()))));
+    support::for_seeds(64, |stream, rng| {
+        for (kernel, sides) in &mut orders {
+            let sizes = sides.each_mut().map(|sides| sides.pop().unwrap());
+            let batch = vec![rng.usize(1..=(20_000 / sizes.iter().product::<usize>()).clamp(2, 9))];
+            let problem = Problem { batch, sizes, is_dense: rng.bool() };
+            check_forced(stream, rng, *kernel, &problem);
+        }
+    });
+}
+
+#[test]
+fn the_kernels_for_one_piece_match_plain_sums_at_every_size() {
+    let (larger, mut depths) = (kernels(64), 1..=8);
+    let kernels = Vec::from_iter(kernels(8).into_iter().filter(|kernel| !larger.contains(kernel)));
+    assert_eq!(kernels.len(), 2);
+    support::for_seeds(8, |stream, rng| {
+        let k = depths.next().unwrap();
+        for (number, &kernel) in (0..128).zip(kernels.iter().cycle()) {
+            let (sizes, batch) = ([number / 16 + 1, number / 2 % 8 + 1, k], vec![rng.usize(1..20)]);
+            // A batch that shares an operand is one long product, and falls to another kernel.
+            let problem = Problem { batch, sizes, is_dense: rng.bool() };
+            forcing(kernel.0, || problem.check(stream, rng, kernel.1));
+        }
+    });
+}
+
+/// These lie in shared memory with padding, and the largest are cut to fit there.
+#[test]
+fn every_kernel_matches_plain_sums_on_round_sides() {
+    support::for_seeds(4, |stream, rng| {
+        for kernel in kernels(64) {
+            let sizes = [(); 3].map(|()| [8, 16, 32, 48, 64, 64][rng.usize(..6)]);
+            let problem = Problem { batch: vec![3], sizes, is_dense: rng.u8(..4) > 0 };
+            check_forced(stream, rng, kernel, &problem);
+        }
+    });
+}
+
+#[test]
+fn every_kernel_matches_plain_sums_on_long_thin_products() {
+    support::for_seeds(4, |stream, rng| {
+        for kernel in kernels(64) {
+            let [short, depth] = [(); 2].map(|()| [1, 3, 4, rng.usize(1..=20)][rng.usize(..4)]);
+            let long = rng.usize(65..30_000 / (short + depth));
+            let sizes = if rng.bool() { [long, short, depth] } else { [short, long, depth] };
+            let problem = Problem { batch: vec![2; rng.usize(..2)], sizes, is_dense: rng.bool() };
+            check_forced(stream, rng, kernel, &problem);
+        }
+    });
+}
+
+#[test]
+fn products_with_a_vector_match_plain_sums() {
+    support::for_seeds(120, |stream, rng| {
+        let depth = [rng.usize(1..70), 8 << rng.u8(..9), rng.usize(70..5000)][rng.usize(..3)];
+        let len = rng.usize(1..=(30_000 / depth).min(300));
+        let (batch, sizes) = match rng.u8(..3) {
+            0 => (vec![len], [1, 1, depth]),
+            1 => (random_batch(rng, 2), [len, 1, depth]),
+            _ => (random_batch(rng, 2), [1, len, depth]),
+        };
+        let (element, is_dense) = (FLOATS[rng.usize(..4)], rng.bool());
+        check_forced(
+            stream,
+            rng,
+            (GemmVariant::Dots, element),
+            &Problem { batch, sizes, is_dense },
+        );
+    });
 }
 
 #[test]
@@ -140,16 +150,29 @@ fn long_batches_of_every_square_size_match_plain_sums() {
     support::for_seeds(16, |stream, rng| {
         let side = sides.next().unwrap();
         let batch = vec![9001 / (side * side)];
-        check_a_type(stream, rng, &Problem { batch, sizes: [side; 3], is_dense: true });
+        Problem { batch, sizes: [side; 3], is_dense: true }.check_a_type(stream, rng);
     });
 }
 
 #[test]
 fn larger_matrices_through_cublas_match_plain_sums() {
-    support::for_seeds(60, |stream, rng| {
-        let mut sizes = [rng.usize(17..50), rng.usize(1..40), [1, 8, 24, 31][rng.usize(..4)]];
+    support::for_seeds(150, |stream, rng| {
+        let mut sizes = [rng.usize(17..90), rng.usize(1..80), [1, 8, 24, 31, 72][rng.usize(..5)]];
+        if rng.bool() {
+            sizes = sizes.map(|size| size.next_multiple_of(8));
+        }
         rng.shuffle(&mut sizes);
-        let (batch, is_dense) = (random_batch(rng, 3), rng.u8(..4) == 0);
-        check_a_type(stream, rng, &Problem { batch, sizes, is_dense });
+        let problem = Problem { batch: random_batch(rng, 2), sizes, is_dense: rng.bool() };
+        forcing(rng.bool().then_some(GemmVariant::Library), || problem.check_a_type(stream, rng));
+    });
+}
+
+/// cuBLAS may split so long a depth between blocks. The results are still rounded once.
+#[test]
+fn deep_products_through_cublas_match_plain_sums() {
+    support::for_seeds(40, |stream, rng| {
+        let sizes = [8 * rng.usize(1..3), 8 * rng.usize(1..3), [4096, 4099][rng.usize(..2)]];
+        let problem = Problem { batch: vec![], sizes, is_dense: true };
+        forcing(GemmVariant::Library, || problem.check_a_type(stream, rng));
     });
 }

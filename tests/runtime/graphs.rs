@@ -58,7 +58,7 @@ fn a_replay_needs_just_what_it_writes() {
 #[test]
 fn products_replay_into_a_tensor_made_by_the_capture() {
     // One size for the kernel of small matrices, and one for cuBLAS.
-    for side in [4, 40] {
+    for side in [4, 70] {
         let stream = support::stream();
         let mut input = stream.zeros::<f32>([3, side, side]).unwrap();
         let capture = stream.device().capture(|stream| {

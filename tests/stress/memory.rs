@@ -73,8 +73,8 @@ fn memory_that_a_busy_stream_has_yet_to_free_serves_another() {
 fn the_first_product_on_a_full_card_is_out_of_memory_until_there_is_room() {
     with_whole_card(|device, free| {
         let stream = device.stream().unwrap();
-        let ones = stream.upload(&[1f32; 64 * 64], [64, 64]).unwrap();
-        let (mut output, mut held) = (stream.zeros([64, 64]).unwrap(), Vec::new());
+        let ones = stream.upload(&[1f32; 96 * 96], [96, 96]).unwrap();
+        let (mut output, mut held) = (stream.zeros([96, 96]).unwrap(), Vec::new());
         for bytes in (20..=free.ilog2()).rev().map(|bits| 1 << bits) {
             held.extend(std::iter::from_fn(|| stream.zeros::<u8>([bytes]).ok()));
         }
@@ -84,7 +84,7 @@ fn the_first_product_on_a_full_card_is_out_of_memory_until_there_is_room() {
         // The pool now holds this memory, and must give it up.
         drop(held);
         multiply().unwrap();
-        assert_eq!(stream.download(&output).unwrap(), [64.0; 64 * 64]);
+        assert_eq!(stream.download(&output).unwrap(), [96.0; 96 * 96]);
     });
 }
 

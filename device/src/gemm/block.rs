@@ -1,30 +1,53 @@
 //! What every kernel of the family does with its slice: load, multiply, store.
 
 use super::{panel::Slice, params::Params};
-use selvedge_kernel::{Plain, shared, thread};
+use selvedge_kernel::{Global, Plain, shared, thread};
 
-/// Brings the block's slices of `a`, `b` and `out` in, has `multiply` work on that many products,
-/// and writes `out` back. `T` is the element type.
+/// What a block has of each operand.
+pub(super) struct Slices<'a> {
+    pub a: Slice<'a>,
+    pub b: Slice<'a>,
+    pub out: Slice<'a>,
+    /// How many products that is.
+    pub products: u32,
+}
+
+impl Slices<'_> {
+    /// The bias of one of the products. A spare product has that of the last.
+    ///
+    /// # Safety
+    /// The slices have been loaded.
+    #[inline(always)]
+    pub unsafe fn bias(&self, params: &Params, product: u32) -> Global<u8> {
+        let product = product.min(self.products - 1);
+        Global::at(params.storage.bias().load())
+            .byte_offset(i64::from(product) * params.bias.matrix_stride)
+    }
+}
+
+/// Brings the block's slices of `a`, `b` and `out` in, has `multiply` work on them, and writes
+/// `out` back. `T` is the operands' type.
 ///
 /// # Safety
 /// - The grid has a block of `THREADS` for each slice at each outer position, and `storage.bytes()`
 ///   of shared memory.
-/// - Every matrix of `a` and `b` lies in a view that the launch reads. Every matrix of `out` lies in
-///   one that it writes, or with `reads_out` updates, and no two of them overlap.
+/// - Every matrix of `a` and `b`, and every bias, lies in a view that the launch reads. Every matrix of
+///   `out` lies in one that it writes, or with `reads_out` updates, and no two of them overlap.
 /// - Each panel keeps the conditions of [`Panel`](super::Panel), and its array of `storage` holds a
 ///   vector more than `slice` matrices at its pitches.
 #[inline(always)]
-pub(super) unsafe fn with_slices<T: Plain>(
-    params: &Params,
-    multiply: impl FnOnce(&[Slice<'_>; 3], u32),
-) {
+pub(super) unsafe fn with_slices<T: Plain>(params: &Params, multiply: impl FnOnce(&Slices<'_>)) {
     let (slice, outer) = params.outer_len.split(thread::block_x());
     let start = slice * params.slice;
     let products = params.slice.min(params.batch - start);
     let offsets = params.outer.get(outer);
     let a = Slice::new(&params.a, params.storage.a(), offsets[0], start, products);
     let b = Slice::new(&params.b, params.storage.b(), offsets[1], start, products);
-    let out = Slice::new(&params.out, params.storage.out(), offsets[2], start, products);
+    let out = Slice::new(&params.out, params.storage.out(), offsets[3], start, products);
+    if thread::index() == 0 {
+        let offset = offsets[2] + i64::from(start) * params.bias.matrix_stride;
+        params.storage.bias().store(params.bias.first.byte_offset(offset).address());
+    }
 
     // 1. Load.
     a.load();
@@ -37,7 +60,7 @@ pub(super) unsafe fn with_slices<T: Plain>(
     thread::sync_threads();
 
     // 2. Multiply, from shared memory to shared memory.
-    multiply(&[a, b, out], products);
+    multiply(&Slices { a, b, out, products });
     thread::sync_threads();
 
     // 3. Store.

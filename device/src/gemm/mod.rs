@@ -22,14 +22,22 @@
 //! | run | Bytes that are moved as one range: a whole slice, a matrix or a line |
 
 mod block;
+mod dots;
+mod epilogue;
 mod float;
+mod fragments;
 pub mod kernels;
 mod panel;
 mod params;
+mod pass;
 pub mod policy;
+mod results;
 mod tensor_core;
 mod tiles;
 
+pub use dots::{DotsParams, DotsStorage};
+pub use epilogue::Epilogue;
 pub use float::Factor;
 pub use panel::{PADDED_LINES, Panel, VECTOR_BYTES};
-pub use params::{Params, Storage};
+pub use params::{Bias, Params, Storage};
+pub use pass::PassParams;

@@ -33,6 +33,7 @@ const _: () = assert!(PADDED_LINES == super::policy::DEPTH_STEP);
 /// - Each pitch equals its stride modulo a vector, and no two runs share a vector of shared memory.
 /// - Every vector of a run holds an element. A run of results holds nothing else.
 /// - There is `padding` only in a joined slice that starts on a vector, and between whole vectors.
+///   There is `line_padding` only with that, or where each line is a run.
 /// - `aligned` holds for every matrix.
 #[repr(C)]
 #[derive(Clone, Copy, Debug)]
@@ -51,7 +52,7 @@ pub struct Panel {
     pub padding_period: Divisor,
     /// None, or a vector.
     pub padding: u32,
-    /// That padding, if it follows every [`PADDED_LINES`] rather than every matrix.
+    /// The padding after every [`PADDED_LINES`]: none, or a vector.
     pub line_padding: u32,
     /// The runs that a matrix is moved in: one, or one for each line.
     pub runs: Divisor,
@@ -234,7 +235,7 @@ impl<'a> Slice<'a> {
             let global = self.first.byte_offset(offset);
             let at = vector as i32 * VECTOR - misalignment(global);
             if at < panel.run_bytes as i32 {
-                let shared = self.matrix::<u8>(matrix).add(line * panel.line_pitch).byte_offset(at);
+                let shared = self.matrix::<u8>(matrix).byte_offset(panel.line_offset(line) + at);
                 visit(
                     global.byte_offset(at.into()).cast(),
                     shared.cast(),

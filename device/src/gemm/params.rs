@@ -1,7 +1,8 @@
 //! What the host tells a kernel.
 
-use super::{float::Factor, panel::Panel};
+use super::{epilogue::Epilogue, panel::Panel};
 use selvedge_kernel::{
+    Global,
     offsets::{Divisor, OffsetCalculator},
     shared_layout,
 };
@@ -12,10 +13,30 @@ shared_layout! {
         pub(super) a: [u8; a_bytes],
         pub(super) b: [u8; b_bytes],
         pub(super) out: [u8; out_bytes],
+        /// The address of the slice's first bias. In registers it would make the sums spill.
+        pub(super) bias: [u64; 1],
     }
 }
 
-/// `out = alpha * a * b + beta * out`, for each product of a batch.
+/// A row or a column of the results' type, which is added to each of a product's. Threads read it from
+/// global memory. Distances count bytes.
+#[repr(C)]
+#[derive(Clone, Copy, Debug)]
+pub struct Bias {
+    /// The first element.
+    pub first: Global<u8>,
+    /// From one product's to the next.
+    pub matrix_stride: i64,
+    /// From one element to the next.
+    pub step: i64,
+    /// Whether it is a row.
+    pub is_row: bool,
+    /// Whether it is a column. If it is neither, there is no bias.
+    pub is_column: bool,
+}
+
+/// `out = activation(alpha * a * b + beta * addend)`, for each product of a batch. The addend is the
+/// bias, or what `out` held.
 #[repr(C)]
 #[derive(Clone, Copy, Debug)]
 pub struct Params {
@@ -25,10 +46,14 @@ pub struct Params {
     pub b: Panel,
     /// The results. Their lines are rows.
     pub out: Panel,
+    /// Its `matrix_stride` is along the sliced axis, as theirs are.
+    pub bias: Bias,
+    /// What becomes of a sum.
+    pub epilogue: Epilogue,
     /// The block's shared memory.
     pub storage: Storage,
-    /// The batch axes, but for the one that is cut into slices.
-    pub outer: OffsetCalculator<3>,
+    /// The batch axes, but for the one that is cut into slices, in `a`, `b`, `bias` and `out`.
+    pub outer: OffsetCalculator<4>,
     /// The positions on those axes.
     pub outer_len: Divisor,
     /// The length of the sliced axis.
@@ -39,16 +64,16 @@ pub struct Params {
     pub tiles: Divisor,
     /// The tiles across a result.
     pub tiles_across: Divisor,
+    /// The warps that take turns at a slice's products, for one tile on tensor cores.
+    pub turns: u32,
     /// The rows of a result.
     pub rows: u32,
     /// The columns of a result.
     pub columns: u32,
     /// The terms of each sum.
     pub depth: u32,
-    /// Whether `beta` is other than zero.
+    /// Whether the addend is what `out` held.
     pub reads_out: bool,
-    /// The factor of the product.
-    pub alpha: Factor,
-    /// The factor of what `out` held.
-    pub beta: Factor,
+    /// Whether the sums are the results as they are, so that one branch skips the epilogue.
+    pub is_plain: bool,
 }

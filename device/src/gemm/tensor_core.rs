@@ -1,8 +1,8 @@
-//! Multiplies the 16-bit floats on tensor cores: a warp takes whole products, `PRODUCTS_PER_WARP` at
-//! a time.
+//! Multiplies the 16-bit floats on tensor cores: a warp takes one tile of the results, in product after
+//! product, so that it works out its lanes' places once.
 //!
-//! A matrix is cut into *pieces* of 8 by 8, at most two along each side. A lane holds two neighbours
-//! in each piece, in one word. One `mma` gives a column of pieces of the result:
+//! A matrix is cut into *pieces* of 8 by 8, and a tile has up to four along each side. A lane holds two
+//! neighbours in each piece, in one word. One `mma` takes two pieces of depth, for two of the result:
 //!
 //! ```text
 //!   FragmentA      FragmentB     FragmentC       The lanes of a piece:
@@ -14,176 +14,168 @@
 //! ```
 //!
 //! Pieces that a small matrix lacks are zero, as are the terms past its depth. Rows and columns past
-//! its edge repeat the last, and their sums are not stored.
+//! its edge hold whatever lies there, and their sums are not stored.
 
 use super::{
-    block::with_slices,
+    block::{Slices, with_slices},
     float::Half,
-    panel::{Panel, Slice},
+    fragments::{Reader, Words},
     params::Params,
     policy::{PIECE_SIDE, PRODUCTS_PER_WARP, THREADS},
+    results::Places,
 };
 use selvedge_kernel::{
-    Shared, WARP, math,
+    WARP, hint,
     mma::{self, FragmentA, FragmentB, FragmentC},
     thread, unroll,
 };
 
-/// For each product in flight, a lane's sums in each column of pieces.
-type Sums = [[FragmentC<f32>; 2]; PRODUCTS_PER_WARP];
+/// A lane's sums: by pairs of rows of pieces, then by columns of them.
+type Sums = [[FragmentC<f32>; 4]; 2];
 
-/// For each product in flight, a lane's word of each piece: by rows or columns, then by depth.
-type Words = [[[u32; 2]; 2]; PRODUCTS_PER_WARP];
+const ZEROS: Sums = [[FragmentC([0.0; 4]); 4]; 2];
+const WARPS: u32 = THREADS / WARP;
 
-/// `ROWS`, `COLUMNS` and `DEPTH` count pieces.
+/// `ROWS` and `COLUMNS` count the pieces of a tile. A lane has `OWN` columns, which is twice `COLUMNS`.
 ///
 /// # Safety
 /// As [`with_slices`], and:
-/// - those pieces cover a product, and no panel has `padding`;
-/// - the arrays of `storage` hold `slice` rounded up to [`PRODUCTS_PER_WARP`], since a warp also
-///   multiplies the spare product. So `out` has a pitch even if there is one result.
+/// - `tiles` and `tiles_across` count tiles of this size, and no panel has `line_padding`;
+/// - the operands' arrays also hold a tile's side after their last line.
 #[inline(always)]
-pub(super) unsafe fn run<T: Half, const ROWS: usize, const COLUMNS: usize, const DEPTH: usize>(
+pub(super) unsafe fn run<T: Half, const ROWS: usize, const COLUMNS: usize, const OWN: usize>(
     params: &Params,
 ) {
     with_slices::<T>(
         params,
         #[inline(always)]
-        |[a, b, out], products| {
-            let lane = thread::index() % WARP;
-            let [row, a_term] = FragmentA::<T>::position(lane, 0);
-            let [b_term, column] = FragmentB::<T>::position(lane, 0);
-            let left =
-                Reader::<ROWS, DEPTH>::new(&params.a, [row, a_term], [params.rows, params.depth]);
-            let right = Reader::<COLUMNS, DEPTH>::new(
-                &params.b,
-                [column, b_term],
-                [params.columns, params.depth],
-            );
-            // The whole warp has the same `first`, so all of its lanes reach each `mma`.
-            let mut first = thread::index() / WARP * PRODUCTS_PER_WARP as u32;
-            while first < products {
-                // 1. Gather the fragments.
-                let (left, right) = (left.load(a, first), right.load(b, first));
-                // 2. Multiply.
-                let mut sums: Sums = [[FragmentC([0.0; 4]); 2]; PRODUCTS_PER_WARP];
-                unroll!(PRODUCTS_PER_WARP, |p| unroll!(COLUMNS, |j| {
-                    let [upper, lower] = left[p];
-                    let rows = FragmentA::<T>::from_words([upper[0], lower[0], upper[1], lower[1]]);
-                    mma::multiply_add(&mut sums[p][j], rows, FragmentB::from_words(right[p][j]));
-                }));
-                // 3. Scale, and put them with the slice's results.
-                store_sums::<T, ROWS, COLUMNS>(params, out, first, sums);
-                first += THREADS / WARP * PRODUCTS_PER_WARP as u32;
+        |slices| {
+            // The whole warp has the same item, so all of its lanes reach each `mma`.
+            let mut item = thread::index() / WARP;
+            while item < params.turns * params.tiles.get() {
+                // 1. Find the tile.
+                let (mut product, tile) = params.tiles.split(item);
+                let (down, across) = params.tiles_across.split(tile);
+                let corner =
+                    [down * (ROWS * PIECE_SIDE) as u32, across * (COLUMNS * PIECE_SIDE) as u32];
+                let (left, right) = readers::<T, ROWS, COLUMNS>(params, corner);
+                while product < slices.products {
+                    // 2. Sum over the depth, two pieces at a time.
+                    let (mut sums, mut done) = (ZEROS, 0);
+                    loop {
+                        let [b] = right.load::<2, 1>(&slices.b, product, done, params.depth);
+                        let [a] = left.load::<2, 1>(&slices.a, product, done, params.depth);
+                        multiply_add::<T, ROWS, COLUMNS>(&mut sums, a, b);
+                        done += 2 * PIECE_SIDE as u32;
+                        if done >= params.depth {
+                            break;
+                        }
+                        hint::keep_rolled();
+                    }
+                    // 3. Apply the epilogue, and put them with the slice's results.
+                    store_sums::<T, ROWS, OWN, false>(params, slices, product, corner, &sums);
+                    product += params.turns;
+                }
+                item += WARPS;
             }
         },
     );
 }
 
-/// Where a lane finds its terms of an operand that has `LEN` pieces of rows, or of columns.
-struct Reader<const LEN: usize, const DEPTH: usize> {
-    /// In bytes from a matrix's start, of both terms in each piece.
-    offsets: [[[i32; 2]; DEPTH]; LEN],
-    /// Clears the terms past the end of a sum, which are loaded from the first term's place.
-    masks: [u32; DEPTH],
-}
-
-impl<const LEN: usize, const DEPTH: usize> Reader<LEN, DEPTH> {
-    /// The lane has row or column `own` of the first piece, from `first_term`. The operand has `len`
-    /// rows or columns.
-    #[inline(always)]
-    fn new(panel: &Panel, [own, first_term]: [u32; 2], [len, depth]: [u32; 2]) -> Self {
-        let (across, along) = panel.steps(size_of::<u16>());
-        let mut reader = Self { offsets: [[[0; 2]; DEPTH]; LEN], masks: [0; DEPTH] };
-        unroll!(DEPTH, |d| unroll!(2, |half| {
-            let term = first_term + (d * PIECE_SIDE + half) as u32;
-            let inside = term < depth;
-            reader.masks[d] |= if inside { 0xffff << (16 * half) } else { 0 };
-            unroll!(LEN, |i| {
-                let own = (own + (i * PIECE_SIDE) as u32).min(len - 1) as i32;
-                reader.offsets[i][d][half] =
-                    own * across + if inside { term as i32 * along } else { 0 };
-            });
-        }));
-        reader
-    }
-
-    /// # Safety
-    /// The slice's array holds the products in flight, from number `first`.
-    #[inline(always)]
-    unsafe fn load(&self, slice: &Slice<'_>, first: u32) -> Words {
-        if slice.panel.aligned {
-            return self.load_with(slice, first, |matrix, [pair, _]| {
-                matrix.byte_offset(pair).cast().load()
-            });
-        }
-        self.load_with(slice, first, |matrix, [low, high]| {
-            let (low, high) = (matrix.byte_offset(low).load(), matrix.byte_offset(high).load());
-            // `low | high << 16`, in one instruction.
-            math::permute_bytes(low.into(), high.into(), 0x5410)
-        })
-    }
-
-    #[inline(always)]
-    fn load_with(
-        &self,
-        slice: &Slice<'_>,
-        first: u32,
-        pair: impl Fn(Shared<u16>, [i32; 2]) -> u32,
-    ) -> Words {
-        let mut words = [[[0; 2]; 2]; PRODUCTS_PER_WARP];
-        unroll!(PRODUCTS_PER_WARP, |p| unroll!(LEN, |i| unroll!(DEPTH, |d| {
-            words[p][i][d] =
-                pair(slice.matrix(first + p as u32), self.offsets[i][d]) & self.masks[d];
-        })));
-        words
-    }
-}
-
-/// Scales the sums, and stores those that lie inside the results.
+/// For products with no side above a piece's.
 ///
 /// # Safety
-/// The slice's array holds the products in flight, from number `first`, and no other warp has them.
+/// As [`run`], and the arrays of `storage` hold `slice` rounded up to [`PRODUCTS_PER_WARP`], since a
+/// warp also multiplies the spare product. So `out` has a pitch even if there is one result.
 #[inline(always)]
-unsafe fn store_sums<T: Half, const ROWS: usize, const COLUMNS: usize>(
-    params: &Params,
-    out: &Slice<'_>,
-    first: u32,
-    sums: Sums,
-) {
-    let ([row, column], alpha) =
-        (FragmentC::<f32>::position(thread::index() % WARP, 0), params.alpha.single);
-    // Runs its body for the lane's pair in each piece, with how many of the two lie inside.
-    macro_rules! for_each_pair {
-        (|$pair:ident, $to:ident, $count:ident| $body:expr) => {
-            unroll!(ROWS, |i| unroll!(COLUMNS, |j| unroll!(PRODUCTS_PER_WARP, |p| {
-                let row = row + (i * PIECE_SIDE) as u32;
-                let column = column + (j * PIECE_SIDE) as u32;
-                let line = out.matrix::<u8>(first + p as u32).add(row * params.out.line_pitch);
-                let $to = line.cast::<T>().add(column);
-                let $count =
-                    if row < params.rows { params.columns as i32 - column as i32 } else { 0 };
-                let FragmentC(sums) = sums[p][j];
-                let $pair = [alpha * sums[2 * i], alpha * sums[2 * i + 1]];
-                $body
-            })))
-        };
+pub(super) unsafe fn run_pieces<T: Half>(params: &Params) {
+    with_slices::<T>(
+        params,
+        #[inline(always)]
+        // So small a product is fewer instructions than the choices about its results.
+        |slices| match params.is_plain && params.out.aligned && !params.epilogue.is_wide {
+            true => multiply_pieces::<T, true>(params, slices),
+            false => multiply_pieces::<T, false>(params, slices),
+        },
+    );
+}
+
+#[inline(always)]
+unsafe fn multiply_pieces<T: Half, const IS_SIMPLE: bool>(params: &Params, slices: &Slices<'_>) {
+    let (left, right) = readers::<T, 1, 1>(params, [0; 2]);
+    let mut first = thread::index() / WARP * PRODUCTS_PER_WARP as u32;
+    while first < slices.products {
+        let a = left.load::<1, PRODUCTS_PER_WARP>(&slices.a, first, 0, params.depth);
+        let b = right.load::<1, PRODUCTS_PER_WARP>(&slices.b, first, 0, params.depth);
+        let mut sums = [ZEROS; PRODUCTS_PER_WARP];
+        unroll!(PRODUCTS_PER_WARP, |p| multiply_add::<T, 1, 1>(&mut sums[p], a[p], b[p]));
+        unroll!(PRODUCTS_PER_WARP, |p| {
+            store_sums::<T, 1, 2, IS_SIMPLE>(params, slices, first + p as u32, [0; 2], &sums[p]);
+        });
+        first += WARPS * PRODUCTS_PER_WARP as u32;
     }
-    if params.reads_out {
-        for_each_pair!(|pair, to, count| unroll!(2, |half| if count > half as i32 {
-            let to = to.add(half as u32);
-            to.store(T::narrow(math::fma(params.beta.single, to.load().widen(), pair[half])));
-        }));
-    } else if params.out.aligned {
-        for_each_pair!(|pair, to, count| if count > 0 {
-            to.cast().store(T::narrow_pair(pair[0], pair[1]));
+}
+
+#[inline(always)]
+unsafe fn multiply_add<T: Half, const ROWS: usize, const COLUMNS: usize>(
+    sums: &mut Sums,
+    left: Words,
+    right: Words,
+) {
+    unroll!(2, |i| if 2 * i < ROWS {
+        let [upper, lower] = [left[2 * i], left[2 * i + 1]];
+        let rows = FragmentA::<T>::from_words([upper[0], lower[0], upper[1], lower[1]]);
+        unroll!(COLUMNS, |j| mma::multiply_add(
+            &mut sums[i][j],
+            rows,
+            FragmentB::from_words(right[j])
+        ));
+    });
+}
+
+/// For the tile at `corner`.
+#[inline(always)]
+fn readers<T: Half, const ROWS: usize, const COLUMNS: usize>(
+    params: &Params,
+    corner: [u32; 2],
+) -> (Reader<ROWS>, Reader<COLUMNS>) {
+    let [row, a_term] = FragmentA::<T>::position(thread::index() % WARP, 0);
+    let [b_term, column] = FragmentB::<T>::position(thread::index() % WARP, 0);
+    let left = Reader::new(&params.a, [corner[0] + row, a_term], params.rows);
+    (left, Reader::new(&params.b, [corner[1] + column, b_term], params.columns))
+}
+
+/// Applies the epilogue, and stores what lies inside the result. If it `IS_SIMPLE`, the caller knows
+/// that the sums are only rounded, and stored in pairs.
+///
+/// # Safety
+/// The slice's array holds this product, and no other warp has this tile of it.
+#[inline(always)]
+unsafe fn store_sums<T: Half, const ROWS: usize, const OWN: usize, const IS_SIMPLE: bool>(
+    params: &Params,
+    slices: &Slices<'_>,
+    product: u32,
+    corner: [u32; 2],
+    fragments: &Sums,
+) {
+    let [row, column] = FragmentC::<f32>::position(thread::index() % WARP, 0);
+    // The shift gives zero. Without it the assembler works out every bound and offset before the loop
+    // over products, and they spill.
+    let zero = if IS_SIMPLE { 0 } else { product >> 31 };
+    let corner = [corner[0] + row + zero, corner[1] + column + zero];
+    let places = Places::<ROWS, OWN, true>::new(params, slices, product, corner);
+    let mut sums = [[0.0; OWN]; ROWS];
+    unroll!(ROWS, |i| unroll!(OWN, |j| sums[i][j] = fragments[i / 2][j / 2].0[i % 2 * 2 + j % 2]));
+    if !IS_SIMPLE {
+        places.finish::<T>(params, slices, &mut sums);
+    }
+    if !IS_SIMPLE && params.epilogue.is_wide {
+        places.store::<f32>(&sums);
+    } else if IS_SIMPLE || params.out.aligned {
+        places.for_each::<T>(2, |i, j, to| {
+            to.cast().store(T::narrow_pair(sums[i][j], sums[i][j | 1]));
         });
     } else {
-        for_each_pair!(|pair, to, count| {
-            let both = T::narrow_pair(pair[0], pair[1]);
-            unroll!(2, |half| if count > half as i32 {
-                to.add(half as u32).cast().store((both >> (16 * half)) as u16);
-            });
-        });
+        places.store::<T>(&sums);
     }
 }

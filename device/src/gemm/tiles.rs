@@ -15,26 +15,26 @@
 //! A tile that hangs over the edge reads whatever lies there, and those sums are not stored.
 
 use super::{
-    block::with_slices,
+    block::{Slices, with_slices},
     float::{Float, Sum, load_vector, store_vector},
-    panel::{Panel, Slice},
+    panel::{PADDED_LINES, Panel, Slice},
     params::Params,
     policy::{DEPTH_STEP, THREADS},
+    results::Places,
 };
 use selvedge_kernel::{Shared, thread, unroll};
 
 /// # Safety
 /// As [`with_slices`], and:
 /// - `tiles` and `tiles_across` count tiles of this size;
-/// - the arrays of `storage` also hold the last matrix rounded up to whole tiles: at most three more
-///   lines, and three more elements in the last;
-/// - no tile straddles a panel's `line_padding`.
+/// - the arrays of `storage` also hold the last matrix rounded up to whole tiles;
+/// - with `line_padding`, a tile's sides divide [`PADDED_LINES`] or are multiples of it.
 #[inline(always)]
 pub(super) unsafe fn run<T: Float, const ROWS: usize, const COLUMNS: usize>(params: &Params) {
     with_slices::<T>(
         params,
         #[inline(always)]
-        |[a, b, out], products| {
+        |slices @ Slices { a, b, products, .. }| {
             let mut item = thread::index();
             while item < products * params.tiles.get() {
                 // 1. Find the tile.
@@ -46,7 +46,7 @@ pub(super) unsafe fn run<T: Float, const ROWS: usize, const COLUMNS: usize>(para
                 let right = Reader::<T, COLUMNS>::new(b, product, column);
                 let sums = multiply(left, right, params.depth);
                 // 3. Scale, and put it with the slice's results.
-                store_tile::<T, ROWS, COLUMNS>(params, sums, out.matrix(product), row, column);
+                store_tile::<T, ROWS, COLUMNS>(params, slices, sums, product, [row, column]);
                 item += THREADS;
             }
         },
@@ -60,6 +60,8 @@ struct Reader<T: Float, const N: usize> {
     /// In bytes: between the rows or columns, and between their terms.
     across: i32,
     along: i32,
+    /// In bytes, over `PADDED_LINES` rows or columns.
+    several_across: i32,
     /// In bytes, over `DEPTH_STEP` lines and their padding.
     several_lines: i32,
     along_depth: bool,
@@ -74,7 +76,15 @@ impl<T: Float, const N: usize> Reader<T, N> {
         let start = if along_depth { panel.line_offset(first) } else { first as i32 * across };
         let next = slice.matrix(product).byte_offset(start);
         let several_lines = panel.line_offset(DEPTH_STEP as u32);
-        Self { next, across, along, several_lines, along_depth, aligned }
+        let several_across = if along_depth { several_lines } else { PADDED_LINES as i32 * across };
+        Self { next, across, along, several_across, several_lines, along_depth, aligned }
+    }
+
+    /// The next term of one row or column.
+    #[inline(always)]
+    fn next_of(&self, i: usize) -> Shared<T> {
+        let (groups, rest) = ((i / PADDED_LINES) as i32, (i % PADDED_LINES) as i32);
+        self.next.byte_offset(groups * self.several_across + rest * self.across)
     }
 
     /// The next `DEPTH_STEP` terms of each row or column.
@@ -100,8 +110,7 @@ impl<T: Float, const N: usize> Reader<T, N> {
         let mut terms = [[T::Wide::default(); N]; DEPTH_STEP];
         if ALONG_DEPTH {
             unroll!(N, |i| {
-                let line = self.next.byte_offset(i as i32 * self.across);
-                let vector = load_vector::<T, DEPTH_STEP>(line, aligned);
+                let vector = load_vector::<T, DEPTH_STEP>(self.next_of(i), aligned);
                 unroll!(DEPTH_STEP, |term| terms[term][i] = vector[term]);
             });
         } else {
@@ -116,7 +125,7 @@ impl<T: Float, const N: usize> Reader<T, N> {
     #[inline(always)]
     unsafe fn one_term(&mut self) -> [T::Wide; N] {
         let mut term = [T::Wide::default(); N];
-        unroll!(N, |i| term[i] = T::widen(self.next.byte_offset(i as i32 * self.across).load()));
+        unroll!(N, |i| term[i] = T::widen(self.next_of(i).load()));
         self.next = self.next.byte_offset(self.along);
         term
     }
@@ -162,29 +171,25 @@ fn add_outer_product<S: Sum, const ROWS: usize, const COLUMNS: usize>(
     unroll!(ROWS, |i| unroll!(COLUMNS, |j| sums[i][j] = S::fma(a[i], b[j], sums[i][j])));
 }
 
-/// Scales the sums, and stores those that lie inside the result.
+/// Applies the epilogue, and stores what lies inside the result.
 ///
 /// # Safety
 /// The tile's corner lies inside the result, and no other thread has this tile.
 #[inline(always)]
 unsafe fn store_tile<T: Float, const ROWS: usize, const COLUMNS: usize>(
     params: &Params,
+    slices: &Slices<'_>,
     mut sums: [[T::Wide; COLUMNS]; ROWS],
-    result: Shared<T>,
-    row: u32,
-    column: u32,
+    product: u32,
+    corner: [u32; 2],
 ) {
-    let (alpha, beta) = (T::Wide::of(params.alpha), T::Wide::of(params.beta));
-    let (rows, columns) = (params.rows - row, params.columns - column);
-    let corner = result.add(column).byte_offset(params.out.line_offset(row));
-    let line = |i: usize| corner.byte_offset(i as i32 * params.out.line_pitch as i32);
-    unroll!(ROWS, |i| unroll!(COLUMNS, |j| sums[i][j] = alpha * sums[i][j]));
-    if params.reads_out {
-        unroll!(ROWS, |i| unroll!(COLUMNS, |j| if (i as u32) < rows && (j as u32) < columns {
-            sums[i][j] = T::Wide::fma(beta, T::widen(line(i).add(j as u32).load()), sums[i][j]);
-        }));
+    let places = Places::<ROWS, COLUMNS, false>::new(params, slices, product, corner);
+    places.finish::<T>(params, slices, &mut sums);
+    if params.epilogue.widens::<T>() {
+        places.store::<T::Wide>(&sums);
+    } else if matches!(COLUMNS, 2 | 4) && params.out.aligned {
+        places.for_each(COLUMNS, |i, _, to| store_vector::<T, COLUMNS>(to, sums[i]));
+    } else {
+        places.store::<T>(&sums);
     }
-    unroll!(ROWS, |i| if i == 0 || (i as u32) < rows {
-        store_vector::<T, COLUMNS>(line(i), sums[i], columns, params.out.aligned);
-    });
 }

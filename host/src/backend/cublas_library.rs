@@ -1,4 +1,4 @@
-//! The few functions of cuBLAS that we call, found at run time.
+//! The few functions of cuBLAS and cuBLASLt that we call, found at run time.
 #![cfg_attr(not(feature = "cuda"), allow(dead_code))]
 
 use crate::{Error, Result};
@@ -36,12 +36,52 @@ pub(super) const COMPUTE_32F_FAST_TF32: c_int = 77;
 pub(super) const GEMM_DEFAULT: c_int = -1;
 pub(super) const MATH_DISALLOW_REDUCED_PRECISION_REDUCTION: c_int = 16;
 
+/// cuBLASLt's own names, less their prefixes.
+pub(super) mod lt {
+    use std::ffi::c_int;
+
+    pub const STATUS_NOT_SUPPORTED: super::Status = 15;
+    pub const DESC_TRANSA: c_int = 3;
+    pub const DESC_TRANSB: c_int = 4;
+    pub const DESC_EPILOGUE: c_int = 7;
+    pub const DESC_BIAS_POINTER: c_int = 8;
+    pub const LAYOUT_BATCH_COUNT: c_int = 5;
+    pub const LAYOUT_STRIDED_BATCH_OFFSET: c_int = 6;
+    pub const PREF_MAX_WORKSPACE_BYTES: c_int = 1;
+    pub const PREF_REDUCTION_SCHEME_MASK: c_int = 3;
+    /// Those of `b`, `c` and `d` follow it.
+    pub const PREF_MIN_ALIGNMENT_A_BYTES: c_int = 5;
+    pub const REDUCTION_SCHEME_COMPUTE_TYPE: u32 = 2;
+    pub const ALGO_CONFIG_SPLITK_NUM: c_int = 2;
+    pub const EPILOGUE_RELU: u32 = 2;
+    pub const EPILOGUE_BIAS: u32 = 4;
+    pub const EPILOGUE_GELU: u32 = 32;
+
+    #[repr(C)]
+    #[derive(Default)]
+    pub struct HeuristicResult {
+        pub algo: [u64; 8],
+        workspace_size: usize,
+        state: super::Status,
+        waves_count: f32,
+        reserved: [c_int; 4],
+    }
+}
+
+/// Sets an attribute of one of cuBLASLt's descriptors.
+pub(super) type SetAttribute = unsafe extern "C" fn(Handle, c_int, *const c_void, usize) -> Status;
+
+struct Libraries {
+    blas: Library,
+    lt: Library,
+}
+
 macro_rules! functions {
-    ($($name:ident($($parameter:ty),*) -> $result:ty;)*) => {
+    ($($library:ident: $name:ident($($parameter:ty),*) -> $result:ty;)*) => {
         #[allow(non_snake_case)]
         pub(super) struct Functions {
             $(pub $name: unsafe extern "C" fn($($parameter),*) -> $result,)*
-            _library: Library,
+            _libraries: Libraries,
         }
 
         impl Functions {
@@ -49,10 +89,13 @@ macro_rules! functions {
                 // SAFETY: cuBLAS's initialisers are sound, these are the signatures in its header,
                 // and the pointers live no longer than the library beside them.
                 unsafe {
-                    let library = Library::new(name)?;
+                    let blas = Library::new(name)?;
+                    // cuBLAS depends on it, so it is loaded already.
+                    let lt = Library::new(name.replace("cublas", "cublasLt"))?;
+                    let libraries = Libraries { blas, lt };
                     Ok(Self {
-                        $($name: *library.get(stringify!($name).as_bytes())?,)*
-                        _library: library,
+                        $($name: *libraries.$library.get(stringify!($name).as_bytes())?,)*
+                        _libraries: libraries,
                     })
                 }
             }
@@ -61,19 +104,41 @@ macro_rules! functions {
 }
 
 functions! {
-    cublasCreate_v2(*mut Handle) -> Status;
-    cublasDestroy_v2(Handle) -> Status;
-    cublasGetProperty(c_int, *mut c_int) -> Status;
-    cublasGetStatusName(Status) -> *const c_char;
-    cublasSetMathMode(Handle, c_int) -> Status;
-    cublasSetStream_v2(Handle, *mut c_void) -> Status;
-    cublasSetWorkspace_v2(Handle, *mut c_void, usize) -> Status;
-    cublasGemmStridedBatchedEx(
+    blas: cublasCreate_v2(*mut Handle) -> Status;
+    blas: cublasDestroy_v2(Handle) -> Status;
+    blas: cublasGetProperty(c_int, *mut c_int) -> Status;
+    blas: cublasGetStatusName(Status) -> *const c_char;
+    blas: cublasSetMathMode(Handle, c_int) -> Status;
+    blas: cublasSetStream_v2(Handle, *mut c_void) -> Status;
+    blas: cublasSetWorkspace_v2(Handle, *mut c_void, usize) -> Status;
+    blas: cublasGemmStridedBatchedEx(
         Handle, c_int, c_int, c_int, c_int, c_int, *const c_void,
         *const c_void, c_int, c_int, i64,
         *const c_void, c_int, c_int, i64,
         *const c_void, *mut c_void, c_int, c_int, i64,
         c_int, c_int, c_int
+    ) -> Status;
+    lt: cublasLtMatmulDescCreate(*mut Handle, c_int, c_int) -> Status;
+    lt: cublasLtMatmulDescSetAttribute(Handle, c_int, *const c_void, usize) -> Status;
+    lt: cublasLtMatmulDescDestroy(Handle) -> Status;
+    lt: cublasLtMatrixLayoutCreate(*mut Handle, c_int, u64, u64, i64) -> Status;
+    lt: cublasLtMatrixLayoutSetAttribute(Handle, c_int, *const c_void, usize) -> Status;
+    lt: cublasLtMatrixLayoutDestroy(Handle) -> Status;
+    lt: cublasLtMatmulPreferenceCreate(*mut Handle) -> Status;
+    lt: cublasLtMatmulPreferenceSetAttribute(Handle, c_int, *const c_void, usize) -> Status;
+    lt: cublasLtMatmulPreferenceDestroy(Handle) -> Status;
+    lt: cublasLtMatmulAlgoGetHeuristic(
+        Handle, Handle, Handle, Handle, Handle, Handle, Handle,
+        c_int, *mut lt::HeuristicResult, *mut c_int
+    ) -> Status;
+    lt: cublasLtMatmulAlgoConfigGetAttribute(*const [u64; 8], c_int, *mut c_void, usize, *mut usize) -> Status;
+    lt: cublasLtMatmul(
+        Handle, Handle, *const c_void,
+        *const c_void, Handle,
+        *const c_void, Handle,
+        *const c_void, *const c_void, Handle,
+        *mut c_void, Handle,
+        *const [u64; 8], *mut c_void, usize, *mut c_void
     ) -> Status;
 }
 

@@ -24,14 +24,37 @@ pub(crate) struct Matrices {
     pub leading: usize,
     /// From one matrix to the next. Zero repeats an input.
     pub stride: usize,
+    /// In bytes and up to 16, of every line of every matrix.
+    pub alignment: usize,
 }
 
-/// `c = alpha * a * b + beta * c`. With a `beta` of zero, `c` is not read.
+/// A function that [`Gemm`](crate::Gemm) applies to each result.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Activation {
+    /// The result as it is.
+    #[default]
+    None,
+    /// `max(x, 0)`.
+    Relu,
+    /// GELU in its tanh form: `x / 2 * (1 + tanh(sqrt(2 / pi) * (x + 0.044715 * x^3)))`.
+    Gelu,
+}
+
+/// `c = activation(alpha * a * b + beta * c)`. With a `beta` of zero, `c` is not read.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Scaling {
     pub alpha: f64,
     pub beta: f64,
+    pub activation: Activation,
     pub allow_tf32: bool,
+}
+
+impl Scaling {
+    /// Whether the results are just the sums.
+    pub fn is_plain(&self) -> bool {
+        (self.alpha, self.beta, self.activation) == (1.0, 0.0, Activation::None)
+    }
 }
 
 /// The pairs of types that a call can have, for its operands and its results.
@@ -68,6 +91,8 @@ pub(crate) struct GemmCall {
     /// `a`, `b` and `c`.
     pub(super) operands: [Matrices; 3],
     pub(super) scaling: Scaling,
+    /// The address of a dense column of `c`'s type, which is added to each before the activation.
+    pub(super) bias: Option<u64>,
     /// An address and a size.
     pub(super) workspace: (u64, usize),
 }
@@ -106,11 +131,21 @@ impl GemmCall {
             let got = format!("{element} into {output}");
             Error::argument("Gemm", "types", got, "a float into itself, or a 16-bit one into f32")
         })?;
-        Ok(Self { types, sizes, batch, operands, scaling, workspace: (0, 0) })
+        Ok(Self { types, sizes, batch, operands, scaling, bias: None, workspace: (0, 0) })
     }
 
     pub fn reads_output(&self) -> bool {
         self.scaling.beta != 0.0
+    }
+
+    /// Whether it needs cuBLASLt.
+    #[cfg(feature = "cuda")]
+    pub(super) fn has_epilogue(&self) -> bool {
+        self.bias.is_some() || self.scaling.activation != Activation::None
+    }
+
+    pub fn with_bias(self, bias: Option<u64>) -> Self {
+        Self { bias, ..self }
     }
 
     pub fn with_workspace(self, address: u64, bytes: usize) -> Self {
@@ -124,10 +159,11 @@ mod tests {
 
     /// Three products of 4x2 by 2x5.
     fn call(m: usize, a_leading: usize, c_leading: usize, c_stride: usize) -> Result<GemmCall> {
-        let matrices =
-            |leading, stride| Matrices { address: 0, order: Order::ColumnMajor, leading, stride };
+        let (address, order, alignment) = (0, Order::ColumnMajor, 4);
+        let matrices = |leading, stride| Matrices { address, order, leading, stride, alignment };
         let operands = [matrices(a_leading, 0), matrices(2, 0), matrices(c_leading, c_stride)];
-        let scaling = Scaling { alpha: 1.0, beta: 0.0, allow_tf32: false };
+        let scaling =
+            Scaling { alpha: 1.0, beta: 0.0, activation: Activation::None, allow_tf32: false };
         GemmCall::new([ElementType::F32; 2], [m, 5, 2], 3, operands, scaling)
     }
 

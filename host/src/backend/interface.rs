@@ -126,6 +126,9 @@ pub(crate) trait Backend: Send + Sync {
     /// Makes `gemm` ready, and gives the bytes of workspace that it needs.
     fn prepare_blas(&self) -> Result<usize>;
 
+    /// Whether `gemm` can take a call that has a bias or an activation.
+    fn has_epilogue(&self, call: &GemmCall) -> Result<bool>;
+
     /// # Safety
     /// See the trait.
     unsafe fn gemm(&self, stream: RawStream, call: &GemmCall) -> Result<()>;

@@ -22,6 +22,7 @@ pub(crate) use emulator::Emulated;
 #[cfg(test)]
 pub(crate) use emulator::trace;
 pub use emulator::{Emulator, Generation};
+pub use gemm::Activation;
 pub(crate) use gemm::{GemmCall, MAX_SIZE, Matrices, Order, Scaling};
 pub use info::DeviceInfo;
 pub(crate) use info::Multiprocessor;

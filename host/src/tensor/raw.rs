@@ -34,6 +34,11 @@ impl<'a> RawView<'a> {
         Global::at(self.address)
     }
 
+    /// Whether both have each position at the same place.
+    pub fn is_same_as(&self, other: &RawView<'_>) -> bool {
+        (self.address, self.element, self.layout) == (other.address, other.element, other.layout)
+    }
+
     /// The stride of an axis, in bytes.
     pub fn byte_stride(&self, axis: usize) -> i64 {
         self.layout.strides()[axis] as i64 * self.element.size() as i64

@@ -22,6 +22,18 @@ pub fn fma_f64(a: f64, b: f64, c: f64) -> f64 {
     a.mul_add(b, c)
 }
 
+/// Two to the power `value`. A GPU's is within 2 units in the last place, and flushes subnormals.
+#[inline]
+pub fn approximate_exp2(value: f32) -> f32 {
+    value.exp2()
+}
+
+/// `1 / value`. A GPU's is within 1 unit in the last place, and flushes subnormals.
+#[inline]
+pub fn approximate_reciprocal(value: f32) -> f32 {
+    value.recip()
+}
+
 /// `-value`, which costs nothing as an operand of [`fma`]. Plain negation there flips a bit first.
 #[inline]
 pub fn negate(value: f32) -> f32 {

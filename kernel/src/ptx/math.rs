@@ -17,6 +17,8 @@ macro_rules! instruction {
 
 instruction!(fma(a: f32 as reg32, b: f32 as reg32, c: f32 as reg32) -> f32 as reg32, "fma.rn.f32 {}, {}, {}, {};");
 instruction!(fma_f64(a: f64 as reg64, b: f64 as reg64, c: f64 as reg64) -> f64 as reg64, "fma.rn.f64 {}, {}, {}, {};");
+instruction!(approximate_exp2(value: f32 as reg32) -> f32 as reg32, "ex2.approx.ftz.f32 {}, {};");
+instruction!(approximate_reciprocal(value: f32 as reg32) -> f32 as reg32, "rcp.approx.ftz.f32 {}, {};");
 instruction!(negate(value: f32 as reg32) -> f32 as reg32, "neg.f32 {}, {};");
 instruction!(mul_clamped(a: f32 as reg32, b: f32 as reg32) -> f32 as reg32, "mul.rn.sat.f32 {}, {}, {};");
 instruction!(mul_down_clamped(a: f32 as reg32, b: f32 as reg32) -> f32 as reg32, "mul.rz.sat.f32 {}, {}, {};");

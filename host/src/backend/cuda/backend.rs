@@ -278,6 +278,11 @@ impl Backend for Cuda {
         self.checked(self.cublas.prepare(&self.info))
     }
 
+    fn has_epilogue(&self, call: &GemmCall) -> Result<bool> {
+        let _bound = self.context.bind()?;
+        self.checked(self.cublas.has_epilogue(call))
+    }
+
     unsafe fn gemm(&self, stream: RawStream, call: &GemmCall) -> Result<()> {
         let _bound = self.context.bind()?;
         // SAFETY: the caller's promise.

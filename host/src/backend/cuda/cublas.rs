@@ -1,11 +1,14 @@
 //! A device's cuBLAS handles. The device's context must be bound for every call, and for the drop.
 
+use super::{
+    cublas_call::{Encoded, call, operation, pointer},
+    cublas_lt::Matmul,
+};
 use crate::{
     Result,
     backend::{
-        DeviceInfo, GemmCall, Order,
+        DeviceInfo, GemmCall,
         cublas_library::{self as sys, Functions},
-        gemm::Types,
     },
     sync::lock,
 };
@@ -14,13 +17,6 @@ use std::{
     ptr,
     sync::Mutex,
 };
-
-/// `call!(functions.name(arguments))` gives a `Result<()>`.
-macro_rules! call {
-    ($functions:ident.$name:ident($($argument:expr),* $(,)?)) => {
-        $functions.check(stringify!($name), ($functions.$name)($($argument),*))
-    };
-}
 
 /// The handles that no thread is using. A handle is slow to make, so streams share them: each call
 /// names its stream and its workspace anew.
@@ -56,11 +52,23 @@ impl Cublas {
     /// # Safety
     /// The stream is live, and the call's matrices and workspace are valid in its order.
     pub unsafe fn gemm(&self, stream: *mut c_void, call: &GemmCall) -> Result<()> {
-        // SAFETY: the caller's promise.
-        self.with_handle(|handle| unsafe { handle.gemm(stream, call) })
+        // SAFETY: the caller's promise, and the handle is live and this thread's alone.
+        self.with_handle(|handle| unsafe {
+            match call.has_epilogue() {
+                true => Matmul::new(handle.functions, call)?.run(handle.raw, stream),
+                false => handle.gemm(stream, call),
+            }
+        })
     }
 
-    fn with_handle(&self, work: impl FnOnce(&Handle) -> Result<()>) -> Result<()> {
+    pub fn has_epilogue(&self, call: &GemmCall) -> Result<bool> {
+        // SAFETY: the handle is live.
+        self.with_handle(|handle| unsafe {
+            Matmul::new(handle.functions, call)?.is_supported(handle.raw)
+        })
+    }
+
+    fn with_handle<T>(&self, work: impl FnOnce(&Handle) -> Result<T>) -> Result<T> {
         let idle = lock(&self.idle).pop();
         let handle = idle.map_or_else(|| Handle::new(Functions::get(self.driver)?), Ok)?;
         let outcome = work(&handle);
@@ -86,29 +94,13 @@ impl Handle {
 
     unsafe fn gemm(&self, stream: *mut c_void, call: &GemmCall) -> Result<()> {
         let Self { raw, functions } = *self;
-        let (data, results, compute) = match call.types {
-            Types::F16 => (sys::R_16F, sys::R_16F, sys::COMPUTE_32F),
-            Types::F16ToF32 => (sys::R_16F, sys::R_32F, sys::COMPUTE_32F),
-            Types::BF16 => (sys::R_16BF, sys::R_16BF, sys::COMPUTE_32F),
-            Types::BF16ToF32 => (sys::R_16BF, sys::R_32F, sys::COMPUTE_32F),
-            Types::F32 if call.scaling.allow_tf32 => {
-                (sys::R_32F, sys::R_32F, sys::COMPUTE_32F_FAST_TF32)
-            }
-            Types::F32 => (sys::R_32F, sys::R_32F, sys::COMPUTE_32F),
-            Types::F64 => (sys::R_64F, sys::R_64F, sys::COMPUTE_64F),
-        };
-        let doubles = [call.scaling.alpha, call.scaling.beta];
-        let singles = doubles.map(|factor| factor as f32);
-        let [alpha, beta] = match compute == sys::COMPUTE_64F {
-            true => doubles.each_ref().map(|factor| ptr::from_ref(factor).cast()),
-            false => singles.each_ref().map(|factor| ptr::from_ref(factor).cast()),
-        };
+        let encoded @ Encoded { data, results, compute, .. } = Encoded::new(call);
+        let [alpha, beta] = encoded.factors();
         // `GemmCall::new` has checked that these fit.
         let [m, n, k] = call.sizes.map(|size| size as c_int);
-        let pointer = |address: u64| ptr::with_exposed_provenance_mut(address as usize);
         let [(a, op_a, lda, stride_a), (b, op_b, ldb, stride_b), (c, _, ldc, stride_c)] =
             call.operands.map(|operand| {
-                let op = if operand.order == Order::RowMajor { sys::OP_T } else { sys::OP_N };
+                let op = operation(operand.order);
                 (pointer(operand.address), op, operand.leading as c_int, operand.stride as i64)
             });
         // SAFETY: the caller's promise. The factors are read before the call returns.

@@ -5,6 +5,8 @@ mod backend;
 mod cache;
 mod context;
 mod cublas;
+mod cublas_call;
+mod cublas_lt;
 mod driver;
 mod event;
 mod graph;

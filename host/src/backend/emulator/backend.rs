@@ -146,6 +146,10 @@ impl Backend for Emulated {
         Ok(0)
     }
 
+    fn has_epilogue(&self, _: &GemmCall) -> Result<bool> {
+        Ok(true)
+    }
+
     unsafe fn gemm(&self, stream: RawStream, call: &GemmCall) -> Result<()> {
         // SAFETY: the caller vouches for the matrices.
         unsafe { lock(&self.0).submit(stream, Command::Gemm(*call)) }

@@ -1,10 +1,20 @@
 //! What stands in for cuBLAS on the emulator: the same call, in plain loops.
 
 use crate::{
-    backend::{GemmCall, Matrices, Order, gemm::Types},
+    backend::{Activation, GemmCall, Matrices, Order, gemm::Types},
     bf16, f16,
 };
-use std::ptr;
+use std::{f64::consts::FRAC_2_PI, ptr};
+
+impl Activation {
+    fn of(self, x: f64) -> f64 {
+        match self {
+            Self::Relu if x <= 0.0 => 0.0,
+            Self::None | Self::Relu => x,
+            Self::Gelu => x / 2.0 * (1.0 + (FRAC_2_PI.sqrt() * (x + 0.044715 * x.powi(3))).tanh()),
+        }
+    }
+}
 
 impl Matrices {
     fn element<T>(&self, matrix: usize, row: usize, column: usize) -> *mut T {
@@ -53,10 +63,14 @@ impl GemmCall {
                     round(sum + left * read(b.element(matrix, term, column)))
                 });
                 let result = c.element::<U>(matrix, row, column);
-                // SAFETY: it is an element of `c`.
+                let bias =
+                    self.bias.map(|bias| Matrices { address: bias, ..c }.element::<U>(0, row, 0));
+                // SAFETY: they are elements of `c` and of the bias.
                 unsafe {
                     let old = if beta == 0.0 { 0.0 } else { beta * result.read().into() };
-                    result.write(narrow(round(alpha * sum + old)));
+                    let sum =
+                        round(alpha * sum + old + bias.map_or(0.0, |bias| bias.read().into()));
+                    result.write(narrow(round(self.scaling.activation.of(sum))));
                 }
             }
         }

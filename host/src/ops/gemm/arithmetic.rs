@@ -1,9 +1,9 @@
-//! The kernels for tiny matrices, and the choice between them.
+//! The ways to multiply a slice.
 
-use crate::{ElementType, Kernel, Result};
+use crate::{ElementType, Kernel};
 use selvedge_device::gemm::{
     Params, kernels,
-    policy::{self, PIECE_SIDE, PRODUCTS_PER_WARP, TILES},
+    policy::{PIECE_SIDE, PRODUCTS_PER_WARP, THREADS, TILES, WARP_TILES},
 };
 use selvedge_kernel::WARP;
 
@@ -12,55 +12,57 @@ use selvedge_kernel::WARP;
 pub enum Arithmetic {
     /// Each thread keeps this many rows and columns of sums.
     Tiles([usize; 2]),
-    /// Each warp takes whole products.
-    TensorCores,
+    /// Each warp keeps this many pieces of them, on tensor cores.
+    WarpTiles([usize; 2]),
+    /// Each warp takes whole products on tensor cores, if no side is above a piece's.
+    OnePiece,
 }
 
 impl Arithmetic {
     pub(super) fn all() -> impl Iterator<Item = Self> {
-        TILES.map(Self::Tiles).into_iter().chain([Self::TensorCores])
+        let tiles = TILES.map(Self::Tiles).into_iter();
+        tiles.chain(WARP_TILES.map(Self::WarpTiles)).chain([Self::OnePiece])
     }
 
-    pub(super) fn takes(self, element: ElementType) -> bool {
-        self != Self::TensorCores || kernels::TENSOR_CORES.find((element, [1; 3])).is_some()
-    }
-
-    pub(super) fn cheapest(element: ElementType, sizes: [usize; 3]) -> Self {
-        let candidates = Self::all().filter(|arithmetic| arithmetic.takes(element));
-        candidates.min_by_key(|arithmetic| arithmetic.cost(sizes)).unwrap_or(Self::Tiles([1, 1]))
-    }
-
-    /// A rough count of the instructions that all threads spend on a product.
-    fn cost(self, sizes @ [.., depth]: [usize; 3]) -> usize {
-        match self {
-            Self::Tiles(tile) => self.threads_per_product(sizes).1 * policy::tile_cost(tile, depth),
-            Self::TensorCores => WARP as usize * policy::tensor_core_cost(pieces(sizes)),
-        }
-    }
-
-    /// Across a result, and in all.
-    pub(super) fn threads_per_product(self, [m, n, _]: [usize; 3]) -> (usize, usize) {
-        match self {
-            Self::Tiles([rows, columns]) => {
-                (n.div_ceil(columns), m.div_ceil(rows) * n.div_ceil(columns))
-            }
-            Self::TensorCores => (1, WARP as usize / PRODUCTS_PER_WARP),
-        }
-    }
-
+    /// Its kernel for such products, if it has one.
     pub(super) fn kernel(
         self,
         element: ElementType,
         sizes: [usize; 3],
-    ) -> Result<&'static Kernel<Params>> {
-        Ok(match self {
-            Self::Tiles(tile) => kernels::TILES.get((element, tile))?,
-            Self::TensorCores => kernels::TENSOR_CORES.get((element, pieces(sizes)))?,
-        })
+    ) -> Option<&'static Kernel<Params>> {
+        match self {
+            Self::Tiles(tile) => kernels::TILES.find((element, tile)),
+            Self::OnePiece if sizes.iter().any(|&size| size > PIECE_SIDE) => None,
+            _ => kernels::TENSOR_CORES.find((element, self.pieces())),
+        }
     }
-}
 
-/// The pieces in which tensor cores take each side.
-fn pieces(sizes: [usize; 3]) -> [usize; 3] {
-    sizes.map(|size| size.div_ceil(PIECE_SIDE))
+    pub(super) fn uses_tensor_cores(self) -> bool {
+        !matches!(self, Self::Tiles(_))
+    }
+
+    /// Those down and across a warp's tile.
+    pub(super) fn pieces(self) -> [usize; 2] {
+        if let Self::WarpTiles(pieces) = self { pieces } else { [1; 2] }
+    }
+
+    /// The tiles down and across a result.
+    pub(super) fn tiles(self, [m, n, _]: [usize; 3]) -> [usize; 2] {
+        let [rows, columns] = match self {
+            Self::Tiles(tile) => tile,
+            _ => self.pieces().map(|pieces| pieces * PIECE_SIDE),
+        };
+        [m.div_ceil(rows), n.div_ceil(columns)]
+    }
+
+    /// The products that a thread or a warp works on at once.
+    pub(super) fn products_in_flight(self) -> usize {
+        if self == Self::OnePiece { PRODUCTS_PER_WARP } else { 1 }
+    }
+
+    /// The tiles, each of one product, that a block works on at once.
+    pub(super) fn tiles_in_flight(self) -> usize {
+        let workers = if self.uses_tensor_cores() { THREADS / WARP } else { THREADS };
+        workers as usize * self.products_in_flight()
+    }
 }

@@ -1,49 +1,102 @@
 //! A batch as calls to cuBLAS.
 
-use super::batch::{Batch, Lines};
+use super::batch::{BIAS, Batch, LEFT, RESULTS, RIGHT};
 use crate::{
-    ElementType, Result, Stream,
-    runtime::{GemmCall, MAX_SIZE, Matrices, Order, Scaling},
-    tensor::Joint,
+    Activation, Result, Stream,
+    runtime::{GemmCall, Matrices, Order, Scaling},
+    tensor::{Joint, JointAxis},
 };
 use selvedge_device::gemm::policy::MAX_PART;
 use std::ops::Range;
 
-/// No call has a side above `longest`.
+/// Whether cuBLAS can do all of the work, and round each result once. Nothing is written.
+pub(super) fn takes(
+    stream: &Stream,
+    batch: &Batch<'_>,
+    scaling: Scaling,
+    longest: usize,
+) -> Result<bool> {
+    let is_in_pieces = batch.sizes()[2] > longest;
+    if batch.bias.is_none() && scaling.activation == Activation::None {
+        return Ok(!is_in_pieces || batch.results.element == batch.results.element.wide());
+    }
+    let is_one_dense_row = !batch.bias_varies(0)
+        && batch.sides[1].1[BIAS] == batch.element(BIAS).size() as i64
+        && batch.axes.axes().iter().all(|(_, strides)| strides[BIAS] == 0);
+    let takes_bias = batch.bias.is_none() || is_one_dense_row && scaling.beta == 1.0;
+    if !takes_bias
+        || batch.sizes().iter().any(|&size| size > longest)
+        || batch.axes.len() > MAX_PART
+    {
+        return Ok(false);
+    }
+    // The calls differ only in their addresses, so the first speaks for all.
+    let mut positions = batch.axes;
+    let axis = take_longest(&mut positions);
+    let whole = batch.sizes().map(|size| 0..size);
+    stream.blas_has_epilogue(call(batch, scaling, positions.addresses, axis, whole)?)
+}
+
+/// Runs what cuBLAS [`takes`]. No call has a side above `longest`.
 pub(super) fn run(
     stream: &Stream,
     batch: &Batch<'_>,
     scaling: Scaling,
     longest: usize,
 ) -> Result<()> {
-    let (mut axes, mut sizes, mut lines) = (batch.axes, batch.sizes, batch.lines);
-    let types = [batch.element, batch.element, batch.output];
-    while stack_rows(&mut axes, &mut sizes[0], &mut lines, types.map(ElementType::size)) {}
-
-    axes.for_each_part(MAX_PART, &mut |mut part| {
-        // A call takes one batch axis. The longest leaves the fewest calls.
-        let axis = (0..part.axes().len()).max_by_key(|&axis| part.axes()[axis].0);
-        let (count, strides) = axis.map_or((1, [0; 3]), |axis| part.remove(axis));
+    let Batch { operands: [a, b], bias, results, .. } = batch;
+    batch.axes.for_each_part(MAX_PART, &mut |mut part| {
+        let axis = take_longest(&mut part);
         part.for_each_part(1, &mut |position| {
-            pieces(sizes, longest).try_for_each(|[rows, columns, terms]| {
-                let blocks = [[&rows, &terms], [&terms, &columns], [&rows, &columns]];
-                // cuBLAS sees each row-major matrix as its transpose, so the operands swap.
-                let operands = [1, 0, 2].map(|index| {
-                    let (first, stride) = (position.addresses[index], strides[index] as usize);
-                    block(first, stride, lines[index], types[index].size(), blocks[index])
-                });
-                let beta = if terms.start == 0 { scaling.beta } else { 1.0 };
-                let (sizes, scaling) =
-                    ([columns.len(), rows.len(), terms.len()], Scaling { beta, ..scaling });
-                let call =
-                    GemmCall::new([batch.element, batch.output], sizes, count, operands, scaling)?;
-                let Batch { operands: [a, b], results, .. } = batch;
-                let results = if beta == 0.0 { results.written() } else { results.updated() };
-                // SAFETY: these are matrices of the batch's views.
-                unsafe { stream.blas_gemm(call, [a.read(), b.read(), results]) }
+            pieces(batch.sizes(), longest).try_for_each(|piece| {
+                let call = call(batch, scaling, position.addresses, axis, piece)?;
+                let inputs = [a, b, bias.as_ref().unwrap_or(a)].map(|view| view.read());
+                let output =
+                    if call.reads_output() { results.updated() } else { results.written() };
+                // SAFETY: these are matrices of the batch's views, and a row of its bias.
+                unsafe { stream.blas_gemm(call, inputs, output) }
             })
         })
     })
+}
+
+/// A call takes one batch axis. The longest leaves the fewest calls.
+fn take_longest(axes: &mut Joint<4>) -> JointAxis<4> {
+    let axis = (0..axes.axes().len()).max_by_key(|&axis| axes.axes()[axis].0);
+    axis.map_or((1, [0; 4]), |axis| axes.remove(axis))
+}
+
+/// For one piece of each product along an axis, which starts at `addresses`.
+fn call(
+    batch: &Batch<'_>,
+    scaling: Scaling,
+    addresses: [u64; 4],
+    (count, strides): JointAxis<4>,
+    piece: [Range<usize>; 3],
+) -> Result<GemmCall> {
+    // cuBLAS sees each row-major matrix as its transpose, so the operands swap.
+    let operands = [RIGHT, LEFT, RESULTS].map(|view| {
+        let (lines, element) = (batch.lines(view), batch.element(view).size());
+        let starts = piece.iter().zip(batch.sides);
+        let offset = starts.map(|(range, (_, steps))| range.start as i64 * steps[view]).sum();
+        Matrices {
+            address: addresses[view].wrapping_add_signed(offset),
+            order: if lines.are_rows { Order::ColumnMajor } else { Order::RowMajor },
+            leading: lines.stride,
+            stride: strides[view] as usize / element,
+            alignment: batch.axes.alignment(view, lines.stride * element),
+        }
+    });
+    let [rows, columns, terms] = piece;
+    let beta = match batch.bias {
+        Some(_) => 0.0,
+        None if terms.start == 0 => scaling.beta,
+        None => 1.0,
+    };
+    let types = [LEFT, RESULTS].map(|view| batch.element(view));
+    let sizes = [columns.len(), rows.len(), terms.len()];
+    let call = GemmCall::new(types, sizes, count, operands, Scaling { beta, ..scaling })?;
+    Ok(call.with_bias(batch.bias.map(|_| addresses[BIAS])))
 }
 
 /// The rows, columns and terms of each piece of a product.
@@ -53,40 +106,4 @@ fn pieces(sizes: [usize; 3], longest: usize) -> impl Iterator<Item = [Range<usiz
         let place = [number / across_k / across_n, number / across_k % across_n, number % across_k];
         [0, 1, 2].map(|side| place[side] * longest..sizes[side].min((place[side] + 1) * longest))
     })
-}
-
-/// Some rows and columns of matrices that start at `first` and lie `stride` bytes apart.
-fn block(
-    first: u64,
-    stride: usize,
-    lines: Lines,
-    element: usize,
-    [rows, columns]: [&Range<usize>; 2],
-) -> Matrices {
-    let (order, line, within) = match lines.are_rows {
-        true => (Order::ColumnMajor, rows.start, columns.start),
-        false => (Order::RowMajor, columns.start, rows.start),
-    };
-    let address = first + ((line * lines.stride + within) * element) as u64;
-    Matrices { address, order, leading: lines.stride, stride: stride / element }
-}
-
-/// Where a batch axis repeats the right operand and merely continues the rows of the other two, as
-/// in a linear layer, makes it part of one taller product.
-fn stack_rows(
-    axes: &mut Joint<3>,
-    rows: &mut usize,
-    lines: &mut [Lines; 3],
-    elements: [usize; 3],
-) -> bool {
-    if !lines[0].are_rows {
-        return false;
-    }
-    let next_row = |index: usize| (lines[index].stride * *rows * elements[index]) as i64;
-    let continues = |&(len, strides): &(usize, [i64; 3])| {
-        strides == [next_row(0), 0, next_row(2)] && len.saturating_mul(*rows) <= MAX_SIZE
-    };
-    let Some(axis) = axes.axes().iter().position(continues) else { return false };
-    *rows *= axes.remove(axis).0;
-    true
 }

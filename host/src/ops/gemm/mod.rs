@@ -2,20 +2,25 @@
 
 mod arithmetic;
 mod batch;
+mod cost;
+mod dispatch;
+mod dots;
+mod epilogue;
 mod library;
 mod panel;
+mod route;
 mod shapes;
-mod tiny;
+mod slices;
+mod staging;
+mod widening;
 
-use super::variant::{self, Variant};
 use crate::{
-    Float, Result, Stream, Tensor, TensorSpan, TensorView,
+    Activation, ElementType, Float, Result, Stream, Tensor, TensorSpan, TensorView,
     runtime::Scaling,
-    tensor::{RawSpan, RawTensor, RawView},
+    tensor::{RawSpan, RawView},
 };
-use arithmetic::Arithmetic;
-use batch::Staged;
-use selvedge_device::gemm::policy::{MAX_PART, MAX_SIDE};
+#[cfg(feature = "internals")]
+pub use route::GemmVariant;
 use shapes::Product;
 
 /// `output = alpha * a * b + beta * output`, for one pair of matrices or a batch of them.
@@ -24,7 +29,8 @@ use shapes::Product;
 /// broadcast, and an operand of rank 1 is a row on the left or a column on the right, whose added
 /// axis the output lacks. `f16` and `bf16` are summed in `f32`.
 ///
-/// Matrices with no side above 16 run on a kernel of this crate, and others on cuBLAS.
+/// Small matrices, long thin ones and most products with a vector run on kernels of this crate, and
+/// others on cuBLAS. Matrices with no side above 16 never need cuBLAS.
 ///
 /// ```
 /// use selvedge::{Device, Gemm};
@@ -42,35 +48,15 @@ pub struct Gemm {
     alpha: f64,
     beta: Option<f64>,
     transpose: [bool; 2],
+    activation: Activation,
     allow_tf32: bool,
-}
-
-/// One way to run a product. A forced one is used wherever it can take the product.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[cfg_attr(not(feature = "internals"), allow(dead_code))]
-pub enum GemmVariant {
-    /// cuBLAS.
-    Library,
-    /// The same in several calls, as if the sides were huge.
-    LibraryInPieces,
-    /// A kernel of this crate.
-    Tiny(Arithmetic),
-}
-
-impl Variant for GemmVariant {}
-
-#[cfg(feature = "internals")]
-impl GemmVariant {
-    /// Every variant.
-    pub fn all() -> impl Iterator<Item = Self> {
-        Arithmetic::all().map(Self::Tiny).chain([Self::Library, Self::LibraryInPieces])
-    }
 }
 
 impl Gemm {
     /// The plain product.
     pub fn new() -> Self {
-        Self { alpha: 1.0, beta: None, transpose: [false; 2], allow_tf32: false }
+        let activation = Activation::None;
+        Self { alpha: 1.0, beta: None, transpose: [false; 2], activation, allow_tf32: false }
     }
 
     /// The factor of the product, 1 by default. With 0, the operands are not read.
@@ -98,6 +84,25 @@ impl Gemm {
         self
     }
 
+    /// A function of each result, applied last and before it is rounded. There is none by default.
+    ///
+    /// ```
+    /// use selvedge::{Activation, Device, Gemm};
+    ///
+    /// let stream = Device::emulated().stream()?;
+    /// let inputs = stream.upload(&[1.0f32, 2.0], [1, 2])?;
+    /// let weights = stream.upload(&[1.0, 1.0, 1.0, -1.0], [2, 2])?;
+    /// let bias = stream.upload(&[0.5, 0.5], [2])?;
+    /// let layer = Gemm::new().transpose_b(true).activation(Activation::Relu);
+    /// let outputs = layer.apply_with_bias(&stream, &inputs, &weights, &bias)?;
+    /// assert_eq!(stream.download(&outputs)?, [3.5, 0.0]);
+    /// # Ok::<(), selvedge::Error>(())
+    /// ```
+    pub fn activation(mut self, activation: Activation) -> Self {
+        self.activation = activation;
+        self
+    }
+
     /// Lets cuBLAS round `f32` operands to 10 fraction bits, which is several times faster.
     pub fn allow_tf32(mut self, allow: bool) -> Self {
         self.allow_tf32 = allow;
@@ -118,8 +123,7 @@ impl Gemm {
         b: impl Into<TensorView<'b, T>>,
         output: impl Into<TensorSpan<'c, T>>,
     ) -> Result<()> {
-        let product = Product::new(stream, [a.into().raw, b.into().raw], self.transpose)?;
-        self.execute(stream, &product, self.beta.unwrap_or(0.0), None, output.into().raw)
+        self.run_raw(stream, [a.into().raw, b.into().raw], None, output.into().raw)
     }
 
     /// Gives `alpha * a * b` as a new dense tensor. There is nothing to add, so `beta` is ignored.
@@ -132,10 +136,7 @@ impl Gemm {
         a: impl Into<TensorView<'a, T>>,
         b: impl Into<TensorView<'b, T>>,
     ) -> Result<Tensor<T>> {
-        let product = Product::new(stream, [a.into().raw, b.into().raw], self.transpose)?;
-        let mut output = Tensor::uninitialized(stream, "Gemm", product.result.shape())?;
-        self.execute(stream, &product, 0.0, None, output.raw.span())?;
-        Ok(output)
+        self.apply_raw(stream, [a.into().raw, b.into().raw], None)
     }
 
     /// Computes `output = alpha * a * b + beta * bias`, where `bias` broadcasts to the output's
@@ -151,9 +152,7 @@ impl Gemm {
         bias: impl Into<TensorView<'c, T>>,
         output: impl Into<TensorSpan<'d, T>>,
     ) -> Result<()> {
-        let product = Product::new(stream, [a.into().raw, b.into().raw], self.transpose)?;
-        let bias = product.broadcast_bias(stream, bias.into().raw)?;
-        self.execute(stream, &product, self.beta.unwrap_or(1.0), Some(bias), output.into().raw)
+        self.run_raw(stream, [a.into().raw, b.into().raw], Some(bias.into().raw), output.into().raw)
     }
 
     /// Gives `alpha * a * b + beta * bias` as a new dense tensor.
@@ -167,73 +166,40 @@ impl Gemm {
         b: impl Into<TensorView<'b, T>>,
         bias: impl Into<TensorView<'c, T>>,
     ) -> Result<Tensor<T>> {
-        let product = Product::new(stream, [a.into().raw, b.into().raw], self.transpose)?;
-        let bias = product.broadcast_bias(stream, bias.into().raw)?;
+        self.apply_raw(stream, [a.into().raw, b.into().raw], Some(bias.into().raw))
+    }
+
+    fn run_raw(
+        &self,
+        stream: &Stream,
+        operands: [RawView<'_>; 2],
+        bias: Option<RawView<'_>>,
+        output: RawSpan<'_>,
+    ) -> Result<()> {
+        let product = Product::new(stream, operands, self.transpose, output.element)?;
+        let bias = bias.map(|bias| product.broadcast_bias(stream, bias)).transpose()?;
+        product.check_output(stream, output.view())?;
+        let beta = self.beta.unwrap_or(if bias.is_some() { 1.0 } else { 0.0 });
+        dispatch::run(stream, &product, self.scaling(beta, output.element), bias, output)
+    }
+
+    fn apply_raw<U: Float>(
+        &self,
+        stream: &Stream,
+        operands: [RawView<'_>; 2],
+        bias: Option<RawView<'_>>,
+    ) -> Result<Tensor<U>> {
+        let product = Product::new(stream, operands, self.transpose, U::TYPE)?;
+        let bias = bias.map(|bias| product.broadcast_bias(stream, bias)).transpose()?;
+        let beta = if bias.is_some() { self.beta.unwrap_or(1.0) } else { 0.0 };
         let mut output = Tensor::uninitialized(stream, "Gemm", product.result.shape())?;
-        self.execute(stream, &product, self.beta.unwrap_or(1.0), Some(bias), output.raw.span())?;
+        dispatch::run(stream, &product, self.scaling(beta, U::TYPE), bias, output.raw.span())?;
         Ok(output)
     }
 
-    /// `beta` scales `bias` if there is one, else what `output` holds.
-    fn execute(
-        &self,
-        stream: &Stream,
-        product: &Product<'_>,
-        beta: f64,
-        bias: Option<RawView<'_>>,
-        output: RawSpan<'_>,
-    ) -> Result<()> {
-        product.check_output(stream, output.view())?;
-        self.compute(stream, product, beta, bias, output)
-    }
-
-    /// As `execute`, of an output that has been checked, or is an `f32` copy of one.
-    fn compute(
-        &self,
-        stream: &Stream,
-        product: &Product<'_>,
-        beta: f64,
-        bias: Option<RawView<'_>>,
-        output: RawSpan<'_>,
-    ) -> Result<()> {
-        let [alpha, beta] = [self.alpha, beta].map(|factor| output.element.round_factor(factor));
-        if output.layout.is_empty() || product.depth() == 0 || alpha == 0.0 {
-            return match bias {
-                Some(bias) => stream.axpby_raw(beta, Some(bias), 0.0, output),
-                None => stream.axpby_raw(0.0, None, beta, output),
-            };
-        }
-
-        let forced = variant::forced();
-        let tiny = product.sizes().iter().all(|&size| size <= MAX_SIDE)
-            && matches!(forced, None | Some(GemmVariant::Tiny(_)));
-        if !tiny {
-            stream.prepare_blas()?;
-        }
-        let old = (beta != 0.0).then(|| bias.unwrap_or(output.view()));
-        let longest = match forced {
-            Some(GemmVariant::LibraryInPieces) => 5,
-            _ => MAX_PART,
-        };
-        // Half-precision sums that take several calls stay in `f32` until the last.
-        let wide = output.element.wide();
-        if product.depth() > longest && output.element != wide {
-            let mut sums = RawTensor::uninitialized(stream, "Gemm", wide, output.layout.shape())?;
-            old.map_or(Ok(()), |old| stream.cast_raw(old, sums.span()))?;
-            self.compute(stream, product, beta, None, sums.span())?;
-            return stream.cast_raw(sums.view(), output);
-        }
-        let mut staged = Staged::new(stream, product, output, tiny)?;
-        let batch = staged.batch(stream, old)?;
-        let scaling = Scaling { alpha, beta, allow_tf32: self.allow_tf32 };
-        match forced {
-            _ if !tiny => library::run(stream, &batch, scaling, longest)?,
-            Some(GemmVariant::Tiny(arithmetic)) => {
-                tiny::run(stream, &batch, scaling, Some(arithmetic))?
-            }
-            _ => tiny::run(stream, &batch, scaling, None)?,
-        }
-        staged.finish(stream)
+    fn scaling(&self, beta: f64, results: ElementType) -> Scaling {
+        let [alpha, beta] = [self.alpha, beta].map(|factor| results.round_factor(factor));
+        Scaling { alpha, beta, activation: self.activation, allow_tf32: self.allow_tf32 }
     }
 }
 

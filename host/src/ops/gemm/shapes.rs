@@ -14,19 +14,18 @@ pub(super) struct Product<'a> {
     pub matrices: RawLayout,
     /// The same, less the axes that were added to vectors.
     pub result: RawLayout,
+    /// The type of the results, and of a bias.
+    results: ElementType,
 }
 
 impl<'a> Product<'a> {
-    pub fn new(stream: &Stream, given: [RawView<'a>; 2], transpose: [bool; 2]) -> Result<Self> {
-        if !given[0].element.is_float() {
-            return Err(Error::argument(
-                "Gemm",
-                "a",
-                format!("of {}", given[0].element),
-                "of floats",
-            ));
-        }
-        check_element("b", given[1], given[0].element)?;
+    pub fn new(
+        stream: &Stream,
+        given: [RawView<'a>; 2],
+        transpose: [bool; 2],
+        results: ElementType,
+    ) -> Result<Self> {
+        check_types(given.map(|operand| operand.element), results)?;
         let mut operands = given;
         for (side, (operand, name)) in operands.iter_mut().zip(["a", "b"]).enumerate() {
             stream.check_device("Gemm", name, operand.device())?;
@@ -58,7 +57,8 @@ impl<'a> Product<'a> {
         }
         let added = |axis: usize| axis >= rank && given[axis - rank].layout.rank() == 1;
         let kept = matrices.axes().enumerate().filter(|&(axis, _)| !added(axis));
-        Ok(Self { operands, matrices, result: RawLayout::from_axes(kept.map(|(_, axis)| axis)) })
+        let result = RawLayout::from_axes(kept.map(|(_, axis)| axis));
+        Ok(Self { operands, matrices, result, results })
     }
 
     /// The terms of each sum.
@@ -66,67 +66,37 @@ impl<'a> Product<'a> {
         split(&self.operands[0]).1[1]
     }
 
-    /// The rows, the columns and the depth.
-    pub fn sizes(&self) -> [usize; 3] {
-        [split(&self.operands[0]).1[0], split(&self.operands[1]).1[1], self.depth()]
-    }
-
     pub fn check_output(&self, stream: &Stream, output: RawView<'_>) -> Result<()> {
         stream.check_device("Gemm", "output", output.device())?;
-        check_element("output", output, self.operands[0].element)?;
         output.layout.expect_shape("Gemm", "output", self.result.shape())
     }
 
     pub fn broadcast_bias<'b>(&self, stream: &Stream, bias: RawView<'b>) -> Result<RawView<'b>> {
         stream.check_device("Gemm", "bias", bias.device())?;
-        check_element("bias", bias, self.operands[0].element)?;
+        if bias.element != self.results {
+            let needs = format!("of {}, as the output is", self.results);
+            return Err(Error::argument("Gemm", "bias", format!("of {}", bias.element), needs));
+        }
         bias.broadcast_to("Gemm", "bias", self.result.shape())
     }
 }
 
-fn check_element(argument: &'static str, view: RawView<'_>, element: ElementType) -> Result<()> {
-    if view.element == element {
+fn check_types([a, b]: [ElementType; 2], results: ElementType) -> Result<()> {
+    let (argument, got, needs) = if !a.is_float() {
+        ("a", a, "of f16, bf16, f32 or f64".into())
+    } else if b != a {
+        ("b", b, format!("of {a}, as `a` is"))
+    } else if results != a && results != a.wide() {
+        let wider = if a == a.wide() { "" } else { ", or of f32" };
+        ("output", results, format!("of {a}, as `a` is{wider}"))
+    } else {
         return Ok(());
-    }
-    Err(Error::argument(
-        "Gemm",
-        argument,
-        format!("of {}", view.element),
-        format!("of {element}, as `a` is"),
-    ))
+    };
+    Err(Error::argument("Gemm", argument, format!("of {got}"), needs))
 }
 
 /// The batch axes, and the rows and columns.
 fn split<'a>(view: &'a RawView<'_>) -> (&'a [usize], [usize; 2]) {
     let (batch, matrix) = view.layout.shape().split_at(view.layout.rank() - 2);
     (batch, [matrix[0], matrix[1]])
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    /// Trait bounds keep these from the public API.
-    #[test]
-    fn integers_and_mixed_types_are_refused() {
-        let stream = crate::Device::emulated().stream().unwrap();
-        let (singles, doubles, integers) = (
-            stream.zeros::<f32>([2, 2]).unwrap(),
-            stream.zeros::<f64>([2, 2]).unwrap(),
-            stream.zeros::<i32>([2, 2]).unwrap(),
-        );
-        let [single, double, integer] =
-            [singles.view().raw, doubles.view().raw, integers.view().raw];
-        let product = |operands| Product::new(&stream, operands, [false; 2]);
-        let good = product([single, single]).unwrap();
-        for (error, argument, got) in [
-            (product([integer, integer]).err(), "`a`", "of i32"),
-            (product([single, double]).err(), "`b`", "of f64"),
-            (good.broadcast_bias(&stream, double).err(), "`bias`", "of f64"),
-            (good.check_output(&stream, integer).err(), "`output`", "of i32"),
-        ] {
-            let message = error.unwrap().to_string();
-            assert!(message.contains(argument) && message.contains(got), "{message}");
-        }
-    }
 }

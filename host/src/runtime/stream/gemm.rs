@@ -28,18 +28,26 @@ impl Stream {
         Ok(self.blas_workspace.memory.get_or_init(|| workspace))
     }
 
+    /// Whether cuBLAS takes a call that has a bias or an activation.
+    pub(crate) fn blas_has_epilogue(&self, call: GemmCall) -> Result<bool> {
+        let workspace = self.prepare_blas()?.access(Usage::Write);
+        let call = call.with_workspace(workspace.address, workspace.shape[0]);
+        self.device().with_room(|| self.device().backend().has_epilogue(&call))
+    }
+
     /// # Safety
-    /// The call's matrices lie in the views `a`, `b` and `c`. Those in `c` do not overlap, and it
-    /// is borrowed exclusively.
+    /// The call's matrices lie in the views `a`, `b` and `c`, and any bias in `bias`. Those in `c` do
+    /// not overlap, and it is borrowed exclusively.
     pub(crate) unsafe fn blas_gemm(
         &self,
         call: GemmCall,
-        [a, b, c]: [Access<'_>; 3],
+        [a, b, bias]: [Access<'_>; 3],
+        c: Access<'_>,
     ) -> Result<()> {
         let workspace = self.prepare_blas()?.access(Usage::Write);
         let call = call.with_workspace(workspace.address, workspace.shape[0]);
         let _turn = lock(&self.blas_workspace.turn);
         // SAFETY: the caller's promise, and the turn keeps the workspace to this product.
-        unsafe { self.perform(&[a, b, c, workspace], &Work::Gemm(call)) }
+        unsafe { self.perform(&[a, b, bias, c, workspace], &Work::Gemm(call)) }
     }
 }
