@@ -2,9 +2,8 @@
 
 use crate::{
     Outcome, spec,
-    work::{Closure, Function, Gemm, Transpose, Work},
+    work::{Closure, Function, Transpose, Work},
 };
-use selvedge::ElementType::{F16, F32};
 
 /// The peer of a case that is compared only with others of ours, and not even with a copy.
 pub const UNRACED: &str = "none";
@@ -31,6 +30,7 @@ impl Case {
             }
             Work::Pad(work) => work.images = work.images.shrunk(),
             Work::Cast(work) => *work = work.shrunk(),
+            Work::Gemm(work) => *work = work.shrunk(),
             Work::Scatter(work) => *work = work.shrunk(),
             _ => {}
         }
@@ -136,6 +136,24 @@ const INDEXED: &[(&str, &str, &str)] = &[
     ("grouped_softmax", "group_softmax:f32:4194304x8:200000:skewed", ""),
 ];
 
+const PRODUCTS: &[(&str, &str, &str)] = &[
+    ("gemm_f16_1024", "gemm:f16:64:1024", ""),
+    ("gemm_f32_1024", "gemm:f32:64:1024", ""),
+    ("gemm_f16_8", "gemm:f16:262144:8", ""),
+    ("gemm_f32_8", "gemm:f32:262144:8", ""),
+    ("gemm_f32_4", "gemm:f32:1048576:4", ""),
+    ("gemm_f32_17", "gemm:f32:65536:17", ""),
+    ("gemm_f32_24", "gemm:f32:32768:24", ""),
+    ("gemm_f32_32", "gemm:f32:32768:32", ""),
+    ("gemm_f16_20", "gemm:f16:65536:20", ""),
+    ("gemm_f16_32", "gemm:f16:65536:32", ""),
+    ("gemm_f16_49", "gemm:f16:16384:49x49x32", ""),
+    ("gemm_points", "gemm:f32:4096:4096x3x3", ""),
+    ("gemm_dots", "gemm:f32:1048576:1x1x64", ""),
+    ("gemm_grey", "gemm:f32:8640:1920x1x3:vector", ""),
+    ("gemm_linear_bias", "gemm:f32:1:1048576x64x64:bias", ""),
+];
+
 pub fn all() -> Outcome<Vec<Case>> {
     let spelt = |&(name, spec, peer): &(&str, &str, &'static str)| {
         Ok(Case { peer, ..Case::spelt(name, spec)?.scaled() })
@@ -144,21 +162,13 @@ pub fn all() -> Outcome<Vec<Case>> {
     let scatters =
         SCATTERS.iter().map(|(name, spec)| spelt(&(name, &format!("{spec}:out_of_place"), "")));
     let transpose = ("transpose_f32", Work::Transpose(Transpose { side: HALF }));
-    let others = [products(), closures(), vec![("launch_overhead", Work::Launch)]].concat();
+    let others = [closures(), vec![("launch_overhead", Work::Launch)]].concat();
     let cast = spelt(&("cast_hwc_to_chw", "cast:u8:32x1080x1920x3:f16:0,3,1,2", ""));
     let cases = IMAGES.iter().map(spelt).chain([built(transpose), cast]).chain(scatters);
-    cases.chain(INDEXED.iter().map(spelt)).chain(others.into_iter().map(built)).collect()
-}
-
-fn products() -> Vec<(&'static str, Work)> {
-    let gemm = |element, batch, side| Work::Gemm(Gemm { element, batch, side });
-    vec![
-        ("gemm_f16_1024", gemm(F16, scaled(64, 2), scaled(1024, 48))),
-        ("gemm_f32_1024", gemm(F32, scaled(64, 2), scaled(1024, 48))),
-        ("gemm_f16_8", gemm(F16, scaled(1 << 18, 100), 8)),
-        ("gemm_f32_8", gemm(F32, scaled(1 << 18, 100), 8)),
-        ("gemm_f32_4", gemm(F32, scaled(1 << 20, 400), 4)),
-    ]
+    cases
+        .chain(INDEXED.iter().chain(PRODUCTS).map(spelt))
+        .chain(others.into_iter().map(built))
+        .collect()
 }
 
 fn closures() -> Vec<(&'static str, Work)> {

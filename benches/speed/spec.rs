@@ -3,6 +3,7 @@
 use crate::{
     Outcome,
     cast::Cast,
+    gemm::Gemm,
     images::{Edge, Images},
     spread::Spread,
     taps::Taps,
@@ -42,7 +43,14 @@ Work by indices is KIND:TYPE:SHAPE:TARGETS[:OPTION]..., as in scatter:f16:100000
 
 A cast that reorders axes is cast:TYPE:SHAPE:TYPE:AXES, as in cast:u8:32x1080x1920x3:f16:0,3,1,2
 
-  AXES     The source's axes, in the order of the dense output's";
+  AXES     The source's axes, in the order of the dense output's
+
+Matrix products are gemm:TYPE:BATCH:SIDES[:OPTION]..., as in gemm:f16:16384:49x49x32:transpose_b
+
+  SIDES    ROWSxCOLUMNSxDEPTH, or one number for all
+  OPTION   transpose_a, transpose_b: it lies transposed; shared_a, shared_b: one serves the batch
+           vector: b is one vector; gap=N: N elements lie between the lines of each operand
+           bias, for a row that is added; relu or gelu";
 
 const OPERATIONS: [(&str, Operation); 9] = [
     ("scatter", Operation::Rows),
@@ -72,6 +80,7 @@ fn parse_fields(spec: &str) -> Outcome<Work> {
     }
     let mut work = match OPERATIONS.into_iter().find(|&(name, _)| name == kind) {
         Some((_, operation)) => Work::Scatter(scatter(operation, element, shape, size)?),
+        None if kind == "gemm" => Work::Gemm(gemm(element, shape, size)?),
         None => image_work(kind, element, shape, size)?,
     };
     for option in options {
@@ -103,6 +112,15 @@ fn scatter(operation: Operation, element: &str, shape: &str, targets: &str) -> O
         is_deterministic: false,
         forces_sort: false,
     })
+}
+
+fn gemm(element: &str, batch: &str, sides: &str) -> Outcome<Gemm> {
+    let sizes = match lengths(sides)?[..] {
+        [side] => [side; 3],
+        [rows, columns, depth] => [rows, columns, depth],
+        _ => return Err("a product has one side or three".into()),
+    };
+    Ok(Gemm::new(any_type(element)?, lengths(batch)?.iter().product(), sizes))
 }
 
 fn image_work(kind: &str, element: &str, shape: &str, size: &str) -> Outcome<Work> {
@@ -144,8 +162,10 @@ fn apply_to_scatter(option: &str, work: &mut Scatter) -> Option<()> {
 }
 
 fn apply(option: &str, work: &mut Work) -> Option<()> {
-    if let Work::Scatter(work) = work {
-        return apply_to_scatter(option, work);
+    match work {
+        Work::Scatter(work) => return apply_to_scatter(option, work),
+        Work::Gemm(work) => return work.apply(option),
+        _ => {}
     }
     let (Work::Filter(Filter { images, border, .. }) | Work::Pad(Pad { images, border, .. })) =
         work

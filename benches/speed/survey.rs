@@ -24,6 +24,11 @@ const WORKLOADS: &[(usize, Draw)] = &[
     (3, poolings),
     (3, histograms),
     (2, point_clouds),
+    (8, small_matrices),
+    (4, attention_heads),
+    (4, transforms),
+    (4, vector_products),
+    (4, linear_layers),
 ];
 
 pub fn cases(seed: u64) -> Outcome<Vec<Case>> {
@@ -195,6 +200,60 @@ fn point_clouds(rng: &mut Rng) -> String {
     let cells = (points / between(rng, 2, 64)).isqrt().pow(2);
     let spread = spread(rng, &["uniform", "runs", "runs", "skewed"], points, cells);
     format!("scatter_nd:{element}:{points}x{width}:{cells}:{}:{spread}", aggregation(rng))
+}
+
+/// Finite elements, Kalman filters, Jacobians and other batches of small matrices.
+fn small_matrices(rng: &mut Rng) -> String {
+    let (element, side) = (pick(rng, &["f16", "bf16", "f32", "f32", "f64"]), between(rng, 3, 64));
+    let sides = if rng.bool() { [side; 3] } else { [side, rng.usize(2..=64), rng.usize(2..=64)] };
+    let layout =
+        pick(rng, &["", "", ":transpose_a", ":transpose_b", ":shared_b", ":gap=1", ":gap=8"]);
+    products(rng, element, sides) + layout
+}
+
+/// The scores of windows or short texts, or their weighted values.
+fn attention_heads(rng: &mut Rng) -> String {
+    let (tokens, width) =
+        (pick(rng, &[16, 32, 49, 50, 64, 77, 128, 197]), pick(rng, &[16, 32, 64]));
+    let element = pick(rng, &["f16", "bf16", "f32"]);
+    match rng.bool() {
+        true => products(rng, element, [tokens, tokens, width]) + ":transpose_b",
+        false => products(rng, element, [tokens, width, tokens]),
+    }
+}
+
+/// Many points or pixels by a small matrix, interleaved or planar.
+fn transforms(rng: &mut Rng) -> String {
+    let (element, count) = (pick(rng, &["f16", "f32", "f32", "f64"]), between(rng, 500, 2_000_000));
+    let [from, to] = pick(rng, &[[2, 2], [3, 3], [3, 3], [4, 4], [4, 3], [3, 1], [6, 6], [16, 3]]);
+    match rng.u32(..3) {
+        0 => products(rng, element, [to, count, from]) + pick(rng, &["", ":shared_a"]),
+        _ => products(rng, element, [count, to, from]) + pick(rng, &["", ":transpose_b", ":bias"]),
+    }
+}
+
+/// Similarities of pairs, and matrices by vectors.
+fn vector_products(rng: &mut Rng) -> String {
+    let (element, depth) = (float(rng), features(rng).max(2));
+    let len = between(rng, 8, 4096);
+    match rng.u32(..4) {
+        0 => products(rng, element, [1, 1, depth]),
+        1 => products(rng, element, [1, len, depth]),
+        2 => products(rng, element, [len, 1, depth]),
+        _ => format!("gemm:{element}:1:{}x1x{depth}:vector", batch(rng, depth)),
+    }
+}
+
+/// Many tokens or nodes by one matrix of weights, with a bias and perhaps an activation.
+fn linear_layers(rng: &mut Rng) -> String {
+    let [from, to] = [features(rng), features(rng)].map(|width| width.max(2));
+    let (rows, activation) = (batch(rng, from + to), pick(rng, &["", "", ":relu", ":gelu"]));
+    format!("gemm:{}:1:{rows}x{to}x{from}:transpose_b:bias{activation}", float(rng))
+}
+
+/// A batch of products with these rows, columns and depth.
+fn products(rng: &mut Rng, element: &str, [m, n, k]: [usize; 3]) -> String {
+    format!("gemm:{element}:{}:{m}x{n}x{k}", batch(rng, m * k + k * n + m * n))
 }
 
 /// A type, the shape of the tokens' rows, the rows of their table, and a spread.

@@ -2,6 +2,7 @@
 
 use crate::{
     cast::Cast,
+    gemm::Gemm,
     images::{Edge, Images},
     spread::Spread,
     taps::Taps,
@@ -90,14 +91,6 @@ pub enum Operation {
     Softmax,
 }
 
-/// A batch of products of dense square matrices.
-#[derive(Clone, Copy, Debug)]
-pub struct Gemm {
-    pub element: ElementType,
-    pub batch: usize,
-    pub side: usize,
-}
-
 /// A user's closure over dense tensors.
 #[derive(Clone, Copy, Debug)]
 pub struct Closure {
@@ -168,7 +161,7 @@ impl Work {
                 let sources = if work.operation == Operation::Spmm { *count } else { 0 };
                 work.element.size() * elements + 8 * (len(&work.index_shape()) + sources)
             }
-            Self::Gemm(work) => 3 * work.batch * work.side.pow(2) * work.element.size(),
+            Self::Gemm(work) => work.elements() * work.element.size(),
             Self::Closure(work) => {
                 let (_, input, result) = work.describe();
                 input * work.len() + result * len(&work.result_shape())
@@ -288,9 +281,7 @@ impl fmt::Display for Work {
             Self::Transpose(Transpose { side }) => write!(f, "Transpose, {side}×{side} f32"),
             Self::Cast(work) => write!(f, "{work}"),
             Self::Scatter(work) => write!(f, "{work}"),
-            Self::Gemm(Gemm { element, batch, side }) => {
-                write!(f, "{batch} products of {side}×{side} {element} matrices")
-            }
+            Self::Gemm(work) => write!(f, "{work}"),
             Self::Closure(work @ Closure { shape, axes, .. }) => {
                 write!(f, "{}, {}", work.describe().0, by(shape))?;
                 if axes.is_empty() { Ok(()) } else { write!(f, " over axes {axes:?}") }

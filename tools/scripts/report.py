@@ -11,7 +11,7 @@ from typing import NotRequired, TypedDict
 
 ROOT = Path(__file__).resolve().parents[2]
 BENCHMARK, SURVEY = ROOT / "docs/performance.json", ROOT / "docs/survey.json"
-SURVEY_CASES = 124
+SURVEY_CASES = 148
 HEADLINES = [
     "conv_u8_3x3",
     "conv_u8_5x5",
@@ -25,6 +25,8 @@ HEADLINES = [
     "rows_f32_128_skewed",
     "grouped_spmm",
     "gemm_f32_8",
+    "gemm_f16_32",
+    "gemm_points",
     "gemm_f32_1024",
     "map_magnitude",
     "map_normalise_rgb",
@@ -148,7 +150,7 @@ def report_survey(result: Result) -> None:
     low, median, high = statistics.quantiles(map(copy_share, rows), method="inclusive")
     lost = [row for row in rows if (speedup(row) or 1) < 1]
     headline = (
-        f"On {len(rows)} filter and scatter cases [drawn at random](docs/performance.md#the-survey) "
+        f"On {len(rows)} filter, scatter and product cases [drawn at random](docs/performance.md#the-survey) "
         f"from the work that users bring, the median is **{median:.0%} of copy speed** and\n"
         f"{times(statistics.median(ratios))} the speed of the best peer, on an {result['gpu']}. "
         f"A peer wins {len(lost) or 'none'} of them."

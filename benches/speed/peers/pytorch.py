@@ -224,11 +224,45 @@ def indexed(work: Indexed, peer: str) -> Iterator[Call]:
     return (call for call in way(work, indices) if f"PyTorch {call[0]}".startswith(peer))
 
 
-def gemm(element: str, batch: int, side: int) -> Iterator[Call]:
-    dtype = TYPES[element]
-    a, b = (torch.rand(batch, side, side, device="cuda", dtype=dtype) * 2 - 1 for _ in range(2))
-    out = torch.empty_like(a)
-    yield "bmm", lambda: torch.bmm(a, b, out=out)
+def gemm(
+    element: str,
+    shapes: list[list[int]],
+    transposed: list[bool],
+    gap: int,
+    has_vector: bool,
+    has_bias: bool,
+    activation: str,
+) -> Iterator[Call]:
+    def operand(side: int) -> torch.Tensor:
+        matrices, lines, length = shapes[side]
+        parent = torch.rand(matrices, lines, length + gap, device="cuda", dtype=TYPES[element])
+        view = (parent * 2 - 1)[:, :, :length]
+        return (view.mT if transposed[side] else view).squeeze(0)
+
+    a, b = operand(0), operand(1)
+    bias = torch.rand(b.shape[-1], device="cuda", dtype=b.dtype)
+    b = b[:, 0] if has_vector else b
+    out = torch.matmul(a, b)
+    finish: Callable[[torch.Tensor], object] = {
+        "None": lambda sums: sums,
+        "Relu": torch.relu_,
+        "Gelu": lambda sums: torch.nn.functional.gelu(sums, approximate="tanh"),
+    }[activation]
+    if not has_bias:
+        name = "bmm" if a.dim() == b.dim() == 3 else "matmul"
+        yield name, lambda: finish(torch.matmul(a, b, out=out))
+    elif a.dim() == b.dim() == 3:
+        yield "baddbmm", lambda: finish(torch.baddbmm(bias, a, b, out=out))
+    elif b.dim() != 2 or not (a.dim() == 2 or a.is_contiguous()):
+        yield "matmul and add", lambda: finish(torch.matmul(a, b, out=out).add_(bias))
+    else:
+        rows, results = a.flatten(0, -2), out.flatten(0, -2)
+        if activation == "None":
+            yield "addmm", lambda: torch.addmm(bias, rows, b, out=results)
+        else:
+            # What the compiler calls: one launch, with cuBLASLt's epilogue.
+            fused, gelu = torch._addmm_activation, activation == "Gelu"
+            yield "_addmm_activation", lambda: fused(bias, rows, b, use_gelu=gelu, out=results)
 
 
 def closure(function: str, shape: list[int], axes: list[int]) -> Iterator[Call]:

@@ -40,8 +40,12 @@ pub fn request(case: &Case) -> Option<Value> {
         Work::Scatter(work) => indexed(work, case.peer)?,
         Work::Gemm(work) => json!(["gemm", {
             "element": work.element.to_string(),
-            "batch": work.batch,
-            "side": work.side,
+            "shapes": [work.stored_shape(0), work.stored_shape(1)],
+            "transposed": work.transposed,
+            "gap": work.gap,
+            "has_vector": work.has_vector,
+            "has_bias": work.has_bias,
+            "activation": format!("{:?}", work.activation),
         }]),
         Work::Closure(work) => json!(["closure", {
             "function": format!("{:?}", work.function),
