@@ -59,7 +59,9 @@ pub use ops::{
     IndexElement, MapInputs, MapOutputs, MapResults, Method, Pad, Reduce, Reduction, Region,
     Reshape, RunMap, Scatter, ScatterNd,
 };
-pub use runtime::{Device, Event, Graph, KernelLaunch, PinnedBuffer, Plan, Stream, Transfer};
+pub use runtime::{
+    Device, Event, Graph, KernelLaunch, PinnedBuffer, Plan, PlanStep, Stream, Transfer,
+};
 pub use selvedge_kernel::{ElementType, Geometry, Global, Kernel, Map};
 pub use tensor::{
     ForeignTensor, GraphOutputs, INFER, Layout, MAX_RANK, Tensor, TensorSpan, TensorView,

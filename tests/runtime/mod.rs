@@ -9,6 +9,7 @@ mod loans;
 pub mod ordering;
 mod pinned;
 mod plans;
+mod reuse;
 
 use selvedge::{Border, Convolution, Result};
 use std::fmt::Debug;

@@ -1,8 +1,8 @@
-//! Asking which kernels an operation would launch.
+//! Asking what an operation would give the device to do.
 
 use super::{assert_fails_with, doubler};
 use crate::support;
-use selvedge::Stream;
+use selvedge::{PlanStep, Stream};
 
 #[test]
 fn a_plan_names_the_kernel_and_runs_nothing() {
@@ -18,6 +18,31 @@ fn a_plan_names_the_kernel_and_runs_nothing() {
     let entry = format!(".entry {}(", launch.name());
     assert_eq!(launch.ptx().map(|ptx| ptx.contains(&entry)), cfg!(feature = "ptx").then_some(true));
     plan.load().unwrap();
+}
+
+#[test]
+fn a_plan_lists_the_drivers_work_and_cublass_among_the_launches() {
+    let stream = support::stream();
+    let (a, b) = (stream.zeros::<f32>([2, 300, 200]), stream.zeros::<f32>([2, 200, 130]));
+    let (a, b) = (a.unwrap(), b.unwrap());
+    let plan = stream.device().plan(|stream| {
+        stream.zeros::<i16>([5])?;
+        stream.zeros::<i16>([0])?;
+        let product = stream.matmul(&a, &b)?;
+        stream.to_contiguous(&stream.cast::<u8, _>(&product)?)
+    });
+    let plan = plan.unwrap();
+    let [
+        PlanStep::Fill { bytes: 10, .. },
+        PlanStep::Cublas { batch: 2, m: 300, n: 130, k: 200, .. },
+        PlanStep::Launch(cast),
+        PlanStep::Copy { bytes: 78_000, .. },
+    ] = plan.steps()
+    else {
+        panic!("{plan:?}")
+    };
+    assert_eq!(cast.name(), "convert_narrow_quads");
+    assert_eq!(Vec::from_iter(plan.launches().iter().map(|launch| launch.name())), [cast.name()]);
 }
 
 #[test]

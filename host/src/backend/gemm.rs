@@ -134,6 +134,11 @@ impl GemmCall {
         Ok(Self { types, sizes, batch, operands, scaling, bias: None, workspace: (0, 0) })
     }
 
+    /// The number of products, and `m`, `n` and `k`.
+    pub fn shape(&self) -> (usize, [usize; 3]) {
+        (self.batch, self.sizes)
+    }
+
     pub fn reads_output(&self) -> bool {
         self.scaling.beta != 0.0
     }

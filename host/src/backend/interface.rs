@@ -21,6 +21,14 @@ pub(crate) struct RawEvent(pub u64);
 #[cfg_attr(not(feature = "cuda"), expect(dead_code))]
 pub(crate) struct RawGraph(pub usize);
 
+/// Addresses from [`Ranges::reserve`], of which the first have memory.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct RawRange {
+    pub address: u64,
+    pub reserved: usize,
+    pub mapped: usize,
+}
+
 /// Whether an event takes the time, which costs a little.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Timing {
@@ -78,7 +86,7 @@ pub(crate) trait Backend: Send + Sync {
     /// Gives the driver back the freed memory that it keeps for later.
     fn release_unused(&self) {}
 
-    /// The bytes that `allocate` has given out, less those freed.
+    /// The bytes that `allocate` and its [`Ranges`] have given out, less those freed.
     fn bytes_in_use(&self) -> Result<u64>;
 
     /// Uninitialised host memory, aligned to 256 bytes, that the device reaches at the same
@@ -165,6 +173,31 @@ pub(crate) trait Backend: Send + Sync {
     fn graphs(&self) -> Option<&dyn Graphs> {
         None
     }
+
+    /// Its memory that can grow, if it has such.
+    fn ranges(&self) -> Option<&dyn Ranges> {
+        None
+    }
+}
+
+/// Memory that grows without moving. Sizes are whole pages, and not zero.
+pub(crate) trait Ranges {
+    fn page_bytes(&self) -> usize;
+
+    /// Addresses with no memory yet, aligned to 256 bytes, unless they have run out.
+    fn reserve(&self, bytes: usize) -> Option<u64>;
+
+    /// Puts uninitialised memory at these addresses, for any stream to use at once.
+    ///
+    /// # Safety
+    /// They are the first of a reservation that have none.
+    unsafe fn map(&self, address: u64, bytes: usize) -> Result<()>;
+
+    /// Frees the memory and the addresses, in the stream's order.
+    ///
+    /// # Safety
+    /// The range is just as it was reserved and mapped, and `stream` follows all work that uses it.
+    unsafe fn release(&self, stream: RawStream, range: RawRange);
 }
 
 /// Sequences of work that one call launches.

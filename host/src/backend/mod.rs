@@ -26,5 +26,7 @@ pub use gemm::Activation;
 pub(crate) use gemm::{GemmCall, MAX_SIZE, Matrices, Order, Scaling};
 pub use info::DeviceInfo;
 pub(crate) use info::Multiprocessor;
-pub(crate) use interface::{Backend, Graphs, RawEvent, RawGraph, RawStream, Timing};
+pub(crate) use interface::{
+    Backend, Graphs, Ranges, RawEvent, RawGraph, RawRange, RawStream, Timing,
+};
 pub(crate) use work::{Launch, OwnedLaunch, Views, Work};

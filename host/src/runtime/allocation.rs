@@ -4,12 +4,16 @@ use super::{
     device::Device,
     fault::{Check, FaultSource, TaintMap},
     ordering::{Timeline, Usage, Users},
+    range::Range,
 };
 use crate::{Error, Result, backend::RawStream, sync::lock};
 use selvedge_kernel::{Footprint, Global, fault::RECORD_WORDS};
 use std::{
     slice,
-    sync::{Arc, Mutex, OnceLock, Weak},
+    sync::{
+        Arc, Mutex, OnceLock, Weak,
+        atomic::{self, AtomicBool, Ordering::SeqCst},
+    },
 };
 
 pub(crate) struct Allocation {
@@ -19,7 +23,7 @@ pub(crate) struct Allocation {
     source: Source,
     pub(super) users: Users,
     pub(super) taints: TaintMap,
-    /// Set for good when a graph first uses it.
+    /// Set for good when a recording first holds it.
     lease: OnceLock<Mutex<Weak<Lease>>>,
 }
 
@@ -34,14 +38,35 @@ impl Lease {
     pub fn has_other_owner(&self) -> bool {
         self.0.check().is_none() && Arc::strong_count(&self.0) > 1
     }
+
+    /// Whether it is a tenant that has been dropped, and that only its own recording ever used.
+    pub fn is_abandoned(&self) -> bool {
+        let Source::Tenant(tenancy) = &self.0.source else { return false };
+        if self.has_other_owner() {
+            return false;
+        }
+        // The count is read with no order, and the last owner may have been another thread.
+        atomic::fence(SeqCst);
+        !tenancy.is_used_elsewhere.load(SeqCst)
+    }
 }
 
 /// Where the memory came from, and so where it goes.
 enum Source {
     Pool,
+    Range(Range),
+    Tenant(Tenancy),
     Check(Check),
     /// Another library frees it.
     Foreign,
+}
+
+/// The start of a block of a recording's arena.
+struct Tenancy {
+    block: Arc<Allocation>,
+    /// Of the stream that records.
+    timeline: Weak<Timeline>,
+    is_used_elsewhere: AtomicBool,
 }
 
 /// A view that a piece of work touches. The emulator holds kernels to it.
@@ -120,6 +145,33 @@ impl Allocation {
         Ok(allocation)
     }
 
+    /// It frees the range. Only its tenants are given to work.
+    pub(super) fn of_range(device: &Device, range: Range) -> Arc<Self> {
+        let raw = range.raw();
+        Self::at(device, raw.address, raw.reserved, Source::Range(range))
+    }
+
+    pub(super) fn range(&self) -> Option<&Range> {
+        if let Source::Range(range) = &self.source { Some(range) } else { None }
+    }
+
+    /// The first `bytes` of a `block` that holds so many, for the recording on `timeline`.
+    pub(super) fn tenant(block: &Arc<Self>, timeline: &Arc<Timeline>, bytes: usize) -> Arc<Self> {
+        let (timeline, is_used_elsewhere) = (Arc::downgrade(timeline), false.into());
+        let tenancy = Tenancy { block: block.clone(), timeline, is_used_elsewhere };
+        Self::at(&block.device, block.address, bytes, Source::Tenant(tenancy))
+    }
+
+    /// A stream is given work on it, to run or to record. Any but its own may need a tenant's
+    /// contents after the drop, so that its block is never passed on.
+    pub(super) fn note_stream(&self, timeline: &Arc<Timeline>) {
+        if let Source::Tenant(tenancy) = &self.source
+            && tenancy.timeline.as_ptr() != Arc::as_ptr(timeline)
+        {
+            tenancy.is_used_elsewhere.store(true, SeqCst);
+        }
+    }
+
     /// Another library's memory, somewhere around `address`.
     pub(crate) fn foreign(device: &Device, address: u64) -> Arc<Self> {
         Self::at(device, address, 0, Source::Foreign)
@@ -188,6 +240,10 @@ impl Allocation {
         &self.device
     }
 
+    pub(super) fn bytes(&self) -> usize {
+        self.bytes
+    }
+
     pub(crate) fn pointer<T>(&self) -> Global<T> {
         Global::at(self.address)
     }
@@ -220,7 +276,8 @@ impl FaultSource for Allocation {
 impl Drop for Allocation {
     fn drop(&mut self) {
         match &self.source {
-            Source::Pool => self.free(),
+            Source::Pool | Source::Range(_) => self.free(),
+            Source::Tenant(tenancy) => self.users.pass_to(&tenancy.block.users),
             // Taints hold a check until its work has finished, so this seldom waits.
             Source::Check(check) if self.users.synchronize().is_ok() => {
                 // SAFETY: its work has finished, and no more can be made.
@@ -240,7 +297,12 @@ impl Allocation {
         let Ok(last) = self.users.join() else { return };
         let stream = last.as_ref().map_or(self.device.service_stream(), |last| last.raw);
         // SAFETY: `stream` follows every unfinished use, and no new one can be made.
-        unsafe { self.device.backend().free(stream, self.address, padded(self.bytes)) };
+        unsafe {
+            match self.range() {
+                Some(range) => range.release(&self.device, stream),
+                None => self.device.backend().free(stream, self.address, padded(self.bytes)),
+            }
+        }
         if let Some(last) = last {
             last.note_free();
         }

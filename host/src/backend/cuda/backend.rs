@@ -10,10 +10,14 @@ use super::{
     module::Module,
     out_of_memory::{explain, out_of_memory},
     pool::Pool,
+    virtual_memory::VirtualMemory,
 };
 use crate::{
     Error, Result,
-    backend::{Backend, DeviceInfo, GemmCall, Graphs, Launch, RawEvent, RawStream, Timing, Views},
+    backend::{
+        Backend, DeviceInfo, GemmCall, Graphs, Launch, Ranges, RawEvent, RawRange, RawStream,
+        Timing, Views,
+    },
     sync::lock,
 };
 use cust::sys;
@@ -36,6 +40,7 @@ const PER_THREAD_STREAM: RawStream = RawStream(2);
 pub(crate) struct Cuda {
     info: DeviceInfo,
     allocator: Box<dyn Allocator>,
+    virtual_memory: VirtualMemory,
     /// An idle stream, as old as the device: see [`Self::introduce_stream`].
     witness: RawStream,
     /// By the address of their kernel, each loaded on first use.
@@ -57,11 +62,20 @@ impl Cuda {
         } else {
             Box::new(Cache::new(kept_bytes))
         };
+        let virtual_memory = VirtualMemory::new(&context);
         let witness = new_stream().map_err(|error| explain(&info, error, 0))?;
         let modules = Mutex::default();
         let (loading, cublas) = (Mutex::default(), Cublas::new(driver::version()));
-        let cuda =
-            Self { info: info.clone(), allocator, witness, modules, loading, cublas, context };
+        let cuda = Self {
+            info: info.clone(),
+            allocator,
+            virtual_memory,
+            witness,
+            modules,
+            loading,
+            cublas,
+            context,
+        };
         Ok((cuda, info))
     }
 
@@ -140,6 +154,7 @@ impl Backend for Cuda {
         // SAFETY: the stream is live.
         unsafe { call!(cuStreamSynchronize(handle(stream)))? };
         self.allocator.after_wait();
+        self.virtual_memory.unmap_idle();
         Ok(())
     }
 
@@ -211,7 +226,7 @@ impl Backend for Cuda {
 
     fn bytes_in_use(&self) -> Result<u64> {
         let _bound = self.context.bind()?;
-        self.allocator.bytes_in_use()
+        Ok(self.allocator.bytes_in_use()? + self.virtual_memory.bytes_in_use())
     }
 
     fn allocate_pinned(&self, bytes: usize) -> Result<u64> {
@@ -322,6 +337,34 @@ impl Backend for Cuda {
     fn graphs(&self) -> Option<&dyn Graphs> {
         Some(self)
     }
+
+    fn ranges(&self) -> Option<&dyn Ranges> {
+        (self.page_bytes() > 0).then_some(self)
+    }
+}
+
+impl Ranges for Cuda {
+    fn page_bytes(&self) -> usize {
+        self.virtual_memory.page_bytes
+    }
+
+    fn reserve(&self, bytes: usize) -> Option<u64> {
+        let _bound = self.context.bind().ok()?;
+        self.virtual_memory.reserve(bytes)
+    }
+
+    unsafe fn map(&self, address: u64, bytes: usize) -> Result<()> {
+        let _bound = self.context.bind()?;
+        // SAFETY: the caller's promise.
+        let outcome = unsafe { self.virtual_memory.map(address, bytes) };
+        outcome.map_err(|error| explain(&self.info, error, bytes))
+    }
+
+    unsafe fn release(&self, stream: RawStream, range: RawRange) {
+        let _bound = self.context.bind();
+        // SAFETY: the caller's promise.
+        unsafe { self.virtual_memory.release(stream, range) };
+    }
 }
 
 impl Drop for Cuda {
@@ -329,6 +372,7 @@ impl Drop for Cuda {
         let _bound = self.context.bind();
         lock(&self.modules).clear();
         self.cublas.destroy_handles();
+        self.virtual_memory.close();
         // SAFETY: every allocation keeps the device open, so all have been freed. Nothing can
         // reach the stream after this.
         unsafe {

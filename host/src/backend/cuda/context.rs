@@ -57,6 +57,11 @@ impl Context {
         Ok(attribute(self.device, Attribute::CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED)? != 0)
     }
 
+    pub fn has_virtual_memory(&self) -> Result<bool> {
+        let supported = Attribute::CU_DEVICE_ATTRIBUTE_VIRTUAL_ADDRESS_MANAGEMENT_SUPPORTED;
+        Ok(attribute(self.device, supported)? != 0)
+    }
+
     /// # Safety
     /// The stream is live. The context must be bound.
     pub unsafe fn owns(&self, stream: sys::CUstream) -> Result<bool> {

@@ -13,6 +13,7 @@ mod graph;
 mod module;
 mod out_of_memory;
 mod pool;
+mod virtual_memory;
 
 pub(crate) use backend::Cuda;
 pub(crate) use context::list_gpus;

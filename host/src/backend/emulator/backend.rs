@@ -7,7 +7,10 @@ use super::{
 };
 use crate::{
     Error, Result,
-    backend::{Backend, GemmCall, Launch, OwnedLaunch, RawEvent, RawStream, Timing, Views},
+    backend::{
+        Backend, GemmCall, Launch, OwnedLaunch, Ranges, RawEvent, RawRange, RawStream, Timing,
+        Views,
+    },
     sync::lock,
 };
 use selvedge_kernel::{Global, engine::View};
@@ -86,9 +89,8 @@ impl Backend for Emulated {
     }
 
     unsafe fn free(&self, stream: RawStream, address: u64, bytes: usize) {
-        trace::note(Call::Free(stream));
-        // SAFETY: the caller's promise.
-        let _ = unsafe { lock(&self.0).submit(stream, Command::Free { address, bytes }) };
+        // SAFETY: the caller's promise, and an allocation is a range that is mapped whole.
+        unsafe { self.release(stream, RawRange { address, reserved: bytes, mapped: bytes }) };
     }
 
     fn bytes_in_use(&self) -> Result<u64> {
@@ -162,5 +164,31 @@ impl Backend for Emulated {
             .collect();
         // SAFETY: the caller vouches for the parameters and the views.
         unsafe { lock(&self.0).submit(stream, Command::Launch(OwnedLaunch::new(launch), views)) }
+    }
+
+    fn ranges(&self) -> Option<&dyn Ranges> {
+        Some(self)
+    }
+}
+
+impl Ranges for Emulated {
+    /// Far less than a GPU's, as its tensors are.
+    fn page_bytes(&self) -> usize {
+        machine::ALIGNMENT
+    }
+
+    fn reserve(&self, bytes: usize) -> Option<u64> {
+        lock(&self.0).reserve(bytes)
+    }
+
+    unsafe fn map(&self, address: u64, bytes: usize) -> Result<()> {
+        // SAFETY: the caller's promise.
+        unsafe { lock(&self.0).map(address, bytes) }
+    }
+
+    unsafe fn release(&self, stream: RawStream, range: RawRange) {
+        trace::note(Call::Free(stream));
+        // SAFETY: the caller's promise.
+        let _ = unsafe { lock(&self.0).submit(stream, Command::Free(range)) };
     }
 }

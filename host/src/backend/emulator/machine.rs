@@ -6,14 +6,14 @@ use super::{
 };
 use crate::{
     Error, Result,
-    backend::{GemmCall, OwnedLaunch, RawEvent, RawStream},
+    backend::{GemmCall, OwnedLaunch, RawEvent, RawRange, RawStream},
 };
 use selvedge_kernel::engine::{self, View};
 use std::{alloc, collections::HashMap, ptr, sync::Arc, time::Instant};
 
 /// As a driver does, it lets the host run only this far ahead of a stream.
 const QUEUE_DEPTH: usize = 1024;
-const ALIGNMENT: usize = 256;
+pub(super) const ALIGNMENT: usize = 256;
 
 /// Addresses are the host's.
 pub(super) enum Command {
@@ -21,7 +21,7 @@ pub(super) enum Command {
     Set { to: u64, byte: u8, bytes: usize },
     Gemm(GemmCall),
     Launch(OwnedLaunch, Vec<View>),
-    Free { address: u64, bytes: usize },
+    Free(RawRange),
 }
 
 pub(super) struct Machine {
@@ -72,24 +72,38 @@ impl Machine {
     }
 
     pub fn allocate(&mut self, bytes: usize) -> Result<u64> {
-        let (info, requested) = (&self.settings.info, bytes as u64);
-        let free = info.memory_bytes - self.allocated;
-        let address = match requested <= free {
-            true if self.settings.runs_nothing => Some(1 << 40),
-            // SAFETY: the memory is new and this large.
-            true => allocate_on_host(bytes)
-                .inspect(|&address| unsafe { host(address).write_bytes(engine::POISON, bytes) }),
-            false => None,
-        };
-        let total = info.memory_bytes;
-        let address = address.ok_or_else(|| Error::OutOfMemory {
-            device: info.to_string(),
-            requested,
-            free,
-            total,
-        })?;
-        self.allocated += requested;
-        Ok(address)
+        let address = self.has_room(bytes).then(|| self.reserve(bytes)).flatten();
+        let address = address.ok_or_else(|| self.out_of_memory(bytes))?;
+        // SAFETY: the reservation is new and this large.
+        unsafe { self.map(address, bytes) }.map(|()| address)
+    }
+
+    /// Host memory that is not yet touched, and so costs only addresses.
+    pub fn reserve(&self, bytes: usize) -> Option<u64> {
+        if self.settings.runs_nothing { Some(1 << 40) } else { allocate_on_host(bytes) }
+    }
+
+    /// # Safety
+    /// The bytes are reserved, and not in use.
+    pub unsafe fn map(&mut self, address: u64, bytes: usize) -> Result<()> {
+        if !self.has_room(bytes) {
+            return Err(self.out_of_memory(bytes));
+        }
+        if !self.settings.runs_nothing {
+            // SAFETY: the caller's promise.
+            unsafe { host(address).write_bytes(engine::POISON, bytes) };
+        }
+        self.allocated += bytes as u64;
+        Ok(())
+    }
+
+    fn has_room(&self, bytes: usize) -> bool {
+        bytes as u64 <= self.settings.info.memory_bytes - self.allocated
+    }
+
+    fn out_of_memory(&self, bytes: usize) -> Error {
+        let (device, total) = (self.settings.info.to_string(), self.settings.info.memory_bytes);
+        Error::OutOfMemory { device, requested: bytes as u64, free: total - self.allocated, total }
     }
 
     /// # Safety
@@ -178,8 +192,8 @@ impl Machine {
     /// # Safety
     /// The command's memory is valid now.
     unsafe fn run(&mut self, command: Command) -> Result<()> {
-        if let Command::Free { bytes, .. } = command {
-            self.allocated -= bytes as u64;
+        if let Command::Free(range) = command {
+            self.allocated -= range.mapped as u64;
         }
         // SAFETY: the caller's promise. `&mut self` keeps other threads out of device memory.
         unsafe {
@@ -192,10 +206,10 @@ impl Machine {
                 Command::Gemm(call) => call.emulate(),
                 Command::Launch(launch, views) => return self.launch(&launch, &views),
                 // Work that should have come first may still read it.
-                Command::Free { address, bytes } if self.settings.ignores_waits => {
-                    host(address).write_bytes(engine::POISON, bytes);
+                Command::Free(range) if self.settings.ignores_waits => {
+                    host(range.address).write_bytes(engine::POISON, range.mapped);
                 }
-                Command::Free { address, bytes } => free_on_host(address, bytes),
+                Command::Free(range) => free_on_host(range.address, range.reserved),
             }
         }
         Ok(())

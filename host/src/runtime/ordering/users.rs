@@ -53,6 +53,11 @@ impl Users {
         users.push(User { timeline: timeline.clone(), last_use: work, last_write });
     }
 
+    /// Counts all of the work as writes of `heir` too, whose free then follows it.
+    pub fn pass_to(&self, heir: &Self) {
+        lock(&self.0).iter().for_each(|user| heir.add(&user.timeline, user.last_use, Usage::Write));
+    }
+
     /// Waits on the host for all of the work.
     pub fn synchronize(&self) -> Result<()> {
         let users = lock(&self.0);

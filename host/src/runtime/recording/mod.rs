@@ -1,5 +1,6 @@
 //! Work that is noted and not run: the ground of plans and graphs.
 
+mod arena;
 mod captured;
 mod mode;
 mod move_reports;

@@ -1,6 +1,9 @@
 //! Whether a stream runs its work, or only notes it.
 
-use super::step::{HeldAccess, Step};
+use super::{
+    arena::Arena,
+    step::{HeldAccess, Step},
+};
 use crate::{
     Error, Result,
     backend::{Launch, OwnedLaunch, Work},
@@ -12,10 +15,10 @@ use std::{mem, sync::Mutex};
 /// What a stream does with the work that it is given.
 pub(in crate::runtime) enum Mode {
     Run,
-    /// It lists the kernels.
-    Plan(Mutex<Vec<OwnedLaunch>>),
+    /// It lists the work.
+    Plan(Mutex<Vec<Work<OwnedLaunch>>>, Arena),
     /// It keeps every step, with its memory.
-    Capture(Mutex<Vec<Step>>),
+    Capture(Mutex<Vec<Step>>, Arena),
 }
 
 impl Mode {
@@ -23,12 +26,20 @@ impl Mode {
         matches!(self, Self::Run)
     }
 
+    /// Where its new tensors go, unless it runs its work.
+    pub fn arena(&self) -> Option<&Arena> {
+        match self {
+            Self::Run => None,
+            Self::Plan(_, arena) | Self::Capture(_, arena) => Some(arena),
+        }
+    }
+
     /// Refuses an operation that makes sense only if work really runs.
     pub fn check_runs(&self, operation: &'static str) -> Result<()> {
         let got = match self {
             Self::Run => return Ok(()),
-            Self::Plan(_) => "making a plan",
-            Self::Capture(_) => "capturing a graph",
+            Self::Plan(..) => "making a plan",
+            Self::Capture(..) => "capturing a graph",
         };
         Err(Error::argument(operation, "stream", got, "one that runs its work"))
     }
@@ -41,8 +52,8 @@ impl Mode {
         // SAFETY: the caller vouches for the parameters.
         let work = work.map(|work| work.map(|launch| unsafe { OwnedLaunch::new(launch) }));
         match (self, work) {
-            (Self::Plan(launches), Some(Work::Launch(launch))) => lock(launches).push(launch),
-            (Self::Capture(steps), work) => {
+            (Self::Plan(listed, _), Some(work)) => lock(listed).push(work),
+            (Self::Capture(steps, _), work) => {
                 lock(steps)
                     .push(Step { work, accesses: accesses.iter().map(HeldAccess::new).collect() });
             }
@@ -50,10 +61,10 @@ impl Mode {
         }
     }
 
-    /// The launches that a plan has listed.
-    pub fn take_launches(&self) -> Vec<OwnedLaunch> {
+    /// The work that a plan has listed.
+    pub fn take_work(&self) -> Vec<Work<OwnedLaunch>> {
         match self {
-            Self::Plan(launches) => mem::take(&mut *lock(launches)),
+            Self::Plan(listed, _) => mem::take(&mut *lock(listed)),
             _ => Vec::new(),
         }
     }
@@ -61,7 +72,7 @@ impl Mode {
     /// The steps that a capture has kept.
     pub fn take_steps(&self) -> Vec<Step> {
         match self {
-            Self::Capture(steps) => mem::take(&mut *lock(steps)),
+            Self::Capture(steps, _) => mem::take(&mut *lock(steps)),
             _ => Vec::new(),
         }
     }

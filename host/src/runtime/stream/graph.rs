@@ -22,7 +22,9 @@ pub struct Graph {
 
 impl Device {
     /// Captures `work` as a graph, and runs none of it. It also gives what `work` returns. A tensor
-    /// that `work` makes holds zeros until the first replay.
+    /// that `work` makes holds zeros until the first replay. If `work` drops it again, later tensors
+    /// and scratch take over its memory, so a pipeline holds about what is alive at once, and seldom
+    /// over twice that.
     ///
     /// ```
     /// let device = selvedge::Device::emulated();
@@ -42,7 +44,7 @@ impl Device {
     /// [`Argument`](crate::Error::Argument). [`Driver`](crate::Error::Driver) if the driver fails.
     pub fn capture<R>(&self, work: impl FnOnce(&Stream) -> Result<R>) -> Result<(Graph, R)> {
         let mut stream = self.stream()?;
-        stream.mode = Mode::Capture(Default::default());
+        stream.mode = Mode::Capture(Default::default(), Default::default());
         let result = work(&stream)?;
         Ok((Graph { captured: Captured::new(self, stream.mode.take_steps())? }, result))
     }

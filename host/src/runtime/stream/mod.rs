@@ -15,5 +15,5 @@ mod work;
 pub use event::Event;
 pub use graph::Graph;
 pub use pinned::{PinnedBuffer, Transfer};
-pub use plan::{KernelLaunch, Plan};
+pub use plan::{KernelLaunch, Plan, PlanStep};
 pub use queue::Stream;

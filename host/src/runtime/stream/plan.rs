@@ -1,22 +1,73 @@
-//! Which kernels some work would launch.
+//! What some work would give the device to do.
 
 use super::queue::Stream;
 use crate::{
     Result,
-    backend::OwnedLaunch,
+    backend::{OwnedLaunch, Work},
     runtime::{device::Device, recording::Mode},
 };
 use selvedge_kernel::Geometry;
 use std::fmt;
 
-/// The kernels that some work would launch, from [`Device::plan`].
+/// What some work would give the device to do, from [`Device::plan`].
 ///
-/// It is for inspection: kernel names and grids may change in any release. Work that the driver or
-/// cuBLAS does, such as a dense copy or a large matrix product, is not listed.
+/// It is for inspection: kernel names and grids, and which steps an operation takes, may change in
+/// any release.
 #[derive(Clone, Debug)]
 pub struct Plan {
     device: Device,
+    steps: Vec<PlanStep>,
     launches: Vec<KernelLaunch>,
+}
+
+/// One piece of work in a [`Plan`].
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub enum PlanStep {
+    /// A kernel: one of selvedge's, or your own.
+    Launch(KernelLaunch),
+    /// A call to cuBLAS, for a batch of `m`×`k` by `k`×`n` products.
+    ///
+    /// The sizes are those of the call. It may stack a batch into one taller product, and takes the
+    /// transposed product for a transposed output.
+    #[non_exhaustive]
+    Cublas {
+        /// The products.
+        batch: usize,
+        /// The rows of a result, whose elements lie side by side.
+        m: usize,
+        /// Its columns.
+        n: usize,
+        /// The terms in each sum.
+        k: usize,
+    },
+    /// The driver's copy of dense memory.
+    #[non_exhaustive]
+    Copy {
+        /// How much it copies.
+        bytes: usize,
+    },
+    /// The driver's fill of dense memory with one byte.
+    #[non_exhaustive]
+    Fill {
+        /// How much it fills.
+        bytes: usize,
+    },
+}
+
+impl PlanStep {
+    fn new(work: Work<OwnedLaunch>) -> Self {
+        match work {
+            Work::Launch(launch) => Self::Launch(KernelLaunch { launch }),
+            Work::Gemm(call) => {
+                // cuBLAS sees each row-major matrix as its transpose.
+                let (batch, [n, m, k]) = call.shape();
+                Self::Cublas { batch, m, n, k }
+            }
+            Work::Copy { bytes, .. } => Self::Copy { bytes },
+            Work::Set { bytes, .. } => Self::Fill { bytes },
+        }
+    }
 }
 
 /// One launch in a [`Plan`].
@@ -26,7 +77,7 @@ pub struct KernelLaunch {
 }
 
 impl Device {
-    /// Finds what `work` would launch, and runs none of it.
+    /// Finds what `work` would give the device to do, and runs none of it.
     ///
     /// No element changes. A tensor that `work` makes takes real memory, and holds zeros.
     ///
@@ -46,11 +97,14 @@ impl Device {
     /// [`Argument`](crate::Error::Argument).
     pub fn plan<R>(&self, work: impl FnOnce(&Stream) -> Result<R>) -> Result<Plan> {
         let mut stream = self.stream()?;
-        stream.mode = Mode::Plan(Default::default());
+        stream.mode = Mode::Plan(Default::default(), Default::default());
         work(&stream)?;
-        let launches =
-            stream.mode.take_launches().into_iter().map(|launch| KernelLaunch { launch }).collect();
-        Ok(Plan { device: self.clone(), launches })
+        let steps = Vec::from_iter(stream.mode.take_work().into_iter().map(PlanStep::new));
+        let launches = steps.iter().filter_map(|step| match step {
+            PlanStep::Launch(launch) => Some(launch.clone()),
+            PlanStep::Cublas { .. } | PlanStep::Copy { .. } | PlanStep::Fill { .. } => None,
+        });
+        Ok(Plan { device: self.clone(), launches: launches.collect(), steps })
     }
 
     /// Does now what the kernel's first launch would otherwise have to.
@@ -60,7 +114,22 @@ impl Device {
 }
 
 impl Plan {
-    /// The launches, in order.
+    /// All of the work, in order: kernels, calls to cuBLAS, and the driver's copies and fills.
+    ///
+    /// ```
+    /// use selvedge::{Device, PlanStep};
+    ///
+    /// let device = Device::emulated();
+    /// let matrix = device.stream()?.zeros::<f32>([300, 200])?;
+    /// let plan = device.plan(|stream| stream.matmul(&matrix, matrix.view().transpose(0, 1)?))?;
+    /// assert!(matches!(plan.steps(), [PlanStep::Cublas { m: 300, n: 300, k: 200, .. }]));
+    /// # Ok::<(), selvedge::Error>(())
+    /// ```
+    pub fn steps(&self) -> &[PlanStep] {
+        &self.steps
+    }
+
+    /// The launches of kernels among the [`steps`](Self::steps), in order.
     pub fn launches(&self) -> &[KernelLaunch] {
         &self.launches
     }

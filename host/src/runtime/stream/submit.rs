@@ -79,6 +79,7 @@ impl Stream {
         accesses: &[Access<'_>],
         task: Task<'_>,
     ) -> Result<Option<Tracking<'_>>> {
+        accesses.iter().for_each(|access| access.allocation.note_stream(&self.timeline));
         if !self.mode.runs() {
             let work = match task {
                 Task::Touch => None,

@@ -20,11 +20,12 @@ use std::{
 impl Stream {
     /// Uninitialised memory from the device's pool. Dropping it frees it after the work that uses it.
     pub(crate) fn allocate(&self, bytes: usize) -> Result<Arc<Allocation>> {
-        if self.mode.runs() {
+        let Some(arena) = self.mode.arena() else {
             return Allocation::new(self.device(), &self.timeline, bytes);
-        }
-        let allocation = Allocation::zeroed(self.device(), bytes)?;
-        // To each replay it is new memory, free of the last one's faults.
+        };
+        let allocation = arena.allocate(self.device(), &self.timeline, bytes)?;
+        // To each replay it is new memory, free of the last one's faults. As an output, it also keeps
+        // other work off its block while earlier tenants use that.
         self.touch(&[allocation.access(Usage::Write)])?;
         Ok(allocation)
     }
@@ -65,7 +66,7 @@ impl Stream {
     /// those that a replay is lent.
     pub(crate) fn leave_unchanged(&self, output: Access<'_>) -> Result<()> {
         match self.mode {
-            Mode::Capture(_) => self.touch(&[output]),
+            Mode::Capture(..) => self.touch(&[output]),
             _ => Ok(()),
         }
     }
