@@ -42,6 +42,8 @@ const HOT_KERNELS: &[(&str, &[Kind])] = &[
     ("copy_tiles", &[WIDE_LOAD, WIDE_STORE]),
     ("copy_units_16", &[WIDE_LOAD, WIDE_STORE]),
     ("convert_narrow_quads", &[WIDE_LOAD, WIDE_STORE]),
+    ("convert_tiles", &[WIDE_LOAD, WIDE_STORE]),
+    ("axpby_tiles", &[WIDE_LOAD, WIDE_STORE]),
     ("gemm_", &[WIDE_LOAD, WIDE_STORE]),
     ("gemm_f16_mma", &[HALF_PRODUCT]),
     ("gemm_bf16_mma", &[HALF_PRODUCT]),

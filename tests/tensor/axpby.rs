@@ -1,18 +1,16 @@
-use super::layouts::{Window, assert_holds, random_shape};
+use super::layouts::{Window, assert_holds, assert_one_launch, random_shape};
 use crate::support;
 use fastrand::Rng;
 use selvedge::{Error, Float, Stream, bf16, f16};
 
 /// The values are small multiples of a quarter, so that every sum is exact in `f32`.
-fn check<T: Float + Into<f64>>(stream: &Stream, rng: &mut Rng, narrow: fn(f64) -> T) {
-    let shape = random_shape(rng, 3000);
-    let own = shape.iter().skip(rng.usize(..2)).map(|&len| if rng.u8(..3) == 0 { 1 } else { len });
-    let own = Vec::from_iter(own);
-    let (from, to) = match rng.bool() {
-        true => (Window::random(&own, rng), Window::random(&shape, rng)),
-        false => (Window::dense(&own), Window::dense(&shape)),
-    };
-    let [alpha, beta] = [(); 2].map(|()| [0.0, 1.0, -0.75, 3.0][rng.usize(..4)]);
+fn check<T: Float + Into<f64>>(
+    stream: &Stream,
+    rng: &mut Rng,
+    [from, to]: &[Window; 2],
+    [alpha, beta]: [f64; 2],
+    narrow: fn(f64) -> T,
+) {
     let mut element =
         |factor| narrow(if factor == 0.0 { f64::INFINITY } else { rng.i8(..).into() });
     let (mut x, mut x_array) = from.parents(stream, || element(alpha));
@@ -25,13 +23,42 @@ fn check<T: Float + Into<f64>>(stream: &Stream, rng: &mut Rng, narrow: fn(f64) -
     assert_holds(stream, &output, &expected);
 }
 
+fn check_types(stream: &Stream, rng: &mut Rng, windows: &[Window; 2], factors: [f64; 2]) {
+    check(stream, rng, windows, factors, f16::from_f64);
+    check(stream, rng, windows, factors, bf16::from_f64);
+    check(stream, rng, windows, factors, |value| value as f32);
+    check(stream, rng, windows, factors, |value| value);
+}
+
 #[test]
 fn broadcast_sums_on_random_layouts_match_ndarray() {
-    support::for_seeds(40, |stream, rng| {
-        check(stream, rng, f16::from_f64);
-        check(stream, rng, bf16::from_f64);
-        check(stream, rng, |value| value as f32);
-        check(stream, rng, |value| value);
+    support::for_seeds(100, |stream, rng| {
+        let shape = random_shape(rng, 3000);
+        let own =
+            shape.iter().skip(rng.usize(..2)).map(|&len| if rng.u8(..3) == 0 { 1 } else { len });
+        let own = Vec::from_iter(own);
+        let windows = match rng.bool() {
+            true => [Window::random(&own, rng), Window::random(&shape, rng)],
+            false => [Window::dense(&own), Window::dense(&shape)],
+        };
+        let factors = [(); 2].map(|()| [0.0, 1.0, -0.75, 3.0][rng.usize(..4)]);
+        check_types(stream, rng, &windows, factors);
+    });
+}
+
+#[test]
+fn a_transposed_x_takes_one_launch() {
+    support::for_seeds(8, |stream, rng| {
+        let shape = [rng.usize(140..200), [3, 64, 131, 150][rng.usize(..4)]];
+        let windows @ [from, to] = &[Window::ordered(&shape, &[1, 0]), Window::dense(&shape)];
+        for beta in [0.0, 3.0] {
+            check_types(stream, rng, windows, [-0.75, beta]);
+        }
+        let [mut x, mut output] =
+            windows.each_ref().map(|window| window.parents(stream, || 0f32).0);
+        assert_one_launch(stream, "axpby_tiles", |stream| {
+            stream.axpby(1.0, from.of_tensor(&mut x), 1.0, to.of_tensor(&mut output))
+        });
     });
 }
 

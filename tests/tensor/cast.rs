@@ -1,9 +1,10 @@
 //! Casts, against a reference that rounds exact numbers by their definition.
 
-use super::layouts::{Window, assert_holds, random_shape};
+use super::layouts::{Window, assert_holds, assert_one_launch, random_shape};
 use crate::support;
 use fastrand::Rng;
 use selvedge::{Element, Error, Stream, Tensor, bf16, f16};
+use std::ops::Range;
 
 /// Any element, exactly.
 #[derive(Clone, Copy, Debug)]
@@ -95,10 +96,22 @@ fn samples<T: Reference>(rng: &mut Rng) -> Vec<T> {
 }
 
 fn check_pair<T: Reference, U: Reference>(stream: &Stream, values: &[T], tensor: &Tensor<T>) {
-    // From the second element on, nothing is aligned, and the other kernel runs.
-    for start in [0, 1] {
-        let cast: Tensor<U> = stream.cast(tensor.view().narrow(0, start..).unwrap()).unwrap();
-        for (value, got) in values[start..].iter().zip(stream.download(&cast).unwrap()) {
+    // Aligned, in quads; transposed, in tiles; and unaligned and too few for tiles, singly.
+    let (len, quads) = (values.len(), values.len() / 4 * 4);
+    let part = |range: Range<usize>, kernel| {
+        (tensor.view().narrow(0, range.clone()).unwrap(), Vec::from_iter(range), kernel)
+    };
+    let pairs = tensor.view().subview(1, [len / 2, 2]).unwrap().transpose(0, 1).unwrap();
+    let tiles = (pairs, (1..len).step_by(2).chain((2..len).step_by(2)).collect(), "_tiles");
+    let singles = (1..len).step_by(300).map(|first| part(first..len.min(first + 300), "_singles"));
+    for (view, positions, kernel) in [part(0..quads, "_quads"), tiles].into_iter().chain(singles) {
+        if T::TYPE != U::TYPE {
+            assert_one_launch(stream, kernel, |stream| stream.cast::<U, _>(view).map(drop));
+        }
+        let cast: Tensor<U> = stream.cast(view).unwrap();
+        for (value, got) in
+            positions.iter().map(|&at| values[at]).zip(stream.download(&cast).unwrap())
+        {
             let want = U::nearest(value.exact());
             let both_nan = [got, want].iter().all(|x| x.partial_cmp(x).is_none());
             let same = both_nan || bytemuck::bytes_of(&got) == bytemuck::bytes_of(&want);
@@ -158,17 +171,93 @@ fn casts_between_random_layouts_match_ndarray() {
         check_layouts::<u8, f32>(stream, rng, &from, &to);
         check_layouts::<f64, i16>(stream, rng, &from, &to);
         check_layouts::<i32, i8>(stream, rng, &from, &to);
+        check_layouts::<i16, i64>(stream, rng, &from, &to);
+    });
+}
+
+fn check_tiled<T: Reference, U: Reference>(
+    stream: &Stream,
+    rng: &mut Rng,
+    from: &Window,
+    to: &Window,
+) {
+    check_layouts::<T, U>(stream, rng, from, to);
+    let mut source = from.parents(stream, T::zeroed).0;
+    let mut target = to.parents(stream, U::zeroed).0;
+    assert_one_launch(stream, "convert_tiles", |stream| {
+        stream.cast_into(from.of_tensor(&mut source), to.of_tensor(&mut target))
+    });
+}
+
+/// Widening and narrowing, with each kernel.
+fn check_tiled_types(stream: &Stream, rng: &mut Rng, from: &Window, to: &Window) {
+    check_tiled::<u8, f16>(stream, rng, from, to);
+    check_tiled::<i8, f32>(stream, rng, from, to);
+    check_tiled::<f32, u8>(stream, rng, from, to);
+    check_tiled::<f64, i8>(stream, rng, from, to);
+    check_tiled::<i32, bf16>(stream, rng, from, to);
+    check_tiled::<i64, u32>(stream, rng, from, to);
+    check_tiled::<u8, f64>(stream, rng, from, to);
+}
+
+#[test]
+fn images_change_type_and_layout_in_one_launch() {
+    let mut channels = [2, 3, 3, 4, 5, 7, 8, 17, 32, 70].into_iter();
+    support::for_seeds(10, |stream, rng| {
+        let channels = channels.next().unwrap();
+        let shape = [channels, 3, (4000 / channels + rng.usize(..40)) | 1];
+        let (mut planar, mut pixels) = (Window::dense(&shape), Window::ordered(&shape, &[2, 0, 1]));
+        match rng.u8(..3) {
+            0 => planar = planar.pitched(2, rng.usize(1..9)),
+            1 => pixels = pixels.pitched(1, rng.usize(1..9)),
+            _ => {}
+        }
+        check_tiled_types(stream, rng, &pixels, &planar);
+        check_tiled_types(stream, rng, &planar, &pixels);
     });
 }
 
 #[test]
-fn a_transposing_cast_is_tiled() {
-    let (stream, shape) = (support::stream(), [70, 90]);
-    let (dense, transposed) = (Window::dense(&shape), Window::ordered(&shape, &[1, 0]));
-    check_layouts::<i16, f32>(&stream, &mut Rng::with_seed(1), &dense, &transposed);
-    let matrix = stream.zeros::<i16>(shape).unwrap();
-    let plan = stream.device().plan(|stream| stream.cast::<f32, _>(matrix.view().transpose(0, 1)?));
-    assert_eq!(plan.unwrap().launches()[0].name(), "copy_tiles_2");
-    let mut other = stream.zeros::<f32>([90, 70]).unwrap();
-    assert!(matches!(stream.cast_into(&matrix, &mut other), Err(Error::Shape { .. })));
+fn transposes_of_many_tiles_change_type_in_one_launch() {
+    let cases: [(&[usize], &[usize]); 5] = [
+        (&[272, 144], &[1, 0]),
+        (&[259, 131], &[1, 0]),
+        (&[3, 1, 7001], &[2, 0, 1]),
+        (&[101, 50, 3], &[1, 0, 2]),
+        (&[141, 37, 4], &[1, 0, 2]),
+    ];
+    let mut cases = cases.iter();
+    support::for_seeds(5, |stream, rng| {
+        let (shape, order) = cases.next().unwrap();
+        let (dense, permuted) = (Window::dense(shape), Window::ordered(shape, order));
+        check_tiled_types(stream, rng, &dense, &permuted);
+        check_tiled_types(stream, rng, &permuted, &dense);
+    });
+}
+
+#[test]
+fn the_longest_columns_that_one_tile_joins_keep_their_order() {
+    let (stream, shape) = (support::stream(), [2, 8191]);
+    let (pixels, planes) = (Window::ordered(&shape, &[1, 0]), Window::dense(&shape));
+    check_tiled::<u8, i8>(&stream, &mut Rng::with_seed(1), &pixels, &planes);
+}
+
+#[test]
+fn channels_are_swapped_and_cast_in_one_launch() {
+    support::for_seeds(4, |stream, rng| {
+        let shape = [2, rng.usize(500..900), 3];
+        let (bgr, rgb) = (Window::dense(&shape).flipped(2), Window::dense(&shape));
+        check_tiled::<u8, f32>(stream, rng, &bgr, &rgb);
+        check_tiled::<f32, u8>(stream, rng, &rgb, &bgr);
+        check_tiled_types(stream, rng, &bgr, &Window::ordered(&shape, &[1, 2, 0]));
+    });
+}
+
+#[test]
+fn another_shape_is_refused() {
+    let stream = support::stream();
+    let (from, to) = (stream.zeros::<i16>([2, 3]), stream.upload(&[7.0f32; 6], [3, 2]));
+    let (from, mut to) = (from.unwrap(), to.unwrap());
+    assert!(matches!(stream.cast_into(&from, &mut to), Err(Error::Shape { .. })));
+    assert_eq!(stream.download(&to).unwrap(), [7.0; 6]);
 }

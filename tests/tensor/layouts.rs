@@ -2,7 +2,7 @@
 
 use fastrand::Rng;
 use ndarray::{ArrayD, ArrayViewMutD, Axis, Slice};
-use selvedge::{Element, Stream, Tensor, TensorSpan};
+use selvedge::{Element, PlanStep, Result, Stream, Tensor, TensorSpan};
 
 /// A window of a larger parent, with axes reordered, reversed and stepped over.
 #[derive(Clone, Debug)]
@@ -28,6 +28,18 @@ impl Window {
         let mut stored = shape.to_vec();
         order.iter().zip(shape).for_each(|(&axis, &len)| stored[axis] = len);
         Self { order: order.to_vec(), ..Self::dense(&stored) }
+    }
+
+    /// With a gap of `len` positions after an axis in memory.
+    pub fn pitched(mut self, axis: usize, len: usize) -> Self {
+        self.parent[axis] += len;
+        self
+    }
+
+    /// With an axis in memory reversed.
+    pub fn flipped(mut self, axis: usize) -> Self {
+        self.cuts[axis].2 ^= true;
+        self
     }
 
     pub fn random(shape: &[usize], rng: &mut Rng) -> Self {
@@ -92,6 +104,14 @@ pub fn random_shape(rng: &mut Rng, limit: usize) -> Vec<usize> {
     }
     rng.shuffle(&mut shape);
     shape
+}
+
+/// All that `work` does is launch one kernel, with this in its name.
+#[track_caller]
+pub fn assert_one_launch(stream: &Stream, kernel: &str, work: impl FnOnce(&Stream) -> Result<()>) {
+    let plan = stream.device().plan(work).unwrap();
+    let is_one = matches!(plan.steps(), [PlanStep::Launch(only)] if only.name().contains(kernel));
+    assert!(is_one, "not one {kernel}: {:?}", plan.steps());
 }
 
 /// Compares all of a dense tensor, naming the first difference.

@@ -5,8 +5,8 @@
 
 use super::{
     access::Groups,
-    params::{FROM, Params},
-    values,
+    params::{FROM, Operand, Params},
+    values::{self, Values},
 };
 use selvedge_kernel::{Class, ElementType};
 
@@ -45,27 +45,47 @@ impl Via {
 #[inline(always)]
 pub(super) unsafe fn narrow<const N: usize>(params: &Params) {
     let (groups, Params { from, to, .. }) = (Groups::new(params), params);
-    let bits = groups.load::<N, 4>(from, FROM);
-    let bits = match (from.class, to.class) {
-        (Class::Unsigned | Class::Signed, Class::Unsigned | Class::Signed) => {
-            values::from_i32(values::to_i32(bits, from), to)
-        }
-        _ => values::from_f32(values::to_f32(bits, from), to),
-    };
-    groups.store::<N, 4>(to, bits);
+    groups.store::<N, 4>(to, narrow_bits(groups.load::<N, 4>(from, FROM), from, to));
 }
 
 #[inline(always)]
 pub(super) unsafe fn via_i64<const N: usize>(params: &Params) {
-    let groups = Groups::new(params);
-    let integers = values::to_i64(groups.load::<N, 8>(&params.from, FROM), &params.from);
-    groups.store::<N, 8>(&params.to, values::from_i64(integers, &params.to));
+    let (groups, Params { from, to, .. }) = (Groups::new(params), params);
+    groups.store::<N, 8>(to, bits_via_i64(groups.load::<N, 8>(from, FROM), from, to));
 }
 
 #[inline(always)]
 pub(super) unsafe fn via_f64<const N: usize>(params: &Params) {
-    let groups = Groups::new(params);
-    let is_final = params.to.class == Class::F64;
-    let floats = values::to_f64(groups.load::<N, 8>(&params.from, FROM), &params.from, is_final);
-    groups.store::<N, 8>(&params.to, values::from_f64(floats, &params.to));
+    let (groups, Params { from, to, .. }) = (Groups::new(params), params);
+    groups.store::<N, 8>(to, bits_via_f64(groups.load::<N, 8>(from, FROM), from, to));
+}
+
+#[inline(always)]
+pub(super) fn narrow_bits<const N: usize, const G: usize>(
+    bits: Values<u64, N, G>,
+    from: &Operand,
+    to: &Operand,
+) -> Values<u64, N, G> {
+    if from.is_integer() && to.is_integer() {
+        return values::from_i32(values::to_i32(bits, from), to);
+    }
+    values::from_f32(values::to_f32(bits, from), to)
+}
+
+#[inline(always)]
+pub(super) fn bits_via_i64<const N: usize, const G: usize>(
+    bits: Values<u64, N, G>,
+    from: &Operand,
+    to: &Operand,
+) -> Values<u64, N, G> {
+    values::from_i64(values::to_i64(bits, from), to)
+}
+
+#[inline(always)]
+pub(super) fn bits_via_f64<const N: usize, const G: usize>(
+    bits: Values<u64, N, G>,
+    from: &Operand,
+    to: &Operand,
+) -> Values<u64, N, G> {
+    values::from_f64(values::to_f64(bits, from, to.class == Class::F64), to)
 }

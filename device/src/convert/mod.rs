@@ -1,9 +1,10 @@
 //! Casts between element types, and `beta * out + alpha * x`.
 //!
 //! The types are run-time values. Every branch on one is the same for all threads, and is taken
-//! once for all of a thread's elements. No shared memory is used.
+//! once for all of a thread's elements.
 //!
-//! A thread takes a few *groups*, striped over its block. A group is one element or, in the kernels
+//! `tiles` has the kernels that also change the layout. The others use no shared memory, and each of
+//! their threads takes a few *groups*, striped over its block. A group is one element or, in the kernels
 //! whose names end in `_quads`, four aligned neighbours.
 //!
 //! ```text
@@ -20,7 +21,9 @@ mod cast;
 pub mod kernels;
 mod params;
 pub mod policy;
+mod tiles;
 mod values;
 
 pub use cast::Via;
 pub use params::{Operand, Params, QUAD};
+pub use tiles::TiledParams;

@@ -1,4 +1,4 @@
-//! What every kernel here takes.
+//! What the kernels that work in groups take.
 
 use selvedge_kernel::{Class, ElementType, Global, offsets::OffsetCalculator};
 
@@ -22,6 +22,14 @@ impl Operand {
     pub fn new(first: Global<u8>, element: ElementType, is_broadcast: bool) -> Self {
         let (range, bytes) = (element.range().unwrap_or_default(), element.size() as u32);
         Self { first, range, bytes, class: element.class(), is_broadcast }
+    }
+
+    #[inline(always)]
+    pub(super) fn is_integer(&self) -> bool {
+        match self.class {
+            Class::Unsigned | Class::Signed => true,
+            Class::F16 | Class::BF16 | Class::F32 | Class::F64 => false,
+        }
     }
 }
 

@@ -3,30 +3,33 @@
 use super::{params::Operand, policy::GROUPS};
 use selvedge_kernel::{Class, math, unroll};
 
-/// A thread's elements.
-pub(super) type Values<T, const N: usize> = [[T; N]; GROUPS];
+/// A thread's elements: `G` groups of `N`.
+pub(super) type Values<T, const N: usize, const G: usize = GROUPS> = [[T; N]; G];
 
 #[inline(always)]
-pub(super) fn zip<A: Copy, B: Copy, C: Copy + Default, const N: usize>(
-    first: Values<A, N>,
-    second: Values<B, N>,
+pub(super) fn zip<A: Copy, B: Copy, C: Copy + Default, const N: usize, const G: usize>(
+    first: Values<A, N, G>,
+    second: Values<B, N, G>,
     combine: impl Fn(A, B) -> C,
-) -> Values<C, N> {
-    let mut results = [[C::default(); N]; GROUPS];
-    unroll!(GROUPS, |g| unroll!(N, |i| results[g][i] = combine(first[g][i], second[g][i])));
+) -> Values<C, N, G> {
+    let mut results = [[C::default(); N]; G];
+    unroll!(G, |g| unroll!(N, |i| results[g][i] = combine(first[g][i], second[g][i])));
     results
 }
 
 #[inline(always)]
-pub(super) fn map<A: Copy, B: Copy + Default, const N: usize>(
-    values: Values<A, N>,
+pub(super) fn map<A: Copy, B: Copy + Default, const N: usize, const G: usize>(
+    values: Values<A, N, G>,
     convert: impl Fn(A) -> B,
-) -> Values<B, N> {
+) -> Values<B, N, G> {
     zip(values, values, |value, _| convert(value))
 }
 
 #[inline(always)]
-pub(super) fn to_i64<const N: usize>(bits: Values<u64, N>, operand: &Operand) -> Values<i64, N> {
+pub(super) fn to_i64<const N: usize, const G: usize>(
+    bits: Values<u64, N, G>,
+    operand: &Operand,
+) -> Values<i64, N, G> {
     // Sign extension with no branch: flip the sign bit, and subtract it. The least value is minus
     // that bit, or zero if there is none.
     let least = operand.range[0];
@@ -35,25 +38,28 @@ pub(super) fn to_i64<const N: usize>(bits: Values<u64, N>, operand: &Operand) ->
 
 /// Saturates.
 #[inline(always)]
-pub(super) fn from_i64<const N: usize>(
-    values: Values<i64, N>,
+pub(super) fn from_i64<const N: usize, const G: usize>(
+    values: Values<i64, N, G>,
     operand: &Operand,
-) -> Values<u64, N> {
+) -> Values<u64, N, G> {
     map(values, |value| value.max(operand.range[0]).min(operand.range[1]) as u64)
 }
 
 /// As [`to_i64`], for a type that `i32` holds.
 #[inline(always)]
-pub(super) fn to_i32<const N: usize>(bits: Values<u64, N>, operand: &Operand) -> Values<i32, N> {
+pub(super) fn to_i32<const N: usize, const G: usize>(
+    bits: Values<u64, N, G>,
+    operand: &Operand,
+) -> Values<i32, N, G> {
     let least = operand.range[0] as i32;
     map(bits, |bits| (bits as i32 ^ least.wrapping_neg()).wrapping_add(least))
 }
 
 #[inline(always)]
-pub(super) fn from_i32<const N: usize>(
-    values: Values<i32, N>,
+pub(super) fn from_i32<const N: usize, const G: usize>(
+    values: Values<i32, N, G>,
     operand: &Operand,
-) -> Values<u64, N> {
+) -> Values<u64, N, G> {
     map(values, |value| {
         (value.max(operand.range[0] as i32).min(operand.range[1] as i32) as u32).into()
     })
@@ -61,10 +67,10 @@ pub(super) fn from_i32<const N: usize>(
 
 /// For a float of at most 32 bits, as is its inverse.
 #[inline(always)]
-pub(super) fn float_to_f32<const N: usize>(
-    bits: Values<u64, N>,
+pub(super) fn float_to_f32<const N: usize, const G: usize>(
+    bits: Values<u64, N, G>,
     operand: &Operand,
-) -> Values<f32, N> {
+) -> Values<f32, N, G> {
     match operand.class {
         Class::F16 => map(bits, |bits| math::f16_to_f32(bits as u16)),
         Class::BF16 => map(bits, |bits| math::bf16_to_f32(bits as u16)),
@@ -75,10 +81,10 @@ pub(super) fn float_to_f32<const N: usize>(
 }
 
 #[inline(always)]
-pub(super) fn f32_to_float<const N: usize>(
-    values: Values<f32, N>,
+pub(super) fn f32_to_float<const N: usize, const G: usize>(
+    values: Values<f32, N, G>,
     operand: &Operand,
-) -> Values<u64, N> {
+) -> Values<u64, N, G> {
     match operand.class {
         Class::F16 => map(values, |value| math::f32_to_f16(value).into()),
         Class::BF16 => map(values, |value| math::f32_to_bf16(value).into()),
@@ -89,7 +95,10 @@ pub(super) fn f32_to_float<const N: usize>(
 }
 
 #[inline(always)]
-pub(super) fn to_f32<const N: usize>(bits: Values<u64, N>, operand: &Operand) -> Values<f32, N> {
+pub(super) fn to_f32<const N: usize, const G: usize>(
+    bits: Values<u64, N, G>,
+    operand: &Operand,
+) -> Values<f32, N, G> {
     match operand.class {
         Class::Unsigned | Class::Signed => map(to_i32(bits, operand), |value| value as f32),
         Class::F16 | Class::BF16 | Class::F32 | Class::F64 => float_to_f32(bits, operand),
@@ -97,10 +106,10 @@ pub(super) fn to_f32<const N: usize>(bits: Values<u64, N>, operand: &Operand) ->
 }
 
 #[inline(always)]
-pub(super) fn from_f32<const N: usize>(
-    values: Values<f32, N>,
+pub(super) fn from_f32<const N: usize, const G: usize>(
+    values: Values<f32, N, G>,
     operand: &Operand,
-) -> Values<u64, N> {
+) -> Values<u64, N, G> {
     match operand.class {
         Class::Unsigned | Class::Signed => from_i32(map(values, math::round_to_i32), operand),
         Class::F16 | Class::BF16 | Class::F32 | Class::F64 => f32_to_float(values, operand),
@@ -109,11 +118,11 @@ pub(super) fn from_f32<const N: usize>(
 
 /// Unless the result `is_final`, an integer too long for it is rounded to odd.
 #[inline(always)]
-pub(super) fn to_f64<const N: usize>(
-    bits: Values<u64, N>,
+pub(super) fn to_f64<const N: usize, const G: usize>(
+    bits: Values<u64, N, G>,
     operand: &Operand,
     is_final: bool,
-) -> Values<f64, N> {
+) -> Values<f64, N, G> {
     match operand.class {
         Class::Unsigned | Class::Signed if is_final || operand.bytes < 8 => {
             map(to_i64(bits, operand), |value| value as f64)
@@ -125,10 +134,10 @@ pub(super) fn to_f64<const N: usize>(
 }
 
 #[inline(always)]
-pub(super) fn from_f64<const N: usize>(
-    values: Values<f64, N>,
+pub(super) fn from_f64<const N: usize, const G: usize>(
+    values: Values<f64, N, G>,
     operand: &Operand,
-) -> Values<u64, N> {
+) -> Values<u64, N, G> {
     match operand.class {
         Class::Unsigned | Class::Signed => {
             let round = |value: f64| if value.is_nan() { 0 } else { math::round_to_i64(value) };

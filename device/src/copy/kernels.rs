@@ -3,10 +3,10 @@
 use super::{
     policy::THREADS,
     rows::{self, RowsParams},
-    tiles::{self, TilesParams},
+    tiles,
     units::{self, UnitsParams},
 };
-use selvedge_kernel::{kernels, variants};
+use selvedge_kernel::{block::transpose::TilesParams, kernels, variants};
 
 kernels! {
     copy_rows(RowsParams) threads THREADS blocks 6 => rows::copy;

@@ -10,10 +10,7 @@ mod rows;
 mod source;
 mod tiles;
 mod units;
-mod vector;
 
 pub use rows::RowsParams;
 pub use source::Source;
-pub use tiles::{NO_PADDING, TileStorage, TilesParams};
 pub use units::UnitsParams;
-pub use vector::{SECTOR, VECTOR, most_vectors};

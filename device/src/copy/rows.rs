@@ -15,11 +15,11 @@
 use super::{
     policy::{ROW_VECTORS_PER_THREAD, THREADS},
     source::Source,
-    vector::{VECTOR, misalignment},
 };
 use selvedge_kernel::{
     Global,
     block::tile::realign,
+    block::transpose::{VECTOR, misalignment},
     offsets::{Divisor, OffsetCalculator},
     thread, unroll,
 };

@@ -1,6 +1,6 @@
 //! A writable view without its element type.
 
-use super::{MAX_RANK, RawLayout, RawView};
+use super::{RawLayout, RawView};
 use crate::{
     Result,
     runtime::{Access, Usage},
@@ -67,11 +67,6 @@ impl<'a> RawSpan<'a> {
 
     pub fn transpose(self, first: isize, second: isize) -> Result<Self> {
         self.0.transpose(first, second).map(Self)
-    }
-
-    /// `order` starts with each axis once.
-    pub fn reordered(self, order: [usize; MAX_RANK]) -> Self {
-        Self(self.0.reordered(order))
     }
 
     pub fn reshape(self, shape: &[usize]) -> Result<Self> {

@@ -6,3 +6,5 @@ pub mod rank;
 pub mod scan;
 #[doc(hidden)]
 pub mod tile;
+#[doc(hidden)]
+pub mod transpose;

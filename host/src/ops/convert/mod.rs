@@ -6,9 +6,10 @@ use crate::{
     Element, Float, Result, Stream, Tensor, TensorSpan, TensorView,
     tensor::{RawSpan, RawView},
 };
+use launch::Conversion;
 use selvedge_device::convert::{
     QUAD, Via,
-    kernels::{AXPBY, CAST},
+    kernels::{AXPBY, AXPBY_TILES, CAST, CAST_TILES},
 };
 
 impl Stream {
@@ -41,8 +42,7 @@ impl Stream {
     /// As [`cast`](Self::cast), into a span of the same shape.
     ///
     /// # Errors
-    /// As [`copy`](Self::copy), and [`OutOfMemory`](crate::Error::OutOfMemory) if the two are
-    /// transposes of each other and there is no room for a copy of `from`.
+    /// As [`copy`](Self::copy).
     pub fn cast_into<'a, 'b, T: Element, U: Element>(
         &self,
         from: impl Into<TensorView<'a, T>>,
@@ -96,8 +96,15 @@ impl Stream {
         if x.is_none() && beta == 0.0 {
             return self.fill_raw(output, &[0; 8][..output.element.size()]);
         }
-        let kernels = [AXPBY.get((output.element, 1))?, AXPBY.get((output.element, QUAD))?];
-        self.convert(kernels, x.unwrap_or(output.view()), output, factors)
+        let conversion = Conversion {
+            from: x.unwrap_or(output.view()),
+            to: output,
+            factors,
+            singles: AXPBY.get((output.element, 1))?,
+            quads: AXPBY.get((output.element, QUAD))?,
+            tiles: x.map(|_| AXPBY_TILES.get(output.element)).transpose()?,
+        };
+        conversion.run(self)
     }
 
     /// Converts between views of one shape.
@@ -106,6 +113,14 @@ impl Stream {
             return self.copy_raw(from, to);
         }
         let via = Via::between(from.element, to.element);
-        self.convert([CAST.get((via, 1))?, CAST.get((via, QUAD))?], from, to, [1.0, 0.0])
+        let conversion = Conversion {
+            from,
+            to,
+            factors: [1.0, 0.0],
+            singles: CAST.get((via, 1))?,
+            quads: CAST.get((via, QUAD))?,
+            tiles: Some(CAST_TILES.get((via, to.element.size()))?),
+        };
+        conversion.run(self)
     }
 }

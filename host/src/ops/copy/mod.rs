@@ -2,7 +2,7 @@
 
 mod asynchronous;
 mod plan;
-mod tiles;
+pub(super) mod tiles;
 pub(crate) mod transfer;
 
 use crate::{

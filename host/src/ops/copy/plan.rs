@@ -3,11 +3,12 @@
 use super::tiles::Matrices;
 use crate::{Result, tensor::Joint};
 use selvedge_device::copy::{
-    RowsParams, Source, TilesParams, UnitsParams, VECTOR, kernels, most_vectors,
+    RowsParams, Source, UnitsParams, kernels,
     policy::{ROW_VECTORS_PER_THREAD, SHORTEST_ROW, THREADS, UNITS_PER_THREAD, WIDEST_TILE_UNIT},
 };
 use selvedge_kernel::{
     Geometry, Global, Kernel,
+    block::transpose::{TilesParams, VECTOR, most_vectors},
     offsets::{Divisor, OffsetCalculator},
 };
 
@@ -33,7 +34,8 @@ impl Move {
         let tile_unit = unit.min(WIDEST_TILE_UNIT);
         if cell_bytes < SHORTEST_ROW
             && pattern.is_none()
-            && let Some(matrices) = Matrices::for_tiles(cells, cell_bytes, tile_unit)
+            && let Some(matrices) =
+                Matrices::for_tiles(cells, cell_bytes / tile_unit, [tile_unit; 2])
         {
             let (geometry, params) = matrices.launch();
             return Ok(Self::Tiles(kernels::TILES.get(tile_unit)?, geometry, params));

@@ -1,6 +1,6 @@
 //! The sizes in which memory moves.
 
-use selvedge_kernel::Global;
+use crate::Global;
 
 /// The bytes of the widest access.
 pub const VECTOR: u32 = 16;
@@ -10,7 +10,7 @@ pub const SECTOR: u32 = 32;
 
 /// How far into its vector an address lies.
 #[inline(always)]
-pub(super) fn misalignment(pointer: Global<u8>) -> u32 {
+pub fn misalignment(pointer: Global<u8>) -> u32 {
     pointer.address() as u32 % VECTOR
 }
 
