@@ -1,6 +1,7 @@
-//! The one error type.
+//! The one error type, and its wrapper for conversions that consume a tensor.
 
-use std::fmt::Display;
+use selvedge_kernel::{ElementType, NoVariant, ParseElementTypeError};
+use std::fmt::{self, Display};
 
 /// A result with this crate's [`Error`].
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -75,6 +76,21 @@ pub enum Error {
         /// What it is.
         got: String,
         /// What it must be.
+        needs: String,
+    },
+
+    /// A tensor's element type, or one that was asked for, does not suit the operation or its other
+    /// arguments. Only a type that is known at run time can give it.
+    #[error("{operation}: `{argument}` is of type {got}, but must be of type {needs}")]
+    #[non_exhaustive]
+    Type {
+        /// The operation that was called.
+        operation: &'static str,
+        /// The argument at fault.
+        argument: &'static str,
+        /// Its type.
+        got: ElementType,
+        /// The types that are allowed.
         needs: String,
     },
 
@@ -194,8 +210,55 @@ impl Error {
     }
 }
 
-impl From<selvedge_kernel::NoVariant> for Error {
-    fn from(missing: selvedge_kernel::NoVariant) -> Self {
+impl From<NoVariant> for Error {
+    fn from(missing: NoVariant) -> Self {
         Self::Kernel { kernel: missing.group, reason: missing.to_string() }
     }
 }
+
+impl From<ParseElementTypeError> for Error {
+    fn from(unknown: ParseElementTypeError) -> Self {
+        let got = format!("{:?}", unknown.name);
+        Self::argument("ElementType", "name", got, ParseElementTypeError::needs())
+    }
+}
+
+/// Why a tensor could not be converted, together with that tensor. `?` turns it into an [`Error`],
+/// and drops the tensor.
+pub struct ConversionError<T>(Box<(Error, T)>);
+
+impl<T> ConversionError<T> {
+    pub(crate) fn new(error: Error, tensor: T) -> Self {
+        Self(Box::new((error, tensor)))
+    }
+
+    /// The reason.
+    pub fn error(&self) -> &Error {
+        &self.0.0
+    }
+
+    /// The tensor, as it was.
+    pub fn into_inner(self) -> T {
+        self.0.1
+    }
+}
+
+impl<T> From<ConversionError<T>> for Error {
+    fn from(failure: ConversionError<T>) -> Self {
+        failure.0.0
+    }
+}
+
+impl<T> fmt::Debug for ConversionError<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("ConversionError").field(self.error()).finish_non_exhaustive()
+    }
+}
+
+impl<T> Display for ConversionError<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.error().fmt(f)
+    }
+}
+
+impl<T> std::error::Error for ConversionError<T> {}

@@ -1,7 +1,7 @@
 //! The one way to start a kernel, for this crate's operations and for anyone's own.
 
 use crate::{
-    DeviceInfo, Element, Error, Result, Stream, TensorSpan, TensorView,
+    DeviceInfo, DynSpan, DynView, Element, Error, Result, Stream, TensorSpan, TensorView,
     backend::{self, Work},
     runtime::{Access, IndexCheck, Usage},
     tensor::{RawSpan, RawView},
@@ -118,19 +118,37 @@ impl Stream {
 impl<'a, P> Launch<'a, P> {
     /// Declares a view that the kernel only reads.
     pub fn reads<T: Element>(&mut self, view: impl Into<TensorView<'a, T>>) -> Global<T> {
-        self.reads_raw(view.into().raw).cast()
+        self.reads_dyn(view.into()).cast()
+    }
+
+    /// As [`reads`](Self::reads), for a type that is known at run time. It points to the first byte
+    /// of the first element.
+    pub fn reads_dyn(&mut self, view: impl Into<DynView<'a>>) -> Global<u8> {
+        self.reads_raw(view.into().raw)
     }
 
     /// Declares a span of which the kernel replaces every element, whatever was there. If the old
     /// contents rested on a bad index, the new ones no longer do.
     pub fn writes<T: Element>(&mut self, span: impl Into<TensorSpan<'a, T>>) -> Global<T> {
-        self.writes_raw(span.into().raw).cast()
+        self.writes_dyn(span.into()).cast()
+    }
+
+    /// As [`writes`](Self::writes), for a type that is known at run time. It points to the first
+    /// byte of the first element.
+    pub fn writes_dyn(&mut self, span: impl Into<DynSpan<'a>>) -> Global<u8> {
+        self.writes_raw(span.into().raw)
     }
 
     /// Declares a span of which the kernel changes only some elements, or whose old contents it
     /// reads, as an atomic does. When in doubt, it is this and not [`writes`](Self::writes).
     pub fn updates<T: Element>(&mut self, span: impl Into<TensorSpan<'a, T>>) -> Global<T> {
-        self.updates_raw(span.into().raw).cast()
+        self.updates_dyn(span.into()).cast()
+    }
+
+    /// As [`updates`](Self::updates), for a type that is known at run time. It points to the first
+    /// byte of the first element.
+    pub fn updates_dyn(&mut self, span: impl Into<DynSpan<'a>>) -> Global<u8> {
+        self.updates_raw(span.into().raw)
     }
 
     pub(crate) fn reads_raw(&mut self, view: RawView<'a>) -> Global<u8> {

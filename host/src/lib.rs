@@ -48,21 +48,22 @@ mod tensor;
 pub use backend::compile_ptx;
 pub use backend::{DeviceInfo, Emulator, Generation};
 pub use element::{Element, Float};
-pub use error::{Error, Result};
+pub use error::{ConversionError, Error, Result};
 pub use half::{bf16, f16};
 pub use launch::Launch;
 #[cfg(all(feature = "ptx", feature = "internals"))]
 pub use ops::ptx_modules;
 pub use ops::{
-    Border, BorderValue, Convolution, ConvolutionOutput, FillBorder, Filter, FilterOutput, Gather,
-    Gemm, GroupGradient, GroupInput, GroupReduce, GroupSoftmax, Grouping, ImageLayout,
-    IndexElement, MapInputs, MapOutputs, MapResults, Method, Pad, Reduce, Reduction, Region,
-    Reshape, RunMap, Scatter, ScatterNd,
+    Border, BorderValue, Convolution, ConvolutionOutput, DynGroupGradient, DynGroupInput,
+    FillBorder, Filter, FilterOutput, Gather, Gemm, GroupGradient, GroupInput, GroupReduce,
+    GroupSoftmax, Grouping, ImageLayout, IndexElement, MapInputs, MapOutputs, MapResults, Method,
+    Pad, Reduce, Reduction, Region, Reshape, RunMap, Scatter, ScatterNd,
 };
 pub use runtime::{Device, Event, Graph, KernelLaunch, PinnedBuffer, Plan, Stream, Transfer};
-pub use selvedge_kernel::{ElementType, Geometry, Global, Kernel, Map};
+pub use selvedge_kernel::{ElementType, Geometry, Global, Kernel, Map, ParseElementTypeError};
 pub use tensor::{
-    ForeignTensor, GraphOutputs, INFER, Layout, MAX_RANK, Tensor, TensorSpan, TensorView,
+    DynForeignTensor, DynSharedTensor, DynSpan, DynTensor, DynView, ForeignTensor, GraphOutputs,
+    INFER, Layout, MAX_RANK, SharedTensor, Tensor, TensorSpan, TensorView,
 };
 
 /// Hooks for this repository's tests and tools. They may change in any release.

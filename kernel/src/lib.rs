@@ -39,6 +39,8 @@ pub mod block;
 mod declare;
 mod element;
 #[cfg(not(target_arch = "nvptx64"))]
+mod element_name;
+#[cfg(not(target_arch = "nvptx64"))]
 #[doc(hidden)]
 pub mod engine;
 #[doc(hidden)]
@@ -73,6 +75,8 @@ pub use arch::{
 #[doc(hidden)]
 pub use element::Class;
 pub use element::{ElementType, Number};
+#[cfg(not(target_arch = "nvptx64"))]
+pub use element_name::ParseElementTypeError;
 #[cfg(not(target_arch = "nvptx64"))]
 pub use handle::{Geometry, Kernel, NoVariant, Variants};
 #[cfg(not(target_arch = "nvptx64"))]

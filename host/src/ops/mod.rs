@@ -23,8 +23,8 @@ pub use map::{MapInputs, MapOutputs, MapResults, Reduction, RunMap};
 pub use preload::ptx_modules;
 pub use reshape::Reshape;
 pub use scatter::{
-    Gather, GroupGradient, GroupInput, GroupReduce, GroupSoftmax, Grouping, IndexElement, Reduce,
-    Scatter, ScatterNd,
+    DynGroupGradient, DynGroupInput, Gather, GroupGradient, GroupInput, GroupReduce, GroupSoftmax,
+    Grouping, IndexElement, Reduce, Scatter, ScatterNd,
 };
 #[cfg_attr(not(feature = "internals"), expect(unused_imports))]
 pub use {

@@ -1,8 +1,10 @@
 //! ONNX's Reshape.
 
 use crate::{
-    Element, Error, INFER, Result, Stream, Tensor, TensorSpan, TensorView,
-    tensor::{RawLayout, RawSpan, RawView},
+    DynSpan, DynTensor, DynView, Element, Error, INFER, Result, Stream, Tensor, TensorSpan,
+    TensorView,
+    element::check_same_type,
+    tensor::{RawLayout, RawSpan, RawTensor, RawView},
 };
 use std::sync::Arc;
 
@@ -63,8 +65,16 @@ impl Reshape {
         &self,
         input: impl Into<TensorView<'a, T>>,
     ) -> Result<Option<TensorView<'a, T>>> {
+        Ok(self.view_dyn(input.into())?.map(|view| TensorView::from_raw(view.raw)))
+    }
+
+    /// As [`view`](Self::view), for a type that is known at run time.
+    ///
+    /// # Errors
+    /// As [`view`](Self::view).
+    pub fn view_dyn<'a>(&self, input: impl Into<DynView<'a>>) -> Result<Option<DynView<'a>>> {
         let input = input.into().raw;
-        Ok(input.restrided(&self.resolve(&input.layout)?).map(TensorView::from_raw))
+        Ok(input.restrided(&self.resolve(&input.layout)?).map(DynView::from_raw))
     }
 
     /// Copies the input to `output`. Both may have any strides.
@@ -79,6 +89,19 @@ impl Reshape {
         input: impl Into<TensorView<'a, T>>,
         output: impl Into<TensorSpan<'b, T>>,
     ) -> Result<()> {
+        self.run_dyn(stream, input.into(), output.into())
+    }
+
+    /// As [`run`](Self::run), for a type that is known at run time.
+    ///
+    /// # Errors
+    /// As [`run`](Self::run), and [`Type`](Error::Type) if the types differ.
+    pub fn run_dyn<'a, 'b>(
+        &self,
+        stream: &Stream,
+        input: impl Into<DynView<'a>>,
+        output: impl Into<DynSpan<'b>>,
+    ) -> Result<()> {
         self.run_raw(stream, input.into().raw, output.into().raw)
     }
 
@@ -91,11 +114,23 @@ impl Reshape {
         stream: &Stream,
         input: impl Into<TensorView<'a, T>>,
     ) -> Result<Tensor<T>> {
-        let input = input.into();
-        let mut output =
-            Tensor::uninitialized(stream, OPERATION, self.resolve(&input.raw.layout)?.shape())?;
-        self.run_raw(stream, input.raw, output.raw.span())?;
-        Ok(output)
+        self.apply_dyn(stream, input.into()).map(DynTensor::assume_typed)
+    }
+
+    /// As [`apply`](Self::apply), for a type that is known at run time.
+    ///
+    /// # Errors
+    /// As [`apply`](Self::apply).
+    pub fn apply_dyn<'a>(
+        &self,
+        stream: &Stream,
+        input: impl Into<DynView<'a>>,
+    ) -> Result<DynTensor> {
+        let input = input.into().raw;
+        let dense = self.resolve(&input.layout)?;
+        let mut output = RawTensor::uninitialized(stream, OPERATION, input.element, dense.shape())?;
+        self.run_raw(stream, input, output.span())?;
+        Ok(DynTensor::from_raw(output))
     }
 
     /// Gives the tensor its new shape. No element moves, unless it is pitched and its strides rule
@@ -104,16 +139,30 @@ impl Reshape {
     /// # Errors
     /// As [`run`](Self::run).
     pub fn run_in_place<T: Element>(&self, stream: &Stream, tensor: &mut Tensor<T>) -> Result<()> {
+        self.run_in_place_raw(stream, &mut tensor.raw)
+    }
+
+    /// As [`run_in_place`](Self::run_in_place), for a type that is known at run time.
+    ///
+    /// # Errors
+    /// As [`run_in_place`](Self::run_in_place).
+    pub fn run_in_place_dyn(&self, stream: &Stream, tensor: &mut DynTensor) -> Result<()> {
+        self.run_in_place_raw(stream, &mut tensor.raw)
+    }
+
+    fn run_in_place_raw(&self, stream: &Stream, tensor: &mut RawTensor) -> Result<()> {
         stream.check_device(OPERATION, "tensor", tensor.device())?;
-        let dense = self.resolve(&tensor.raw.layout)?;
-        if tensor.raw.layout.restrided(&dense).is_none() {
+        let dense = self.resolve(&tensor.layout)?;
+        if tensor.layout.restrided(&dense).is_none() {
             stream.check_running(OPERATION)?;
-            *tensor = stream.to_contiguous(&*tensor)?;
+            *tensor = stream.contiguous_raw(OPERATION, tensor.view())?;
         }
-        tensor.reshape(dense.shape())
+        tensor.layout = tensor.layout.reshaped(dense.shape())?;
+        Ok(())
     }
 
     fn run_raw(&self, stream: &Stream, input: RawView<'_>, output: RawSpan<'_>) -> Result<()> {
+        check_same_type(OPERATION, "output", output.element, ("input", input.element))?;
         stream.check_device(OPERATION, "input", input.device())?;
         stream.check_device(OPERATION, "output", output.device())?;
         let dense = self.resolve(&input.layout)?;

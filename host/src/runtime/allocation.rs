@@ -40,8 +40,8 @@ impl Lease {
 enum Source {
     Pool,
     Check(Check),
-    /// Another library frees it.
-    Foreign,
+    /// Another library frees it, perhaps as these owners are dropped.
+    Foreign(Mutex<Vec<Box<dyn Send>>>),
 }
 
 /// A view that a piece of work touches. The emulator holds kernels to it.
@@ -122,16 +122,22 @@ impl Allocation {
 
     /// Another library's memory, somewhere around `address`.
     pub(crate) fn foreign(device: &Device, address: u64) -> Arc<Self> {
-        Self::at(device, address, 0, Source::Foreign)
+        Self::at(device, address, 0, Source::Foreign(Mutex::default()))
+    }
+
+    /// Keeps `owner` until this is dropped and its work has finished. The memory is foreign.
+    pub(crate) fn add_owner(&self, owner: Box<dyn Send>) {
+        let Source::Foreign(owners) = &self.source else { unreachable!("the memory is ours") };
+        lock(owners).push(owner);
     }
 
     /// One byte that is nowhere, and only carries order and taint.
     pub(super) fn token(device: &Device) -> Arc<Self> {
-        Self::at(device, 0, 1, Source::Foreign)
+        Self::at(device, 0, 1, Source::Foreign(Mutex::default()))
     }
 
     pub(super) fn is_foreign(&self) -> bool {
-        matches!(self.source, Source::Foreign)
+        matches!(self.source, Source::Foreign(_))
     }
 
     pub(super) fn lease(self: &Arc<Self>) -> Arc<Lease> {
@@ -226,7 +232,14 @@ impl Drop for Allocation {
                 // SAFETY: its work has finished, and no more can be made.
                 unsafe { self.device.check_pool().give_back(self.device.context(), check.sink) }
             }
-            Source::Check(_) | Source::Foreign => {}
+            Source::Check(_) => {}
+            // This may run their destructors, so foreign memory is never dropped under a lock.
+            Source::Foreign(owners) => {
+                let owners = std::mem::take(&mut *lock(owners));
+                if !owners.is_empty() {
+                    self.users.keep_until_finished(Arc::new(Mutex::new(owners)));
+                }
+            }
         }
     }
 }

@@ -1,6 +1,6 @@
 //! Recovery from a bad index.
 
-use super::TensorSpan;
+use super::{DynSpan, TensorSpan};
 use crate::{Element, Result, Stream};
 
 impl Stream {
@@ -13,6 +13,14 @@ impl Stream {
     /// # Errors
     /// [`WrongDevice`](crate::Error::WrongDevice).
     pub fn clear_fault<'a, T: Element>(&self, tensor: impl Into<TensorSpan<'a, T>>) -> Result<()> {
+        self.clear_fault_dyn(tensor.into())
+    }
+
+    /// As [`clear_fault`](Self::clear_fault), for a type that is known at run time.
+    ///
+    /// # Errors
+    /// As [`clear_fault`](Self::clear_fault).
+    pub fn clear_fault_dyn<'a>(&self, tensor: impl Into<DynSpan<'a>>) -> Result<()> {
         let span = tensor.into();
         self.check_running("clear_fault")?;
         self.check_device("clear_fault", "tensor", span.device())?;

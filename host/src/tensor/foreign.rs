@@ -1,13 +1,18 @@
 //! Views of memory that another library owns.
 
-use super::{Layout, RawLayout, RawSpan, RawView, TensorSpan, TensorView, layout::check_shape};
-use crate::{Device, Element, Error, Result, runtime::Allocation};
-use std::{fmt, marker::PhantomData, ops::Deref, sync::Arc};
+use super::{
+    DynSpan, DynView, RawLayout, RawSpan, RawTensor, TensorSpan, TensorView,
+    fronts::{fronts, lends},
+    layout::check_shape,
+};
+use crate::{Device, Element, ElementType, Error, Result, runtime::Allocation};
+use std::{marker::PhantomData, ops::Deref};
 
 const NAME: &str = "ForeignTensor::new";
 
 /// Device memory that another library owns, with a shape and strides. It lends views and spans as
-/// a [`Tensor`](crate::Tensor) does, and frees nothing.
+/// a [`Tensor`](crate::Tensor) does. It frees nothing, but can [keep an owner](Self::with_owner) that
+/// does.
 ///
 /// ```
 /// # use selvedge::{Device, ForeignTensor};
@@ -19,9 +24,20 @@ const NAME: &str = "ForeignTensor::new";
 /// # Ok::<(), selvedge::Error>(())
 /// ```
 pub struct ForeignTensor<T: Element> {
-    allocation: Arc<Allocation>,
-    layout: RawLayout,
+    raw: RawForeign,
     element: PhantomData<T>,
+}
+
+/// A [`ForeignTensor`] whose element type is known at run time.
+pub struct DynForeignTensor {
+    raw: RawForeign,
+}
+
+/// Foreign memory without its element type.
+pub(crate) struct RawForeign {
+    /// It may overlap itself.
+    tensor: RawTensor,
+    is_read_only: bool,
 }
 
 impl<T: Element> ForeignTensor<T> {
@@ -34,6 +50,7 @@ impl<T: Element> ForeignTensor<T> {
     /// - The memory from the lowest element to the highest, widened to multiples of 16 bytes at
     ///   both ends, stays allocated for this device's primary context. `cuMemAlloc` and the
     ///   allocators built on it see to the widening. No byte outside an element is changed.
+    ///   An [owner](Self::with_owner) that holds the memory is kept for that long.
     /// - The elements are initialised, and writable if [`span`](Self::span) is called.
     /// - Other work on the elements, through another `ForeignTensor` too, is ordered against that
     ///   work unless both only read. Using one stream for both does it. No operation is given the
@@ -49,41 +66,112 @@ impl<T: Element> ForeignTensor<T> {
         shape: impl AsRef<[usize]>,
         strides: impl AsRef<[isize]>,
     ) -> Result<Self> {
-        let layout = checked_layout(pointer, size_of::<T>(), shape.as_ref(), strides.as_ref())?;
-        Ok(Self { allocation: Allocation::foreign(device, pointer), layout, element: PhantomData })
+        RawForeign::new(device, pointer, shape.as_ref(), strides.as_ref(), T::TYPE)
+            .map(Self::from_raw)
     }
+}
 
-    fn raw(&self) -> RawView<'_> {
-        let address = self.allocation.pointer::<T>().address();
-        RawView { allocation: &self.allocation, address, element: T::TYPE, layout: self.layout }
-    }
-
-    /// The device that holds the elements.
-    pub fn device(&self) -> &Device {
-        self.allocation.device()
-    }
-
-    /// Borrows it for reading.
-    pub fn view(&self) -> TensorView<'_, T> {
-        TensorView::from_raw(self.raw())
-    }
-
-    /// Borrows it for writing.
+impl DynForeignTensor {
+    /// As [`ForeignTensor::new`], of a type that is known at run time.
+    ///
+    /// # Safety
+    /// As [`ForeignTensor::new`].
     ///
     /// # Errors
-    /// [`Shape`](Error::Shape) if two positions might share an element: each stride must step over
-    /// all that the narrower ones reach.
-    pub fn span(&mut self) -> Result<TensorSpan<'_, T>> {
-        let moving = self.layout.axes().filter(|&(len, _)| len > 1);
-        let mut axes: Vec<_> = moving.map(|(len, stride)| (stride.unsigned_abs(), len)).collect();
-        axes.sort_unstable();
-        let nest =
-            |reach, (step, len): (usize, usize)| (step > reach).then(|| reach + step * (len - 1));
-        if !self.layout.is_empty() && axes.into_iter().try_fold(0, nest).is_none() {
-            let got = format!("of {:?}", self.layout);
-            return Err(Error::shape("span", "self", got, "free of overlap with itself"));
+    /// As [`ForeignTensor::new`].
+    pub unsafe fn new(
+        device: &Device,
+        pointer: u64,
+        shape: impl AsRef<[usize]>,
+        strides: impl AsRef<[isize]>,
+        element: ElementType,
+    ) -> Result<Self> {
+        RawForeign::new(device, pointer, shape.as_ref(), strides.as_ref(), element)
+            .map(Self::from_raw)
+    }
+}
+
+fronts!(ForeignTensor, DynForeignTensor: RawForeign);
+
+macro_rules! foreign {
+    ([$($generics:tt)*] $foreign:ty, $view:ty, $span:ty) => {
+        impl<$($generics)*> $foreign {
+            /// Keeps `owner` until this value is dropped, with every graph that captured it, and
+            /// all work given on it has finished. Pass whatever frees the memory when it is dropped.
+            ///
+            /// Nothing waits for that. If work is still running, the owner is dropped by a later
+            /// call that finds it finished: a wait for the stream that ran it, or for one of its
+            /// events or transfers, or the drop of other owned memory that this stream was using.
+            /// That may be on any thread, and no lock of selvedge's is then held. If the device
+            /// fails, the owner leaks.
+            #[must_use]
+            pub fn with_owner(self, owner: impl Send + 'static) -> Self {
+                self.raw.allocation.add_owner(Box::new(owner));
+                self
+            }
+
+            /// Makes [`span`](Self::span) fail from now on, for memory that must not be written.
+            #[must_use]
+            pub fn into_read_only(mut self) -> Self {
+                self.raw.is_read_only = true;
+                self
+            }
+
+            /// Whether it was [made read-only](Self::into_read_only).
+            pub fn is_read_only(&self) -> bool {
+                self.raw.is_read_only
+            }
+
+            /// Borrows it for reading.
+            pub fn view(&self) -> $view {
+                <$view>::from_raw(self.raw.view())
+            }
+
+            /// Borrows it for writing.
+            ///
+            /// # Errors
+            /// [`Argument`](Error::Argument) if it is read-only; [`Shape`](Error::Shape) if two
+            /// positions might share an element: each stride must step over all that the narrower
+            /// ones reach.
+            pub fn span(&mut self) -> Result<$span> {
+                self.raw.checked_span().map(<$span>::from_raw)
+            }
         }
-        Ok(TensorSpan::from_raw(RawSpan::new(self.raw())))
+    };
+}
+foreign!([T: Element] ForeignTensor<T>, TensorView<'_, T>, TensorSpan<'_, T>);
+foreign!([] DynForeignTensor, DynView<'_>, DynSpan<'_>);
+
+lends!([] ForeignTensor, DynForeignTensor => view: TensorView, DynView);
+
+impl RawForeign {
+    fn new(
+        device: &Device,
+        pointer: u64,
+        shape: &[usize],
+        strides: &[isize],
+        element: ElementType,
+    ) -> Result<Self> {
+        let layout = checked_layout(pointer, element.size(), shape, strides)?;
+        let tensor = RawTensor::new(Allocation::foreign(device, pointer), element, layout);
+        Ok(Self { tensor, is_read_only: false })
+    }
+
+    fn checked_span(&mut self) -> Result<RawSpan<'_>> {
+        if self.is_read_only {
+            let got = format!("read-only memory of type {}", self.element);
+            return Err(Error::argument("span", "self", got, "writable, to be an output"));
+        }
+        self.layout.check_no_overlap("span")?;
+        Ok(self.tensor.span())
+    }
+}
+
+impl Deref for RawForeign {
+    type Target = RawTensor;
+
+    fn deref(&self) -> &RawTensor {
+        &self.tensor
     }
 }
 
@@ -125,24 +213,4 @@ fn checked_layout(
     let axes =
         shape.iter().zip(strides).map(|(&len, &stride)| (len, if len == 1 { 1 } else { stride }));
     Ok(RawLayout::from_axes(axes))
-}
-
-impl<'a, T: Element> From<&'a ForeignTensor<T>> for TensorView<'a, T> {
-    fn from(tensor: &'a ForeignTensor<T>) -> Self {
-        tensor.view()
-    }
-}
-
-impl<T: Element> Deref for ForeignTensor<T> {
-    type Target = Layout;
-
-    fn deref(&self) -> &Layout {
-        self.layout.queries()
-    }
-}
-
-impl<T: Element> fmt::Debug for ForeignTensor<T> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "ForeignTensor<{}>({:?})", T::TYPE, self.layout)
-    }
 }

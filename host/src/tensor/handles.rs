@@ -1,21 +1,32 @@
 //! Device pointers, for other libraries.
 
-use super::{Tensor, TensorSpan, TensorView};
+use super::{
+    DynSharedTensor, DynSpan, DynTensor, DynView, SharedTensor, Tensor, TensorSpan, TensorView,
+};
 use crate::{Element, Result, Stream, runtime::Access};
 
 macro_rules! device_pointer {
-    ($($type:ty),*) => {$(
-        impl<T: Element> $type {
+    ($([$($generics:tt)*] $type:ty;)*) => {$(
+        impl<$($generics)*> $type {
             /// The address of the first element, as a `CUdeviceptr`. On the emulator it is a host
             /// address. Streams know of work done through it only inside [`Stream::lend`] or
             /// [`Stream::lend_mut`].
             pub fn device_pointer(&self) -> u64 {
-                TensorView::from(self).raw.address
+                DynView::from(self).raw.address
             }
         }
     )*};
 }
-device_pointer!(Tensor<T>, TensorSpan<'_, T>, TensorView<'_, T>);
+device_pointer! {
+    [T: Element] Tensor<T>;
+    [T: Element] TensorSpan<'_, T>;
+    [T: Element] TensorView<'_, T>;
+    [T: Element] SharedTensor<T>;
+    [] DynTensor;
+    [] DynSpan<'_>;
+    [] DynView<'_>;
+    [] DynSharedTensor;
+}
 
 impl Stream {
     /// Lets another library read a view. `work` gets its device pointer, and puts its work on
@@ -35,6 +46,18 @@ impl Stream {
         view: impl Into<TensorView<'a, T>>,
         work: impl FnOnce(u64) -> R,
     ) -> Result<R> {
+        self.lend_dyn(view.into(), work)
+    }
+
+    /// As [`lend`](Self::lend), for a type that is known at run time.
+    ///
+    /// # Errors
+    /// As [`lend`](Self::lend).
+    pub fn lend_dyn<'a, R>(
+        &self,
+        view: impl Into<DynView<'a>>,
+        work: impl FnOnce(u64) -> R,
+    ) -> Result<R> {
         self.around("lend", view.into().raw.read(), work)
     }
 
@@ -46,6 +69,18 @@ impl Stream {
     pub fn lend_mut<'a, T: Element, R>(
         &self,
         span: impl Into<TensorSpan<'a, T>>,
+        work: impl FnOnce(u64) -> R,
+    ) -> Result<R> {
+        self.lend_mut_dyn(span.into(), work)
+    }
+
+    /// As [`lend_mut`](Self::lend_mut), for a type that is known at run time.
+    ///
+    /// # Errors
+    /// As [`lend`](Self::lend).
+    pub fn lend_mut_dyn<'a, R>(
+        &self,
+        span: impl Into<DynSpan<'a>>,
         work: impl FnOnce(u64) -> R,
     ) -> Result<R> {
         self.around("lend_mut", span.into().raw.updated(), work)

@@ -77,6 +77,21 @@ impl RawLayout {
         self.is_empty() || axes.try_fold(1, dense).is_some()
     }
 
+    /// Refuses a layout in which two positions might share an element: each stride must step over
+    /// all that the narrower ones reach.
+    pub fn check_no_overlap(&self, operation: &'static str) -> Result<()> {
+        let moving = self.axes().filter(|&(len, _)| len > 1);
+        let mut axes: Vec<_> = moving.map(|(len, stride)| (stride.unsigned_abs(), len)).collect();
+        axes.sort_unstable();
+        let nest =
+            |reach, (step, len): (usize, usize)| (step > reach).then(|| reach + step * (len - 1));
+        if !self.is_empty() && axes.into_iter().try_fold(0, nest).is_none() {
+            let got = format!("of {self:?}");
+            return Err(Error::shape(operation, "self", got, "free of overlap with itself"));
+        }
+        Ok(())
+    }
+
     /// The size of a dense tensor of this shape.
     pub fn dense_bytes(&self, operation: &'static str, element: ElementType) -> Result<usize> {
         let bytes = self.len().checked_mul(element.size());

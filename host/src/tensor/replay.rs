@@ -1,12 +1,12 @@
 //! Lending tensors to a graph for one replay.
 
-use super::{Tensor, TensorSpan};
+use super::{DynSpan, DynTensor, Tensor, TensorSpan};
 use crate::{Element, Graph, Result, Stream, runtime::Usage};
 pub(crate) use sealed::{Lend, Lent};
 
-/// Exclusive borrows for [`Graph::replay`]: a `&mut Tensor`, a [`TensorSpan`], a
-/// [`&mut Grouping`](crate::Grouping), a tuple of up to eight of these, or a `Vec` of them. Tuples
-/// and vectors nest. The trait is sealed.
+/// Exclusive borrows for [`Graph::replay`]: a `&mut Tensor` or `&mut DynTensor`, a [`TensorSpan`] or
+/// [`DynSpan`], a [`&mut Grouping`](crate::Grouping), a tuple of up to eight of these, or a `Vec` of
+/// them. Tuples and vectors nest. The trait is sealed.
 pub trait GraphOutputs<'a>: Lend<'a> {}
 
 impl<'a, O: Lend<'a>> GraphOutputs<'a> for O {}
@@ -26,23 +26,29 @@ mod sealed {
     }
 }
 
-impl<'a, T: Element> Lend<'a> for TensorSpan<'a, T> {
-    fn lend(self, lent: &mut Lent<'a>) {
-        lent.spans.push(self.raw);
-    }
-}
+macro_rules! outputs {
+    ($span:ident, $owner:ident $(<$element:ident>)?) => {
+        impl<'a, $($element: Element)?> Lend<'a> for $span<'a, $($element)?> {
+            fn lend(self, lent: &mut Lent<'a>) {
+                lent.spans.push(self.raw);
+            }
+        }
 
-impl<'a, T: Element> Lend<'a> for &'a mut TensorSpan<'_, T> {
-    fn lend(self, lent: &mut Lent<'a>) {
-        self.span().lend(lent);
-    }
-}
+        impl<'a, $($element: Element)?> Lend<'a> for &'a mut $span<'_, $($element)?> {
+            fn lend(self, lent: &mut Lent<'a>) {
+                self.span().lend(lent);
+            }
+        }
 
-impl<'a, T: Element> Lend<'a> for &'a mut Tensor<T> {
-    fn lend(self, lent: &mut Lent<'a>) {
-        lent.tensors.push(self.span().raw.view().allocation.access(Usage::Update));
-    }
+        impl<'a, $($element: Element)?> Lend<'a> for &'a mut $owner<$($element)?> {
+            fn lend(self, lent: &mut Lent<'a>) {
+                lent.tensors.push(self.raw.allocation.access(Usage::Update));
+            }
+        }
+    };
 }
+outputs!(TensorSpan, Tensor<T>);
+outputs!(DynSpan, DynTensor);
 
 impl<'a, O: Lend<'a>> Lend<'a> for Vec<O> {
     fn lend(self, lent: &mut Lent<'a>) {

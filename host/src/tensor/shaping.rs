@@ -1,15 +1,16 @@
-//! The changes of shape that tensors, spans and views all offer. A borrow is consumed and gives a
-//! new one; a tensor changes in place, and stays as it was after an error.
+//! The changes of shape that tensors, spans and views all offer. A borrow or a share is consumed
+//! and gives a new one; a tensor changes in place, and stays as it was after an error.
 
-use super::{Layout, RawLayout, Tensor, TensorSpan, TensorView};
+use super::{
+    DynSharedTensor, DynSpan, DynTensor, DynView, Layout, RawLayout, SharedTensor, Tensor,
+    TensorSpan, TensorView,
+};
 use crate::{Element, Result};
 
 macro_rules! shaping {
-    ($($(#[$doc:meta])* $name:ident($($argument:ident: $type:ty),*) = $change:expr;)*) => {
-        shaping!(@borrow TensorView $($(#[$doc])* $name($($argument: $type),*) = $change;)*);
-        shaping!(@borrow TensorSpan $($(#[$doc])* $name($($argument: $type),*) = $change;)*);
-
-        impl<T: Element> Tensor<T> {
+    (@owner [$($generics:tt)*] $owner:ty:
+        $($(#[$doc:meta])* $name:ident($($argument:ident: $type:ty),*) = $change:expr;)*) => {
+        impl<$($generics)*> $owner {
             $(
                 $(#[$doc])*
                 pub fn $name(&mut self, $($argument: $type),*) -> Result<()> {
@@ -24,21 +25,34 @@ macro_rules! shaping {
             }
         }
     };
-    (@borrow $borrow:ident $($(#[$doc:meta])* $name:ident($($argument:ident: $type:ty),*) = $change:expr;)*) => {
-        impl<T: Element> $borrow<'_, T> {
+    (@view [$($generics:tt)*] $view:ty:
+        $($(#[$doc:meta])* $name:ident($($argument:ident: $type:ty),*) = $change:expr;)*) => {
+        impl<$($generics)*> $view {
             $(
                 $(#[$doc])*
                 pub fn $name(self, $($argument: $type),*) -> Result<Self> {
-                    Ok(Self::from_raw(self.raw.with_layout($change(&self.raw.layout)?, 0)))
+                    let layout = $change(&self.raw.layout)?;
+                    Ok(Self::from_raw(self.raw.with_layout(layout, 0)))
                 }
             )*
 
             /// Removes every axis of length 1.
             #[must_use]
             pub fn squeeze(self) -> Self {
-                Self::from_raw(self.raw.with_layout(self.raw.layout.squeezed(), 0))
+                let layout = self.raw.layout.squeezed();
+                Self::from_raw(self.raw.with_layout(layout, 0))
             }
         }
+    };
+    ($($methods:tt)*) => {
+        shaping!(@owner [T: Element] Tensor<T>: $($methods)*);
+        shaping!(@owner [] DynTensor: $($methods)*);
+        shaping!(@view [T: Element] TensorView<'_, T>: $($methods)*);
+        shaping!(@view [T: Element] TensorSpan<'_, T>: $($methods)*);
+        shaping!(@view [T: Element] SharedTensor<T>: $($methods)*);
+        shaping!(@view [] DynView<'_>: $($methods)*);
+        shaping!(@view [] DynSpan<'_>: $($methods)*);
+        shaping!(@view [] DynSharedTensor: $($methods)*);
     };
 }
 

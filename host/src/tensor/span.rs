@@ -1,11 +1,11 @@
 //! A writable view without its element type.
 
-use super::{MAX_RANK, RawLayout, RawView};
+use super::{MAX_RANK, RawLayout, RawView, transform::one_to_one_changes};
 use crate::{
     Result,
     runtime::{Access, Usage},
 };
-use std::ops::{Deref, RangeBounds};
+use std::ops::Deref;
 
 /// Elements that an operation may write: it has borrowed them exclusively, and no two positions
 /// share one. Only a [`TensorSpan`](super::TensorSpan) or an exclusively borrowed tensor gives one,
@@ -41,32 +41,15 @@ impl<'a> RawSpan<'a> {
         Self(self.0.with_layout(layout, offset))
     }
 
-    pub fn narrow(self, axis: isize, range: impl RangeBounds<usize>) -> Result<Self> {
-        self.0.narrow(axis, range).map(Self)
+    /// `change` repeats no element.
+    fn changed(self, change: impl FnOnce(RawView<'a>) -> Result<RawView<'a>>) -> Result<Self> {
+        change(self.0).map(Self)
     }
 
-    pub fn select(self, axis: isize, index: usize) -> Result<Self> {
-        self.0.select(axis, index).map(Self)
-    }
+    one_to_one_changes!();
 
     pub fn split_at(self, axis: isize, index: usize) -> Result<(Self, Self)> {
         self.0.split_at(axis, index).map(|(before, after)| (Self(before), Self(after)))
-    }
-
-    pub fn part(self, operation: &'static str, offset: usize, shape: &[usize]) -> Result<Self> {
-        self.0.part(operation, offset, shape).map(Self)
-    }
-
-    pub fn flip(self, axis: isize) -> Result<Self> {
-        self.0.flip(axis).map(Self)
-    }
-
-    pub fn permute(self, axes: &[isize]) -> Result<Self> {
-        self.0.permute(axes).map(Self)
-    }
-
-    pub fn transpose(self, first: isize, second: isize) -> Result<Self> {
-        self.0.transpose(first, second).map(Self)
     }
 
     /// `order` starts with each axis once.

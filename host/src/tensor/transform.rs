@@ -75,6 +75,17 @@ impl RawView<'_> {
         Ok(self.with_layout(part, offset as isize))
     }
 
+    pub fn step_by(self, axis: isize, step: usize) -> Result<Self> {
+        let axis = self.layout.resolve_axis("step_by", axis)?;
+        if step == 0 {
+            return Err(Error::argument("step_by", "step", step, "1 or more"));
+        }
+        let (len, stride) = (self.layout.shape()[axis], self.layout.strides()[axis]);
+        // A step that reaches no second position may be of any size, so it stays out of the stride.
+        let stride = if step < len { stride.wrapping_mul(step as isize) } else { stride };
+        Ok(self.with_axis(axis, Some((len.div_ceil(step), stride)), 0))
+    }
+
     pub fn flip(self, axis: isize) -> Result<Self> {
         let axis = self.layout.resolve_axis("flip", axis)?;
         let (len, stride) = (self.layout.shape()[axis], self.layout.strides()[axis]);
@@ -149,3 +160,25 @@ impl RawView<'_> {
         Ok(self.with_layout(RawLayout::from_axes(axes), 0))
     }
 }
+
+/// The changes that never repeat an element, for a type whose `changed` applies one to its view.
+macro_rules! one_to_one_changes {
+    () => {
+        one_to_one_changes! {
+            narrow(axis: isize, range: impl std::ops::RangeBounds<usize>);
+            select(axis: isize, index: usize);
+            part(operation: &'static str, offset: usize, shape: &[usize]);
+            step_by(axis: isize, step: usize);
+            flip(axis: isize);
+            permute(axes: &[isize]);
+            transpose(first: isize, second: isize);
+            reinterpret(element: $crate::ElementType);
+        }
+    };
+    ($($name:ident($($argument:ident: $type:ty),*);)*) => {$(
+        pub fn $name(self, $($argument: $type),*) -> $crate::Result<Self> {
+            self.changed(|view| view.$name($($argument),*))
+        }
+    )*};
+}
+pub(super) use one_to_one_changes;

@@ -2,7 +2,8 @@
 
 use super::frame::Frame;
 use crate::{
-    Border, Element, Error, ImageLayout, Region, Result, Stream, TensorSpan, tensor::RawSpan,
+    Border, DynSpan, Element, Error, ImageLayout, Region, Result, Stream, TensorSpan,
+    tensor::RawSpan,
 };
 use std::ops::Range;
 
@@ -50,6 +51,19 @@ impl FillBorder {
         &self,
         stream: &Stream,
         data: impl Into<TensorSpan<'a, T>>,
+        region: impl Into<Region>,
+    ) -> Result<()> {
+        self.run_in_place_dyn(stream, data.into(), region)
+    }
+
+    /// As [`run_in_place`](Self::run_in_place), for a type that is known at run time.
+    ///
+    /// # Errors
+    /// As [`run_in_place`](Self::run_in_place).
+    pub fn run_in_place_dyn<'a>(
+        &self,
+        stream: &Stream,
+        data: impl Into<DynSpan<'a>>,
         region: impl Into<Region>,
     ) -> Result<()> {
         let Region { rows, columns } = region.into();

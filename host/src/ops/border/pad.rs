@@ -2,8 +2,10 @@
 
 use super::frame::Frame;
 use crate::{
-    Border, Element, ImageLayout, Result, Stream, Tensor, TensorSpan, TensorView,
-    tensor::{RawSpan, RawView},
+    Border, DynSpan, DynTensor, DynView, Element, ImageLayout, Result, Stream, Tensor, TensorSpan,
+    TensorView,
+    element::check_same_type,
+    tensor::{RawSpan, RawTensor, RawView},
 };
 
 /// Copies an image of any element type and puts a border around it: OpenCV's `copyMakeBorder`.
@@ -66,6 +68,19 @@ impl Pad {
         input: impl Into<TensorView<'a, T>>,
         output: impl Into<TensorSpan<'b, T>>,
     ) -> Result<()> {
+        self.run_dyn(stream, input.into(), output.into())
+    }
+
+    /// As [`run`](Self::run), for a type that is known at run time.
+    ///
+    /// # Errors
+    /// As [`run`](Self::run), and [`Type`](crate::Error::Type) if the types differ.
+    pub fn run_dyn<'a, 'b>(
+        &self,
+        stream: &Stream,
+        input: impl Into<DynView<'a>>,
+        output: impl Into<DynSpan<'b>>,
+    ) -> Result<()> {
         self.run_raw(stream, input.into().raw, output.into().raw)
     }
 
@@ -78,18 +93,31 @@ impl Pad {
         stream: &Stream,
         input: impl Into<TensorView<'a, T>>,
     ) -> Result<Tensor<T>> {
-        let input = input.into();
-        let shape = self.output_shape(input.shape())?;
+        self.apply_dyn(stream, input.into()).map(DynTensor::assume_typed)
+    }
+
+    /// As [`apply`](Self::apply), for a type that is known at run time.
+    ///
+    /// # Errors
+    /// As [`apply`](Self::apply).
+    pub fn apply_dyn<'a>(
+        &self,
+        stream: &Stream,
+        input: impl Into<DynView<'a>>,
+    ) -> Result<DynTensor> {
+        let (input, operation) = (input.into().raw, self.0.operation);
+        let shape = self.output_shape(input.layout.shape())?;
         let mut output = match self.0.border {
-            Border::Undefined => Tensor::zeros(stream, self.0.operation, &shape)?,
-            _ => Tensor::uninitialized(stream, self.0.operation, &shape)?,
+            Border::Undefined => RawTensor::zeros(stream, operation, input.element, &shape)?,
+            _ => RawTensor::uninitialized(stream, operation, input.element, &shape)?,
         };
-        self.run(stream, input, &mut output)?;
-        Ok(output)
+        self.run_raw(stream, input, output.span())?;
+        Ok(DynTensor::from_raw(output))
     }
 
     fn run_raw(&self, stream: &Stream, input: RawView<'_>, output: RawSpan<'_>) -> Result<()> {
         let operation = self.0.operation;
+        check_same_type(operation, "output", output.element, ("input", input.element))?;
         stream.check_device(operation, "input", input.device())?;
         stream.check_device(operation, "output", output.device())?;
         output.layout.expect_shape(

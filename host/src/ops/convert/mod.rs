@@ -3,8 +3,10 @@
 mod launch;
 
 use crate::{
-    Element, Float, Result, Stream, Tensor, TensorSpan, TensorView,
-    tensor::{RawSpan, RawView},
+    DynSpan, DynTensor, DynView, Element, ElementType, Float, Result, Stream, Tensor, TensorSpan,
+    TensorView,
+    element::{FLOATS, check_same_type, check_type},
+    tensor::{RawSpan, RawTensor, RawView},
 };
 use selvedge_device::convert::{
     QUAD, Via,
@@ -31,11 +33,23 @@ impl Stream {
         &self,
         from: impl Into<TensorView<'a, T>>,
     ) -> Result<Tensor<U>> {
+        self.cast_dyn(from.into(), U::TYPE).map(DynTensor::assume_typed)
+    }
+
+    /// As [`cast`](Self::cast), for types that are known at run time.
+    ///
+    /// # Errors
+    /// As [`cast`](Self::cast).
+    pub fn cast_dyn<'a>(
+        &self,
+        from: impl Into<DynView<'a>>,
+        element: ElementType,
+    ) -> Result<DynTensor> {
         let from = from.into();
         self.check_device("cast", "from", from.device())?;
-        let mut tensor = Tensor::uninitialized(self, "cast", from.shape())?;
-        self.cast_raw(from.raw, tensor.raw.span())?;
-        Ok(tensor)
+        let mut tensor = RawTensor::uninitialized(self, "cast", element, from.shape())?;
+        self.cast_raw(from.raw, tensor.span())?;
+        Ok(DynTensor::from_raw(tensor))
     }
 
     /// As [`cast`](Self::cast), into a span of the same shape.
@@ -47,6 +61,18 @@ impl Stream {
         &self,
         from: impl Into<TensorView<'a, T>>,
         to: impl Into<TensorSpan<'b, U>>,
+    ) -> Result<()> {
+        self.cast_into_dyn(from.into(), to.into())
+    }
+
+    /// As [`cast_into`](Self::cast_into), for types that are known at run time.
+    ///
+    /// # Errors
+    /// As [`cast_into`](Self::cast_into).
+    pub fn cast_into_dyn<'a, 'b>(
+        &self,
+        from: impl Into<DynView<'a>>,
+        to: impl Into<DynSpan<'b>>,
     ) -> Result<()> {
         let (from, to) = (from.into().raw, to.into().raw);
         self.check_pair("cast_into", &from, &to)?;
@@ -75,7 +101,24 @@ impl Stream {
         beta: f64,
         output: impl Into<TensorSpan<'b, T>>,
     ) -> Result<()> {
+        self.axpby_dyn(alpha, x.into(), beta, output.into())
+    }
+
+    /// As [`axpby`](Self::axpby), for a type that is known at run time.
+    ///
+    /// # Errors
+    /// As [`axpby`](Self::axpby), and [`Type`](crate::Error::Type) unless both are of one float
+    /// type.
+    pub fn axpby_dyn<'a, 'b>(
+        &self,
+        alpha: f64,
+        x: impl Into<DynView<'a>>,
+        beta: f64,
+        output: impl Into<DynSpan<'b>>,
+    ) -> Result<()> {
         let (x, output) = (x.into().raw, output.into().raw);
+        check_type("axpby", "x", x.element, FLOATS)?;
+        check_same_type("axpby", "output", output.element, ("x", x.element))?;
         self.check_device("axpby", "x", x.device())?;
         self.check_device("axpby", "output", output.device())?;
         let x = x.broadcast_to("axpby", "x", output.layout.shape())?;

@@ -9,7 +9,9 @@ use super::{
     taps::Taps,
 };
 use crate::{
-    Element, ElementType, Error, Result, Stream, Tensor, TensorSpan, TensorView,
+    DynSpan, DynTensor, DynView, Element, ElementType, Error, Result, Stream, Tensor, TensorSpan,
+    TensorView,
+    element::{check_type, subset},
     ops::{
         image::{Job, Method, Stencil, stencil_options},
         variant,
@@ -50,8 +52,7 @@ pub struct Convolution {
 /// An element type that a [`Convolution`] can produce: `u8` or `i16`.
 pub trait ConvolutionOutput: Element {}
 
-impl ConvolutionOutput for u8 {}
-impl ConvolutionOutput for i16 {}
+subset!(OUTPUTS: ConvolutionOutput = u8, i16);
 
 impl Convolution {
     /// From the rows of a matrix.
@@ -138,6 +139,20 @@ impl Convolution {
         input: impl Into<TensorView<'a, u8>>,
         output: impl Into<TensorSpan<'b, U>>,
     ) -> Result<()> {
+        self.run_dyn(stream, input.into(), output.into())
+    }
+
+    /// As [`run`](Self::run), for types that are known at run time.
+    ///
+    /// # Errors
+    /// As [`run`](Self::run), and [`Type`](Error::Type) unless the input is `u8` and the output a
+    /// [`ConvolutionOutput`].
+    pub fn run_dyn<'a, 'b>(
+        &self,
+        stream: &Stream,
+        input: impl Into<DynView<'a>>,
+        output: impl Into<DynSpan<'b>>,
+    ) -> Result<()> {
         self.run_raw(stream, input.into().raw, output.into().raw)
     }
 
@@ -150,13 +165,31 @@ impl Convolution {
         stream: &Stream,
         input: impl Into<TensorView<'a, u8>>,
     ) -> Result<Tensor<U>> {
-        let input = input.into();
-        let mut output = self.stencil.new_output(stream, &input.raw)?;
-        self.run(stream, input, &mut output)?;
-        Ok(output)
+        self.apply_dyn(stream, input.into(), U::TYPE).map(DynTensor::assume_typed)
+    }
+
+    /// As [`apply`](Self::apply), for types that are known at run time. `element` is that of the
+    /// result.
+    ///
+    /// # Errors
+    /// As [`apply`](Self::apply), and [`Type`](Error::Type) unless the input is `u8` and the output
+    /// a [`ConvolutionOutput`].
+    pub fn apply_dyn<'a>(
+        &self,
+        stream: &Stream,
+        input: impl Into<DynView<'a>>,
+        element: ElementType,
+    ) -> Result<DynTensor> {
+        let input = input.into().raw;
+        // A bad type comes before a failure to allocate.
+        check_types([input.element, element])?;
+        let mut output = self.stencil.new_output(stream, &input, element)?;
+        self.run_raw(stream, input, output.span())?;
+        Ok(DynTensor::from_raw(output))
     }
 
     fn run_raw(&self, stream: &Stream, input: RawView<'_>, output: RawSpan<'_>) -> Result<()> {
+        check_types([input.element, output.element])?;
         if self.stencil.method == Method::Fourier {
             let needs =
                 "Auto, Direct or Separable, since transforms are not exact; `Filter` takes Fourier";
@@ -202,4 +235,9 @@ impl Convolution {
             self.programs.get(stream.device(), recipe, || Program::build(&self.taps, recipe))?;
         table.facts.launch(stream, job, &self.taps, RawView::of_bytes(&table.memory), divisor)
     }
+}
+
+fn check_types([input, output]: [ElementType; 2]) -> Result<()> {
+    check_type(OPERATION, "input", input, &[ElementType::U8])?;
+    check_type(OPERATION, "output", output, OUTPUTS)
 }

@@ -6,7 +6,8 @@ mod tiles;
 pub(crate) mod transfer;
 
 use crate::{
-    Element, Result, Stream, Tensor, TensorSpan, TensorView,
+    DynSpan, DynTensor, DynView, Element, Result, Stream, Tensor, TensorSpan, TensorView,
+    element::check_same_type,
     tensor::{Joint, RawSpan, RawTensor, RawView},
 };
 use plan::Move;
@@ -31,7 +32,20 @@ impl Stream {
         from: impl Into<TensorView<'a, T>>,
         to: impl Into<TensorSpan<'b, T>>,
     ) -> Result<()> {
+        self.copy_dyn(from.into(), to.into())
+    }
+
+    /// As [`copy`](Self::copy), for a type that is known at run time.
+    ///
+    /// # Errors
+    /// As [`copy`](Self::copy), and [`Type`](crate::Error::Type) if the types differ.
+    pub fn copy_dyn<'a, 'b>(
+        &self,
+        from: impl Into<DynView<'a>>,
+        to: impl Into<DynSpan<'b>>,
+    ) -> Result<()> {
         let (from, to) = (from.into().raw, to.into().raw);
+        check_same_type("copy", "to", to.element, ("from", from.element))?;
         self.check_pair("copy", &from, &to)?;
         self.copy_raw(from, to)
     }
@@ -41,9 +55,24 @@ impl Stream {
     /// # Errors
     /// [`WrongDevice`](crate::Error::WrongDevice).
     pub fn fill<'a, T: Element>(&self, value: T, to: impl Into<TensorSpan<'a, T>>) -> Result<()> {
+        self.fill_dyn(value, to.into())
+    }
+
+    /// As [`fill`](Self::fill), for a type that is known at run time. The value may be of any type:
+    /// an integer span takes it exactly, and a float span takes the nearest.
+    ///
+    /// # Errors
+    /// As [`fill`](Self::fill), and [`Argument`](crate::Error::Argument) if the value is not one of
+    /// an integer type, or overflows a float type.
+    pub fn fill_dyn<'a, V: Element>(&self, value: V, to: impl Into<DynSpan<'a>>) -> Result<()> {
         let to = to.into().raw;
         self.check_device("fill", "to", to.device())?;
-        self.fill_raw(to, bytemuck::bytes_of(&value))
+        // A conversion could change the bits of a NaN.
+        if V::TYPE == to.element {
+            return self.fill_raw(to, bytemuck::bytes_of(&value));
+        }
+        let bytes = value.to_scalar().bytes_as("fill", "value", to.element)?;
+        self.fill_raw(to, &bytes[..to.element.size()])
     }
 
     /// A new dense tensor with the same shape and elements. It always copies.
@@ -55,11 +84,17 @@ impl Stream {
         &self,
         from: impl Into<TensorView<'a, T>>,
     ) -> Result<Tensor<T>> {
-        let from = from.into();
+        self.to_contiguous_dyn(from.into()).map(DynTensor::assume_typed)
+    }
+
+    /// As [`to_contiguous`](Self::to_contiguous), for a type that is known at run time.
+    ///
+    /// # Errors
+    /// As [`to_contiguous`](Self::to_contiguous).
+    pub fn to_contiguous_dyn<'a>(&self, from: impl Into<DynView<'a>>) -> Result<DynTensor> {
+        let from = from.into().raw;
         self.check_device("to_contiguous", "from", from.device())?;
-        let mut tensor = Tensor::uninitialized(self, "to_contiguous", from.shape())?;
-        self.copy_raw(from.raw, tensor.raw.span())?;
-        Ok(tensor)
+        self.contiguous_raw("to_contiguous", from).map(DynTensor::from_raw)
     }
 
     /// Refuses a source and a destination on another device, or of different shapes.

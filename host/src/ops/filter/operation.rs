@@ -10,7 +10,10 @@ use super::{
     ways::FilterVariant,
 };
 use crate::{
-    Element, ElementType, Error, Method, Result, Stream, Tensor, TensorSpan, TensorView, f16,
+    DynSpan, DynTensor, DynView, Element, ElementType, Error, Method, Result, Stream, Tensor,
+    TensorSpan, TensorView,
+    element::check_type,
+    f16,
     ops::{
         convolve::Dyadic,
         image::{Job, Stencil, stencil_options},
@@ -18,7 +21,6 @@ use crate::{
     },
     tensor::{RawSpan, RawView},
 };
-use selvedge_device::filter::kernels::DIRECT;
 use std::{cell::LazyCell, sync::Arc};
 
 pub(super) const OPERATION: &str = "Filter";
@@ -64,7 +66,17 @@ pub struct Filter {
 pub trait FilterOutput<T: Element>: Element {}
 
 macro_rules! outputs {
-    ($($input:ty => $($output:ty)*;)*) => {$($(impl FilterOutput<$input> for $output {})*)*};
+    ($($input:ty => $($output:ty)*;)*) => {
+        $($(impl FilterOutput<$input> for $output {})*)*
+
+        /// The same table, for types that are known at run time.
+        fn check_types([input, output]: [ElementType; 2]) -> Result<()> {
+            $(if input == <$input>::TYPE {
+                return check_type(OPERATION, "output", output, &[$(<$output>::TYPE),*]);
+            })*
+            check_type(OPERATION, "input", input, &[$(<$input>::TYPE),*])
+        }
+    };
 }
 outputs! {
     u8 => u8 u16 i16 f32;
@@ -209,6 +221,20 @@ impl Filter {
         input: impl Into<TensorView<'a, T>>,
         output: impl Into<TensorSpan<'b, U>>,
     ) -> Result<()> {
+        self.run_dyn(stream, input.into(), output.into())
+    }
+
+    /// As [`run`](Self::run), for types that are known at run time.
+    ///
+    /// # Errors
+    /// As [`run`](Self::run), and [`Type`](Error::Type) unless the types are a pair that
+    /// [`FilterOutput`] lists.
+    pub fn run_dyn<'a, 'b>(
+        &self,
+        stream: &Stream,
+        input: impl Into<DynView<'a>>,
+        output: impl Into<DynSpan<'b>>,
+    ) -> Result<()> {
         self.run_raw(stream, input.into().raw, output.into().raw)
     }
 
@@ -222,10 +248,27 @@ impl Filter {
         stream: &Stream,
         input: impl Into<TensorView<'a, T>>,
     ) -> Result<Tensor<U>> {
-        let input = input.into();
-        let mut output = self.stencil.new_output(stream, &input.raw)?;
-        self.run(stream, input, &mut output)?;
-        Ok(output)
+        self.apply_dyn(stream, input.into(), U::TYPE).map(DynTensor::assume_typed)
+    }
+
+    /// As [`apply`](Self::apply), for types that are known at run time. `element` is that of the
+    /// result.
+    ///
+    /// # Errors
+    /// As [`apply`](Self::apply), and [`Type`](Error::Type) unless the types are a pair that
+    /// [`FilterOutput`] lists.
+    pub fn apply_dyn<'a>(
+        &self,
+        stream: &Stream,
+        input: impl Into<DynView<'a>>,
+        element: ElementType,
+    ) -> Result<DynTensor> {
+        let input = input.into().raw;
+        // A bad type comes before a failure to allocate.
+        check_types([input.element, element])?;
+        let mut output = self.stencil.new_output(stream, &input, element)?;
+        self.run_raw(stream, input, output.span())?;
+        Ok(DynTensor::from_raw(output))
     }
 
     fn run_raw(&self, stream: &Stream, input: RawView<'_>, output: RawSpan<'_>) -> Result<()> {
@@ -298,17 +341,6 @@ impl Filter {
             .or_else(|| bands.as_ref()?.launch(stream, job, &pass, &self.bands))
             .or_else(|| pass.divisor.and_then(|_| as_box()))
             .unwrap_or_else(|| pass.launch(stream, job, types))
-    }
-}
-
-/// The direct kernels take every pair of types that any kernel does.
-fn check_types([input, output]: [ElementType; 2]) -> Result<()> {
-    if DIRECT.find((input, output)).is_some() {
-        Ok(())
-    } else if DIRECT.find((input, ElementType::F32)).is_some() {
-        Err(Error::argument(OPERATION, "output", output, format!("a `FilterOutput` of {input}")))
-    } else {
-        Err(Error::argument(OPERATION, "input", input, "u8, u16, i16, f16 or f32"))
     }
 }
 

@@ -2,6 +2,7 @@
 
 mod arithmetic;
 mod batch;
+mod erased;
 mod library;
 mod panel;
 mod shapes;

@@ -2,6 +2,7 @@
 
 use crate::{
     ElementType, Error, Result, Stream,
+    element::{FLOATS, check_same_type, check_type},
     runtime::MAX_SIZE,
     tensor::{RawLayout, RawView, broadcast_together},
 };
@@ -18,14 +19,7 @@ pub(super) struct Product<'a> {
 
 impl<'a> Product<'a> {
     pub fn new(stream: &Stream, given: [RawView<'a>; 2], transpose: [bool; 2]) -> Result<Self> {
-        if !given[0].element.is_float() {
-            return Err(Error::argument(
-                "Gemm",
-                "a",
-                format!("of {}", given[0].element),
-                "of floats",
-            ));
-        }
+        check_type("Gemm", "a", given[0].element, FLOATS)?;
         check_element("b", given[1], given[0].element)?;
         let mut operands = given;
         for (side, (operand, name)) in operands.iter_mut().zip(["a", "b"]).enumerate() {
@@ -85,48 +79,11 @@ impl<'a> Product<'a> {
 }
 
 fn check_element(argument: &'static str, view: RawView<'_>, element: ElementType) -> Result<()> {
-    if view.element == element {
-        return Ok(());
-    }
-    Err(Error::argument(
-        "Gemm",
-        argument,
-        format!("of {}", view.element),
-        format!("of {element}, as `a` is"),
-    ))
+    check_same_type("Gemm", argument, view.element, ("a", element))
 }
 
 /// The batch axes, and the rows and columns.
 fn split<'a>(view: &'a RawView<'_>) -> (&'a [usize], [usize; 2]) {
     let (batch, matrix) = view.layout.shape().split_at(view.layout.rank() - 2);
     (batch, [matrix[0], matrix[1]])
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    /// Trait bounds keep these from the public API.
-    #[test]
-    fn integers_and_mixed_types_are_refused() {
-        let stream = crate::Device::emulated().stream().unwrap();
-        let (singles, doubles, integers) = (
-            stream.zeros::<f32>([2, 2]).unwrap(),
-            stream.zeros::<f64>([2, 2]).unwrap(),
-            stream.zeros::<i32>([2, 2]).unwrap(),
-        );
-        let [single, double, integer] =
-            [singles.view().raw, doubles.view().raw, integers.view().raw];
-        let product = |operands| Product::new(&stream, operands, [false; 2]);
-        let good = product([single, single]).unwrap();
-        for (error, argument, got) in [
-            (product([integer, integer]).err(), "`a`", "of i32"),
-            (product([single, double]).err(), "`b`", "of f64"),
-            (good.broadcast_bias(&stream, double).err(), "`bias`", "of f64"),
-            (good.check_output(&stream, integer).err(), "`output`", "of i32"),
-        ] {
-            let message = error.unwrap().to_string();
-            assert!(message.contains(argument) && message.contains(got), "{message}");
-        }
-    }
 }

@@ -1,11 +1,7 @@
 //! What lies beyond the edge of an image.
 
-use crate::{Element, ElementType, Error, Result, bf16, element::sealed::Scalar, f16};
-use selvedge_kernel::{
-    Class,
-    block::tile::BorderMode,
-    math::{double_to_odd, integer_to_odd},
-};
+use crate::{Element, ElementType, Error, Result, element::sealed::Scalar};
+use selvedge_kernel::block::tile::BorderMode;
 use std::sync::Arc;
 
 /// How an image continues past its edges, shown for the row `a b c`. The patterns hold at any
@@ -114,45 +110,8 @@ impl Border {
                     return Err(Error::argument(operation, "border", got, needs));
                 }
             };
-            let bits = encode(value, element).ok_or_else(|| {
-                let got = match value {
-                    Scalar::Integer(value) => value.to_string(),
-                    Scalar::Float(value) => value.to_string(),
-                };
-                Error::argument(operation, "border", got, format!("a value of {element}"))
-            })?;
-            slot.copy_from_slice(&bits.to_le_bytes()[..element.size()]);
+            slot.copy_from_slice(&value.bytes_as(operation, "border", element)?[..element.size()]);
         }
         Ok(pixel)
-    }
-}
-
-/// The value's bits as an `element`, if that type can hold it.
-fn encode(value: Scalar, element: ElementType) -> Option<u64> {
-    let (float, integer) = match value {
-        Scalar::Integer(value) if element == ElementType::F64 => (value as f64, value.into()),
-        Scalar::Integer(value) => (integer_to_odd(value), value.into()),
-        Scalar::Float(value) => {
-            (value, if value.fract() == 0.0 { value as i128 } else { i128::MAX })
-        }
-    };
-    let unless_overflowed = |bits: u64, finite: bool| (finite == float.is_finite()).then_some(bits);
-    match element.class() {
-        Class::Unsigned | Class::Signed => {
-            let [least, most] = element.range()?;
-            (least.into()..=most.into()).contains(&integer).then_some(integer as u64)
-        }
-        Class::F16 => {
-            let half = f16::from_f32(double_to_odd(float));
-            unless_overflowed(half.to_bits().into(), half.is_finite())
-        }
-        Class::BF16 => {
-            let half = bf16::from_f32(double_to_odd(float));
-            unless_overflowed(half.to_bits().into(), half.is_finite())
-        }
-        Class::F32 => {
-            unless_overflowed((float as f32).to_bits().into(), (float as f32).is_finite())
-        }
-        Class::F64 => Some(float.to_bits()),
     }
 }

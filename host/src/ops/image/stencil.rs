@@ -5,7 +5,7 @@ use super::{
     layout::{Addressing, ImageLayout, ImageShape, Region},
 };
 use crate::{
-    Element, Error, Result, Stream, Tensor,
+    ElementType, Error, Result, Stream,
     tensor::{RawSpan, RawTensor, RawView},
 };
 use selvedge_kernel::block::tile::{BorderMode, Images, Source, Target, Tiling};
@@ -264,17 +264,18 @@ impl Stencil {
     }
 
     /// A tensor for `apply` to run into: zeros where an undefined border leaves it unwritten.
-    pub fn new_output<U: Element>(
+    pub fn new_output(
         &self,
         stream: &Stream,
         input: &RawView<'_>,
-    ) -> Result<Tensor<U>> {
+        element: ElementType,
+    ) -> Result<RawTensor> {
         let shape = input.layout.shape();
         // A bad shape comes before a failure to allocate.
         self.valid_region(shape)?;
         match self.border {
-            Border::Undefined => Tensor::zeros(stream, self.operation, shape),
-            _ => Tensor::uninitialized(stream, self.operation, shape),
+            Border::Undefined => RawTensor::zeros(stream, self.operation, element, shape),
+            _ => RawTensor::uninitialized(stream, self.operation, element, shape),
         }
     }
 }

@@ -1,4 +1,4 @@
-//! The typed front.
+//! The public front.
 
 use super::{
     elementwise,
@@ -6,7 +6,10 @@ use super::{
     reduce::{self, ReducedAxes},
     tuples::{MapInputs, MapOutputs, MapResults, sealed::New},
 };
-use crate::{Result, Stream, tensor::RawSpan};
+use crate::{
+    DynSpan, DynTensor, DynView, Result, Stream,
+    tensor::{RawSpan, RawView},
+};
 use selvedge_kernel::{Map, map::Operator};
 use std::{fmt, sync::Arc};
 
@@ -52,6 +55,21 @@ pub trait RunMap<I, O>: sealed::Sealed<I, O> {
         elementwise::run(operands, &outputs.spans().0)
     }
 
+    /// As [`run`](Self::run), for tensors whose types are known at run time.
+    ///
+    /// # Errors
+    /// As [`run`](Self::run), and [`Type`](crate::Error::Type) if a tensor is not of the closure's
+    /// type, or [`Argument`](crate::Error::Argument) if there are too few or too many.
+    fn run_dyn(
+        &self,
+        stream: &Stream,
+        inputs: &[DynView<'_>],
+        outputs: &mut [DynSpan<'_>],
+    ) -> Result<()> {
+        let operands = Operands::new(stream, self.as_map().erased(), views(inputs))?;
+        elementwise::run(operands, &spans(outputs))
+    }
+
     /// As [`run`](Self::run), into new dense tensors of the shape to which the inputs broadcast.
     ///
     /// # Errors
@@ -61,9 +79,16 @@ pub trait RunMap<I, O>: sealed::Sealed<I, O> {
         O: MapResults,
     {
         let operands = Operands::new(stream, self.as_map().erased(), inputs.views().0)?;
-        let (operation, shape) = (operands.name(), operands.common_shape()?);
-        let write = &|outputs: &[RawSpan<'_>]| elementwise::run(operands.clone(), outputs);
-        O::make(New { stream, operation, shape: &shape, write })
+        Ok(O::typed(New(elementwise::apply(operands)?)))
+    }
+
+    /// As [`apply`](Self::apply), for tensors whose types are known at run time. It gives one tensor
+    /// for each of the closure's outputs.
+    ///
+    /// # Errors
+    /// As [`run_dyn`](Self::run_dyn); [`OutOfMemory`](crate::Error::OutOfMemory).
+    fn apply_dyn(&self, stream: &Stream, inputs: &[DynView<'_>]) -> Result<Vec<DynTensor>> {
+        elementwise::apply(Operands::new(stream, self.as_map().erased(), views(inputs))?)
     }
 
     /// The sum of the closure's results. Integers wrap, so have it give a type that holds the sum.
@@ -145,8 +170,23 @@ impl<I, O> Reduction<I, O> {
         inputs: impl MapInputs<'a, I>,
         outputs: impl MapOutputs<'b, O>,
     ) -> Result<()> {
-        let (operands, axes) = self.prepare(stream, inputs)?;
+        let (operands, axes) = self.prepare(stream, inputs.views().0)?;
         reduce::run(&operands, self.operator, &axes, &outputs.spans().0)
+    }
+
+    /// As [`run`](Self::run), for tensors whose types are known at run time.
+    ///
+    /// # Errors
+    /// As [`run`](Self::run), and [`Type`](crate::Error::Type) if a tensor is not of the closure's
+    /// type, or [`Argument`](crate::Error::Argument) if there are too few or too many.
+    pub fn run_dyn(
+        &self,
+        stream: &Stream,
+        inputs: &[DynView<'_>],
+        outputs: &mut [DynSpan<'_>],
+    ) -> Result<()> {
+        let (operands, axes) = self.prepare(stream, views(inputs))?;
+        reduce::run(&operands, self.operator, &axes, &spans(outputs))
     }
 
     /// As [`run`](Self::run), into new dense tensors.
@@ -157,18 +197,31 @@ impl<I, O> Reduction<I, O> {
     where
         O: MapResults,
     {
-        let (operands, axes) = self.prepare(stream, inputs)?;
-        let write =
-            &|outputs: &[RawSpan<'_>]| reduce::run(&operands, self.operator, &axes, outputs);
-        O::make(New { stream, operation: operands.name(), shape: &axes.result_shape(), write })
+        Ok(O::typed(New(self.apply_raw(stream, inputs.views().0)?)))
     }
 
-    fn prepare<'a: 's, 's>(
+    /// As [`apply`](Self::apply), for tensors whose types are known at run time. It gives one tensor
+    /// for each of the closure's outputs.
+    ///
+    /// # Errors
+    /// As [`run_dyn`](Self::run_dyn).
+    pub fn apply_dyn(&self, stream: &Stream, inputs: &[DynView<'_>]) -> Result<Vec<DynTensor>> {
+        self.apply_raw(stream, views(inputs))
+    }
+
+    fn apply_raw(&self, stream: &Stream, inputs: Vec<RawView<'_>>) -> Result<Vec<DynTensor>> {
+        let (operands, axes) = self.prepare(stream, inputs)?;
+        operands.new_outputs(&axes.result_shape(), |outputs| {
+            reduce::run(&operands, self.operator, &axes, outputs)
+        })
+    }
+
+    fn prepare<'a>(
         &self,
-        stream: &'s Stream,
-        inputs: impl MapInputs<'a, I>,
-    ) -> Result<(Operands<'s>, ReducedAxes)> {
-        let mut operands = Operands::new(stream, self.map.erased(), inputs.views().0)?;
+        stream: &'a Stream,
+        inputs: Vec<RawView<'a>>,
+    ) -> Result<(Operands<'a>, ReducedAxes)> {
+        let mut operands = Operands::new(stream, self.map.erased(), inputs)?;
         operands.broadcast_to(&operands.common_shape()?)?;
         let axes = ReducedAxes::new(&operands, self.axes.as_deref(), self.keeps_axes)?;
         Ok((operands, axes))
@@ -186,4 +239,12 @@ impl<I, O> fmt::Debug for Reduction<I, O> {
         write!(f, "{:?} of {:?}", self.operator, self.map)?;
         self.axes.as_ref().map_or(Ok(()), |axes| write!(f, " over {axes:?}"))
     }
+}
+
+fn views<'a>(inputs: &[DynView<'a>]) -> Vec<RawView<'a>> {
+    inputs.iter().map(|input| input.raw).collect()
+}
+
+fn spans<'a>(outputs: &'a mut [DynSpan<'_>]) -> Vec<RawSpan<'a>> {
+    outputs.iter_mut().map(|output| output.span().raw).collect()
 }

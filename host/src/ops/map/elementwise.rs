@@ -2,7 +2,7 @@
 
 use super::{operands::Operands, policy, rows};
 use crate::{
-    Geometry, Result,
+    DynTensor, Geometry, Result,
     tensor::{Joint, RawSpan},
 };
 use selvedge_kernel::map::{
@@ -11,7 +11,13 @@ use selvedge_kernel::map::{
     policy::{THREADS, batch, map_group},
 };
 
+/// Into new tensors, of the shape to which the inputs broadcast.
+pub(super) fn apply(operands: Operands<'_>) -> Result<Vec<DynTensor>> {
+    operands.new_outputs(&operands.common_shape()?, |outputs| run(operands.clone(), outputs))
+}
+
 pub(super) fn run(mut operands: Operands<'_>, outputs: &[RawSpan<'_>]) -> Result<()> {
+    operands.check_output_types(outputs)?;
     let layout = &outputs[0].layout;
     operands.check_outputs(outputs, layout.shape())?;
     operands.broadcast_to(layout.shape())?;

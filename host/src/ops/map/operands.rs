@@ -1,8 +1,9 @@
 //! A closure with its inputs, and their checks.
 
 use crate::{
-    Error, Result, Stream,
-    tensor::{RawSpan, RawView, broadcast_together},
+    DynTensor, ElementType, Error, Result, Stream,
+    element::check_type,
+    tensor::{RawSpan, RawTensor, RawView, broadcast_together},
 };
 use selvedge_kernel::map::{Bits, INPUTS, Kernels, OUTPUTS};
 
@@ -24,6 +25,8 @@ impl<'a> Operands<'a> {
         (kernels, scalars): (&'static Kernels, Bits),
         inputs: Vec<RawView<'a>>,
     ) -> Result<Self> {
+        let (types, given) = (&kernels.types[..INPUTS], inputs.iter().map(|input| input.element));
+        check_types(kernels.name, ("inputs", &INPUT_NAMES), given, types)?;
         for (input, argument) in inputs.iter().zip(INPUT_NAMES) {
             stream.check_device(kernels.name, argument, input.device())?;
         }
@@ -53,10 +56,46 @@ impl<'a> Operands<'a> {
         Ok(())
     }
 
+    /// Refuses outputs but the closure's, in number and in type. So there is at least one.
+    pub fn check_output_types(&self, outputs: &[RawSpan<'_>]) -> Result<()> {
+        let given = outputs.iter().map(|output| output.element);
+        check_types(self.name(), ("outputs", &OUTPUT_NAMES), given, &self.kernels.types[INPUTS..])
+    }
+
     pub fn check_outputs(&self, outputs: &[RawSpan<'_>], shape: &[usize]) -> Result<()> {
         outputs.iter().zip(OUTPUT_NAMES).try_for_each(|(output, argument)| {
             self.stream.check_device(self.name(), argument, output.device())?;
             output.layout.expect_shape(self.name(), argument, shape)
         })
     }
+
+    /// A new tensor for each of the closure's outputs, which `write` fills.
+    pub fn new_outputs(
+        &self,
+        shape: &[usize],
+        write: impl FnOnce(&[RawSpan<'_>]) -> Result<()>,
+    ) -> Result<Vec<DynTensor>> {
+        let new = |&element| RawTensor::uninitialized(self.stream, self.name(), element, shape);
+        let types = self.kernels.types[INPUTS..].iter().flatten();
+        let mut outputs = types.map(new).collect::<Result<Vec<_>>>()?;
+        write(&Vec::from_iter(outputs.iter_mut().map(RawTensor::span)))?;
+        Ok(outputs.into_iter().map(DynTensor::from_raw).collect())
+    }
+}
+
+/// Refuses a list of tensors unless it has one of each of the `types`, in order.
+fn check_types(
+    operation: &'static str,
+    (list, names): (&'static str, &[&'static str]),
+    given: impl ExactSizeIterator<Item = ElementType>,
+    types: &[Option<ElementType>],
+) -> Result<()> {
+    let types = types.iter().flatten();
+    if given.len() != types.clone().count() {
+        let types = Vec::from_iter(types.map(ElementType::to_string));
+        let needs = format!("of length {}, with types {}", types.len(), types.join(", "));
+        return Err(Error::argument(operation, list, format!("of length {}", given.len()), needs));
+    }
+    (given.zip(types).zip(names))
+        .try_for_each(|((got, &needed), name)| check_type(operation, name, got, &[needed]))
 }

@@ -72,6 +72,7 @@ pub(super) fn run(
     axes: &ReducedAxes,
     outputs: &[RawSpan<'_>],
 ) -> Result<()> {
+    operands.check_output_types(outputs)?;
     operands.check_outputs(outputs, &axes.result_shape())?;
     let &Operands { stream, kernels, scalars, ref inputs } = operands;
     if outputs[0].layout.is_empty() {

@@ -1,7 +1,7 @@
 //! One tensor or a tuple of them, as a closure's inputs or outputs.
 
 use crate::{
-    Element, Result, Stream, Tensor, TensorSpan, TensorView,
+    DynTensor, Element, Tensor, TensorSpan, TensorView,
     tensor::{RawSpan, RawView},
 };
 
@@ -18,26 +18,20 @@ pub trait MapResults: Sized + sealed::Results {
     /// A [`Tensor`], or a pair of them.
     type Tensors;
 
-    /// New tensors, which `write` fills.
+    /// From one tensor of each of its types.
     #[doc(hidden)]
-    fn make(new: sealed::New<'_>) -> Result<Self::Tensors>;
+    fn typed(new: sealed::New) -> Self::Tensors;
 }
 
 impl<'a, I, V: sealed::Inputs<'a, I>> MapInputs<'a, I> for V {}
 impl<'a, O, S: sealed::Outputs<'a, O>> MapOutputs<'a, O> for S {}
 
 pub(super) mod sealed {
-    use super::{RawSpan, RawView, Result, Stream};
+    use super::{DynTensor, RawSpan, RawView};
 
     pub struct Views<'a>(pub(crate) Vec<RawView<'a>>);
     pub struct Spans<'a>(pub(crate) Vec<RawSpan<'a>>);
-
-    pub struct New<'a> {
-        pub(crate) stream: &'a Stream,
-        pub(crate) operation: &'static str,
-        pub(crate) shape: &'a [usize],
-        pub(crate) write: &'a dyn Fn(&[RawSpan<'_>]) -> Result<()>,
-    }
+    pub struct New(pub(crate) Vec<DynTensor>);
 
     pub trait Results {}
 
@@ -75,10 +69,9 @@ macro_rules! results {
         impl<$($element: Element),*> MapResults for ($($element),*) {
             type Tensors = ($(Tensor<$element>),*);
 
-            fn make(new: sealed::New<'_>) -> Result<Self::Tensors> {
-                $(let mut $tensor = Tensor::uninitialized(new.stream, new.operation, new.shape)?;)*
-                (new.write)(&[$($tensor.raw.span()),*])?;
-                Ok(($($tensor),*))
+            fn typed(new: sealed::New) -> Self::Tensors {
+                let [$($tensor),*] = new.0.try_into().expect("a closure has these outputs");
+                ($($tensor.assume_typed()),*)
             }
         }
     )*};

@@ -2,15 +2,16 @@
 
 use super::{
     elements::{self, Indexing},
-    indices::IndexElement,
+    indices::{INDEX_TYPES, IndexElement},
     job::Operands,
     nd,
     problem::Options,
     reduce::Reduce,
 };
 use crate::{
-    Element, Result, Stream, Tensor, TensorSpan, TensorView,
-    tensor::{RawSpan, RawView},
+    DynSpan, DynTensor, DynView, Element, Result, Stream, Tensor, TensorSpan, TensorView,
+    element::{check_same_type, check_type},
+    tensor::{RawSpan, RawTensor, RawView},
 };
 use selvedge_device::scatter::Reduction;
 
@@ -186,6 +187,22 @@ macro_rules! shared_methods {
                 updates: impl Into<TensorView<'a, T>>,
                 output: impl Into<TensorSpan<'b, T>>,
             ) -> Result<()> {
+                self.run_dyn(stream, data.into(), indices.into(), updates.into(), output.into())
+            }
+
+            /// As [`run`](Self::run), for types that are known at run time.
+            ///
+            /// # Errors
+            /// As [`run`](Self::run), and [`Type`](crate::Error::Type) unless the indices are of an
+            /// [`IndexElement`] type, and the others of one type.
+            pub fn run_dyn<'a, 'b>(
+                &self,
+                stream: &Stream,
+                data: impl Into<DynView<'a>>,
+                indices: impl Into<DynView<'a>>,
+                updates: impl Into<DynView<'a>>,
+                output: impl Into<DynSpan<'b>>,
+            ) -> Result<()> {
                 let (data, output) = (data.into().raw, output.into().raw);
                 self.run_raw(stream, Some(data), indices.into().raw, updates.into().raw, output)
             }
@@ -201,6 +218,21 @@ macro_rules! shared_methods {
                 indices: impl Into<TensorView<'a, I>>,
                 updates: impl Into<TensorView<'a, T>>,
             ) -> Result<()> {
+                self.run_in_place_dyn(stream, data.into(), indices.into(), updates.into())
+            }
+
+            /// As [`run_in_place`](Self::run_in_place), for types that are known at run time.
+            ///
+            /// # Errors
+            /// As [`run_in_place`](Self::run_in_place), and [`Type`](crate::Error::Type) unless the
+            /// indices are of an [`IndexElement`] type, and the others of one type.
+            pub fn run_in_place_dyn<'a, 'b>(
+                &self,
+                stream: &Stream,
+                data: impl Into<DynSpan<'b>>,
+                indices: impl Into<DynView<'a>>,
+                updates: impl Into<DynView<'a>>,
+            ) -> Result<()> {
                 self.run_raw(stream, None, indices.into().raw, updates.into().raw, data.into().raw)
             }
 
@@ -215,18 +247,38 @@ macro_rules! shared_methods {
                 indices: impl Into<TensorView<'a, I>>,
                 updates: impl Into<TensorView<'a, T>>,
             ) -> Result<Tensor<T>> {
-                let (data, indices, updates) = (data.into(), indices.into(), updates.into());
-                // Bad shapes come before a failure to allocate.
-                self.prepare([&data.raw, &indices.raw, &updates.raw])?;
-                let mut output = Tensor::uninitialized(stream, Self::NAME, data.shape())?;
-                self.run(stream, data, indices, updates, &mut output)?;
-                Ok(output)
+                let output = self.apply_dyn(stream, data.into(), indices.into(), updates.into())?;
+                Ok(output.assume_typed())
+            }
+
+            /// As [`apply`](Self::apply), for types that are known at run time.
+            ///
+            /// # Errors
+            /// As [`apply`](Self::apply), and [`Type`](crate::Error::Type) unless the indices are
+            /// of an [`IndexElement`] type, and the others of one type.
+            pub fn apply_dyn<'a>(
+                &self,
+                stream: &Stream,
+                data: impl Into<DynView<'a>>,
+                indices: impl Into<DynView<'a>>,
+                updates: impl Into<DynView<'a>>,
+            ) -> Result<DynTensor> {
+                let [data, indices, updates] =
+                    [data.into(), indices.into(), updates.into()].map(|view| view.raw);
+                // Bad types and shapes come before a failure to allocate.
+                self.prepare([&data, &indices, &updates])?;
+                let mut output = RawTensor::shaped_like(stream, Self::NAME, &data)?;
+                self.run_raw(stream, Some(data), indices, updates, output.span())?;
+                Ok(DynTensor::from_raw(output))
             }
 
             /// The axis, or the coordinates in a tuple, and the reduction.
             fn prepare(&self, inputs: [&RawView<'_>; 3]) -> Result<(usize, Reduction)> {
+                let [data, indices, updates] = inputs.map(|view| view.element);
+                check_type(Self::NAME, "indices", indices, INDEX_TYPES)?;
+                check_same_type(Self::NAME, "updates", updates, ("data", data))?;
                 let Options { reduce, alpha, .. } = self.options;
-                Ok((self.validate(inputs)?, reduce.scaled(Self::NAME, inputs[0].element, alpha)?))
+                Ok((self.validate(inputs)?, reduce.scaled(Self::NAME, data, alpha)?))
             }
 
             fn run_raw(

@@ -2,7 +2,7 @@
 
 use super::{
     elements::{self, Indexing},
-    indices::{Checked, IndexElement, Kind},
+    indices::{Checked, INDEX_TYPES, IndexElement, Kind},
     items::ItemMap,
     plan::{Direct, Limits},
     problem::Problem,
@@ -11,9 +11,10 @@ use super::{
     space::{Axis, INDEX, OUT, UPDATE},
 };
 use crate::{
-    Element, Launch, Result, Stream, Tensor, TensorSpan, TensorView,
+    DynSpan, DynTensor, DynView, Element, Launch, Result, Stream, Tensor, TensorSpan, TensorView,
+    element::{check_same_type, check_type},
     ops::variant::{self, Variant},
-    tensor::{RawSpan, RawView},
+    tensor::{RawLayout, RawSpan, RawTensor, RawView},
 };
 use selvedge_device::scatter::{
     kernels::{GATHER, GATHER_ROWS},
@@ -111,6 +112,21 @@ impl Gather {
         indices: impl Into<TensorView<'a, I>>,
         output: impl Into<TensorSpan<'b, T>>,
     ) -> Result<()> {
+        self.run_dyn(stream, data.into(), indices.into(), output.into())
+    }
+
+    /// As [`run`](Self::run), for types that are known at run time.
+    ///
+    /// # Errors
+    /// As [`run`](Self::run), and [`Type`](crate::Error::Type) unless the indices are of an
+    /// [`IndexElement`] type, and the others of one type.
+    pub fn run_dyn<'a, 'b>(
+        &self,
+        stream: &Stream,
+        data: impl Into<DynView<'a>>,
+        indices: impl Into<DynView<'a>>,
+        output: impl Into<DynSpan<'b>>,
+    ) -> Result<()> {
         self.run_raw(stream, data.into().raw, indices.into().raw, output.into().raw)
     }
 
@@ -124,11 +140,31 @@ impl Gather {
         data: impl Into<TensorView<'a, T>>,
         indices: impl Into<TensorView<'a, I>>,
     ) -> Result<Tensor<T>> {
-        let (data, indices) = (data.into(), indices.into());
-        let (_, layout) = self.indexing.resolve(NAME, &data.raw.layout, &indices.raw.layout)?;
-        let mut output = Tensor::uninitialized(stream, NAME, layout.shape())?;
-        self.run(stream, data, indices, &mut output)?;
-        Ok(output)
+        self.apply_dyn(stream, data.into(), indices.into()).map(DynTensor::assume_typed)
+    }
+
+    /// As [`apply`](Self::apply), for types that are known at run time.
+    ///
+    /// # Errors
+    /// As [`apply`](Self::apply), and [`Type`](crate::Error::Type) unless the indices are of an
+    /// [`IndexElement`] type.
+    pub fn apply_dyn<'a>(
+        &self,
+        stream: &Stream,
+        data: impl Into<DynView<'a>>,
+        indices: impl Into<DynView<'a>>,
+    ) -> Result<DynTensor> {
+        let (data, indices) = (data.into().raw, indices.into().raw);
+        let (_, layout) = self.resolve(&data, &indices)?;
+        let mut output = RawTensor::uninitialized(stream, NAME, data.element, layout.shape())?;
+        self.run_raw(stream, data, indices, output.span())?;
+        Ok(DynTensor::from_raw(output))
+    }
+
+    /// The position of the axis and the shape of the output, if the indices suit the data.
+    fn resolve(&self, data: &RawView<'_>, indices: &RawView<'_>) -> Result<(usize, RawLayout)> {
+        check_type(NAME, "indices", indices.element, INDEX_TYPES)?;
+        self.indexing.resolve(NAME, &data.layout, &indices.layout)
     }
 
     fn run_raw(
@@ -141,7 +177,8 @@ impl Gather {
         for (name, view) in [("data", data), ("indices", indices), ("output", out.view())] {
             stream.check_device(NAME, name, view.device())?;
         }
-        let (axis, layout) = self.indexing.resolve(NAME, &data.layout, &indices.layout)?;
+        let (axis, layout) = self.resolve(&data, &indices)?;
+        check_same_type(NAME, "output", out.element, ("data", data.element))?;
         out.layout.expect_shape(NAME, "output", layout.shape())?;
         if indices.layout.is_empty() {
             return Ok(());

@@ -5,7 +5,8 @@ use super::{
     space::{Axis, INDEX, ORDINAL, Space, UPDATE},
 };
 use crate::{
-    Element, ElementType, Error, MAX_RANK, Result, Stream,
+    Element, Error, MAX_RANK, Result, Stream,
+    element::subset,
     runtime::IndexCheck,
     tensor::{RawLayout, RawSpan, RawView},
 };
@@ -15,14 +16,7 @@ use selvedge_kernel::{Global, offsets::LAUNCH_POSITIONS};
 /// A type that indices can have: `i32`, `i64`, `u8`, `u16` or `u32`.
 pub trait IndexElement: Element {}
 
-impl IndexElement for i32 {}
-impl IndexElement for i64 {}
-impl IndexElement for u8 {}
-impl IndexElement for u16 {}
-impl IndexElement for u32 {}
-
-const INDEX_TYPES: [ElementType; 5] =
-    [ElementType::I32, ElementType::I64, ElementType::U8, ElementType::U16, ElementType::U32];
+subset!(pub(super) INDEX_TYPES: IndexElement = i32, i64, u8, u16, u32);
 
 /// A view's stride in bytes. That of an axis which is never stepped along counts as zero.
 pub(super) fn byte_stride(view: &RawView<'_>, axis: usize) -> i64 {
@@ -93,15 +87,7 @@ impl<'a> Checked<'a> {
         kind: Kind,
         ignored: Option<i64>,
     ) -> Result<Self> {
-        if !INDEX_TYPES.contains(&view.element) {
-            let got = format!("of type {}", view.element);
-            return Err(Error::argument(
-                operation,
-                "indices",
-                got,
-                "of type i32, i64, u8, u16 or u32",
-            ));
-        }
+        debug_assert!(INDEX_TYPES.contains(&view.element));
         let (layout, arity) = (view.layout, indexed.len());
         let lens = std::array::from_fn(|axis| indexed.get(axis).map_or(0, |&len| len as u64));
         let check = stream.index_check(move |ordinal, index| {

@@ -7,6 +7,7 @@ use super::{
 };
 use crate::{
     ElementType, Launch, Result, Stream,
+    element::check_same_type,
     runtime::IndexCheck,
     tensor::{RawSpan, RawView},
 };
@@ -45,6 +46,7 @@ impl<'a> Operands<'a> {
         {
             stream.check_device(operation, name, view.device())?;
         }
+        check_same_type(operation, "output", out.element, ("data", data.element))?;
         out.layout.expect_shape(operation, "output", data.layout.shape())
     }
 

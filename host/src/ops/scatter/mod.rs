@@ -25,7 +25,9 @@ mod tests;
 
 pub use api::{Scatter, ScatterNd};
 pub use gather::Gather;
-pub use group::{GroupGradient, GroupInput, GroupReduce, GroupSoftmax, Grouping};
+pub use group::{
+    DynGroupGradient, DynGroupInput, GroupGradient, GroupInput, GroupReduce, GroupSoftmax, Grouping,
+};
 pub use indices::IndexElement;
 pub use reduce::Reduce;
 pub use {gather::GatherVariant, group::GroupVariant, plan::ScatterVariant};

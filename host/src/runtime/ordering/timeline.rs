@@ -19,6 +19,7 @@ use std::sync::{
 const EVENTS_KEPT: usize = 32;
 
 pub(in crate::runtime) type Owner = Box<dyn Send + Sync>;
+pub(in crate::runtime) type SharedOwner = Arc<dyn Send + Sync>;
 
 /// The part of a stream that the memory used on it keeps alive.
 pub(in crate::runtime) struct Timeline {
@@ -36,6 +37,16 @@ pub(in crate::runtime) struct Timeline {
     awaited: Mutex<Vec<(Weak<Timeline>, u64)>>,
     /// The latest few, oldest first.
     events: Mutex<VecDeque<Arc<TimelineEvent>>>,
+    /// In the order of their work.
+    kept: Mutex<VecDeque<Kept>>,
+}
+
+/// The owner of dropped foreign memory, which the work with this number may still be using.
+struct Kept {
+    work: u64,
+    /// After that work, so that a stream which is never synchronised lets go too.
+    event: Option<Arc<TimelineEvent>>,
+    owner: SharedOwner,
 }
 
 /// An event that follows a timeline's work up to some number.
@@ -60,6 +71,7 @@ impl Timeline {
             last_free: 0.into(),
             awaited: Mutex::default(),
             events: Mutex::default(),
+            kept: Mutex::default(),
         })
     }
 
@@ -119,6 +131,38 @@ impl Timeline {
         Ok(event)
     }
 
+    /// The earliest known event after the work with this number, or else a new one.
+    fn event_after(&self, work: u64) -> Result<Arc<TimelineEvent>> {
+        let known = lock(&self.events).iter().find(|known| known.work >= work).cloned();
+        known.map_or_else(|| self.record_event(Timing::Off), Ok)
+    }
+
+    /// Keeps `owner` until `release_owners` finds that the work with this number has finished.
+    pub(super) fn keep(&self, work: u64, owner: SharedOwner) {
+        if !self.has_finished(work) {
+            self.poll();
+        }
+        // If the driver fails here, the next wait says so.
+        let event = if self.has_finished(work) { None } else { self.event_after(work).ok() };
+        let mut kept = lock(&self.kept);
+        let place = kept.partition_point(|earlier| earlier.work <= work);
+        kept.insert(place, Kept { work, event, owner });
+    }
+
+    /// Drops the owners whose work has finished. It does not wait. Their destructors may call
+    /// anything, so no lock may be held.
+    pub fn release_owners(&self) {
+        let is_done = |Kept { work, event, .. }: &mut Kept| {
+            self.has_finished(*work)
+                || event.as_ref().is_some_and(|event| self.has_reached(event).unwrap_or(false))
+        };
+        // The lock ends with the closure, before the owner is dropped.
+        let next = || lock(&self.kept).pop_front_if(is_done);
+        while let Some(Kept { owner, .. }) = next() {
+            drop(owner);
+        }
+    }
+
     /// Waits for one of its events.
     pub fn synchronize_event(&self, event: &TimelineEvent) -> Result<()> {
         self.backend.synchronize_event(event.raw)?;
@@ -145,8 +189,7 @@ impl Timeline {
         if awaited.iter().any(|(known, up_to)| is_source(known) && *up_to >= work) {
             return Ok(());
         }
-        let known = lock(&source.events).iter().find(|known| known.work >= work).cloned();
-        let event = known.map_or_else(|| source.record_event(Timing::Off), Ok)?;
+        let event = source.event_after(work)?;
         self.backend.wait_event(self.raw, event.raw)?;
         awaited.retain(|(known, _)| known.strong_count() > 0 && !is_source(known));
         awaited.push((Arc::downgrade(source), event.work));
@@ -156,6 +199,8 @@ impl Timeline {
 
 impl Drop for Timeline {
     fn drop(&mut self) {
+        // A stream's drop releases them all, unless its wait fails. Then a leak is the safe outcome.
+        lock(&self.kept).drain(..).for_each(|kept| std::mem::forget(kept.owner));
         if self.owner.is_none() {
             // SAFETY: the stream is ours, and nothing can reach it once its timeline is gone.
             unsafe { self.backend.destroy_stream(self.raw) };

@@ -1,6 +1,6 @@
 //! Which streams have used a piece of memory.
 
-use super::timeline::Timeline;
+use super::timeline::{SharedOwner, Timeline};
 use crate::{Result, sync::lock};
 use std::sync::{Arc, Mutex};
 
@@ -57,6 +57,16 @@ impl Users {
     pub fn synchronize(&self) -> Result<()> {
         let users = lock(&self.0);
         users.iter().filter(|user| user.is_busy()).try_for_each(|user| user.timeline.synchronize())
+    }
+
+    /// Leaves `owner` with each stream that has work left, so that it is dropped once all of that
+    /// has finished. It does not wait. No lock may be held, since it drops owners.
+    pub fn keep_until_finished(&self, owner: SharedOwner) {
+        let users = std::mem::take(&mut *lock(&self.0));
+        // Every stream has its share before any owner's destructor can run, and perhaps panic.
+        users.iter().for_each(|user| user.timeline.keep(user.last_use, owner.clone()));
+        drop(owner);
+        users.iter().for_each(|user| user.timeline.release_owners());
     }
 
     /// A stream that follows all of the work, or `None` if it has all finished.

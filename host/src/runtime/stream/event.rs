@@ -45,7 +45,9 @@ impl Event {
     /// # Errors
     /// [`Driver`](crate::Error::Driver) if the device failed.
     pub fn synchronize(&self) -> Result<()> {
-        self.timeline.synchronize_event(&self.event)
+        self.timeline.synchronize_event(&self.event)?;
+        self.timeline.release_owners();
+        Ok(())
     }
 
     /// Whether the work before the event has finished. It does not wait.

@@ -98,8 +98,15 @@ impl Stream {
     /// device failed.
     pub fn synchronize(&self) -> Result<()> {
         self.check_running("synchronize")?;
-        self.timeline.synchronize()?;
+        let waited = self.timeline.synchronize();
+        self.release_owners();
+        waited?;
         self.taints.report(&self.timeline, None)
+    }
+
+    /// Drops the owners of dropped foreign memory whose work here has finished. No lock may be held.
+    pub(crate) fn release_owners(&self) {
+        self.timeline.release_owners();
     }
 
     /// The `CUstream`, for other libraries. It lives as long as this stream, and must not be

@@ -1,10 +1,11 @@
 //! One call of an operation on groups: it checks each tensor as it is given, and then launches.
 
-use super::{grouping::Grouping, input::RawInput};
+use super::{grouping::Grouping, input::DynGroupInput};
 use crate::{
-    Error, Launch, Result, Stream,
+    ElementType, Error, Launch, Result, Stream,
+    element::{check_same_type, check_type},
     ops::scatter::{
-        indices::{Checked, Kind, byte_stride, index_axis, rank_one_len},
+        indices::{Checked, INDEX_TYPES, Kind, byte_stride, index_axis, rank_one_len},
         reduce::Reduce,
         row_launch::{MOST_COLUMNS, MOST_ROWS, RowLaunch, Rows},
     },
@@ -12,7 +13,7 @@ use crate::{
 };
 use selvedge_device::scatter::{
     policy::{OWN_ROWS, ROW_COLUMNS},
-    rows::{RowParams, VIEWS},
+    rows::{RowParams, VIEWS, view},
 };
 use selvedge_kernel::Kernel;
 
@@ -36,8 +37,9 @@ pub(super) struct Call<'a> {
     operation: &'static str,
     pub grouping: &'a Grouping,
     reduce: Reduce,
-    /// The first tensor, whose other axes are those of a row.
+    /// The first tensor, whose type and other axes are those of a row.
     pub model: RawView<'a>,
+    model_name: &'static str,
     /// In the places that the kernels know them by.
     pub operands: [Option<Operand<'a>>; VIEWS],
     /// The place of the operand that may be the same for several columns.
@@ -61,7 +63,17 @@ impl<'a> Call<'a> {
             return Err(Error::shape(operation, name, format!("of shape {shape:?}"), needs));
         }
         let (operands, weights, sources) = ([None; VIEWS], None, None);
-        Ok(Self { stream, operation, grouping, reduce, model, operands, weights, sources })
+        Ok(Self {
+            stream,
+            operation,
+            grouping,
+            reduce,
+            model,
+            model_name: name,
+            operands,
+            weights,
+            sources,
+        })
     }
 
     /// The shape of so many rows.
@@ -82,6 +94,12 @@ impl<'a> Call<'a> {
         operand: Operand<'a>,
     ) -> Result<()> {
         self.take(place, name, operand, &self.shape(self.grouping.groups()))
+    }
+
+    /// Takes the winning row of each group and column.
+    pub fn winners(&mut self, operand: Operand<'a>) -> Result<()> {
+        check_type(self.operation, "winners", operand.view().element, &[ElementType::I64])?;
+        self.take_any_type(view::WINNERS, "winners", operand, &self.shape(self.grouping.groups()))
     }
 
     /// Takes a tensor whose shape is the start of the rows'.
@@ -105,7 +123,7 @@ impl<'a> Call<'a> {
     pub fn input(
         &mut self,
         place: usize,
-        RawInput { rows, sources, .. }: RawInput<'a>,
+        DynGroupInput { rows, sources, .. }: DynGroupInput<'a>,
     ) -> Result<()> {
         let Some(sources) = sources else {
             return self.by_row(place, "input", Operand::Read(rows));
@@ -116,6 +134,7 @@ impl<'a> Call<'a> {
             let got = format!("of shape {:?}", rows.layout.shape());
             return Err(Error::shape(self.operation, "table", got, "of fewer than 2^31 rows"));
         }
+        check_type(self.operation, "sources", sources.element, INDEX_TYPES)?;
         self.stream.check_device(self.operation, "sources", sources.device())?;
         rank_one_len(self.operation, "sources", &sources.layout)?;
         sources.layout.expect_shape(self.operation, "sources", &[self.grouping.rows()])?;
@@ -125,7 +144,20 @@ impl<'a> Call<'a> {
         Ok(())
     }
 
+    /// Takes a tensor of the first one's type.
     pub fn take(
+        &mut self,
+        place: usize,
+        name: &'static str,
+        operand: Operand<'a>,
+        shape: &[usize],
+    ) -> Result<()> {
+        let model = (self.model_name, self.model.element);
+        check_same_type(self.operation, name, operand.view().element, model)?;
+        self.take_any_type(place, name, operand, shape)
+    }
+
+    fn take_any_type(
         &mut self,
         place: usize,
         name: &'static str,

@@ -6,10 +6,11 @@ use super::{
         Operand::{Read, Written},
     },
     grouping::Grouping,
-    input::{GroupInput, RawInput},
+    input::{DynGroupInput, GroupInput},
 };
 use crate::{
-    Error, Float, Result, Stream, TensorSpan, TensorView,
+    DynSpan, DynView, Error, Float, Result, Stream, TensorSpan, TensorView,
+    element::{FLOATS, check_type},
     ops::scatter::reduce::Reduce,
     tensor::{RawSpan, RawView},
 };
@@ -42,12 +43,14 @@ const NAME: &str = "GroupGradient";
 /// ```
 #[derive(Clone, Copy)]
 pub struct GroupGradient<'a, T: Float> {
-    raw: RawGradient<'a>,
+    erased: DynGroupGradient<'a>,
     element: PhantomData<T>,
 }
 
+/// A [`GroupGradient`] whose types are known at run time. They are checked when a gradient is asked
+/// for.
 #[derive(Clone, Copy)]
-struct RawGradient<'a> {
+pub struct DynGroupGradient<'a> {
     grouping: &'a Grouping,
     gradient: RawView<'a>,
     reduce: Reduce,
@@ -58,18 +61,12 @@ struct RawGradient<'a> {
 impl<'a, T: Float> GroupGradient<'a, T> {
     /// For a sum. The gradient has the shape of its output.
     pub fn of_sum(grouping: &'a Grouping, gradient: impl Into<TensorView<'a, T>>) -> Self {
-        let (gradient, reduce) = (gradient.into().raw, Reduce::Add);
-        Self {
-            raw: RawGradient { grouping, gradient, reduce, winners: None, weights: None },
-            element: PhantomData,
-        }
+        Self { erased: DynGroupGradient::of_sum(grouping, gradient.into()), element: PhantomData }
     }
 
     /// For a mean.
     pub fn of_mean(grouping: &'a Grouping, gradient: impl Into<TensorView<'a, T>>) -> Self {
-        let mut mean = Self::of_sum(grouping, gradient);
-        mean.raw.reduce = Reduce::Mean;
-        mean
+        Self { erased: DynGroupGradient::of_mean(grouping, gradient.into()), element: PhantomData }
     }
 
     /// For a maximum or a minimum, with the winners from
@@ -81,15 +78,14 @@ impl<'a, T: Float> GroupGradient<'a, T> {
         gradient: impl Into<TensorView<'a, T>>,
         winners: impl Into<TensorView<'a, i64>>,
     ) -> Self {
-        let mut extreme = Self::of_sum(grouping, gradient);
-        extreme.raw.winners = Some(winners.into().raw);
-        extreme
+        let erased = DynGroupGradient::of_winners(grouping, gradient.into(), winners.into());
+        Self { erased, element: PhantomData }
     }
 
     /// The weights that the reduction's input was [`weighted`](GroupInput::weighted) with.
     #[must_use]
     pub fn weighted(mut self, weights: impl Into<TensorView<'a, T>>) -> Self {
-        self.raw.weights = Some(weights.into().raw);
+        self.erased = self.erased.weighted(weights.into());
         self
     }
 
@@ -99,7 +95,7 @@ impl<'a, T: Float> GroupGradient<'a, T> {
     /// [`Shape`](Error::Shape) if a tensor does not suit the grouping or the others;
     /// [`WrongDevice`](Error::WrongDevice).
     pub fn to_rows<'b>(&self, stream: &Stream, output: impl Into<TensorSpan<'b, T>>) -> Result<()> {
-        self.raw.to_rows(stream, output.into().raw)
+        self.erased.to_rows(stream, output.into())
     }
 
     /// Writes the gradient of the table that the rows were [gathered](GroupInput::gather) from.
@@ -113,7 +109,7 @@ impl<'a, T: Float> GroupGradient<'a, T> {
         by_source: &Grouping,
         output: impl Into<TensorSpan<'b, T>>,
     ) -> Result<()> {
-        self.raw.to_table(stream, by_source, output.into().raw)
+        self.erased.to_table(stream, by_source, output.into())
     }
 
     /// Writes the gradient of the weights, in their shape, given the reduction's `input`. It does
@@ -127,17 +123,80 @@ impl<'a, T: Float> GroupGradient<'a, T> {
         input: impl Into<GroupInput<'b, T>>,
         output: impl Into<TensorSpan<'c, T>>,
     ) -> Result<()> {
-        self.raw.to_weights(stream, input.into().raw, output.into().raw)
+        self.erased.to_weights(stream, input.into(), output.into())
     }
 }
 
-impl<'a> RawGradient<'a> {
+impl<'a> DynGroupGradient<'a> {
+    /// As [`GroupGradient::of_sum`].
+    pub fn of_sum(grouping: &'a Grouping, gradient: impl Into<DynView<'a>>) -> Self {
+        let (gradient, reduce) = (gradient.into().raw, Reduce::Add);
+        Self { grouping, gradient, reduce, winners: None, weights: None }
+    }
+
+    /// As [`GroupGradient::of_mean`].
+    pub fn of_mean(grouping: &'a Grouping, gradient: impl Into<DynView<'a>>) -> Self {
+        Self { reduce: Reduce::Mean, ..Self::of_sum(grouping, gradient) }
+    }
+
+    /// As [`GroupGradient::of_winners`].
+    pub fn of_winners(
+        grouping: &'a Grouping,
+        gradient: impl Into<DynView<'a>>,
+        winners: impl Into<DynView<'a>>,
+    ) -> Self {
+        Self { winners: Some(winners.into().raw), ..Self::of_sum(grouping, gradient) }
+    }
+
+    /// As [`GroupGradient::weighted`].
+    #[must_use]
+    pub fn weighted(self, weights: impl Into<DynView<'a>>) -> Self {
+        Self { weights: Some(weights.into().raw), ..self }
+    }
+
+    /// As [`GroupGradient::to_rows`].
+    ///
+    /// # Errors
+    /// As that, and [`Type`](Error::Type) unless the winners are `i64` and all others of one float
+    /// type.
+    pub fn to_rows<'b>(&self, stream: &Stream, output: impl Into<DynSpan<'b>>) -> Result<()> {
+        self.write_rows(stream, output.into().raw)
+    }
+
+    /// As [`GroupGradient::to_table`].
+    ///
+    /// # Errors
+    /// As that, and [`Type`](Error::Type) as [`to_rows`](Self::to_rows).
+    pub fn to_table<'b>(
+        &self,
+        stream: &Stream,
+        by_source: &Grouping,
+        output: impl Into<DynSpan<'b>>,
+    ) -> Result<()> {
+        self.write_table(stream, by_source, output.into().raw)
+    }
+
+    /// As [`GroupGradient::to_weights`].
+    ///
+    /// # Errors
+    /// As that, and [`Type`](Error::Type) as [`to_rows`](Self::to_rows) or for sources that are not
+    /// of an [`IndexElement`](crate::IndexElement) type.
+    pub fn to_weights<'b, 'c>(
+        &self,
+        stream: &Stream,
+        input: impl Into<DynGroupInput<'b>>,
+        output: impl Into<DynSpan<'c>>,
+    ) -> Result<()> {
+        self.write_weights(stream, input.into(), output.into().raw)
+    }
+
     fn prepare(self, stream: &'a Stream) -> Result<Call<'a>> {
+        check_type(NAME, "gradient", self.gradient.element, FLOATS)?;
         let mut call =
             Call::new(stream, NAME, self.grouping, self.reduce, ("gradient", self.gradient))?;
         call.by_group(view::INPUT, "gradient", Read(self.gradient))?;
         if let Some(winners) = self.winners {
-            call.by_group(view::WINNERS, "winners", Read(winners))?;
+            call.winners(Read(winners))?;
         }
         if let Some(weights) = self.weights {
             call.weights(view::WEIGHTS, "weights", Read(weights))?;
@@ -145,14 +204,19 @@ impl<'a> RawGradient<'a> {
         Ok(call)
     }
 
-    fn to_rows(self, stream: &'a Stream, output: RawSpan<'a>) -> Result<()> {
+    fn write_rows(self, stream: &'a Stream, output: RawSpan<'a>) -> Result<()> {
         let mut call = self.prepare(stream)?;
         call.by_row(view::OUTPUT, "output", Written(output))?;
         // SAFETY: these are the kernel's operands.
         unsafe { call.for_each_row(kernels::ROW_GRADIENT.get(output.element)?) }
     }
 
-    fn to_table(self, stream: &'a Stream, by_source: &Grouping, output: RawSpan<'a>) -> Result<()> {
+    fn write_table(
+        self,
+        stream: &'a Stream,
+        by_source: &Grouping,
+        output: RawSpan<'a>,
+    ) -> Result<()> {
         let mut call = self.prepare(stream)?;
         stream.check_device(NAME, "by_source", by_source.device())?;
         if by_source.rows() != self.grouping.rows() {
@@ -171,10 +235,10 @@ impl<'a> RawGradient<'a> {
         unsafe { call.walk(kernel, by_source, output.element.wide().size()) }
     }
 
-    fn to_weights(
+    fn write_weights(
         self,
         stream: &'a Stream,
-        input: RawInput<'a>,
+        input: DynGroupInput<'a>,
         output: RawSpan<'a>,
     ) -> Result<()> {
         let mut call = Self { weights: None, ..self }.prepare(stream)?;
@@ -201,7 +265,14 @@ impl<'a> RawGradient<'a> {
 
 impl<T: Float> fmt::Debug for GroupGradient<'_, T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let RawGradient { grouping, gradient, .. } = self.raw;
+        let DynGroupGradient { grouping, gradient, .. } = self.erased;
         write!(f, "GroupGradient<{}>({:?} of {grouping:?})", T::TYPE, gradient.layout)
+    }
+}
+
+impl fmt::Debug for DynGroupGradient<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { grouping, gradient, .. } = self;
+        write!(f, "DynGroupGradient<{}>({:?} of {grouping:?})", gradient.element, gradient.layout)
     }
 }

@@ -1,11 +1,14 @@
 //! A sort of rows by group, which is made once and kept.
 
 use crate::{
-    Device, Error, Result, Stream, Tensor, TensorView,
+    Device, DynView, Error, Result, Stream, Tensor, TensorView,
+    element::check_type,
     ops::{
         scatter::{
             grid::blocks_for,
-            indices::{Checked, IndexElement, Kind, byte_stride, index_axis, rank_one_len},
+            indices::{
+                Checked, INDEX_TYPES, IndexElement, Kind, byte_stride, index_axis, rank_one_len,
+            },
             items::ItemMap,
             plan::{Arrays, Limits, SortPlan},
             row_launch::MOST_ROWS,
@@ -83,6 +86,19 @@ impl Grouping {
         indices: impl Into<TensorView<'a, I>>,
         groups: usize,
     ) -> Result<Self> {
+        Self::from_indices_dyn(stream, indices.into(), groups)
+    }
+
+    /// As [`from_indices`](Self::from_indices), for indices whose type is known at run time.
+    ///
+    /// # Errors
+    /// As [`from_indices`](Self::from_indices), and [`Type`](Error::Type) unless they are of an
+    /// [`IndexElement`] type.
+    pub fn from_indices_dyn<'a>(
+        stream: &Stream,
+        indices: impl Into<DynView<'a>>,
+        groups: usize,
+    ) -> Result<Self> {
         Self::sort(stream, indices.into().raw, groups, None)
     }
 
@@ -95,6 +111,21 @@ impl Grouping {
     pub fn from_indices_ignoring<'a, I: IndexElement>(
         stream: &Stream,
         indices: impl Into<TensorView<'a, I>>,
+        groups: usize,
+        ignore_index: i64,
+    ) -> Result<Self> {
+        Self::from_indices_ignoring_dyn(stream, indices.into(), groups, ignore_index)
+    }
+
+    /// As [`from_indices_ignoring`](Self::from_indices_ignoring), for indices whose type is known
+    /// at run time.
+    ///
+    /// # Errors
+    /// As [`from_indices_ignoring`](Self::from_indices_ignoring), and [`Type`](Error::Type) unless
+    /// they are of an [`IndexElement`] type.
+    pub fn from_indices_ignoring_dyn<'a>(
+        stream: &Stream,
+        indices: impl Into<DynView<'a>>,
         groups: usize,
         ignore_index: i64,
     ) -> Result<Self> {
@@ -112,6 +143,19 @@ impl Grouping {
     pub fn from_offsets<'a, I: IndexElement>(
         stream: &Stream,
         offsets: impl Into<TensorView<'a, I>>,
+        rows: usize,
+    ) -> Result<Self> {
+        Self::from_offsets_dyn(stream, offsets.into(), rows)
+    }
+
+    /// As [`from_offsets`](Self::from_offsets), for offsets whose type is known at run time.
+    ///
+    /// # Errors
+    /// As [`from_offsets`](Self::from_offsets), and [`Type`](Error::Type) unless they are of an
+    /// [`IndexElement`] type.
+    pub fn from_offsets_dyn<'a>(
+        stream: &Stream,
+        offsets: impl Into<DynView<'a>>,
         rows: usize,
     ) -> Result<Self> {
         Self::expand(stream, offsets.into().raw, rows)
@@ -168,6 +212,7 @@ impl Grouping {
         groups: usize,
         ignored: Option<i64>,
     ) -> Result<Self> {
+        check_type(NAME, "indices", indices.element, INDEX_TYPES)?;
         stream.check_device(NAME, "indices", indices.device())?;
         let (rows, limits) = (rank_one_len(NAME, "indices", &indices.layout)?, limits(stream));
         let mut grouping = Self::uninitialized(stream, rows, groups, false)?;
@@ -209,6 +254,7 @@ impl Grouping {
     }
 
     fn expand(stream: &Stream, offsets: RawView<'_>, rows: usize) -> Result<Self> {
+        check_type(NAME, "offsets", offsets.element, INDEX_TYPES)?;
         stream.check_device(NAME, "offsets", offsets.device())?;
         let Some(groups) = rank_one_len(NAME, "offsets", &offsets.layout)?.checked_sub(1) else {
             return Err(Error::shape(NAME, "offsets", "empty", "one longer than there are groups"));

@@ -1,6 +1,6 @@
 //! The rows that a reduction by group takes.
 
-use crate::{Element, Float, IndexElement, TensorView, tensor::RawView};
+use crate::{DynView, Element, Float, IndexElement, TensorView, tensor::RawView};
 use std::{fmt, marker::PhantomData};
 
 /// The rows that a [`GroupReduce`](crate::GroupReduce) takes, along axis 0: those of a tensor, or
@@ -25,25 +25,25 @@ use std::{fmt, marker::PhantomData};
 /// ```
 #[derive(Clone, Copy)]
 pub struct GroupInput<'a, T: Element> {
-    pub(super) raw: RawInput<'a>,
+    erased: DynGroupInput<'a>,
     element: PhantomData<T>,
 }
 
+/// A [`GroupInput`] whose types are known at run time. The operation that takes it checks them.
+///
+/// Whatever converts into a [`DynView`] converts into one, and so does a `GroupInput`.
 #[derive(Clone, Copy)]
-pub(super) struct RawInput<'a> {
+pub struct DynGroupInput<'a> {
     /// The rows, or their table.
-    pub rows: RawView<'a>,
-    pub sources: Option<RawView<'a>>,
-    pub weights: Option<RawView<'a>>,
+    pub(super) rows: RawView<'a>,
+    pub(super) sources: Option<RawView<'a>>,
+    pub(super) weights: Option<RawView<'a>>,
 }
 
 impl<'a, T: Element> GroupInput<'a, T> {
     /// The rows of a tensor.
     pub fn new(rows: impl Into<TensorView<'a, T>>) -> Self {
-        Self {
-            raw: RawInput { rows: rows.into().raw, sources: None, weights: None },
-            element: PhantomData,
-        }
+        Self { erased: DynGroupInput::new(rows.into()), element: PhantomData }
     }
 
     /// Row `e` is row `sources[e]` of the table. The sources have rank 1, and a negative one counts
@@ -55,9 +55,7 @@ impl<'a, T: Element> GroupInput<'a, T> {
         table: impl Into<TensorView<'a, T>>,
         sources: impl Into<TensorView<'a, I>>,
     ) -> Self {
-        let mut input = Self::new(table);
-        input.raw.sources = Some(sources.into().raw);
-        input
+        Self { erased: DynGroupInput::gather(table.into(), sources.into()), element: PhantomData }
     }
 }
 
@@ -66,8 +64,46 @@ impl<'a, T: Float> GroupInput<'a, T> {
     /// `[E, H, C]`, that is `[E]` for a weight to each row, or `[E, H]` for one to each head.
     #[must_use]
     pub fn weighted(mut self, weights: impl Into<TensorView<'a, T>>) -> Self {
-        self.raw.weights = Some(weights.into().raw);
+        self.erased = self.erased.weighted(weights.into());
         self
+    }
+}
+
+impl<'a> DynGroupInput<'a> {
+    /// As [`GroupInput::new`].
+    pub fn new(rows: impl Into<DynView<'a>>) -> Self {
+        Self { rows: rows.into().raw, sources: None, weights: None }
+    }
+
+    /// As [`GroupInput::gather`]. The sources must be of an [`IndexElement`] type.
+    pub fn gather(table: impl Into<DynView<'a>>, sources: impl Into<DynView<'a>>) -> Self {
+        Self { sources: Some(sources.into().raw), ..Self::new(table) }
+    }
+
+    /// As [`GroupInput::weighted`]. The weights and the rows must be of one float type.
+    #[must_use]
+    pub fn weighted(self, weights: impl Into<DynView<'a>>) -> Self {
+        Self { weights: Some(weights.into().raw), ..self }
+    }
+
+    fn describe(&self, name: &str, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct(name)
+            .field("rows", &self.rows.layout)
+            .field("sources", &self.sources.map(|view| view.layout))
+            .field("weights", &self.weights.map(|view| view.layout))
+            .finish()
+    }
+}
+
+impl<'a, V: Into<DynView<'a>>> From<V> for DynGroupInput<'a> {
+    fn from(rows: V) -> Self {
+        Self::new(rows)
+    }
+}
+
+impl<'a, T: Element> From<GroupInput<'a, T>> for DynGroupInput<'a> {
+    fn from(typed: GroupInput<'a, T>) -> Self {
+        typed.erased
     }
 }
 
@@ -79,11 +115,12 @@ impl<'a, T: Element, V: Into<TensorView<'a, T>>> From<V> for GroupInput<'a, T> {
 
 impl<T: Element> fmt::Debug for GroupInput<'_, T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let RawInput { rows, sources, weights } = self.raw;
-        f.debug_struct("GroupInput")
-            .field("rows", &rows.layout)
-            .field("sources", &sources.map(|view| view.layout))
-            .field("weights", &weights.map(|view| view.layout))
-            .finish()
+        self.erased.describe("GroupInput", f)
+    }
+}
+
+impl fmt::Debug for DynGroupInput<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.describe("DynGroupInput", f)
     }
 }

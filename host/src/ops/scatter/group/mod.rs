@@ -8,8 +8,8 @@ mod reduce;
 mod softmax;
 mod walk;
 
-pub use gradient::GroupGradient;
+pub use gradient::{DynGroupGradient, GroupGradient};
 pub use grouping::{GroupVariant, Grouping};
-pub use input::GroupInput;
+pub use input::{DynGroupInput, GroupInput};
 pub use reduce::GroupReduce;
 pub use softmax::GroupSoftmax;

@@ -3,12 +3,13 @@
 use super::{
     call::{Call, Operand},
     grouping::Grouping,
-    input::{GroupInput, RawInput},
+    input::{DynGroupInput, GroupInput},
 };
 use crate::{
-    Element, Error, Result, Stream, Tensor, TensorSpan,
+    DynSpan, DynTensor, Element, Error, Result, Stream, Tensor, TensorSpan,
+    element::{FLOATS, check_type},
     ops::scatter::reduce::{Reduce, total_type},
-    tensor::RawSpan,
+    tensor::{RawSpan, RawTensor},
 };
 use selvedge_device::scatter::{kernels, rows::view};
 
@@ -62,7 +63,22 @@ impl GroupReduce {
         input: impl Into<GroupInput<'a, T>>,
         output: impl Into<TensorSpan<'b, T>>,
     ) -> Result<()> {
-        let call = self.prepare(stream, grouping, input.into().raw)?;
+        self.run_dyn(stream, grouping, input.into(), output.into())
+    }
+
+    /// As [`run`](Self::run), for types that are known at run time.
+    ///
+    /// # Errors
+    /// As [`run`](Self::run), and [`Type`](Error::Type) if the output is not of the rows' type, or
+    /// the input's types [do not suit](DynGroupInput) each other.
+    pub fn run_dyn<'a, 'b>(
+        &self,
+        stream: &Stream,
+        grouping: &Grouping,
+        input: impl Into<DynGroupInput<'a>>,
+        output: impl Into<DynSpan<'b>>,
+    ) -> Result<()> {
+        let call = self.prepare(stream, grouping, input.into())?;
         Self::launch(call, grouping, output.into().raw, None)
     }
 
@@ -76,10 +92,24 @@ impl GroupReduce {
         grouping: &Grouping,
         input: impl Into<GroupInput<'a, T>>,
     ) -> Result<Tensor<T>> {
-        let call = self.prepare(stream, grouping, input.into().raw)?;
-        let mut output = Tensor::uninitialized(stream, NAME, &call.shape(grouping.groups()))?;
-        Self::launch(call, grouping, output.raw.span(), None)?;
-        Ok(output)
+        self.apply_dyn(stream, grouping, input.into()).map(DynTensor::assume_typed)
+    }
+
+    /// As [`apply`](Self::apply), for types that are known at run time.
+    ///
+    /// # Errors
+    /// As [`apply`](Self::apply), and [`Type`](Error::Type) as [`run_dyn`](Self::run_dyn).
+    pub fn apply_dyn<'a>(
+        &self,
+        stream: &Stream,
+        grouping: &Grouping,
+        input: impl Into<DynGroupInput<'a>>,
+    ) -> Result<DynTensor> {
+        let call = self.prepare(stream, grouping, input.into())?;
+        let shape = call.shape(grouping.groups());
+        let mut output = RawTensor::uninitialized(stream, NAME, call.model.element, &shape)?;
+        Self::launch(call, grouping, output.span(), None)?;
+        Ok(DynTensor::from_raw(output))
     }
 
     /// As [`run`](Self::run) for a maximum or a minimum, and also writes the *winners*, in the shape
@@ -96,6 +126,22 @@ impl GroupReduce {
         output: impl Into<TensorSpan<'b, T>>,
         winners: impl Into<TensorSpan<'b, i64>>,
     ) -> Result<()> {
+        self.run_with_winners_dyn(stream, grouping, input.into(), output.into(), winners.into())
+    }
+
+    /// As [`run_with_winners`](Self::run_with_winners), for types that are known at run time.
+    ///
+    /// # Errors
+    /// As [`run_with_winners`](Self::run_with_winners), and [`Type`](Error::Type) as
+    /// [`run_dyn`](Self::run_dyn) or if the winners are not `i64`.
+    pub fn run_with_winners_dyn<'a, 'b>(
+        &self,
+        stream: &Stream,
+        grouping: &Grouping,
+        input: impl Into<DynGroupInput<'a>>,
+        output: impl Into<DynSpan<'b>>,
+        winners: impl Into<DynSpan<'b>>,
+    ) -> Result<()> {
         if !matches!(self.reduce, Reduce::Max | Reduce::Min) {
             return Err(Error::argument(
                 NAME,
@@ -104,7 +150,7 @@ impl GroupReduce {
                 "max or min, to have winners",
             ));
         }
-        let call = self.prepare(stream, grouping, input.into().raw)?;
+        let call = self.prepare(stream, grouping, input.into())?;
         Self::launch(call, grouping, output.into().raw, Some(winners.into().raw))
     }
 
@@ -112,7 +158,7 @@ impl GroupReduce {
         &self,
         stream: &'a Stream,
         grouping: &'a Grouping,
-        input: RawInput<'a>,
+        input: DynGroupInput<'a>,
     ) -> Result<Call<'a>> {
         if matches!(self.reduce, Reduce::None | Reduce::Mul) {
             return Err(Error::argument(NAME, "reduce", self.reduce, "add, mean, max or min"));
@@ -120,6 +166,7 @@ impl GroupReduce {
         let mut call = Call::new(stream, NAME, grouping, self.reduce, ("input", input.rows))?;
         call.input(view::INPUT, input)?;
         if let Some(weights) = input.weights {
+            check_type(NAME, "input", input.rows.element, FLOATS)?;
             call.weights(view::WEIGHTS, "weights", Operand::Read(weights))?;
         }
         Ok(call)
@@ -136,7 +183,7 @@ impl GroupReduce {
             // SAFETY: these are the kernel's operands.
             return unsafe { call.reduce() };
         };
-        call.by_group(view::WINNERS, "winners", Operand::Written(winners))?;
+        call.winners(Operand::Written(winners))?;
         let column_bytes = total_type(output.element).size() + size_of::<u32>();
         // SAFETY: these are the kernel's operands, and the call's own grouping.
         unsafe { call.walk(kernels::WINNERS.get(output.element)?, grouping, column_bytes) }

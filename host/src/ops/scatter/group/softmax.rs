@@ -8,7 +8,8 @@ use super::{
     grouping::Grouping,
 };
 use crate::{
-    Float, Result, Stream, Tensor, TensorSpan, TensorView,
+    DynSpan, DynTensor, DynView, Float, Result, Stream, Tensor, TensorSpan, TensorView,
+    element::{FLOATS, check_type},
     ops::scatter::reduce::Reduce,
     tensor::{RawSpan, RawTensor, RawView},
 };
@@ -58,6 +59,20 @@ impl GroupSoftmax {
         input: impl Into<TensorView<'a, T>>,
         output: impl Into<TensorSpan<'b, T>>,
     ) -> Result<()> {
+        self.run_dyn(stream, grouping, input.into(), output.into())
+    }
+
+    /// As [`run`](Self::run), for a type that is known at run time.
+    ///
+    /// # Errors
+    /// As [`run`](Self::run), and [`Type`](crate::Error::Type) unless both are of one float type.
+    pub fn run_dyn<'a, 'b>(
+        &self,
+        stream: &Stream,
+        grouping: &Grouping,
+        input: impl Into<DynView<'a>>,
+        output: impl Into<DynSpan<'b>>,
+    ) -> Result<()> {
         forward(prepare(stream, grouping, "input", input.into().raw)?, grouping, output.into().raw)
     }
 
@@ -71,10 +86,23 @@ impl GroupSoftmax {
         grouping: &Grouping,
         input: impl Into<TensorView<'a, T>>,
     ) -> Result<Tensor<T>> {
+        self.apply_dyn(stream, grouping, input.into()).map(DynTensor::assume_typed)
+    }
+
+    /// As [`apply`](Self::apply), for a type that is known at run time.
+    ///
+    /// # Errors
+    /// As [`apply`](Self::apply), and [`Type`](crate::Error::Type) unless it is a float type.
+    pub fn apply_dyn<'a>(
+        &self,
+        stream: &Stream,
+        grouping: &Grouping,
+        input: impl Into<DynView<'a>>,
+    ) -> Result<DynTensor> {
         let call = prepare(stream, grouping, "input", input.into().raw)?;
-        let mut output = Tensor::uninitialized(stream, NAME, &call.shape(grouping.rows()))?;
-        forward(call, grouping, output.raw.span())?;
-        Ok(output)
+        let mut output = RawTensor::shaped_like(stream, NAME, &call.model)?;
+        forward(call, grouping, output.span())?;
+        Ok(DynTensor::from_raw(output))
     }
 
     /// Writes the gradient of the input, from the `output` of [`run`](Self::run) and its `gradient`.
@@ -90,6 +118,22 @@ impl GroupSoftmax {
         gradient: impl Into<TensorView<'a, T>>,
         input_gradient: impl Into<TensorSpan<'b, T>>,
     ) -> Result<()> {
+        self.backward_dyn(stream, grouping, output.into(), gradient.into(), input_gradient.into())
+    }
+
+    /// As [`backward`](Self::backward), for a type that is known at run time.
+    ///
+    /// # Errors
+    /// As [`backward`](Self::backward), and [`Type`](crate::Error::Type) unless all are of one
+    /// float type.
+    pub fn backward_dyn<'a, 'b>(
+        &self,
+        stream: &Stream,
+        grouping: &Grouping,
+        output: impl Into<DynView<'a>>,
+        gradient: impl Into<DynView<'a>>,
+        input_gradient: impl Into<DynSpan<'b>>,
+    ) -> Result<()> {
         let call = prepare(stream, grouping, "output", output.into().raw)?;
         backward(call, grouping, gradient.into().raw, input_gradient.into().raw)
     }
@@ -101,6 +145,7 @@ fn prepare<'a>(
     name: &'static str,
     rows: RawView<'a>,
 ) -> Result<Call<'a>> {
+    check_type(NAME, name, rows.element, FLOATS)?;
     let mut call = Call::new(stream, NAME, grouping, Reduce::Add, (name, rows))?;
     call.by_row(view::INPUT, name, Read(rows))?;
     Ok(call)
