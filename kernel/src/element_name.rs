@@ -4,7 +4,7 @@ use crate::element::{Class, ElementType};
 use std::{error, fmt, str::FromStr};
 
 /// A name that is not one of an [`ElementType`]. `?` turns it into `selvedge`'s error.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct ParseElementTypeError {
     #[doc(hidden)]
     pub name: String,

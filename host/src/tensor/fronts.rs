@@ -81,7 +81,8 @@ macro_rules! fronts {
             pub fn into_typed<T: $crate::Element>(
                 self,
             ) -> Result<$typed<T>, $crate::ConversionError<Self>> {
-                match $crate::element::check_type("into_typed", "self", self.raw.element, &[T::TYPE]) {
+                let got = self.raw.element;
+                match $crate::element::check_type("into_typed", "self", got, &[T::TYPE]) {
                     Ok(()) => Ok($typed::from_raw(self.raw)),
                     Err(error) => Err($crate::ConversionError::new(error, self)),
                 }

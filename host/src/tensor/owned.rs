@@ -204,8 +204,8 @@ macro_rules! owner {
 
             /// Frees the memory, after the work that uses it, and leaves shape `[0]`.
             pub fn clear(&mut self) {
-                let layout = RawLayout::from_axes([(0, 1)]);
-                self.raw = RawTensor::new(Allocation::empty(self.device()), self.raw.element, layout);
+                let (element, layout) = (self.raw.element, RawLayout::from_axes([(0, 1)]));
+                self.raw = RawTensor::new(Allocation::empty(self.device()), element, layout);
             }
         }
     };

@@ -163,11 +163,8 @@ reinterpreting! {
 }
 
 macro_rules! shortcuts {
-    ($($name:ident($($argument:ident: $type:ty),*);)*) => {
-        shortcuts!(@each [T: Element] Tensor<T>, TensorView<'_, T>: $($name($($argument: $type),*);)*);
-        shortcuts!(@each [] DynTensor, DynView<'_>: $($name($($argument: $type),*);)*);
-    };
-    (@each [$($generics:tt)*] $owner:ty, $view:ty: $($name:ident($($argument:ident: $type:ty),*);)*) => {
+    (@each [$($generics:tt)*] $owner:ty, $view:ty:
+        $($name:ident($($argument:ident: $type:ty),*);)*) => {
         impl<$($generics)*> $owner {$(
             #[doc = concat!("Short for `view().", stringify!($name), "(..)`.")]
             ///
@@ -177,6 +174,10 @@ macro_rules! shortcuts {
                 self.view().$name($($argument),*)
             }
         )*}
+    };
+    ($($methods:tt)*) => {
+        shortcuts!(@each [T: Element] Tensor<T>, TensorView<'_, T>: $($methods)*);
+        shortcuts!(@each [] DynTensor, DynView<'_>: $($methods)*);
     };
 }
 shortcuts! {
