@@ -3,6 +3,7 @@
 mod border;
 mod cards;
 mod convolve;
+mod erased;
 mod filter;
 mod gemm;
 mod grouping;

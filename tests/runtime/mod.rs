@@ -7,6 +7,7 @@ mod foreign;
 mod graphs;
 mod loans;
 pub mod ordering;
+mod owners;
 mod pinned;
 mod plans;
 

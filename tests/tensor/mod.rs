@@ -7,6 +7,8 @@ mod huge;
 #[cfg(feature = "image-0_25")]
 mod images;
 pub mod layouts;
+mod reinterpret;
 mod reshape;
 mod shapes;
+mod shared;
 mod views;

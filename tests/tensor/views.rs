@@ -1,6 +1,6 @@
 //! Chains of view operations, held against `ndarray`.
 
-use crate::support;
+use crate::{runtime::assert_fails_with, support};
 use fastrand::Rng;
 use ndarray::{ArrayD, ArrayViewD, Axis, Slice};
 use selvedge::{INFER, TensorView};
@@ -35,7 +35,7 @@ fn walk(
     let (position, other) = (rng.usize(..rank), rng.usize(..rank));
     let (axis, len) =
         (position as isize - if rng.bool() { rank as isize } else { 0 }, view.shape()[position]);
-    let view = match rng.u8(..10) {
+    let view = match rng.u8(..12) {
         0 => {
             let range = rng.usize(..=len / 2)..len - rng.usize(..=len / 3);
             array.slice_axis_inplace(Axis(position), Slice::from(range.clone()));
@@ -81,6 +81,11 @@ fn walk(
                 Err(error) => assert!(!reshaped.is_view(), "ndarray needs no copy: {error}"),
             };
         }
+        9 | 10 => {
+            let step = rng.usize(1..5);
+            array.slice_axis_inplace(Axis(position), Slice::new(0, None, step as isize));
+            view.step_by(axis, step)
+        }
         _ => {
             array.swap_axes(position, other);
             view.transpose(axis, other as isize)
@@ -99,4 +104,31 @@ fn chains_of_view_operations_match_ndarray() {
             walk(stream, rng, tensor.view(), array.view(), steps);
         }
     });
+}
+
+#[test]
+fn a_step_through_an_odd_length_writes_only_its_own_positions() {
+    let stream = support::stream();
+    let mut tensor = stream.upload(&[9; 10], [2, 5]).unwrap();
+    stream.upload_into(&[1, 2, 3, 4, 5, 6], tensor.span().step_by(1, 2).unwrap()).unwrap();
+    assert_eq!(stream.download(&tensor).unwrap(), [1, 9, 2, 9, 3, 4, 9, 5, 9, 6]);
+
+    let first = tensor.view().step_by(-1, usize::MAX).unwrap();
+    assert_eq!(stream.download(first).unwrap(), [1, 4]);
+    assert_eq!(tensor.narrow(1, 5..).unwrap().step_by(1, 2).unwrap().shape(), [2, 0]);
+    assert_fails_with(tensor.span().step_by(1, 0), "step_by: `step` is 0, but must be 1 or more");
+    assert_fails_with(tensor.view().step_by(2, 1), "axis 2");
+}
+
+#[test]
+fn a_tensor_gives_views_directly() {
+    let stream = support::stream();
+    let tensor = stream.upload(&[1, 2, 3, 4, 5, 6], [2, 3]).unwrap();
+    let read = |view: selvedge::Result<TensorView<i32>>| stream.download(view.unwrap()).unwrap();
+    assert_eq!(read(tensor.narrow(1, 1..)), [2, 3, 5, 6]);
+    assert_eq!(read(tensor.select(0, 1)), [4, 5, 6]);
+    assert_eq!(read(tensor.permute([1, 0])), [1, 4, 2, 5, 3, 6]);
+    assert_eq!(read(tensor.transpose(0, -1)), [1, 4, 2, 5, 3, 6]);
+    let erased = selvedge::DynTensor::from(tensor);
+    assert_eq!(read(erased.select(1, 2).unwrap().into_typed()), [3, 6]);
 }
