@@ -28,6 +28,8 @@
 //! | Sums, softmax and their gradients over groups of rows | [`Grouping`], [`GroupReduce`], [`GroupSoftmax`], [`GroupGradient`] |
 //! | Matrix products | [`Gemm`] |
 //! | Transfers, copies, casts and shapes | [`Stream`], [`PinnedBuffer`], [`Reshape`] |
+//! | Types that are known at run time | [`DynTensor`], and the methods that end in `_dyn` |
+//! | Views that own a share of their tensor | [`SharedTensor`] |
 //! | Your own closures and kernels | [`RunMap`], [`Launch`] |
 //! | Replaying work, and inspecting it | [`Graph`], [`Plan`] |
 //! | Other libraries' memory and streams | [`ForeignTensor`], [`Stream::lend`], [`Device::adopt_stream`] |
@@ -91,6 +93,7 @@ struct Readme;
 #[doc = include_str!("../../docs/grouping.md")]
 #[doc = include_str!("../../docs/interop.md")]
 #[doc = include_str!("../../docs/own-kernels.md")]
+#[doc = include_str!("../../docs/run-time-types.md")]
 #[doc = include_str!("../../docs/safety.md")]
 #[doc = include_str!("../../docs/scatter.md")]
 #[doc = include_str!("../../docs/tensors.md")]
