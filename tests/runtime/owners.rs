@@ -59,7 +59,9 @@ fn an_owner_with_no_work_left_is_dropped_with_its_tensor() {
 
 #[test]
 fn any_wait_drops_an_owner_whose_work_has_finished() {
-    let waits: [fn(Stream, &Tensor<u8>) -> Option<Stream>; 5] = [
+    /// It gives the stream back, unless dropping that is the wait.
+    type Wait = fn(Stream, &Tensor<u8>) -> Option<Stream>;
+    let waits: [Wait; 5] = [
         |stream, _| stream.synchronize().ok().map(|()| stream),
         |stream, copy| stream.download(copy).ok().map(|_| stream),
         |stream, _| stream.upload(&[0], [1]).ok().map(|_| stream),
