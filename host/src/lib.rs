@@ -28,6 +28,8 @@
 //! | Sums, softmax and their gradients over groups of rows | [`Grouping`], [`GroupReduce`], [`GroupSoftmax`], [`GroupGradient`] |
 //! | Matrix products | [`Gemm`] |
 //! | Transfers, copies, casts and shapes | [`Stream`], [`PinnedBuffer`], [`Reshape`] |
+//! | Types that are known at run time | [`DynTensor`], and the methods that end in `_dyn` |
+//! | Views that own a share of their tensor | [`SharedTensor`] |
 //! | Your own closures and kernels | [`RunMap`], [`Launch`] |
 //! | Replaying work, and inspecting it | [`Graph`], [`Plan`] |
 //! | Other libraries' memory and streams | [`ForeignTensor`], [`Stream::lend`], [`Device::adopt_stream`] |
@@ -48,23 +50,24 @@ mod tensor;
 pub use backend::compile_ptx;
 pub use backend::{Activation, DeviceInfo, Emulator, Generation};
 pub use element::{Element, Float};
-pub use error::{Error, Result};
+pub use error::{ConversionError, Error, Result};
 pub use half::{bf16, f16};
 pub use launch::Launch;
 #[cfg(all(feature = "ptx", feature = "internals"))]
 pub use ops::ptx_modules;
 pub use ops::{
-    Border, BorderValue, Convolution, ConvolutionOutput, FillBorder, Filter, FilterOutput, Gather,
-    Gemm, GroupGradient, GroupInput, GroupReduce, GroupSoftmax, Grouping, ImageLayout,
-    IndexElement, MapInputs, MapOutputs, MapResults, Method, Pad, Reduce, Reduction, Region,
-    Reshape, RunMap, Scatter, ScatterNd,
+    Border, BorderValue, Convolution, ConvolutionOutput, DynGroupGradient, DynGroupInput,
+    FillBorder, Filter, FilterOutput, Gather, Gemm, GroupGradient, GroupInput, GroupReduce,
+    GroupSoftmax, Grouping, ImageLayout, IndexElement, MapInputs, MapOutputs, MapResults, Method,
+    Pad, Reduce, Reduction, Region, Reshape, RunMap, Scatter, ScatterNd,
 };
 pub use runtime::{
     Device, Event, Graph, KernelLaunch, PinnedBuffer, Plan, PlanStep, Stream, Transfer,
 };
-pub use selvedge_kernel::{ElementType, Geometry, Global, Kernel, Map};
+pub use selvedge_kernel::{ElementType, Geometry, Global, Kernel, Map, ParseElementTypeError};
 pub use tensor::{
-    ForeignTensor, GraphOutputs, INFER, Layout, MAX_RANK, Tensor, TensorSpan, TensorView,
+    DynForeignTensor, DynSharedTensor, DynSpan, DynTensor, DynView, ForeignTensor, GraphOutputs,
+    INFER, Layout, MAX_RANK, SharedTensor, Tensor, TensorSpan, TensorView,
 };
 
 /// Hooks for this repository's tests and tools. They may change in any release.
@@ -92,6 +95,7 @@ struct Readme;
 #[doc = include_str!("../../docs/grouping.md")]
 #[doc = include_str!("../../docs/interop.md")]
 #[doc = include_str!("../../docs/own-kernels.md")]
+#[doc = include_str!("../../docs/run-time-types.md")]
 #[doc = include_str!("../../docs/safety.md")]
 #[doc = include_str!("../../docs/scatter.md")]
 #[doc = include_str!("../../docs/tensors.md")]

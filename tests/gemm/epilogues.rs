@@ -95,12 +95,35 @@ fn halves_give_f32_with_or_without_a_bias() {
 }
 
 #[test]
+fn erased_halves_give_their_own_type_or_f32_and_no_other() {
+    let (stream, gemm) = (support::stream(), Gemm::new());
+    let a = stream.upload(&[f16::from_f32(300.0)], [1, 1]).unwrap();
+    let mut single = stream.upload(&[7f32], [1, 1]).unwrap();
+    let mut double = stream.upload(&[7f64], [1, 1]).unwrap();
+    let errors = [
+        gemm.run_dyn(&stream, &a, &a, &mut double),
+        gemm.run_with_bias_dyn(&stream, &a, &a, &a, &mut single),
+    ];
+    let expected = [
+        "Gemm: `output` is of type f64, but must be of type f16 or f32",
+        "Gemm: `bias` is of type f16, but must be of type f32, as `output` is",
+    ];
+    assert_eq!(errors.map(|error| error.unwrap_err().to_string()), expected);
+    assert_eq!(stream.download(&double).unwrap(), [7.0]);
+    gemm.beta(1.0).run_dyn(&stream, &a, &a, &mut single).unwrap();
+    assert_eq!(stream.download(&single).unwrap(), [90007.0]);
+}
+
+#[test]
 fn doubles_do_not_give_f32() {
     let stream = support::stream();
     let (a, mut output) =
         (stream.zeros::<f64>([1, 1]).unwrap(), stream.upload(&[7.0], [1, 1]).unwrap());
     let error = Gemm::new().run_to_f32(&stream, &a, &a, &mut output).unwrap_err();
-    assert!(matches!(error, Error::Argument { .. }));
-    assert!(error.to_string().contains("`output` is of f32, but must be of f64"), "{error}");
+    assert!(matches!(error, Error::Type { .. }));
+    assert!(
+        error.to_string().contains("`output` is of type f32, but must be of type f64"),
+        "{error}"
+    );
     assert_eq!(stream.download(&output).unwrap(), [7.0]);
 }

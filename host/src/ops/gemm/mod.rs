@@ -6,6 +6,7 @@ mod cost;
 mod dispatch;
 mod dots;
 mod epilogue;
+mod erased;
 mod library;
 mod panel;
 mod route;
@@ -17,7 +18,7 @@ mod widening;
 use crate::{
     Activation, ElementType, Float, Result, Stream, Tensor, TensorSpan, TensorView,
     runtime::Scaling,
-    tensor::{RawSpan, RawView},
+    tensor::{RawSpan, RawTensor, RawView},
 };
 #[cfg(feature = "internals")]
 pub use route::GemmVariant;
@@ -136,7 +137,7 @@ impl Gemm {
         a: impl Into<TensorView<'a, T>>,
         b: impl Into<TensorView<'b, T>>,
     ) -> Result<Tensor<T>> {
-        self.apply_raw(stream, [a.into().raw, b.into().raw], None)
+        self.apply_raw(stream, [a.into().raw, b.into().raw], None, T::TYPE).map(Tensor::from_raw)
     }
 
     /// Computes `output = alpha * a * b + beta * bias`, where `bias` broadcasts to the output's
@@ -166,7 +167,8 @@ impl Gemm {
         b: impl Into<TensorView<'b, T>>,
         bias: impl Into<TensorView<'c, T>>,
     ) -> Result<Tensor<T>> {
-        self.apply_raw(stream, [a.into().raw, b.into().raw], Some(bias.into().raw))
+        self.apply_raw(stream, [a.into().raw, b.into().raw], Some(bias.into().raw), T::TYPE)
+            .map(Tensor::from_raw)
     }
 
     fn run_raw(
@@ -183,17 +185,18 @@ impl Gemm {
         dispatch::run(stream, &product, self.scaling(beta, output.element), bias, output)
     }
 
-    fn apply_raw<U: Float>(
+    fn apply_raw(
         &self,
         stream: &Stream,
         operands: [RawView<'_>; 2],
         bias: Option<RawView<'_>>,
-    ) -> Result<Tensor<U>> {
-        let product = Product::new(stream, operands, self.transpose, U::TYPE)?;
+        results: ElementType,
+    ) -> Result<RawTensor> {
+        let product = Product::new(stream, operands, self.transpose, results)?;
         let bias = bias.map(|bias| product.broadcast_bias(stream, bias)).transpose()?;
         let beta = if bias.is_some() { self.beta.unwrap_or(1.0) } else { 0.0 };
-        let mut output = Tensor::uninitialized(stream, "Gemm", product.result.shape())?;
-        dispatch::run(stream, &product, self.scaling(beta, U::TYPE), bias, output.raw.span())?;
+        let mut output = RawTensor::uninitialized(stream, "Gemm", results, product.result.shape())?;
+        dispatch::run(stream, &product, self.scaling(beta, results), bias, output.span())?;
         Ok(output)
     }
 

@@ -2,6 +2,7 @@
 
 use crate::{
     ElementType, Error, Result, Stream,
+    element::{FLOATS, check_same_type, check_type},
     runtime::MAX_SIZE,
     tensor::{RawLayout, RawView, broadcast_together},
 };
@@ -73,26 +74,19 @@ impl<'a> Product<'a> {
 
     pub fn broadcast_bias<'b>(&self, stream: &Stream, bias: RawView<'b>) -> Result<RawView<'b>> {
         stream.check_device("Gemm", "bias", bias.device())?;
-        if bias.element != self.results {
-            let needs = format!("of {}, as the output is", self.results);
-            return Err(Error::argument("Gemm", "bias", format!("of {}", bias.element), needs));
-        }
+        let like = if self.results == self.operands[0].element { "a" } else { "output" };
+        check_same_type("Gemm", "bias", bias.element, (like, self.results))?;
         bias.broadcast_to("Gemm", "bias", self.result.shape())
     }
 }
 
 fn check_types([a, b]: [ElementType; 2], results: ElementType) -> Result<()> {
-    let (argument, got, needs) = if !a.is_float() {
-        ("a", a, "of f16, bf16, f32 or f64".into())
-    } else if b != a {
-        ("b", b, format!("of {a}, as `a` is"))
-    } else if results != a && results != a.wide() {
-        let wider = if a == a.wide() { "" } else { ", or of f32" };
-        ("output", results, format!("of {a}, as `a` is{wider}"))
-    } else {
-        return Ok(());
-    };
-    Err(Error::argument("Gemm", argument, format!("of {got}"), needs))
+    check_type("Gemm", "a", a, FLOATS)?;
+    check_same_type("Gemm", "b", b, ("a", a))?;
+    match a.wide() == a {
+        true => check_same_type("Gemm", "output", results, ("a", a)),
+        false => check_type("Gemm", "output", results, &[a, a.wide()]),
+    }
 }
 
 /// The batch axes, and the rows and columns.

@@ -1,13 +1,13 @@
 //! Products of `f16` or `bf16` whose results keep the `f32` in which they were summed.
 
 use super::Gemm;
-use crate::{Float, Result, Stream, Tensor, TensorSpan, TensorView};
+use crate::{ElementType, Float, Result, Stream, Tensor, TensorSpan, TensorView};
 
 impl Gemm {
     /// As [`run`](Self::run), into `f32`. The sums of `f16` and `bf16` are not rounded to their type.
     ///
     /// # Errors
-    /// As [`run`](Self::run), and [`Argument`](crate::Error::Argument) for operands of `f64`.
+    /// As [`run`](Self::run), and [`Type`](crate::Error::Type) for operands of `f64`.
     pub fn run_to_f32<'a, 'b, 'c, T: Float>(
         &self,
         stream: &Stream,
@@ -38,7 +38,8 @@ impl Gemm {
         a: impl Into<TensorView<'a, T>>,
         b: impl Into<TensorView<'b, T>>,
     ) -> Result<Tensor<f32>> {
-        self.apply_raw(stream, [a.into().raw, b.into().raw], None)
+        self.apply_raw(stream, [a.into().raw, b.into().raw], None, ElementType::F32)
+            .map(Tensor::from_raw)
     }
 
     /// As [`run_with_bias`](Self::run_with_bias), with a bias and an output of `f32`.
@@ -68,6 +69,12 @@ impl Gemm {
         b: impl Into<TensorView<'b, T>>,
         bias: impl Into<TensorView<'c, f32>>,
     ) -> Result<Tensor<f32>> {
-        self.apply_raw(stream, [a.into().raw, b.into().raw], Some(bias.into().raw))
+        self.apply_raw(
+            stream,
+            [a.into().raw, b.into().raw],
+            Some(bias.into().raw),
+            ElementType::F32,
+        )
+        .map(Tensor::from_raw)
     }
 }
