@@ -48,6 +48,10 @@ const CALLS: &[(&str, Call)] = &[
         let matrices = stream.zeros::<f32>([10_000, 16, 16])?;
         Gemm::new().apply(stream, &matrices, &matrices).map(drop)
     }),
+    ("gemm 32x32", |stream| {
+        let matrices = stream.zeros::<f32>([10_000, 32, 32])?;
+        Gemm::new().apply(stream, &matrices, &matrices).map(drop)
+    }),
 ];
 
 fn image<T: selvedge::Element>(stream: &Stream) -> Result<Tensor<T>> {

@@ -170,13 +170,22 @@ fn scatters_and_gathers() {
     });
 }
 
-/// Every size that our kernels take, each with a random batch, layout and kernel.
+/// Every size to 16, and a sample of the larger and the long ones that our kernels take, each with a random batch, layout and kernel.
 fn check_products<T: Float>(stream: &Stream, rng: &mut Rng) {
     let variants: Vec<_> =
         GemmVariant::all().filter(|variant| matches!(variant, GemmVariant::Slices(_))).collect();
-    for sizes in 0..16 * 16 * 16 {
-        let [m, n, k] = [sizes / 256, sizes / 16 % 16, sizes % 16].map(|size| size + 1);
-        let batch = if rng.bool() { length(rng, 32) } else { 1 << 20 };
+    for number in 0..6000 {
+        let mut sizes = [number / 256, number / 16 % 16, number % 16].map(|size| size + 1);
+        if number >= 16 * 16 * 16 {
+            sizes =
+                [(); 3].map(|()| if rng.bool() { 64 - rng.usize(..2) } else { length(rng, 64) });
+            if rng.bool() {
+                sizes[rng.usize(..2)] = length(rng, 5000);
+            }
+        }
+        let [m, n, k] = sizes;
+        let most = (1 << 28) / (m * n).max(m * k).max(k * n).max(256);
+        let batch = if rng.bool() { length(rng, 32) } else { most };
         let margins = [(); 3].map(|()| [0, 0, 1, 3, 40][rng.usize(..5)]);
         let [a, b, mut c] = [(0, m, k), (1, k, n), (2, m, n)].map(|(at, rows, columns)| {
             stream.zeros::<T>([batch, rows, columns + margins[at]]).unwrap()

@@ -45,6 +45,10 @@ const HOT_KERNELS: &[(&str, &[Kind])] = &[
     ("convert_tiles", &[WIDE_LOAD, WIDE_STORE]),
     ("axpby_tiles", &[WIDE_LOAD, WIDE_STORE]),
     ("gemm_", &[WIDE_LOAD, WIDE_STORE]),
+    ("gemm_f16_dots", &[WIDE_LOAD]),
+    ("gemm_bf16_dots", &[WIDE_LOAD]),
+    ("gemm_f32_dots", &[WIDE_LOAD]),
+    ("gemm_f64_dots", &[WIDE_LOAD]),
     ("gemm_f16_mma", &[HALF_PRODUCT]),
     ("gemm_bf16_mma", &[HALF_PRODUCT]),
     ("gather_u128", &[WIDE_LOAD, WIDE_STORE]),
@@ -54,6 +58,9 @@ const HOT_KERNELS: &[(&str, &[Kind])] = &[
     ("scatter_atomic_", &[SHARED_ATOMIC]),
     ("scatter_tile_", &[SHARED_ATOMIC]),
 ];
+
+/// The ends of the names of products' kernels whose threads store single results.
+const NOT_SLICES: [&str; 2] = ["_dots", "_epilogue"];
 
 fn is_16_bytes(opcode: &str) -> bool {
     opcode.contains(".v4.") && opcode.ends_with("32")
@@ -72,6 +79,9 @@ fn hot_kernels_hold_their_wide_and_matrix_instructions() {
     let mut missing = Vec::new();
     for (prefix, kinds) in HOT_KERNELS {
         for (name, ptx) in kernels_named(prefix) {
+            if *prefix == "gemm_" && NOT_SLICES.iter().any(|end| name.ends_with(end)) {
+                continue;
+            }
             let absent = kinds.iter().filter(|(_, is_one)| !opcodes(ptx).any(is_one));
             missing.extend(absent.map(|(kind, _)| format!("{name} has no {kind}")));
         }
