@@ -80,7 +80,7 @@ pub enum Error {
     },
 
     /// A tensor's element type, or one that was asked for, does not suit the operation or its other
-    /// arguments. Only a type that is known at run time can give it.
+    /// arguments.
     #[error("{operation}: `{argument}` is of type {got}, but must be of type {needs}")]
     #[non_exhaustive]
     Type {

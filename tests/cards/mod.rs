@@ -177,10 +177,9 @@ fn check_products<T: Float>(stream: &Stream, rng: &mut Rng) {
     for number in 0..6000 {
         let mut sizes = [number / 256, number / 16 % 16, number % 16].map(|size| size + 1);
         if number >= 16 * 16 * 16 {
-            sizes =
-                [(); 3].map(|()| if rng.bool() { 64 - rng.usize(..2) } else { length(rng, 64) });
+            sizes = [(); 3].map(|()| if rng.bool() { 64 - rng.usize(..2) } else { length(rng, 6) });
             if rng.bool() {
-                sizes[rng.usize(..2)] = length(rng, 5000);
+                sizes[rng.usize(..2)] = length(rng, 13);
             }
         }
         let [m, n, k] = sizes;

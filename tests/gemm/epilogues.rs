@@ -33,7 +33,7 @@ const GELU: [(f64, f64); 4] = [
 ];
 
 #[test]
-fn gelu_is_the_tanh_form_on_our_kernels_and_through_cublas() {
+fn gelu_is_the_tanh_form_in_every_variant() {
     for (x, expected) in GELU {
         assert!((gelu(x) - expected).abs() < 1e-15);
     }
@@ -53,7 +53,7 @@ fn gelu_is_the_tanh_form_on_our_kernels_and_through_cublas() {
 }
 
 #[test]
-fn activations_keep_nans_and_infinity_on_our_kernels_and_through_cublas() {
+fn activations_keep_nans_and_infinity_in_every_variant() {
     let values = [f32::NAN, f32::INFINITY, 60_000.0, -60_000.0, 0.0, 0.0, 0.0, 0.0];
     each_way(|variant, depth| {
         for activation in [Activation::Relu, Activation::Gelu] {
@@ -110,6 +110,13 @@ fn erased_halves_give_their_own_type_or_f32_and_no_other() {
     ];
     assert_eq!(errors.map(|error| error.unwrap_err().to_string()), expected);
     assert_eq!(stream.download(&double).unwrap(), [7.0]);
+    let made = [
+        gemm.apply_to_f32_dyn(&stream, &a, &a),
+        gemm.apply_with_bias_to_f32_dyn(&stream, &a, &a, &single),
+    ];
+    let made =
+        made.map(|sums| stream.download(&sums.unwrap().into_typed::<f32>().unwrap()).unwrap());
+    assert_eq!(made, [[90000.0], [90007.0]]);
     gemm.beta(1.0).run_dyn(&stream, &a, &a, &mut single).unwrap();
     assert_eq!(stream.download(&single).unwrap(), [90007.0]);
 }
@@ -122,7 +129,7 @@ fn doubles_do_not_give_f32() {
     let error = Gemm::new().run_to_f32(&stream, &a, &a, &mut output).unwrap_err();
     assert!(matches!(error, Error::Type { .. }));
     assert!(
-        error.to_string().contains("`output` is of type f32, but must be of type f64"),
+        error.to_string().contains("`a` is of type f64, but must be of type f16, bf16 or f32"),
         "{error}"
     );
     assert_eq!(stream.download(&output).unwrap(), [7.0]);

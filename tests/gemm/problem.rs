@@ -15,6 +15,7 @@ pub struct Problem {
     pub batch: Vec<usize>,
     /// The rows, the columns and the depth.
     pub sizes: [usize; 3],
+    /// A dense input may still be transposed.
     pub is_dense: bool,
 }
 
@@ -97,7 +98,15 @@ impl Problem {
             let mut shape = whole(matrix);
             let batch = shape[..self.batch.len()].iter_mut();
             batch.filter(|_| rng.u8(..6) < repeats_in_six).for_each(|len| *len = 1);
-            if self.is_dense { Window::dense(&shape) } else { Window::random(&shape, rng) }
+            let mut order = Vec::from_iter(0..shape.len());
+            if repeats_in_six > 0 && rng.u8(..4) == 0 {
+                order.swap(self.batch.len(), self.batch.len() + 1);
+            }
+            if self.is_dense {
+                Window::ordered(&shape, &order)
+            } else {
+                Window::random(&shape, rng)
+            }
         };
         let [left, right] = [window([m, k], 1), window([k, n], 2)];
         let (results, added) = (window([m, n], 0), window(bias_size, 4));

@@ -76,6 +76,23 @@ fn a_pipeline_holds_at_most_twice_what_is_alive_at_once() {
     assert_eq!(settled(), before);
 }
 
+#[test]
+fn small_results_that_are_kept_do_not_each_take_a_large_temporarys_block() {
+    for temporary in [2, 3, 4].map(|times| times * 8 * MIB) {
+        let device = counting_device();
+        let frame = |stream: &Stream| {
+            let first = stream.zeros::<u8>([temporary])?;
+            let _second = stream.zeros::<u8>([temporary])?;
+            drop(first);
+            stream.zeros::<u8>([8 * MIB])
+        };
+        let frames = |stream: &Stream| (0..32).map(|_| frame(stream)).collect::<Result<Vec<_>>>();
+        let _captured = device.capture(frames).unwrap();
+        let (held, alive) = (in_use(&device), 31 * 8 * MIB + 2 * temporary);
+        assert!(held <= 2 * alive, "{held} bytes, for {alive} at once");
+    }
+}
+
 /// What a graph holds for tensors of these sizes in MiB, each alive until the next is made, over the
 /// most that two of them take.
 fn excess(device: &Device, sizes: &[f64]) -> f64 {

@@ -13,15 +13,17 @@ pub(super) struct Slices<'a> {
 }
 
 impl Slices<'_> {
-    /// The bias of one of the products. A spare product has that of the last.
+    /// The bias of one of the products, and its length. A spare product has that of the last.
     ///
     /// # Safety
     /// The slices have been loaded.
     #[inline(always)]
-    pub unsafe fn bias(&self, params: &Params, product: u32) -> Global<u8> {
-        let product = product.min(self.products - 1);
-        Global::at(params.storage.bias().load())
-            .byte_offset(i64::from(product) * params.bias.matrix_stride)
+    pub unsafe fn bias(&self, params: &Params, product: u32) -> (Global<u8>, u32) {
+        let (bias, product) = (&params.bias, product.min(self.products - 1));
+        let first = Global::at(params.storage.bias().load());
+        let is_last = self.out.is_last && product == self.products - 1;
+        let len = if is_last { bias.last_len } else { bias.len };
+        (first.byte_offset(i64::from(product) * bias.matrix_stride), len)
     }
 }
 
@@ -40,10 +42,10 @@ pub(super) unsafe fn with_slices<T: Plain>(params: &Params, multiply: impl FnOnc
     let (slice, outer) = params.outer_len.split(thread::block_x());
     let start = slice * params.slice;
     let products = params.slice.min(params.batch - start);
-    let offsets = params.outer.get(outer);
-    let a = Slice::new(&params.a, params.storage.a(), offsets[0], start, products);
-    let b = Slice::new(&params.b, params.storage.b(), offsets[1], start, products);
-    let out = Slice::new(&params.out, params.storage.out(), offsets[3], start, products);
+    let (offsets, range) = (params.outer.get(outer), [start, products, params.batch]);
+    let a = Slice::new(&params.a, params.storage.a(), offsets[0], range);
+    let b = Slice::new(&params.b, params.storage.b(), offsets[1], range);
+    let out = Slice::new(&params.out, params.storage.out(), offsets[3], range);
     if thread::index() == 0 {
         let offset = offsets[2] + i64::from(start) * params.bias.matrix_stride;
         params.storage.bias().store(params.bias.first.byte_offset(offset).address());

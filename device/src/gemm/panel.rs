@@ -58,6 +58,8 @@ pub struct Panel {
     pub runs: Divisor,
     /// The size of a run.
     pub run_bytes: u32,
+    /// Both of those for the last matrix on the sliced axis, which may be cut short.
+    pub last: [u32; 2],
     /// The most vectors that a run touches.
     pub vectors: Divisor,
     /// Whether all the matrices of a slice are moved as one run.
@@ -93,6 +95,8 @@ pub(super) struct Slice<'a> {
     first: Global<u8>,
     /// One, if the operand is broadcast.
     matrices: u32,
+    /// Whether it ends the sliced axis.
+    pub is_last: bool,
 }
 
 #[inline(always)]
@@ -101,14 +105,13 @@ fn misalignment(pointer: Global<u8>) -> i32 {
 }
 
 impl<'a> Slice<'a> {
-    /// The matrices from number `start`, at an outer position that lies `offset` bytes in.
+    /// The `matrices` from number `start` of `batch`, at an outer position that lies `offset` bytes in.
     #[inline(always)]
     pub fn new(
         panel: &'a Panel,
         storage: Shared<u8>,
         offset: i64,
-        start: u32,
-        matrices: u32,
+        [start, matrices, batch]: [u32; 3],
     ) -> Self {
         let first = panel.first.byte_offset(offset + i64::from(start) * panel.matrix_stride);
         Self {
@@ -116,6 +119,7 @@ impl<'a> Slice<'a> {
             storage,
             first,
             matrices: if panel.matrix_stride == 0 { 1 } else { matrices },
+            is_last: start + matrices == batch,
         }
     }
 
@@ -192,10 +196,16 @@ impl<'a> Slice<'a> {
         );
     }
 
+    /// Its runs, and their size.
+    #[inline(always)]
+    fn last_matrix(&self) -> [u32; 2] {
+        if self.is_last { self.panel.last } else { [self.panel.runs.get(), self.panel.run_bytes] }
+    }
+
     /// Of a joined slice, counted from the start of its first vector.
     #[inline(always)]
     fn joined_bytes(&self) -> Range<i32> {
-        let len = (self.matrices - 1) * self.panel.matrix_stride as u32 + self.panel.run_bytes;
+        let len = (self.matrices - 1) * self.panel.matrix_stride as u32 + self.last_matrix()[1];
         misalignment(self.first)..misalignment(self.first) + len as i32
     }
 
@@ -225,22 +235,19 @@ impl<'a> Slice<'a> {
     /// Visits each vector that overlaps a run, with the run's bytes counted from that vector.
     #[inline(always)]
     fn for_each_run_vector(&self, visit: impl Fn(Global<Vector>, Shared<Vector>, Range<i32>)) {
-        let panel = self.panel;
+        let (panel, [last_runs, last_bytes]) = (self.panel, self.last_matrix());
         let mut item = thread::index();
-        while item < self.matrices * panel.runs.get() * panel.vectors.get() {
+        while item < ((self.matrices - 1) * panel.runs.get() + last_runs) * panel.vectors.get() {
             let (run, vector) = panel.vectors.split(item);
             let (matrix, line) = panel.runs.split(run);
             let offset =
                 i64::from(matrix) * panel.matrix_stride + i64::from(line) * panel.line_stride;
             let global = self.first.byte_offset(offset);
             let at = vector as i32 * VECTOR - misalignment(global);
-            if at < panel.run_bytes as i32 {
+            let bytes = if matrix == self.matrices - 1 { last_bytes } else { panel.run_bytes };
+            if at < bytes as i32 {
                 let shared = self.matrix::<u8>(matrix).byte_offset(panel.line_offset(line) + at);
-                visit(
-                    global.byte_offset(at.into()).cast(),
-                    shared.cast(),
-                    -at..panel.run_bytes as i32 - at,
-                );
+                visit(global.byte_offset(at.into()).cast(), shared.cast(), -at..bytes as i32 - at);
             }
             item += THREADS;
         }

@@ -29,6 +29,10 @@ pub struct Bias {
     pub matrix_stride: i64,
     /// From one element to the next.
     pub step: i64,
+    /// Its elements.
+    pub len: u32,
+    /// The same for the last product on the sliced axis, which may be cut short.
+    pub last_len: u32,
     /// Whether it is a row.
     pub is_row: bool,
     /// Whether it is a column. If it is neither, there is no bias.

@@ -69,21 +69,21 @@ impl<const ROWS: usize, const COLUMNS: usize, const IN_PIECES: bool>
         } else if params.reads_out {
             self.for_each::<T>(1, |i, j, old| add(&mut sums[i][j], old.load().widen()));
         }
-        let entry = |first: Global<u8>, index: u32, len: u32| {
+        let entry = |(first, len): (Global<u8>, u32), index: u32| {
             let offset = i64::from(index.min(len - 1)) * bias.step;
             load_addend::<T>(first.byte_offset(offset), is_wide)
         };
         if bias.is_row {
-            let first = slices.bias(params, self.product);
+            let line = slices.bias(params, self.product);
             unroll!(COLUMNS, |j| {
-                let addend = entry(first, self.corner[1] + Self::column(j), params.columns);
+                let addend = entry(line, self.corner[1] + Self::column(j));
                 unroll!(ROWS, |i| add(&mut sums[i][j], addend));
             });
         }
         if bias.is_column {
-            let first = slices.bias(params, self.product);
+            let line = slices.bias(params, self.product);
             unroll!(ROWS, |i| {
-                let addend = entry(first, self.corner[0] + Self::row(i), params.rows);
+                let addend = entry(line, self.corner[0] + Self::row(i));
                 unroll!(COLUMNS, |j| add(&mut sums[i][j], addend));
             });
         }

@@ -111,6 +111,7 @@ macro_rules! foreign {
             }
 
             /// Makes [`span`](Self::span) fail from now on, for memory that must not be written.
+            /// A graph that captured a write before then still makes it.
             #[must_use]
             pub fn into_read_only(mut self) -> Self {
                 self.raw.is_read_only = true;

@@ -36,7 +36,9 @@ impl<'a> RawView<'a> {
 
     /// Whether both have each position at the same place.
     pub fn is_same_as(&self, other: &RawView<'_>) -> bool {
-        (self.address, self.element, self.layout) == (other.address, other.element, other.layout)
+        Arc::ptr_eq(self.allocation, other.allocation)
+            && (self.address, self.element, self.layout)
+                == (other.address, other.element, other.layout)
     }
 
     /// The stride of an axis, in bytes.

@@ -153,22 +153,6 @@ impl<'a> Batch<'a> {
         self.axes = Joint::in_order([b, a, bias, out], self.axes.axes().iter().map(swapped));
         self.operands.swap(LEFT, RIGHT);
     }
-
-    /// Cuts the rows (0) or the columns (1) into chunks, which are a new batch axis, and a rest.
-    pub fn cut(&self, side: usize, chunk: usize) -> impl Iterator<Item = Self> + use<'a> {
-        let (len, steps) = self.sides[side];
-        let (chunks, rest) = (len / chunk, len % chunk);
-        let strides = steps.map(|step| step.wrapping_mul(chunk as i64));
-        let (mut whole, mut last) = (*self, *self);
-        whole.sides[side].0 = chunk;
-        let axes = [(chunks, strides)].into_iter().chain(self.axes.axes().iter().copied());
-        whole.axes = Joint::in_order(self.axes.addresses, axes);
-        last.sides[side].0 = rest;
-        for (address, stride) in last.axes.addresses.iter_mut().zip(strides) {
-            *address = address.wrapping_add_signed(stride.wrapping_mul(chunks as i64));
-        }
-        [(chunks > 0).then_some(whole), (rest > 0).then_some(last)].into_iter().flatten()
-    }
 }
 
 /// An operand with the results' batch axes. Not `broadcast_to`: the whole shape need not be a valid

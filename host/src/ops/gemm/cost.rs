@@ -3,6 +3,8 @@
 use super::{
     arithmetic::Arithmetic,
     batch::{Batch, LEFT, RESULTS, RIGHT},
+    chunks::Chunks,
+    library,
     panel::{self, PANELS},
 };
 use crate::{Activation, ElementType, runtime::Scaling};
@@ -23,6 +25,8 @@ struct Shape {
     stride: usize,
     /// Of every line, up to a vector.
     alignment: usize,
+    /// Whether its lines have padding, for tiles that allow it.
+    is_padded: bool,
 }
 
 /// What the cost of a batch's slices depends on.
@@ -40,13 +44,13 @@ pub(super) struct Slices {
 }
 
 impl Slices {
-    /// Of a batch that has been cut.
-    pub fn new(batch: &Batch<'_>, scaling: Scaling) -> Self {
+    pub fn new(chunks: &Chunks<'_>, scaling: Scaling) -> Self {
+        let (batch, (len, strides)) = (&chunks.batch, chunks.sliced);
         let (mut own, mut by_line, mut shared) = (0, 0, 0);
         let shapes = PANELS.map(|view| {
             let (lines, element) = (batch.lines(view), batch.element(view).size());
             let bytes = lines.count * lines.len * element;
-            if batch.axes.axes().first().is_some_and(|(_, strides)| strides[view] == 0) {
+            if len > 1 && strides[view] == 0 {
                 shared += bytes;
             } else {
                 own += bytes;
@@ -55,11 +59,20 @@ impl Slices {
             }
             let stride = if lines.count > 1 { lines.stride * element } else { 0 };
             let along_depth = view != RESULTS && lines.are_rows == (view == LEFT);
-            Shape { along_depth, stride, alignment: batch.axes.alignment(view, stride) }
+            let alignment = chunks.line_alignment(view);
+            let several = PADDED_LINES * stride;
+            let is_padded = match panel::moves_whole(lines, element, view) {
+                true => {
+                    several.is_multiple_of(2 * VECTOR)
+                        && (strides[view] as usize).is_multiple_of(several)
+                }
+                false => alignment == VECTOR,
+            };
+            Shape { along_depth, stride, alignment, is_padded }
         });
         let slice = ((policy::MAX_PRODUCT_BYTES as usize).saturating_sub(shared) / own).max(1);
         let (sizes, element) = (batch.sizes(), batch.element(LEFT).size());
-        let products = batch.axes.len();
+        let products = len * batch.axes.len();
         Self { sizes, element, shapes, products, bytes: [own, by_line], slice, scaling }
     }
 
@@ -84,6 +97,9 @@ impl Slices {
         };
         let each = steps as f32 * weigh([sums, sides, loads], costs.step)
             + weigh([results, stores, 1.0], costs.tile);
+
+        let is_exact = matches!(arithmetic, Arithmetic::Tiles(tile) if policy::is_exact(tile));
+        let each = if is_exact { policy::EXACT_SHARE * each } else { each };
 
         let tiles = self.slice * down * across;
         let idle = tiles.next_multiple_of(arithmetic.tiles_in_flight()) - tiles;
@@ -117,8 +133,7 @@ impl Slices {
             (elements * (lanes * crowding).max(WAVEFRONT)) as f32 / (width * WAVEFRONT) as f32
         };
         let lines = |shape: Shape, count: usize| {
-            let is_padded = panel::allows_line_padding(Arithmetic::Tiles(tile))
-                && (PADDED_LINES * shape.stride).is_multiple_of(2 * VECTOR);
+            let is_padded = shape.is_padded && panel::allows_line_padding(Arithmetic::Tiles(tile));
             count * shape.stride + usize::from(is_padded) * count / PADDED_LINES * VECTOR
         };
         let lanes = [warp.div_ceil(across), warp.min(across * warp.div_ceil(down * across))];
@@ -144,7 +159,7 @@ impl Slices {
     /// For a warp's tile: of the loads for a piece of depth, and of the stores.
     fn warp_wavefronts(&self, tile: [usize; 2]) -> [f32; 2] {
         let loads = [LEFT, RIGHT].map(|view| {
-            let Shape { along_depth, stride, alignment } = self.shapes[view];
+            let Shape { along_depth, stride, alignment, .. } = self.shapes[view];
             let accesses = if along_depth && alignment >= 4 { 1.0 } else { 2.0 };
             // Lines that are nearly a multiple of the banks apart crowd them, and cannot be padded.
             let step = if along_depth { stride } else { 2 * stride };
@@ -157,7 +172,7 @@ impl Slices {
     }
 }
 
-/// Of cuBLAS, on a batch that has not been cut.
+/// Of cuBLAS.
 pub(super) fn library(batch: &Batch<'_>, scaling: Scaling) -> f32 {
     let (element, [m, n, k]) = (batch.element(LEFT), batch.sizes());
     let (mut bytes, mut is_aligned) = (0.0, true);
@@ -172,7 +187,11 @@ pub(super) fn library(batch: &Batch<'_>, scaling: Scaling) -> f32 {
     let costs = policy::library_costs(element.size(), is_narrow && is_aligned);
     let tiles = batch.axes.len() as f32 * (m.div_ceil(costs.side) * n.div_ceil(costs.side)) as f32;
     let each = costs.tile[0] + costs.tile[1] * k.next_multiple_of(costs.depth) as f32;
-    overlapped(tiles * each, costs.floor * bytes)
+    // A bias that our kernels add as they go may have to be written out, and read again.
+    let is_copied = !batch.has_matrix_bias() && !library::takes_bias(batch, scaling);
+    let copied =
+        if is_copied { batch.results.layout.len() * batch.element(RESULTS).size() } else { 0 };
+    overlapped(tiles * each, costs.floor * bytes) + 2.0 * copied as f32
 }
 
 /// The time of two things that overlap, though not perfectly.

@@ -1,7 +1,7 @@
 //! Products of tensors whose type is known at run time.
 
-use super::Gemm;
-use crate::{DynSpan, DynTensor, DynView, Result, Stream};
+use super::{Gemm, widening::narrow_operands};
+use crate::{DynSpan, DynTensor, DynView, ElementType, Result, Stream};
 
 impl Gemm {
     /// As [`run`](Self::run), for a type that is known at run time. With operands of `f16` or
@@ -63,6 +63,38 @@ impl Gemm {
     ) -> Result<DynTensor> {
         let operands @ [a, _] = [a.into().raw, b.into().raw];
         self.apply_raw(stream, operands, Some(bias.into().raw), a.element).map(DynTensor::from_raw)
+    }
+
+    /// As [`apply_to_f32`](Self::apply_to_f32), for operands whose type is known at run time.
+    ///
+    /// # Errors
+    /// As [`run`](Self::run), and [`Type`](crate::Error::Type) unless both are of `f16`, of `bf16` or of `f32`.
+    pub fn apply_to_f32_dyn<'a, 'b>(
+        &self,
+        stream: &Stream,
+        a: impl Into<DynView<'a>>,
+        b: impl Into<DynView<'b>>,
+    ) -> Result<DynTensor> {
+        let operands = narrow_operands(a.into().raw, b.into().raw)?;
+        self.apply_raw(stream, operands, None, ElementType::F32).map(DynTensor::from_raw)
+    }
+
+    /// As [`apply_with_bias_to_f32`](Self::apply_with_bias_to_f32), for operands whose type is known at
+    /// run time.
+    ///
+    /// # Errors
+    /// As [`apply_to_f32_dyn`](Self::apply_to_f32_dyn) and [`run_with_bias`](Self::run_with_bias), and
+    /// [`Type`](crate::Error::Type) unless `bias` is of `f32`.
+    pub fn apply_with_bias_to_f32_dyn<'a, 'b, 'c>(
+        &self,
+        stream: &Stream,
+        a: impl Into<DynView<'a>>,
+        b: impl Into<DynView<'b>>,
+        bias: impl Into<DynView<'c>>,
+    ) -> Result<DynTensor> {
+        let (operands, bias) =
+            (narrow_operands(a.into().raw, b.into().raw)?, Some(bias.into().raw));
+        self.apply_raw(stream, operands, bias, ElementType::F32).map(DynTensor::from_raw)
     }
 }
 

@@ -20,11 +20,7 @@ pub(super) fn takes(
     if batch.bias.is_none() && scaling.activation == Activation::None {
         return Ok(!is_in_pieces || batch.results.element == batch.results.element.wide());
     }
-    let is_one_dense_row = !batch.bias_varies(0)
-        && batch.sides[1].1[BIAS] == batch.element(BIAS).size() as i64
-        && batch.axes.axes().iter().all(|(_, strides)| strides[BIAS] == 0);
-    let takes_bias = batch.bias.is_none() || is_one_dense_row && scaling.beta == 1.0;
-    if !takes_bias
+    if !takes_bias(batch, scaling)
         || batch.sizes().iter().any(|&size| size > longest)
         || batch.axes.len() > MAX_PART
     {
@@ -35,6 +31,14 @@ pub(super) fn takes(
     let axis = take_longest(&mut positions);
     let whole = batch.sizes().map(|size| 0..size);
     stream.blas_has_epilogue(call(batch, scaling, positions.addresses, axis, whole)?)
+}
+
+/// Whether the bias, if there is one, is of the kind that cuBLASLt adds.
+pub(super) fn takes_bias(batch: &Batch<'_>, scaling: Scaling) -> bool {
+    let is_one_dense_row = !batch.bias_varies(0)
+        && batch.sides[1].1[BIAS] == batch.element(BIAS).size() as i64
+        && batch.axes.axes().iter().all(|(_, strides)| strides[BIAS] == 0);
+    batch.bias.is_none() || is_one_dense_row && scaling.beta == 1.0
 }
 
 /// Runs what cuBLAS [`takes`]. No call has a side above `longest`.

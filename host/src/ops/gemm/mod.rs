@@ -2,6 +2,7 @@
 
 mod arithmetic;
 mod batch;
+mod chunks;
 mod cost;
 mod dispatch;
 mod dots;

@@ -21,6 +21,8 @@ pub(super) struct Operand {
     /// Of every matrix, up to a vector.
     pub alignment: usize,
     pub lines: Lines,
+    /// Of the last matrix on the sliced axis.
+    pub last_lines: Lines,
     pub element: usize,
     /// Which of the batch's views it is.
     pub view: usize,
@@ -58,15 +60,16 @@ impl Operand {
     /// Its panel, for a kernel of this kind.
     pub fn panel(&self, arithmetic: Arithmetic) -> Panel {
         let Self { lines, element, view, matrix_stride, .. } = *self;
-        let (line_bytes, line_stride) = (lines.len * element, lines.stride * element);
+        let line_stride = lines.stride * element;
 
         // 1. Runs: a matrix moves whole if its lines are close, else line by line.
         let whole = moves_whole(lines, element, view);
         let line_bits = self.alignment | if lines.count > 1 { line_stride } else { 0 };
-        let (runs, run_bytes, run_bits) = match whole {
-            true => (1, (lines.count - 1) * line_stride + line_bytes, self.alignment),
-            false => (lines.count, line_bytes, line_bits),
-        };
+        let [[runs, run_bytes], last] = [lines, self.last_lines].map(|lines| match whole {
+            true => [1, (lines.count - 1) * line_stride + lines.len * element],
+            false => [lines.count, lines.len * element],
+        });
+        let run_bits = if whole { self.alignment } else { line_bits };
         // The most by which a run can start after its first vector does.
         let lead = VECTOR - (1 << (run_bits | VECTOR).trailing_zeros());
         // Runs must not share a vector of shared memory, however they are aligned.
@@ -75,7 +78,8 @@ impl Operand {
         // 2. Pitches: close matrices move as one run, and keep their distance but for padding.
         let close = (0..=(run_bytes + widest_gap(view)) as i64).contains(&matrix_stride);
         let joined = whole && close;
-        let padding = if joined && lead == 0 { self.padding(arithmetic) } else { None };
+        let overlap = (1..run_bytes as i64).contains(&matrix_stride);
+        let padding = if joined && lead == 0 && !overlap { self.padding(arithmetic) } else { None };
         let line_pitch = match padding {
             Some((Padding::AfterLine, _)) => line_stride + VECTOR,
             _ if whole => line_stride,
@@ -118,6 +122,7 @@ impl Operand {
             line_padding: line_padding as u32,
             runs: Divisor::new(runs as u32),
             run_bytes: run_bytes as u32,
+            last: last.map(|number| number as u32),
             vectors: Divisor::new((lead + run_bytes).div_ceil(VECTOR) as u32),
             joined,
             along_depth,

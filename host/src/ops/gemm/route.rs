@@ -3,12 +3,16 @@
 use super::{
     arithmetic::Arithmetic,
     batch::{Batch, LEFT},
+    chunks::Chunks,
     cost,
     dots::Dots,
-    slices,
+    panel::PANELS,
 };
 use crate::{DeviceInfo, ElementType, ops::variant::Variant, runtime::Scaling};
-use selvedge_device::gemm::policy::{self, DOT_THREADS, MAX_SIDE, TINY_SIDE};
+use selvedge_device::gemm::{
+    VECTOR_BYTES,
+    policy::{self, DEPTH_STEP, DOT_THREADS, MAX_SIDE, TINY_SIDE},
+};
 
 /// One way to run a product. A forced one is used wherever it can take the product.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -34,7 +38,7 @@ impl GemmVariant {
         Arithmetic::all().map(Self::Slices).chain(others)
     }
 
-    /// Whether it takes operands of this type, with these rows, columns and terms.
+    /// Whether it takes operands of this type, with these rows, columns and terms, in some layout.
     pub fn takes(self, element: ElementType, sizes @ [m, n, k]: [usize; 3]) -> bool {
         let Self::Slices(arithmetic) = self else { return true };
         // One side of the results may have any length, since it can be cut.
@@ -48,32 +52,42 @@ impl GemmVariant {
         forced: Option<Self>,
     ) -> Self {
         let (element, sizes @ [m, n, k]) = (batch.element(LEFT), batch.sizes());
-        if let Some(forced) = forced.filter(|forced| forced.takes(element, sizes)) {
+        let chunks = (m.min(n).max(k) <= MAX_SIDE).then(|| Chunks::new(batch));
+        let takes = |variant: &Self| match (variant, &chunks) {
+            (Self::Slices(Arithmetic::Tiles(tile)), Some(chunks)) if policy::is_exact(*tile) => {
+                variant.takes(element, sizes) && is_exact(chunks, *tile)
+            }
+            _ => variant.takes(element, sizes),
+        };
+        if let Some(forced) = forced.filter(takes) {
             return forced;
         }
         if m.min(n) == 1 && dots_are_fastest(batch, device) {
             return Self::Dots;
         }
-        let mut candidates =
-            Arithmetic::all().filter(|&each| Self::Slices(each).takes(element, sizes)).peekable();
-        let Some(chunks) = candidates.peek().and_then(|_| slices::cut(batch).next()) else {
-            return Self::Library;
-        };
-        let slices = cost::Slices::new(&chunks, scaling);
+        let Some(chunks) = &chunks else { return Self::Library };
+        let slices = cost::Slices::new(chunks, scaling);
+        let candidates = Arithmetic::all().filter(|&arithmetic| takes(&Self::Slices(arithmetic)));
         let costs = candidates.map(|arithmetic| (arithmetic, slices.cost(arithmetic)));
-        // The rest of a side that is cut costs about as much as one more chunk.
-        let (len, chunk) = (m.max(n), chunks.sizes()[usize::from(m < n)]);
-        let with_rest = len.div_ceil(chunk) as f32 / (len / chunk) as f32;
         let is_tiny = m.min(n).max(k) <= TINY_SIDE;
+        let wins = |cost: f32| {
+            let start = if cost > policy::START_COST { policy::START_COST } else { 0.0 };
+            cost + start < cost::library(batch, scaling)
+        };
         match costs.min_by(|a, b| a.1.total_cmp(&b.1)) {
-            Some((arithmetic, cost))
-                if is_tiny || cost * with_rest < cost::library(batch, scaling) =>
-            {
-                Self::Slices(arithmetic)
-            }
+            Some((arithmetic, cost)) if is_tiny || wins(cost) => Self::Slices(arithmetic),
             _ => Self::Library,
         }
     }
+}
+
+/// Whether the batch is in the one layout that an [exact](policy::is_exact) tile takes.
+fn is_exact(chunks: &Chunks<'_>, [_, columns]: [usize; 2]) -> bool {
+    let [_, n, k] = chunks.batch.sizes();
+    chunks.batch.lines(LEFT).are_rows
+        && PANELS.iter().all(|&view| chunks.line_alignment(view) == VECTOR_BYTES)
+        && n.is_multiple_of(columns)
+        && k.is_multiple_of(DEPTH_STEP)
 }
 
 /// Of a product with a vector. These bounds are where the kernels' speeds cross on an H200.

@@ -3,57 +3,19 @@
 use super::{
     arithmetic::Arithmetic,
     batch::{BIAS, Batch, LEFT, RESULTS},
+    chunks::Chunks,
     epilogue::{declare, epilogue},
-    panel::{self, Operand, PANELS},
+    panel::{Operand, PANELS},
 };
-use crate::{
-    DeviceInfo, Geometry, Kernel, Result, Stream,
-    runtime::Scaling,
-    tensor::{Joint, JointAxis},
-};
+use crate::{DeviceInfo, Geometry, Kernel, Result, Stream, runtime::Scaling, tensor::Joint};
 use selvedge_device::gemm::{
     Bias, Params, Storage,
-    policy::{self, MAX_SIDE, THREADS},
+    policy::{self, THREADS},
 };
 use selvedge_kernel::{
     Global, WARP,
     offsets::{Divisor, OffsetCalculator},
 };
-
-/// The batch as products that fit in shared memory: whole chunks of its longer side, then any rest.
-pub(super) fn cut<'a>(batch: &Batch<'a>) -> impl Iterator<Item = Batch<'a>> + use<'a> {
-    let (side, chunk) = chunk(batch);
-    batch.cut(side, chunk)
-}
-
-/// The longer side of the results, and how much of it makes one product for a kernel.
-fn chunk(batch: &Batch<'_>) -> (usize, usize) {
-    let [m, n, _] = batch.sizes();
-    let (side, len) = if m >= n { (0, m) } else { (1, n) };
-    let bytes = |chunk: usize| {
-        let mut part = *batch;
-        part.sides[side].0 = chunk;
-        PANELS.iter().map(|&view| panel::most_bytes(&part, view)).sum::<usize>()
-    };
-    let whole = if len > MAX_SIDE { policy::MIN_SLICE_BYTES } else { policy::MAX_PRODUCT_BYTES };
-    if bytes(len) <= whole as usize {
-        return (side, len);
-    }
-    // Where the cut falls between lines, or there is one line, chunks that follow each other still
-    // move as one run. Short ones then leave the least rest. Otherwise long ones keep the runs long.
-    let keeps_runs = [side, RESULTS].iter().all(|&view| {
-        let lines = batch.lines(view);
-        lines.count == 1 || lines.are_rows == (side == 0)
-    });
-    let mut chunk = policy::CHUNK;
-    while !keeps_runs && 2 * chunk <= len && bytes(2 * chunk) <= policy::MIN_SLICE_BYTES as usize {
-        chunk *= 2;
-    }
-    while chunk > policy::CHUNK / 2 && bytes(chunk) > policy::MAX_PRODUCT_BYTES as usize {
-        chunk /= 2;
-    }
-    (side, chunk.min(len))
-}
 
 /// The batch has no more of a bias than a row or a column.
 pub(super) fn run(
@@ -64,37 +26,36 @@ pub(super) fn run(
 ) -> Result<()> {
     let kernel = arithmetic.kernel(batch.element(LEFT), batch.sizes());
     let kernel = kernel.expect("only a variant that takes the batch is chosen");
-    cut(batch).try_for_each(|batch| {
-        batch.axes.for_each_part(policy::MAX_PART, &mut |part| {
-            let (geometry, params) =
-                plan(&batch, part, scaling, arithmetic, kernel, stream.device().info());
-            let mut launch = stream.launch(kernel);
-            declare(&mut launch, batch.inputs(scaling), batch.results);
-            // SAFETY: the panels and the bias describe matrices of the declared views, and those of a
-            // span do not overlap. `Operand::panel` keeps a panel's conditions for this arithmetic,
-            // and `shared_bytes` covers what the kernel touches beyond a slice.
-            unsafe { launch.run(geometry, &params) }
-        })
+    let chunks = Chunks::new(batch);
+    chunks.batch.axes.for_each_part((policy::MAX_PART / chunks.sliced.0).max(1), &mut |part| {
+        let (geometry, params) =
+            plan(&chunks, part, scaling, arithmetic, kernel, stream.device().info());
+        let mut launch = stream.launch(kernel);
+        declare(&mut launch, batch.inputs(scaling), batch.results);
+        // SAFETY: the panels and the bias describe matrices of the declared views, and those of a
+        // span do not overlap. `Operand::panel` keeps a panel's conditions for this arithmetic,
+        // and `shared_bytes` covers what the kernel touches beyond a slice.
+        unsafe { launch.run(geometry, &params) }
     })
 }
 
 fn plan(
-    batch: &Batch<'_>,
-    mut axes: Joint<4>,
+    chunks: &Chunks<'_>,
+    axes: Joint<4>,
     scaling: Scaling,
     arithmetic: Arithmetic,
     kernel: &Kernel<Params>,
     device: &DeviceInfo,
 ) -> (Geometry, Params) {
     // 1. Lay out a slice.
+    let (batch, (len, strides)) = (&chunks.batch, chunks.sliced);
     let (sizes @ [m, n, k], budget) = (batch.sizes(), slice_bytes(kernel, device));
-    let alignments = [0, 1, 2, 3].map(|view| axes.alignment(view, 0));
-    let (len, strides) = take_sliced_axis(batch, &mut axes, budget);
     let operands = PANELS.map(|view| Operand {
         address: axes.addresses[view],
         matrix_stride: strides[view],
-        alignment: alignments[view],
+        alignment: chunks.alignment(view, 0),
         lines: batch.lines(view),
+        last_lines: chunks.last_lines(view),
         element: batch.element(view).size(),
         view,
     });
@@ -117,6 +78,8 @@ fn plan(
 
     let [a, b, out] = panels;
     let is_column = batch.bias_varies(0);
+    let (bias_len, bias_steps) = batch.sides[usize::from(!is_column)];
+    let is_bias_cut = chunks.last.0 == usize::from(!is_column);
     let warps = (THREADS / WARP) as usize;
     let params = Params {
         a,
@@ -125,7 +88,9 @@ fn plan(
         bias: Bias {
             first: Global::at(axes.addresses[BIAS]),
             matrix_stride: strides[BIAS],
-            step: batch.sides[usize::from(!is_column)].1[BIAS],
+            step: bias_steps[BIAS],
+            len: bias_len as u32,
+            last_len: if is_bias_cut { chunks.last.1 } else { bias_len } as u32,
             is_row: batch.bias.is_some() && !is_column,
             is_column,
         },
@@ -147,17 +112,6 @@ fn plan(
     };
     let blocks = len.div_ceil(slice) * axes.len();
     (Geometry::new([blocks as u32, 1, 1], THREADS).shared(storage.bytes()), params)
-}
-
-/// Blocks take slices of the results' fastest batch axis, unless it is too short to fill one.
-fn take_sliced_axis(batch: &Batch<'_>, axes: &mut Joint<4>, budget: usize) -> JointAxis<4> {
-    let bytes: usize = PANELS.iter().map(|&view| panel::most_bytes(batch, view)).sum();
-    let enough = (budget / bytes).clamp(1, policy::LONG_AXIS);
-    let axis = (0..axes.axes().len()).rev().max_by_key(|&axis| axes.axes()[axis].0.min(enough));
-    // Even a lone result has a stride: tensor cores write a spare one after it in shared memory.
-    let lines = batch.lines(RESULTS);
-    let result_bytes = lines.count * lines.stride * batch.element(RESULTS).size();
-    axis.map_or((1, [0, 0, 0, result_bytes as i64]), |axis| axes.remove(axis))
 }
 
 /// A block's share of a multiprocessor's shared memory. As many blocks as the registers allow run

@@ -1,7 +1,10 @@
 //! Products of `f16` or `bf16` whose results keep the `f32` in which they were summed.
 
 use super::Gemm;
-use crate::{ElementType, Float, Result, Stream, Tensor, TensorSpan, TensorView};
+use crate::{
+    ElementType, Float, Result, Stream, Tensor, TensorSpan, TensorView, element::check_type,
+    tensor::RawView,
+};
 
 impl Gemm {
     /// As [`run`](Self::run), into `f32`. The sums of `f16` and `bf16` are not rounded to their type.
@@ -15,7 +18,7 @@ impl Gemm {
         b: impl Into<TensorView<'b, T>>,
         output: impl Into<TensorSpan<'c, f32>>,
     ) -> Result<()> {
-        self.run_raw(stream, [a.into().raw, b.into().raw], None, output.into().raw)
+        self.run_raw(stream, narrow_operands(a.into().raw, b.into().raw)?, None, output.into().raw)
     }
 
     /// As [`apply`](Self::apply), into `f32`.
@@ -38,7 +41,7 @@ impl Gemm {
         a: impl Into<TensorView<'a, T>>,
         b: impl Into<TensorView<'b, T>>,
     ) -> Result<Tensor<f32>> {
-        self.apply_raw(stream, [a.into().raw, b.into().raw], None, ElementType::F32)
+        self.apply_raw(stream, narrow_operands(a.into().raw, b.into().raw)?, None, ElementType::F32)
             .map(Tensor::from_raw)
     }
 
@@ -55,7 +58,12 @@ impl Gemm {
         bias: impl Into<TensorView<'c, f32>>,
         output: impl Into<TensorSpan<'d, f32>>,
     ) -> Result<()> {
-        self.run_raw(stream, [a.into().raw, b.into().raw], Some(bias.into().raw), output.into().raw)
+        self.run_raw(
+            stream,
+            narrow_operands(a.into().raw, b.into().raw)?,
+            Some(bias.into().raw),
+            output.into().raw,
+        )
     }
 
     /// As [`apply_with_bias`](Self::apply_with_bias), with a bias and an output of `f32`.
@@ -71,10 +79,16 @@ impl Gemm {
     ) -> Result<Tensor<f32>> {
         self.apply_raw(
             stream,
-            [a.into().raw, b.into().raw],
+            narrow_operands(a.into().raw, b.into().raw)?,
             Some(bias.into().raw),
             ElementType::F32,
         )
         .map(Tensor::from_raw)
     }
+}
+
+/// Refuses operands that are not summed in `f32`.
+pub(super) fn narrow_operands<'a>(a: RawView<'a>, b: RawView<'a>) -> Result<[RawView<'a>; 2]> {
+    check_type("Gemm", "a", a.element, &[ElementType::F16, ElementType::BF16, ElementType::F32])?;
+    Ok([a, b])
 }

@@ -32,6 +32,9 @@ use std::sync::{Arc, Mutex};
 /// A block is at most this many times the size of its tenant, which may be returned and keep all of
 /// it. Four lets `u8` follow `f32`.
 const LARGEST_BLOCK: usize = 4;
+/// Only one tenant at a time has a block over this many times its size. Otherwise each small result
+/// that is kept would take a large temporary's block, and the next temporary a new one.
+const ROOMY_BLOCK: usize = 2;
 /// A block can grow to this many times its first size. The blocks that a growing chain leaves behind
 /// then add a fifteenth at most to its last two.
 const GROWTH: usize = 16;
@@ -43,6 +46,7 @@ struct Block {
     memory: Arc<Allocation>,
     /// The latest.
     tenant: Arc<Lease>,
+    tenant_bytes: usize,
 }
 
 impl Arena {
@@ -57,8 +61,12 @@ impl Arena {
             return Ok(Allocation::empty(device));
         }
         let mut blocks = lock(&self.0);
+        let is_roomy = |block: &Block| {
+            !block.tenant.is_abandoned() && block.size().div_ceil(ROOMY_BLOCK) > block.tenant_bytes
+        };
+        let ratio = if blocks.iter().any(is_roomy) { ROOMY_BLOCK } else { LARGEST_BLOCK };
         // The smallest that is large enough, or else the one that need grow least.
-        let vacant = blocks.iter().enumerate().filter(|(_, block)| block.can_take(bytes));
+        let vacant = blocks.iter().enumerate().filter(|(_, block)| block.can_take(bytes, ratio));
         let best =
             vacant.min_by_key(|(_, block)| (block.size() < bytes, block.size().abs_diff(bytes)));
         let memory = match best {
@@ -67,7 +75,7 @@ impl Arena {
         };
         memory.range().map_or(Ok(()), |range| range.grow(device, bytes))?;
         let tenant = Allocation::tenant(&memory, timeline, bytes);
-        blocks.push(Block { memory, tenant: tenant.lease() });
+        blocks.push(Block { memory, tenant: tenant.lease(), tenant_bytes: bytes });
         Ok(tenant)
     }
 }
@@ -78,9 +86,9 @@ impl Block {
         self.memory.range().map_or(self.memory.bytes(), |range| range.raw().mapped)
     }
 
-    fn can_take(&self, bytes: usize) -> bool {
+    fn can_take(&self, bytes: usize, ratio: usize) -> bool {
         bytes <= self.memory.bytes()
-            && self.size().div_ceil(LARGEST_BLOCK) <= bytes
+            && self.size().div_ceil(ratio) <= bytes
             && self.tenant.is_abandoned()
     }
 }
