@@ -21,16 +21,10 @@ fn is_ours(variant: &GemmVariant) -> bool {
     matches!(variant, GemmVariant::Slices(_) | GemmVariant::Dots)
 }
 
-/// The kernel for whole aligned vectors.
-const EXACT: &str = "Slices(Tiles([8, 8]))";
-
 /// Each of our variants that takes any matrices of this side, with each type that it has a kernel for.
 fn kernels(side: usize) -> Vec<(GemmVariant, ElementType)> {
     let pairs = GemmVariant::all().filter(is_ours).flat_map(|variant| FLOATS.map(|t| (variant, t)));
-    let takes = |variant: GemmVariant, element| {
-        variant.takes(element, [side; 3]) && format!("{variant:?}") != EXACT
-    };
-    pairs.filter(|&(variant, element)| takes(variant, element)).collect()
+    pairs.filter(|&(variant, element)| variant.takes(element, [side; 3])).collect()
 }
 
 fn check_forced(
@@ -102,20 +96,6 @@ fn the_kernels_for_one_piece_match_plain_sums_at_every_size() {
             let problem = Problem { batch, sizes, is_dense: rng.bool() };
             forcing(kernel.0, || problem.check(stream, rng, kernel.1));
         }
-    });
-}
-
-#[test]
-fn the_kernel_for_aligned_vectors_matches_plain_sums_at_every_side_that_it_takes() {
-    let exact = GemmVariant::all().find(|variant| format!("{variant:?}") == EXACT).unwrap();
-    let mut rows = (1..=64).chain([65, 200, 333, 1000]);
-    support::for_seeds(68, |stream, rng| {
-        let sizes = [rows.next().unwrap(), 8 * rng.usize(1..=8), 4 * rng.usize(1..=16)];
-        let problem = Problem { batch: vec![rng.usize(1..4)], sizes, is_dense: true };
-        // It takes no transposed left operand, which a problem has now and then.
-        let run =
-            |_| reporting(|| forcing(exact, || problem.check(stream, rng, ElementType::F32))).1;
-        assert!((0..8).map(run).any(|taken| taken == Some(exact)), "{problem:?}");
     });
 }
 

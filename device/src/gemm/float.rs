@@ -166,20 +166,13 @@ pub(super) unsafe fn load_vector<T: Float, const N: usize>(
     vector
 }
 
-/// Writes `N` neighbours, which are 2 or a multiple of 4.
+/// Writes `N` neighbours, which are 2 or 4.
 ///
 /// # Safety
 /// As [`Shared::store`] of each, and they are aligned to their whole size or to 16 bytes.
 #[inline(always)]
 pub(super) unsafe fn store_vector<T: Float, const N: usize>(to: Shared<T>, vector: [T::Wide; N]) {
     let mut quad = [T::default(); 4];
-    unroll!(N, |i| {
-        quad[i % 4] = T::narrow(vector[i]);
-        if i % 4 == 3 {
-            T::store_quad(to.add(i as u32 / 4 * 4), quad);
-        }
-    });
-    if N == 2 {
-        to.cast().store([quad[0], quad[1]]);
-    }
+    unroll!(N, |i| quad[i % 4] = T::narrow(vector[i]));
+    if N == 4 { T::store_quad(to, quad) } else { to.cast().store([quad[0], quad[1]]) }
 }

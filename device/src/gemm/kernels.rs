@@ -32,7 +32,6 @@ variants! {
         gemm_f32_4x4 for (F32, [4, 4]) threads THREADS blocks (tile_blocks(16, 4)) => tiles::run::<f32, 4, 4>;
         gemm_f32_5x5 for (F32, [5, 5]) threads THREADS blocks (tile_blocks(25, 4)) => tiles::run::<f32, 5, 5>;
         gemm_f32_8x4 for (F32, [8, 4]) threads THREADS blocks (tile_blocks(32, 4)) => tiles::run::<f32, 8, 4>;
-        gemm_f32_8x8 for (F32, [8, 8]) threads THREADS blocks (tile_blocks(64, 4)) => tiles::run::<f32, 8, 8>;
         gemm_f64_1x1 for (F64, [1, 1]) threads THREADS blocks (tile_blocks(1, 8)) => tiles::run::<f64, 1, 1>;
         gemm_f64_1x4 for (F64, [1, 4]) threads THREADS blocks (tile_blocks(4, 8)) => tiles::run::<f64, 1, 4>;
         gemm_f64_2x2 for (F64, [2, 2]) threads THREADS blocks (tile_blocks(4, 8)) => tiles::run::<f64, 2, 2>;

@@ -19,15 +19,9 @@ pub const MAX_PART: usize = 1 << 30;
 pub const THREADS: u32 = 128;
 
 /// The rows and columns of sums that a thread can keep. Each is the fastest on some shapes: odd tiles
-/// waste less and meet fewer bank conflicts on odd sides. Only `f32` has the first three. 7x7 was never
-/// ahead by much.
-pub const TILES: [[usize; 2]; 8] = [[8, 8], [8, 4], [5, 5], [4, 4], [3, 3], [2, 2], [1, 4], [1, 1]];
-
-/// Whether a tile's kernel takes only the commonest layouts: whole aligned vectors, and a left operand
-/// in rows. With the others it would be too much code, and branch in its loop.
-pub const fn is_exact([rows, columns]: [usize; 2]) -> bool {
-    rows * columns > 32
-}
+/// waste less and meet fewer bank conflicts on odd sides. Only `f32` has the first two. 7x7 and 8x8
+/// leave room for too few warps: they were seldom 10% ahead, and 8x8 stayed 12% behind cuBLAS on 64x64.
+pub const TILES: [[usize; 2]; 7] = [[8, 4], [5, 5], [4, 4], [3, 3], [2, 2], [1, 4], [1, 1]];
 
 /// The terms of a sum that are loaded together. Four `f32` are the widest load from shared memory.
 pub const DEPTH_STEP: usize = 4;
@@ -58,7 +52,6 @@ pub const fn tensor_core_blocks(pieces: usize) -> usize {
 /// The same, for a kernel whose threads each keep a tile of so many sums.
 pub const fn tile_blocks(sums: usize, element_bytes: usize) -> usize {
     match (sums, element_bytes) {
-        (33.., _) => 2,
         (16, 8) => 3,
         (_, 8) | (17.., _) => 4,
         (16, _) => 5,
@@ -162,9 +155,6 @@ pub const TENSOR_CORE_COSTS: SliceCosts = SliceCosts {
 /// A product of one piece in the loop that only rounds and stores. From `gemm_f16_8`.
 pub const PIECE_COST: f32 = 200.0;
 
-/// What an [exact](is_exact) tile costs, as a share of the estimate for any other.
-pub const EXACT_SHARE: f32 = 1.0;
-
 /// On an idle card our kernels take about 1.3 µs longer than cuBLAS's to get going. A batch that
 /// costs less than this is not charged it: the host is then slower, and slower still with cuBLAS.
 pub const START_COST: f32 = 4e6;
@@ -188,6 +178,9 @@ pub struct LibraryCosts {
     /// The least that a byte costs in all.
     pub floor: f32,
 }
+
+/// What its tiles of a 16-bit type cost, as a share, where a long side lets it take larger ones.
+pub const LONG_HALVES_SHARE: f32 = 0.75;
 
 /// By the size of an element, and whether it can use its fast kernels for tensor cores. Those need
 /// lines that are aligned to a vector.

@@ -19,7 +19,7 @@ use super::{
     float::{Float, Sum, load_vector, store_vector},
     panel::{PADDED_LINES, Panel, Slice},
     params::Params,
-    policy::{DEPTH_STEP, THREADS, is_exact},
+    policy::{DEPTH_STEP, THREADS},
     results::Places,
 };
 use selvedge_kernel::{Shared, thread, unroll};
@@ -28,9 +28,7 @@ use selvedge_kernel::{Shared, thread, unroll};
 /// As [`with_slices`], and:
 /// - `tiles` and `tiles_across` count tiles of this size;
 /// - the arrays of `storage` also hold the last matrix rounded up to whole tiles;
-/// - with `line_padding`, a tile's sides divide [`PADDED_LINES`] or are multiples of it;
-/// - for a tile that [`is_exact`], every panel is `aligned`, the left one `along_depth`, and the depth
-///   is in whole steps.
+/// - with `line_padding`, a tile's sides divide [`PADDED_LINES`] or are multiples of it.
 #[inline(always)]
 pub(super) unsafe fn run<T: Float, const ROWS: usize, const COLUMNS: usize>(params: &Params) {
     with_slices::<T>(
@@ -44,9 +42,8 @@ pub(super) unsafe fn run<T: Float, const ROWS: usize, const COLUMNS: usize>(para
                 let (down, across) = params.tiles_across.split(tile);
                 let (row, column) = (down * ROWS as u32, across * COLUMNS as u32);
                 // 2. Sum over the depth, in registers.
-                let left = Reader::<T, ROWS>::new(a, product, row, is_exact([ROWS, COLUMNS]));
-                let right =
-                    Reader::<T, COLUMNS>::new(b, product, column, is_exact([ROWS, COLUMNS]));
+                let left = Reader::<T, ROWS>::new(a, product, row);
+                let right = Reader::<T, COLUMNS>::new(b, product, column);
                 let sums = multiply(left, right, params.depth);
                 // 3. Scale, and put it with the slice's results.
                 store_tile::<T, ROWS, COLUMNS>(params, slices, sums, product, [row, column]);
@@ -73,9 +70,8 @@ struct Reader<T: Float, const N: usize> {
 
 impl<T: Float, const N: usize> Reader<T, N> {
     #[inline(always)]
-    fn new(slice: &Slice<'_>, product: u32, first: u32, is_exact: bool) -> Self {
-        let panel @ &Panel { along_depth, .. } = slice.panel;
-        let aligned = is_exact || panel.aligned;
+    fn new(slice: &Slice<'_>, product: u32, first: u32) -> Self {
+        let panel @ &Panel { along_depth, aligned, .. } = slice.panel;
         let (across, along) = panel.steps(size_of::<T>());
         let start = if along_depth { panel.line_offset(first) } else { first as i32 * across };
         let next = slice.matrix(product).byte_offset(start);
@@ -154,14 +150,13 @@ unsafe fn multiply<T: Float, const ROWS: usize, const COLUMNS: usize>(
             }
         };
     }
-    let is_exact = is_exact([ROWS, COLUMNS]);
-    match (is_exact || left.along_depth, right.along_depth) {
+    match (left.along_depth, right.along_depth) {
         (true, false) => steps!(true, false),
         (true, true) => steps!(true, true),
         (false, false) => steps!(false, false),
         (false, true) => steps!(false, true),
     }
-    unroll!(DEPTH_STEP - 1, |term| if !is_exact && (term as u32) < last_terms {
+    unroll!(DEPTH_STEP - 1, |term| if (term as u32) < last_terms {
         add_outer_product(&mut sums, left.one_term(), right.one_term());
     });
     sums
@@ -192,7 +187,7 @@ unsafe fn store_tile<T: Float, const ROWS: usize, const COLUMNS: usize>(
     places.finish::<T>(params, slices, &mut sums);
     if params.epilogue.widens::<T>() {
         places.store::<T::Wide>(&sums);
-    } else if is_exact([ROWS, COLUMNS]) || matches!(COLUMNS, 2 | 4) && params.out.aligned {
+    } else if matches!(COLUMNS, 2 | 4) && params.out.aligned {
         places.for_each(COLUMNS, |i, _, to| store_vector::<T, COLUMNS>(to, sums[i]));
     } else {
         places.store::<T>(&sums);

@@ -112,7 +112,7 @@ impl<'a> Matmul<'a> {
                 ptr::null_mut()
             ))?;
         }
-        Ok(call.scaling.activation != Activation::Gelu && (call.bias.is_none() || splits <= 1))
+        Ok(call.scaling.activation != Activation::Gelu && (call.bias.is_none() || splits == 1))
     }
 
     /// # Safety

@@ -33,6 +33,11 @@ impl Lines {
         let choices = [lines(true, rows, columns), lines(false, columns, rows)];
         choices.into_iter().flatten().min_by_key(|lines| lines.count)
     }
+
+    /// Whether each holds the terms of one sum, if they are those of this view.
+    pub fn along_depth(&self, view: usize) -> bool {
+        view != RESULTS && self.are_rows == (view == LEFT)
+    }
 }
 
 /// Products whose results' lines are rows.

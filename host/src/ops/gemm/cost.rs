@@ -58,7 +58,7 @@ impl Slices {
                     * (bytes + lines.count * VECTOR);
             }
             let stride = if lines.count > 1 { lines.stride * element } else { 0 };
-            let along_depth = view != RESULTS && lines.are_rows == (view == LEFT);
+            let along_depth = lines.along_depth(view);
             let alignment = chunks.line_alignment(view);
             let several = PADDED_LINES * stride;
             let is_padded = match panel::moves_whole(lines, element, view) {
@@ -98,9 +98,6 @@ impl Slices {
         let each = steps as f32 * weigh([sums, sides, loads], costs.step)
             + weigh([results, stores, 1.0], costs.tile);
 
-        let is_exact = matches!(arithmetic, Arithmetic::Tiles(tile) if policy::is_exact(tile));
-        let each = if is_exact { policy::EXACT_SHARE * each } else { each };
-
         let tiles = self.slice * down * across;
         let idle = tiles.next_multiple_of(arithmetic.tiles_in_flight()) - tiles;
         let [own, by_line] = self.bytes.map(|bytes| bytes as f32);
@@ -133,8 +130,12 @@ impl Slices {
             (elements * (lanes * crowding).max(WAVEFRONT)) as f32 / (width * WAVEFRONT) as f32
         };
         let lines = |shape: Shape, count: usize| {
-            let is_padded = shape.is_padded && panel::allows_line_padding(Arithmetic::Tiles(tile));
-            count * shape.stride + usize::from(is_padded) * count / PADDED_LINES * VECTOR
+            let padding =
+                match shape.is_padded && panel::allows_line_padding(Arithmetic::Tiles(tile)) {
+                    true => count / PADDED_LINES,
+                    false => count * usize::from(panel::crowds_banks(shape.stride)),
+                };
+            count * shape.stride + padding * VECTOR
         };
         let lanes = [warp.div_ceil(across), warp.min(across * warp.div_ceil(down * across))];
         let loads = [LEFT, RIGHT].map(|view| {
@@ -186,6 +187,8 @@ pub(super) fn library(batch: &Batch<'_>, scaling: Scaling) -> f32 {
     let is_narrow = element.size() == 2 || element == ElementType::F32 && scaling.allow_tf32;
     let costs = policy::library_costs(element.size(), is_narrow && is_aligned);
     let tiles = batch.axes.len() as f32 * (m.div_ceil(costs.side) * n.div_ceil(costs.side)) as f32;
+    let is_long = element.size() == 2 && m.max(n) > policy::MAX_SIDE;
+    let tiles = if is_long { policy::LONG_HALVES_SHARE * tiles } else { tiles };
     let each = costs.tile[0] + costs.tile[1] * k.next_multiple_of(costs.depth) as f32;
     // A bias that our kernels add as they go may have to be written out, and read again.
     let is_copied = !batch.has_matrix_bias() && !library::takes_bias(batch, scaling);

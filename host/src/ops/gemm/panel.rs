@@ -100,7 +100,7 @@ impl Operand {
         };
 
         // 3. Whether threads can use vector accesses.
-        let along_depth = view != RESULTS && lines.are_rows == (view == LEFT);
+        let along_depth = self.along_depth();
         // How many neighbours a thread takes at once, and whether they must all be inside.
         let (access, is_exact) = match arithmetic {
             Arithmetic::Tiles(_) if along_depth => (DEPTH_STEP, false),
@@ -130,18 +130,23 @@ impl Operand {
         }
     }
 
+    fn along_depth(&self) -> bool {
+        self.lines.along_depth(self.view)
+    }
+
     /// For a joined slice that threads would crowd on a few banks: where they read, and how many
     /// bytes apart that is.
     fn padding(&self, arithmetic: Arithmetic) -> Option<(Padding, usize)> {
         let (matrix, line) = (self.matrix_stride as usize, self.lines.stride * self.element);
-        let choices = match arithmetic {
-            Arithmetic::Tiles(_) => [
-                allows_line_padding(arithmetic)
-                    .then_some((Padding::AfterSeveralLines, PADDED_LINES * line)),
-                Some((Padding::AfterMatrix, matrix)),
-            ],
-            _ => [line.is_multiple_of(4 * VECTOR).then_some((Padding::AfterLine, line)), None],
-        };
+        let (is_tiles, crosses_lines) =
+            (!arithmetic.uses_tensor_cores(), self.along_depth() || self.view == RESULTS);
+        let choices = [
+            allows_line_padding(arithmetic)
+                .then_some((Padding::AfterSeveralLines, PADDED_LINES * line)),
+            (crowds_banks(line) && (crosses_lines || !is_tiles))
+                .then_some((Padding::AfterLine, line)),
+            is_tiles.then_some((Padding::AfterMatrix, matrix)),
+        ];
         choices.into_iter().flatten().find(|&(place, period)| {
             // Each matrix must start just after some padding.
             let has_lines = place == Padding::AfterMatrix || self.lines.count > 1;
@@ -167,6 +172,11 @@ impl Operand {
             + (self.lines.len + elements) * self.element;
         (VECTOR + (matrices - 1) * panel.matrix_pitch as usize + last).next_multiple_of(VECTOR)
     }
+}
+
+/// Whether lines so many bytes apart all start in the same one or two banks.
+pub(super) fn crowds_banks(line: usize) -> bool {
+    line.is_multiple_of(4 * VECTOR)
 }
 
 /// No tile may straddle the padding.

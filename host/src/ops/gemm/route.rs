@@ -6,13 +6,9 @@ use super::{
     chunks::Chunks,
     cost,
     dots::Dots,
-    panel::PANELS,
 };
 use crate::{DeviceInfo, ElementType, ops::variant::Variant, runtime::Scaling};
-use selvedge_device::gemm::{
-    VECTOR_BYTES,
-    policy::{self, DEPTH_STEP, DOT_THREADS, MAX_SIDE, TINY_SIDE},
-};
+use selvedge_device::gemm::policy::{self, DOT_THREADS, MAX_SIDE, TINY_SIDE};
 
 /// One way to run a product. A forced one is used wherever it can take the product.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -38,7 +34,7 @@ impl GemmVariant {
         Arithmetic::all().map(Self::Slices).chain(others)
     }
 
-    /// Whether it takes operands of this type, with these rows, columns and terms, in some layout.
+    /// Whether it takes operands of this type, with these rows, columns and terms.
     pub fn takes(self, element: ElementType, sizes @ [m, n, k]: [usize; 3]) -> bool {
         let Self::Slices(arithmetic) = self else { return true };
         // One side of the results may have any length, since it can be cut.
@@ -52,22 +48,17 @@ impl GemmVariant {
         forced: Option<Self>,
     ) -> Self {
         let (element, sizes @ [m, n, k]) = (batch.element(LEFT), batch.sizes());
-        let chunks = (m.min(n).max(k) <= MAX_SIDE).then(|| Chunks::new(batch));
-        let takes = |variant: &Self| match (variant, &chunks) {
-            (Self::Slices(Arithmetic::Tiles(tile)), Some(chunks)) if policy::is_exact(*tile) => {
-                variant.takes(element, sizes) && is_exact(chunks, *tile)
-            }
-            _ => variant.takes(element, sizes),
-        };
-        if let Some(forced) = forced.filter(takes) {
+        if let Some(forced) = forced.filter(|forced| forced.takes(element, sizes)) {
             return forced;
         }
         if m.min(n) == 1 && dots_are_fastest(batch, device) {
             return Self::Dots;
         }
-        let Some(chunks) = &chunks else { return Self::Library };
-        let slices = cost::Slices::new(chunks, scaling);
-        let candidates = Arithmetic::all().filter(|&arithmetic| takes(&Self::Slices(arithmetic)));
+        if m.min(n).max(k) > MAX_SIDE {
+            return Self::Library;
+        }
+        let slices = cost::Slices::new(&Chunks::new(batch), scaling);
+        let candidates = Arithmetic::all().filter(|&each| Self::Slices(each).takes(element, sizes));
         let costs = candidates.map(|arithmetic| (arithmetic, slices.cost(arithmetic)));
         let is_tiny = m.min(n).max(k) <= TINY_SIDE;
         let wins = |cost: f32| {
@@ -79,15 +70,6 @@ impl GemmVariant {
             _ => Self::Library,
         }
     }
-}
-
-/// Whether the batch is in the one layout that an [exact](policy::is_exact) tile takes.
-fn is_exact(chunks: &Chunks<'_>, [_, columns]: [usize; 2]) -> bool {
-    let [_, n, k] = chunks.batch.sizes();
-    chunks.batch.lines(LEFT).are_rows
-        && PANELS.iter().all(|&view| chunks.line_alignment(view) == VECTOR_BYTES)
-        && n.is_multiple_of(columns)
-        && k.is_multiple_of(DEPTH_STEP)
 }
 
 /// Of a product with a vector. These bounds are where the kernels' speeds cross on an H200.
