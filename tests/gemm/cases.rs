@@ -144,6 +144,27 @@ fn halves_are_summed_in_f32() {
     }
 }
 
+/// The sums are 2049, which is no `f16`. Rounded before the output is added, they would give 2048.
+#[test]
+fn halves_that_are_added_to_the_output_are_rounded_once() {
+    let stream = support::stream();
+    let mut row = [f16::ZERO; 128];
+    (row[0], row[1]) = (f16::from_f32(2048.0), f16::ONE);
+    let (a, b) = (
+        stream.upload(&row.repeat(128), [128, 128]).unwrap(),
+        filled(&stream, &[128, 128], f16::ONE),
+    );
+    let mut output = filled(&stream, &[128, 128], f16::ONE);
+    let gemm = Gemm::new().beta(1.0);
+    let (graph, ()) =
+        stream.device().capture(|stream| gemm.run(stream, &a, &b, &mut output)).unwrap();
+    graph.replay(&stream, &mut output).unwrap();
+    let biased = gemm.apply_with_bias(&stream, &a, &b, &b).unwrap();
+    for sums in [output, biased] {
+        assert_eq!(stream.download(&sums).unwrap(), [f16::from_f32(2050.0); 128 * 128]);
+    }
+}
+
 /// A product whose exact result needs 16 fraction bits.
 fn fine_product(gemm: Gemm) -> f32 {
     let stream = support::stream();

@@ -92,9 +92,11 @@ fn the_kernels_for_one_piece_match_plain_sums_at_every_size() {
         let k = depths.next().unwrap();
         for (number, &kernel) in (0..128).zip(kernels.iter().cycle()) {
             let (sizes, batch) = ([number / 16 + 1, number / 2 % 8 + 1, k], vec![rng.usize(1..20)]);
-            // A batch that shares an operand is one long product, and falls to another kernel.
             let problem = Problem { batch, sizes, is_dense: rng.bool() };
-            forcing(kernel.0, || problem.check(stream, rng, kernel.1));
+            // A batch that shares an operand is one long product, and falls to another kernel.
+            let run =
+                |_| reporting(|| forcing(kernel.0, || problem.check(stream, rng, kernel.1))).1;
+            assert!((0..20).map(run).any(|taken| taken == Some(kernel.0)), "{problem:?}");
         }
     });
 }

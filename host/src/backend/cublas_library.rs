@@ -33,6 +33,8 @@ pub(super) const R_16BF: c_int = 14;
 pub(super) const COMPUTE_32F: c_int = 68;
 pub(super) const COMPUTE_64F: c_int = 70;
 pub(super) const COMPUTE_32F_FAST_TF32: c_int = 77;
+pub(super) const POINTER_MODE_HOST: c_int = 0;
+pub(super) const POINTER_MODE_DEVICE: c_int = 1;
 pub(super) const GEMM_DEFAULT: c_int = -1;
 pub(super) const MATH_DISALLOW_REDUCED_PRECISION_REDUCTION: c_int = 16;
 
@@ -108,6 +110,7 @@ functions! {
     blas: cublasDestroy_v2(Handle) -> Status;
     blas: cublasGetProperty(c_int, *mut c_int) -> Status;
     blas: cublasGetStatusName(Status) -> *const c_char;
+    blas: cublasSetPointerMode_v2(Handle, c_int) -> Status;
     blas: cublasSetMathMode(Handle, c_int) -> Status;
     blas: cublasSetStream_v2(Handle, *mut c_void) -> Status;
     blas: cublasSetWorkspace_v2(Handle, *mut c_void, usize) -> Status;

@@ -149,6 +149,12 @@ impl GemmCall {
         self.bias.is_some() || self.scaling.activation != Activation::None
     }
 
+    /// Whether they have 16 bits.
+    #[cfg(feature = "cuda")]
+    pub(super) fn has_narrow_results(&self) -> bool {
+        matches!(self.types, Types::F16 | Types::BF16)
+    }
+
     pub fn with_bias(self, bias: Option<u64>) -> Self {
         Self { bias, ..self }
     }

@@ -3,6 +3,7 @@
 use super::{
     cublas_call::{Encoded, call, operation, pointer},
     cublas_lt::Matmul,
+    driver,
 };
 use crate::{
     Result,
@@ -17,6 +18,9 @@ use std::{
     ptr,
     sync::Mutex,
 };
+
+/// The room for a factor at the end of a workspace, which stays aligned as cuBLAS asks.
+const FACTOR_BYTES: usize = 256;
 
 /// The handles that no thread is using. A handle is slow to make, so streams share them: each call
 /// names its stream and its workspace anew.
@@ -95,7 +99,25 @@ impl Handle {
     unsafe fn gemm(&self, stream: *mut c_void, call: &GemmCall) -> Result<()> {
         let Self { raw, functions } = *self;
         let encoded @ Encoded { data, results, compute, .. } = Encoded::new(call);
-        let [alpha, beta] = encoded.factors();
+        // Told that `beta` is 1, it rounds a 16-bit sum and only then adds it to what the output
+        // holds. Factors in the device's memory tell it nothing.
+        let (workspace, bytes) = call.workspace;
+        let (mode, [alpha, beta], bytes) = if call.has_narrow_results() && call.scaling.beta == 1.0
+        {
+            let places = [1, 2].map(|slots| workspace + (bytes - slots * FACTOR_BYTES) as u64);
+            for (place, factor) in places.into_iter().zip([call.scaling.alpha, 1.0]) {
+                let bits = (factor as f32).to_bits();
+                // SAFETY: the caller vouches for the workspace, and cuBLAS is not given its end.
+                unsafe { driver::call!(cuMemsetD32Async(place, bits, 1, stream.cast()))? };
+            }
+            (
+                sys::POINTER_MODE_DEVICE,
+                places.map(|at| pointer(at).cast_const()),
+                bytes - 2 * FACTOR_BYTES,
+            )
+        } else {
+            (sys::POINTER_MODE_HOST, encoded.factors(), bytes)
+        };
         // `GemmCall::new` has checked that these fit.
         let [m, n, k] = call.sizes.map(|size| size as c_int);
         let [(a, op_a, lda, stride_a), (b, op_b, ldb, stride_b), (c, _, ldc, stride_c)] =
@@ -103,15 +125,12 @@ impl Handle {
                 let op = operation(operand.order);
                 (pointer(operand.address), op, operand.leading as c_int, operand.stride as i64)
             });
-        // SAFETY: the caller's promise. The factors are read before the call returns.
+        // SAFETY: the caller's promise. Factors on the host are read before the call returns.
         unsafe {
             // In this order, since setting the stream discards the workspace.
             call!(functions.cublasSetStream_v2(raw, stream))?;
-            call!(functions.cublasSetWorkspace_v2(
-                raw,
-                pointer(call.workspace.0),
-                call.workspace.1
-            ))?;
+            call!(functions.cublasSetWorkspace_v2(raw, pointer(workspace), bytes))?;
+            call!(functions.cublasSetPointerMode_v2(raw, mode))?;
             call!(functions.cublasGemmStridedBatchedEx(
                 raw,
                 op_a,

@@ -6,7 +6,6 @@ use crate::{
     backend::{
         Activation, GemmCall, Order,
         cublas_library::{Functions, Handle, SetAttribute, Status, lt},
-        gemm::Types,
     },
 };
 use std::{
@@ -94,8 +93,7 @@ impl<'a> Matmul<'a> {
             Err(Error::Driver { code: lt::STATUS_NOT_SUPPORTED, .. }) => return Ok(false),
             outcome => outcome?.algo,
         };
-        let is_narrow = matches!(call.types, Types::F16 | Types::BF16);
-        if !is_narrow || alignments(call) == [16; 4] {
+        if !call.has_narrow_results() || alignments(call) == [16; 4] {
             return Ok(true);
         }
         // On unaligned matrices it was seen to round before GELU, and before a bias if blocks share

@@ -75,11 +75,13 @@ impl GemmVariant {
 /// Of a product with a vector. These bounds are where the kernels' speeds cross on an H200.
 fn dots_are_fastest(batch: &Batch<'_>, device: &DeviceInfo) -> bool {
     let (dots, [m, n, k]) = (Dots::new(batch, device), batch.sizes());
-    let (len, is_narrow) = (m.max(n), batch.element(LEFT).size() == 2);
+    let (len, size) = (m.max(n), batch.element(LEFT).size());
+    let is_narrow = size == 2;
     if k <= MAX_SIDE {
         // Slices are faster while a thread has little to load.
         let least = if len == 1 { 2 } else { 4 };
-        return dots.vectors >= least || dots.goes_across() && !is_narrow && k >= 28;
+        let loads_across = dots.goes_across() && !is_narrow && k * size >= 64;
+        return dots.vectors >= least || loads_across;
     }
     let fills_device = dots.threads() >= device.multiprocessors() as usize * DOT_THREADS as usize;
     // Where terms must be loaded one by one, cuBLAS is faster on all but the thinnest matrices.
