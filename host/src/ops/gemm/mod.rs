@@ -21,7 +21,6 @@ use crate::{
     runtime::Scaling,
     tensor::{RawSpan, RawTensor, RawView},
 };
-#[cfg(feature = "internals")]
 pub use route::GemmVariant;
 use shapes::Product;
 

@@ -26,16 +26,19 @@ pub(super) fn run(
 ) -> Result<()> {
     let kernel = arithmetic.kernel(batch.element(LEFT), batch.sizes());
     let kernel = kernel.expect("only a variant that takes the batch is chosen");
-    let chunks = Chunks::new(batch);
-    chunks.batch.axes.for_each_part((policy::MAX_PART / chunks.sliced.0).max(1), &mut |part| {
-        let (geometry, params) =
-            plan(&chunks, part, scaling, arithmetic, kernel, stream.device().info());
-        let mut launch = stream.launch(kernel);
-        declare(&mut launch, batch.inputs(scaling), batch.results);
-        // SAFETY: the panels and the bias describe matrices of the declared views, and those of a
-        // span do not overlap. `Operand::panel` keeps a panel's conditions for this arithmetic,
-        // and `shared_bytes` covers what the kernel touches beyond a slice.
-        unsafe { launch.run(geometry, &params) }
+    // Kernels count products in 32 bits, and chunks add to their number.
+    batch.axes.for_each_part(policy::MAX_PART, &mut |axes| {
+        let chunks = Chunks::new(&Batch { axes, ..*batch });
+        chunks.batch.axes.for_each_part((policy::MAX_PART / chunks.sliced.0).max(1), &mut |part| {
+            let (geometry, params) =
+                plan(&chunks, part, scaling, arithmetic, kernel, stream.device().info());
+            let mut launch = stream.launch(kernel);
+            declare(&mut launch, batch.inputs(scaling), batch.results);
+            // SAFETY: the panels and the bias describe matrices of the declared views, and those of a
+            // span do not overlap. `Operand::panel` keeps a panel's conditions for this arithmetic,
+            // and `shared_bytes` covers what the kernel touches beyond a slice.
+            unsafe { launch.run(geometry, &params) }
+        })
     })
 }
 
