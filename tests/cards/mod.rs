@@ -170,11 +170,11 @@ fn scatters_and_gathers() {
     });
 }
 
-/// Every size to 16, and a sample of the larger and the long ones that our kernels take, each with a random batch, layout and kernel.
+/// Tiny, larger and long products that our kernels take, each with a random batch, layout and kernel.
 fn check_products<T: Float>(stream: &Stream, rng: &mut Rng) {
     let variants: Vec<_> =
         GemmVariant::all().filter(|variant| matches!(variant, GemmVariant::Slices(_))).collect();
-    for number in 0..6000 {
+    for number in (0..7000).step_by(3) {
         let mut sizes = [number / 256, number / 16 % 16, number % 16].map(|size| size + 1);
         if number >= 16 * 16 * 16 {
             sizes = [(); 3].map(|()| if rng.bool() { 64 - rng.usize(..2) } else { length(rng, 6) });

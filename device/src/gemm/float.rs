@@ -152,7 +152,7 @@ pub(super) unsafe fn load_vector<T: Float, const N: usize>(
     if N.is_multiple_of(4) && aligned {
         let mut quad = [T::default(); 4];
         unroll!(N, |i| {
-            if i % 4 == 0 {
+            if i.is_multiple_of(4) {
                 quad = T::load_quad(from.add(i as u32));
             }
             vector[i] = T::widen(quad[i % 4]);

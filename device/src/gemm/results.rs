@@ -104,7 +104,9 @@ impl<const ROWS: usize, const COLUMNS: usize, const IN_PIECES: bool>
     pub fn for_each<U>(&self, step: usize, mut visit: impl FnMut(usize, usize, Shared<U>)) {
         unroll!(ROWS, |i| if (Self::row(i) as i32) < self.room[0] {
             let first = self.lines[i].cast().add(self.corner[1]);
-            unroll!(COLUMNS, |j| if j % step == 0 && (Self::column(j) as i32) < self.room[1] {
+            unroll!(COLUMNS, |j| if j.is_multiple_of(step)
+                && (Self::column(j) as i32) < self.room[1]
+            {
                 visit(i, j, first.add(Self::column(j)));
             });
         });

@@ -30,10 +30,10 @@ pub(super) struct Operand {
 
 /// Where a joined slice has a vector of padding.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Padding {
-    AfterLine,
-    AfterSeveralLines,
-    AfterMatrix,
+enum PaddingAfter {
+    Line,
+    SeveralLines,
+    Matrix,
 }
 
 /// About the most shared memory that one matrix of a view takes.
@@ -81,12 +81,12 @@ impl Operand {
         let overlap = (1..run_bytes as i64).contains(&matrix_stride);
         let padding = if joined && lead == 0 && !overlap { self.padding(arithmetic) } else { None };
         let line_pitch = match padding {
-            Some((Padding::AfterLine, _)) => line_stride + VECTOR,
+            Some((PaddingAfter::Line, _)) => line_stride + VECTOR,
             _ if whole => line_stride,
             _ => pitch(room, line_stride as i64),
         };
         let pads_lines = match padding {
-            Some((place, _)) => place == Padding::AfterSeveralLines,
+            Some((place, _)) => place == PaddingAfter::SeveralLines,
             None => !whole && lead == 0 && allows_line_padding(arithmetic),
         };
         let line_padding = if pads_lines { VECTOR } else { 0 };
@@ -136,20 +136,20 @@ impl Operand {
 
     /// For a joined slice that threads would crowd on a few banks: where they read, and how many
     /// bytes apart that is.
-    fn padding(&self, arithmetic: Arithmetic) -> Option<(Padding, usize)> {
+    fn padding(&self, arithmetic: Arithmetic) -> Option<(PaddingAfter, usize)> {
         let (matrix, line) = (self.matrix_stride as usize, self.lines.stride * self.element);
         let (is_tiles, crosses_lines) =
             (!arithmetic.uses_tensor_cores(), self.along_depth() || self.view == RESULTS);
         let choices = [
             allows_line_padding(arithmetic)
-                .then_some((Padding::AfterSeveralLines, PADDED_LINES * line)),
+                .then_some((PaddingAfter::SeveralLines, PADDED_LINES * line)),
             (crowds_banks(line) && (crosses_lines || !is_tiles))
-                .then_some((Padding::AfterLine, line)),
-            is_tiles.then_some((Padding::AfterMatrix, matrix)),
+                .then_some((PaddingAfter::Line, line)),
+            is_tiles.then_some((PaddingAfter::Matrix, matrix)),
         ];
         choices.into_iter().flatten().find(|&(place, period)| {
             // Each matrix must start just after some padding.
-            let has_lines = place == Padding::AfterMatrix || self.lines.count > 1;
+            let has_lines = place == PaddingAfter::Matrix || self.lines.count > 1;
             period > 0
                 && period.is_multiple_of(2 * VECTOR)
                 && matrix.is_multiple_of(period)
