@@ -22,6 +22,17 @@ impl<T: Plain> Global<T> {
         memory::load_readonly(self)
     }
 
+    /// As [`load_readonly`](Self::load_readonly), and hints that the rest of its 128-byte line will be
+    /// read soon.
+    ///
+    /// # Safety
+    /// As [`load_readonly`](Self::load_readonly).
+    #[doc(hidden)]
+    #[inline(always)]
+    pub unsafe fn load_with_line(self) -> T {
+        memory::load_with_line(self)
+    }
+
     /// Reads the value, and marks its cache line as the first to evict.
     ///
     /// # Safety

@@ -19,8 +19,9 @@ pub const MAX_PART: usize = 1 << 30;
 pub const THREADS: u32 = 128;
 
 /// The rows and columns of sums that a thread can keep. Each is the fastest on some shapes: odd tiles
-/// waste less and meet fewer bank conflicts on odd sides. Only `f32` has the first two. 7x7 and 8x8
-/// leave room for too few warps: they were seldom 10% ahead, and 8x8 stayed 12% behind cuBLAS on 64x64.
+/// waste less and meet fewer bank conflicts on odd sides. Only `f32` has the first two. Larger ones
+/// leave room for too few warps. On a million rows by 64x64, 8x4 takes 327 µs, 8x8 307, 16x4 with
+/// blocks that load their next slice early 293, and cuBLASLt 273.
 pub const TILES: [[usize; 2]; 7] = [[8, 4], [5, 5], [4, 4], [3, 3], [2, 2], [1, 4], [1, 1]];
 
 /// The terms of a sum that are loaded together. Four `f32` are the widest load from shared memory.

@@ -16,7 +16,7 @@ use super::{
     arithmetic::Term,
     atomics::{apply_all, apply_row, lanes_with_any},
     direct::AtomicParams,
-    index::read,
+    index::{STREAMING, read},
     policy::{DIRECT_COLUMNS as COLUMNS, DIRECT_ITEMS as ITEMS},
     positions::Items,
     reduction::{Operator, Reduction},
@@ -78,7 +78,7 @@ unsafe fn stripes<T: Term<Total = f32>>(params: &StripeParams, operator: Operato
         first,
         reduction,
         #[inline(always)]
-        |items| each!(|i| each!(|j| read::<T, true>(items.update(i).byte_offset(updates[j])))),
+        |items| each!(|i| each!(|j| read::<T, STREAMING>(items.update(i).byte_offset(updates[j])))),
         // Only a sum would change if it took an update twice.
         #[inline(always)]
         |items| operator == Operator::Add && stripe_len.split(items.position).1 < overlap,

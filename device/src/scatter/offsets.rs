@@ -13,7 +13,7 @@
 
 use super::{
     grid::thread_in_grid,
-    index::Indices,
+    index::{CACHED, Indices},
     policy::LONG_SEGMENT,
     segments::{Segments, lower_bound},
 };
@@ -56,7 +56,7 @@ pub unsafe fn check_offsets(params: &CsrParams) {
         return;
     }
     let at = |key: u64| params.first.byte_offset(key as i64 * params.stride);
-    let [offset, previous] = indices.load::<2, false>(|back| at(key.saturating_sub(back as u64)));
+    let [offset, previous] = indices.load::<2, CACHED>(|back| at(key.saturating_sub(back as u64)));
     if offset < previous || offset as u64 > indices.len {
         indices.report(key as i64, at(key));
     }

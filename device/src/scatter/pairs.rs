@@ -13,7 +13,7 @@
 
 use super::{
     grid::thread_in_grid,
-    index::read,
+    index::{STREAMING, read},
     policy::DIRECT_ITEMS as ITEMS,
     positions::{Items, Positions},
     segments::{Pairs, SortState},
@@ -40,7 +40,7 @@ pub struct PairParams {
 #[inline(always)]
 pub unsafe fn of_updates<T: Plain + Default>(params: &PairParams) {
     let items = Items::new(&params.positions, thread_in_grid() as u32);
-    let updates = each!(|i| read::<T, true>(items.update(i)));
+    let updates = each!(|i| read::<T, STREAMING>(items.update(i)));
     store(params, &items, updates);
 }
 

@@ -13,7 +13,7 @@
 //! ```
 
 use super::{
-    index::{Indices, read, resolve},
+    index::{CACHED, Indices, STREAMING, read, resolve},
     policy::DIRECT_ITEMS as ITEMS,
     vectors::{each, load_whole},
 };
@@ -124,7 +124,7 @@ impl<'a> Items<'a> {
 
     #[inline(always)]
     pub unsafe fn load_indices(&self) -> [i64; ITEMS] {
-        self.of.indices.load::<ITEMS, true>(
+        self.of.indices.load::<ITEMS, STREAMING>(
             #[inline(always)]
             |i| self.index(i),
         )
@@ -133,7 +133,7 @@ impl<'a> Items<'a> {
     /// The indices, and whether the next step starts with the last of them.
     #[inline(always)]
     pub unsafe fn load_indices_ahead(&self) -> ([i64; ITEMS], bool) {
-        let indices = self.of.indices.load::<{ ITEMS + 1 }, false>(
+        let indices = self.of.indices.load::<{ ITEMS + 1 }, CACHED>(
             #[inline(always)]
             |i| self.index(i),
         );
@@ -144,7 +144,7 @@ impl<'a> Items<'a> {
     #[inline(always)]
     pub unsafe fn load<T: Plain + Default>(&self) -> ([T; ITEMS], ([i64; ITEMS], bool)) {
         if !(self.of.is_packed & self.exists(ITEMS - 1)) {
-            return (each!(|i| read::<T, true>(self.update(i))), self.load_indices_ahead());
+            return (each!(|i| read::<T, STREAMING>(self.update(i))), self.load_indices_ahead());
         }
         let (updates, first) = (load_whole::<_, true>(self.update(0).cast()), self.index(0));
         let indices = match self.of.indices.bytes > 4 {

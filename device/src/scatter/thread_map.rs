@@ -23,7 +23,7 @@
 
 use super::{
     arithmetic::{Arithmetic, Term},
-    index::{Indices, read},
+    index::{Indices, WITH_LINE, read},
     policy::TILE_ITEMS,
     reduction::Reduction,
     vectors::each,
@@ -204,8 +204,8 @@ impl<'a, T: Term> ThreadMap<'a, T> {
             }
         } else if const { !T::IS_NARROW } {
             self.for_each_element(|along, slot| match size_of::<T>() {
-                4 => shared::copy_async::<u32>(slot.cast(), self.element(data, along).cast()),
-                _ => shared::copy_async::<u64>(slot.cast(), self.element(data, along).cast()),
+                4 => shared::copy_with_line::<u32>(slot.cast(), self.element(data, along).cast()),
+                _ => shared::copy_with_line::<u64>(slot.cast(), self.element(data, along).cast()),
             });
             shared::commit_copies();
             shared::wait_copies::<0>();
@@ -257,8 +257,8 @@ impl<'a, T: Term> ThreadMap<'a, T> {
         // Items past the end repeat the last, so that loads need no branch.
         let clamped = |i: usize| along(i).min(self.end - 1);
         let mut values = [T::with_bits(0); N];
-        unroll!(N, |i| values[i] = read::<T, false>(self.element(updates, clamped(i))));
-        let loaded = indices.load::<N, false>(|i| self.element(index, clamped(i)));
+        unroll!(N, |i| values[i] = read::<T, WITH_LINE>(self.element(updates, clamped(i))));
+        let loaded = indices.load::<N, WITH_LINE>(|i| self.element(index, clamped(i)));
 
         let end = if self.active { self.end } else { 0 };
         let first_slot = self.first_slot + (self.in_line & ((1 << self.of.log_replicas) - 1));

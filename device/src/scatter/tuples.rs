@@ -12,7 +12,7 @@
 
 use super::{
     grid::thread_in_grid,
-    index::{Indices, resolve},
+    index::{CACHED, Indices, resolve},
 };
 use selvedge_kernel::{Global, offsets::OffsetCalculator, unroll};
 
@@ -60,7 +60,7 @@ pub unsafe fn flatten(params: &TupleParams) {
     unroll!(8, |from_end| {
         let axis = 7 - from_end;
         if (axis as u32) < params.arity {
-            let [index] = params.indices.load::<1, false>(|_| coordinate(axis as i64));
+            let [index] = params.indices.load::<1, CACHED>(|_| coordinate(axis as i64));
             is_ignored |= params.indices.is_ignored(index);
             let index = resolve(index, params.lens[axis]);
             flat = flat.wrapping_add((index as i64).wrapping_mul(params.weights[axis]));

@@ -11,6 +11,10 @@ pub unsafe fn load_readonly<T: Plain>(from: Global<T>) -> T {
     load_global(from)
 }
 
+pub unsafe fn load_with_line<T: Plain>(from: Global<T>) -> T {
+    load_global(from)
+}
+
 pub unsafe fn load_streaming<T: Plain>(from: Global<T>) -> T {
     load_global(from)
 }

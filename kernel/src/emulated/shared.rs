@@ -27,7 +27,7 @@ pub unsafe fn copy_async<T: Plain>(to: Shared<T>, from: Global<T>) {
 /// # Safety
 /// As [`copy_async`].
 #[doc(hidden)]
-pub unsafe fn copy_with_line(to: Shared<[u32; 4]>, from: Global<[u32; 4]>) {
+pub unsafe fn copy_with_line<T: Plain>(to: Shared<T>, from: Global<T>) {
     copy_async(to, from);
 }
 

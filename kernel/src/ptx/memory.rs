@@ -27,6 +27,7 @@ macro_rules! load {
 
 load!(load_global, Global, reg64, "ld.global", nostack);
 load!(load_readonly, Global, reg64, "ld.global.nc", pure, readonly, nostack);
+load!(load_with_line, Global, reg64, "ld.global.nc.L2::128B", pure, readonly, nostack);
 load!(load_streaming, Global, reg64, "ld.global.cs", nostack);
 load!(load_shared, Shared, reg32, "ld.shared", nostack);
 

@@ -22,8 +22,14 @@ pub unsafe fn copy_async<T: Plain>(to: Shared<T>, from: Global<T>) {
 
 #[inline(always)]
 #[doc(hidden)]
-pub unsafe fn copy_with_line(to: Shared<[u32; 4]>, from: Global<[u32; 4]>) {
-    asm!("cp.async.cg.shared.global.L2::128B [{}], [{}], 16;", in(reg32) to.address(), in(reg64) from.address(), options(nostack));
+pub unsafe fn copy_with_line<T: Plain>(to: Shared<T>, from: Global<T>) {
+    const { assert!(matches!(size_of::<T>(), 4 | 8 | 16)) };
+    let (to, from) = (to.address(), from.address());
+    if size_of::<T>() == 16 {
+        asm!("cp.async.cg.shared.global.L2::128B [{}], [{}], 16;", in(reg32) to, in(reg64) from, options(nostack));
+    } else {
+        asm!("cp.async.ca.shared.global.L2::128B [{}], [{}], {};", in(reg32) to, in(reg64) from, const size_of::<T>(), options(nostack));
+    }
 }
 
 #[inline(always)]

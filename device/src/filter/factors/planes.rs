@@ -146,7 +146,7 @@ impl<'a, E: Input, const TAPS: usize> Planes<'a, E, TAPS> {
             let mut to = Stepper::new(self.tile.add(self.warp * pitch + element), WARPS * pitch);
             let mut from = corner.add(element.into());
             unroll!(ROWS / WARPS as usize, |_| {
-                shared::copy_with_line(to.next().cast(), from.cast());
+                shared::copy_with_line::<[u32; 4]>(to.next().cast(), from.cast());
                 from = from.byte_offset(i64::from(WARPS) * stride);
             });
             element += WARP * 4;

@@ -7,7 +7,11 @@ use super::{
         view::{INPUT, WEIGHTS},
     },
 };
-use crate::scatter::{arithmetic::Term, index::resolve, vectors::each};
+use crate::scatter::{
+    arithmetic::Term,
+    index::{CACHED, resolve},
+    vectors::each,
+};
 use selvedge_kernel::{Global, Number, block::rank::NO_KEY, unroll};
 
 /// The rows of `count` pairs from `first` on.
@@ -50,7 +54,7 @@ pub unsafe fn sources_of<const ITEMS: usize>(
     }
     let at = |row: u32| sources.first.byte_offset(i64::from(row) * sources.stride);
     // Where there is no row, the first's source is loaded, so that loads need no branch.
-    let loaded = indices.load::<ITEMS, false>(|i| at(if rows[i] == NO_KEY { 0 } else { rows[i] }));
+    let loaded = indices.load::<ITEMS, CACHED>(|i| at(if rows[i] == NO_KEY { 0 } else { rows[i] }));
     let (mut found, mut bad) = ([NO_KEY; ITEMS], NO_KEY);
     unroll!(ITEMS, |i| {
         let source = resolve(loaded[i], indices.len);

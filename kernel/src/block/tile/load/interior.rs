@@ -71,7 +71,7 @@ impl<'a, const THREADS: u32, const ROWS: u32> Aligned<'a, THREADS, ROWS> {
             )
         };
         let copy = |(to, from): (Shared<u8>, Global<u8>)| {
-            shared::copy_with_line(to.cast(), from.cast());
+            shared::copy_with_line::<[u32; 4]>(to.cast(), from.cast());
         };
 
         // The fixed pattern: unrolled for the first `ROWS` rows, which every tile has.

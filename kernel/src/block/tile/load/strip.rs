@@ -119,12 +119,15 @@ impl<'a, E: Plain, const THREADS: u32> InputStrip<'a, E, THREADS> {
             // Only a vector that holds a byte of the image may be read.
             let last = (self.vectors.byte() + 15).wrapping_sub(inside.start + place.misalignment());
             if place.is_wanted & (last < inside.end - inside.start + 15) {
-                shared::copy_with_line(place.tile.cast(), Global::at(place.image.address() & !15));
+                shared::copy_with_line::<[u32; 4]>(
+                    place.tile.cast(),
+                    Global::at(place.image.address() & !15),
+                );
             }
         };
         let copy = |place: Place| {
             if place.is_wanted {
-                shared::copy_with_line(place.tile.cast(), place.image.cast());
+                shared::copy_with_line::<[u32; 4]>(place.tile.cast(), place.image.cast());
             }
         };
         if outline.is_aligned {

@@ -53,7 +53,7 @@ impl Column {
         let mut from = input.address_of(self.first_row, self.vector * 16);
         let mut offset = self.first_row * tile.pitch + self.vector * 16;
         while offset < tile.rows * tile.pitch {
-            shared::copy_with_line(tile.shared.add(offset).cast(), from.cast());
+            shared::copy_with_line::<[u32; 4]>(tile.shared.add(offset).cast(), from.cast());
             (offset, from) = (offset + self.row_step * tile.pitch, from.offset(step));
         }
     }
@@ -99,7 +99,7 @@ impl Column {
                 let from = in_first_row.offset(y * input.stride());
                 let to = tile.shared.add(row * tile.pitch + self.vector * 16).cast::<[u32; 4]>();
                 if from.address() & 15 == 0 {
-                    shared::copy_with_line(to, from.cast());
+                    shared::copy_with_line::<[u32; 4]>(to, from.cast());
                 } else {
                     to.store(realign_pieces(load_pieces(from), from.address() as u32));
                 }
