@@ -146,7 +146,7 @@ fn halves_are_summed_in_f32() {
 
 /// The sums are 2049, which is no `f16`. Rounded before the output is added, they would give 2048.
 #[test]
-fn halves_that_are_added_to_the_output_are_rounded_once() {
+fn halves_that_are_added_through_cublas_are_rounded_once() {
     let stream = support::stream();
     let mut row = [f16::ZERO; 128];
     (row[0], row[1]) = (f16::from_f32(2048.0), f16::ONE);

@@ -33,7 +33,8 @@ fn product<T: Float>(gemm: &Gemm, a: &[usize], b: &[usize], bias: &[usize]) -> V
 
 #[test]
 fn each_kind_of_product_is_one_step() {
-    let cases: [(&[usize], &[usize], &str); 8] = [
+    let cases: [(&[usize], &[usize], &str); 9] = [
+        (&[9000, 32, 32], &[9000, 32, 32], "slices"),
         (&[9000, 24, 24], &[9000, 24, 24], "slices"),
         (&[500, 4096, 3], &[500, 3, 3], "slices"),
         (&[3, 3], &[3, 1 << 20], "slices"),

@@ -189,7 +189,7 @@ pub const fn library_costs(element_bytes: usize, uses_tensor_cores: bool) -> Lib
     let (side, depth, tile, floor) = match element_bytes {
         _ if uses_tensor_cores => (64, 1, [10_500.0, 0.0], 0.82),
         2 => (32, 1, [5900.0, 0.0], 2.0),
-        4 => (32, 8, [4100.0, 179.0], 1.28),
+        4 => (32, 8, [3700.0, 161.0], 1.5),
         _ => (32, 16, [7400.0, 174.0], 0.93),
     };
     LibraryCosts { side, depth, tile, floor }

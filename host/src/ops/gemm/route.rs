@@ -85,6 +85,6 @@ fn dots_are_fastest(batch: &Batch<'_>, device: &DeviceInfo) -> bool {
     }
     let fills_device = dots.threads() >= device.multiprocessors() as usize * DOT_THREADS as usize;
     // Where terms must be loaded one by one, cuBLAS is faster on all but the thinnest matrices.
-    let loads_well = dots.vectors > 0 || len <= 2 || !is_narrow && k <= 2 * MAX_SIDE;
+    let loads_well = dots.vectors > 0 || len <= 2 || !is_narrow && k < 2 * MAX_SIDE;
     loads_well && (fills_device || dots.terms_per_thread() <= policy::LONG_DOT)
 }
