@@ -10,7 +10,7 @@ use crate::{
     sync::lock,
 };
 use cust::sys;
-use std::{ptr, sync::Mutex};
+use std::{collections::BTreeMap, ptr, sync::Mutex};
 
 /// The context is bound for each method. Those of [`Ranges`](crate::backend::Ranges) have its
 /// conditions.
@@ -24,7 +24,8 @@ pub(super) struct VirtualMemory {
 #[derive(Default)]
 struct State {
     released: Vec<(RawRange, RawEvent)>,
-    mapped_bytes: u64,
+    /// The size of the piece that is mapped at each address.
+    pieces: BTreeMap<u64, usize>,
 }
 
 fn properties(device: sys::CUdevice) -> sys::CUmemAllocationProp {
@@ -74,7 +75,7 @@ impl VirtualMemory {
                 let _ = call!(cuMemUnmap(address, bytes));
             })?;
         }
-        lock(&self.state).mapped_bytes += bytes as u64;
+        lock(&self.state).pieces.insert(address, bytes);
         Ok(())
     }
 
@@ -85,24 +86,25 @@ impl VirtualMemory {
     }
 
     pub fn bytes_in_use(&self) -> u64 {
-        lock(&self.state).mapped_bytes
+        lock(&self.state).pieces.values().map(|&bytes| bytes as u64).sum()
     }
 
     /// Gives the driver back the released ranges whose work has finished. It holds the lock to the
     /// end, so that when it returns no other thread is still freeing one.
     pub fn unmap_idle(&self) {
-        let State { released, mapped_bytes } = &mut *lock(&self.state);
+        let State { released, pieces } = &mut *lock(&self.state);
         let is_idle = |&mut (_, last_use): &mut _| event::has_happened(last_use).unwrap_or(false);
         for (RawRange { address, reserved, mapped }, last_use) in released.extract_if(.., is_idle) {
             // SAFETY: the range's last use has finished, and nothing holds it or its event.
             unsafe {
                 event::destroy(last_use);
-                if mapped > 0 {
-                    let _ = call!(cuMemUnmap(address, mapped));
+                // One by one, as they were mapped.
+                let own = address..address + mapped as u64;
+                for (piece, bytes) in pieces.extract_if(own, |_, _| true) {
+                    let _ = call!(cuMemUnmap(piece, bytes));
                 }
                 let _ = call!(cuMemAddressFree(address, reserved));
             }
-            *mapped_bytes -= mapped as u64;
         }
     }
 

@@ -49,6 +49,9 @@ pub(super) fn run(
     longest: usize,
 ) -> Result<()> {
     let Batch { operands: [a, b], bias, results, .. } = batch;
+    if (bias.is_some() || scaling.beta == 0.0) && stream.blas_needs_written_results() {
+        stream.axpby_raw(0.0, None, 0.0, *results)?;
+    }
     batch.axes.for_each_part(MAX_PART, &mut |mut part| {
         let axis = take_longest(&mut part);
         part.for_each_part(1, &mut |position| {

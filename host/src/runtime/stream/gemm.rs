@@ -28,6 +28,12 @@ impl Stream {
         Ok(self.blas_workspace.memory.get_or_init(|| workspace))
     }
 
+    /// Whether results must be written before cuBLAS writes them. On Hopper it stores them in a way
+    /// that initcheck does not see.
+    pub(crate) fn blas_needs_written_results(&self) -> bool {
+        self.mode.arena().is_none() && self.device().is_under_initcheck()
+    }
+
     /// Whether cuBLAS takes a call that has a bias or an activation.
     pub(crate) fn blas_has_epilogue(&self, call: GemmCall) -> Result<bool> {
         let workspace = self.prepare_blas()?.access(Usage::Write);
