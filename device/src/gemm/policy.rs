@@ -167,7 +167,7 @@ pub const LINE_BYTE_COST: f32 = 0.84;
 pub const GELU_FACTOR: f32 = 4.0;
 
 /// What cuBLAS costs, less a margin for the error of both estimates. With that margin it is over 5%
-/// faster than the chosen kernel on one shape in 120.
+/// faster than the chosen kernel on about one shape in a hundred.
 #[derive(Clone, Copy, Debug)]
 pub struct LibraryCosts {
     /// It takes results in square tiles of this side, however few there are.
