@@ -193,17 +193,13 @@ fn apply(option: &str, work: &mut Work) -> Option<()> {
     Some(())
 }
 
-fn element_type(name: &str) -> Option<ElementType> {
-    ElementType::ALL.iter().copied().find(|element| element.to_string() == name)
-}
-
 fn any_type(name: &str) -> Outcome<ElementType> {
-    Ok(element_type(name).ok_or_else(|| format!("`{name}` is no element type"))?)
+    Ok(name.parse().map_err(|_| format!("`{name}` is no element type"))?)
 }
 
 fn pixel_type(name: &str) -> Option<ElementType> {
     use ElementType::{F16, F32, I16, U8, U16};
-    element_type(name).filter(|element| matches!(element, U8 | U16 | I16 | F16 | F32))
+    name.parse().ok().filter(|element| matches!(element, U8 | U16 | I16 | F16 | F32))
 }
 
 fn images(element: ElementType, shape: &str) -> Outcome<Images> {

@@ -153,7 +153,8 @@ pub const TENSOR_CORE_COSTS: SliceCosts = SliceCosts {
     floor: 0.67,
 };
 
-/// A product of one piece in the loop that only rounds and stores. From `gemm_f16_8`.
+/// A product of one piece in the loop that only rounds and stores. It is not fitted, but set low: on
+/// an H100 that loop was mostly ahead of the tiles on even sides from 4 to 8.
 pub const PIECE_COST: f32 = 200.0;
 
 /// On an idle card our kernels take about 1.3 µs longer than cuBLAS's to get going. A batch that

@@ -50,18 +50,18 @@ impl Slices {
         let shapes = PANELS.map(|view| {
             let (lines, element) = (batch.lines(view), batch.element(view).size());
             let bytes = lines.count * lines.len * element;
+            let moves_whole = panel::moves_whole(lines, element, view);
             if len > 1 && strides[view] == 0 {
                 shared += bytes;
             } else {
                 own += bytes;
-                by_line += usize::from(!panel::moves_whole(lines, element, view))
-                    * (bytes + lines.count * VECTOR);
+                by_line += usize::from(!moves_whole) * (bytes + lines.count * VECTOR);
             }
             let stride = if lines.count > 1 { lines.stride * element } else { 0 };
             let along_depth = lines.along_depth(view);
             let alignment = chunks.line_alignment(view);
             let several = PADDED_LINES * stride;
-            let is_padded = match panel::moves_whole(lines, element, view) {
+            let is_padded = match moves_whole {
                 true => {
                     several.is_multiple_of(2 * VECTOR)
                         && (strides[view] as usize).is_multiple_of(several)
@@ -103,7 +103,7 @@ impl Slices {
         let [own, by_line] = self.bytes.map(|bytes| bytes as f32);
         let is_simple = self.scaling.is_plain() && self.stores_together(2);
         let work = match arithmetic {
-            Arithmetic::OnePiece if is_simple => policy::PIECE_COST * (down * across) as f32,
+            Arithmetic::OnePiece if is_simple => policy::PIECE_COST,
             _ => {
                 each * (tiles as f32 + costs.idle * idle as f32) / self.slice as f32
                     + costs.byte * own
@@ -122,8 +122,8 @@ impl Slices {
     /// For a warp of threads' tiles: of the loads for a term, and of the stores.
     fn thread_wavefronts(&self, tile: [usize; 2], [down, across]: [usize; 2]) -> [f32; 2] {
         let (warp, element) = (WARP as usize, self.element);
-        // Of `accesses` by so many different lanes, which are `step` bytes apart and take `width`
-        // elements each.
+        // For so many `elements` of each lane, taken `width` at a time, where the `lanes` that differ
+        // are `step` bytes apart.
         let wavefronts = |elements: usize, width: usize, lanes: usize, step: usize| {
             let width = width.min(VECTOR / element);
             let crowding = (1 << (step | WAVEFRONT).trailing_zeros()).max(width * element).max(4);

@@ -100,7 +100,7 @@ impl Operand {
         };
 
         // 3. Whether threads can use vector accesses.
-        let along_depth = self.along_depth();
+        let along_depth = lines.along_depth(view);
         // How many neighbours a thread takes at once, and whether they must all be inside.
         let (access, is_exact) = match arithmetic {
             Arithmetic::Tiles(_) if along_depth => (DEPTH_STEP, false),
@@ -130,16 +130,14 @@ impl Operand {
         }
     }
 
-    fn along_depth(&self) -> bool {
-        self.lines.along_depth(self.view)
-    }
-
     /// For a joined slice that threads would crowd on a few banks: where they read, and how many
     /// bytes apart that is.
     fn padding(&self, arithmetic: Arithmetic) -> Option<(PaddingAfter, usize)> {
         let (matrix, line) = (self.matrix_stride as usize, self.lines.stride * self.element);
-        let (is_tiles, crosses_lines) =
-            (!arithmetic.uses_tensor_cores(), self.along_depth() || self.view == RESULTS);
+        let (is_tiles, crosses_lines) = (
+            !arithmetic.uses_tensor_cores(),
+            self.lines.along_depth(self.view) || self.view == RESULTS,
+        );
         let choices = [
             allows_line_padding(arithmetic)
                 .then_some((PaddingAfter::SeveralLines, PADDED_LINES * line)),

@@ -31,7 +31,7 @@ impl Stream {
     /// Whether results must be written before cuBLAS writes them. On Hopper it stores them in a way
     /// that initcheck does not see.
     pub(crate) fn blas_needs_written_results(&self) -> bool {
-        self.mode.arena().is_none() && self.device().is_under_initcheck()
+        self.mode.runs() && self.device().is_under_initcheck()
     }
 
     /// Whether cuBLAS takes a call that has a bias or an activation.
