@@ -4,8 +4,10 @@ use super::{
     operation::{Filter, OPERATION},
     taps::Taps,
 };
-use crate::{Element, ElementType, Error, Result, ops::image::MAX_SEPARABLE_TAPS};
-use std::fmt::Debug;
+use crate::{
+    Element, Error, Result,
+    ops::image::{check_lengths, gaussian_span, gaussian_taps},
+};
 
 /// The largest size of a derivative, as in OpenCV.
 const MAX_DERIVATIVE_SIZE: usize = 31;
@@ -29,7 +31,7 @@ impl Filter {
     /// # Errors
     /// As [`gaussian`](Self::gaussian).
     pub fn gaussian_for<T: Element>(size: [usize; 2], sigma: [f64; 2]) -> Result<Self> {
-        gaussian(size, sigma, if T::TYPE == ElementType::U8 { 6.0 } else { 8.0 })
+        separable(gaussian_taps(OPERATION, size, sigma, gaussian_span(T::TYPE))?)
     }
 
     /// The mean of a window of `size`, which is `[height, width]`: OpenCV's `blur`. A large box costs
@@ -38,7 +40,7 @@ impl Filter {
     /// # Errors
     /// [`Shape`](Error::Shape) unless both are from 1 to 4095.
     pub fn box_blur(size: [usize; 2]) -> Result<Self> {
-        check_lengths("size", size, size)?;
+        check_lengths(OPERATION, "size", size, size)?;
         separable(size.map(|len| vec![1.0 / len as f64; len]))
     }
 
@@ -122,45 +124,6 @@ fn narrowed(taps: Vec<f64>) -> Vec<f32> {
     taps.into_iter().map(|tap| tap as f32).collect()
 }
 
-/// A size of 0 spans `sigmas` times the sigma.
-fn gaussian(size: [usize; 2], sigma: [f64; 2], sigmas: f64) -> Result<Filter> {
-    let refuse_sigma =
-        |needs| Err(Error::argument(OPERATION, "sigma", format!("{sigma:?}"), needs));
-    if !sigma.iter().all(|sigma| sigma.is_finite()) {
-        return refuse_sigma("finite");
-    }
-    if size.iter().any(|&len| len > 0 && len % 2 == 0) {
-        return Err(Error::argument(OPERATION, "size", format!("{size:?}"), "odd, or 0"));
-    }
-    let sigma = [if sigma[0] > 0.0 { sigma[0] } else { sigma[1] }, sigma[1]];
-    if (0..2).any(|axis| size[axis] == 0 && sigma[axis] <= 0.0) {
-        return refuse_sigma("positive along an axis whose size is 0");
-    }
-    check_lengths("size", size, size.map(|len| len.max(1)))?;
-    let size = [0, 1].map(|axis| match size[axis] {
-        0 => (sigma[axis] * sigmas + 1.0).round_ties_even() as usize | 1,
-        len => len,
-    });
-    check_lengths("sigma", sigma, size)?;
-    separable([0, 1].map(|axis| bell(size[axis], sigma[axis])))
-}
-
-/// Gaussian taps that sum to 1.
-fn bell(len: usize, sigma: f64) -> Vec<f64> {
-    let weights = match len {
-        3 | 5 if sigma <= 0.0 => derivative(0, len),
-        7 if sigma <= 0.0 => vec![8.0, 28.0, 56.0, 72.0, 56.0, 28.0, 8.0],
-        9 if sigma <= 0.0 => vec![4.0, 13.0, 30.0, 51.0, 60.0, 51.0, 30.0, 13.0, 4.0],
-        _ => {
-            let centre = (len / 2) as f64;
-            let sigma = if sigma > 0.0 { sigma } else { 0.3 * (centre - 1.0) + 0.8 };
-            (0..len).map(|i| (-0.5 * ((i as f64 - centre) / sigma).powi(2)).exp()).collect()
-        }
-    };
-    let sum: f64 = weights.iter().sum();
-    weights.iter().map(|weight| weight / sum).collect()
-}
-
 /// The coefficients of `(x - 1)^order * (x + 1)^(len - 1 - order)`, from the constant up.
 fn derivative(order: usize, len: usize) -> Vec<f64> {
     let mut taps = vec![0.0; len];
@@ -172,15 +135,6 @@ fn derivative(order: usize, len: usize) -> Vec<f64> {
         }
     }
     taps
-}
-
-/// Refuses an argument that leads to too few or too many taps, before any are computed.
-fn check_lengths(argument: &'static str, value: impl Debug, lengths: [usize; 2]) -> Result<()> {
-    if lengths.iter().all(|len| (1..=MAX_SEPARABLE_TAPS).contains(len)) {
-        return Ok(());
-    }
-    let needs = format!("one that gives 1 to {MAX_SEPARABLE_TAPS} taps along each axis");
-    Err(Error::shape(OPERATION, argument, format!("{value:?}"), needs))
 }
 
 fn check_derivative_size(size: usize) -> Result<()> {
