@@ -19,6 +19,8 @@ pub mod convert;
 pub mod convolve;
 #[cfg(any(not(target_arch = "nvptx64"), family = "copy"))]
 pub mod copy;
+#[cfg(any(not(target_arch = "nvptx64"), family = "correlate"))]
+pub mod correlate;
 #[cfg(any(not(target_arch = "nvptx64"), family = "filter"))]
 pub mod filter;
 #[cfg(any(not(target_arch = "nvptx64"), family = "gemm"))]

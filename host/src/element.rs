@@ -114,6 +114,19 @@ impl Scalar {
     }
 }
 
+/// The value of the `element` that these bytes start with.
+pub(crate) fn decode(bytes: [u8; 8], element: ElementType) -> f64 {
+    let (bits, unused) = (u64::from_le_bytes(bytes), 64 - 8 * element.size());
+    match element.class() {
+        Class::Unsigned => (bits << unused >> unused) as f64,
+        Class::Signed => ((bits << unused) as i64 >> unused) as f64,
+        Class::F16 => f16::from_bits(bits as u16).into(),
+        Class::BF16 => bf16::from_bits(bits as u16).into(),
+        Class::F32 => f32::from_bits(bits as u32).into(),
+        Class::F64 => f64::from_bits(bits),
+    }
+}
+
 /// The value's bits as an `element`, if that type can hold it.
 fn encode(value: Scalar, element: ElementType) -> Option<u64> {
     let (float, integer) = match value {

@@ -23,6 +23,8 @@
 //! |---|---|
 //! | Exact integer filters of `u8` images | [`Convolution`] |
 //! | Filters with float taps; Gaussian, box, Sobel | [`Filter`] |
+//! | Taps in a tensor, for each channel or image | [`DepthwiseFilter`] |
+//! | Volumes, and signals along any axis | [`VolumeFilter`], [`Filter::along`] |
 //! | Borders | [`Border`], [`Pad`], [`FillBorder`] |
 //! | Indexed updates and reads | [`Scatter`], [`ScatterNd`], [`Gather`] |
 //! | Sums, softmax and their gradients over groups of rows | [`Grouping`], [`GroupReduce`], [`GroupSoftmax`], [`GroupGradient`] |
@@ -56,10 +58,11 @@ pub use launch::Launch;
 #[cfg(all(feature = "ptx", feature = "internals"))]
 pub use ops::ptx_modules;
 pub use ops::{
-    Border, BorderValue, Convolution, ConvolutionOutput, DynGroupGradient, DynGroupInput,
-    FillBorder, Filter, FilterOutput, Gather, Gemm, GroupGradient, GroupInput, GroupReduce,
-    GroupSoftmax, Grouping, ImageLayout, IndexElement, MapInputs, MapOutputs, MapResults, Method,
-    Pad, Reduce, Reduction, Region, Reshape, RunMap, Scatter, ScatterNd,
+    Border, BorderValue, Convolution, ConvolutionOutput, DepthwiseFilter, DeviceTaps,
+    DynGroupGradient, DynGroupInput, FillBorder, Filter, FilterElement, FilterOutput, Gather, Gemm,
+    GroupGradient, GroupInput, GroupReduce, GroupSoftmax, Grouping, ImageLayout, IndexElement,
+    MapInputs, MapOutputs, MapResults, Method, Pad, Reduce, Reduction, Region, Reshape, RunMap,
+    Scatter, ScatterNd, VolumeFilter,
 };
 pub use runtime::{
     Device, Event, Graph, KernelLaunch, PinnedBuffer, Plan, PlanStep, Stream, Transfer,
@@ -74,8 +77,8 @@ pub use tensor::{
 #[cfg(feature = "internals")]
 pub mod internals {
     pub use crate::ops::{
-        BandForm, ConvolutionVariant, FilterVariant, FourierVariant, GatherVariant, GemmVariant,
-        GroupVariant, MapVariant, PackVariant, ScatterVariant,
+        BandForm, ConvolutionVariant, CorrelationVariant, FilterVariant, FourierVariant,
+        GatherVariant, GemmVariant, GroupVariant, MapVariant, PackVariant, ScatterVariant,
         variant::{Variant, forcing, reporting},
     };
 }

@@ -20,6 +20,7 @@ const RUNTIME_FOR_OPS: &[&str] = &[
     // Index checks.
     "IndexCheck",
     // Tables of taps.
+    "Table",
     "TableCache",
     // For `load_all_kernels`.
     "OWN_KERNELS",

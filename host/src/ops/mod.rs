@@ -4,6 +4,8 @@ mod border;
 mod convert;
 mod convolve;
 pub(crate) mod copy;
+mod correlate;
+mod depthwise;
 mod filter;
 mod gemm;
 mod image;
@@ -12,9 +14,12 @@ mod preload;
 mod reshape;
 mod scatter;
 pub(crate) mod variant;
+mod volume;
 
 pub use border::{FillBorder, Pad};
 pub use convolve::{Convolution, ConvolutionOutput};
+pub use correlate::FilterElement;
+pub use depthwise::{DepthwiseFilter, DeviceTaps};
 pub use filter::{Filter, FilterOutput};
 pub use gemm::Gemm;
 pub use image::{Border, BorderValue, ImageLayout, Method, Region};
@@ -26,9 +31,11 @@ pub use scatter::{
     DynGroupGradient, DynGroupInput, Gather, GroupGradient, GroupInput, GroupReduce, GroupSoftmax,
     Grouping, IndexElement, Reduce, Scatter, ScatterNd,
 };
+pub use volume::VolumeFilter;
 #[cfg_attr(not(feature = "internals"), expect(unused_imports))]
 pub use {
     convolve::ConvolutionVariant,
+    correlate::CorrelationVariant,
     filter::{BandForm, FilterVariant, FourierVariant},
     gemm::GemmVariant,
     image::PackVariant,

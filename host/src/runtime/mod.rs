@@ -26,4 +26,4 @@ pub(crate) use index_check::IndexCheck;
 pub(crate) use ordering::Usage;
 pub(crate) use recording::OWN_KERNELS;
 pub use stream::{Event, Graph, KernelLaunch, PinnedBuffer, Plan, PlanStep, Stream, Transfer};
-pub(crate) use table::TableCache;
+pub(crate) use table::{Table, TableCache};

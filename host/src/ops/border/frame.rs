@@ -39,6 +39,10 @@ impl Frame {
         in_place: bool,
     ) -> Result<()> {
         let shape = self.image_shape(argument, image.layout.shape())?;
+        if shape.channels > crate::ops::image::MAX_JOB_CHANNELS {
+            let got = format!("of shape {:?}", image.layout.shape());
+            return Err(Error::shape(self.operation, argument, got, "of 1 to 4 channels"));
+        }
         let constant = self.border.constant_pixel(self.operation, image.element, shape.channels)?;
         let is_undefined = self.border == Border::Undefined;
         if in_place && (is_undefined || self.margins == [[0; 2]; 2])

@@ -5,7 +5,7 @@ use crate::{
     Border, DynSpan, DynTensor, DynView, Element, ImageLayout, Result, Stream, Tensor, TensorSpan,
     TensorView,
     element::check_same_type,
-    tensor::{RawSpan, RawTensor, RawView},
+    tensor::{RawSpan, RawView},
 };
 
 /// Copies an image of any element type and puts a border around it: OpenCV's `copyMakeBorder`.
@@ -107,10 +107,7 @@ impl Pad {
     ) -> Result<DynTensor> {
         let (input, operation) = (input.into().raw, self.0.operation);
         let shape = self.output_shape(input.layout.shape())?;
-        let mut output = match self.0.border {
-            Border::Undefined => RawTensor::zeros(stream, operation, input.element, &shape)?,
-            _ => RawTensor::uninitialized(stream, operation, input.element, &shape)?,
-        };
+        let mut output = self.0.border.new_output(stream, operation, input.element, &shape)?;
         self.run_raw(stream, input, output.span())?;
         Ok(DynTensor::from_raw(output))
     }

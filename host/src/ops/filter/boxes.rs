@@ -6,7 +6,10 @@ use super::{
     strips::{self, count},
     taps::{Taps, Weights},
 };
-use crate::{DeviceInfo, ElementType, Result, Stream, ops::image::Job};
+use crate::{
+    DeviceInfo, ElementType, Result, Stream,
+    ops::{correlate::HostTaps, image::Job},
+};
 use selvedge_device::filter::{
     boxes::{
         Output, Params, across,
@@ -30,6 +33,7 @@ pub(super) struct EqualTaps {
     taps: [f32; 2],
     /// Factors of this size, whose taps are all 1.
     pub ones: Weights,
+    pub wide_ones: HostTaps,
 }
 
 impl EqualTaps {
@@ -43,7 +47,13 @@ impl EqualTaps {
         };
         let [column, row] = taps.size().map(|len| vec![1.0; len]);
         let ones = Weights::new(Taps::Factors { row, column });
-        Some(Self { size: taps.size().map(|len| len as u32), taps: common, ones })
+        let (size, wide_ones) = (taps.size().map(|len| len as u32), ones.taps.widened());
+        Some(Self { size, taps: common, ones, wide_ones })
+    }
+
+    /// What a sum of ones is divided by, if the result is a mean that is rounded to an integer.
+    pub fn area(&self, types: [ElementType; 2], scaling: [f32; 2]) -> Option<u32> {
+        self.scale([1.0; 2], types, scaling)?.1
     }
 
     /// The same work on integers, as exact sums that are scaled at the end. `None` if that scale is

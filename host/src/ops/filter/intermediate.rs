@@ -1,14 +1,12 @@
 //! The image between two launches of one filter.
 
 use crate::{
-    ElementType, Result, Stream, bf16, f16,
+    ElementType, Result, Stream,
+    element::decode,
     ops::image::{ImageShape, Job},
     tensor::RawTensor,
 };
-use selvedge_kernel::{
-    Class,
-    block::tile::{Images, Source, Target},
-};
+use selvedge_kernel::block::tile::{Images, Source, Target};
 
 /// Dense images of `f32`, or of sums as wide, between two launches of a job.
 pub(super) struct Intermediate {
@@ -48,14 +46,6 @@ pub(super) fn constant_channels(source: &Source, element: ElementType) -> [f32; 
     let (pixel, bits) = (u128::from(pixel[1]) << 64 | u128::from(pixel[0]), 8 * element.size());
     std::array::from_fn(|channel| {
         let low = pixel.unbounded_shr((channel * bits) as u32) as u64;
-        let (high, unused) = (low << (64 - bits), 64 - bits);
-        match element.class() {
-            Class::Unsigned => (high >> unused) as f32,
-            Class::Signed => (high as i64 >> unused) as f32,
-            Class::F16 => f16::from_bits(low as u16).into(),
-            Class::BF16 => bf16::from_bits(low as u16).into(),
-            Class::F32 => f32::from_bits(low as u32),
-            Class::F64 => f64::from_bits(low) as f32,
-        }
+        decode(low.to_le_bytes(), element) as f32
     })
 }

@@ -1,20 +1,26 @@
 //! Filters with `f32` taps.
 
+mod along;
 mod band;
 mod boxes;
 mod derivative;
 mod factors;
 mod fourier;
+mod general;
 mod intermediate;
 mod launch;
 mod named;
 mod operation;
 mod packed;
+mod prepared;
+mod scaling;
 mod strips;
 mod taps;
 mod unrolled;
 mod ways;
 
 pub use fourier::FourierVariant;
-pub use operation::{Filter, FilterOutput};
+pub(crate) use named::separable;
+pub use operation::Filter;
+pub use prepared::FilterOutput;
 pub use ways::{BandForm, FilterVariant};

@@ -1,12 +1,15 @@
 //! The named filters, with OpenCV's taps.
 
 use super::{
-    operation::{Filter, OPERATION},
-    taps::Taps,
+    operation::Filter,
+    taps::{OPERATION, Taps},
 };
 use crate::{
     Element, Error, Result,
-    ops::image::{check_lengths, gaussian_span, gaussian_taps},
+    ops::{
+        correlate::HostTaps,
+        image::{check_lengths, gaussian_span, gaussian_taps},
+    },
 };
 
 /// The largest size of a derivative, as in OpenCV.
@@ -97,9 +100,10 @@ impl Filter {
         let len = size.max(3);
         let second = derivative(2, len);
         let smooth = if size == 1 { vec![0.0, 1.0, 0.0] } else { derivative(0, len) };
-        let tap = |y: usize, x: usize| (second[y] * smooth[x] + smooth[y] * second[x]) as f32;
-        let taps: Vec<f32> = (0..len * len).map(|i| tap(i / len, i % len)).collect();
-        let whole = Self::from_slice(&taps, [len, len])?;
+        let tap = |y: usize, x: usize| second[y] * smooth[x] + smooth[y] * second[x];
+        let taps = Vec::from_iter((0..len * len).map(|i| tap(i / len, i % len)));
+        let whole = Self::from_slice(&narrowed(taps.clone()), [len, len])?;
+        let whole = whole.with_wide_taps(HostTaps::matrix(taps, [len, len]));
         if size <= 3 {
             return Ok(whole);
         }
@@ -109,9 +113,9 @@ impl Filter {
 }
 
 /// From the vertical and the horizontal taps.
-fn separable(taps: [Vec<f64>; 2]) -> Result<Filter> {
-    let [column, row] = taps.map(narrowed);
-    Filter::separable(column, row)
+pub(crate) fn separable(taps: [Vec<f64>; 2]) -> Result<Filter> {
+    let [column, row] = taps.clone().map(narrowed);
+    Ok(Filter::separable(column, row)?.with_wide_taps(HostTaps::factors(taps)))
 }
 
 /// From the vertical and the horizontal taps.

@@ -1,34 +1,27 @@
 //! The public operation, and its checks.
 
 use super::{
-    band,
-    boxes::EqualTaps,
     derivative::Derivative,
-    fourier::{self, Spectra},
-    launch::Pass,
-    taps::{Taps, Weights},
-    ways::FilterVariant,
+    general::Call,
+    prepared::{FilterOutput, Prepared},
+    scaling::{Scaling, Values},
+    taps::{OPERATION, Taps, check_finite},
 };
 use crate::{
-    DynSpan, DynTensor, DynView, Element, ElementType, Error, Method, Result, Stream, Tensor,
-    TensorSpan, TensorView,
-    element::check_type,
-    f16,
+    DynSpan, DynTensor, DynView, Element, ElementType, Error, FilterElement, Method, Result,
+    Stream, Tensor, TensorSpan, TensorView,
     ops::{
-        convolve::Dyadic,
-        image::{Job, Stencil, stencil_options},
-        variant,
+        correlate::{HostTaps, check_types},
+        image::{ImageLayout, Stencil, stencil_options},
     },
     tensor::{RawSpan, RawView},
 };
-use std::{cell::LazyCell, sync::Arc};
-
-pub(super) const OPERATION: &str = "Filter";
+use std::sync::Arc;
 
 /// A linear filter with `f32` taps: OpenCV's `filter2D` and `sepFilter2D`.
 ///
 /// Each output is the sum of taps times pixels, times the [gain](Self::gain), plus the
-/// [delta](Self::delta), all in `f32`. An integer result is rounded half to even once, at the end,
+/// [delta](Self::delta), in `f32` unless a side is `f64`. An integer result is rounded half to even once, at the end,
 /// and saturated. The taps are not flipped unless that is asked for: the first weighs the top-left
 /// pixel.
 ///
@@ -44,46 +37,12 @@ pub(super) const OPERATION: &str = "Filter";
 /// ```
 #[derive(Clone, Debug)]
 pub struct Filter {
-    stencil: Stencil,
-    weights: Arc<Weights>,
-    equal: Option<Arc<EqualTaps>>,
-    dyadic: Option<Arc<Dyadic>>,
-    derivative: Option<Arc<Derivative>>,
-    bands: Arc<band::Tables>,
-    spectra: Arc<Spectra>,
+    pub(super) stencil: Stencil,
+    pub(super) prepared: Prepared,
+    /// A row of taps stood on end, once it has been given an axis.
+    column: Option<Prepared>,
+    pub(super) scaling: Scaling,
     allows_fourier: bool,
-    gain: f32,
-    delta: f32,
-}
-
-/// An element type that a [`Filter`] can produce from an image of `T`. The trait is sealed.
-///
-/// | Input | Output |
-/// |---|---|
-/// | `u8` | `u8`, `u16`, `i16`, `f32` |
-/// | `u16`, `i16`, `f16` | the same type, or `f32` |
-/// | `f32` | `f32` |
-pub trait FilterOutput<T: Element>: Element {}
-
-macro_rules! outputs {
-    ($($input:ty => $($output:ty)*;)*) => {
-        $($(impl FilterOutput<$input> for $output {})*)*
-
-        /// The same table, for types that are known at run time.
-        fn check_types([input, output]: [ElementType; 2]) -> Result<()> {
-            $(if input == <$input>::TYPE {
-                return check_type(OPERATION, "output", output, &[$(<$output>::TYPE),*]);
-            })*
-            check_type(OPERATION, "input", input, &[$(<$input>::TYPE),*])
-        }
-    };
-}
-outputs! {
-    u8 => u8 u16 i16 f32;
-    u16 => u16 f32;
-    i16 => i16 f32;
-    f16 => f16 f32;
-    f32 => f32;
 }
 
 impl Filter {
@@ -124,47 +83,91 @@ impl Filter {
     }
 
     fn with_taps(stencil: Stencil, taps: Taps) -> Self {
-        let equal = EqualTaps::of(&taps);
-        let dyadic = match equal.as_ref().map_or(&taps, |equal| &equal.ones.taps) {
-            Taps::Matrix { taps, .. } => Dyadic::of_matrix(taps, stencil.size),
-            Taps::Factors { row, column } => Dyadic::of_factors(row, column),
-        };
-        Self {
-            stencil,
-            equal: equal.map(Arc::new),
-            weights: Arc::new(Weights::new(taps)),
-            dyadic: dyadic.map(Arc::new),
-            derivative: None,
-            bands: Arc::default(),
-            spectra: Arc::default(),
-            allows_fourier: false,
-            gain: 1.0,
-            delta: 0.0,
-        }
+        let (prepared, scaling) = (Prepared::new(taps), Scaling::default());
+        Self { stencil, prepared, column: None, scaling, allows_fourier: false }
+    }
+
+    /// For taps that are these, rounded. Sums in `f64` take them as they are.
+    pub(super) fn with_wide_taps(mut self, taps: HostTaps) -> Self {
+        self.prepared.wide = Arc::new(taps);
+        self
     }
 
     /// For taps that are the convolution of these two.
     pub(super) fn with_derivative(mut self, differences: Taps, blur: Taps) -> Self {
-        self.derivative = Some(Arc::new(Derivative::new(&self.weights.taps, differences, blur)));
+        let parts = Derivative::new(&self.prepared.weights.taps, differences, blur);
+        self.prepared.derivative = Some(Arc::new(parts));
         self
     }
 
-    /// Only the integer kernels' tables depend on the anchor.
     fn unshare_anchored_tables(&mut self) {
-        self.dyadic = self.dyadic.as_ref().map(|dyadic| Arc::new(dyadic.without_tables()));
+        self.column
+            .iter_mut()
+            .chain([&mut self.prepared])
+            .for_each(Prepared::unshare_anchored_tables);
     }
 
     /// Multiplies each sum, as the `scale` of OpenCV's derivatives does. The default is 1.
     #[must_use]
-    pub fn gain(mut self, gain: f32) -> Self {
-        self.gain = gain;
-        self
+    pub fn gain(self, gain: f32) -> Self {
+        Self { scaling: self.scaling.with_gain(Values::All(gain)), ..self }
     }
 
     /// Is added to each sum, after the gain and before the rounding. The default is 0.
     #[must_use]
-    pub fn delta(mut self, delta: f32) -> Self {
-        self.delta = delta;
+    pub fn delta(self, delta: f32) -> Self {
+        Self { scaling: self.scaling.with_delta(Values::All(delta)), ..self }
+    }
+
+    /// A [gain](Self::gain) for each channel, in place of one for all. The channels of a planar input
+    /// are its third axis from the end.
+    ///
+    /// ```
+    /// use selvedge::{Device, Filter, ImageLayout, Tensor, f16};
+    ///
+    /// let stream = Device::emulated().stream()?;
+    /// let image = stream.upload(&[10u8, 20, 30, 10, 20, 30], [1, 2, 3])?;
+    /// let normalise = Filter::gaussian([5, 5], [0.0, 0.0])?
+    ///     .layout(ImageLayout::Interleaved)
+    ///     .output_layout(ImageLayout::Planar)
+    ///     .channel_gains([0.5, 0.25, 2.0])
+    ///     .channel_deltas([-1.0, 0.0, 1.0]);
+    /// let planes: Tensor<f16> = normalise.apply_as(&stream, &image)?;
+    /// assert_eq!(planes.shape(), [3, 1, 2]);
+    /// assert_eq!(stream.download(&planes)?, [4.0, 4.0, 5.0, 5.0, 61.0, 61.0].map(f16::from_f32));
+    /// # Ok::<(), selvedge::Error>(())
+    /// ```
+    #[must_use]
+    pub fn channel_gains(self, gains: impl AsRef<[f32]>) -> Self {
+        Self { scaling: self.scaling.with_gain(Values::Each(gains.as_ref().into())), ..self }
+    }
+
+    /// A [delta](Self::delta) for each channel, as with [`channel_gains`](Self::channel_gains).
+    #[must_use]
+    pub fn channel_deltas(self, deltas: impl AsRef<[f32]>) -> Self {
+        Self { scaling: self.scaling.with_delta(Values::Each(deltas.as_ref().into())), ..self }
+    }
+
+    /// Filters a tensor of any rank along one axis, in place of a [`layout`](Self::layout). A negative
+    /// axis counts from the end.
+    ///
+    /// The taps must be a single row. Each line along the axis counts as an image of one row and one
+    /// channel, so it takes the second number of an anchor or a stride.
+    ///
+    /// ```
+    /// use selvedge::{Border, Device, Filter, Tensor};
+    ///
+    /// let stream = Device::emulated().stream()?;
+    /// let signal = stream.upload(&[0u8, 0, 100, 0, 0], [5])?;
+    /// let smooth = Filter::gaussian([1, 0], [0.0, 1.0])?.along(0).border(Border::Replicate);
+    /// let smoothed: Tensor<u8> = smooth.apply(&stream, &signal)?;
+    /// assert_eq!(stream.download(&smoothed)?, [5, 24, 40, 24, 5]);
+    /// # Ok::<(), selvedge::Error>(())
+    /// ```
+    #[must_use]
+    pub fn along(mut self, axis: isize) -> Self {
+        (self.stencil.layout, self.stencil.axis) = (None, Some(axis));
+        self.column = self.column.or_else(|| self.prepared.transposed());
         self
     }
 
@@ -200,20 +203,24 @@ impl Filter {
     /// The vertical and the horizontal taps, if it was made from those or from a single row or
     /// column. A matrix is never factored, since rounding would change its taps.
     pub fn factors(&self) -> Option<(&[f32], &[f32])> {
-        self.weights.taps.factors().map(|(row, column)| (column, row))
+        self.prepared.weights.taps.factors().map(|(row, column)| (column, row))
     }
 
-    /// Filters `input` into `output`, which has the same shape.
+    /// Filters `input` into `output`, which has the [`output_shape`](Self::output_shape).
     ///
     /// With dense rows this is one launch, at any pitch and alignment, and takes no device memory
     /// but a table of the taps. Other layouts go through a dense copy. Long factors and large boxes
     /// take more launches and an intermediate image, of up to 4 bytes for each element. Large
     /// [`sobel`](Self::sobel) and [`laplacian`](Self::laplacian) filters take one or two such images.
     ///
+    /// It is still one launch with a stride, more than four channels, gains for each, or an output in the
+    /// other layout, unless the taps are so long that copies around a filter of every pixel are faster.
+    ///
     /// # Errors
-    /// [`Shape`](Error::Shape) if the input is no image in the layout named, or the output's shape
-    /// differs; [`Argument`](Error::Argument) if the gain or delta is not finite, or the anchor, the
-    /// border's value or a forced method does not suit; [`WrongDevice`](Error::WrongDevice);
+    /// [`Shape`](Error::Shape) if the input is no image in the layout named, or the output's shape is
+    /// wrong; [`Argument`](Error::Argument) if a gain or delta is not finite, their count is not that
+    /// of the channels, a stride is 0, or the anchor, the border's value or a forced method does not
+    /// suit; [`Axis`](Error::Axis); [`WrongDevice`](Error::WrongDevice);
     /// [`OutOfMemory`](Error::OutOfMemory).
     pub fn run<'a, 'b, T: Element, U: FilterOutput<T>>(
         &self,
@@ -224,11 +231,23 @@ impl Filter {
         self.run_dyn(stream, input.into(), output.into())
     }
 
-    /// As [`run`](Self::run), for types that are known at run time.
+    /// As [`run`](Self::run), between any two [`FilterElement`]s.
     ///
     /// # Errors
-    /// As [`run`](Self::run), and [`Type`](Error::Type) unless the types are a pair that
-    /// [`FilterOutput`] lists.
+    /// As [`run`](Self::run).
+    pub fn run_as<'a, 'b, T: FilterElement, U: FilterElement>(
+        &self,
+        stream: &Stream,
+        input: impl Into<TensorView<'a, T>>,
+        output: impl Into<TensorSpan<'b, U>>,
+    ) -> Result<()> {
+        self.run_dyn(stream, input.into(), output.into())
+    }
+
+    /// As [`run_as`](Self::run_as), for types that are known at run time.
+    ///
+    /// # Errors
+    /// As [`run`](Self::run), and [`Type`](Error::Type) unless both are [`FilterElement`]s.
     pub fn run_dyn<'a, 'b>(
         &self,
         stream: &Stream,
@@ -251,12 +270,23 @@ impl Filter {
         self.apply_dyn(stream, input.into(), U::TYPE).map(DynTensor::assume_typed)
     }
 
-    /// As [`apply`](Self::apply), for types that are known at run time. `element` is that of the
+    /// As [`apply`](Self::apply), between any two [`FilterElement`]s.
+    ///
+    /// # Errors
+    /// As [`run`](Self::run).
+    pub fn apply_as<'a, U: FilterElement, T: FilterElement>(
+        &self,
+        stream: &Stream,
+        input: impl Into<TensorView<'a, T>>,
+    ) -> Result<Tensor<U>> {
+        self.apply_dyn(stream, input.into(), U::TYPE).map(DynTensor::assume_typed)
+    }
+
+    /// As [`apply_as`](Self::apply_as), for types that are known at run time. `element` is that of the
     /// result.
     ///
     /// # Errors
-    /// As [`apply`](Self::apply), and [`Type`](Error::Type) unless the types are a pair that
-    /// [`FilterOutput`] lists.
+    /// As [`run`](Self::run), and [`Type`](Error::Type) unless both are [`FilterElement`]s.
     pub fn apply_dyn<'a>(
         &self,
         stream: &Stream,
@@ -265,90 +295,36 @@ impl Filter {
     ) -> Result<DynTensor> {
         let input = input.into().raw;
         // A bad type comes before a failure to allocate.
-        check_types([input.element, element])?;
+        check_types(OPERATION, [input.element, element])?;
         let mut output = self.stencil.new_output(stream, &input, element)?;
         self.run_raw(stream, input, output.span())?;
         Ok(DynTensor::from_raw(output))
     }
 
-    fn run_raw(&self, stream: &Stream, input: RawView<'_>, output: RawSpan<'_>) -> Result<()> {
-        check_finite("gain", &[self.gain])?;
-        check_finite("delta", &[self.delta])?;
-        self.stencil.check_method(self.factors().is_some())?;
-        if self.stencil.method == Method::Direct && !self.weights.taps.has_finite_matrix() {
+    pub(crate) fn run_raw(
+        &self,
+        stream: &Stream,
+        input: RawView<'_>,
+        output: RawSpan<'_>,
+    ) -> Result<()> {
+        let Self { stencil, prepared, scaling, allows_fourier, .. } = self;
+        let shape = input.layout.shape();
+        scaling.check(match (stencil.layout, shape) {
+            (Some(ImageLayout::Interleaved), &[.., channels])
+            | (Some(ImageLayout::Planar), &[.., channels, _, _]) => channels,
+            _ => 1,
+        })?;
+        stencil.check_method(self.factors().is_some())?;
+        if stencil.method == Method::Direct && !prepared.weights.taps.has_finite_matrix() {
             let needs = "Auto or Separable, since a product of the factors is past f32";
             return Err(Error::argument(OPERATION, "method", "Direct", needs));
         }
-        let types = [input.element, output.element];
-        check_types(types)?;
-        self.stencil.run(stream, input, output, &|job| self.launch(stream, job, types))
-    }
-
-    /// Offers the job to each kind of kernel in turn, from the most particular.
-    fn launch(
-        &self,
-        stream: &Stream,
-        images: &Job<'_>,
-        types @ [input, output]: [ElementType; 2],
-    ) -> Result<()> {
-        let Self { gain, delta, stencil: Stencil { flipped, method, .. }, .. } = *self;
-        let (device, forced) = (stream.device().info(), variant::forced());
-        let whole = Pass { weights: &self.weights, flipped, method, gain, delta, divisor: None };
-        let taps = &self.weights.taps;
-        if method == Method::Fourier {
-            let plan = fourier::Plan::new(taps, images, output, device);
-            return self.spectra.launch(stream, images, types, whole, &plan);
+        check_types(OPERATION, [input.element, output.element])?;
+        let call = Call { stencil, prepared, scaling, allows_fourier: *allows_fourier };
+        let axis = stencil.image_shape(shape)?.row_axis;
+        match self.column.as_ref().filter(|_| stencil.axis.is_some()) {
+            Some(column) => call.run_along(stream, column, axis, input, output),
+            None => call.run(stream, input, output),
         }
-        // Not for transforms, which pair rows and would carry one image's error into the next.
-        let job = &images.stacked(taps.size()[0]);
-        let is_free = method == Method::Auto && forced.is_none();
-        let equal = self.equal.as_deref().filter(|_| method == Method::Auto);
-        let as_ones = equal.filter(|_| is_free || matches!(forced, Some(FilterVariant::Bands(_))));
-        let as_ones = as_ones.and_then(|equal| equal.as_ones(whole, types));
-        let pass = as_ones.unwrap_or(whole);
-
-        let as_box = || equal?.launch(stream, job, types, [gain, delta]);
-        let is_large = equal.is_some_and(|equal| is_free && equal.is_large(input));
-        let needs_box =
-            pass.divisor.is_some() && equal.is_some_and(|equal| !equal.sums_fit_f32(input));
-        let derivative = self.derivative.as_ref().filter(|parts| parts.is_needed(input, method));
-        let bands = LazyCell::new(|| band::Plan::new(&pass, job, types, device));
-        // The integer kernels of a box are made for its ones.
-        let is_dyadic = is_free
-            && input == ElementType::U8
-            && delta == 0.0
-            && equal.is_some() == as_ones.is_some();
-        let dyadic = self.dyadic.as_ref().filter(|_| is_dyadic);
-
-        // A derivative and a box have quick ways of their own, which round less.
-        let may_transform = self.allows_fourier
-            && is_free
-            && derivative.is_none()
-            && !is_large
-            && as_ones.is_none();
-        let clocks = || bands.as_ref().map(|bands| bands.clocks(device));
-        if may_transform
-            && let Some(plan) = fourier::faster_plan(taps, clocks(), images, output, device)
-        {
-            return self.spectra.launch(stream, images, types, whole, &plan);
-        }
-        let may_pack = derivative.is_none() && !needs_box;
-        let box_first = is_large || needs_box || forced == Some(FilterVariant::Box);
-        (may_pack.then(|| pass.launch_packed(stream, job, types)).flatten())
-            .or_else(|| box_first.then(as_box)?)
-            .or_else(|| dyadic?.launch(stream, job, output, flipped, pass.gain))
-            .or_else(|| Some(derivative?.launch(stream, job, types, whole)))
-            .or_else(|| bands.as_ref()?.launch(stream, job, &pass, &self.bands))
-            .or_else(|| pass.divisor.and_then(|_| as_box()))
-            .unwrap_or_else(|| pass.launch(stream, job, types))
     }
-}
-
-fn check_finite(argument: &'static str, values: &[f32]) -> Result<()> {
-    let Some(position) = values.iter().position(|value| !value.is_finite()) else { return Ok(()) };
-    let got = match values {
-        [value] => value.to_string(),
-        _ => format!("{} at position {position}", values[position]),
-    };
-    Err(Error::argument(OPERATION, argument, got, "finite"))
 }

@@ -1,7 +1,9 @@
 //! A filter's taps, and the tables in which the kernels read them.
 
-use crate::runtime::TableCache;
+use crate::{Error, Result, ops::correlate::HostTaps, runtime::TableCache};
 use selvedge_device::filter::{direct, policy::PANEL_SIDE};
+
+pub(super) const OPERATION: &str = "Filter";
 
 /// Taps, with the tables that have been made of them.
 #[derive(Debug)]
@@ -63,6 +65,14 @@ impl Taps {
         }
     }
 
+    pub fn widened(&self) -> HostTaps {
+        let widened = |taps: &[f32]| taps.iter().copied().map(f64::from).collect();
+        match self {
+            Self::Matrix { taps, .. } => HostTaps::matrix(widened(taps), self.size()),
+            Self::Factors { row, column } => HostTaps::factors([widened(column), widened(row)]),
+        }
+    }
+
     pub fn has_finite_matrix(&self) -> bool {
         let largest = |taps: &[f32]| taps.iter().fold(0f32, |most, tap| most.max(tap.abs()));
         self.factors().is_none_or(|(row, column)| (largest(row) * largest(column)).is_finite())
@@ -107,4 +117,13 @@ fn by_columns([height, width]: [usize; 2], tap: impl Fn(usize, usize) -> f32) ->
         }
     }
     table
+}
+
+pub(super) fn check_finite(argument: &'static str, values: &[f32]) -> Result<()> {
+    let Some(position) = values.iter().position(|value| !value.is_finite()) else { return Ok(()) };
+    let got = match values {
+        [value] => value.to_string(),
+        _ => format!("{} at position {position}", values[position]),
+    };
+    Err(Error::argument(OPERATION, argument, got, "finite"))
 }

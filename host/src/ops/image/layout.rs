@@ -7,7 +7,8 @@ use crate::{
 use selvedge_kernel::block::tile::Images;
 use std::ops::Range;
 
-const MAX_CHANNELS: usize = 4;
+/// The most interleaved channels of a [`Job`](super::Job).
+pub(crate) const MAX_JOB_CHANNELS: usize = 4;
 
 /// Which axes of a tensor form an image. Any axes before them are a batch.
 ///
@@ -17,7 +18,7 @@ const MAX_CHANNELS: usize = 4;
 pub enum ImageLayout {
     /// `[.., height, width]`: each plane is an image of one channel.
     Planar,
-    /// `[.., height, width, channels]`, with 1 to 4 channels.
+    /// `[.., height, width, channels]`, with any number of channels but 0.
     Interleaved,
 }
 
@@ -95,8 +96,8 @@ impl ImageShape {
             (_, &[ref batch @ .., height, width]) => (batch, height, width, 1),
             _ => return refuse("an image, of rank 2 or more"),
         };
-        if !(1..=MAX_CHANNELS).contains(&channels) {
-            return refuse("an image of 1 to 4 interleaved channels");
+        if channels == 0 {
+            return refuse("an image of at least one channel");
         }
         Ok(Self { row_axis: batch.len(), height, width, channels })
     }

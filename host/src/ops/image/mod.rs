@@ -2,15 +2,24 @@
 
 mod border;
 mod gaussian;
+mod job;
 mod layout;
+mod options;
 mod pack;
+mod planes;
 mod stencil;
+mod steps;
 
+pub(crate) use border::Constant;
 pub use border::{Border, BorderValue};
 pub(crate) use gaussian::{check_lengths, gaussian_span, gaussian_taps};
-pub(crate) use layout::{Addressing, ImageShape};
+pub(crate) use job::Job;
+pub(crate) use layout::{Addressing, ImageShape, MAX_JOB_CHANNELS};
 pub use layout::{ImageLayout, Region};
+pub(crate) use options::stencil_options;
 pub use pack::PackVariant;
 pub(crate) use pack::{Packs, Problem, Tiles, Work};
+pub(crate) use planes::{PlaneScratch, Planes, Step};
 pub use stencil::Method;
-pub(crate) use stencil::{Job, Stencil, stencil_options};
+pub(crate) use stencil::{Stencil, valid_range};
+pub(crate) use steps::InSteps;

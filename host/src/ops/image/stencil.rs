@@ -2,13 +2,14 @@
 
 use super::{
     border::Border,
-    layout::{Addressing, ImageLayout, ImageShape, Region},
+    layout::{ImageLayout, ImageShape, Region},
+    planes::{Planes, Step, plane_order},
 };
 use crate::{
     ElementType, Error, Result, Stream,
-    tensor::{RawSpan, RawTensor, RawView},
+    tensor::{RawLayout, RawSpan, RawTensor, RawView},
 };
-use selvedge_kernel::block::tile::{BorderMode, Images, Source, Target, Tiling};
+use std::ops::Range;
 
 const MAX_SIDE: usize = 255;
 pub(crate) const MAX_SEPARABLE_TAPS: usize = 4095;
@@ -38,74 +39,13 @@ pub(crate) struct Stencil {
     pub size: [usize; 2],
     pub anchor: Option<[usize; 2]>,
     pub flipped: bool,
+    pub stride: [usize; 2],
     pub border: Border,
     pub layout: Option<ImageLayout>,
+    pub output_layout: Option<ImageLayout>,
+    /// Makes each line along this axis an image of one row. It comes with no `layout`.
+    pub axis: Option<isize>,
     pub method: Method,
-}
-
-/// A checked, non-empty piece of filtering, in the kernels' terms.
-pub(crate) struct Job<'a> {
-    pub source: Source,
-    pub target: Target,
-    /// Of each output image.
-    pub shape: ImageShape,
-    /// The lengths of the outer and the inner batch axis.
-    pub batch: [u64; 2],
-    /// The rows above and the pixels left of an output pixel that its window covers.
-    pub reach: [usize; 2],
-    pub input: RawView<'a>,
-    /// The pixels that are written.
-    pub output: RawSpan<'a>,
-}
-
-impl Job<'_> {
-    /// The same work for taps of this height. One row of taps never reaches another row, so images
-    /// whose rows follow on at one stride then count as one, and even single rows fill the tiles.
-    pub fn stacked(&self, taps_height: usize) -> Self {
-        let (mut job, [outer, inner], height) = (Self { ..*self }, self.batch, self.source.height);
-        if taps_height > 1 || inner == 1 {
-            return job;
-        }
-        for images in [&mut job.source.images, &mut job.target.images] {
-            let [outer_stride, stride] = images.batch_strides;
-            let row_stride = if height == 1 { stride } else { images.row_stride };
-            if row_stride.checked_mul(height) != Some(stride) {
-                return Self { ..*self };
-            }
-            *images = Images { row_stride, batch_strides: [0, outer_stride], ..*images };
-        }
-        job.batch = [1, outer];
-        job.shape.height *= inner as usize;
-        job.source.height = job.shape.height as i64;
-        job.target.rows = [0, job.source.height];
-        job
-    }
-
-    /// Covers the images with tiles of `rows` rows and `elements` elements of a row.
-    pub fn tiling(&self, rows: usize, elements: usize) -> Tiling {
-        Tiling {
-            across: (self.shape.width * self.shape.channels).div_ceil(elements) as u64,
-            down: self.shape.height.div_ceil(rows) as u64,
-            batch: self.batch,
-        }
-    }
-
-    /// Scratch for `planes` dense copies of the batch, whose images have `height` rows of `row_bytes`.
-    /// The images are those of the first plane.
-    pub fn scratch(
-        &self,
-        stream: &Stream,
-        [height, row_bytes]: [usize; 2],
-        planes: usize,
-    ) -> Result<(RawTensor, Images)> {
-        let image_bytes = row_bytes.saturating_mul(height);
-        let [outer, inner] = self.batch.map(|len| len as usize);
-        let bytes = image_bytes.saturating_mul(outer * inner).saturating_mul(planes);
-        let memory = RawTensor::scratch(stream, bytes)?;
-        let batch_strides = [inner * image_bytes, image_bytes].map(|bytes| bytes as i64);
-        let data = memory.view().pointer();
-        Ok((memory, Images { data, row_stride: row_bytes as i64, batch_strides }))
-    }
 }
 
 impl Stencil {
@@ -145,8 +85,11 @@ impl Stencil {
             size,
             anchor: None,
             flipped: false,
+            stride: [1, 1],
             border: Border::default(),
             layout: None,
+            output_layout: None,
+            axis: None,
             method: Method::Auto,
         })
     }
@@ -174,7 +117,7 @@ impl Stencil {
     }
 
     /// The anchor in the taps as they are applied, which is after any flip.
-    fn reach(&self) -> Result<[usize; 2]> {
+    pub fn reach(&self) -> Result<[usize; 2]> {
         let [height, width] = self.size;
         let anchor @ [row, column] = self.anchor.unwrap_or([height / 2, width / 2]);
         if row >= height || column >= width {
@@ -184,160 +127,144 @@ impl Stencil {
         Ok(if self.flipped { [height - 1 - row, width - 1 - column] } else { anchor })
     }
 
-    pub fn valid_region(&self, shape: &[usize]) -> Result<Region> {
-        Ok(self
-            .region(&ImageShape::new(self.operation, "input", shape, self.layout)?, self.reach()?))
-    }
-
-    fn region(&self, shape: &ImageShape, reach: [usize; 2]) -> Region {
-        let valid = |axis: usize, len: usize| match self.border {
-            Border::Undefined => {
-                let start = reach[axis].min(len);
-                start..start + len.saturating_sub(self.size[axis] - 1)
-            }
-            _ => 0..len,
+    /// Checks the options against an input's shape.
+    pub fn image_shape(&self, shape: &[usize]) -> Result<ImageShape> {
+        let image = match self.axis {
+            Some(axis) => self.signal_shape(shape, axis)?,
+            None => ImageShape::new(self.operation, "input", shape, self.layout)?,
         };
-        Region { rows: valid(0, shape.height), columns: valid(1, shape.width) }
+        if self.stride.contains(&0) {
+            let got = format!("{:?}", self.stride);
+            return Err(Error::argument(
+                self.operation,
+                "stride",
+                got,
+                "1 or more along each axis",
+            ));
+        }
+        if self.output_layout == Some(ImageLayout::Interleaved) && shape.len() < 3 {
+            let needs =
+                format!("Planar, since an input of shape {shape:?} has no axis of channels");
+            return Err(Error::argument(self.operation, "output_layout", "Interleaved", needs));
+        }
+        Ok(image)
     }
 
-    /// Checks the arguments, and calls `launch` unless there is nothing to write. A view that the
-    /// kernels cannot address goes through a dense copy.
-    pub fn run(
+    /// Its `row_axis` is the axis of the signals.
+    fn signal_shape(&self, shape: &[usize], axis: isize) -> Result<ImageShape> {
+        let (operation, [height, width]) = (self.operation, self.size);
+        if height > 1 {
+            let needs = "a single row, to go along an axis";
+            return Err(Error::shape(operation, "taps", format!("{height}x{width}"), needs));
+        }
+        if let Some(layout) = self.output_layout {
+            let needs = "left out, since signals have no channels";
+            return Err(Error::argument(operation, "output_layout", format!("{layout:?}"), needs));
+        }
+        let row_axis = RawLayout::contiguous(operation, shape)?.resolve_axis(operation, axis)?;
+        Ok(ImageShape { row_axis, height: 1, width: shape[row_axis], channels: 1 })
+    }
+
+    pub fn output_shape(&self, input: &[usize]) -> Result<Vec<usize>> {
+        let (row_axis, mut shape) = (self.image_shape(input)?.row_axis, input.to_vec());
+        let strides = &self.stride[usize::from(self.axis.is_some())..];
+        for (len, &stride) in shape[row_axis..].iter_mut().zip(strides) {
+            *len = len.div_ceil(stride);
+        }
+        let last_axes = &mut shape[input.len().saturating_sub(3)..];
+        match [self.layout, self.output_layout] {
+            [Some(ImageLayout::Interleaved), Some(ImageLayout::Planar)] => {
+                last_axes.rotate_right(1)
+            }
+            [Some(ImageLayout::Planar), Some(ImageLayout::Interleaved)] => last_axes.rotate_left(1),
+            _ => {}
+        }
+        Ok(shape)
+    }
+
+    pub fn valid_region(&self, shape: &[usize]) -> Result<Region> {
+        let ImageShape { height, width, .. } = self.image_shape(shape)?;
+        Ok(self.region([height, width], self.reach()?))
+    }
+
+    /// The outputs that are written, for an input of this height and width.
+    pub fn region(&self, lens: [usize; 2], reach: [usize; 2]) -> Region {
+        Region::from([0, 1].map(|axis| {
+            let all = valid_range(&self.border, lens[axis], self.size[axis], reach[axis]);
+            all.start.div_ceil(self.stride[axis])..all.end.div_ceil(self.stride[axis])
+        }))
+    }
+
+    /// An input's axes in the order of planes.
+    pub fn input_planes<'a>(&self, input: RawView<'a>) -> Result<RawView<'a>> {
+        input.permute(&plane_order(self.layout, input.layout.rank(), 2))
+    }
+
+    /// The order that does the same for an output of this rank.
+    pub fn output_order(&self, rank: usize) -> Vec<isize> {
+        plane_order(self.output_layout.or(self.layout), rank, 2)
+    }
+
+    /// How the taps move over an input of this height and width, from the first output of `region`.
+    pub fn steps(&self, lens: [usize; 2], region: &Region) -> Result<[Step; 2]> {
+        let (reach, first) = (self.reach()?, [region.rows.start, region.columns.start]);
+        Ok([0, 1].map(|axis| {
+            let stride = self.stride[axis].min(lens[axis]).max(1);
+            Step { origin: (first[axis] * stride) as i64 - reach[axis] as i64, stride, dilation: 1 }
+        }))
+    }
+
+    /// Checks any call. `None` if there is nothing to write, and the call is then complete.
+    pub fn planes<'a>(
         &self,
         stream: &Stream,
-        input: RawView<'_>,
-        output: RawSpan<'_>,
-        launch: &dyn Fn(&Job<'_>) -> Result<()>,
-    ) -> Result<()> {
+        input: RawView<'a>,
+        output: RawSpan<'a>,
+    ) -> Result<Option<Planes<'a>>> {
         let operation = self.operation;
         stream.check_device(operation, "input", input.device())?;
         stream.check_device(operation, "output", output.device())?;
-        let shape = ImageShape::new(operation, "input", input.layout.shape(), self.layout)?;
-        output.layout.expect_shape(operation, "output", input.layout.shape())?;
-        let reach = self.reach()?;
-        let [low, high, ..] =
-            self.border.constant_pixel(operation, input.element, shape.channels)?;
-        let region = self.region(&shape, reach);
+        let ImageShape { height, width, channels, .. } = self.image_shape(input.layout.shape())?;
+        output.layout.expect_shape(
+            operation,
+            "output",
+            &self.output_shape(input.layout.shape())?,
+        )?;
+        let region = self.region([height, width], self.reach()?);
+        self.border.constant_values(operation, input.element, channels)?;
         if region.is_empty() || input.layout.is_empty() {
-            return stream.leave_unchanged(output.updated());
+            return stream.leave_unchanged(output.updated()).map(|()| None);
         }
-
-        let ([from, to], batch) = match shape.address(&input, &output) {
-            Addressing::Direct { images, batch } => (images, batch),
-            Addressing::CopyInput => {
-                let copy = stream.contiguous_raw(operation, input)?;
-                return self.run(stream, copy.view(), output, launch);
-            }
-            Addressing::CopyOutput => {
-                let mut result = RawTensor::shaped_like(stream, operation, &output)?;
-                self.run(stream, input, result.span(), launch)?;
-                let written = shape.crop(result.span(), &region)?.view();
-                return stream.copy_raw(written, shape.crop(output, &region)?);
-            }
-        };
-
-        let output =
-            if self.border == Border::Undefined { shape.crop(output, &region)? } else { output };
-        let pixel_bytes = shape.channels * output.element.size();
-        launch(&Job {
-            source: Source {
-                images: from,
-                height: shape.height as i64,
-                width: shape.width as i64,
-                pixel_bytes: (shape.channels * input.element.size()) as u32,
-                // No written pixel depends on an undefined border, and a constant costs no loads.
-                border: self.border.mode().unwrap_or(BorderMode::Constant),
-                constant: [low, high],
-            },
-            target: Target {
-                images: to,
-                rows: [region.rows.start, region.rows.end].map(|row| row as i64),
-                bytes: [region.columns.start, region.columns.end]
-                    .map(|column| (column * pixel_bytes) as i64),
-            },
-            shape,
-            batch,
-            reach,
-            input,
-            output,
-        })
+        let output = output.permute(&self.output_order(output.layout.rank()))?;
+        Ok(Some(Planes {
+            input: self.input_planes(input)?,
+            output: output.narrow(-2, region.rows())?.narrow(-1, region.columns())?,
+            steps: self.steps([height, width], &region)?,
+        }))
     }
 
-    /// A tensor for `apply` to run into: zeros where an undefined border leaves it unwritten.
+    /// A tensor for `apply` to run into.
     pub fn new_output(
         &self,
         stream: &Stream,
         input: &RawView<'_>,
         element: ElementType,
     ) -> Result<RawTensor> {
-        let shape = input.layout.shape();
-        // A bad shape comes before a failure to allocate.
-        self.valid_region(shape)?;
-        match self.border {
-            Border::Undefined => RawTensor::zeros(stream, self.operation, element, shape),
-            _ => RawTensor::uninitialized(stream, self.operation, element, shape),
-        }
+        // A bad option comes before a failure to allocate.
+        self.valid_region(input.layout.shape())?;
+        self.border.new_output(
+            stream,
+            self.operation,
+            element,
+            &self.output_shape(input.layout.shape())?,
+        )
     }
 }
 
-/// The options of a filter that has a `stencil` field. Clones share their tables of taps, so the key
-/// must hold every option that the contents depend on. Anchors are too many to keep a table for
-/// each, so a new one calls the filter's `unshare_anchored_tables`.
-macro_rules! stencil_options {
-    () => {
-        /// How the image continues past its edges. The default is [`Reflect101`](crate::Border::Reflect101).
-        #[must_use]
-        pub fn border(mut self, border: $crate::Border) -> Self {
-            self.stencil.border = border;
-            self
-        }
-
-        /// Which axes form the image. Tensors of rank 3 and up need this.
-        #[must_use]
-        pub fn layout(mut self, layout: $crate::ImageLayout) -> Self {
-            self.stencil.layout = Some(layout);
-            self
-        }
-
-        /// The `[row, column]` of the tap that lies on the output pixel. The default is
-        /// `[height / 2, width / 2]`.
-        #[must_use]
-        pub fn anchor(mut self, anchor: [usize; 2]) -> Self {
-            if self.stencil.anchor.replace(anchor) != Some(anchor) {
-                self.unshare_anchored_tables();
-            }
-            self
-        }
-
-        /// Turns the taps by 180° about their anchor, which makes the correlation a true
-        /// convolution, as in NPP, OpenVX and SciPy's `convolve`.
-        #[must_use]
-        pub fn flipped(mut self, flipped: bool) -> Self {
-            self.stencil.flipped = flipped;
-            self
-        }
-
-        /// Forces a way to go through the taps.
-        #[must_use]
-        pub fn method(mut self, method: $crate::Method) -> Self {
-            self.stencil.method = method;
-            self
-        }
-
-        /// The height and width of the taps.
-        pub fn size(&self) -> [usize; 2] {
-            self.stencil.size
-        }
-
-        /// The pixels that are written for an input of this shape: all of them, unless the border is
-        /// [`Undefined`](crate::Border::Undefined).
-        ///
-        /// # Errors
-        /// [`Shape`](crate::Error::Shape) if the shape is no image in the layout named;
-        /// [`Argument`](crate::Error::Argument) if the anchor is outside the taps.
-        pub fn valid_region(&self, shape: impl AsRef<[usize]>) -> $crate::Result<$crate::Region> {
-            self.stencil.valid_region(shape.as_ref())
-        }
-    };
+/// The positions along an axis of `len` whose outputs are defined, at a stride of 1.
+pub(crate) fn valid_range(border: &Border, len: usize, taps: usize, reach: usize) -> Range<usize> {
+    match border {
+        Border::Undefined => reach.min(len)..reach.min(len) + len.saturating_sub(taps - 1),
+        _ => 0..len,
+    }
 }
-pub(crate) use stencil_options;

@@ -1,6 +1,6 @@
 //! What is to be packed, and what the kernel does with each pack.
 
-use crate::{ElementType, ops::image::stencil::Job};
+use crate::{ElementType, ops::image::job::Job};
 use selvedge_kernel::block::tile::{BorderMode, Images};
 
 /// Outputs that each come from a window of the input. Pairs go input first, or vertical first.

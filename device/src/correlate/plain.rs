@@ -1,0 +1,129 @@
+//! A thread for each output, straight from global memory, with sums in `f64`.
+//!
+//! It takes `f64` pixels, and whatever no tile suits: a window too large for shared memory, a stride
+//! that skips most pixels, or images too low for a tile's rows. The L1 cache holds what neighbours share.
+
+use super::{
+    operand::Operand,
+    policy::THREADS,
+    quotient::{Quotient, Round},
+    window::Window,
+};
+use selvedge_kernel::{
+    ElementType::{BF16, F16, F32, F64, I16, U8, U16},
+    Global, Number, bf16,
+    block::tile::BorderMode,
+    f16, hint,
+    math::{self, Float, cast},
+    offsets::OffsetCalculator,
+    thread,
+};
+
+/// A launch is sound if:
+///
+/// - The grid has a thread for each of `count` outputs, in blocks of `THREADS`.
+/// - The operands lie in views of the launch, at every plane that `places` gives. The output's view
+///   shares no byte with another. The windows have the sizes of the input and of the taps.
+/// - The input has the kernel's type, as has the constant. The taps are `f64`, and the scaling is pairs
+///   of `f32`.
+#[repr(C)]
+#[derive(Clone, Copy, Debug)]
+pub struct Params {
+    /// The pixels. Each plane counts as an image.
+    pub input: Operand,
+    /// A matrix.
+    pub taps: Operand,
+    /// The value of a constant border.
+    pub constant: Operand,
+    /// The gain and the delta.
+    pub scaling: Operand,
+    /// Only its address and its type count.
+    pub output: Operand,
+    /// From an output's number to its offset, its plane, its row and its column.
+    pub places: OffsetCalculator<4>,
+    /// Down the rows, and along them.
+    pub windows: [Window; 2],
+    /// What lies past the edges.
+    pub border: BorderMode,
+    /// What comes before the gain.
+    pub quotient: Quotient,
+    /// The outputs.
+    pub count: u32,
+}
+
+#[inline(always)]
+pub(super) unsafe fn filter<T: Number>(params: &Params) {
+    let index = thread::block_x() * THREADS + thread::index();
+    if index >= params.count {
+        return;
+    }
+    let [offset, plane, row, column] = params.places.get(index);
+    let mut sum = sum::<T>(params, plane as u32, [row as u32, column as u32]);
+
+    let Quotient { bias, divisor: [divisor, _], round } = params.quotient;
+    if divisor != 0.0 {
+        sum = (sum + f64::from(bias)) / f64::from(divisor);
+        sum = match round {
+            Round::Nearest => sum,
+            Round::Down => Float::floor(sum),
+            Round::TowardZero => Float::trunc(sum),
+        };
+    }
+    let [gain, delta]: [f32; 2] = params.scaling.load(params.scaling.plane(plane as u32, 0));
+    store(&params.output, offset, math::fma_f64(sum, gain.into(), delta.into()));
+}
+
+#[inline(always)]
+unsafe fn sum<T: Number>(params: &Params, plane: u32, [row, column]: [u32; 2]) -> f64 {
+    let Params { input, taps, constant, windows: [down, across], border, .. } = params;
+    let (image, mut taps_row) = (input.plane(plane, 0), taps.plane(plane, 0));
+    let constant: f64 = cast(constant.load::<T>(constant.plane(plane, 0)));
+    let (top, left) = (down.start(row), across.start(column));
+    let is_inside =
+        (across.dilation == 1) & (left >= 0) & (left + i64::from(across.taps) <= across.len);
+    let load = |pixel: Global<u8>| cast::<f64, T>(pixel.cast::<T>().load_readonly());
+
+    let mut sum = 0.0;
+    for j in 0..down.taps {
+        hint::keep_rolled();
+        let y = down.resolve(*border, top + i64::from(j));
+        let (pixels, mut tap) = (image.offset(y.unwrap_or(0) * input.strides[0]), taps_row);
+        let mut add = |value: f64| {
+            // An infinite tap becomes NaN.
+            let weight = taps.load(tap);
+            sum = math::fma_f64(math::fma_f64(weight, 0.0, weight), value, sum);
+            tap = tap.offset(taps.strides[1]);
+        };
+        if is_inside & y.is_some() {
+            let mut pixel = pixels.offset(left * input.strides[1]);
+            for _ in 0..across.taps {
+                add(load(pixel));
+                pixel = pixel.offset(input.strides[1]);
+            }
+        } else {
+            for i in 0..across.taps {
+                hint::keep_rolled();
+                let x = y.and_then(|_| across.resolve(*border, left + i64::from(i)));
+                add(x.map_or(constant, |x| load(pixels.offset(x * input.strides[1]))));
+            }
+        }
+        taps_row = taps_row.offset(taps.strides[0]);
+    }
+    sum
+}
+
+#[inline(always)]
+unsafe fn store(output: &Operand, offset: i64, value: f64) {
+    let to = output.data.offset(offset);
+    match output.element {
+        F64 => to.cast().store(value),
+        F32 => to.cast().store(cast::<f32, _>(value)),
+        F16 => to.cast().store(cast::<f16, _>(value)),
+        BF16 => to.cast().store(cast::<bf16, _>(value)),
+        U8 => to.store(cast(value)),
+        U16 => to.cast().store(cast::<u16, _>(value)),
+        I16 => to.cast().store(cast::<i16, _>(value)),
+        // A filter writes no other type.
+        _ => {}
+    }
+}

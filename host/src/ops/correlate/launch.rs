@@ -1,0 +1,89 @@
+//! Which kernel takes a correlation, and in how many launches.
+
+use super::{
+    plain,
+    problem::{Correlation, PerPlane, Taps},
+};
+use crate::{
+    Result, Stream,
+    ops::image::{PlaneScratch, Planes, Step},
+    tensor::RawView,
+};
+use selvedge_kernel::{block::tile::BorderMode, offsets::LAUNCH_POSITIONS};
+use std::ops::Range;
+
+impl<'a> Correlation<'a> {
+    pub fn launch(&self, stream: &Stream) -> Result<()> {
+        if self.output.layout.len() > LAUNCH_POSITIONS {
+            return self.launch_halves(stream);
+        }
+        match self.taps {
+            Taps::Factors([Some(column), Some(row)]) => self.launch_twice(stream, column, row),
+            _ => plain::launch(stream, self),
+        }
+    }
+
+    /// Roughly the slots that it takes.
+    pub fn cost(&self, _device: &crate::DeviceInfo) -> f64 {
+        let [height, width] = self.taps.size();
+        (60 + 6 * height * width) as f64 * self.output.layout.len() as f64
+    }
+
+    /// The rows, and then the columns of their sums.
+    fn launch_twice(&self, stream: &Stream, column: RawView<'_>, row: RawView<'_>) -> Result<()> {
+        // The sums of a constant row differ from plane to plane. So one is made past each edge, and
+        // then repeated.
+        let has_margin = self.border == BorderMode::Constant
+            && !matches!(self.constant, PerPlane::All(bytes) if bytes == [0; 8]);
+        let (rows, margin) = (self.plane_rank(), usize::from(has_margin));
+        let size =
+            [self.input.layout.shape()[rows] + 2 * margin, self.output.layout.shape()[rows + 1]];
+        let mut sums = PlaneScratch::like(stream, &self.input, self.sum_type(), size)?;
+
+        let [down, across] = self.steps;
+        let steps = [Step::from(-(margin as i64)), across];
+        let planes = Planes { input: self.input, output: sums.span()?, steps };
+        let first = Correlation::new(planes, Taps::Factors([None, Some(row)]));
+        Correlation { border: self.border, constant: self.constant, ..first }.launch(stream)?;
+        let second = Correlation {
+            input: sums.view()?,
+            taps: Taps::Factors([Some(column), None]),
+            steps: [Step { origin: down.origin + margin as i64, ..down }, Step::from(0)],
+            border: if has_margin { BorderMode::Replicate } else { self.border },
+            constant: PerPlane::ZERO,
+            ..*self
+        };
+        second.launch(stream)
+    }
+
+    /// The kernels number their outputs in 32 bits.
+    fn launch_halves(&self, stream: &Stream) -> Result<()> {
+        let axes = self.output.layout.axes().enumerate().filter(|&(_, (len, _))| len > 1);
+        let outermost = axes.max_by_key(|&(_, (_, stride))| stride.unsigned_abs());
+        let (axis, (len, _)) = outermost.unwrap_or_default();
+        self.part(axis, 0..len / 2)?.launch(stream)?;
+        self.part(axis, len / 2..len)?.launch(stream)
+    }
+
+    /// The outputs in a range of one axis.
+    fn part(&self, axis: usize, range: Range<usize>) -> Result<Self> {
+        let mut part = Self { output: self.output.narrow(axis as isize, range.clone())?, ..*self };
+        if let Some(own) = axis.checked_sub(self.plane_rank()) {
+            part.steps[own].origin += (range.start * self.steps[own].stride) as i64;
+            return Ok(part);
+        }
+        let narrow = |view: RawView<'a>, own_axes: usize| {
+            let own = (axis + view.layout.rank() - own_axes).checked_sub(self.plane_rank());
+            match own.filter(|&own| view.layout.shape()[own] > 1) {
+                Some(own) => view.narrow(own as isize, range.clone()),
+                None => Ok(view),
+            }
+        };
+        for values in [&mut part.constant, &mut part.scaling] {
+            if let PerPlane::Each(view) = values {
+                *view = narrow(*view, 0)?;
+            }
+        }
+        Ok(Self { input: narrow(self.input, 2)?, taps: self.taps.try_map(narrow)?, ..part })
+    }
+}

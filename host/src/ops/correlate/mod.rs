@@ -1,0 +1,20 @@
+//! Filters in their general form, for all that the kernels of one image's taps do not take.
+//!
+//! A [`Correlation`] is views and numbers, with no options left: a flip, a layout and taps that planes
+//! share are all strides.
+
+mod elements;
+mod host_taps;
+mod launch;
+mod lower;
+mod plain;
+mod problem;
+mod stencil;
+mod ways;
+
+pub use elements::FilterElement;
+pub(crate) use elements::{check_types, sum_type};
+pub(crate) use host_taps::HostTaps;
+pub(crate) use problem::{Correlation, PerPlane, Taps};
+pub(crate) use stencil::Surround;
+pub use ways::CorrelationVariant;

@@ -1,0 +1,7 @@
+//! Filters whose taps are on the device.
+
+mod operation;
+mod taps;
+
+pub use operation::DepthwiseFilter;
+pub use taps::DeviceTaps;

@@ -1,0 +1,114 @@
+//! A filter in a form that no job has: as a correlation, or as a job between copies.
+
+use super::{
+    prepared::{Prepared, tuned_outputs},
+    scaling::Scaling,
+    taps::OPERATION,
+};
+use crate::{
+    ElementType::{F32, F64},
+    Error, Method, Result, Stream,
+    ops::{
+        correlate::{Correlation, PerPlane, Surround, Taps, sum_type},
+        image::{InSteps, Planes, Stencil, Step},
+    },
+    tensor::{RawSpan, RawView},
+};
+use selvedge_device::correlate::{Quotient, Round};
+
+/// A filter of images, whose options have been checked.
+#[derive(Clone, Copy)]
+pub(super) struct Call<'a> {
+    pub stencil: &'a Stencil,
+    pub prepared: &'a Prepared,
+    pub scaling: &'a Scaling,
+    pub allows_fourier: bool,
+}
+
+impl Call<'_> {
+    pub fn run(&self, stream: &Stream, input: RawView<'_>, output: RawSpan<'_>) -> Result<()> {
+        let Self { stencil, prepared, scaling, allows_fourier } = *self;
+        let types = [input.element, output.element];
+        if let Some(scaling) = scaling.uniform()
+            && stencil.fits_job(input.layout.shape())
+            && tuned_outputs(types[0]).contains(&types[1])
+        {
+            return stencil.run(stream, input, output, &|job| {
+                prepared.launch(stream, job, types, stencil, scaling, allows_fourier)
+            });
+        }
+        if stencil.method == Method::Fourier && sum_type(types) == F64 {
+            let needs = "Auto, Direct or Separable, since transforms are in f32";
+            return Err(Error::argument(OPERATION, "method", "Fourier", needs));
+        }
+        match stencil.planes(stream, input, output)? {
+            Some(planes) => {
+                self.run_planes(stream, planes, &Surround::of(stream, stencil, &input)?)
+            }
+            None => Ok(()),
+        }
+    }
+
+    fn run_planes(&self, stream: &Stream, planes: Planes<'_>, surround: &Surround) -> Result<()> {
+        let Self { stencil, prepared, allows_fourier, .. } = *self;
+        let (device, types) = (stream.device(), [planes.input.element, planes.output.element]);
+        let (uniform, table);
+        let scaling = match self.scaling.uniform() {
+            Some(pair) => {
+                uniform = Some(pair);
+                PerPlane::scaled(pair)
+            }
+            None => {
+                (uniform, table) = (None, self.scaling.table(device)?);
+                PerPlane::of_table(&table, F64)?
+            }
+        };
+
+        // The mean of a box of integers is rounded exactly, as a job rounds it.
+        let equal = prepared.equal.as_deref().filter(|_| stencil.method == Method::Auto);
+        let mean =
+            equal.zip(uniform).and_then(|(equal, pair)| Some((equal, equal.area(types, pair)?)));
+        let taps = mean.map_or(&*prepared.wide, |(equal, _)| &equal.wide_ones);
+        let taps = taps.on(device, stencil.method == Method::Direct)?;
+        let mut whole = surround.correlation(planes, taps.taps()?, stencil.flipped)?;
+        match mean {
+            Some((_, area)) => whole.quotient = Quotient::new(0.0, area as f32, Round::Nearest),
+            None => whole.scaling = scaling,
+        }
+        if sum_type(types) == F64 {
+            return whole.launch(stream);
+        }
+
+        let read = if tuned_outputs(types[0]).is_empty() { F32 } else { types[0] };
+        let is_final = uniform.is_some() && tuned_outputs(read).contains(&types[1]);
+        let steps =
+            InSteps { stencil, planes, types: [read, if is_final { types[1] } else { F32 }] };
+        let needs_job = stencil.method == Method::Fourier
+            || prepared.needs_derivative(types[0], stencil.method)
+            || mean.is_some_and(|(equal, _)| !equal.sums_fit_f32(types[0]));
+        let job_slots = prepared.job_slots(read, stencil.method, allows_fourier);
+        if !needs_job && !whole.loses_to(&steps, job_slots, device.info()) {
+            return whole.launch(stream);
+        }
+        let pair = uniform.unwrap_or([1.0, 0.0]);
+        steps.run(
+            stream,
+            &|job| prepared.launch(stream, job, steps.types, stencil, pair, allows_fourier),
+            &|input, output| match uniform {
+                Some(_) => stream.cast_raw(input, output),
+                None => scale(stream, input, output, scaling),
+            },
+        )
+    }
+}
+
+/// A filter of one tap.
+fn scale(
+    stream: &Stream,
+    input: RawView<'_>,
+    output: RawSpan<'_>,
+    scaling: PerPlane<'_>,
+) -> Result<()> {
+    let planes = Planes { input, output, steps: [Step::from(0); 2] };
+    Correlation { scaling, ..Correlation::new(planes, Taps::Factors([None; 2])) }.launch(stream)
+}

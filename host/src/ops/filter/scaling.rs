@@ -1,0 +1,89 @@
+//! The gain and the delta, for all channels or for each.
+
+use super::taps::{OPERATION, check_finite};
+use crate::{
+    Device, Error, Result,
+    runtime::{Table, TableCache},
+};
+use std::{slice, sync::Arc};
+
+#[derive(Clone, Debug)]
+pub(super) struct Scaling {
+    values: [Values; 2],
+    table: Arc<TableCache<()>>,
+}
+
+#[derive(Clone, Debug)]
+pub(super) enum Values {
+    All(f32),
+    Each(Arc<[f32]>),
+}
+
+impl Values {
+    fn as_slice(&self) -> &[f32] {
+        match self {
+            Self::All(value) => slice::from_ref(value),
+            Self::Each(values) => values,
+        }
+    }
+}
+
+impl Default for Scaling {
+    fn default() -> Self {
+        Self::new([Values::All(1.0), Values::All(0.0)])
+    }
+}
+
+impl Scaling {
+    fn new(values: [Values; 2]) -> Self {
+        Self { values, table: Arc::default() }
+    }
+
+    pub fn with_gain(self, gain: Values) -> Self {
+        let [_, delta] = self.values;
+        Self::new([gain, delta])
+    }
+
+    pub fn with_delta(self, delta: Values) -> Self {
+        let [gain, _] = self.values;
+        Self::new([gain, delta])
+    }
+
+    /// For an input of so many channels.
+    pub fn check(&self, channels: usize) -> Result<()> {
+        let names = [["gain", "channel_gains"], ["delta", "channel_deltas"]];
+        self.values.iter().zip(names).try_for_each(|(values, [all, each])| match values {
+            Values::All(value) => check_finite(all, &[*value]),
+            Values::Each(values) if values.len() == channels => check_finite(each, values),
+            Values::Each(values) => {
+                let needs = format!("{channels}, one for each channel");
+                Err(Error::argument(OPERATION, each, format!("{} values", values.len()), needs))
+            }
+        })
+    }
+
+    /// The gain and the delta, if no channels differ.
+    pub fn uniform(&self) -> Option<[f32; 2]> {
+        let [gain, delta] = self.values.each_ref().map(|values| {
+            let (&first, rest) = values.as_slice().split_first().unwrap_or((&0.0, &[]));
+            rest.iter().all(|&value| value == first).then_some(first)
+        });
+        Some([gain?, delta?])
+    }
+
+    /// A pair for each channel. It has been checked.
+    pub fn table(&self, device: &Device) -> Result<Arc<Table<()>>> {
+        self.table.get(device, (), || {
+            let [gains, deltas] = self.values.each_ref().map(Values::as_slice);
+            let pairs = gains.iter().cycle().zip(deltas.iter().cycle());
+            let pairs = pairs.take(gains.len().max(deltas.len()));
+            (
+                pairs
+                    .flat_map(|(&gain, &delta)| [gain, delta])
+                    .flat_map(f32::to_le_bytes)
+                    .collect(),
+                (),
+            )
+        })
+    }
+}

@@ -1,0 +1,77 @@
+//! A volume in one launch, or in two passes.
+
+use super::options::{OPERATION, Options};
+use crate::{
+    Border, Filter, ImageLayout, Result, Stream,
+    ops::correlate::{check_types, sum_type},
+    tensor::{RawSpan, RawTensor, RawView},
+};
+use std::ops::Range;
+
+impl Options {
+    pub fn run(&self, stream: &Stream, input: RawView<'_>, output: RawSpan<'_>) -> Result<()> {
+        check_types(OPERATION, [input.element, output.element])?;
+        stream.check_device(OPERATION, "input", input.device())?;
+        stream.check_device(OPERATION, "output", output.device())?;
+        let shape = input.layout.shape();
+        let (axis, region) = (self.depth_axis("input", shape)?, self.valid_region(shape)?);
+        output.layout.expect_shape(OPERATION, "output", shape)?;
+        let channels = shape.get(axis + 3).copied().unwrap_or(1);
+        let constants = self.border.constant_values(OPERATION, input.element, channels)?;
+        if input.layout.is_empty() || region.iter().any(Range::is_empty) {
+            return stream.leave_unchanged(output.updated());
+        }
+
+        let [deep, flat] = self.passes.clone().map(|pass| {
+            let pass = pass.layout(self.layout.unwrap_or(ImageLayout::Planar));
+            pass.flipped(self.flipped).border(self.border.clone())
+        });
+        let scaled = |pass: Filter| pass.gain(self.gain).delta(self.delta);
+        let [depth, column, row] = &*self.taps;
+        if *depth == [1.0] {
+            return scaled(flat).run_raw(stream, input, output);
+        }
+        if *column == [1.0] && *row == [1.0] {
+            return run_deep(stream, &scaled(deep), axis, input, output);
+        }
+
+        let element = sum_type([input.element, output.element]);
+        let mut sums = RawTensor::uninitialized(stream, OPERATION, element, shape)?;
+        flat.run_raw(stream, input, sums.span())?;
+        // A constant slice goes through the other taps like any other.
+        let weight = column.iter().sum::<f64>() * row.iter().sum::<f64>();
+        let deep = match *Vec::from_iter(constants.iter().map(|constant| constant * weight)) {
+            [] => deep,
+            [constant] => deep.border(Border::Constant(constant.into())),
+            ref each => deep.border(Border::Constant(each.into())),
+        };
+        let [_, rows, columns] = region;
+        let [first, second] = [axis as isize + 1, axis as isize + 2];
+        let sums = sums.view().narrow(first, rows.clone())?.narrow(second, columns.clone())?;
+        run_deep(
+            stream,
+            &scaled(deep),
+            axis,
+            sums,
+            output.narrow(first, rows)?.narrow(second, columns)?,
+        )
+    }
+}
+
+/// Runs a column of taps along the depth, which is `axis`.
+fn run_deep(
+    stream: &Stream,
+    filter: &Filter,
+    axis: usize,
+    input: RawView<'_>,
+    output: RawSpan<'_>,
+) -> Result<()> {
+    // Each slice is one long row, if it can be.
+    let mut shape = input.layout.shape().to_vec();
+    shape[axis + 1] *= shape.remove(axis + 2);
+    if let (Ok(input), Ok(output)) = (input.reshape(&shape), output.reshape(&shape)) {
+        return filter.run_raw(stream, input, output);
+    }
+    let [depth, rows] = [axis as isize, axis as isize + 1];
+    filter.run_raw(stream, input.transpose(depth, rows)?, output.transpose(depth, rows)?)
+}
