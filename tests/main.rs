@@ -3,6 +3,7 @@
 mod border;
 mod cards;
 mod convolve;
+mod correlate;
 mod erased;
 mod filter;
 mod gemm;

@@ -1,0 +1,16 @@
+//! Filters in their general form: strides, any channels, types and layouts, taps on the device, volumes
+//! and signals.
+
+mod case;
+mod numbers;
+mod placement;
+mod properties;
+mod reference;
+mod run;
+
+use selvedge::internals::CorrelationVariant;
+
+/// The planner's choice, and then each variant.
+fn ways() -> impl Iterator<Item = Option<CorrelationVariant>> {
+    [None].into_iter().chain(CorrelationVariant::ALL.map(Some))
+}
