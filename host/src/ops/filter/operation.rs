@@ -294,11 +294,21 @@ impl Filter {
         element: ElementType,
     ) -> Result<DynTensor> {
         let input = input.into().raw;
-        // A bad type comes before a failure to allocate.
+        // A bad type or gain comes before a failure to allocate.
         check_types(OPERATION, [input.element, element])?;
+        self.check_scaling(input.layout.shape())?;
         let mut output = self.stencil.new_output(stream, &input, element)?;
         self.run_raw(stream, input, output.span())?;
         Ok(DynTensor::from_raw(output))
+    }
+
+    /// For an input of this shape.
+    fn check_scaling(&self, shape: &[usize]) -> Result<()> {
+        self.scaling.check(match (self.stencil.layout, shape) {
+            (Some(ImageLayout::Interleaved), &[.., channels])
+            | (Some(ImageLayout::Planar), &[.., channels, _, _]) => channels,
+            _ => 1,
+        })
     }
 
     pub(crate) fn run_raw(
@@ -309,11 +319,7 @@ impl Filter {
     ) -> Result<()> {
         let Self { stencil, prepared, scaling, allows_fourier, .. } = self;
         let shape = input.layout.shape();
-        scaling.check(match (stencil.layout, shape) {
-            (Some(ImageLayout::Interleaved), &[.., channels])
-            | (Some(ImageLayout::Planar), &[.., channels, _, _]) => channels,
-            _ => 1,
-        })?;
+        self.check_scaling(shape)?;
         stencil.check_method(self.factors().is_some())?;
         if stencil.method == Method::Direct && !prepared.weights.taps.has_finite_matrix() {
             let needs = "Auto or Separable, since a product of the factors is past f32";

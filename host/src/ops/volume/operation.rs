@@ -2,8 +2,8 @@
 
 use super::options::{OPERATION, Options};
 use crate::{
-    Border, DynSpan, DynTensor, DynView, ElementType, FilterElement, ImageLayout, Result, Stream,
-    Tensor, TensorSpan, TensorView,
+    Border, DynSpan, DynTensor, DynView, ElementType, Error, FilterElement, ImageLayout, Result,
+    Stream, Tensor, TensorSpan, TensorView,
     ops::{
         correlate::check_types,
         image::{gaussian_span, gaussian_taps},
@@ -33,8 +33,8 @@ impl VolumeFilter {
     /// From the taps along each axis.
     ///
     /// # Errors
-    /// [`Shape`](crate::Error::Shape) if any is empty or has more than 4095 taps;
-    /// [`Argument`](crate::Error::Argument) if a tap is not finite.
+    /// [`Shape`](Error::Shape) if any is empty or has more than 4095 taps;
+    /// [`Argument`](Error::Argument) if a tap is not finite.
     pub fn separable(
         depth: impl AsRef<[f32]>,
         vertical: impl AsRef<[f32]>,
@@ -48,9 +48,13 @@ impl VolumeFilter {
     /// An axis whose size and sigma are both 0 is left as it is.
     ///
     /// # Errors
-    /// [`Argument`](crate::Error::Argument) if a sigma is not finite, a size is even, or a sigma is
-    /// negative and its size 0; [`Shape`](crate::Error::Shape) past 4095 taps along an axis.
+    /// [`Argument`](Error::Argument) if a sigma is not finite, a size is even, or a sigma is
+    /// negative and its size 0; [`Shape`](Error::Shape) past 4095 taps along an axis.
     pub fn gaussian(size: [usize; 3], sigma: [f64; 3]) -> Result<Self> {
+        if (0..3).any(|axis| size[axis] == 0 && sigma[axis] < 0.0) {
+            let needs = "0 or more along an axis whose size is 0";
+            return Err(Error::argument(OPERATION, "sigma", format!("{sigma:?}"), needs));
+        }
         let size = array::from_fn(|axis| size[axis].max(usize::from(sigma[axis] == 0.0)));
         let taps = gaussian_taps(OPERATION, size, sigma, gaussian_span(ElementType::F32))?;
         Options::new(taps).map(Self)
@@ -104,8 +108,8 @@ impl VolumeFilter {
     /// border is [`Undefined`](Border::Undefined).
     ///
     /// # Errors
-    /// [`Shape`](crate::Error::Shape) if the shape is no volume in the layout named;
-    /// [`Argument`](crate::Error::Argument) if the anchor is outside the taps, or the gain or delta is
+    /// [`Shape`](Error::Shape) if the shape is no volume in the layout named;
+    /// [`Argument`](Error::Argument) if the anchor is outside the taps, or the gain or delta is
     /// not finite.
     pub fn valid_region(&self, shape: impl AsRef<[usize]>) -> Result<[Range<usize>; 3]> {
         self.0.valid_region(shape.as_ref())
@@ -117,9 +121,9 @@ impl VolumeFilter {
     /// writes a volume of sums, in `f32` or `f64`, and a second goes along the depth.
     ///
     /// # Errors
-    /// As [`valid_region`](Self::valid_region), and [`Shape`](crate::Error::Shape) if the output's shape
-    /// differs; [`Argument`](crate::Error::Argument) if the border's value does not suit;
-    /// [`WrongDevice`](crate::Error::WrongDevice); [`OutOfMemory`](crate::Error::OutOfMemory).
+    /// As [`valid_region`](Self::valid_region), and [`Shape`](Error::Shape) if the output's shape
+    /// differs; [`Argument`](Error::Argument) if the border's value does not suit;
+    /// [`WrongDevice`](Error::WrongDevice); [`OutOfMemory`](Error::OutOfMemory).
     pub fn run<'a, 'b, T: FilterElement, U: FilterElement>(
         &self,
         stream: &Stream,
@@ -132,7 +136,7 @@ impl VolumeFilter {
     /// As [`run`](Self::run), for types that are known at run time.
     ///
     /// # Errors
-    /// As [`run`](Self::run), and [`Type`](crate::Error::Type) unless both are [`FilterElement`]s.
+    /// As [`run`](Self::run), and [`Type`](Error::Type) unless both are [`FilterElement`]s.
     pub fn run_dyn<'a, 'b>(
         &self,
         stream: &Stream,
