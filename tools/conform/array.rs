@@ -3,7 +3,7 @@
 use crate::case::Outcome;
 use bytemuck::pod_read_unaligned as read;
 use safetensors::{Dtype, tensor::TensorView};
-use selvedge::{Element, ElementType, bf16, f16};
+use selvedge::{DynTensor, DynView, Element, ElementType, Stream, bf16, f16};
 use serde::Deserialize;
 
 /// Evaluates `body`, an [`Outcome`], with `T` naming the type that `element` stands for: one of
@@ -54,6 +54,21 @@ impl Array {
     pub fn new<T: Element>(values: &[T], shape: impl AsRef<[usize]>) -> Self {
         let bytes = bytemuck::cast_slice(values).to_vec();
         Self { element: T::TYPE, shape: shape.as_ref().to_vec(), bytes }
+    }
+
+    /// With this in every byte.
+    pub fn filled(element: ElementType, shape: &[usize], byte: u8) -> Self {
+        let bytes = vec![byte; shape.iter().product::<usize>() * element.size()];
+        Self { element, shape: shape.to_vec(), bytes }
+    }
+
+    pub fn download(stream: &Stream, view: DynView) -> Outcome<Self> {
+        let bytes = stream.download_dyn(view)?;
+        Ok(Self { element: view.element_type(), shape: view.shape().to_vec(), bytes })
+    }
+
+    pub fn upload(&self, stream: &Stream) -> Outcome<DynTensor> {
+        Ok(stream.upload_dyn(&self.bytes, &self.shape, self.element)?)
     }
 
     pub fn from_file(tensor: &TensorView) -> Outcome<Self> {

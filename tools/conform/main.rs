@@ -12,6 +12,7 @@ mod gemm;
 mod reshape;
 mod rows;
 mod scatter;
+mod stencil;
 
 use case::{Case, Description, Outcome};
 use safetensors::SafeTensors;
@@ -36,6 +37,7 @@ fn run_family(case: &Case) -> Outcome {
         "reshape" => reshape::run(case),
         "rows" => rows::run(case),
         "scatter_elements" | "scatter_nd" | "gather_elements" => scatter::run(case),
+        "stencil" => stencil::run(case),
         _ => Err(case.unsupported()),
     }
 }
