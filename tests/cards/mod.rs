@@ -6,11 +6,12 @@
 
 use fastrand::Rng;
 use selvedge::{
-    Border, Convolution, Element, Emulator, FillBorder, Filter, FilterOutput, Float, Gather, Gemm,
-    Generation,
-    ImageLayout::Interleaved,
-    Pad, Reduce, Result, Scatter, ScatterNd, Stream, Tensor, f16,
-    internals::{GemmVariant, forcing},
+    Border, Convolution, DepthwiseFilter, DeviceTaps, DynTensor, Element, ElementType,
+    ElementType::*,
+    Emulator, FillBorder, Filter, FilterOutput, Float, Gather, Gemm, Generation,
+    ImageLayout::{self, Interleaved, Planar},
+    Pad, Reduce, Result, Scatter, ScatterNd, Stream, Tensor, VolumeFilter, f16,
+    internals::{CorrelationVariant, GemmVariant, forcing},
 };
 use std::fmt::Debug;
 
@@ -90,6 +91,84 @@ fn filters() {
         check_filters::<u8>(stream, rng);
         check_filters::<f16>(stream, rng);
         check_filters::<f32>(stream, rng);
+    });
+}
+
+/// A batch with `RANK - 1` axes besides its channels, which are often many, and any type for a result.
+fn filter_input<const RANK: usize>(
+    stream: &Stream,
+    rng: &mut Rng,
+) -> (DynTensor, ImageLayout, ElementType) {
+    let channels = if rng.bool() { rng.usize(1..=4) } else { length(rng, 12) };
+    let mut lens = shape::<RANK>(rng, 34 - channels.ilog2()).to_vec();
+    let layout = rng.choice([Planar, Interleaved]).unwrap();
+    lens.insert(if layout == Planar { 1 } else { RANK }, channels);
+    let types = [(); 2].map(|()| rng.choice([U8, U16, I16, F16, BF16, F32, F64]).unwrap());
+    (stream.zeros_dyn(lens, types[0]).unwrap(), layout, types[1])
+}
+
+/// Mostly short, and otherwise up to `most`.
+fn taps_len(rng: &mut Rng, most: usize) -> usize {
+    if rng.u8(..3) > 0 { rng.usize(1..=15) } else { length(rng, 12).min(most) }
+}
+
+fn correlation_variant(rng: &mut Rng) -> Option<CorrelationVariant> {
+    CorrelationVariant::ALL.get(rng.usize(..6)).copied()
+}
+
+#[test]
+fn filters_with_strides_channels_and_taps_on_the_device() {
+    on_every_card(|stream, rng| {
+        for _ in 0..150 {
+            let (input, layout, element) = filter_input::<3>(stream, rng);
+            let (is_separable, variant) = (rng.bool(), correlation_variant(rng));
+            let size = [(); 2].map(|()| taps_len(rng, if is_separable { 4095 } else { 63 }));
+            let stride = [(); 2].map(|()| [1, 1, 2, 3, length(rng, 12)][rng.usize(..5)]);
+            let to = rng.choice([Planar, Interleaved]).unwrap();
+            let case = (&input, layout, to, element, size, is_separable, stride, variant);
+
+            let ramp = |len: usize| Vec::from_iter((1..=len).map(|tap| 0.1 * tap as f32));
+            let filter = match is_separable {
+                true => Filter::separable(ramp(size[0]), ramp(size[1])),
+                false => Filter::from_slice(&ramp(size[0] * size[1]), size),
+            };
+            let filter = filter.unwrap().layout(layout).output_layout(to).stride(stride);
+            assert_fits(stream, case, |stream| {
+                forcing(variant, || filter.apply_dyn(stream, &input, element))
+            });
+
+            let channels = input.shape()[if layout == Planar { 1 } else { 3 }];
+            let matrices = stream.zeros::<f32>([channels, size[0], size[1]]).unwrap();
+            let [columns, rows] = [2, 1].map(|axis| matrices.view().select(axis, 0).unwrap());
+            let taps = match is_separable {
+                true => DeviceTaps::separable(columns, rows),
+                false => DeviceTaps::matrix(&matrices),
+            };
+            let filter = DepthwiseFilter::new(size).unwrap();
+            let filter = filter.layout(layout).output_layout(to).stride(stride);
+            assert_fits(stream, ("on the device", case), |stream| {
+                forcing(variant, || filter.apply_dyn(stream, &input, taps, element))
+            });
+        }
+    });
+}
+
+#[test]
+fn volumes_and_signals() {
+    on_every_card(|stream, rng| {
+        for _ in 0..100 {
+            let (input, layout, element) = filter_input::<4>(stream, rng);
+            let size = [(); 3].map(|()| taps_len(rng, 4095) | 1);
+            let (axis, variant) = (rng.isize(0..5), correlation_variant(rng));
+            let volume = VolumeFilter::gaussian(size, [2.0; 3]).unwrap().layout(layout);
+            let signal = Filter::gaussian([1, size[2]], [0.0, 2.0]).unwrap().along(axis);
+            assert_fits(stream, (&input, layout, element, size, axis, variant), |stream| {
+                forcing(variant, || {
+                    volume.apply_dyn(stream, &input, element)?;
+                    signal.apply_dyn(stream, &input, element)
+                })
+            });
+        }
     });
 }
 

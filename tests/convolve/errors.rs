@@ -42,8 +42,8 @@ fn bad_shapes() {
     assert_mentions(refusal(blur(), &[5], &[5]), &["`input`", "rank 2"]);
     assert_mentions(refusal(blur(), &[4, 5, 3], &[4, 5, 3]), &["`layout`"]);
     assert_mentions(
-        refusal(blur().layout(ImageLayout::Interleaved), &[4, 5, 5], &[4, 5, 5]),
-        &["1 to 4"],
+        refusal(blur().layout(ImageLayout::Interleaved), &[4, 5, 0], &[4, 5, 0]),
+        &["at least one channel"],
     );
 }
 

@@ -2,11 +2,13 @@
 //! and signals.
 
 mod case;
+mod errors;
 mod numbers;
 mod placement;
 mod properties;
 mod reference;
 mod run;
+mod values;
 
 use selvedge::internals::CorrelationVariant;
 

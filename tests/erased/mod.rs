@@ -7,6 +7,7 @@ mod values;
 use selvedge::{DynTensor, DynView, Element, ElementType, ElementType::*, Stream, bf16, f16};
 
 const FLOATS: [ElementType; 4] = [F16, BF16, F32, F64];
+const FILTER_TYPES: [ElementType; 7] = [U8, U16, I16, F16, BF16, F32, F64];
 const INDICES: [ElementType; 5] = [I32, I64, U8, U16, U32];
 /// What an output holds before a call.
 const POISON: u8 = 99;

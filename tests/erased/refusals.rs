@@ -1,13 +1,11 @@
 //! Every wrong type in every argument gives an error that says what is allowed, and writes nothing.
 
-use super::{
-    FLOATS, INDICES, POISON, all_types, assert_holds, poisoned, tensor, values::FILTER_TYPES,
-};
+use super::{FILTER_TYPES, FLOATS, INDICES, POISON, all_types, assert_holds, poisoned, tensor};
 use crate::{runtime::assert_fails_with, support};
 use selvedge::{
-    Border, Convolution, DynGroupGradient, DynGroupInput, DynSpan, DynView, ElementType,
-    ElementType::*, Error, Filter, Gather, Gemm, GroupReduce, GroupSoftmax, Grouping, Pad, Reduce,
-    Reshape, Result, RunMap, Scatter, ScatterNd, Stream,
+    Border, Convolution, DepthwiseFilter, DeviceTaps, DynGroupGradient, DynGroupInput, DynSpan,
+    DynView, ElementType, ElementType::*, Error, Filter, Gather, Gemm, GroupReduce, GroupSoftmax,
+    Grouping, Pad, Reduce, Reshape, Result, RunMap, Scatter, ScatterNd, Stream, VolumeFilter,
 };
 use selvedge_test_kernels::closures::{magnitude, moments};
 
@@ -76,21 +74,33 @@ fn copies_borders_and_axpby() {
 fn filters() {
     let stream = &support::stream();
     let (filter, exact) = (Filter::box_blur([3, 3]).unwrap(), Convolution::new([[1]]).unwrap());
+    let depthwise = DepthwiseFilter::new([2, 2]).unwrap();
+    let volume = VolumeFilter::gaussian([3; 3], [0.0; 3]).unwrap();
     // An empty image launches nothing, and is checked all the same.
     for shape in [SQUARE, &[0, 2]] {
-        let inputs = FILTER_TYPES.map(|(input, _)| input);
-        check(stream, [("input", shape, &inputs)], [], |[from], []| {
-            filter.run_dyn(stream, from, &mut poisoned(stream, F32, shape))
+        let [input, output] = ["input", "output"].map(|name| (name, shape, &FILTER_TYPES[..]));
+        check(stream, [input], [output], |[from], [to]| filter.run_dyn(stream, from, to));
+        check(stream, [input], [output], |[from], [to]| {
+            filter.apply_dyn(stream, from, to.element_type()).map(drop)
         });
-        for (input, outputs) in FILTER_TYPES {
-            let image = stream.zeros_dyn(shape, input).unwrap();
-            check(stream, [], [("output", shape, outputs)], |[], [to]| {
-                filter.run_dyn(stream, &image, to)
-            });
-            check(stream, [], [("output", shape, outputs)], |[], [to]| {
-                filter.apply_dyn(stream, &image, to.element_type()).map(drop)
-            });
-        }
+
+        let matrix = ("taps", SQUARE, &FLOATS[..]);
+        let [column, row] = ["vertical", "horizontal"].map(|name| (name, &[2][..], &FLOATS[..]));
+        check(stream, [input, matrix], [output], |[from, taps], [to]| {
+            depthwise.run_dyn(stream, from, DeviceTaps::matrix(taps), to)
+        });
+        check(stream, [input, column, row], [output], |[from, column, row], [to]| {
+            let taps = DeviceTaps::separable(column, row);
+            depthwise.apply_dyn(stream, from, taps, to.element_type()).map(drop)
+        });
+
+        check(stream, [input], [output], |[from], [to]| {
+            volume.run_dyn(stream, from.unsqueeze(0)?, to.unsqueeze(0)?)
+        });
+        check(stream, [input], [output], |[from], [to]| {
+            volume.apply_dyn(stream, from.unsqueeze(0)?, to.element_type()).map(drop)
+        });
+
         let (input, output): (Argument, Argument) =
             (("input", shape, &[U8]), ("output", shape, &[U8, I16]));
         check(stream, [input], [output], |[from], [to]| exact.run_dyn(stream, from, to));

@@ -1,22 +1,14 @@
 //! Each operation in every type that it takes, against results written out in full.
 
-use super::{FLOATS, INDICES, POISON, all_types, assert_holds, poisoned, tensor};
+use super::{FILTER_TYPES, FLOATS, INDICES, POISON, all_types, assert_holds, poisoned, tensor};
 use crate::{runtime::assert_fails_with, support};
 use selvedge::{
-    Border, Convolution, DynGroupGradient, DynGroupInput, DynSpan, DynTensor, ElementType,
-    ElementType::*, FillBorder, Filter, Gather, Gemm, GroupReduce, GroupSoftmax, Grouping, Pad,
-    Reduce, Reshape, Result, RunMap, Scatter, ScatterNd, Stream,
+    Border, Convolution, DepthwiseFilter, DeviceTaps, DynGroupGradient, DynGroupInput, DynSpan,
+    DynTensor, ElementType, ElementType::*, FillBorder, Filter, Gather, Gemm, GroupReduce,
+    GroupSoftmax, Grouping, Pad, Reduce, Reshape, Result, RunMap, Scatter, ScatterNd, Stream,
+    VolumeFilter,
 };
 use selvedge_test_kernels::closures::{magnitude, moments};
-
-/// The pairs that `FilterOutput` lists.
-pub const FILTER_TYPES: [(ElementType, &[ElementType]); 5] = [
-    (U8, &[U8, U16, I16, F32]),
-    (U16, &[U16, F32]),
-    (I16, &[I16, F32]),
-    (F16, &[F16, F32]),
-    (F32, &[F32]),
-];
 
 /// The new tensor holds `values`, and `run` writes the same to a poisoned one.
 #[track_caller]
@@ -118,11 +110,21 @@ fn borders() {
 fn filters() {
     let (stream, sums) = (&support::stream(), &[5, 9, 14][..]);
     let filter = Filter::new([[1.0, 2.0, 1.0]]).unwrap().border(Border::Replicate);
-    for (input, outputs) in FILTER_TYPES {
+    let depthwise = DepthwiseFilter::new([1, 3]).unwrap().border(Border::Replicate);
+    let volume = VolumeFilter::separable([1.0, 2.0, 1.0], [1.0], [1.0]).unwrap();
+    let volume = volume.border(Border::Replicate);
+    for input in FILTER_TYPES {
         let image = tensor(stream, input, &[1, 2, 4], &[1, 3]);
-        for &output in outputs {
+        let slices = image.view().reshape([3, 1, 1]).unwrap();
+        for (output, taps) in FILTER_TYPES.into_iter().zip(FLOATS.into_iter().cycle()) {
             let new = filter.apply_dyn(stream, &image, output);
             check(stream, (output, sums), new, |to| filter.run_dyn(stream, &image, to));
+            let taps = tensor(stream, taps, &[1, 2, 1], &[1, 3]);
+            let taps = DeviceTaps::matrix(&taps);
+            let new = depthwise.apply_dyn(stream, &image, taps, output);
+            check(stream, (output, sums), new, |to| depthwise.run_dyn(stream, &image, taps, to));
+            let new = volume.apply_dyn(stream, slices, output);
+            check(stream, (output, sums), new, |to| volume.run_dyn(stream, slices, to));
         }
     }
     let exact = Convolution::new([[1, 2, 1]]).unwrap().scale(1).border(Border::Replicate);

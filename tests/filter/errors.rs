@@ -57,7 +57,7 @@ fn a_refused_run_writes_nothing() {
     refuses(filter().border(Border::constant([1, 2])), [4, 4, 3], "border");
     refuses(filter().method(Method::Separable), [4, 4, 3], "method");
     refuses(Filter::box_blur([256, 2]).unwrap().method(Method::Direct), [4, 4, 3], "method");
-    refuses(filter(), [4, 4, 5], "input");
+    refuses(filter(), [4, 4, 0], "input");
     refuses(plain.clone(), [4, 4, 3], "input");
     refuses(filter(), [4, 5, 3], "output");
     let foreign = Device::emulated().stream().unwrap().zeros::<u8>([4, 4, 3]).unwrap();

@@ -2,7 +2,9 @@
 
 use crate::support;
 use selvedge::{
-    Border, Convolution, Filter, Gather, ImageLayout, Method, Pad, Reduce, Scatter, Stream, Tensor,
+    Border, Convolution, DepthwiseFilter, DeviceTaps, Filter, Gather, ImageLayout, Method, Pad,
+    Reduce, Scatter, Stream, Tensor, VolumeFilter,
+    internals::{CorrelationVariant, forcing},
 };
 
 /// Odd, so that no row is aligned and the marks fall inside rows.
@@ -92,6 +94,67 @@ fn the_fourier_method() {
         assert_near_marks(stream, &shift.apply(stream, &*input).unwrap(), |at| {
             replicated(0, SHAPE, [(at / SHAPE[1]) as isize - 1, (at % SHAPE[1]) as isize + 1])
         });
+    });
+}
+
+#[test]
+#[cfg_attr(not(feature = "cuda"), ignore = "needs a GPU")]
+fn strides_and_taps_on_the_device() {
+    with_huge(|stream, input| {
+        let shift = [[0.0f32, 0.0, 1.0], [0.0; 3], [0.0; 3]];
+        let taps = stream.upload(shift.as_flattened(), [3, 3]).unwrap();
+        let expected = |[down, across]: [usize; 2], at: usize| {
+            let width = SHAPE[1].div_ceil(across);
+            let [row, column] = [at / width * down, at % width * across].map(|at| at as isize);
+            replicated(0, SHAPE, [row - 1, column + 1])
+        };
+        for variant in [CorrelationVariant::Tiles, CorrelationVariant::Plain] {
+            let filter = DepthwiseFilter::new([3, 3]).unwrap().border(Border::Replicate);
+            let all = forcing(variant, || filter.apply(stream, &*input, DeviceTaps::matrix(&taps)));
+            assert_near_marks(stream, &all.unwrap(), |at| expected([1, 1], at));
+            let filter = Filter::new(shift).unwrap().border(Border::Replicate).stride([1, 2]);
+            let half = forcing(variant, || filter.apply(stream, &*input));
+            assert_near_marks(stream, &half.unwrap(), |at| expected([1, 2], at));
+        }
+    });
+}
+
+#[test]
+#[cfg_attr(not(feature = "cuda"), ignore = "needs a GPU")]
+fn many_channels_into_planes() {
+    with_huge(|stream, input| {
+        let shape @ [height, width, channels] = [SHAPE[0] / 111, SHAPE[1], 111];
+        input.reshape(shape).unwrap();
+        let deltas = Vec::from_iter((0..channels).map(|channel| channel as f32));
+        let shift = Filter::new([[0.0, 0.0, 1.0]]).unwrap().border(Border::Wrap);
+        let shift = shift.layout(ImageLayout::Interleaved).output_layout(ImageLayout::Planar);
+        let planes = shift.channel_deltas(deltas).apply(stream, &*input).unwrap();
+        assert_near_marks(stream, &planes, |at| {
+            let (channel, row) = (at / (height * width), at / width % height);
+            let pixel = value((row * width + (at + 1) % width) * channels + channel);
+            pixel.saturating_add(channel as u8)
+        });
+    });
+}
+
+#[test]
+#[cfg_attr(not(feature = "cuda"), ignore = "needs a GPU")]
+fn volumes_and_signals() {
+    with_huge(|stream, input| {
+        let shape @ [depth, height, width] = [SHAPE[0] / 111, 111, SHAPE[1]];
+        input.reshape(shape).unwrap();
+        let (before, after) = ([1.0, 0.0, 0.0], [0.0, 0.0, 1.0]);
+        let shift = VolumeFilter::separable(after, before, after).unwrap().border(Border::Wrap);
+        assert_near_marks(stream, &shift.apply(stream, &*input).unwrap(), |at| {
+            let (slice, row) = (at / (height * width) + 1, at / width + height - 1);
+            value((slice % depth * height + row % height) * width + (at + 1) % width)
+        });
+        let shift = Filter::new([after]).unwrap().border(Border::Wrap);
+        let slices = shift.clone().along(0).apply(stream, &*input);
+        assert_near_marks(stream, &slices.unwrap(), |at| value((at + height * width) % LEN));
+        input.reshape([LEN]).unwrap();
+        let line = shift.along(0).apply(stream, &*input);
+        assert_near_marks(stream, &line.unwrap(), |at| value((at + 1) % LEN));
     });
 }
 
