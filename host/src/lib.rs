@@ -91,6 +91,7 @@ struct Readme;
 #[doc = include_str!("../../docs/borders.md")]
 #[doc = include_str!("../../docs/closures.md")]
 #[doc = include_str!("../../docs/convolution.md")]
+#[doc = include_str!("../../docs/depthwise.md")]
 #[doc = include_str!("../../docs/emulator.md")]
 #[doc = include_str!("../../docs/filters.md")]
 #[doc = include_str!("../../docs/fourier.md")]
@@ -103,4 +104,5 @@ struct Readme;
 #[doc = include_str!("../../docs/scatter.md")]
 #[doc = include_str!("../../docs/tensors.md")]
 #[doc = include_str!("../../docs/tuning.md")]
+#[doc = include_str!("../../docs/volumes.md")]
 struct Manual;
