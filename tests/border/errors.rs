@@ -27,7 +27,7 @@ fn padding_refuses_bad_arguments() {
         Pad::new([margin; 2], [margin; 2], border).layout(ImageLayout::Interleaved)
     };
     refuses(pad(1, Border::Wrap), &[2, 3, 3], "output");
-    refuses(pad(1, Border::Wrap), &[2, 2, 5], "input");
+    refuses(pad(1, Border::Wrap), &[2, 2, 0], "input");
     refuses(Pad::new([1; 2], [1; 2], Border::Wrap), &[2, 2, 3], "input");
     refuses(pad(1, Border::constant([1, 2])), &[2, 2, 3], "border");
     refuses(pad(1, Border::constant(256)), &[2, 2, 3], "border");
@@ -38,6 +38,18 @@ fn padding_refuses_bad_arguments() {
     let foreign = Device::emulated().stream().unwrap().zeros([2, 2, 3]).unwrap();
     assert_names(pad(1, Border::Wrap).run(&stream, &foreign, &mut output), "input");
     assert_eq!(stream.download(&output).unwrap(), [7; 48]);
+}
+
+#[test]
+fn the_constant_of_every_channel_is_checked() {
+    let stream = support::stream();
+    let mut data = stream.upload(&[7u8; 360], [3, 3, 40]).unwrap();
+    for constants in [vec![1; 39], [vec![1; 39], vec![256]].concat()] {
+        let fill = FillBorder::new([1; 2], [1; 2], Border::constant(constants));
+        let fill = fill.layout(ImageLayout::Interleaved);
+        assert_names(fill.run_in_place(&stream, &mut data, [1..2, 1..2]), "border");
+    }
+    assert_eq!(stream.download(&data).unwrap(), [7; 360]);
 }
 
 #[test]

@@ -24,7 +24,10 @@ impl<T: Element> Case<T> {
     fn random(rng: &mut Rng, shape: [usize; 4], widest: usize, element: fn(&mut Rng) -> T) -> Self {
         let margins = [(); 2]
             .map(|()| [(); 2].map(|()| if rng.u8(..5) == 0 { 0 } else { rng.usize(..=widest) }));
-        let constant: Vec<T> = (0..shape[3]).map(|_| element(rng)).collect();
+        let mut constant: Vec<T> = (0..shape[3]).map(|_| element(rng)).collect();
+        if shape[3] > 4 && rng.bool() {
+            constant = vec![constant[0]; shape[3]];
+        }
         Self { shape, margins, border: random_border(rng, &constant), constant }
     }
 
@@ -165,6 +168,17 @@ fn pieces_of_images_at_and_beyond_every_edge() {
 }
 
 #[test]
+fn more_than_four_channels() {
+    support::for_seeds(200, |stream, rng| {
+        let channels = rng.choice([5, 6, 8, 12, 13, 16, 32, 40, 67]).unwrap();
+        let shape = [rng.usize(1..6), rng.usize(1..9), rng.usize(1..12), channels];
+        let variant = rng.choice([PackVariant::Tiled, PackVariant::Packed]).unwrap();
+        let widest = rng.choice([1, 3, 9]).unwrap();
+        check_any_type(variant, stream, rng, shape, widest);
+    });
+}
+
+#[test]
 fn the_planner_shares_blocks_among_small_images_alone() {
     let stream = support::stream();
     let kernels = |shape @ [_, height, width]: [usize; 3]| {
@@ -183,8 +197,8 @@ fn the_planner_shares_blocks_among_small_images_alone() {
 
 #[test]
 fn views_with_any_strides() {
-    support::for_seeds(60, |stream, rng| {
-        let shape = [rng.usize(1..3), rng.usize(1..7), rng.usize(1..12), rng.usize(1..=4)];
+    support::for_seeds(90, |stream, rng| {
+        let shape = [rng.usize(1..3), rng.usize(1..7), rng.usize(1..12), rng.usize(1..=8)];
         let case = Case::random(rng, shape, 4, |rng| rng.u16(..));
         let [inner, outer] = [shape, case.padded_shape()].map(|shape| Window::random(&shape, rng));
         let (mut from, mut input) = inner.parents(stream, || rng.u16(..));

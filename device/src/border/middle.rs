@@ -15,7 +15,7 @@ use selvedge_kernel::{
 #[inline(always)]
 pub(super) unsafe fn write(params: &Params, image: Global<u8>, frame: Global<u8>, tile: u64) {
     let Some(map) = ThreadMap::<MIDDLE_ROWS>::new(&params.middle, tile) else { return };
-    let image_left = params.corner[1] * i64::from(params.pixel_bytes);
+    let image_left = params.corner[1] * params.pixel_bytes;
     // This thread's vector in a row of the frame: its address, and its place in the row.
     let vector = |row: i64| {
         let line = frame.offset(row * params.frames.row_stride);
@@ -34,7 +34,7 @@ pub(super) unsafe fn write(params: &Params, image: Global<u8>, frame: Global<u8>
             if params.covers(byte) {
                 to.store(match params.source_row(image, row) {
                     Some(from) => Unaligned::load(from.offset(byte - image_left)).bytes(),
-                    None => params.constant(pixel_and_byte(byte, params.pixel_bytes).1),
+                    None => params.constant(pixel_and_byte(byte, params.pixel_bytes as u32).1),
                 });
             }
         },

@@ -25,8 +25,8 @@ pub struct Params {
     pub size: [i64; 2],
     /// The rows above an image, and the pixels to its left.
     pub corner: [i64; 2],
-    /// The bytes in a pixel.
-    pub pixel_bytes: u32,
+    /// The bytes in a pixel. Under a constant border it has at most four channels.
+    pub pixel_bytes: i64,
     /// What the margins hold.
     pub border: BorderMode,
     /// A constant border's pixel, repeated.

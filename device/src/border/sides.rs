@@ -13,11 +13,14 @@ pub(super) unsafe fn write<E: Plain>(
 ) {
     let Some(map) = ThreadMap::<SIDE_ROWS>::new(&params.sides, tile) else { return };
     let byte = map.column * size_of::<E>() as i64;
-    let (pixel, within) = pixel_and_byte(byte, params.pixel_bytes);
+    let pixel = match params.pixel_bytes > 4 * size_of::<E>() as i64 {
+        true => (byte as u64 / params.pixel_bytes as u64) as i64,
+        false => pixel_and_byte(byte, params.pixel_bytes as u32).0,
+    };
+    let within = byte - pixel * params.pixel_bytes;
     let source_pixel = params.border.resolve(pixel - params.corner[1], params.size[1]);
-    let source_byte =
-        source_pixel.map(|pixel| pixel * i64::from(params.pixel_bytes) + i64::from(within));
-    let constant: E = core::mem::transmute_copy(&params.constant(within));
+    let source_byte = source_pixel.map(|pixel| pixel * params.pixel_bytes + within);
+    let constant: E = core::mem::transmute_copy(&params.constant(within as u32));
     // This thread's element in a row of the frame, unless the middle writes it.
     let place = |row: i64| {
         let to = frame.offset(row * params.frames.row_stride + byte);

@@ -40,7 +40,8 @@ impl FillBorder {
     /// each image of `data`. The region, and all that lies beyond the border, stay as they are.
     ///
     /// With dense rows this is one launch, whose work grows with the border and not with the
-    /// region. Other layouts go through a dense copy.
+    /// region. Other layouts go through a dense copy. Constants that differ among more than four
+    /// channels take a launch for each margin.
     ///
     /// # Errors
     /// [`Shape`](Error::Shape) if `data` is no image in the layout named, if the region or its

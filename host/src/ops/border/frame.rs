@@ -3,11 +3,11 @@
 use super::{packed, plan};
 use crate::{
     Border, Error, ImageLayout, Region, Result, Stream,
-    ops::image::{Addressing, ImageShape},
+    ops::image::{Addressing, Constant, ImageShape, MAX_JOB_CHANNELS},
     tensor::{RawSpan, RawTensor, RawView},
 };
 use selvedge_device::border::kernels::{BORDER, MARGINS, PACKED};
-use selvedge_kernel::{Geometry, Kernel};
+use selvedge_kernel::{Geometry, Kernel, block::tile::Images};
 
 #[derive(Clone, Debug)]
 pub(super) struct Frame {
@@ -39,21 +39,20 @@ impl Frame {
         in_place: bool,
     ) -> Result<()> {
         let shape = self.image_shape(argument, image.layout.shape())?;
-        if shape.channels > crate::ops::image::MAX_JOB_CHANNELS {
-            let got = format!("of shape {:?}", image.layout.shape());
-            return Err(Error::shape(self.operation, argument, got, "of 1 to 4 channels"));
-        }
         let constant = self.border.constant_pixel(self.operation, image.element, shape.channels)?;
+        let many = (shape.channels > MAX_JOB_CHANNELS).then(|| {
+            self.border.constant_on(stream.device(), self.operation, image.element, shape.channels)
+        });
+        let many = many.transpose()?;
         let is_undefined = self.border == Border::Undefined;
         if in_place && (is_undefined || self.margins == [[0; 2]; 2])
             || is_undefined && image.layout.is_empty()
         {
             return stream.leave_unchanged(frame.updated());
         }
+        let [[top, _], [left, _]] = self.margins;
+        let inside = Region { rows: top..top + shape.height, columns: left..left + shape.width };
         let Some(border) = self.border.mode() else {
-            let [[top, _], [left, _]] = self.margins;
-            let inside =
-                Region { rows: top..top + shape.height, columns: left..left + shape.width };
             return stream.copy_raw(image, shape.crop(frame, &inside)?);
         };
         let mut axes = [shape.height, shape.width].into_iter().zip(self.margins);
@@ -66,6 +65,13 @@ impl Frame {
         }
         if frame.layout.is_empty() {
             return Ok(());
+        }
+        if let Some(Constant::Each(table)) = &many {
+            if !in_place {
+                stream.copy_raw(image, shape.crop(frame, &inside)?)?;
+            }
+            let pixel = RawView::of_bytes(&table.memory).reinterpret(image.element)?;
+            return self.repeat_around(stream, pixel, frame, &inside);
         }
 
         let (images, batch) = match shape.address(&image, &frame) {
@@ -81,19 +87,32 @@ impl Frame {
             }
         };
 
-        let element_bytes = image.element.size();
-        let job = plan::FrameJob {
+        let mut job = plan::FrameJob {
             images,
             batch,
             shape,
             margins: self.margins,
-            element_bytes,
+            element_bytes: image.element.size(),
             border,
             constant,
             in_place,
         };
+        if many.is_some() {
+            job.merge_channels();
+        }
+        let mut views = (image, frame, in_place);
+        // Only the kernels that fill take many channels at every size of image.
+        if job.shape.channels > MAX_JOB_CHANNELS && !in_place {
+            let inside = shape.crop(frame, &inside)?;
+            stream.copy_raw(image, inside)?;
+            if self.margins == [[0; 2]; 2] {
+                return Ok(());
+            }
+            job.images[0] = Images { data: inside.pointer(), ..job.images[1] };
+            (job.in_place, views.0) = (true, inside.view());
+        }
         let (tiled, device) = (plan::plan(&job), stream.device().info());
-        let views = (image, frame, in_place);
+        let plan::FrameJob { element_bytes, in_place, .. } = job;
         // SAFETY: each set of parameters describes these views, and each byte has one writer. In
         // place, a kernel reads only the image and writes only the margins.
         unsafe {
@@ -106,6 +125,24 @@ impl Frame {
                 launch(stream, BORDER.get(element_bytes)?, views, tiled)
             }
         }
+    }
+
+    /// Copies one pixel to all of an interleaved `frame` that is not `inside`.
+    fn repeat_around(
+        &self,
+        stream: &Stream,
+        pixel: RawView<'_>,
+        frame: RawSpan<'_>,
+        Region { rows, columns }: &Region,
+    ) -> Result<()> {
+        let middle = frame.narrow(-3, rows.clone())?;
+        let [above, below] = [frame.narrow(-3, ..rows.start)?, frame.narrow(-3, rows.end..)?];
+        let [left, right] =
+            [middle.narrow(-2, ..columns.start)?, middle.narrow(-2, columns.end..)?];
+        [above, below, left, right].into_iter().try_for_each(|margin| {
+            let pixels = pixel.broadcast_to(self.operation, "border", margin.layout.shape())?;
+            stream.copy_raw(pixels, margin)
+        })
     }
 }
 

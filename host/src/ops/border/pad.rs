@@ -55,7 +55,8 @@ impl Pad {
     /// Writes `input` and its border to `output`, which has the [`output_shape`](Self::output_shape).
     ///
     /// With dense rows this is one launch, at any pitch and alignment, and takes no device memory.
-    /// Other layouts go through a dense copy.
+    /// Other layouts go through a dense copy. More than four interleaved channels may take a copy
+    /// and then launches for the margins.
     ///
     /// # Errors
     /// [`Shape`](crate::Error::Shape) if the input is no image in the layout named, if it has no

@@ -1,6 +1,6 @@
 //! How a frame is cut into the parts and tiles of one launch.
 
-use crate::ops::image::ImageShape;
+use crate::ops::image::{ImageShape, MAX_JOB_CHANNELS};
 use selvedge_device::border::{
     Params, Part, Positions,
     policy::{CACHE_LINE, MIDDLE_COLUMNS, MIDDLE_ROWS, SIDE_COLUMNS, SIDE_ROWS, THREADS, WIDE_ROW},
@@ -21,6 +21,25 @@ pub(super) struct FrameJob {
     pub border: BorderMode,
     pub constant: [u64; 4],
     pub in_place: bool,
+}
+
+impl FrameJob {
+    /// The same bytes in fewer channels, if that can be. All channels have one constant.
+    pub fn merge_channels(&mut self) {
+        let pixel_bytes = self.shape.channels * self.element_bytes;
+        let steps = self.images.iter().flat_map(|images| {
+            let [outer, inner] = images.batch_strides;
+            [images.data.address() as i64, images.row_stride, outer, inner]
+        });
+        let bits = steps.fold(pixel_bytes as i64 | size_of::<u64>() as i64, |all, step| all | step);
+        self.element_bytes = self.element_bytes.max(1 << bits.trailing_zeros());
+        self.shape.channels = pixel_bytes / self.element_bytes;
+        if self.border == BorderMode::Constant && self.shape.channels > MAX_JOB_CHANNELS {
+            let channels = std::mem::replace(&mut self.shape.channels, 1);
+            self.shape.width *= channels;
+            self.margins[1] = self.margins[1].map(|margin| margin * channels);
+        }
+    }
 }
 
 pub(super) fn plan(job: &FrameJob) -> (Geometry, Params) {
@@ -55,15 +74,15 @@ pub(super) fn plan(job: &FrameJob) -> (Geometry, Params) {
         positions(all, gap_start, gap),
     );
 
-    let pixel = &bytemuck::bytes_of(&job.constant)[..pixel_bytes];
-    let pattern: [u8; 48] = std::array::from_fn(|byte| pixel[byte % pixel_bytes]);
+    let pixel = bytemuck::bytes_of(&job.constant);
+    let pattern: [u8; 48] = std::array::from_fn(|byte| pixel[byte % pixel_bytes.min(pixel.len())]);
     let tiling = Tiling { across: 1, down: sides.tiles + middle.tiles, batch: job.batch };
     let params = Params {
         source: job.images[0],
         frames: job.images[1],
         size: [height as i64, width as i64],
         corner: [top as i64, left as i64],
-        pixel_bytes: pixel_bytes as u32,
+        pixel_bytes: pixel_bytes as i64,
         border: job.border,
         pattern: bytemuck::cast(pattern),
         in_place: job.in_place,

@@ -158,7 +158,7 @@ impl Border {
         self.constants(operation, channels)?.iter().map(round).collect()
     }
 
-    /// The bytes of a constant border's pixel of 1 to 4 channels, then zeros. All zeros for others.
+    /// The first 32 bytes of a constant border's pixel, then zeros. All zeros for others.
     pub(crate) fn constant_pixel(
         &self,
         operation: &'static str,
