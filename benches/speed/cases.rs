@@ -24,10 +24,7 @@ impl Case {
     pub fn scaled(mut self) -> Self {
         match &mut self.work {
             _ if cfg!(feature = "cuda") => {}
-            Work::Filter(work) => {
-                work.images = work.images.shrunk();
-                work.kernel = work.kernel.map(|len| len.min(32 + len % 4));
-            }
+            Work::Filter(work) => *work = work.shrunk(),
             Work::Pad(work) => work.images = work.images.shrunk(),
             Work::Cast(work) => *work = work.shrunk(),
             Work::Gemm(work) => *work = work.shrunk(),
@@ -94,6 +91,14 @@ const IMAGES: &[(&str, &str, &str)] = &[
     ("small_f16_3x3_14", "matrix:f16:512x512x14x14:3", "PyTorch conv2d"),
     ("small_f16_7x7_56", "matrix:f16:256x96x56x56:7", "PyTorch conv2d"),
     ("small_u8_3x3_28", "conv:u8:262144x28x28:3", "NPP"),
+    ("depthwise_nchw", "matrix:f16:256x96x56x56:7:taps=channel:constant", "PyTorch conv2d"),
+    (
+        "depthwise_nhwc",
+        "matrix:f16:256x28x28x384:3:interleaved:taps=channel:constant",
+        "PyTorch conv2d",
+    ),
+    ("volume_u16_9", "gaussian:u16:128x1024x1024:9x9x9:reflect", "CuPy"),
+    ("fused_normalise", "gaussian:u8:32x1080x1920x3:5:gains:to_planar:f16:compiled", "PyTorch"),
     ("pad_u8", "pad:u8:16384x16384:4:pitched", "NPP"),
 ];
 

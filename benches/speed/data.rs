@@ -16,7 +16,12 @@ impl<T: Element> Random<T> {
         (self.element_at)(index)
     }
 
-    /// The same, for any thread.
+    /// The tensor, and what gives the element at a row-major index.
+    pub fn into_parts(self) -> (Tensor<T>, Box<dyn Fn(usize) -> T + Sync>) {
+        (self.tensor, self.element_at)
+    }
+
+    /// As [`at`](Self::at), for any thread.
     pub fn reader(&self) -> &(dyn Fn(usize) -> T + Sync) {
         &*self.element_at
     }

@@ -1,14 +1,34 @@
 //! Batches of images, and their borders as the checks understand them.
 
-use crate::{Outcome, bench::Bench, data::Random};
-use selvedge::{Border, Element, ElementType, Tensor, f16};
+use crate::{Outcome, bench::Bench};
+use selvedge::{Border, DynTensor, ElementType, FilterElement, Tensor, bf16, f16};
 use std::fmt;
+
+/// Evaluates an expression with a name for the [`Pixel`] of an `ElementType`.
+macro_rules! with_pixel {
+    ($element:expr, $name:ident => $body:expr) => {
+        with_pixel!(
+            $element, $name => $body;
+            U8 u8, U16 u16, I16 i16, F16 selvedge::f16, BF16 selvedge::bf16, F32 f32, F64 f64
+        )
+    };
+    ($element:expr, $name:ident => $body:expr; $($variant:ident $type:ty),*) => {
+        match $element {
+            $(selvedge::ElementType::$variant => {
+                type $name = $type;
+                $body
+            })*
+            other => return Err(format!("images have no pixels of {other}").into()),
+        }
+    };
+}
+pub(crate) use with_pixel;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Images {
     pub element: ElementType,
     pub batch: usize,
-    /// Planar channels.
+    /// Planar channels, or the slices of a volume.
     pub planes: usize,
     /// Height and width.
     pub size: [usize; 2],
@@ -39,10 +59,16 @@ impl Images {
         self.shape().iter().product::<usize>() * self.element.size()
     }
 
+    /// No random pixel is larger.
+    pub fn peak(&self) -> Outcome<f64> {
+        Ok(with_pixel!(self.element, T => T::PEAK))
+    }
+
     /// Few and small enough for the emulator. Odd sides stay odd.
     pub fn shrunk(self) -> Self {
         let size = self.size.map(|len| len.min(48 + len % 16));
-        Self { batch: self.batch.min(3), planes: self.planes.min(2), size, ..self }
+        let channels = self.channels.min(8 + self.channels % 8);
+        Self { batch: self.batch.min(3), planes: self.planes.min(2), size, channels, ..self }
     }
 }
 
@@ -59,7 +85,7 @@ impl fmt::Display for Images {
 }
 
 /// An element type of images.
-pub trait Pixel: Element + Into<f64> {
+pub trait Pixel: FilterElement + Into<f64> {
     /// The least and the greatest value.
     const RANGE: [f64; 2];
     /// No random pixel is larger.
@@ -67,26 +93,12 @@ pub trait Pixel: Element + Into<f64> {
 
     fn random(bits: u64) -> Self;
 
+    /// A value of this type that is next to `value`.
+    fn near(value: f64) -> Self;
+
     /// The most that rounding to this type changes `value` by.
     fn rounding(value: f64) -> f64;
 }
-
-/// Evaluates an expression with a name for the [`Pixel`] of an `ElementType`.
-macro_rules! with_pixel {
-    ($element:expr, $name:ident => $body:expr) => {
-        with_pixel!($element, $name => $body; U8 u8, U16 u16, I16 i16, F16 selvedge::f16, F32 f32)
-    };
-    ($element:expr, $name:ident => $body:expr; $($variant:ident $type:ty),*) => {
-        match $element {
-            $(selvedge::ElementType::$variant => {
-                type $name = $type;
-                $body
-            })*
-            other => return Err(format!("images have no pixels of {other}").into()),
-        }
-    };
-}
-pub(crate) use with_pixel;
 
 macro_rules! integer_pixels {
     ($($type:ty),*) => {$(
@@ -96,6 +108,10 @@ macro_rules! integer_pixels {
 
             fn random(bits: u64) -> Self {
                 bits as Self
+            }
+
+            fn near(value: f64) -> Self {
+                value as Self
             }
 
             fn rounding(_: f64) -> f64 {
@@ -108,7 +124,7 @@ macro_rules! integer_pixels {
 integer_pixels!(u8, u16, i16);
 
 impl Pixel for f16 {
-    const RANGE: [f64; 2] = [f64::NEG_INFINITY, f64::INFINITY];
+    const RANGE: [f64; 2] = [-65504.0, 65504.0];
     const PEAK: f64 = 1.0;
 
     /// From 1/16 to 1.
@@ -116,8 +132,30 @@ impl Pixel for f16 {
         Self::from_bits(0x2C00 + (bits as u16 >> 4))
     }
 
+    fn near(value: f64) -> Self {
+        Self::from_f64(value)
+    }
+
     fn rounding(value: f64) -> f64 {
         value.abs() / 2048.0
+    }
+}
+
+impl Pixel for bf16 {
+    const RANGE: [f64; 2] = [f64::NEG_INFINITY, f64::INFINITY];
+    const PEAK: f64 = 1.0;
+
+    /// From 1/16 to 1.
+    fn random(bits: u64) -> Self {
+        Self::from_bits(0x3D80 + (bits as u16 >> 7))
+    }
+
+    fn near(value: f64) -> Self {
+        Self::from_f64(value)
+    }
+
+    fn rounding(value: f64) -> f64 {
+        value.abs() / 256.0
     }
 }
 
@@ -127,6 +165,27 @@ impl Pixel for f32 {
 
     fn random(bits: u64) -> Self {
         crate::data::unit(bits)
+    }
+
+    fn near(value: f64) -> Self {
+        value as Self
+    }
+
+    fn rounding(_: f64) -> f64 {
+        0.0
+    }
+}
+
+impl Pixel for f64 {
+    const RANGE: [f64; 2] = [f64::NEG_INFINITY, f64::INFINITY];
+    const PEAK: f64 = 1.0;
+
+    fn random(bits: u64) -> Self {
+        (bits >> 11) as i64 as f64 / (1i64 << 53) as f64
+    }
+
+    fn near(value: f64) -> Self {
+        value
     }
 
     fn rounding(_: f64) -> f64 {
@@ -157,8 +216,9 @@ impl From<Edge> for Border {
 }
 
 /// Random images, continued past their edges.
-pub struct Input<T: Pixel> {
-    pub pixels: Random<T>,
+pub struct Input {
+    pub tensor: DynTensor,
+    element_at: Box<dyn Fn(usize) -> f64>,
     images: Images,
     border: Edge,
 }
@@ -173,16 +233,26 @@ pub struct Run {
     pub channel: usize,
 }
 
-impl<T: Pixel> Input<T> {
+impl Input {
     pub fn new(bench: &Bench, images: Images, border: Edge) -> Outcome<Self> {
-        Ok(Self { pixels: bench.random(images.shape(), T::random)?, images, border })
+        with_pixel!(images.element, T => {
+            let (tensor, element_at) = bench.random(images.shape(), T::random)?.into_parts();
+            let element_at = Box::new(move |index| Into::<f64>::into(element_at(index)));
+            Ok(Self { tensor: tensor.into(), element_at, images, border })
+        })
+    }
+
+    /// The plane that is `step` after this one in its volume, unless the border's zeros are there.
+    pub fn neighbour(&self, image: usize, step: isize) -> Option<usize> {
+        let slice = image % self.images.planes;
+        Some(image - slice + self.resolve(slice as isize + step, self.images.planes)?)
     }
 
     pub fn read(&self, Run { image, y, x, len, channel }: Run) -> Vec<f64> {
         let Images { size: [height, width], channels, offset, .. } = self.images;
         let Some(y) = self.resolve(y, height) else { return vec![0.0; len] };
         let row = (image * height + y) * (offset + width) + offset;
-        let pixel = |x| self.pixels.at((row + x) * channels + channel).into();
+        let pixel = |x| (self.element_at)((row + x) * channels + channel);
         (x..).take(len).map(|x| self.resolve(x, width).map_or(0.0, pixel)).collect()
     }
 
@@ -206,7 +276,8 @@ impl<T: Pixel> Input<T> {
 
 impl Bench {
     /// Compares runs at both ends and in the middle of some rows of `output`, which holds `images`,
-    /// with what `expected` gives. `rows` says how many to take from each end of an image.
+    /// with what `expected` gives. `rows` says how many to take from each end of an image. Past four
+    /// channels, it takes some of those too.
     pub fn check_images<U: Pixel>(
         &self,
         output: &Tensor<U>,
@@ -219,14 +290,17 @@ impl Bench {
         let len = width.min(128);
         for image in self.samples(images.count(), 1, rows) {
             for y in self.samples(height, rows, rows) {
-                let row = self.stream.download(output.view().select(0, image)?.select(0, y)?)?;
+                let row = output.view().select(0, image)?.select(0, y)?;
                 for x in self.samples(width - len + 1, 1, rows.div_ceil(2)) {
-                    for channel in 0..channels {
+                    let pixels =
+                        self.stream.download(row.narrow(0, offset + x..offset + x + len)?)?;
+                    for channel in self.samples(channels, 2, 2) {
                         let run = Run { image, y: y as isize, x: x as isize, len, channel };
-                        for (x, wanted) in (x..).zip(expected(run)) {
-                            let got = row[(offset + x) * channels + channel];
-                            let wanted = wanted.clamp(U::RANGE[0], U::RANGE[1]);
-                            let error = (got.into() - wanted).abs();
+                        let own = pixels[channel..].iter().step_by(channels);
+                        for ((x, wanted), &got) in (x..).zip(expected(run)).zip(own) {
+                            let saturated = |value: f64| value.clamp(U::RANGE[0], U::RANGE[1]);
+                            let wanted = saturated(wanted);
+                            let error = (saturated(got.into()) - wanted).abs();
                             if error.is_nan() || error > tolerance(wanted) {
                                 let place = [image, y, x, channel];
                                 return Err(format!("{got:?} for {wanted} at {place:?}").into());

@@ -14,8 +14,8 @@ pub fn measure(bench: &Bench, work: &work::Pad) -> Outcome<Timing> {
 
 fn measure_as<T: Pixel>(bench: &Bench, work: &work::Pad) -> Outcome<Timing> {
     let (stream, padded, [top, left]) = (&*bench.stream, work.padded(), work.widths);
-    let input = Input::<T>::new(bench, work.images, work.border)?;
-    let pixels = input.pixels.tensor.view().narrow(2, work.images.offset..)?;
+    let input = Input::new(bench, work.images, work.border)?;
+    let pixels = input.tensor.view().into_typed::<T>()?.narrow(2, work.images.offset..)?;
     let expected =
         |run: Run| input.read(Run { y: run.y - top as isize, x: run.x - left as isize, ..run });
     let check = |output: &Tensor<T>| bench.check_images(output, padded, 4, expected, |_| 0.0);

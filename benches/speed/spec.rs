@@ -3,27 +3,37 @@
 use crate::{
     Outcome,
     cast::Cast,
+    filter::{Filter, Form},
     gemm::Gemm,
     images::{Edge, Images},
     spread::Spread,
     taps::Taps,
-    work::{Filter, Operation, Pad, Scatter, Work},
+    work::{Operation, Pad, Scatter, Work},
 };
-use selvedge::{ElementType, Method, Reduce};
+use selvedge::{ElementType, Reduce};
 
 pub const GRAMMAR: &str = "\
 A case can be spelt out as KIND:TYPE:SHAPE:SIZE[:OPTION]..., as in gaussian:u8:8x1080x1920x3:11x11
 
   KIND    Filter: gaussian, box, matrix, factors, sobel
-          Convolution: conv, conv_wide, conv_factors, conv_binomial, conv_box, conv_sobel
+          Convolution: conv, conv_wide, conv_factors, conv_binomial, conv_box, conv_sobel,
+          opencv_gaussian, pyr_down
           Pad and FillBorder: pad, fill
-  TYPE    u8, u16, i16, f16 or f32
+  TYPE    u8, u16, i16, f16, bf16, f32 or f64
   SHAPE   [BATCHx][PLANESx]HEIGHTxWIDTH[xCHANNELS]. From three axes, a last one up to 4 is channels
   SIZE    The taps, or the border on each side: HEIGHTxWIDTH, or one number for both
+          DEPTHxHEIGHTxWIDTH makes a VolumeFilter of gaussian or factors; the planes are its slices
   OPTION  A border in place of replicate: reflect, reflect101, wrap, constant
+          interleaved, planar: the last axis is channels, or is not, whatever its length
           offset=N: the images start N pixels into their rows
-          For taps: the output's TYPE; fourier, to allow that method;
-          method=direct, method=separable or method=fourier, to force one
+          For taps: the output's TYPE; to_planar or to_interleaved, for its layout;
+          stride=N or stride=ROWSxCOLUMNS; gains, for a gain and a delta for each channel;
+          sigma=X, in place of the size over 6.3; fourier, to allow that method;
+          method=direct, method=separable or method=fourier, to force one;
+          variant=tiles, variant=plain or variant=steps, to force a CorrelationVariant;
+          compiled, to race torch.compile too
+          taps=channel, taps=image, taps=both or taps=shared: a DepthwiseFilter with taps for each
+          along=AXIS: Filter::along, of gaussian, box or matrix, on a SHAPE of any rank
           For pad and fill: pitched, for output rows that start on multiples of 128 pixels
 
 Work by indices is KIND:TYPE:SHAPE:TARGETS[:OPTION]..., as in scatter:f16:1000000x100:50000:skewed
@@ -78,10 +88,11 @@ fn parse_fields(spec: &str) -> Outcome<Work> {
         let types = [any_type(element)?, any_type(size)?];
         return Ok(Work::Cast(Cast::new(types, &lengths(shape)?, &axes)?));
     }
+    let mut options = options.to_vec();
     let mut work = match OPERATIONS.into_iter().find(|&(name, _)| name == kind) {
         Some((_, operation)) => Work::Scatter(scatter(operation, element, shape, size)?),
         None if kind == "gemm" => Work::Gemm(gemm(element, shape, size)?),
-        None => image_work(kind, element, shape, size)?,
+        None => image_work(kind, element, shape, size, &mut options)?,
     };
     for option in options {
         apply(option, &mut work).ok_or_else(|| format!("`{option}` is no option of `{kind}`"))?;
@@ -123,29 +134,82 @@ fn gemm(element: &str, batch: &str, sides: &str) -> Outcome<Gemm> {
     Ok(Gemm::new(any_type(element)?, lengths(batch)?.iter().product(), sizes))
 }
 
-fn image_work(kind: &str, element: &str, shape: &str, size: &str) -> Outcome<Work> {
-    let element = pixel_type(element).ok_or_else(|| format!("`{element}` is no pixel type"))?;
-    let (images, border) = (images(element, shape)?, Edge::Replicate);
-    let size = match lengths(size)?[..] {
-        [side] => [side; 2],
-        [height, width] => [height, width],
-        _ => return Err("the size has more than two axes".into()),
+/// Takes out of `options` those that say how to read the shape, and which operation it is.
+fn image_work(
+    kind: &str,
+    element: &str,
+    shape: &str,
+    size: &str,
+    options: &mut Vec<&str>,
+) -> Outcome<Work> {
+    let mut take = |start: &str| {
+        let is_it =
+            |option: &&str| *option == start || start.ends_with('=') && option.starts_with(start);
+        options.iter().position(is_it).map(|at| &options.remove(at)[start.len()..])
     };
-    Ok(if let "pad" | "fill" = kind {
-        let is_in_place = kind == "fill";
-        Work::Pad(Pad { images, widths: size, border, is_in_place, is_pitched: false })
-    } else {
-        let found = Taps::ALL.into_iter().find(|&(_, name, _)| name == kind);
-        let (taps, ..) = found.ok_or_else(|| format!("`{kind}` is no kind of case"))?;
-        if size.iter().any(|&len| len > 4095) {
-            return Err("no filter has more than 4095 taps an axis".into());
+    let element = pixel_type(element).ok_or_else(|| format!("`{element}` is no pixel type"))?;
+    let (shape, size) = (lengths(shape)?, lengths(size)?);
+    let taps = Taps::ALL.into_iter().find(|&(_, name, _)| name == kind).map(|(taps, ..)| taps);
+    if taps.is_some() && size.iter().any(|&len| len > 4095) {
+        return Err("no filter has more than 4095 taps an axis".into());
+    }
+    if let Some(taps @ (Taps::Gaussian | Taps::Box | Taps::Matrix)) = taps
+        && let Some(axis) = take("along=")
+    {
+        return Ok(Work::Filter(signals(element, &shape, axis, taps, &size)?));
+    }
+    let is_interleaved =
+        take("interleaved").map(|_| true).or_else(|| take("planar").map(|_| false));
+    let mut images = images(element, shape, is_interleaved)?;
+    let (mut form, size) = match (taps, &size[..]) {
+        (_, &[side]) => (Form::Images, [side; 2]),
+        (_, &[height, width]) => (Form::Images, [height, width]),
+        (Some(Taps::Gaussian | Taps::Factors), &[depth, height, width]) => {
+            if images.planes == 1 {
+                (images.batch, images.planes) = (1, images.batch);
+            }
+            (Form::Volume(depth), [height, width])
         }
-        if taps == Taps::Sobel && (size[0] != size[1] || size[0] < 3) {
-            return Err("a Sobel is square, and at least 3x3".into());
-        }
-        let (output, method, allows_fourier) = (element, Method::Auto, false);
-        Work::Filter(Filter { images, output, taps, kernel: size, border, method, allows_fourier })
-    })
+        _ => return Err("the size has too many axes".into()),
+    };
+    if let "pad" | "fill" = kind {
+        let (border, is_in_place) = (Edge::Replicate, kind == "fill");
+        return Ok(Work::Pad(Pad { images, widths: size, border, is_in_place, is_pitched: false }));
+    }
+    let taps = taps.ok_or_else(|| format!("`{kind}` is no kind of case"))?;
+    if taps == Taps::Sobel && (size[0] != size[1] || size[0] < 3) {
+        return Err("a Sobel is square, and at least 3x3".into());
+    }
+    if taps == Taps::PyrDown && size != [5; 2] {
+        return Err("pyr_down has a size of 5".into());
+    }
+    if form == Form::Images
+        && !taps.are_integers()
+        && let Some(name) = take("taps=")
+    {
+        form = Form::depthwise(name).ok_or_else(|| format!("taps are not for each `{name}`"))?;
+    }
+    Ok(Work::Filter(Filter::new(images, taps, size, form)))
+}
+
+/// The signals along an axis, as the rows of an image if few elements follow it, or else as columns.
+fn signals(
+    element: ElementType,
+    shape: &[usize],
+    axis: &str,
+    taps: Taps,
+    size: &[usize],
+) -> Outcome<Filter> {
+    let own = axis.parse().ok().filter(|&axis: &usize| axis < shape.len());
+    let axis = own.ok_or_else(|| format!("the shape has no axis `{axis}`"))?;
+    let &[count] = size else { return Err("along an axis, the size is one number".into()) };
+    let [outer, inner] = [&shape[..axis], &shape[axis + 1..]].map(|lens| lens.iter().product());
+    let (batch, size, channels, kernel, axis) = match inner {
+        ..=4 => (1, [outer, shape[axis]], inner, [1, count], 1),
+        _ => (outer, [shape[axis], inner], 1, [count, 1], 0),
+    };
+    let images = Images { element, batch, planes: 1, size, channels, offset: 0 };
+    Ok(Filter::new(images, taps, kernel, Form::Along(axis)))
 }
 
 fn apply_to_scatter(option: &str, work: &mut Scatter) -> Option<()> {
@@ -165,6 +229,9 @@ fn apply(option: &str, work: &mut Work) -> Option<()> {
     match work {
         Work::Scatter(work) => return apply_to_scatter(option, work),
         Work::Gemm(work) => return work.apply(option),
+        Work::Filter(Filter { form: Form::Along(_), .. }) if option.starts_with("offset=") => {
+            return None;
+        }
         _ => {}
     }
     let (Work::Filter(Filter { images, border, .. }) | Work::Pad(Pad { images, border, .. })) =
@@ -182,11 +249,7 @@ fn apply(option: &str, work: &mut Work) -> Option<()> {
         }
         _ => match (option, work) {
             ("pitched", Work::Pad(work)) => work.is_pitched = true,
-            ("method=direct", Work::Filter(work)) => work.method = Method::Direct,
-            ("method=separable", Work::Filter(work)) => work.method = Method::Separable,
-            ("method=fourier", Work::Filter(work)) => work.method = Method::Fourier,
-            ("fourier", Work::Filter(work)) => work.allows_fourier = true,
-            (_, Work::Filter(work)) => work.output = pixel_type(option)?,
+            (_, Work::Filter(work)) => work.apply(option)?,
             _ => return None,
         },
     }
@@ -197,15 +260,19 @@ fn any_type(name: &str) -> Outcome<ElementType> {
     Ok(name.parse().map_err(|_| format!("`{name}` is no element type"))?)
 }
 
-fn pixel_type(name: &str) -> Option<ElementType> {
-    use ElementType::{F16, F32, I16, U8, U16};
-    name.parse().ok().filter(|element| matches!(element, U8 | U16 | I16 | F16 | F32))
+pub fn pixel_type(name: &str) -> Option<ElementType> {
+    use ElementType::{BF16, F16, F32, F64, I16, U8, U16};
+    name.parse().ok().filter(|element| matches!(element, U8 | U16 | I16 | F16 | BF16 | F32 | F64))
 }
 
-fn images(element: ElementType, shape: &str) -> Outcome<Images> {
-    let mut shape = lengths(shape)?;
+fn images(
+    element: ElementType,
+    mut shape: Vec<usize>,
+    is_interleaved: Option<bool>,
+) -> Outcome<Images> {
     let has_channels = shape.len() > 2;
-    let channels = shape.pop_if(|len| has_channels && *len <= 4).unwrap_or(1);
+    let channels =
+        shape.pop_if(|len| is_interleaved.unwrap_or(has_channels && *len <= 4)).unwrap_or(1);
     let (batch, planes, size) = match shape[..] {
         [height, width] => (1, 1, [height, width]),
         [batch, height, width] => (batch, 1, [height, width]),
@@ -215,7 +282,7 @@ fn images(element: ElementType, shape: &str) -> Outcome<Images> {
     Ok(Images { element, batch, planes, size, channels, offset: 0 })
 }
 
-fn lengths(text: &str) -> Outcome<Vec<usize>> {
+pub fn lengths(text: &str) -> Outcome<Vec<usize>> {
     let lengths: Option<Vec<usize>> = text.split('x').map(|len| len.parse().ok()).collect();
     let product = |lengths: &[usize]| lengths.iter().map(|&len| len as f64).product::<f64>();
     let lengths = lengths.filter(|lengths| (1.0..1e12).contains(&product(lengths)));

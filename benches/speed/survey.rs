@@ -29,6 +29,13 @@ const WORKLOADS: &[(usize, Draw)] = &[
     (4, transforms),
     (4, vector_products),
     (4, linear_layers),
+    (7, depthwise_layers),
+    (3, augmentations),
+    (4, resamplings),
+    (4, preprocessing),
+    (3, spectral_images),
+    (4, volumes),
+    (3, axes),
 ];
 
 pub fn cases(seed: u64) -> Outcome<Vec<Case>> {
@@ -136,8 +143,7 @@ fn signals(rng: &mut Rng) -> String {
 
 fn paddings(rng: &mut Rng) -> String {
     let images = if rng.bool() {
-        let (shape, channels) = frames(rng);
-        format!("u8:{shape}x{channels}")
+        photograph(rng)
     } else {
         format!("{}:{}", pick(rng, &["f16", "f32"]), crops(rng, 3, 1))
     };
@@ -249,6 +255,97 @@ fn linear_layers(rng: &mut Rng) -> String {
     let [from, to] = [features(rng), features(rng)].map(|width| width.max(2));
     let (rows, activation) = (batch(rng, from + to), pick(rng, &["", "", ":relu", ":gelu"]));
     format!("gemm:{}:1:{rows}x{to}x{from}:transpose_b:bias{activation}", float(rng))
+}
+
+/// Depthwise convolutions of a network, in either layout. Some halve the maps.
+fn depthwise_layers(rng: &mut Rng) -> String {
+    let side = pick(rng, &[7, 14, 19, 28, 38, 56, 75, 112]);
+    let channels = pick(rng, &[24, 32, 72, 96, 144, 192, 384, 576, 960]);
+    let (batch, size) = (batch(rng, channels * side * side), pick(rng, &[3, 3, 3, 5, 5, 7, 7, 13]));
+    let shape = match rng.bool() {
+        true => format!("{batch}x{channels}x{side}x{side}:{size}"),
+        false => format!("{batch}x{side}x{side}x{channels}:{size}:interleaved"),
+    };
+    let (element, stride) = (pick(rng, &["f16", "bf16", "f32"]), pick(rng, &["", "", ":stride=2"]));
+    format!("matrix:{element}:{shape}:taps=channel{stride}:constant")
+}
+
+/// A blur or a motion of its own for each sample of a training batch.
+fn augmentations(rng: &mut Rng) -> String {
+    let element = pick(rng, &["u8", "f16", "bf16", "f32"]);
+    let shape = if element == "u8" { crops(rng, 1, 3) + "x3" } else { crops(rng, 3, 1) };
+    let (kind, most) = pick(rng, &[("gaussian", 23), ("gaussian", 23), ("matrix", 11)]);
+    format!("{kind}:{element}:{shape}:{}:taps=image{}", odd(rng, 3, most), border(rng))
+}
+
+/// Blurs that keep every second to fourth pixel.
+fn resamplings(rng: &mut Rng) -> String {
+    let images = match rng.u32(..3) {
+        0 => format!("{}:{}", pick(rng, &["u16", "f32"]), sensors(rng)),
+        1 => format!("{}:{}", float(rng), crops(rng, 3, 1)),
+        _ => photograph(rng),
+    };
+    let (kind, stride) = (pick(rng, &["gaussian", "gaussian", "box"]), pick(rng, &[2, 2, 3, 4]));
+    format!("{kind}:{images}:{}:stride={stride}{}", odd(rng, stride, 4 * stride), border(rng))
+}
+
+/// Frames into a network's planes, its planes back into frames, and other changes of type.
+fn preprocessing(rng: &mut Rng) -> String {
+    let (images, options) = match rng.u32(..4) {
+        0..2 => {
+            let shape = if rng.bool() { crops(rng, 1, 3) + "x3" } else { frames(rng).0 + "x3" };
+            (format!("u8:{shape}"), format!("gains:to_planar:{}", float(rng)))
+        }
+        2 => (format!("{}:{}", float(rng), crops(rng, 3, 1)), "gains:to_interleaved:u8".into()),
+        _ => {
+            let pairs =
+                [["u16", "u8"], ["u16", "f16"], ["f32", "u16"], ["i16", "bf16"], ["f64"; 2]];
+            let [from, to] = pick(rng, &pairs);
+            (format!("{from}:{}", sensors(rng)), to.into())
+        }
+    };
+    format!("gaussian:{images}:{}:{options}{}", odd(rng, 3, 11), border(rng))
+}
+
+/// Satellites' and spectrometers' images, with their bands interleaved.
+fn spectral_images(rng: &mut Rng) -> String {
+    let (element, bands) = (pick(rng, &["u8", "u16", "u16", "i16", "f32"]), between(rng, 5, 224));
+    let [height, width] = perhaps_cut(rng, &[[120, 120], [256, 256], [512, 512], [610, 340]]);
+    let shape = format!("{}x{height}x{width}x{bands}", batch(rng, height * width * bands));
+    let (kind, most) = pick(rng, &[("gaussian", 31), ("gaussian", 31), ("box", 15), ("matrix", 7)]);
+    format!("{kind}:{element}:{shape}:{}:interleaved{}", odd(rng, 3, most), border(rng))
+}
+
+/// Scans and stacks. Slices are often further apart than pixels, and take fewer taps.
+fn volumes(rng: &mut Rng) -> String {
+    let sizes = [[96, 96], [128, 128], [240, 240], [256, 256], [512, 512], [1024, 1024]];
+    let [height, width] = perhaps_cut(rng, &sizes);
+    let depth = between(rng, 16, (128_000_000 / (height * width)).min(height));
+    let shape = format!("{}x{depth}x{height}x{width}", batch(rng, depth * height * width));
+    let (element, side) = (pick(rng, &["u8", "u16", "u16", "i16", "f32", "f32"]), odd(rng, 3, 33));
+    let deep = if rng.bool() { side } else { odd(rng, 3, side) };
+    let output = if element != "f32" && rng.u32(..3) == 0 { ":f32" } else { "" };
+    format!("gaussian:{element}:{shape}:{deep}x{side}x{side}{output}{}", border(rng))
+}
+
+/// One long signal, recordings of several channels, the time of a video, and spectra.
+fn axes(rng: &mut Rng) -> String {
+    let (len, inner) = match rng.u32(..4) {
+        0 => (batch(rng, 1), 1),
+        1 => (between(rng, 1000, 200_000), pick(rng, &[2, 3, 12, 64, 384])),
+        2 => (between(rng, 16, 300), pick(rng, &[224 * 224 * 3, 480 * 640])),
+        _ => (between(rng, 30, 2000), 1),
+    };
+    let outer = if len > 200_000 { 1 } else { batch(rng, len * inner) };
+    let (kind, element) = (pick(rng, &["gaussian", "matrix"]), pick(rng, &["i16", "f32", "f64"]));
+    let size = odd(rng, 3, (len / 2).min(101));
+    format!("{kind}:{element}:{outer}x{len}x{inner}:{size}:along=1{}", border(rng))
+}
+
+/// The type and the shape of some frames.
+fn photograph(rng: &mut Rng) -> String {
+    let (shape, channels) = frames(rng);
+    format!("u8:{shape}x{channels}")
 }
 
 /// A batch of products with these rows, columns and depth.

@@ -2,7 +2,7 @@
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Taps {
-    /// Sigma is the size over 6.3, so the taps are not multiples of a power of two.
+    /// Sigma is usually the size over 6.3, so the taps are not multiples of a power of two.
     Gaussian,
     Box,
     /// Random, a quarter of them negative, with a sum near 1.
@@ -23,6 +23,10 @@ pub enum Taps {
     ConvBox,
     /// As `Sobel`, as a matrix.
     ConvSobel,
+    /// A `Gaussian` in whole 256ths, as OpenCV has it for `u8`.
+    OpencvGaussian,
+    /// A binomial of 5x5, with a stride of 2.
+    PyrDown,
 }
 
 pub enum Values {
@@ -34,7 +38,7 @@ pub enum Values {
 
 impl Taps {
     /// Each kind, its name on the command line, and its name in reports.
-    pub const ALL: [(Self, &str, &str); 11] = [
+    pub const ALL: [(Self, &str, &str); 13] = [
         (Self::Gaussian, "gaussian", "Gaussian"),
         (Self::Box, "box", "box blur"),
         (Self::Matrix, "matrix", "float filter"),
@@ -46,6 +50,8 @@ impl Taps {
         (Self::ConvBinomial, "conv_binomial", "binomial blur"),
         (Self::ConvBox, "conv_box", "integer box blur"),
         (Self::ConvSobel, "conv_sobel", "Sobel"),
+        (Self::OpencvGaussian, "opencv_gaussian", "Gaussian with OpenCV's bits"),
+        (Self::PyrDown, "pyr_down", "pyrDown with OpenCV's bits"),
     ];
 
     pub fn in_words(self) -> &'static str {
@@ -57,8 +63,15 @@ impl Taps {
         !matches!(self, Self::Gaussian | Self::Box | Self::Matrix | Self::Factors | Self::Sobel)
     }
 
-    pub fn values(self, size: [usize; 2]) -> Values {
-        let mut rng = fastrand::Rng::with_seed(1);
+    /// Whether they have no factors.
+    pub fn is_matrix(self) -> bool {
+        matches!(self, Self::Matrix | Self::Conv | Self::ConvWide)
+    }
+
+    /// `sigmas` are for Gaussians, and `seed` is for random taps.
+    pub fn values(self, size: [usize; 2], sigmas: [f64; 2], seed: u64) -> Values {
+        let gaussians = || [0, 1].map(|axis| gaussian(size[axis], sigmas[axis]));
+        let mut rng = fastrand::Rng::with_seed(seed);
         let mut random = |len: usize| {
             let tap = |_| match self {
                 Self::Conv | Self::ConvFactors => f64::from(rng.i16(-10..50)),
@@ -72,16 +85,33 @@ impl Taps {
                 return Values::Matrix(random(size[0] * size[1]));
             }
             Self::Factors | Self::ConvFactors => size.map(random),
-            Self::Gaussian => size.map(gaussian),
+            Self::Gaussian => gaussians(),
+            Self::OpencvGaussian => gaussians().map(in_256ths),
             Self::Box => size.map(|len| vec![1.0 / len as f64; len]),
             Self::ConvBox => size.map(|len| vec![1.0; len]),
-            Self::ConvBinomial => size.map(binomial),
+            Self::ConvBinomial | Self::PyrDown => size.map(binomial),
             Self::Sobel | Self::ConvSobel => [derivative(size[0]), binomial(size[1])],
         })
     }
 }
 
 impl Values {
+    /// The factors, or the matrix and nothing.
+    pub fn parts(&self) -> [&[f64]; 2] {
+        match self {
+            Self::Matrix(taps) => [taps, &[]],
+            Self::Factors([column, row]) => [column, row],
+        }
+    }
+
+    pub fn iter_mut(&mut self) -> impl Iterator<Item = &mut f64> {
+        let parts = match self {
+            Self::Matrix(taps) => std::slice::from_mut(taps),
+            Self::Factors(factors) => factors,
+        };
+        parts.iter_mut().flatten()
+    }
+
     /// Row-major.
     pub fn matrix(&self) -> Vec<f64> {
         match self {
@@ -114,10 +144,23 @@ pub fn integers(taps: &[f64]) -> Result<Vec<i16>, &'static str> {
     taps.iter().map(|&tap| i16::try_from(tap as i64).map_err(|_| "a tap is past i16")).collect()
 }
 
-fn gaussian(len: usize) -> Vec<f64> {
-    let bell = |at: usize| (-0.5 * ((at as f64 - (len / 2) as f64) / sigma(len)).powi(2)).exp();
+fn gaussian(len: usize, sigma: f64) -> Vec<f64> {
+    let bell = |at: usize| (-0.5 * ((at as f64 - (len / 2) as f64) / sigma).powi(2)).exp();
     let sum: f64 = (0..len).map(bell).sum();
     (0..len).map(|at| bell(at) / sum).collect()
+}
+
+/// From the ends inward, each tap hands its rounding error to the next. The centre makes up 256.
+fn in_256ths(mut taps: Vec<f64>) -> Vec<f64> {
+    let (len, mut error, mut rest) = (taps.len(), 0.0, 256.0);
+    for at in 0..len / 2 {
+        let exact = 256.0 * taps[at] + error;
+        let whole = exact.round_ties_even();
+        (taps[at], taps[len - 1 - at]) = (whole, whole);
+        (error, rest) = (exact - whole, rest - 2.0 * whole);
+    }
+    taps[len / 2] = rest;
+    taps
 }
 
 /// The row of Pascal's triangle that has `len` entries.

@@ -2,12 +2,12 @@
 
 use crate::{
     cast::Cast,
+    filter::Filter,
     gemm::Gemm,
     images::{Edge, Images},
     spread::Spread,
-    taps::Taps,
 };
-use selvedge::{ElementType, Method, Reduce};
+use selvedge::{ElementType, Reduce};
 use std::fmt;
 
 #[derive(Clone, Copy, Debug)]
@@ -21,19 +21,6 @@ pub enum Work {
     Closure(Closure),
     /// The host's time for one call of a small convolution.
     Launch,
-}
-
-/// A `Filter` or a `Convolution`, as its taps say.
-#[derive(Clone, Copy, Debug)]
-pub struct Filter {
-    pub images: Images,
-    pub output: ElementType,
-    pub taps: Taps,
-    /// Rows and columns of taps.
-    pub kernel: [usize; 2],
-    pub border: Edge,
-    pub method: Method,
-    pub allows_fourier: bool,
 }
 
 /// A `Pad`, or a `FillBorder`.
@@ -141,9 +128,7 @@ impl Work {
     pub fn bytes(&self) -> usize {
         let len = |shape: &[usize]| shape.iter().product::<usize>();
         match self {
-            Self::Filter(Filter { images, output, .. }) => {
-                images.len() * (images.element.size() + output.size())
-            }
+            Self::Filter(work) => work.bytes(),
             Self::Pad(work @ Pad { images, is_in_place, .. }) => {
                 let added = work.padded().len() - images.len();
                 images.element.size() * (added + 2 * images.len() * usize::from(!is_in_place))
@@ -267,13 +252,7 @@ impl fmt::Display for Scatter {
 impl fmt::Display for Work {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match *self {
-            Self::Filter(Filter { images, output, taps, kernel, allows_fourier, .. }) => {
-                write!(f, "{} {}", by(&kernel), taps.in_words())?;
-                if output != images.element {
-                    write!(f, " to {output}")?;
-                }
-                write!(f, ", {images}{}", if allows_fourier { ", Fourier allowed" } else { "" })
-            }
+            Self::Filter(work) => write!(f, "{work}"),
             Self::Pad(Pad { images, widths, is_in_place, .. }) => {
                 let kind = if is_in_place { "Fill a border of" } else { "Pad by" };
                 write!(f, "{kind} {}, {images}", by(&widths))

@@ -11,7 +11,7 @@ from typing import NotRequired, TypedDict
 
 ROOT = Path(__file__).resolve().parents[2]
 BENCHMARK, SURVEY = ROOT / "docs/performance.json", ROOT / "docs/survey.json"
-SURVEY_CASES = 148
+SURVEY_CASES = 176
 HEADLINES = [
     "conv_u8_3x3",
     "conv_u8_5x5",
@@ -86,7 +86,7 @@ def chart(rows: list[Row], gpu: str) -> str:
     high = math.ceil(math.log2(max(2, *(ratio for _, ratio in bars))))
     width, left, right, top, pitch = 760, 170, 710, 62, 15
     bottom = top + pitch * len(bars)
-    colours = {"NPP": "#2a6fb0", "PyTorch": "#d9772b"}
+    colours = {"NPP": "#2a6fb0", "PyTorch": "#d9772b", "CuPy": "#3a9152"}
 
     def x_of(ratio: float) -> float:
         return left + (math.log2(ratio) - low) / (high - low) * (right - left)
@@ -96,7 +96,7 @@ def chart(rows: list[Row], gpu: str) -> str:
 
     parts = [text(12, 24, f"Times faster than the peer, on an {gpu}", 'font-size="15"')]
     for place, (peer, colour) in enumerate(colours.items()):
-        parts.append(text(530 + 100 * place, 24, f"■ against {peer}", f'fill="{colour}"'))
+        parts.append(text(445 + 100 * place, 24, f"■ against {peer}", f'fill="{colour}"'))
     for ratio in (2.0**power for power in range(low, high + 1)):
         stroke = "#555" if ratio == 1 else "#e4e4e4"
         parts.append(f'<path d="M{x_of(ratio):.1f} {top - 4}V{bottom}" stroke="{stroke}"/>')

@@ -1,6 +1,7 @@
 //! A sweep over kernel sizes, widths, offsets and image sizes, and the cliffs that it finds.
 
 mod spreads;
+mod steps;
 
 use crate::{Outcome, cases::Case, report::Row};
 
@@ -19,6 +20,23 @@ pub fn cases() -> Outcome<Vec<Case>> {
         for taps in (1..=31).step_by(step) {
             add(format!("kernel_{series}_{taps}"), format!("{kind}:{SIDE}x{SIDE}:{taps}"));
         }
+    }
+    for (series, images, options, most) in [
+        ("depthwise_nchw", "matrix:f16:64x96x56x56", ":taps=channel", 15),
+        ("depthwise_nhwc", "matrix:f16:64x56x56x96", ":taps=channel:interleaved", 15),
+        ("gaussian_each_image", "gaussian:f32:128x3x224x224", ":taps=image", 31),
+        ("gaussian_stride", "gaussian:u8:2x2160x3840x3", ":stride=2", 31),
+        ("gaussian_bands", "gaussian:u16:1024x1024x13", ":interleaved", 31),
+        ("gaussian_to_planar", "gaussian:u8:4x1080x1920x3", ":gains:to_planar:f16", 31),
+        ("gaussian_along", "gaussian:f32:16777216", ":along=0", 31),
+    ] {
+        for taps in (3..=most).step_by(2) {
+            add(format!("kernel_{series}_{taps}"), format!("{images}:{taps}{options}"));
+        }
+    }
+    for taps in (3..=31).step_by(2) {
+        let spec = format!("gaussian:u16:64x512x512:{taps}x{taps}x{taps}");
+        add(format!("kernel_gaussian_volume_{taps}"), spec);
     }
     for width in [SIDE - 7, SIDE - 4, SIDE - 2, SIDE - 1, SIDE + 1] {
         for channels in [1, 3, 4] {
@@ -45,7 +63,7 @@ pub fn cases() -> Outcome<Vec<Case>> {
     }
     let case = |name, spec| Ok(Case { peer: "NPP", ..Case::spelt(name, spec)?.scaled() });
     let images = cases.iter().map(|(name, spec)| case(name, spec));
-    images.chain(spreads::cases()?.into_iter().map(Ok)).collect()
+    images.chain(steps::cases()?.into_iter().chain(spreads::cases()?).map(Ok)).collect()
 }
 
 /// A line for each cliff among the rows that were measured.
@@ -69,6 +87,7 @@ pub fn find(rows: &[Row]) -> Vec<String> {
             cliffs.push(format!("{case} takes {us:.1} us, and NPP {peer_us:.1}"));
         }
     }
+    cliffs.extend(steps::find(rows));
     cliffs.extend(spreads::find(rows));
     cliffs
 }

@@ -1,4 +1,4 @@
-//! What users would otherwise call: NPP and PyTorch.
+//! What users would otherwise call: NPP, PyTorch and CuPy.
 
 mod npp;
 mod pytorch;
@@ -25,7 +25,7 @@ pub struct Race {
 impl Peers {
     /// PyTorch is slow to import, so it starts now. It leaves the GPU alone until it is asked.
     pub fn start(cases: &[Case]) -> Self {
-        let needs_pytorch = cases.iter().any(|case| pytorch::request(case).is_some());
+        let needs_pytorch = cases.iter().any(|case| !pytorch::requests(case).is_empty());
         let pytorch = needs_pytorch.then(|| PyTorch::start().map_err(|error| error.to_string()));
         Self { npp: None, pytorch }
     }
@@ -39,13 +39,15 @@ impl Peers {
             }
         }
         bench.stream.synchronize()?;
-        match (pytorch::request(case), &mut self.pytorch) {
-            (Some(request), Some(Ok(pytorch))) => match pytorch.time(&request) {
-                Ok(times) => race.times.extend(times),
-                Err(reason) => race.absences.push(reason.to_string()),
-            },
-            (Some(_), Some(Err(reason))) => race.absences.push(reason.clone()),
-            _ => {}
+        for request in pytorch::requests(case) {
+            match &mut self.pytorch {
+                Some(Ok(pytorch)) => match pytorch.time(&request) {
+                    Ok(times) => race.times.extend(times),
+                    Err(reason) => race.absences.push(reason.to_string()),
+                },
+                Some(Err(reason)) => race.absences.push(reason.clone()),
+                None => {}
+            }
         }
         race.times.sort_by(|a, b| a.1.total_cmp(&b.1));
         Ok(race)

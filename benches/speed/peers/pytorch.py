@@ -1,4 +1,4 @@
-"""Times PyTorch for the benchmark: one line of JSON in, one out. The method is that of gpu.rs."""
+"""Times PyTorch and CuPy: one line of JSON in, one out. The method is that of gpu.rs."""
 
 import importlib
 import json
@@ -7,6 +7,7 @@ import sys
 import warnings
 from collections.abc import Callable, Iterator
 from functools import partial
+from itertools import cycle
 from typing import NotRequired, TypedDict
 
 import torch
@@ -43,6 +44,20 @@ class Images(TypedDict):
     interleaved: bool
 
 
+class Filter(TypedDict):
+    images: Images
+    output: str
+    changes_layout: bool
+    size: list[int]
+    # Each count of passes to try: 1 for a matrix, and 2 for factors.
+    passes: list[int]
+    stride: list[int]
+    # The images and the channels that have taps of their own, or 1.
+    sets: list[int]
+    has_gains: bool
+    compiled: bool
+
+
 class Spread(TypedDict):
     kind: str
     amount: NotRequired[int]
@@ -66,43 +81,130 @@ def random_pixels(images: Images) -> torch.Tensor:
     return pixels.to(TYPES[images["element"]], memory_format=layout)
 
 
-def conv2d(images: Images, output: str, sizes: list[list[int]]) -> Iterator[Call]:
-    """A depthwise convolution for each size, with zeros for a border. Integers go through f32."""
-    pixels, planes = random_pixels(images), images["shape"][1]
-    dtype = torch.float16 if output == "f16" else torch.float32
-    passes = [torch.rand(planes, 1, h, w, device="cuda", dtype=dtype) / (h * w) for h, w in sizes]
-
-    def run(x: torch.Tensor) -> torch.Tensor:
-        x = x.to(dtype)
-        for taps in passes:
-            padding = [side // 2 for side in taps.shape[2:]]
-            x = torch.nn.functional.conv2d(x, taps, padding=padding, groups=planes)
-        return x.to(TYPES[output])
-
-    name = "conv2d" if len(sizes) == 1 else "conv2d, twice"
-    yield name, partial(run, pixels)
-    if planes > 4:
-        yield f"{name}, NHWC", partial(run, pixels.contiguous(memory_format=torch.channels_last))
+def sum_type(work: Filter) -> torch.dtype:
+    """Integers go through f32."""
+    if "f64" in (work["images"]["element"], work["output"]):
+        return torch.float64
+    return TYPES[work["output"]] if "f16" in work["output"] else torch.float32
 
 
-def fft(images: Images, output: str, sizes: list[list[int]]) -> Iterator[Call]:
-    """With zeros for a border, and the spectrum of the taps made beforehand."""
+def finish(work: Filter, sums: torch.Tensor) -> torch.Tensor:
+    """In the output's type and layout."""
+    if not work["changes_layout"]:
+        return sums.to(TYPES[work["output"]])
+    layout = torch.contiguous_format if work["images"]["interleaved"] else torch.channels_last
+    return sums.to(TYPES[work["output"]], memory_format=layout).contiguous(memory_format=layout)
+
+
+def conv2d(work: Filter) -> Iterator[Call]:
+    """Depthwise, with zeros for a border. Gains are part of the taps, and deltas are a bias."""
+    pixels, dtype = random_pixels(work["images"]), sum_type(work)
+    (height, width), (down, across) = work["size"], work["stride"]
+    # Images with taps of their own are the channels of a single one.
+    shape = [1, -1, *pixels.shape[2:]] if work["sets"][0] > 1 else pixels.shape
+    groups = pixels.shape[1] * work["sets"][0]
+    deltas = torch.rand(groups, device="cuda", dtype=dtype) if work["has_gains"] else None
+
+    def taps(rows: int, columns: int) -> torch.Tensor:
+        return torch.rand(groups, 1, rows, columns, device="cuda", dtype=dtype) / (rows * columns)
+
+    matrix, row, column = taps(height, width), taps(1, width), taps(height, 1)
+
+    def convolve(
+        x: torch.Tensor, taps: torch.Tensor, stride: list[int], bias: torch.Tensor | None = None
+    ) -> torch.Tensor:
+        padding = [side // 2 for side in taps.shape[2:]]
+        return torch.nn.functional.conv2d(x, taps, bias, stride, padding, groups=groups)
+
+    def run(passes: int, x: torch.Tensor) -> torch.Tensor:
+        x = x.reshape(shape).to(dtype)
+        if passes == 1:
+            x = convolve(x, matrix, [down, across], deltas)
+        else:
+            x = convolve(convolve(x, row, [1, across]), column, [down, 1], deltas)
+        return finish(work, x.reshape(*pixels.shape[:2], *x.shape[2:]))
+
+    def shifted(x: torch.Tensor, taps: torch.Tensor, stride: list[int]) -> torch.Tensor:
+        (rows, columns), (down, across) = taps.shape[2:], stride
+        margins = [columns // 2, (columns - 1) // 2, rows // 2, (rows - 1) // 2]
+        windows = (
+            torch.nn.functional.pad(x, margins).unfold(2, rows, down).unfold(3, columns, across)
+        )
+        places = [(y, x) for y in range(rows) for x in range(columns)]
+        terms = [windows[..., y, x] * taps[:, :, None, y, x] for y, x in places]
+        return sum(terms[1:], terms[0])
+
+    def run_shifted(x: torch.Tensor) -> torch.Tensor:
+        """The compiler can fuse these sums with what surrounds them, and cannot fuse conv2d."""
+        x = x.reshape(shape)
+        if 2 in work["passes"]:
+            x = shifted(shifted(x, row, [1, across]), column, [down, 1])
+        else:
+            x = shifted(x, matrix, [down, across])
+        x = x if deltas is None else x + deltas[:, None, None]
+        return finish(work, x.reshape(*pixels.shape[:2], *x.shape[2:]))
+
+    layouts = {"": pixels}
+    if pixels.shape[1] > 4 and not work["changes_layout"]:
+        layouts = {
+            "": pixels.contiguous(),
+            ", NHWC": pixels.contiguous(memory_format=torch.channels_last),
+        }
+    for passes in work["passes"]:
+        name = "conv2d" if passes == 1 else "conv2d, twice"
+        yield from ((name + layout, partial(run, passes, x)) for layout, x in layouts.items())
+    if work["compiled"]:
+        forms = {"conv2d": partial(run, work["passes"][0]), "shifted sums": run_shifted}
+        for name, form in forms.items():
+            yield f"torch.compile of {name}", partial(torch.compile(form, dynamic=False), pixels)
+
+
+def fft(work: Filter) -> Iterator[Call]:
+    """With zeros for a border, and the spectrum of the taps made beforehand, gains included."""
 
     def quick_length(least: int) -> int:
         lengths = (odd << power for odd in (1, 3, 5, 7, 9, 15) for power in range(32))
         return min(length for length in lengths if length >= least)
 
-    pixels, (height, width) = random_pixels(images), images["shape"][2:]
-    axes = [axis for axis in (-2, -1) if sizes[0][axis] > 1]
-    size = [quick_length(images["shape"][axis] + sizes[0][axis] - 1) for axis in axes]
-    spectrum = torch.fft.rfftn(torch.rand(sizes[0], device="cuda"), size, axes)
+    pixels, shape, taps = random_pixels(work["images"]), work["images"]["shape"], work["size"]
+    dtype = torch.promote_types(sum_type(work), torch.float32)
+    axes = [axis for axis in (-2, -1) if taps[axis] > 1]
+    size = [quick_length(shape[axis] + taps[axis] - 1) for axis in axes]
+    sets = [1, shape[1]] if work["has_gains"] else work["sets"]
+    spectrum = torch.fft.rfftn(torch.rand(sets + taps, device="cuda", dtype=dtype), size, axes)
+    deltas, (down, across) = torch.rand(shape[1], 1, 1, device="cuda"), work["stride"]
 
     def run() -> torch.Tensor:
-        product = torch.fft.rfftn(pixels.float(), size, axes) * spectrum
-        result: torch.Tensor = torch.fft.irfftn(product, size, axes)
-        return result[..., :height, :width].to(TYPES[output])
+        product = torch.fft.rfftn(pixels.to(dtype), size, axes) * spectrum
+        sums = torch.fft.irfftn(product, size, axes)[..., : shape[2] : down, : shape[3] : across]
+        return finish(work, sums + deltas if work["has_gains"] else sums)
 
     yield "FFT", run
+
+
+def ndimage(
+    types: list[str], shape: list[int], sizes: list[list[int]], is_gaussian: bool
+) -> Iterator[Call]:
+    """CuPy, on the stream that PyTorch times. `sizes` has each axis, with its count of taps."""
+    # Only here: they are slow to import, and may be missing.
+    cupy, filters = map(importlib.import_module, ("cupy", "cupyx.scipy.ndimage"))
+    pixels = torch.randint(0, 256, shape, device="cuda", dtype=torch.uint8).to(TYPES[types[0]])
+    source, out = map(cupy.from_dlpack, (pixels, torch.empty_like(pixels, dtype=TYPES[types[1]])))
+    axes, lens = zip(*sizes, strict=True)
+
+    def correlate(factors: list[object], between: object) -> None:
+        x = source
+        for axis, taps, to in zip(axes, factors, cycle([out, between]), strict=False):
+            x = filters.correlate1d(x, taps, axis, to)
+
+    if is_gaussian:
+        sigmas, radii = [n / 6.3 for n in lens], [n // 2 for n in lens]
+        blur = partial(filters.gaussian_filter, output=out, radius=radii, axes=axes)
+        yield "gaussian_filter", partial(blur, source, sigmas)
+    else:
+        factors = [cupy.from_dlpack(torch.rand(n, device="cuda") / n) for n in lens]
+        yield "correlate1d", partial(correlate, factors, cupy.empty_like(out))
+    cupy.get_default_memory_pool().free_all_blocks()
 
 
 def pad(images: Images, widths: list[int]) -> Iterator[Call]:
@@ -306,6 +408,7 @@ def main() -> None:
     operations: dict[str, Callable[..., Iterator[Call]]] = {
         "conv2d": conv2d,
         "FFT": fft,
+        "ndimage": ndimage,
         "pad": pad,
         "transpose": transpose,
         "cast": cast,
@@ -320,13 +423,14 @@ def main() -> None:
     torch.utils.deterministic.fill_uninitialized_memory = False
     for line in sys.stdin:
         operation, arguments = json.loads(line)
+        library = "CuPy" if operation == "ndimage" else "PyTorch"
         reply: dict[str, object]
         try:
             torch._C._set_deterministic_algorithms(False)
             calls = operations[operation](**arguments)
-            reply = {"Ok": [[f"PyTorch {call[0]}", median_us(*call[1:])] for call in calls]}
+            reply = {"Ok": [[f"{library} {call[0]}", median_us(*call[1:])] for call in calls]}
         except (RuntimeError, AssertionError, ImportError) as error:
-            reply = {"Err": f"PyTorch failed: {error}"}
+            reply = {"Err": f"{library} failed: {error}"}
         print(json.dumps(reply), flush=True)
 
 

@@ -1,14 +1,16 @@
-//! PyTorch, in a child process that times one case at a time while this one waits.
+//! PyTorch and CuPy, in a child process that times one case at a time while this one waits.
 
 use crate::{
     Outcome,
     cases::Case,
+    filter::{Filter, Form},
     images::Images,
     taps::Taps,
-    work::{Filter, Operation, Scatter, Work},
+    work::{Operation, Scatter, Work},
 };
 use selvedge::{
-    ElementType::{F16, F32},
+    ElementType::{BF16, F16, I16, U8, U16},
+    ImageLayout::Interleaved,
     Reduce,
 };
 use serde_json::{Value, json};
@@ -23,8 +25,16 @@ pub struct PyTorch {
     replies: BufReader<ChildStdout>,
 }
 
-/// What to ask of `pytorch.py`, if PyTorch is a peer of this case.
-pub fn request(case: &Case) -> Option<Value> {
+/// What to ask of `pytorch.py`, for each of its libraries that is a peer of this case.
+pub fn requests(case: &Case) -> Vec<Value> {
+    let of_cupy = match &case.work {
+        Work::Filter(work) if "CuPy".starts_with(case.peer) => ndimage(work),
+        _ => None,
+    };
+    request(case).into_iter().chain(of_cupy).collect()
+}
+
+fn request(case: &Case) -> Option<Value> {
     Some(match &case.work {
         _ if !case.peer.is_empty() && !case.peer.starts_with("PyTorch") => return None,
         Work::Filter(work) => filter(work, case.peer)?,
@@ -58,22 +68,63 @@ pub fn request(case: &Case) -> Option<Value> {
 
 /// Leaves out the ways that cannot be the fastest, since cuDNN takes long to tune them.
 fn filter(work: &Filter, peer: &str) -> Option<Value> {
-    let is_matrix = matches!(work.taps, Taps::Matrix | Taps::Conv | Taps::ConvWide);
+    let (is_matrix, Images { element, channels, .. }) = (work.taps.is_matrix(), work.images);
     let longest = work.kernel[0].max(work.kernel[1]);
     // For a few images of integers, NPP has calls that need no conversion.
-    let suits_pytorch = matches!(work.output, F16 | F32) || work.images.count() > 16;
+    let suits_npp = (work.is_plain() || work.taps == Taps::PyrDown && channels != 4)
+        && matches!((element, work.output), (U8, U8 | I16) | (U16, U16) | (I16, I16))
+        && matches!(channels, 1 | 3 | 4)
+        && work.images.count() <= 16;
     let way = if longest > if is_matrix { 15 } else { 31 } { "FFT" } else { "conv2d" };
-    if way == "conv2d" && !suits_pytorch || !format!("PyTorch {way}").starts_with(peer) {
+    if matches!(work.form, Form::Volume(_))
+        || way == "conv2d" && suits_npp
+        || !format!("PyTorch {way}").starts_with(peer)
+    {
         return None;
     }
-    let sizes = match work.kernel {
-        [height, width] if height.min(width) > 1 && !is_matrix && way == "conv2d" => {
-            vec![[1, width], [height, 1]]
-        }
-        size => vec![size],
+    // Two passes save little on short factors, and write more where there is a stride.
+    let has_passes = work.kernel.iter().all(|&len| len > 1) && !is_matrix && way == "conv2d";
+    let passes = match (has_passes, longest <= 7 && !work.is_plain()) {
+        (true, true) => vec![1, 2],
+        (true, false) => vec![2],
+        (false, _) => vec![1],
     };
-    let output = work.output.to_string();
-    Some(json!([way, { "images": images(work.images), "output": output, "sizes": sizes }]))
+    let [batch, channels] = work.planes();
+    Some(json!([way, { "work": {
+        "images": {
+            "element": element.to_string(),
+            "shape": [batch, channels, work.images.size[0], work.images.size[1]],
+            "interleaved": work.layouts[0] == Interleaved,
+        },
+        "output": work.output.to_string(),
+        "changes_layout": work.layouts[0] != work.layouts[1],
+        "size": work.kernel,
+        "passes": passes,
+        "stride": work.stride,
+        "sets": work.sets(),
+        "has_gains": work.has_gains,
+        "compiled": work.races_compiler,
+    }}]))
+}
+
+/// Volumes and signals. CuPy has no stride, and does not filter half precision.
+fn ndimage(work: &Filter) -> Option<Value> {
+    let ((shape, axis), [height, width]) = (work.shape(0), work.kernel);
+    let taps = match work.form {
+        Form::Volume(depth) => vec![[1, depth], [2, height], [3, width]],
+        Form::Along(own) => vec![[axis as usize, work.kernel[own]]],
+        _ => return None,
+    };
+    let types = [work.images.element, work.output];
+    let is_able = work.stride == [1; 2] && !types.iter().any(|own| matches!(own, F16 | BF16));
+    is_able.then(|| {
+        json!(["ndimage", {
+            "types": types.map(|own| own.to_string()),
+            "shape": shape,
+            "sizes": taps,
+            "is_gaussian": work.taps == Taps::Gaussian,
+        }])
+    })
 }
 
 fn indexed(work: &Scatter, peer: &str) -> Option<Value> {

@@ -22,13 +22,15 @@ impl Bench {
     ) -> Outcome<Option<String>> {
         let Operands { from, from_pitch, to, to_pitch, size: Pair(width, height) } = operands;
         let shape = [height as usize, width as usize, channels];
-        let rows = self.samples(shape[0], 2, 4);
+        let stride = call.stride;
+        let rows = self.samples(shape[0].div_ceil(stride), 2, 4);
         let (shape, ours) = with_pixel!(element, T => {
             let input = self.wrap::<T>(from, from_pitch, &shape)?;
             match &call.ours {
                 Ours::Filter(filter) => {
                     let filter = filter.clone().border(Border::Replicate).layout(Interleaved);
-                    self.read(filter.apply::<f32, T>(&self.stream, input.view())?.view(), &rows)?
+                    let filter = filter.stride([stride; 2]);
+                    self.read(filter.apply_as::<f32, T>(&self.stream, input.view())?.view(), &rows)?
                 }
                 Ours::Pad(pad) => {
                     let pad = pad.clone().layout(Interleaved);
@@ -46,7 +48,7 @@ impl Bench {
         Ok(difference.map(|(a, b)| format!("NPP {} gives {b} for our {a}", call.name)))
     }
 
-    /// The image's shape, and those rows of it.
+    /// The image's shape, and those rows of it. Of a long signal, it reads only the start.
     fn read<T: Pixel>(
         &self,
         image: TensorView<'_, T>,
@@ -54,7 +56,8 @@ impl Bench {
     ) -> Outcome<(Vec<usize>, Vec<f64>)> {
         let mut values = Vec::new();
         for &y in rows {
-            values.extend(self.stream.download(image.select(0, y)?)?.into_iter().map(T::into));
+            let row = image.select(0, y)?.narrow(0, ..image.shape()[1].min(1 << 18))?;
+            values.extend(self.stream.download(row)?.into_iter().map(T::into));
         }
         Ok((image.shape().to_vec(), values))
     }

@@ -2,9 +2,9 @@
 
 use super::library::{Context, Npp, Pair};
 use crate::{
+    filter,
     images::Images,
     taps::{Taps, sigma},
-    work,
 };
 use selvedge::{Border, ElementType, Filter, Pad, Stream, Tensor};
 
@@ -30,6 +30,8 @@ pub struct Call {
     pub roundings: u32,
     /// Products for each element, at most.
     pub terms: usize,
+    /// Along both axes.
+    pub stride: usize,
 }
 
 pub enum Ours {
@@ -64,9 +66,15 @@ macro_rules! filter {
 }
 
 impl Finder<'_> {
-    pub fn filters(&self, work: &work::Filter) -> Vec<Call> {
+    pub fn filters(&self, work: &filter::Filter) -> Vec<Call> {
         let (taps, size @ [height, width]) = (work.taps, work.kernel);
-        let is_matrix = matches!(taps, Taps::Matrix | Taps::Conv | Taps::ConvWide);
+        let is_matrix = taps.is_matrix();
+        if work.stride != [1; 2] {
+            let is_square = height == width && work.stride[0] == work.stride[1] && !is_matrix;
+            return Vec::from_iter(
+                is_square.then(|| self.pyramid(height, work.stride[0])).flatten(),
+            );
+        }
         let mut calls = Vec::new();
         if is_matrix || height.max(width) <= 15 || self.output == ElementType::F16 && height < 256 {
             calls.push(self.matrix(size, taps.are_integers()));
@@ -75,7 +83,7 @@ impl Finder<'_> {
             calls.push(self.factors(size, taps.are_integers()));
         }
         match taps {
-            Taps::Gaussian | Taps::ConvBinomial if height == width => {
+            Taps::Gaussian | Taps::OpencvGaussian | Taps::ConvBinomial if height == width => {
                 calls.extend([self.fixed_gaussian(height), self.gaussian(height)]);
             }
             Taps::Box | Taps::ConvBox => calls.extend([self.box_blur(size), self.large_box(size)]),
@@ -102,7 +110,7 @@ impl Finder<'_> {
             // SAFETY: operands lie in the peers' buffers, and NPP stays loaded.
             unsafe { function(from, from_pitch, size, to, to_pitch, padded, top, left, context) }
         };
-        Some(Call { name, run: Box::new(run), ours, roundings: 0, terms: 1 })
+        Some(Call { name, run: Box::new(run), ours, roundings: 0, terms: 1, stride: 1 })
     }
 
     fn symbol(&self, name: &str) -> String {
@@ -111,7 +119,9 @@ impl Finder<'_> {
             ElementType::U16 => "16u",
             ElementType::I16 => "16s",
             ElementType::F16 => "16f",
-            _ => "32f",
+            ElementType::F32 => "32f",
+            // No function has this in its name.
+            _ => "other",
         };
         let mut types = vec![suffix(self.images.element), suffix(self.output)];
         types.dedup();
@@ -219,6 +229,52 @@ impl Finder<'_> {
         Some(Call { roundings: 2, ..Call::new(name, run, ours, side * side) })
     }
 
+    /// It takes any factor, the same for both axes.
+    fn pyramid(&self, side: usize, stride: usize) -> Option<Call> {
+        type Function = unsafe extern "C" fn(
+            u64,
+            i32,
+            Pair,
+            Pair,
+            u64,
+            i32,
+            Pair,
+            f32,
+            i32,
+            u64,
+            i32,
+            Context,
+        ) -> i32;
+        let (name, context) = ("FilterGaussPyramidLayerDownBorder", self.context);
+        // SAFETY: these are the types in NPP's headers.
+        let function =
+            *unsafe { self.npp.filters.get::<Function>(self.symbol(name).as_bytes()) }.ok()?;
+        let ours = Filter::gaussian([side; 2], [sigma(side); 2]).ok()?;
+        let taps = self.stream.upload(ours.factors()?.0, [side]).ok()?;
+        let run = move |Operands { from, from_pitch, to, to_pitch, size }| {
+            let kept = Pair::of([size.1, size.0].map(|len| (len as usize).div_ceil(stride)));
+            let (rate, len, taps) = (stride as f32, side as i32, taps.device_pointer());
+            // SAFETY: operands lie in the peers' buffers, the closure owns the taps, and NPP stays loaded.
+            unsafe {
+                function(
+                    from,
+                    from_pitch,
+                    size,
+                    Pair(0, 0),
+                    to,
+                    to_pitch,
+                    kept,
+                    rate,
+                    len,
+                    taps,
+                    REPLICATE,
+                    context,
+                )
+            }
+        };
+        Some(Call { stride, ..Call::new(name, run, ours, side * side) })
+    }
+
     fn box_blur(&self, size: [usize; 2]) -> Option<Call> {
         let (name, anchor) = ("FilterBoxBorder", Pair::of(size.map(|len| len / 2)));
         let run = filter!(self, name, Pair::of(size) => Pair, anchor => Pair, REPLICATE => i32);
@@ -259,6 +315,6 @@ impl Call {
         ours: Filter,
         terms: usize,
     ) -> Self {
-        Self { name, run: Box::new(run), ours: Ours::Filter(ours), roundings: 1, terms }
+        Self { name, run: Box::new(run), ours: Ours::Filter(ours), roundings: 1, terms, stride: 1 }
     }
 }

@@ -25,11 +25,11 @@ const TIMING: (f64, f64) = (4096.0, 20_000.0);
 
 pub fn is_peer_of(case: &Case) -> bool {
     let has_calls = match case.work {
-        Work::Filter(_) => true,
+        Work::Filter(work) => work.is_plain_but_for_stride(),
         Work::Pad(work) => !work.is_in_place,
         _ => false,
     };
-    has_calls && !case.peer.starts_with("PyTorch")
+    has_calls && (case.peer.is_empty() || case.peer.starts_with("NPP"))
 }
 
 impl Npp {
@@ -42,9 +42,8 @@ impl Npp {
         let finder = |images, output| Finder { npp: self, stream, context, images, output };
         let (job, calls) = match &case.work {
             Work::Filter(work) => {
-                let output = Images { element: work.output, ..work.images };
                 let calls = finder(work.images, work.output).filters(work);
-                (Job { gpu, input: work.images, output }, calls)
+                (Job { gpu, input: work.images, output: work.output_images() }, calls)
             }
             Work::Pad(work) => {
                 let output =
