@@ -8,9 +8,8 @@ pub mod kernels;
 mod operand;
 pub mod plain;
 pub mod policy;
-mod quotient;
+pub mod tile;
 mod window;
 
 pub use operand::Operand;
-pub use quotient::{Quotient, Round};
 pub use window::Window;

@@ -5,19 +5,21 @@ use selvedge_kernel::{ElementType, Global, Plain, offsets::OffsetCalculator};
 /// A matrix for each channel of each image. Strides count bytes, and are 0 where planes share it.
 #[repr(C)]
 #[derive(Clone, Copy, Debug)]
-pub struct Operand {
+pub struct Operand<Images = OffsetCalculator<1>> {
     /// Its first element, or 0 if every element is `fill`.
     pub data: Global<u8>,
     /// The bytes of that element, over and over.
     pub fill: u64,
     /// From an image's number to its offset.
-    pub images: OffsetCalculator<1>,
+    pub images: Images,
     /// From one channel to the next.
     pub channel_stride: i64,
     /// From one row to the next, and from one column to the next.
     pub strides: [i64; 2],
     /// The type of its elements.
     pub element: ElementType,
+    /// The bytes of one.
+    pub element_bytes: u32,
 }
 
 impl Operand {

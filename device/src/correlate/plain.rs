@@ -3,18 +3,13 @@
 //! It takes `f64` pixels, and whatever no tile suits: a window too large for shared memory, a stride
 //! that skips most pixels, or images too low for a tile's rows. The L1 cache holds what neighbours share.
 
-use super::{
-    operand::Operand,
-    policy::THREADS,
-    quotient::{Quotient, Round},
-    window::Window,
-};
+use super::{operand::Operand, policy::THREADS, window::Window};
 use selvedge_kernel::{
-    ElementType::{BF16, F16, F32, F64, I16, U8, U16},
-    Global, Number, bf16,
+    ElementType::{self, BF16, F16, F32, F64, I16, U8, U16},
+    Global, Plain, bf16,
     block::tile::BorderMode,
     f16, hint,
-    math::{self, Float, cast},
+    math::{self, cast},
     offsets::OffsetCalculator,
     thread,
 };
@@ -24,7 +19,7 @@ use selvedge_kernel::{
 /// - The grid has a thread for each of `count` outputs, in blocks of `THREADS`.
 /// - The operands lie in views of the launch, at every plane that `places` gives. The output's view
 ///   shares no byte with another. The windows have the sizes of the input and of the taps.
-/// - The input has the kernel's type, as has the constant. The taps are `f64`, and the scaling is pairs
+/// - The input and the constant have one type, of the kernel's size. The taps are `f64`, and the scaling is pairs
 ///   of `f32`.
 #[repr(C)]
 #[derive(Clone, Copy, Debug)]
@@ -45,43 +40,58 @@ pub struct Params {
     pub windows: [Window; 2],
     /// What lies past the edges.
     pub border: BorderMode,
-    /// What comes before the gain.
-    pub quotient: Quotient,
     /// The outputs.
     pub count: u32,
 }
 
+/// What holds an element of the input.
+pub(super) trait Bits: Plain {
+    fn value(self, element: ElementType) -> f64;
+}
+
+impl Bits for u16 {
+    #[inline(always)]
+    fn value(self, element: ElementType) -> f64 {
+        let float = if element == F16 { math::f16_to_f32(self) } else { math::bf16_to_f32(self) };
+        let whole = if element == I16 { (self as i16).into() } else { self.into() };
+        f64::from(if (element == I16) | (element == U16) { math::i32_to_f32(whole) } else { float })
+    }
+}
+
+macro_rules! numbers {
+    ($($type:ty)*) => {$(
+        impl Bits for $type {
+            #[inline(always)]
+            fn value(self, _: ElementType) -> f64 {
+                self.into()
+            }
+        }
+    )*};
+}
+numbers!(u8 f32 f64);
+
 #[inline(always)]
-pub(super) unsafe fn filter<T: Number>(params: &Params) {
+pub(super) unsafe fn filter<E: Bits>(params: &Params) {
     let index = thread::block_x() * THREADS + thread::index();
     if index >= params.count {
         return;
     }
     let [offset, plane, row, column] = params.places.get(index);
-    let mut sum = sum::<T>(params, plane as u32, [row as u32, column as u32]);
+    let sum = sum::<E>(params, plane as u32, [row as u32, column as u32]);
 
-    let Quotient { bias, divisor: [divisor, _], round } = params.quotient;
-    if divisor != 0.0 {
-        sum = (sum + f64::from(bias)) / f64::from(divisor);
-        sum = match round {
-            Round::Nearest => sum,
-            Round::Down => Float::floor(sum),
-            Round::TowardZero => Float::trunc(sum),
-        };
-    }
     let [gain, delta]: [f32; 2] = params.scaling.load(params.scaling.plane(plane as u32, 0));
     store(&params.output, offset, math::fma_f64(sum, gain.into(), delta.into()));
 }
 
 #[inline(always)]
-unsafe fn sum<T: Number>(params: &Params, plane: u32, [row, column]: [u32; 2]) -> f64 {
+unsafe fn sum<E: Bits>(params: &Params, plane: u32, [row, column]: [u32; 2]) -> f64 {
     let Params { input, taps, constant, windows: [down, across], border, .. } = params;
     let (image, mut taps_row) = (input.plane(plane, 0), taps.plane(plane, 0));
-    let constant: f64 = cast(constant.load::<T>(constant.plane(plane, 0)));
+    let constant = constant.load::<E>(constant.plane(plane, 0)).value(input.element);
     let (top, left) = (down.start(row), across.start(column));
     let is_inside =
         (across.dilation == 1) & (left >= 0) & (left + i64::from(across.taps) <= across.len);
-    let load = |pixel: Global<u8>| cast::<f64, T>(pixel.cast::<T>().load_readonly());
+    let load = |pixel: Global<u8>| pixel.cast::<E>().load_readonly().value(input.element);
 
     let mut sum = 0.0;
     for j in 0..down.taps {

@@ -21,3 +21,48 @@ pub fn job_slots([height, width]: [usize; 2], is_separable: bool, bytes: usize) 
     let products = if is_separable { height + width } else { height * width };
     products as f64 * [0.25, 0.4, 1.0, 1.0][(bytes - 1) % 4]
 }
+
+/// The taps along the depth that one launch takes. A limit: a thread keeps 8 sums of each of its pixels.
+pub const MAX_DEPTH_TAPS: usize = 9;
+
+/// The slots that a sector of 32 bytes takes to pass through the L2 cache. Measured on an H100.
+pub const SLOTS_PER_SECTOR: f64 = 170.0;
+
+/// The share of its slots that a multiprocessor uses, with one block, two, and so on. Rough measurements.
+pub const ISSUE_RATES: [f64; 5] = [0.3, 0.5, 0.63, 0.71, 0.75];
+
+/// The slots of a thread for each output: for that output, and for each of its taps. From the SASS.
+pub const PLAIN_SLOTS: [f64; 2] = [200.0, 14.0];
+
+/// The largest stride of a tile, which holds the pixels that are skipped too. A rule of thumb.
+pub const MAX_TILE_STRIDE: usize = 32;
+
+/// Shorter rows than this are not realigned, since their ends would be most of them. A rule of thumb.
+pub const SHORT_ROW_BYTES: i64 = 128;
+
+/// The shapes of tile that are tried: the most channels of a chunk, elements of a row, and rows of all
+/// bands. Rules of thumb.
+pub const CHUNK_CHANNELS: [u32; 5] = [1, 8, 16, 32, 64];
+/// See [`CHUNK_CHANNELS`].
+pub const TILE_ELEMENTS: [u32; 8] = [32, 64, 128, 256, 384, 512, 1024, 2048];
+/// See [`CHUNK_CHANNELS`].
+pub const TILE_ROWS: [u32; 8] = [8, 16, 24, 32, 64, 128, 256, 512];
+
+/// The most cells of a tile. More would leave few blocks on a multiprocessor.
+pub const TILE_CELLS: u32 = 1024;
+
+/// A block takes up to `MAX_TURNS` tiles, if that leaves the card this many rounds of blocks. Measured.
+pub const LEAST_WAVES: u64 = 8;
+/// See [`LEAST_WAVES`].
+pub const MAX_TURNS: u64 = 8;
+
+/// The slots of one of two passes, for each of its outputs and each of their taps. Rough measurements.
+pub const PASS_SLOTS: [f64; 2] = [80.0, 2.0];
+
+/// The slots that pass in the few microseconds of a further launch.
+pub const LAUNCH_SLOTS: f64 = 1e8;
+
+/// The taps in a round of a slide. More take registers and code, and fewer take moves.
+pub const ROUND_TAPS: usize = 5;
+/// The same for quads of channels, whose kernel is bound by memory and so wants more blocks.
+pub const QUAD_ROUND_TAPS: usize = 3;

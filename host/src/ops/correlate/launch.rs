@@ -3,30 +3,83 @@
 use super::{
     plain,
     problem::{Correlation, PerPlane, Taps},
+    tiles::{Deep, Plan},
+    ways::CorrelationVariant,
 };
 use crate::{
-    Result, Stream,
-    ops::image::{PlaneScratch, Planes, Step},
+    DeviceInfo, Result, Stream,
+    ops::{
+        image::{PlaneScratch, Planes, Step},
+        variant,
+    },
     tensor::RawView,
 };
+use selvedge_device::correlate::policy::{LAUNCH_SLOTS, PASS_SLOTS, PLAIN_SLOTS, STEPS_MARGIN};
 use selvedge_kernel::{block::tile::BorderMode, offsets::LAUNCH_POSITIONS};
 use std::ops::Range;
 
+enum Way {
+    Tiles(Box<Plan>),
+    /// Each factor is a correlation of its own.
+    Twice,
+    Plain,
+}
+
 impl<'a> Correlation<'a> {
     pub fn launch(&self, stream: &Stream) -> Result<()> {
-        if self.output.layout.len() > LAUNCH_POSITIONS {
-            return self.launch_halves(stream);
-        }
-        match self.taps {
-            Taps::Factors([Some(column), Some(row)]) => self.launch_twice(stream, column, row),
-            _ => plain::launch(stream, self),
-        }
+        self.launch_unless(stream, |_| false).unwrap_or(Ok(()))
     }
 
-    /// Roughly the slots that it takes.
-    pub fn cost(&self, _device: &crate::DeviceInfo) -> f64 {
-        let [height, width] = self.taps.size();
-        (60 + 6 * height * width) as f64 * self.output.layout.len() as f64
+    /// `None` if it `is_too_slow`, which is told roughly the slots that it would take.
+    pub(super) fn launch_unless(
+        &self,
+        stream: &Stream,
+        is_too_slow: impl Fn(f64) -> bool,
+    ) -> Option<Result<()>> {
+        let (slots, way) = self.choose(stream.device().info());
+        (!is_too_slow(slots)).then(|| match (way, self.taps) {
+            (Way::Tiles(plan), _) => plan.launch(stream, self, None),
+            _ if self.output.layout.len() > LAUNCH_POSITIONS => self.launch_halves(stream),
+            (Way::Twice, Taps::Factors([Some(column), Some(row)])) => {
+                self.launch_twice(stream, column, row)
+            }
+            _ => plain::launch(stream, self),
+        })
+    }
+
+    /// With a third factor, in one launch. `None` if that cannot be done, or would take more slots than
+    /// `rival`.
+    pub fn launch_deep(&self, stream: &Stream, deep: Deep<'_>, rival: f64) -> Option<Result<()>> {
+        let plan = Plan::new(self, Some(deep), stream.device().info())?;
+        let wins = match variant::forced() {
+            Some(forced) => CorrelationVariant::Tiles == forced,
+            None => plan.slots <= STEPS_MARGIN * (rival + LAUNCH_SLOTS),
+        };
+        wins.then(|| plan.launch(stream, self, Some(deep.taps)))
+    }
+
+    fn choose(&self, device: &DeviceInfo) -> (f64, Way) {
+        let forced = variant::forced::<CorrelationVariant>();
+        let tiles =
+            (forced != Some(CorrelationVariant::Plain)).then(|| Plan::new(self, None, device));
+        let ([height, width], outputs) = (self.taps.size(), self.output.layout.len() as f64);
+        let other = match self.taps {
+            Taps::Factors([Some(_), Some(_)]) => {
+                let pass = |taps: usize| PASS_SLOTS[0] + PASS_SLOTS[1] * taps as f64;
+                let Step { stride, dilation, .. } = self.steps[0];
+                let rows = stride as f64 / dilation as f64;
+                (outputs * (rows * pass(width) + pass(height)) + LAUNCH_SLOTS, Way::Twice)
+            }
+            _ => {
+                (outputs * (PLAIN_SLOTS[0] + PLAIN_SLOTS[1] * (height * width) as f64), Way::Plain)
+            }
+        };
+        match tiles.flatten() {
+            Some(plan) if plan.slots <= other.0 || forced == Some(CorrelationVariant::Tiles) => {
+                (plan.slots, Way::Tiles(Box::new(plan)))
+            }
+            _ => other,
+        }
     }
 
     /// The rows, and then the columns of their sums.

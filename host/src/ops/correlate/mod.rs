@@ -10,6 +10,7 @@ mod lower;
 mod plain;
 mod problem;
 mod stencil;
+mod tiles;
 mod ways;
 
 pub use elements::FilterElement;
@@ -17,4 +18,5 @@ pub(crate) use elements::{check_types, sum_type};
 pub(crate) use host_taps::HostTaps;
 pub(crate) use problem::{Correlation, PerPlane, Taps};
 pub(crate) use stencil::Surround;
+pub(crate) use tiles::Deep;
 pub use ways::CorrelationVariant;

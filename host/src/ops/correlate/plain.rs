@@ -43,10 +43,9 @@ pub(super) fn launch(stream: &Stream, problem: &Correlation<'_>) -> Result<()> {
         places: OffsetCalculator::new(axes),
         windows: problem.windows(),
         border: problem.border,
-        quotient: problem.quotient,
         count: output.layout.len() as u32,
     };
-    let mut launch = stream.launch(PLAIN.get(input.element)?);
+    let mut launch = stream.launch(PLAIN.get(input.element.size())?);
     problem.inputs().for_each(|view| _ = launch.reads_raw(view));
     launch.writes_raw(output);
     let geometry = Geometry::new([params.count.div_ceil(THREADS), 1, 1], THREADS);

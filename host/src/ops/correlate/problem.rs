@@ -7,7 +7,7 @@ use crate::{
     runtime::Table,
     tensor::{RawSpan, RawView},
 };
-use selvedge_device::correlate::{Quotient, Window};
+use selvedge_device::correlate::Window;
 use selvedge_kernel::block::tile::BorderMode;
 
 /// `output[p][y][x] = gain[p] * Σ taps[p][j][i] * input[p][y' + j][x' + i] + delta[p]`, for each
@@ -28,7 +28,6 @@ pub(crate) struct Correlation<'a> {
     pub constant: PerPlane<'a>,
     /// Pairs of `f32`: the gain and the delta.
     pub scaling: PerPlane<'a>,
-    pub quotient: Quotient,
 }
 
 #[derive(Clone, Copy)]
@@ -118,7 +117,6 @@ impl<'a> Correlation<'a> {
             border: BorderMode::Constant,
             constant: PerPlane::ZERO,
             scaling: PerPlane::scaled([1.0, 0.0]),
-            quotient: Quotient::NONE,
         }
     }
 

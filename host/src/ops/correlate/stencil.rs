@@ -5,21 +5,21 @@ use super::{
     ways::CorrelationVariant,
 };
 use crate::{
-    Border, DeviceInfo, ImageLayout, Result, Stream,
+    Border, ElementType, ImageLayout, Result, Stream,
     ops::{
         image::{Constant, InSteps, Planes, Stencil},
         variant,
     },
     tensor::RawView,
 };
-use selvedge_device::correlate::policy::{SLOTS_PER_BYTE, STEPS_MARGIN};
+use selvedge_device::correlate::policy::{LAUNCH_SLOTS, SLOTS_PER_BYTE, STEPS_MARGIN};
 use selvedge_kernel::block::tile::BorderMode;
 
 /// A border, with its constants on the device.
 pub(crate) struct Surround {
     pub mode: BorderMode,
     constant: Constant,
-    element: crate::ElementType,
+    element: ElementType,
 }
 
 impl Surround {
@@ -67,12 +67,18 @@ impl Surround {
 }
 
 impl Correlation<'_> {
-    /// Whether it should give way to `steps`, whose job takes about `job_slots` for each element.
-    pub fn loses_to(&self, steps: &InSteps<'_>, job_slots: f64, device: &DeviceInfo) -> bool {
-        if let Some(forced) = variant::forced::<CorrelationVariant>() {
-            return forced == CorrelationVariant::Steps;
-        }
+    /// `None` if it gives way to `steps`, whose job takes about `job_slots` for each element.
+    pub fn launch_if_faster(
+        &self,
+        stream: &Stream,
+        steps: &InSteps<'_>,
+        job_slots: f64,
+    ) -> Option<Result<()>> {
         let job = job_slots * self.input.layout.len() as f64;
-        self.cost(device) > STEPS_MARGIN * (job + SLOTS_PER_BYTE * steps.bytes_moved())
+        let rival = job + SLOTS_PER_BYTE * steps.bytes_moved() + 2.0 * LAUNCH_SLOTS;
+        self.launch_unless(stream, |slots| match variant::forced() {
+            Some(forced) => CorrelationVariant::Steps == forced,
+            None => slots > STEPS_MARGIN * rival,
+        })
     }
 }

@@ -51,23 +51,27 @@ impl EqualTaps {
         Some(Self { size, taps: common, ones, wide_ones })
     }
 
-    /// What a sum of ones is divided by, if the result is a mean that is rounded to an integer.
-    pub fn area(&self, types: [ElementType; 2], scaling: [f32; 2]) -> Option<u32> {
-        self.scale([1.0; 2], types, scaling)?.1
-    }
-
     /// The same work on integers, as exact sums that are scaled at the end. `None` if that scale is
     /// past `f32`.
     pub fn as_ones<'a>(&'a self, pass: Pass<'a>, types: [ElementType; 2]) -> Option<Pass<'a>> {
+        let (gain, divisor) = self.gain_of_ones(types, [pass.gain, pass.delta])?;
+        Some(Pass { weights: &self.ones, gain, divisor, ..pass })
+    }
+
+    /// The gain of those sums, and the divisor if that is needed in its place.
+    pub fn gain_of_ones(
+        &self,
+        types: [ElementType; 2],
+        scaling: [f32; 2],
+    ) -> Option<(f32, Option<u32>)> {
         let [least, most] = types[0].range()?;
-        let (gain, area) = self.scale([1.0; 2], types, [pass.gain, pass.delta])?;
+        let (gain, area) = self.scale([1.0; 2], types, scaling)?;
         // An odd area has no ties, and keeps its means this far from one.
         let is_clear = |area: u32| {
             area % 2 == 1 && (most - least) as f64 * f64::from(f32::EPSILON) < 0.5 / f64::from(area)
         };
         let is_exact = |area: u32| area.is_power_of_two() && self.sums_fit_f32(types[0]);
-        let divisor = area.filter(|&area| !is_exact(area) && !is_clear(area));
-        Some(Pass { weights: &self.ones, gain, divisor, ..pass })
+        Some((gain, area.filter(|&area| !is_exact(area) && !is_clear(area))))
     }
 
     /// Whether `f32` holds every sum of ones, and keeps each mean on its side of a tie.

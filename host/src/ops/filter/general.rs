@@ -14,7 +14,6 @@ use crate::{
     },
     tensor::{RawSpan, RawView},
 };
-use selvedge_device::correlate::{Quotient, Round};
 
 /// A filter of images, whose options have been checked.
 #[derive(Clone, Copy)]
@@ -64,17 +63,16 @@ impl Call<'_> {
             }
         };
 
-        // The mean of a box of integers is rounded exactly, as a job rounds it.
+        // A box of integers is summed exactly, and then scaled, as a job does it.
         let equal = prepared.equal.as_deref().filter(|_| stencil.method == Method::Auto);
-        let mean =
-            equal.zip(uniform).and_then(|(equal, pair)| Some((equal, equal.area(types, pair)?)));
-        let taps = mean.map_or(&*prepared.wide, |(equal, _)| &equal.wide_ones);
+        let equal = equal.filter(|_| sum_type(types) == F32).zip(uniform);
+        let ones = equal
+            .and_then(|(equal, pair)| Some((equal, pair[1], equal.gain_of_ones(types, pair)?)));
+        let taps = ones.map_or(&*prepared.wide, |(equal, ..)| &equal.wide_ones);
         let taps = taps.on(device, stencil.method == Method::Direct)?;
         let mut whole = surround.correlation(planes, taps.taps()?, stencil.flipped)?;
-        match mean {
-            Some((_, area)) => whole.quotient = Quotient::new(0.0, area as f32, Round::Nearest),
-            None => whole.scaling = scaling,
-        }
+        whole.scaling =
+            ones.map_or(scaling, |(_, delta, (gain, _))| PerPlane::scaled([gain, delta]));
         if sum_type(types) == F64 {
             return whole.launch(stream);
         }
@@ -85,10 +83,10 @@ impl Call<'_> {
             InSteps { stencil, planes, types: [read, if is_final { types[1] } else { F32 }] };
         let needs_job = stencil.method == Method::Fourier
             || prepared.needs_derivative(types[0], stencil.method)
-            || mean.is_some_and(|(equal, _)| !equal.sums_fit_f32(types[0]));
+            || ones.is_some_and(|(.., (_, divisor))| divisor.is_some());
         let job_slots = prepared.job_slots(read, stencil.method, allows_fourier);
-        if !needs_job && !whole.loses_to(&steps, job_slots, device.info()) {
-            return whole.launch(stream);
+        if !needs_job && let Some(launched) = whole.launch_if_faster(stream, &steps, job_slots) {
+            return launched;
         }
         let pair = uniform.unwrap_or([1.0, 0.0]);
         steps.run(

@@ -3,9 +3,13 @@
 use super::options::{OPERATION, Options};
 use crate::{
     Border, Filter, ImageLayout, Result, Stream,
-    ops::correlate::{check_types, sum_type},
+    ops::{
+        correlate::{Deep, PerPlane, Surround, check_types, sum_type},
+        image::{Planes, Step, plane_order},
+    },
     tensor::{RawSpan, RawTensor, RawView},
 };
+use selvedge_device::correlate::policy::{SLOTS_PER_BYTE, job_slots};
 use std::ops::Range;
 
 impl Options {
@@ -35,6 +39,10 @@ impl Options {
             return run_deep(stream, &scaled(deep), axis, input, output);
         }
 
+        if let Some(launched) = self.run_once(stream, input, output, &region).transpose() {
+            return launched;
+        }
+
         let element = sum_type([input.element, output.element]);
         let mut sums = RawTensor::uninitialized(stream, OPERATION, element, shape)?;
         flat.run_raw(stream, input, sums.span())?;
@@ -55,6 +63,43 @@ impl Options {
             sums,
             output.narrow(first, rows)?.narrow(second, columns)?,
         )
+    }
+
+    /// `None` if two passes are better.
+    fn run_once(
+        &self,
+        stream: &Stream,
+        input: RawView<'_>,
+        output: RawSpan<'_>,
+        region: &[Range<usize>; 3],
+    ) -> Result<Option<()>> {
+        // The depth joins the axes of the planes, before any channels.
+        let (rank, is_interleaved) =
+            (input.layout.rank(), self.layout == Some(ImageLayout::Interleaved));
+        let (order, axis) =
+            (plane_order(self.layout, rank, 2), rank - 3 - usize::from(is_interleaved));
+        let mut kept = output.permute(&order)?;
+        for (axis, range) in [axis, rank - 2, rank - 1].into_iter().zip(region) {
+            kept = kept.narrow(axis as isize, range.clone())?;
+        }
+        let [step, steps @ ..] =
+            [0, 1, 2].map(|i| Step::from(region[i].start as i64 - self.reach()[i] as i64));
+        let planes = Planes { input: input.permute(&order)?, output: kept, steps };
+
+        let [deep, flat] = self.tables.each_ref().map(|taps| taps.on(stream.device(), false));
+        let (deep, flat) = (deep?, flat?);
+        let deep = if self.flipped { deep.taps()?.flipped()? } else { deep.taps()? };
+        let surround = Surround::new(stream, OPERATION, &self.border, self.layout, &input)?;
+        let mut slices = surround.correlation(planes, flat.taps()?, self.flipped)?;
+        slices.scaling = PerPlane::scaled([self.gain, self.delta]);
+
+        let (bytes, [depth, height, width]) = (input.element.size(), self.size());
+        let moved = (bytes + 2 * size_of::<f32>() + output.element.size()) as f64;
+        let passes =
+            job_slots([height, width], true, bytes) + job_slots([depth, 0], true, size_of::<f32>());
+        let rival = input.layout.len() as f64 * (passes + SLOTS_PER_BYTE * moved);
+        let deep = deep.views().next().map(|taps| Deep { axis, taps, step });
+        deep.and_then(|deep| slices.launch_deep(stream, deep, rival)).transpose()
     }
 }
 

@@ -1,0 +1,149 @@
+//! A matrix, on one channel at a time.
+//!
+//! ```text
+//! places    0  1  2  3  4  5  6  7  8  ..  14
+//! row 0        [=====================]           A cell is 4 rows of 8 pixels. It holds 4 rows
+//! row 1        [=====================]           of 15, and so takes a *panel* of 8 taps from
+//! row 2        [=====================]           each row of the matrix. Each further row of
+//! row 3        [=====================]           taps loads one row of pixels.
+//! ```
+//!
+//! A row of the tile has a line for each channel and each phase of the stride along it. Quads are aligned,
+//! so the first tap may lie at places 1 to 3.
+//! `Cells::across` is a row's groups of 8 columns.
+
+use super::{
+    params::{Params, Tables},
+    schedule::share_out,
+    slide::Sums,
+    turns::{self, Phases, Turn},
+    widen::{Quad, with_reader},
+};
+use selvedge_kernel::{Shared, hint, math, unroll, unrolled_up_to};
+
+struct Matrix;
+
+#[inline(always)]
+pub(in crate::correlate) unsafe fn filter(params: &Params) {
+    turns::run(params, Matrix);
+}
+
+impl Phases for Matrix {
+    const HAS_SECOND: bool = false;
+
+    #[inline(always)]
+    unsafe fn first(turn: Turn<'_>) {
+        let Params { schedule, cells, .. } = turn.params;
+        share_out(
+            cells.count,
+            turn.first_warp(),
+            #[inline(always)]
+            |cell| {
+                let (rest, channel) = schedule.tile_channels.split(cell);
+                let (row_quad, group) = cells.across.split(rest);
+                let (band, row) = schedule.band_rows.split(4 * row_quad);
+                let sums = sum(turn.params, band, [row, 8 * group, channel]);
+                turn.stage(sums, band, [row_quad, 8 * group, channel]);
+            },
+        );
+    }
+}
+
+#[inline(always)]
+unsafe fn sum(params: &Params, band: u32, [row, column, channel]: [u32; 3]) -> Sums {
+    let Params {
+        schedule, load, weights: Tables { column: taps, .. }, slides: [down, across], ..
+    } = params;
+    let first = ((load.lead & !3) + column) * load.input.element_bytes + channel * load.pitches[2];
+    let mut line = load.row(schedule, band, row * down.stride).add(first);
+    let line_taps = taps.rows.get() * taps.places.get();
+    let mut table = taps.table(band).add(channel * taps.channel_entries);
+
+    let (mut cell, mut phase) = (Cell { sums: [[0.0; 4]; 8], rows: [[[0.0; 4]; 4]; 4] }, 0);
+    loop {
+        hint::keep_rolled();
+        let (mut start, end) = (0, load.lead % 4 + across.taps(phase));
+        let mut places = u32::MAX << (load.lead % 4);
+        while start < end {
+            hint::keep_rolled();
+            places &= !(u32::MAX << (end - start).min(8));
+            cell.add_panel(
+                params,
+                line.add(start * load.input.element_bytes),
+                table.add(start),
+                places,
+            );
+            (start, places) = (start + 8, u32::MAX);
+        }
+        (line, table, phase) = (line.add(load.pitches[0]), table.add(line_taps), phase + 1);
+        if phase == across.phases {
+            return cell.sums;
+        }
+    }
+}
+
+struct Cell {
+    sums: Sums,
+    /// A ring.
+    rows: [[Quad; 4]; 4],
+}
+
+impl Cell {
+    /// `places` has a bit for each that holds a tap.
+    #[inline(always)]
+    unsafe fn add_panel(
+        &mut self,
+        params: &Params,
+        pixels: Shared<u8>,
+        taps: Shared<f32>,
+        places: u32,
+    ) {
+        let Params { schedule, load, weights, slides: [down, _], .. } = params;
+        let (row_bytes, row_taps) =
+            (load.pitch * schedule.tile_bands.get(), weights.column.places.get());
+        let mut phase = 0;
+        loop {
+            hint::keep_rolled();
+            let (mut pixels, mut taps) =
+                (pixels.add(phase * row_bytes), taps.add(phase * row_taps));
+            // The first three rows only fill the ring.
+            let (mut left, mut is_full) = (down.taps(phase) + 3, hint::pin(0) != 0);
+            loop {
+                hint::keep_rolled();
+                unrolled_up_to::<4>(
+                    left,
+                    #[inline(always)]
+                    |newest| {
+                        with_reader!(load.input.element, |read, bytes| unroll!(4, |quad| {
+                            self.rows[newest][quad] = read(pixels.add(quad as u32 * bytes));
+                        }));
+                        pixels = pixels.add(row_bytes * down.stride);
+                        if is_full | (newest == 3) {
+                            self.add_row(newest + 1, taps.cast(), places);
+                            taps = taps.add(row_taps * down.stride);
+                        }
+                    },
+                );
+                if left <= 4 {
+                    break;
+                }
+                (left, is_full) = (left - 4, hint::pin(1) != 0);
+            }
+            phase += 1;
+            if phase == down.phases {
+                return;
+            }
+        }
+    }
+
+    #[inline(always)]
+    unsafe fn add_row(&mut self, oldest: usize, taps: Shared<Quad>, places: u32) {
+        let (taps, places) = ([taps.load(), taps.add(1).load()], hint::pin(places));
+        unroll!(8, |place| if places >> place & 1 != 0 {
+            unroll!(4, |row| unroll!(8, |x| {
+                let pixel = self.rows[(oldest + row) % 4][(x + place) / 4][(x + place) % 4];
+                math::add_product(&mut self.sums[x][row], taps[place / 4][place % 4], pixel);
+            }));
+        });
+    }
+}

@@ -1,0 +1,109 @@
+//! Which block takes which tiles.
+
+use crate::correlate::{operand::Operand, policy::THREADS};
+use selvedge_kernel::{Global, hint, offsets::Divisor, thread};
+
+/// The axes that number the images, after any that can be merged.
+pub const IMAGE_AXES: usize = 3;
+
+/// An operand with a stride for each of those axes, the fastest first.
+pub type Strided = Operand<[i64; IMAGE_AXES]>;
+
+/// Blocks count through the chunks, then the tiles across, and then the *strips*, which are runs of turns.
+#[repr(C)]
+#[derive(Clone, Copy, Debug)]
+pub struct Schedule {
+    /// The chunks of a pixel.
+    pub chunks: Divisor,
+    /// The tiles across an image.
+    pub across: Divisor,
+    /// The bands down an image.
+    pub down: Divisor,
+    /// The lengths of the images' axes, but for the slowest.
+    pub images: [Divisor; IMAGE_AXES - 1],
+    /// The bands of all images.
+    pub bands: u32,
+    /// The channels of a pixel.
+    pub channels: u32,
+    /// The turns of a strip.
+    pub turns: u32,
+    /// The bands of a tile.
+    pub tile_bands: Divisor,
+    /// The output rows of a band.
+    pub band_rows: Divisor,
+    /// The output columns of a tile.
+    pub tile_columns: Divisor,
+    /// The channels of a chunk.
+    pub tile_channels: Divisor,
+}
+
+/// A block's part of the work. Its counts leave out what lies past the image.
+#[derive(Clone, Copy)]
+pub(super) struct Block {
+    pub first_channel: u32,
+    pub channels: u32,
+    pub first_column: u32,
+    pub columns: u32,
+    pub strip: u32,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Band {
+    pub image: [u32; IMAGE_AXES],
+    /// Its first output row.
+    pub top: u32,
+    /// The bytes to add to its image in the input, or `None` if it is all constant.
+    pub input: Option<i64>,
+    /// The same in the output, or `None` if it is not written.
+    pub output: Option<i64>,
+}
+
+impl Schedule {
+    #[inline(always)]
+    pub(super) fn block(&self, output_columns: u32) -> Block {
+        let (rest, chunk) = self.chunks.split(thread::block_x());
+        let (strip, across) = self.across.split(rest);
+        let (first_channel, first_column) =
+            (chunk * self.tile_channels.get(), across * self.tile_columns.get());
+        Block {
+            first_channel,
+            channels: (self.channels - first_channel).min(self.tile_channels.get()),
+            first_column,
+            columns: (output_columns - first_column).min(self.tile_columns.get()),
+            strip,
+        }
+    }
+
+    /// One past the last is idle, and lies in the last image.
+    #[inline(always)]
+    pub(super) fn band(&self, number: u32) -> Band {
+        let (image, down) = self.down.split(number.min(self.bands - 1));
+        let (rest, inner) = self.images[0].split(image);
+        let (outer, middle) = self.images[1].split(rest);
+        let offset = (number < self.bands).then_some(0);
+        let top = down * self.band_rows.get();
+        Band { image: [inner, middle, outer], top, input: offset, output: offset }
+    }
+}
+
+impl Strided {
+    /// The first element of a plane.
+    #[inline(always)]
+    pub(super) fn at(&self, [inner, middle, outer]: [u32; IMAGE_AXES], channel: u32) -> Global<u8> {
+        let [first, second, third] = self.images;
+        let image =
+            i64::from(inner) * first + i64::from(middle) * second + i64::from(outer) * third;
+        self.data.offset(image + i64::from(channel) * self.channel_stride)
+    }
+}
+
+/// Shares out `0..count`. Warp `first` takes the first, so that no warp need always have the most.
+#[inline(always)]
+pub(super) fn share_out(count: u32, first: u32, mut visit: impl FnMut(u32)) {
+    let mut index = thread::index().wrapping_sub(first.wrapping_mul(32)) % THREADS;
+    while index < count {
+        hint::keep_rolled();
+        visit(index);
+        index += THREADS;
+    }
+}

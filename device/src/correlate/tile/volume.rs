@@ -1,0 +1,105 @@
+//! Three factors: those of a slice as in `factors.rs`, and then the depth, in registers.
+//!
+//! A block goes down through the slices, and a turn's bands are the same rows of four of them. Those four
+//! make the quads of the second phase, which has at most one cell for each thread. So a thread meets the same
+//! 8 pixels of every slice, and keeps their last 8 sums.
+
+use super::{
+    factors::{along_rows, down_columns, place, sums_at},
+    params::Params,
+    schedule::{Band, Block, share_out},
+    slide::Sums,
+    turns::{self, Phases, Turn},
+};
+use crate::correlate::policy::MAX_DEPTH_TAPS;
+use selvedge_kernel::{math, thread, unroll, unrolled_up_to};
+
+/// The sums of the two turns before, the older first.
+struct Volume([Sums; 2]);
+
+#[inline(always)]
+pub(in crate::correlate) unsafe fn filter(params: &Params) {
+    turns::run(params, Volume([[[0.0; 4]; 8]; 2]));
+}
+
+/// The first output slice of a block, and how many it has.
+#[inline(always)]
+fn slices(Params { depth, .. }: &Params, block: &Block) -> (u32, u32) {
+    let first = depth.bands.split(block.strip).0 * depth.strip_slices;
+    (first, (depth.window.outputs - first).min(depth.strip_slices))
+}
+
+impl Phases for Volume {
+    const HAS_SECOND: bool = true;
+
+    #[inline(always)]
+    fn turns(params: &Params, block: &Block) -> u32 {
+        (slices(params, block).1 + params.depth.window.taps - 1).div_ceil(4)
+    }
+
+    /// A slice completes the output whose last tap lies on it.
+    #[inline(always)]
+    fn band(Turn { params, block, number }: Turn<'_>, band: u32) -> Band {
+        let (depth, (first, count), slice) =
+            (&params.depth, slices(params, block), 4 * number + band);
+        let position = depth.window.origin + i64::from(first + slice);
+        let input = params.load.border.resolve(position, depth.window.len);
+        let done = (slice + 1).wrapping_sub(depth.window.taps);
+        Band {
+            input: input.map(|slice| slice * depth.strides[0]),
+            output: (done < count).then(|| i64::from(first + done) * depth.strides[1]),
+            ..params.schedule.band(depth.bands.split(block.strip).1)
+        }
+    }
+
+    #[inline(always)]
+    fn output_row(params: &Params, entry: u32) -> (u32, u32) {
+        params.cells.row_quads.split(entry)
+    }
+
+    #[inline(always)]
+    unsafe fn first(turn: Turn<'_>) {
+        let (params, cells) = (turn.params, &turn.params.cells);
+        share_out(
+            cells.count,
+            turn.first_warp(),
+            #[inline(always)]
+            |cell| {
+                let (slice, (group, quad)) = (cell % 4, cells.across.split(cell / 4));
+                let sums = down_columns(params, slice, group, quad);
+                unroll!(8, |row| {
+                    let to =
+                        sums_at(params, 8 * group + row as u32, 4 * quad).cast::<f32>().add(slice);
+                    unroll!(4, |lane| to.add(4 * lane as u32).store(sums[row][lane]));
+                });
+            },
+        );
+    }
+
+    #[inline(always)]
+    unsafe fn second(&mut self, turn: Turn<'_>) {
+        let (params, depth) = (turn.params, &turn.params.depth);
+        // A thread with no cell repeats one, which costs less code than leaving its sums alone.
+        let place @ [row, column, channel] = place(params, thread::index());
+        let is_kept = column < turn.block.columns;
+        let newest = along_rows(params, 0, [row, if is_kept { column } else { 0 }, channel]);
+        let slices = [self.0[0], self.0[1], newest];
+        let (taps, mut sums) = (params.weights.depth.table(0), [[0.0; 4]; 8]);
+        let mut next_tap = taps.load();
+        unrolled_up_to::<MAX_DEPTH_TAPS>(
+            depth.window.taps,
+            #[inline(always)]
+            |back| {
+                let tap = core::mem::replace(&mut next_tap, taps.add(back as u32 + 1).load());
+                unroll!(4, |slice| unroll!(8, |x| {
+                    let from = 8 + slice - back;
+                    math::add_product(&mut sums[x][slice], tap, slices[from / 4][x][from % 4]);
+                }));
+            },
+        );
+        self.0 = [slices[1], slices[2]];
+        if is_kept {
+            turn.stage(sums, 0, place);
+        }
+    }
+}

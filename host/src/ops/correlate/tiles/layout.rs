@@ -1,0 +1,239 @@
+//! How a tile of some shape lies in shared memory, and how it is moved.
+
+use super::work::{Kind, Work, alignment, is_interleaved};
+use selvedge_device::correlate::{policy::SHORT_ROW_BYTES, tile::Strided};
+
+/// A tile, counted in outputs.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Shape {
+    pub bands: u32,
+    /// Of a band.
+    pub rows: u32,
+    pub columns: u32,
+    pub channels: u32,
+}
+
+/// The fields are named as in the kernels' parameters.
+pub(super) struct Layout {
+    pub shape: Shape,
+    pub input: InputLayout,
+    pub staging: StagingLayout,
+    /// The cells that read pixels, and those across a tile's row or pixel.
+    pub cells: [u32; 2],
+    pub row_quads: u32,
+    pub sums_pitch: u32,
+    /// The column, the row, the scaling and the depth.
+    pub weights: [WeightsLayout; 4],
+    /// Where the tables of input and of output rows start, then the tile, the sums, staging and the end.
+    pub offsets: [u32; 6],
+}
+
+pub(super) struct InputLayout {
+    pub rows: u32,
+    /// The pixels of a row that taps reach.
+    pub span: u32,
+    pub lead: u32,
+    pub body_unit: u32,
+    pub margin: u32,
+    pub unit: u32,
+    pub phases: u32,
+    pub pitches: [u32; 3],
+    pub pitch: u32,
+}
+
+pub(super) struct StagingLayout {
+    pub are_runs: [bool; 2],
+    pub is_aligned: bool,
+    pub pitches: [u32; 2],
+    pub pitch: u32,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct WeightsLayout {
+    pub at: u32,
+    pub band_bytes: u32,
+    /// Its channels, phases, rows, places and slots. It has no places if the kernel does not read it.
+    pub lens: [u32; 5],
+}
+
+impl WeightsLayout {
+    pub fn entries(&self) -> u32 {
+        self.lens.iter().product()
+    }
+}
+
+impl Layout {
+    /// `None` if it would take more than `most_bytes`.
+    pub fn new(work: &Work, shape: Shape, most_bytes: u32) -> Option<Self> {
+        let Shape { bands, rows, columns, channels } = shape;
+        let ([down, across], kind) = (&work.windows, work.kind);
+        let (input, staging) = (InputLayout::new(work, shape), StagingLayout::new(work, shape));
+        // Past this test no product below overflows.
+        (u64::from(input.rows) * u64::from(input.pitch) <= most_bytes.into()).then_some(())?;
+
+        let row_quads = bands * rows / 4;
+        let (across_cells, cells) = match kind {
+            Kind::Matrix => (columns / 8, row_quads * channels * columns / 8),
+            Kind::Channels => (channels / 4, row_quads / 2 * columns * channels / 4),
+            _ => {
+                let quads = (input.lead * channels % 4 + input.span * channels).div_ceil(4);
+                (quads, row_quads / 2 * quads)
+            }
+        };
+        // The quads of rows that a quarter of a warp reads together start in different banks.
+        let (units, skew) = ((9 * across_cells).div_ceil(2), 8 / row_quads.clamp(2, 8));
+        let has_sums = matches!(kind, Kind::Factors | Kind::Volume);
+        let sums_pitch = if has_sums { 16 * (units.div_ceil(skew) | 1) * skew } else { 0 };
+
+        // A quad's four lie side by side, so its slots are a multiple of 4.
+        let slots = |source: &Strided, least: u32| {
+            let each = if source.channel_stride == 0 { 1 } else { channels };
+            each * least / alignment([each.into()]).min(least)
+        };
+        let line = |source: &Strided, taps: u32, least: u32| [1, 1, 1, taps, slots(source, least)];
+        let sources @ [column, row, scaling, _] = work.weights();
+        let lens = [
+            match kind {
+                Kind::Matrix => {
+                    [slots(column, 1), input.phases, down.taps, matrix_places(work, input.lead), 1]
+                }
+                Kind::Channels => [1, 1, down.taps, across.taps, slots(column, 4)],
+                _ => line(column, down.taps, 4),
+            },
+            line(row, if has_sums { across.taps } else { 0 }, 1),
+            line(scaling, 2, if kind == Kind::Channels { 4 } else { 1 }),
+            [1, 1, 1, if kind == Kind::Volume { work.depth.taps } else { 0 }, 1],
+        ];
+        let mut end = 0;
+        let weights = [0, 1, 2, 3].map(|index| {
+            let table = WeightsLayout { at: end, band_bytes: 0, lens: lens[index] };
+            let bytes = (4 * table.entries()).next_multiple_of(16);
+            let band_bytes = if sources[index].images == [0; _] { 0 } else { bytes };
+            end += bytes + (bands - 1) * band_bytes;
+            WeightsLayout { band_bytes, ..table }
+        });
+
+        // A slide reads a tap ahead, which must not be memory that is being written.
+        let row_taps = if kind == Kind::Channels { across.taps } else { 1 };
+        let ahead =
+            (down.stride as u32 * row_taps * lens[0][4]).max(across.stride as u32 * lens[1][4]);
+        let is_staged = kind != Kind::Channels;
+        let sizes = [
+            4 * ahead,
+            8 * input.rows,
+            2 * 8 * bands * rows,
+            input.rows * input.pitch,
+            row_quads * sums_pitch,
+            if is_staged { bands * rows * staging.pitch + 16 } else { 0 },
+        ];
+        let offsets = sizes.map(|bytes| {
+            end += bytes.next_multiple_of(16);
+            end
+        });
+        let cells = [cells, across_cells];
+        (end <= most_bytes).then_some(Self {
+            shape,
+            input,
+            staging,
+            cells,
+            row_quads,
+            sums_pitch,
+            weights,
+            offsets,
+        })
+    }
+
+    pub fn bytes(&self) -> u32 {
+        self.offsets[5]
+    }
+}
+
+/// The whole panels that hold a phase of a matrix's row.
+fn matrix_places(work: &Work, lead: u32) -> u32 {
+    let across = &work.windows[1];
+    (lead % 4 + across.taps.div_ceil(across.stride as u32)).next_multiple_of(8)
+}
+
+/// The bits that may be set in the offset of a chunk's first channel.
+fn chunk_bits(work: &Work, operand: &Strided, shape: Shape) -> i64 {
+    if shape.channels < work.channels {
+        operand.channel_stride * i64::from(shape.channels)
+    } else {
+        0
+    }
+}
+
+/// Whether a row of a chunk is one dense run.
+fn is_dense(work: &Work, operand: &Strided, channels: u32) -> bool {
+    operand.strides[1] == (channels * operand.element_bytes).into()
+        && (channels == 1 || channels == work.channels && is_interleaved(operand))
+}
+
+impl InputLayout {
+    fn new(work: &Work, shape: Shape) -> Self {
+        let (input, [down, across]) = (&work.input, &work.windows);
+        let (stride, pixel_bytes) = (across.stride as u32, shape.channels * input.element_bytes);
+        let row_bits = work.row_bits(0) | chunk_bits(work, input, shape);
+        // The kernel for a matrix parts the channels and the phases.
+        let is_parted = work.kind == Kind::Matrix && shape.channels * stride > 1;
+        let has_body = is_dense(work, input, shape.channels) && across.dilation == 1 && !is_parted;
+        let is_short = across.len * i64::from(pixel_bytes) < SHORT_ROW_BYTES;
+        let (body_unit, margin) = match alignment([row_bits]) {
+            _ if !has_body => (0, 0),
+            unit @ (8 | 16) => (unit, 0),
+            _ if !is_short => (16, 16),
+            unit => (unit & 4, 0),
+        };
+        let aligned_pixels =
+            if margin > 0 { 1 } else { body_unit / alignment([pixel_bytes.into()]) };
+        let lead = across.origin.rem_euclid(aligned_pixels.max(1).into()) as u32;
+        let all_channels = i64::from(work.channels) * input.channel_stride;
+        let unit = match is_interleaved(input) && !is_parted {
+            true => alignment([row_bits, input.strides[1], pixel_bytes.into(), all_channels]),
+            false => input.element_bytes,
+        };
+
+        let span = (shape.columns - 1) * stride + across.taps;
+        let (phases, pitches, pitch) = if work.kind == Kind::Matrix {
+            let elements = (lead & !3) + shape.columns + matrix_places(work, lead);
+            let line = (elements * input.element_bytes).next_multiple_of(16);
+            (stride, [line, unit, line * stride], line * stride * shape.channels)
+        } else {
+            let bytes = ((lead + span) * pixel_bytes).next_multiple_of(16);
+            // A warp reads 32 bytes or more from each of four slices.
+            let pitch =
+                if work.kind == Kind::Volume { bytes.next_multiple_of(32) | 32 } else { bytes };
+            (1, [0, pixel_bytes, unit], pitch)
+        };
+        let rows = shape.bands * ((shape.rows - 1) * down.stride as u32 + down.taps);
+        Self { rows, span, lead, body_unit, margin, unit, phases, pitches, pitch }
+    }
+}
+
+impl StagingLayout {
+    fn new(work: &Work, shape: Shape) -> Self {
+        let (output, Shape { columns, channels, .. }) = (&work.output, shape);
+        let (element, [_, pixel_stride]) = (output.element_bytes, output.strides);
+        let (are_runs, pitches, run_bits) = if is_dense(work, output, channels) {
+            ([false; 2], [channels * element, element], 0)
+        } else if channels == 1 || is_interleaved(output) {
+            (
+                [true, false],
+                [channels * element, element],
+                pixel_stride | i64::from(channels * element),
+            )
+        } else {
+            (
+                [false, true],
+                [element, (columns * element).next_multiple_of(16)],
+                output.channel_stride,
+            )
+        };
+        let is_cut = columns < work.windows[1].outputs;
+        let tile_bits = if is_cut { i64::from(columns) * pixel_stride } else { 0 };
+        let bits = [work.row_bits(1), chunk_bits(work, output, shape), tile_bits, run_bits];
+        // An odd number of vectors puts neighbouring rows in different banks.
+        let pitch = (columns * pitches[0]).max(channels * pitches[1]).next_multiple_of(16) | 16;
+        Self { are_runs, is_aligned: alignment(bits) == 16, pitches, pitch }
+    }
+}

@@ -1,0 +1,211 @@
+//! A correlation in the terms of the tile kernels.
+
+use crate::{
+    ElementType::{self, F32},
+    ops::{
+        correlate::{
+            lower::{fill, own_strides, plane_strides},
+            problem::{Correlation, PerPlane, Taps, window},
+        },
+        image::Step,
+    },
+    tensor::{MergedAxes, RawView},
+};
+use selvedge_device::correlate::{
+    Window,
+    kernels::{correlate_channels, correlate_factors, correlate_matrix, correlate_volume},
+    policy::{MAX_DEPTH_TAPS, MAX_TILE_STRIDE},
+    tile::{IMAGE_AXES, Params, Strided},
+};
+use selvedge_kernel::{Global, Kernel, offsets::LAUNCH_POSITIONS};
+
+/// A third factor, which makes volumes of a correlation's planes.
+#[derive(Clone, Copy)]
+pub(crate) struct Deep<'a> {
+    /// The axis of the planes that it runs along. The input and the output may differ in its length.
+    pub axis: usize,
+    /// One row, which all planes share, as they share the other factors.
+    pub taps: RawView<'a>,
+    /// With a stride of 1.
+    pub step: Step,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Kind {
+    Factors,
+    Volume,
+    Matrix,
+    Channels,
+}
+
+impl Kind {
+    pub fn kernel(self) -> &'static Kernel<Params> {
+        match self {
+            Self::Factors => &correlate_factors,
+            Self::Volume => &correlate_volume,
+            Self::Matrix => &correlate_matrix,
+            Self::Channels => &correlate_channels,
+        }
+    }
+}
+
+pub(super) struct Work {
+    pub kind: Kind,
+    pub input: Strided,
+    pub output: Strided,
+    /// The column and the row, or else a matrix twice.
+    pub taps: [Strided; 2],
+    pub scaling: Strided,
+    pub constants: Global<u8>,
+    /// The lengths of the images' axes, the fastest first.
+    pub images: [u32; IMAGE_AXES],
+    pub channels: u32,
+    pub windows: [Window; 2],
+    /// One slice and one tap, unless it is a volume.
+    pub depth: Window,
+    pub depth_taps: Strided,
+    /// From one slice to the next, in the input and in the output.
+    pub depth_strides: [i64; 2],
+}
+
+impl Work {
+    /// `None` if no tile kernel takes it.
+    pub fn new(problem: &Correlation<'_>, deep: Option<Deep<'_>>) -> Option<Self> {
+        let Correlation { input, output, constant, scaling, .. } = *problem;
+        let (shape, rank) = (output.layout.shape(), problem.plane_rank());
+        let depth_axis = deep.map(|deep| deep.axis);
+        let is_small = |len: usize| len <= LAUNCH_POSITIONS;
+        let rows = (0..=rank).filter(|&axis| Some(axis) != depth_axis).map(|axis| shape[axis]);
+        let takes_steps = (0..2)
+            .all(|axis| problem.steps[axis].stride <= MAX_TILE_STRIDE || shape[rank + axis] == 1);
+        let fits = is_small(rows.product()) && shape.iter().copied().all(is_small);
+        (problem.sum_type() == F32 && fits && takes_steps).then_some(())?;
+
+        // Each with the axes that are its own.
+        let (taps, own_axes) = match problem.taps {
+            Taps::Matrix(matrix) => ([Some(matrix); 2], 2),
+            Taps::Factors(factors) => (factors, 1),
+        };
+        let views = [
+            (Some(input), 2),
+            (Some(*output), 2),
+            (taps[0], own_axes),
+            (taps[1], own_axes),
+            (scaling.view(), 0),
+        ];
+        let strides =
+            views.map(|(view, own)| view.map_or([0; _], |view| plane_strides(&view, own, rank)));
+        let is_interleaved = |axis: usize| {
+            [0, 1].map(|side| strides[side][axis] == [input, *output][side].element.size() as i64)
+        };
+        let channel_axis = rank.checked_sub(1).filter(|&axis| {
+            Some(axis) != depth_axis
+                && (is_interleaved(axis) != [false; 2] || constant.view().is_some())
+        });
+        let axes =
+            (0..rank).rev().filter(|&axis| ![channel_axis, depth_axis].contains(&Some(axis)));
+        let images =
+            MergedAxes::new(axes.map(|axis| (shape[axis], strides.map(|view| view[axis]))));
+        (images.len() <= IMAGE_AXES).then_some(())?;
+        let image_axis = |axis: usize| images.get(axis).copied().unwrap_or((1, [0; _]));
+
+        let operand = |index: usize, fill: u64| match views[index] {
+            (Some(view), own_axes) => Strided {
+                images: std::array::from_fn(|axis| image_axis(axis).1[index]),
+                channel_stride: channel_axis.map_or(0, |axis| strides[index][axis]),
+                fill,
+                ..unbatched(&view, own_axes)
+            },
+            (None, _) => filled(fill),
+        };
+        let fill_of = |values: PerPlane<'_>, element: ElementType| match values {
+            PerPlane::All(bytes) => fill(bytes, element),
+            PerPlane::Each(_) => 0,
+        };
+        let one = u64::from(1f32.to_bits());
+        let mut work = Self {
+            kind: if own_axes == 2 { Kind::Matrix } else { Kind::Factors },
+            input: operand(0, fill_of(constant, input.element)),
+            output: operand(1, 0),
+            taps: [operand(2, one), operand(3, one)],
+            scaling: Strided {
+                strides: [0, F32.size() as i64],
+                element: F32,
+                ..operand(4, fill_of(scaling, ElementType::F64))
+            },
+            constants: constant.view().map_or(Global::at(0), |view| view.pointer()),
+            images: std::array::from_fn(|axis| image_axis(axis).0 as u32),
+            channels: channel_axis.map_or(1, |axis| shape[axis] as u32),
+            windows: problem.windows(),
+            depth: window(Step::from(0), [1, 1], 1),
+            depth_taps: filled(one),
+            depth_strides: [0; 2],
+        };
+        if let Some(Deep { axis, taps, step }) = deep {
+            let lens = [input.layout.shape()[axis], shape[axis]];
+            (taps.layout.len() <= MAX_DEPTH_TAPS).then_some(())?;
+            (work.kind, work.depth) = (Kind::Volume, window(step, lens, taps.layout.len()));
+            work.depth_taps = unbatched(&taps.flip(-1).ok()?, 1);
+            work.depth_strides = [strides[0][axis], strides[1][axis]];
+        } else if work.kind == Kind::Matrix && work.has_quads() {
+            work.kind = Kind::Channels;
+        }
+        Some(work)
+    }
+
+    /// Whether the channels come in fours, side by side, and aligned in the output.
+    fn has_quads(&self) -> bool {
+        let (quad, pixel) = (4 * self.output.element_bytes, self.output.strides[1]);
+        self.channels.is_multiple_of(4)
+            && [&self.input, &self.output].into_iter().all(is_interleaved)
+            && alignment([self.row_bits(1), pixel]) >= quad
+    }
+
+    /// A bit is set here if it may be in the address of a row's first channel, in the input or the output.
+    pub fn row_bits(&self, side: usize) -> i64 {
+        let operand = [&self.input, &self.output][side];
+        let steps = [operand.data.address() as i64, operand.strides[0], self.depth_strides[side]];
+        steps.into_iter().chain(operand.images).fold(0, |all, step| all | step)
+    }
+
+    /// In the order of the kernels' tables.
+    pub fn weights(&self) -> [&Strided; 4] {
+        [&self.taps[0], &self.taps[1], &self.scaling, &self.depth_taps]
+    }
+
+    pub fn image_count(&self) -> u32 {
+        self.images.iter().product()
+    }
+}
+
+pub(super) fn is_interleaved(operand: &Strided) -> bool {
+    operand.channel_stride == operand.element_bytes.into()
+}
+
+/// The largest power of two, up to 16, that divides them all.
+pub(super) fn alignment<const N: usize>(bytes: [i64; N]) -> u32 {
+    1 << bytes.into_iter().fold(16, |all, bytes| all | bytes).trailing_zeros()
+}
+
+fn unbatched(view: &RawView<'_>, own_axes: usize) -> Strided {
+    let strides = own_strides(view, own_axes);
+    Strided {
+        data: view.pointer(),
+        strides,
+        element: view.element,
+        element_bytes: view.element.size() as u32,
+        ..filled(0)
+    }
+}
+
+fn filled(fill: u64) -> Strided {
+    Strided {
+        data: Global::at(0),
+        fill,
+        images: [0; _],
+        channel_stride: 0,
+        strides: [0; 2],
+        element_bytes: 4,
+        element: F32,
+    }
+}
