@@ -25,6 +25,8 @@ pub mod correlate;
 pub mod filter;
 #[cfg(any(not(target_arch = "nvptx64"), family = "gemm"))]
 pub mod gemm;
+#[cfg(any(not(target_arch = "nvptx64"), family = "gradient"))]
+pub mod gradient;
 #[cfg(any(not(target_arch = "nvptx64"), family = "scatter"))]
 pub mod scatter;
 

@@ -78,7 +78,8 @@ pub use tensor::{
 pub mod internals {
     pub use crate::ops::{
         BandForm, ConvolutionVariant, CorrelationVariant, FilterVariant, FourierVariant,
-        GatherVariant, GemmVariant, GroupVariant, MapVariant, PackVariant, ScatterVariant,
+        GatherVariant, GemmVariant, GradientVariant, GroupVariant, MapVariant, PackVariant,
+        ScatterVariant,
         variant::{Variant, forcing, reporting},
     };
 }
@@ -96,6 +97,7 @@ struct Readme;
 #[doc = include_str!("../../docs/filters.md")]
 #[doc = include_str!("../../docs/fourier.md")]
 #[doc = include_str!("../../docs/gemm.md")]
+#[doc = include_str!("../../docs/gradients.md")]
 #[doc = include_str!("../../docs/grouping.md")]
 #[doc = include_str!("../../docs/interop.md")]
 #[doc = include_str!("../../docs/own-kernels.md")]

@@ -154,6 +154,52 @@ fn filters_with_strides_channels_and_taps_on_the_device() {
 }
 
 #[test]
+fn gradients() {
+    on_every_card(|stream, rng| {
+        for _ in 0..100 {
+            let (input, layout, _) = filter_input::<3>(stream, rng);
+            let (shape, element) = (input.shape(), rng.choice([F16, BF16, F32, F64]).unwrap());
+            let size = [(); 2].map(|()| taps_len(rng, 255));
+            let stride = [(); 2].map(|()| [1, 1, 2, 3, length(rng, 12)][rng.usize(..5)]);
+            let border =
+                rng.choice([Border::constant(1), Border::Replicate, Border::Reflect]).unwrap();
+            let case = (&input, layout, element, size, stride, &border);
+
+            let filter = DepthwiseFilter::new(size)
+                .unwrap()
+                .layout(layout)
+                .stride(stride)
+                .border(border.clone());
+            let zeros = |shape: &[usize]| stream.zeros_dyn(shape, element).unwrap();
+            let (gradient, mut result) =
+                (zeros(&filter.output_shape(shape).unwrap()), zeros(shape));
+            let sets = if rng.bool() { shape[if layout == Planar { 1 } else { 3 }] } else { 1 };
+            let mut matrices = zeros(&[sets, size[0], size[1]]);
+            let factors = size.map(|len| zeros(&[sets, len]));
+            let mut results = size.map(|len| zeros(&[sets, len]));
+            assert_fits(stream, case, |stream| {
+                filter.backward_dyn(
+                    stream,
+                    DeviceTaps::matrix(&matrices),
+                    &gradient,
+                    &mut result,
+                )?;
+                let taps = DeviceTaps::separable(&factors[0], &factors[1]);
+                filter.backward_dyn(stream, taps, &gradient, &mut result)?;
+                filter.backward_matrix_dyn(stream, &input, &gradient, &mut matrices)?;
+                filter.backward_separable_dyn(
+                    stream,
+                    &input,
+                    factors.each_ref(),
+                    &gradient,
+                    results.each_mut(),
+                )
+            });
+        }
+    });
+}
+
+#[test]
 fn volumes_and_signals() {
     on_every_card(|stream, rng| {
         for _ in 0..100 {

@@ -201,14 +201,20 @@ impl Factor {
         Self { leading, lens, values, placement, unit: if are_dyadic { unit } else { 0.0 } }
     }
 
-    fn of_plane(&self, planes: &[usize], mut plane: usize) -> Block<f64> {
+    /// Where the taps of a plane start among the values.
+    pub fn start(&self, planes: &[usize], mut plane: usize) -> usize {
         let count: usize = self.lens.iter().product();
         let (mut first, mut stride) = (0, count);
         for (&own, &len) in self.leading.iter().rev().zip(planes.iter().rev()) {
             (first, stride, plane) =
                 (first + plane % len % own * stride, stride * own, plane / len);
         }
-        Block { values: self.values[first..first + count].to_vec(), lens: self.lens }
+        first
+    }
+
+    fn of_plane(&self, planes: &[usize], plane: usize) -> Block<f64> {
+        let values = &self.values[self.start(planes, plane)..][..self.lens.iter().product()];
+        Block { values: values.to_vec(), lens: self.lens }
     }
 }
 

@@ -3,6 +3,7 @@
 
 mod case;
 mod errors;
+mod gradients;
 mod numbers;
 mod placement;
 mod properties;

@@ -31,7 +31,7 @@ impl Window {
     }
 
     /// The position that supplies each one that a tap reaches along an axis.
-    fn sources(&self, axis: usize, len: usize) -> Vec<Option<usize>> {
+    pub fn sources(&self, axis: usize, len: usize) -> Vec<Option<usize>> {
         let (size, anchor) = (self.size[axis] as i64, self.anchor[axis] as i64);
         let first = if self.flipped { anchor - (size - 1) } else { -anchor };
         (0..len as i64 + size - 1).map(|at| source_of(&self.border, first + at, len)).collect()

@@ -129,7 +129,7 @@ pub fn check(stream: &Stream, rng: &mut Rng, outline: Outline) {
 }
 
 impl Case {
-    fn run(&self, stream: &Stream, input: DynView, output: DynSpan) -> Result<()> {
+    pub fn run(&self, stream: &Stream, input: DynView, output: DynSpan) -> Result<()> {
         match self.outline.operation {
             Operation::Filter | Operation::Signal => self.run_filter(stream, input, output),
             Operation::Depthwise => self.run_depthwise(stream, input, output),
@@ -141,7 +141,7 @@ impl Case {
         self.factors[nth].values.iter().map(|&tap| tap as f32).collect()
     }
 
-    fn run_filter(&self, stream: &Stream, input: DynView, output: DynSpan) -> Result<()> {
+    pub fn filter(&self) -> Result<Filter> {
         let [_, size @ ..] = self.window.size;
         let filter = match self.factors.len() {
             1 => Filter::from_slice(&self.host_taps(0), size)?,
@@ -159,16 +159,28 @@ impl Case {
         if self.outline.operation == Operation::Signal {
             filter = filter.along(self.arrangement.axis);
         }
+        Ok(filter)
+    }
+
+    fn run_filter(&self, stream: &Stream, input: DynView, output: DynSpan) -> Result<()> {
+        let filter = self.filter()?;
         assert_eq!(filter.output_shape(input.shape())?, output.shape());
         let region = filter.valid_region(input.shape())?;
         assert_region(&self.window, self.outline.lens, &[region.rows(), region.columns()]);
         filter.run_dyn(stream, input, output)
     }
 
-    fn run_depthwise(&self, stream: &Stream, input: DynView, output: DynSpan) -> Result<()> {
+    pub fn depthwise(&self) -> Result<DepthwiseFilter> {
         let [_, size @ ..] = self.window.size;
-        let filter = with_options!(DepthwiseFilter::new(size)?, self.window, self.arrangement);
-        assert_eq!(filter.output_shape(input.shape())?, output.shape());
+        Ok(with_options!(DepthwiseFilter::new(size)?, self.window, self.arrangement))
+    }
+
+    /// `call` is given the taps on the device, and the view of each factor.
+    pub fn with_device_taps<R>(
+        &self,
+        stream: &Stream,
+        call: impl FnOnce(DeviceTaps, &[DynSpan]) -> R,
+    ) -> R {
         let upload = |Factor { placement, values, .. }: &Factor| {
             let placement = placement.clone().unwrap();
             let ranks = Vec::from_iter(0..placement.shape.len());
@@ -180,10 +192,16 @@ impl Case {
             [vertical, horizontal] => DeviceTaps::separable(vertical.view(), horizontal.view()),
             _ => DeviceTaps::matrix(spans[0].view()),
         };
-        filter.run_dyn(stream, input, taps, output)
+        call(taps, &spans)
     }
 
-    fn run_volume(&self, stream: &Stream, input: DynView, output: DynSpan) -> Result<()> {
+    fn run_depthwise(&self, stream: &Stream, input: DynView, output: DynSpan) -> Result<()> {
+        let filter = self.depthwise()?;
+        assert_eq!(filter.output_shape(input.shape())?, output.shape());
+        self.with_device_taps(stream, |taps, _| filter.run_dyn(stream, input, taps, output))
+    }
+
+    pub fn volume(&self) -> Result<VolumeFilter> {
         let Window { anchor, flipped, ref border, .. } = self.window;
         let [depth, vertical, horizontal] = [0, 1, 2].map(|nth| self.host_taps(nth));
         let filter = VolumeFilter::separable(depth, vertical, horizontal)?;
@@ -192,6 +210,11 @@ impl Case {
         if let Some(layout) = self.arrangement.layouts[0] {
             filter = filter.layout(layout);
         }
+        Ok(filter)
+    }
+
+    fn run_volume(&self, stream: &Stream, input: DynView, output: DynSpan) -> Result<()> {
+        let filter = self.volume()?;
         assert_region(&self.window, self.outline.lens, &filter.valid_region(input.shape())?);
         filter.run_dyn(stream, input, output)
     }

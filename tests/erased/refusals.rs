@@ -71,6 +71,33 @@ fn copies_borders_and_axpby() {
 }
 
 #[test]
+fn gradients() {
+    let stream = &support::stream();
+    let (filter, depthwise) =
+        (Filter::box_blur([3, 3]).unwrap(), DepthwiseFilter::new([2, 2]).unwrap());
+    let volume = VolumeFilter::gaussian([3; 3], [0.0; 3]).unwrap();
+    let names = ["gradient", "input_gradient", "taps", "taps_gradient"];
+    let [gradient, result, taps, matrix] = names.map(|name| (name, SQUARE, &FLOATS[..]));
+    let names = ["vertical", "horizontal", "factor_gradients"];
+    let [column, row, factor] = names.map(|name| (name, &[2][..], &FLOATS[..]));
+    let input = ("input", SQUARE, &FILTER_TYPES[..]);
+
+    check(stream, [gradient], [result], |[from], [to]| filter.backward_dyn(stream, from, to));
+    check(stream, [gradient], [result], |[from], [to]| {
+        volume.backward_dyn(stream, from.unsqueeze(0)?, to.unsqueeze(0)?)
+    });
+    check(stream, [taps, gradient], [result], |[taps, from], [to]| {
+        depthwise.backward_dyn(stream, DeviceTaps::matrix(taps), from, to)
+    });
+    check(stream, [input, gradient], [matrix], |[input, from], [to]| {
+        depthwise.backward_matrix_dyn(stream, input, from, to)
+    });
+    check(stream, [input, column, row, gradient], [factor; 2], |[input, column, row, from], to| {
+        depthwise.backward_separable_dyn(stream, input, [column, row], from, to)
+    });
+}
+
+#[test]
 fn filters() {
     let stream = &support::stream();
     let (filter, exact) = (Filter::box_blur([3, 3]).unwrap(), Convolution::new([[1]]).unwrap());

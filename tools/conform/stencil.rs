@@ -1,14 +1,14 @@
-//! Strides, channels, taps on the device and volumes: in each layout, and in each way to run them.
+//! Strides, channels, taps on the device, volumes and gradients: in each layout, and in each way to run them.
 
 use crate::{
     array::Array,
     case::{Case, Outcome, poison},
 };
 use selvedge::{
-    Border, DepthwiseFilter, DeviceTaps, DynSpan, DynView, ElementType, Filter,
+    Border, DepthwiseFilter, DeviceTaps, DynSpan, DynTensor, DynView, ElementType, Filter,
     ImageLayout::{self, Interleaved, Planar},
     Method, VolumeFilter,
-    internals::{CorrelationVariant, forcing},
+    internals::{CorrelationVariant, GradientVariant, forcing},
 };
 
 pub fn run(case: &Case) -> Outcome {
@@ -16,6 +16,8 @@ pub fn run(case: &Case) -> Outcome {
         "strided" | "channels" => filter(case),
         "depthwise" => depthwise(case),
         "volume" => volume(case),
+        "input_gradient" => input_gradient(case),
+        "taps_gradient" => taps_gradient(case),
         _ => Err(case.unsupported()),
     }
 }
@@ -77,6 +79,64 @@ fn volume(case: &Case) -> Outcome {
         })?;
     }
     Ok(())
+}
+
+fn input_gradient(case: &Case) -> Outcome {
+    use GradientVariant::{Edges, Frame, Gather, Pieces};
+    let (taps, size) = (case.upload::<f32>("kernel")?, case.param::<[usize; 2]>("input_hw")?);
+    let shape = [&case.input("grad")?.shape[..2], &size].concat();
+    let ways = [Gather, Edges, Frame, Pieces];
+    check_gradient(case, taps.shape()[1..].try_into()?, &ways, &|filter, layout, gradient| {
+        let mut result = in_layout(case, &poisoned(ElementType::F32, &shape), layout)?;
+        filter.backward_dyn(case.stream, DeviceTaps::matrix(&taps), gradient, &mut result)?;
+        let planar = if layout == Planar { [0, 1, 2, 3] } else { [0, 3, 1, 2] };
+        Array::download(case.stream, result.permute(planar)?)
+    })
+}
+
+fn taps_gradient(case: &Case) -> Outcome {
+    let (input, size @ [height, width]) =
+        (case.input("src")?, case.param::<[usize; 2]>("kernel_hw")?);
+    let ways = Vec::from_iter((0..8).map(GradientVariant::Panels).chain([GradientVariant::Pieces]));
+    check_gradient(case, size, &ways, &|filter, layout, gradient| {
+        let mut result =
+            poisoned(ElementType::F32, &[input.shape[1], height, width]).upload(case.stream)?;
+        filter.backward_matrix_dyn(
+            case.stream,
+            &in_layout(case, &input, layout)?,
+            gradient,
+            &mut result,
+        )?;
+        Array::download(case.stream, result.view())
+    })
+}
+
+/// Checks a gradient in all four pairs of layouts. `run` is given that of the input, and `grad`.
+fn check_gradient(
+    case: &Case,
+    size: [usize; 2],
+    ways: &[GradientVariant],
+    run: &dyn Fn(&DepthwiseFilter, ImageLayout, DynView) -> Outcome<Array>,
+) -> Outcome {
+    let filter = DepthwiseFilter::new(size)?.border(border(case)?).stride(case.param("stride_yx")?);
+    for to in [Planar, Interleaved] {
+        let gradient = in_layout(case, &case.input("grad")?, to)?;
+        for from in [Planar, Interleaved] {
+            let filter = filter.clone().layout(from).output_layout(to);
+            for way in [None].into_iter().chain(ways.iter().copied().map(Some)) {
+                case.check_array(format!("{from:?} to {to:?}, {way:?}"), || {
+                    forcing(way, || run(&filter, from, gradient.view()))
+                })?;
+            }
+        }
+    }
+    Ok(())
+}
+
+/// A dense copy of `[N, C, H, W]`.
+fn in_layout(case: &Case, images: &Array, layout: ImageLayout) -> Outcome<DynTensor> {
+    let order = if layout == Planar { [0, 1, 2, 3] } else { [0, 2, 3, 1] };
+    Ok(case.stream.to_contiguous_dyn(images.upload(case.stream)?.permute(order)?)?)
 }
 
 /// A call, given the layouts of its input and its output.

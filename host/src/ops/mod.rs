@@ -8,6 +8,7 @@ mod correlate;
 mod depthwise;
 mod filter;
 mod gemm;
+mod gradient;
 mod image;
 mod map;
 mod preload;
@@ -38,6 +39,7 @@ pub use {
     correlate::CorrelationVariant,
     filter::{BandForm, FilterVariant, FourierVariant},
     gemm::GemmVariant,
+    gradient::GradientVariant,
     image::PackVariant,
     map::MapVariant,
     scatter::{GatherVariant, GroupVariant, ScatterVariant},

@@ -2,11 +2,16 @@
 
 use super::frame::Frame;
 use crate::{
-    Border, DynSpan, DynTensor, DynView, Element, ImageLayout, Result, Stream, Tensor, TensorSpan,
-    TensorView,
+    Border, DynSpan, DynTensor, DynView, Element, Float, ImageLayout, Result, Stream, Tensor,
+    TensorSpan, TensorView,
     element::check_same_type,
+    ops::{
+        gradient::{InputGradient, check_floats},
+        image::plane_order,
+    },
     tensor::{RawSpan, RawView},
 };
+use selvedge_kernel::block::tile::BorderMode;
 
 /// Copies an image of any element type and puts a border around it: OpenCV's `copyMakeBorder`.
 ///
@@ -111,6 +116,68 @@ impl Pad {
         let mut output = self.0.border.new_output(stream, operation, input.element, &shape)?;
         self.run_raw(stream, input, output.span())?;
         Ok(DynTensor::from_raw(output))
+    }
+
+    /// Writes the gradient of the input, from the `gradient` of the output. Each pixel takes its own, and that
+    /// of every copy that the border makes of it. The sum is in `f32` or `f64`, in a fixed order, and is rounded
+    /// once.
+    ///
+    /// ```
+    /// use selvedge::{Border, Device, Pad};
+    ///
+    /// let stream = Device::emulated().stream()?;
+    /// let gradient = stream.upload(&[100f32, 1.0, 2.0, 3.0, 10.0], [1, 5])?;
+    /// let mut input_gradient = stream.zeros::<f32>([1, 3])?;
+    /// Pad::new([0, 0], [1, 1], Border::Wrap).backward(&stream, &gradient, &mut input_gradient)?;
+    /// assert_eq!(stream.download(&input_gradient)?, [11.0, 2.0, 103.0]);
+    /// # Ok::<(), selvedge::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// [`Shape`](crate::Error::Shape) if `input_gradient` is no image in the layout named, or `gradient` does
+    /// not have its [`output_shape`](Self::output_shape); [`WrongDevice`](crate::Error::WrongDevice);
+    /// [`OutOfMemory`](crate::Error::OutOfMemory).
+    pub fn backward<'a, 'b, T: Float>(
+        &self,
+        stream: &Stream,
+        gradient: impl Into<TensorView<'a, T>>,
+        input_gradient: impl Into<TensorSpan<'b, T>>,
+    ) -> Result<()> {
+        self.backward_dyn(stream, gradient.into(), input_gradient.into())
+    }
+
+    /// As [`backward`](Self::backward), for a type that is known at run time.
+    ///
+    /// # Errors
+    /// As [`backward`](Self::backward), and [`Type`](crate::Error::Type) unless both are of one float type.
+    pub fn backward_dyn<'a, 'b>(
+        &self,
+        stream: &Stream,
+        gradient: impl Into<DynView<'a>>,
+        input_gradient: impl Into<DynSpan<'b>>,
+    ) -> Result<()> {
+        let Frame { operation, margins, ref border, layout } = self.0;
+        let (gradient, output) = (gradient.into().raw, input_gradient.into().raw);
+        check_floats(stream, operation, [("gradient", gradient), ("input_gradient", *output)])?;
+        check_same_type(
+            operation,
+            "input_gradient",
+            output.element,
+            ("gradient", gradient.element),
+        )?;
+        let shape = output.layout.shape();
+        self.0.image_shape("input_gradient", shape)?;
+        gradient.layout.expect_shape(operation, "gradient", &self.output_shape(shape)?)?;
+        let order = plane_order(layout, shape.len(), 2);
+        let origins = margins.map(|[before, _]| -(before as i64));
+        let border = border.mode().unwrap_or(BorderMode::Constant);
+        InputGradient::of_padding(
+            gradient.permute(&order)?,
+            output.permute(&order)?,
+            origins,
+            border,
+        )
+        .launch(stream)
     }
 
     fn run_raw(&self, stream: &Stream, input: RawView<'_>, output: RawSpan<'_>) -> Result<()> {

@@ -31,7 +31,7 @@ impl<'a> Correlation<'a> {
     }
 
     /// `None` if it `is_too_slow`, which is told roughly the slots that it would take.
-    pub(super) fn launch_unless(
+    pub fn launch_unless(
         &self,
         stream: &Stream,
         is_too_slow: impl Fn(f64) -> bool,

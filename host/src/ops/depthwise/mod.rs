@@ -1,5 +1,6 @@
 //! Filters whose taps are on the device.
 
+mod backward;
 mod operation;
 mod taps;
 

@@ -11,7 +11,7 @@ use crate::{
     tensor::{RawSpan, RawView},
 };
 
-const OPERATION: &str = "DepthwiseFilter";
+pub(super) const OPERATION: &str = "DepthwiseFilter";
 
 /// A [`Filter`](crate::Filter) whose taps are tensors, so that each channel or image can have its own:
 /// PyTorch's `conv2d` with a group for each channel.

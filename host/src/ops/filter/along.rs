@@ -2,25 +2,23 @@
 
 use super::{general::Call, prepared::Prepared};
 use crate::{
-    ImageLayout, Result, Stream,
+    ImageLayout, Result,
     ops::image::{MAX_JOB_CHANNELS, Stencil},
     tensor::{RawSpan, RawView},
 };
 
 impl Call<'_> {
-    /// For a stencil with an axis, which is `axis` from the front. `column` is its taps on end.
-    pub fn run_along(
+    /// Calls `run` for images, in place of a stencil with an axis, which is `axis` from the front. `column` is
+    /// its taps on end. The views have been checked, and differ in shape only along that axis.
+    pub fn along(
         &self,
-        stream: &Stream,
         column: &Prepared,
         axis: usize,
         mut input: RawView<'_>,
         mut output: RawSpan<'_>,
+        run: &dyn Fn(Call<'_>, RawView<'_>, RawSpan<'_>) -> Result<()>,
     ) -> Result<()> {
-        let stencil = self.stencil;
-        let shape = stencil.output_shape(input.layout.shape())?;
-        output.layout.expect_shape(stencil.operation, "output", &shape)?;
-        stencil.valid_region(input.layout.shape())?;
+        let (stencil, shape) = (self.stencil, input.layout.shape());
         // One value serves all signals, however they are regarded below.
         let constants = stencil.border.constant_values(stencil.operation, input.element, 1)?;
         let border = match constants[..] {
@@ -50,7 +48,7 @@ impl Call<'_> {
             }
             let layout = if are_channels { ImageLayout::Interleaved } else { ImageLayout::Planar };
             let stencil = &Stencil { layout: Some(layout), ..rows };
-            return Call { stencil, ..*self }.run(stream, input, output);
+            return run(Call { stencil, ..*self }, input, output);
         }
 
         let mut order = Vec::from_iter(0..rank as isize);
@@ -63,6 +61,6 @@ impl Call<'_> {
             ..rows
         };
         let call = Call { stencil, prepared: column, ..*self };
-        call.run(stream, input.permute(&order)?, output.permute(&order)?)
+        run(call, input.permute(&order)?, output.permute(&order)?)
     }
 }

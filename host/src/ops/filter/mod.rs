@@ -1,6 +1,7 @@
 //! Filters with `f32` taps.
 
 mod along;
+mod backward;
 mod band;
 mod boxes;
 mod derivative;

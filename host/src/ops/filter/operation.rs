@@ -317,20 +317,30 @@ impl Filter {
         input: RawView<'_>,
         output: RawSpan<'_>,
     ) -> Result<()> {
+        let (stencil, shape) = (&self.stencil, input.layout.shape());
+        let call = self.call(shape)?;
+        check_types(OPERATION, [input.element, output.element])?;
+        let axis = stencil.image_shape(shape)?.row_axis;
+        let Some(column) = self.column() else { return call.run(stream, input, output) };
+        output.layout.expect_shape(OPERATION, "output", &stencil.output_shape(shape)?)?;
+        stencil.valid_region(shape)?;
+        call.along(column, axis, input, output, &|call, from, to| call.run(stream, from, to))
+    }
+
+    /// The taps on end, if it goes along an axis.
+    pub(super) fn column(&self) -> Option<&Prepared> {
+        self.column.as_ref().filter(|_| self.stencil.axis.is_some())
+    }
+
+    /// Checks the scaling and the method, for an input of this shape.
+    pub(super) fn call(&self, shape: &[usize]) -> Result<Call<'_>> {
         let Self { stencil, prepared, scaling, allows_fourier, .. } = self;
-        let shape = input.layout.shape();
         self.check_scaling(shape)?;
         stencil.check_method(self.factors().is_some())?;
         if stencil.method == Method::Direct && !prepared.weights.taps.has_finite_matrix() {
             let needs = "Auto or Separable, since a product of the factors is past f32";
             return Err(Error::argument(OPERATION, "method", "Direct", needs));
         }
-        check_types(OPERATION, [input.element, output.element])?;
-        let call = Call { stencil, prepared, scaling, allows_fourier: *allows_fourier };
-        let axis = stencil.image_shape(shape)?.row_axis;
-        match self.column.as_ref().filter(|_| stencil.axis.is_some()) {
-            Some(column) => call.run_along(stream, column, axis, input, output),
-            None => call.run(stream, input, output),
-        }
+        Ok(Call { stencil, prepared, scaling, allows_fourier: *allows_fourier })
     }
 }

@@ -10,7 +10,8 @@ use std::{slice, sync::Arc};
 #[derive(Clone, Debug)]
 pub(super) struct Scaling {
     values: [Values; 2],
-    table: Arc<TableCache<()>>,
+    /// By whether there is no delta.
+    table: Arc<TableCache<bool>>,
 }
 
 #[derive(Clone, Debug)]
@@ -49,6 +50,11 @@ impl Scaling {
         Self::new([gain, delta])
     }
 
+    /// The gains alone, which keep their table with this one's.
+    pub fn without_delta(&self) -> Self {
+        Self { values: [self.values[0].clone(), Values::All(0.0)], table: self.table.clone() }
+    }
+
     /// For an input of so many channels.
     pub fn check(&self, channels: usize) -> Result<()> {
         let names = [["gain", "channel_gains"], ["delta", "channel_deltas"]];
@@ -73,7 +79,7 @@ impl Scaling {
 
     /// A pair for each channel. It has been checked.
     pub fn table(&self, device: &Device) -> Result<Arc<Table<()>>> {
-        self.table.get(device, (), || {
+        self.table.get(device, matches!(self.values[1], Values::All(0.0)), || {
             let [gains, deltas] = self.values.each_ref().map(Values::as_slice);
             let pairs = gains.iter().cycle().zip(deltas.iter().cycle());
             let pairs = pairs.take(gains.len().max(deltas.len()));

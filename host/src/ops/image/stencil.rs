@@ -197,7 +197,12 @@ impl Stencil {
 
     /// An input's axes in the order of planes.
     pub fn input_planes<'a>(&self, input: RawView<'a>) -> Result<RawView<'a>> {
-        input.permute(&plane_order(self.layout, input.layout.rank(), 2))
+        input.permute(&self.input_order(input.layout.rank()))
+    }
+
+    /// That order, for an input of this rank.
+    pub fn input_order(&self, rank: usize) -> Vec<isize> {
+        plane_order(self.layout, rank, 2)
     }
 
     /// The order that does the same for an output of this rank.

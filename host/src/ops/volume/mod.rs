@@ -1,5 +1,6 @@
 //! Separable filters of three axes.
 
+mod backward;
 mod launch;
 mod operation;
 mod options;
