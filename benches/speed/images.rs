@@ -256,7 +256,8 @@ impl Input {
         (x..).take(len).map(|x| self.resolve(x, width).map_or(0.0, pixel)).collect()
     }
 
-    fn resolve(&self, at: isize, len: usize) -> Option<usize> {
+    /// The pixel at a position along an axis of `len`, unless the border's zeros are there.
+    pub fn resolve(&self, at: isize, len: usize) -> Option<usize> {
         let len = len as isize;
         let mirrored = |period: isize, sum: isize| {
             let phase = at.rem_euclid(period.max(1));

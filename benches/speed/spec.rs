@@ -33,6 +33,7 @@ A case can be spelt out as KIND:TYPE:SHAPE:SIZE[:OPTION]..., as in gaussian:u8:8
           variant=tiles, variant=plain or variant=steps, to force a CorrelationVariant;
           compiled, to race torch.compile too
           taps=channel, taps=image, taps=both or taps=shared: a DepthwiseFilter with taps for each
+          gradient=input, of float images, or gradient=taps, with taps=: that in place of the output
           along=AXIS: Filter::along, of gaussian, box or matrix, on a SHAPE of any rank
           For pad and fill: pitched, for output rows that start on multiples of 128 pixels
 

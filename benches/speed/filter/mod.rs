@@ -1,5 +1,6 @@
 //! Float filters and integer convolution, of images, volumes and signals.
 
+mod gradient;
 mod problem;
 mod reference;
 
@@ -9,14 +10,15 @@ use crate::{
     images::{Input, Pixel, with_pixel},
     taps::{Taps, Values, floats, integers},
 };
-pub use problem::{Filter, Form};
+use gradient::{Backward, OfTaps};
+pub use problem::{Filter, Form, Gradient};
 use reference::Reference;
 use selvedge::{
     Convolution, DepthwiseFilter, DeviceTaps, DynSpan, DynTensor, DynView, Stream, Tensor,
     VolumeFilter, internals::forcing,
 };
 
-/// From an input into an output.
+/// From an input into an output, or from the gradient of an output into that of an input.
 type Operation = Box<dyn Fn(&Stream, DynView<'_>, DynSpan<'_>) -> selvedge::Result<()>>;
 
 /// Sets the options that all filters of images have.
@@ -30,12 +32,20 @@ macro_rules! of_images {
 pub fn measure(bench: &Bench, work: &Filter) -> Outcome<Timing> {
     let input = Input::new(bench, work.images, work.border)?;
     let reference = Reference::new(work, &input)?;
+    if work.gradient == Some(Gradient::Taps) {
+        let operation = taps_gradient(bench, work, &reference.taps)?;
+        return Backward::new(bench, work, &reference, &input)?.measure_taps(bench, operation);
+    }
     let operation = match work.form {
         Form::Depthwise(_) => depthwise(bench, work, &reference.taps)?,
         Form::Volume(_) => volume(work, &reference)?,
         _ if work.taps.are_integers() => convolution(work, &reference.taps[0])?,
         _ => filter(work, &reference)?,
     };
+    if work.gradient.is_some() {
+        let backward = Backward::new(bench, work, &reference, &input)?;
+        return forcing(work.variant, || backward.measure_input(bench, operation));
+    }
     let ([(from, from_axis), (to, to_axis)], images) =
         ([0, 1].map(|side| work.shape(side)), work.output_images());
     let from = input.tensor.view().reshape(from)?.narrow(from_axis, images.offset..)?;
@@ -90,10 +100,18 @@ fn filter(work: &Filter, reference: &Reference<'_>) -> Outcome<Operation> {
         false => filter.gain(gains[0]),
     };
     let filter = filter.method(work.method).allow_fourier(work.allows_fourier);
+    if work.gradient.is_some() {
+        return Ok(Box::new(move |stream, from, to| filter.backward_dyn(stream, from, to)));
+    }
     Ok(Box::new(move |stream, input, output| filter.run_dyn(stream, input, output)))
 }
 
-fn depthwise(bench: &Bench, work: &Filter, sets: &[Values]) -> Outcome<Operation> {
+/// The matrices, or both factors.
+fn upload_taps(
+    bench: &Bench,
+    work: &Filter,
+    sets: &[Values],
+) -> Outcome<(DynTensor, Option<DynTensor>)> {
     let upload = |part: usize, size: &[usize]| -> Outcome<DynTensor> {
         let taps = sets.iter().flat_map(|set| set.parts()[part]);
         let shape = [&work.sets(), size].concat();
@@ -101,17 +119,35 @@ fn depthwise(bench: &Bench, work: &Filter, sets: &[Values]) -> Outcome<Operation
             bench.stream.upload(&Vec::from_iter(taps.map(|&tap| T::near(tap))), shape)?.into()
         }))
     };
-    let (first, second) = match work.taps.is_matrix() {
+    Ok(match work.taps.is_matrix() {
         true => (upload(0, &work.kernel)?, None),
         false => (upload(0, &work.kernel[..1])?, Some(upload(1, &work.kernel[1..])?)),
-    };
+    })
+}
+
+fn taps_gradient(bench: &Bench, work: &Filter, sets: &[Values]) -> Outcome<OfTaps> {
+    let (first, second) = upload_taps(bench, work, sets)?;
+    let filter = of_images!(DepthwiseFilter::new(work.kernel)?, work);
+    Ok(Box::new(move |stream, [input, gradient], results| match (&second, results) {
+        (Some(second), [column, row]) => {
+            filter.backward_separable_dyn(stream, input, [&first, second], gradient, [column, row])
+        }
+        (_, results) => filter.backward_matrix_dyn(stream, input, gradient, &mut results[0]),
+    }))
+}
+
+fn depthwise(bench: &Bench, work: &Filter, sets: &[Values]) -> Outcome<Operation> {
+    let ((first, second), is_backward) = (upload_taps(bench, work, sets)?, work.gradient.is_some());
     let filter = of_images!(DepthwiseFilter::new(work.kernel)?, work);
     Ok(Box::new(move |stream, input, output| {
         let taps = match &second {
             Some(second) => DeviceTaps::separable(&first, second),
             None => DeviceTaps::matrix(&first),
         };
-        filter.run_dyn(stream, input, taps, output)
+        match is_backward {
+            true => filter.backward_dyn(stream, taps, input, output),
+            false => filter.run_dyn(stream, input, taps, output),
+        }
     }))
 }
 

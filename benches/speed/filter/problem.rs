@@ -36,6 +36,14 @@ pub struct Filter {
     pub variant: Option<CorrelationVariant>,
     /// `torch.compile` is a peer too. It takes seconds.
     pub races_compiler: bool,
+    /// What it computes in place of the output.
+    pub gradient: Option<Gradient>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Gradient {
+    Input,
+    Taps,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -74,6 +82,7 @@ impl Filter {
             allows_fourier: false,
             variant: None,
             races_compiler: false,
+            gradient: None,
         }
     }
 
@@ -107,6 +116,12 @@ impl Filter {
             ("to_interleaved", "") if has_images => self.layouts[1] = Interleaved,
             ("gains", "") if is_float && self.form == Form::Images => self.has_gains = true,
             ("compiled", "") if has_images => self.races_compiler = true,
+            ("gradient", "input") if has_images && is_float => {
+                self.gradient = Some(Gradient::Input)
+            }
+            ("gradient", "taps") if matches!(self.form, Form::Depthwise(_)) => {
+                self.gradient = Some(Gradient::Taps)
+            }
             _ => self.output = pixel_type(option)?,
         }
         Some(())
@@ -154,6 +169,12 @@ impl Filter {
         [0, 1].map(|axis| if differs[axis] { self.planes()[axis] } else { 1 })
     }
 
+    /// The number of a plane's taps among those.
+    pub fn set_of(&self, plane: usize) -> usize {
+        let ([_, channels], [image_sets, channel_sets]) = (self.planes(), self.sets());
+        plane / channels % image_sets * channel_sets + plane % channels % channel_sets
+    }
+
     /// Of taps on the device: that of the pixels if they are floats, as in a network.
     pub fn tap_type(&self) -> ElementType {
         use ElementType::{BF16, F16, F32, F64};
@@ -197,6 +218,7 @@ impl Filter {
     pub fn is_plain_but_for_stride(&self) -> bool {
         matches!(self.form, Form::Images | Form::Along(_))
             && !self.has_gains
+            && self.gradient.is_none()
             && self.layouts[0] == self.layouts[1]
     }
 
@@ -234,6 +256,11 @@ impl Form {
 impl fmt::Display for Filter {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Self { images, output, kernel: [height, width], stride: [down, across], .. } = *self;
+        f.write_str(match self.gradient {
+            Some(Gradient::Input) => "Input gradient of ",
+            Some(Gradient::Taps) => "Taps gradient of ",
+            None => "",
+        })?;
         if let Form::Volume(depth) = self.form {
             write!(f, "{depth}×")?;
         }

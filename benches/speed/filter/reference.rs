@@ -38,9 +38,7 @@ impl<'a> Reference<'a> {
     pub fn expected(&self, run: Run) -> Vec<f64> {
         let Self { work, input, .. } = *self;
         let plane = run.image * work.output_images().channels + run.channel;
-        let ([_, channels], [image_sets, channel_sets]) = (work.planes(), work.sets());
-        let (image, channel) = (plane / channels, plane % channels);
-        let taps = &self.taps[image % image_sets * channel_sets + channel % channel_sets];
+        let (channel, taps) = (plane % work.planes()[1], &self.taps[work.set_of(plane)]);
 
         let ([down, across], interleaved) = (work.stride, work.images.channels);
         let source = Run {

@@ -56,6 +56,8 @@ class Filter(TypedDict):
     sets: list[int]
     has_gains: bool
     compiled: bool
+    # "Input" or "Taps", to time that gradient in place of the output.
+    gradient: str | None
 
 
 class Spread(TypedDict):
@@ -144,6 +146,15 @@ def conv2d(work: Filter) -> Iterator[Call]:
         x = x if deltas is None else x + deltas[:, None, None]
         return finish(work, x.reshape(*pixels.shape[:2], *x.shape[2:]))
 
+    def backward(passes: int, x: torch.Tensor) -> Step:
+        """Only the backward pass is timed. It has what the forward pass saved."""
+        x, weights = x.detach(), [matrix] if passes == 1 else [row, column]
+        leaves = weights if work["gradient"] == "Taps" else [x]
+        leaves = [leaf.requires_grad_() for leaf in leaves]
+        output = run(passes, x)
+        gradient = torch.rand_like(output)
+        return partial(torch.autograd.grad, output, leaves, gradient, retain_graph=True)
+
     layouts = {"": pixels}
     if pixels.shape[1] > 4 and not work["changes_layout"]:
         layouts = {
@@ -152,8 +163,12 @@ def conv2d(work: Filter) -> Iterator[Call]:
         }
     for passes in work["passes"]:
         name = "conv2d" if passes == 1 else "conv2d, twice"
-        yield from ((name + layout, partial(run, passes, x)) for layout, x in layouts.items())
-    if work["compiled"]:
+        for layout, x in layouts.items():
+            if work["gradient"]:
+                yield f"{name}{layout}, backward", backward(passes, x)
+            else:
+                yield name + layout, partial(run, passes, x)
+    if work["compiled"] and not work["gradient"]:
         forms = {"conv2d": partial(run, work["passes"][0]), "shifted sums": run_shifted}
         for name, form in forms.items():
             yield f"torch.compile of {name}", partial(torch.compile(form, dynamic=False), pixels)

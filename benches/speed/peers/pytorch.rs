@@ -75,7 +75,8 @@ fn filter(work: &Filter, peer: &str) -> Option<Value> {
         && matches!((element, work.output), (U8, U8 | I16) | (U16, U16) | (I16, I16))
         && matches!(channels, 1 | 3 | 4)
         && work.images.count() <= 16;
-    let way = if longest > if is_matrix { 15 } else { 31 } { "FFT" } else { "conv2d" };
+    let is_long = longest > if is_matrix { 15 } else { 31 };
+    let way = if is_long && work.gradient.is_none() { "FFT" } else { "conv2d" };
     if matches!(work.form, Form::Volume(_))
         || way == "conv2d" && suits_npp
         || !format!("PyTorch {way}").starts_with(peer)
@@ -104,6 +105,7 @@ fn filter(work: &Filter, peer: &str) -> Option<Value> {
         "sets": work.sets(),
         "has_gains": work.has_gains,
         "compiled": work.races_compiler,
+        "gradient": work.gradient.map(|gradient| format!("{gradient:?}")),
     }}]))
 }
 
