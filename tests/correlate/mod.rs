@@ -6,6 +6,7 @@ mod errors;
 mod gradients;
 mod numbers;
 mod placement;
+mod plans;
 mod properties;
 mod reference;
 mod run;
