@@ -48,6 +48,8 @@ pub struct Outline {
     pub size: [usize; 3],
     pub stride: [usize; 3],
     pub is_separable: bool,
+    /// Whether both sides are interleaved, and the output is aligned.
+    pub is_channels_last: bool,
 }
 
 /// Which axes of a call's tensors are what.
@@ -117,9 +119,10 @@ impl Arrangement {
         let mut layouts = match outline.operation {
             Operation::Signal => [None; 2],
             _ if planes == 0 => [rng.bool().then_some(Planar), None],
+            _ if outline.is_channels_last => [Some(Interleaved), None],
             _ => [Some(if rng.u8(..5) < 3 { Interleaved } else { Planar }), None],
         };
-        if own == 2 && planes > 0 && rng.bool() {
+        if own == 2 && planes > 0 && !outline.is_channels_last && rng.bool() {
             layouts[1] = rng.choice([Planar, Interleaved]);
         }
         let signal = rng.usize(..=planes);
@@ -138,7 +141,9 @@ impl Arrangement {
             let lens = [&outline.planes, &lens[side][3 - own..]].concat();
             let shape = Vec::from_iter(ranks[side].iter().map(|&rank| lens[rank]));
             let row_axes = 1 + usize::from(sides[side] == Some(Interleaved));
-            Placement::random(rng, outline.types[side], &shape, row_axes)
+            let is_tidy = outline.is_channels_last && side == 1;
+            let place = if is_tidy { Placement::tidy } else { Placement::random };
+            place(rng, outline.types[side], &shape, row_axes)
         });
         let axis = signal as isize - if rng.bool() { planes as isize + 1 } else { 0 };
         Self { layouts, axis, ranks, placements }

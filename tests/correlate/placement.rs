@@ -1,8 +1,22 @@
 //! Tensors of any type inside a flat buffer: at any pitch and alignment, reversed and reordered.
 
+use self::Style::*;
 use super::numbers::store;
 use fastrand::Rng;
 use selvedge::{DynSpan, DynTensor, ElementType, Stream};
+
+#[derive(Clone, Copy, PartialEq)]
+enum Style {
+    Dense,
+    /// Dense, from any address.
+    Shifted,
+    /// With gaps that keep each row aligned.
+    Aligned,
+    /// With any gaps between rows.
+    Pitched,
+    /// With gaps anywhere, and often with its axes reordered.
+    Wild,
+}
 
 #[derive(Clone, Debug)]
 pub struct Placement {
@@ -20,8 +34,24 @@ pub struct Placement {
 impl Placement {
     /// Most have dense rows, which are their last `row_axes`, since kernels have fast paths for those.
     pub fn random(rng: &mut Rng, element: ElementType, shape: &[usize], row_axes: usize) -> Self {
-        let (rank, style) = (shape.len(), rng.u8(..8));
-        let (is_dense, is_aligned, is_wild) = (style < 3, style == 3, style >= 6);
+        let styles = [Dense, Dense, Shifted, Aligned, Pitched, Pitched, Wild, Wild];
+        Self::new(rng.choice(styles).unwrap(), rng, element, shape, row_axes)
+    }
+
+    /// With dense rows, the first of which is aligned.
+    pub fn tidy(rng: &mut Rng, element: ElementType, shape: &[usize], row_axes: usize) -> Self {
+        Self::new(rng.choice([Dense, Aligned]).unwrap(), rng, element, shape, row_axes)
+    }
+
+    fn new(
+        style: Style,
+        rng: &mut Rng,
+        element: ElementType,
+        shape: &[usize],
+        row_axes: usize,
+    ) -> Self {
+        let (rank, is_dense) = (shape.len(), matches!(style, Dense | Shifted));
+        let (is_aligned, is_wild) = (style == Aligned, style == Wild);
         let mut order = Vec::from_iter(0..rank);
         if is_wild && rng.bool() {
             rng.shuffle(&mut order);
@@ -37,7 +67,8 @@ impl Placement {
             reversed[axis] = (is_wild || depth >= row_axes && !is_dense) && rng.u8(..5) == 0;
             (strides[axis], extent) = (extent, extent * shape[axis]);
         }
-        let offset = if is_aligned || style < 2 { 16 * rng.usize(..3) } else { rng.usize(..20) };
+        let offset =
+            if is_aligned || style == Dense { 16 * rng.usize(..3) } else { rng.usize(..20) };
         let len = offset + extent + rng.usize(..40);
         Self { element, shape: shape.to_vec(), strides, reversed, order, offset, len }
     }

@@ -36,6 +36,7 @@ impl Outline {
             size: own_axes(operation, || if is_square { side } else { rng.usize(1..=7) }),
             stride,
             is_separable: operation.axes() != 2 || rng.bool(),
+            is_channels_last: false,
         }
     }
 }
@@ -106,6 +107,18 @@ fn images_of_several_tiles(operation: Operation, count: u64) {
     });
 }
 
+/// Channels that come in fours have a kernel of their own, for sums in `f32`.
+fn feature_maps(operation: Operation) {
+    for_cases(operation, 36, |case, rng, outline| {
+        let channels = [4, 8, 12, 32, 68, 132, 20][case % 7];
+        let longest = (if case % 5 == 0 { 30_000 } else { 5000_usize } / channels).isqrt();
+        outline.types = [TYPES[case % 6], TYPES[case / 6]];
+        outline.planes = vec![rng.usize(1..4), channels];
+        outline.lens = own_axes(operation, || rng.usize(longest / 3..=longest));
+        (outline.is_channels_last, outline.is_separable) = (true, rng.u8(..5) == 0);
+    });
+}
+
 fn long_taps(operation: Operation) {
     let factors = [[15, 15], [33, 31], [1, 70], [70, 1], [3, 130], [90, 4], [65, 65], [1, 900]];
     let matrices = [[9, 9], [11, 13], [21, 21], [2, 40], [40, 3], [1, 33], [33, 1], [34, 35]];
@@ -153,6 +166,11 @@ macro_rules! image_tests {
             #[test]
             fn images_of_several_tiles() {
                 super::images_of_several_tiles($operation, 16);
+            }
+
+            #[test]
+            fn feature_maps() {
+                super::feature_maps($operation);
             }
 
             #[test]
@@ -253,6 +271,22 @@ mod signals {
 
 mod stress {
     use super::*;
+
+    /// A block takes several tiles only if they fill the emulator many times over.
+    #[test]
+    fn blocks_that_take_several_tiles() {
+        for_cases(Depthwise, 6, |case, rng, outline| {
+            (outline.planes, outline.lens) = match case / 3 {
+                0 => (vec![rng.usize(25_000..30_000)], [1, 2, 3]),
+                _ => (vec![rng.usize(400..420)], [1, rng.usize(500..520), 1]),
+            };
+            outline.is_channels_last = case % 3 == 2;
+            outline.planes.push(if outline.is_channels_last { 4 } else { 1 });
+            outline.types = [(); 2].map(|()| TYPES[rng.usize(..6)]);
+            (outline.size, outline.stride) = ([1, 3, 2], [1; 3]);
+            outline.is_separable = case % 3 == 0;
+        });
+    }
 
     #[test]
     fn volumes_with_tiles_clear_of_every_face() {
