@@ -1,6 +1,10 @@
 //! The family's entry points.
 
-use super::{plain, policy::THREADS, tile};
+use super::{
+    plain,
+    policy::THREADS,
+    tile::{self, Widening, widen},
+};
 use selvedge_kernel::{kernels, variants};
 
 variants! {
@@ -14,12 +18,42 @@ variants! {
 }
 
 kernels! {
-    /// Two factors.
-    correlate_factors(tile::Params) threads THREADS blocks 4 => tile::factors::filter;
-    /// Three factors.
-    correlate_volume(tile::Params) threads THREADS blocks 3 => tile::volume::filter;
     /// A matrix, for any channels.
     correlate_matrix(tile::Params) threads THREADS blocks 4 => tile::matrix::filter;
     /// A matrix, for interleaved channels that come in fours.
     correlate_channels(tile::Params) threads THREADS blocks 5 => tile::channels::filter;
+}
+
+variants! {
+    /// Two factors.
+    pub static FACTORS: Variants<Widening, tile::Params> {
+        correlate_factors_bytes for (Widening::Bytes) threads THREADS blocks 5
+            => tile::factors::filter::<widen::Bytes>;
+        correlate_factors_tiny_bytes for (Widening::TinyBytes) threads THREADS blocks 5
+            => tile::factors::filter::<widen::TinyBytes>;
+        correlate_factors_shorts for (Widening::Shorts) threads THREADS blocks 5
+            => tile::factors::filter::<widen::Shorts>;
+        correlate_factors_placed for (Widening::Placed) threads THREADS blocks 5
+            => tile::factors::filter::<widen::Placed>;
+        correlate_factors_halves for (Widening::Halves) threads THREADS blocks 5
+            => tile::factors::filter::<widen::Halves>;
+        correlate_factors_singles for (Widening::Singles) threads THREADS blocks 5
+            => tile::factors::filter::<widen::Singles>;
+    }
+}
+
+variants! {
+    /// Three factors.
+    pub static VOLUME: Variants<Widening, tile::Params> {
+        correlate_volume_tiny_bytes for (Widening::TinyBytes) threads THREADS blocks 3
+            => tile::volume::filter::<widen::TinyBytes>;
+        correlate_volume_shorts for (Widening::Shorts) threads THREADS blocks 3
+            => tile::volume::filter::<widen::Shorts>;
+        correlate_volume_placed for (Widening::Placed) threads THREADS blocks 3
+            => tile::volume::filter::<widen::Placed>;
+        correlate_volume_halves for (Widening::Halves) threads THREADS blocks 3
+            => tile::volume::filter::<widen::Halves>;
+        correlate_volume_singles for (Widening::Singles) threads THREADS blocks 3
+            => tile::volume::filter::<widen::Singles>;
+    }
 }

@@ -40,13 +40,13 @@ pub const MAX_TILE_STRIDE: usize = 32;
 /// Shorter rows than this are not realigned, since their ends would be most of them. A rule of thumb.
 pub const SHORT_ROW_BYTES: i64 = 128;
 
-/// The shapes of tile that are tried: the most channels of a chunk, elements of a row, and rows of all
-/// bands. Rules of thumb.
+/// The shapes of tile that are tried: the most channels of a chunk, elements of a row, and cells of a
+/// thread. Rules of thumb.
 pub const CHUNK_CHANNELS: [u32; 5] = [1, 8, 16, 32, 64];
 /// See [`CHUNK_CHANNELS`].
 pub const TILE_ELEMENTS: [u32; 8] = [32, 64, 128, 256, 384, 512, 1024, 2048];
 /// See [`CHUNK_CHANNELS`].
-pub const TILE_ROWS: [u32; 8] = [8, 16, 24, 32, 64, 128, 256, 512];
+pub const TILE_ROUNDS: [u32; 4] = [1, 2, 3, 4];
 
 /// The most cells of a tile. More would leave few blocks on a multiprocessor.
 pub const TILE_CELLS: u32 = 1024;
@@ -62,7 +62,5 @@ pub const PASS_SLOTS: [f64; 2] = [80.0, 2.0];
 /// The slots that pass in the few microseconds of a further launch.
 pub const LAUNCH_SLOTS: f64 = 1e8;
 
-/// The taps in a round of a slide. More take registers and code, and fewer take moves.
-pub const ROUND_TAPS: usize = 5;
-/// The same for quads of channels, whose kernel is bound by memory and so wants more blocks.
+/// The taps in a round of a slide over quads of channels. More would take too much code for five types.
 pub const QUAD_ROUND_TAPS: usize = 3;

@@ -5,14 +5,15 @@
 //! of a chunk.
 
 use super::{
+    columns::locate,
     epilogue::{self, Sink},
     params::{Params, Tables},
     schedule::share_out,
     turns::{self, Phases, Turn},
-    widen::{Quad, with_reader},
+    widen::{Quad, Reader, with_reader},
 };
 use crate::correlate::policy::QUAD_ROUND_TAPS;
-use selvedge_kernel::{Global, Plain, Shared, hint, unroll};
+use selvedge_kernel::{Plain, Shared, hint, unroll};
 
 struct Channels;
 
@@ -51,28 +52,22 @@ impl Phases for Channels {
 /// `rows` counts the tile's groups of 8.
 #[inline(always)]
 unsafe fn filter_cell(turn: Turn<'_>, rows: u32, column: u32, channel: u32) {
-    let Params {
-        schedule, load, store, cells, weights: Tables { column: taps, scaling, .. }, ..
-    } = turn.params;
+    let Params { load, store, cells, weights: Tables { column: taps, scaling, .. }, .. } =
+        turn.params;
     let ([slide, across], (band, group)) = (&turn.params.slides, cells.down.split(rows));
     let (pixel_bytes, tap_bytes) = (load.pitches[1], 4 * taps.slots.get());
     let first =
         (load.lead + column * across.stride) * pixel_bytes + channel * load.input.element_bytes;
-    let mut pixel = load.row(schedule, band, 8 * group * slide.stride).add(first).address();
-    let (mut tap, mut left) = (taps.first(band, channel).address(), taps.places.get());
-    let (row_bytes, tap_row_bytes) = (load.pitch * schedule.tile_bands.get(), left * tap_bytes);
+    let mut pixel = load.row(band, 8 * group * slide.stride) + first;
+    let (mut tap, mut left) = (taps.of_quad(band, channel).address(), taps.places.get());
 
     let mut sums = [[0.0; 4]; 8];
-    with_reader!(load.input.element, |read, _| loop {
+    with_reader!(load.widening, |R| loop {
         hint::keep_rolled();
         slide.run::<QUAD_ROUND_TAPS>(
             &mut sums,
-            (
-                [pixel, row_bytes],
-                #[inline(always)]
-                |fill| fill.with(|row| read(Shared::at(row))),
-            ),
-            ([tap, tap_row_bytes], |tap| tap.cast().load()),
+            ([pixel, load.band_pitch], |row| R::read(Shared::at(row), load.key)),
+            ([tap, taps.places.get() * tap_bytes], |tap| tap.cast().load()),
         );
         (pixel, tap, left) = (pixel + pixel_bytes, tap + tap_bytes, left - 1);
         if left == 0 {
@@ -80,19 +75,20 @@ unsafe fn filter_cell(turn: Turn<'_>, rows: u32, column: u32, channel: u32) {
         }
     });
 
-    let gains = scaling.first(band, channel);
-    let deltas = gains.add(scaling.slots.get());
-    let factors = [gains.cast::<Quad>().load(), deltas.cast().load()];
-    epilogue::scale(&mut sums, factors);
-    let offset = i64::from(column) * store.output.strides[1]
-        + i64::from(channel * store.output.element_bytes);
+    if turn.params.is_scaled != 0 {
+        let gains = scaling.of_quad(band, channel);
+        let deltas = gains.add(scaling.slots.get());
+        epilogue::scale(&mut sums, [gains.cast::<Quad>().load(), deltas.cast().load()]);
+    }
+    let within = channel * store.output.element_bytes;
+    let offset = i64::from(column) * store.output.strides[1] + i64::from(within);
     let rows = store.table(turn.number).add(8 * rows).cast();
     epilogue::write(&sums, store.output.element, &Direct { rows, offset });
 }
 
 /// A quad in each of 8 rows of the output.
 struct Direct {
-    rows: Shared<[u64; 2]>,
+    rows: Shared<[i64; 2]>,
     offset: i64,
 }
 
@@ -101,8 +97,8 @@ impl Sink for Direct {
     unsafe fn put<E: Plain, Q: Plain>(&self, quads: [Q; 8]) {
         unroll!(4, |pair| {
             let rows = self.rows.add(pair as u32).load();
-            unroll!(2, |i| if rows[i] != 0 {
-                Global::<Q>::at(rows[i]).byte_offset(self.offset).store(quads[2 * pair + i]);
+            unroll!(2, |i| if let (to, true) = locate(rows[i], self.offset) {
+                to.cast().store(quads[2 * pair + i]);
             });
         });
     }

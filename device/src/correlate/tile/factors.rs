@@ -13,19 +13,19 @@ use super::{
     schedule::share_out,
     slide::Sums,
     turns::{self, Phases, Turn},
-    widen::{Quad, with_reader},
+    widen::{Quad, Reader},
 };
-use crate::correlate::policy::ROUND_TAPS;
-use selvedge_kernel::{Shared, shared, unroll};
+use core::marker::PhantomData;
+use selvedge_kernel::{Shared, hint, shared, unroll};
 
-struct Factors;
+struct Factors<R>(PhantomData<R>);
 
 #[inline(always)]
-pub(in crate::correlate) unsafe fn filter(params: &Params) {
-    turns::run(params, Factors);
+pub(in crate::correlate) unsafe fn filter<R: Reader>(params: &Params) {
+    turns::run(params, Factors::<R>(PhantomData));
 }
 
-impl Phases for Factors {
+impl<R: Reader> Phases for Factors<R> {
     const HAS_SECOND: bool = true;
 
     #[inline(always)]
@@ -38,9 +38,10 @@ impl Phases for Factors {
             |cell| {
                 let (rows, quad) = cells.across.split(cell);
                 let (band, group) = cells.down.split(rows);
-                let sums = down_columns(params, band, group, quad);
+                let sums = down_columns::<R>(params, band, group, quad);
+                let first = sums_row(params, 2 * rows).add(spread(4 * quad));
                 unroll!(2, |half| {
-                    let to = sums_at(params, 2 * rows + half as u32, 4 * quad);
+                    let to = first.byte_offset((half as u32 * cells.sums_pitch) as i32);
                     unroll!(4, |lane| {
                         let at = |row: usize| sums[4 * half + row][lane];
                         to.add(lane as u32).store([at(0), at(1), at(2), at(3)]);
@@ -58,7 +59,7 @@ impl Phases for Factors {
             turn.first_warp() + 2,
             #[inline(always)]
             |cell| {
-                let place @ [row_quad, ..] = place(turn.params, cell);
+                let place @ [row_quad, ..] = second_cell(turn.params, cell);
                 let band = schedule.band_rows.split(4 * row_quad).0;
                 turn.stage(along_rows(turn.params, band, place), band, place);
             },
@@ -68,45 +69,43 @@ impl Phases for Factors {
 
 /// The quad of rows, the first column and the channel of a cell of the second phase.
 #[inline(always)]
-pub(super) fn place(params: &Params, cell: u32) -> [u32; 3] {
+pub(super) fn second_cell(params: &Params, cell: u32) -> [u32; 3] {
     let (rest, row_quad) = params.cells.row_quads.split(cell);
     let (group, channel) = params.schedule.tile_channels.split(rest);
     [row_quad, 8 * group, channel]
 }
 
-/// The sums of an element of a row. A gap after every eight puts the lanes' quads in different banks.
+/// The sums of a quad of rows. They start at the first quad of elements that a tap reaches.
 #[inline(always)]
-pub(super) fn sums_at(params: &Params, row_quad: u32, element: u32) -> Shared<Quad> {
-    let row = shared::base::<u8>().add(params.cells.sums_at + row_quad * params.cells.sums_pitch);
-    row.cast::<Quad>().add(element + element / 8)
+pub(super) fn sums_row(Params { cells, .. }: &Params, row_quad: u32) -> Shared<Quad> {
+    Shared::at(hint::pin(
+        shared::base::<u8>().add(cells.sums_at + row_quad * cells.sums_pitch).address(),
+    ))
 }
 
-/// The elements of a tile's row before the first that a tap reaches. Sums start at that one's quad.
+/// An element's place among them. A gap after every eight puts the lanes' quads in different banks.
 #[inline(always)]
-fn lead(params: &Params) -> u32 {
-    params.load.lead * params.schedule.tile_channels.get()
+pub(super) fn spread(element: u32) -> u32 {
+    element + element / 8
 }
 
 /// The sums for a `group` of 8 output rows.
 #[inline(always)]
-pub(super) unsafe fn down_columns(params: &Params, band: u32, group: u32, quad: u32) -> Sums {
-    let Params { schedule, load, slides: [slide, _], weights: Tables { column: taps, .. }, .. } =
+pub(super) unsafe fn down_columns<R: Reader>(
+    params: &Params,
+    band: u32,
+    group: u32,
+    quad: u32,
+) -> Sums {
+    let Params { load, cells, slides: [slide, _], weights: Tables { column: taps, .. }, .. } =
         params;
-    let element = (lead(params) & !3) + 4 * quad;
-    let first =
-        load.row(schedule, band, 8 * group * slide.stride).add(element * load.input.element_bytes);
-    let rows = [first.address(), load.pitch * schedule.tile_bands.get()];
-    let taps = [taps.first(band, element).address(), 4 * taps.slots.get()];
+    let quad = cells.lead / 4 + quad;
+    let rows = [load.row(band, 8 * group * slide.stride) + quad * R::BYTES, load.band_pitch];
+    let taps = [taps.of_quad(band, 4 * quad).address(), 4 * taps.slots.get()];
     let mut sums = [[0.0; 4]; 8];
-    slide.run::<ROUND_TAPS>(
+    slide.run::<8>(
         &mut sums,
-        (
-            rows,
-            #[inline(always)]
-            |fill| {
-                with_reader!(load.input.element, |read, _| fill.with(|row| read(Shared::at(row))))
-            },
-        ),
+        (rows, |row| R::read(Shared::at(row), load.key)),
         (taps, |tap| tap.cast().load()),
     );
     sums
@@ -118,19 +117,15 @@ pub(super) unsafe fn along_rows(
     band: u32,
     [row_quad, column, channel]: [u32; 3],
 ) -> Sums {
-    let Params { schedule, slides: [_, slide], weights: Tables { row: taps, .. }, .. } = params;
+    let Params { schedule, cells, slides: [_, slide], weights: Tables { row: taps, .. }, .. } =
+        params;
     let channels = schedule.tile_channels.get();
-    let elements = [lead(params) % 4 + column * slide.stride * channels + channel, channels];
-    let taps = [taps.first(band, channel).address(), 4 * taps.slots.get()];
-    let mut sums = [[0.0; 4]; 8];
-    slide.run::<ROUND_TAPS>(
+    let elements = [cells.lead % 4 + column * slide.stride * channels + channel, channels];
+    let (row, mut sums) = (sums_row(params, row_quad), [[0.0; 4]; 8]);
+    slide.run::<8>(
         &mut sums,
-        (
-            elements,
-            #[inline(always)]
-            |fill| fill.with(|element| sums_at(params, row_quad, element).load()),
-        ),
-        (taps, |tap| [tap.load(); 4]),
+        (elements, |element| row.add(spread(element)).load()),
+        ([taps.of_channel(band, channel).address(), 4], |tap| [tap.load(); 4]),
     );
     sums
 }

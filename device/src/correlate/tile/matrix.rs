@@ -17,7 +17,7 @@ use super::{
     schedule::share_out,
     slide::Sums,
     turns::{self, Phases, Turn},
-    widen::{Quad, with_reader},
+    widen::{Quad, Reader, with_reader},
 };
 use selvedge_kernel::{Shared, hint, math, unroll, unrolled_up_to};
 
@@ -51,13 +51,11 @@ impl Phases for Matrix {
 
 #[inline(always)]
 unsafe fn sum(params: &Params, band: u32, [row, column, channel]: [u32; 3]) -> Sums {
-    let Params {
-        schedule, load, weights: Tables { column: taps, .. }, slides: [down, across], ..
-    } = params;
+    let Params { load, weights: Tables { column: taps, .. }, slides: [down, across], .. } = params;
     let first = ((load.lead & !3) + column) * load.input.element_bytes + channel * load.pitches[2];
-    let mut line = load.row(schedule, band, row * down.stride).add(first);
+    let mut line = Shared::<u8>::at(load.row(band, row * down.stride) + first);
     let line_taps = taps.rows.get() * taps.places.get();
-    let mut table = taps.table(band).add(channel * taps.channel_entries);
+    let mut table = taps.of_channel(band, channel);
 
     let (mut cell, mut phase) = (Cell { sums: [[0.0; 4]; 8], rows: [[[0.0; 4]; 4]; 4] }, 0);
     loop {
@@ -98,9 +96,8 @@ impl Cell {
         taps: Shared<f32>,
         places: u32,
     ) {
-        let Params { schedule, load, weights, slides: [down, _], .. } = params;
-        let (row_bytes, row_taps) =
-            (load.pitch * schedule.tile_bands.get(), weights.column.places.get());
+        let Params { load, weights, slides: [down, _], .. } = params;
+        let (row_bytes, row_taps) = (load.band_pitch, weights.column.places.get());
         let mut phase = 0;
         loop {
             hint::keep_rolled();
@@ -114,8 +111,9 @@ impl Cell {
                     left,
                     #[inline(always)]
                     |newest| {
-                        with_reader!(load.input.element, |read, bytes| unroll!(4, |quad| {
-                            self.rows[newest][quad] = read(pixels.add(quad as u32 * bytes));
+                        with_reader!(load.widening, |R| unroll!(4, |quad| {
+                            self.rows[newest][quad] =
+                                R::read(pixels.add(quad as u32 * R::BYTES), load.key);
                         }));
                         pixels = pixels.add(row_bytes * down.stride);
                         if is_full | (newest == 3) {

@@ -11,9 +11,10 @@
 //!          +---------+
 //! ```
 //!
-//! Pixels stay in their own type until a cell reads them. Types are branches, not kernels.
+//! Pixels stay in their own type until a cell reads them.
 
 pub(super) mod channels;
+mod columns;
 mod epilogue;
 pub(super) mod factors;
 mod load;
@@ -25,11 +26,13 @@ mod store;
 mod turns;
 pub(super) mod volume;
 mod weights;
-mod widen;
+pub(super) mod widen;
 
+pub use columns::Area;
 pub use load::Load;
 pub use params::{Cells, Depth, Params, Tables};
 pub use schedule::{IMAGE_AXES, Schedule, Strided};
 pub use slide::Slide;
 pub use store::Store;
 pub use weights::Weights;
+pub use widen::Widening;

@@ -28,6 +28,8 @@ pub struct Params {
     pub weights: Tables,
     /// A bit for each of those, from the first: that the kernel has it, and that it differs between bands.
     pub staged: [u32; 2],
+    /// Whether any gain or delta changes a sum.
+    pub is_scaled: u32,
     /// How a tile is cut into cells.
     pub cells: Cells,
     /// Only for volumes.
@@ -46,6 +48,8 @@ pub struct Cells {
     pub down: Divisor,
     /// The quads of rows in a tile.
     pub row_quads: Divisor,
+    /// The elements of a tile's row before the first that a tap reaches.
+    pub lead: u32,
     /// Where the sums between two factors lie in shared memory.
     pub sums_at: u32,
     /// Bytes from one of their quads of rows to the next.

@@ -1,7 +1,7 @@
 //! Which block takes which tiles.
 
 use crate::correlate::{operand::Operand, policy::THREADS};
-use selvedge_kernel::{Global, hint, offsets::Divisor, thread};
+use selvedge_kernel::{Global, Shared, hint, offsets::Divisor, shared, thread};
 
 /// The axes that number the images, after any that can be merged.
 pub const IMAGE_AXES: usize = 3;
@@ -35,6 +35,8 @@ pub struct Schedule {
     pub tile_columns: Divisor,
     /// The channels of a chunk.
     pub tile_channels: Divisor,
+    /// Where the list of a tile's bands lies in shared memory: for even turns, and then for odd.
+    pub bands_at: u32,
 }
 
 /// A block's part of the work. Its counts leave out what lies past the image.
@@ -47,8 +49,9 @@ pub(super) struct Block {
     pub strip: u32,
 }
 
+/// Where a band lies.
 #[derive(Clone, Copy)]
-pub(super) struct Band {
+pub(super) struct Place {
     pub image: [u32; IMAGE_AXES],
     /// Its first output row.
     pub top: u32,
@@ -58,7 +61,44 @@ pub(super) struct Band {
     pub output: Option<i64>,
 }
 
+/// The same, as it is listed: with the addresses of the block's part of its image.
+#[derive(Clone, Copy)]
+pub(super) struct Band {
+    pub input: i64,
+    pub output: i64,
+    pub top: u32,
+    pub image: [u32; IMAGE_AXES],
+}
+
+/// The list of a turn's bands.
+#[derive(Clone, Copy)]
+pub(super) struct Bands {
+    first: Shared<[u32; 4]>,
+    pub turn: u32,
+}
+
+impl Bands {
+    #[inline(always)]
+    pub unsafe fn set(self, band: u32, Band { input, output, top, image }: Band) {
+        self.first.add(2 * band).cast().store([input, output]);
+        self.first.add(2 * band + 1).store([top, image[0], image[1], image[2]]);
+    }
+
+    #[inline(always)]
+    pub unsafe fn get(self, band: u32) -> Band {
+        let [input, output] = self.first.add(2 * band).cast::<[i64; 2]>().load();
+        let [top, image @ ..] = self.first.add(2 * band + 1).load();
+        Band { input, output, top, image }
+    }
+}
+
 impl Schedule {
+    #[inline(always)]
+    pub(super) fn bands(&self, turn: u32) -> Bands {
+        let first = shared::base::<u8>().add(self.bands_at + turn % 2 * 32 * self.tile_bands.get());
+        Bands { first: first.cast(), turn }
+    }
+
     #[inline(always)]
     pub(super) fn block(&self, output_columns: u32) -> Block {
         let (rest, chunk) = self.chunks.split(thread::block_x());
@@ -76,13 +116,13 @@ impl Schedule {
 
     /// One past the last is idle, and lies in the last image.
     #[inline(always)]
-    pub(super) fn band(&self, number: u32) -> Band {
+    pub(super) fn place(&self, number: u32) -> Place {
         let (image, down) = self.down.split(number.min(self.bands - 1));
         let (rest, inner) = self.images[0].split(image);
         let (outer, middle) = self.images[1].split(rest);
         let offset = (number < self.bands).then_some(0);
         let top = down * self.band_rows.get();
-        Band { image: [inner, middle, outer], top, input: offset, output: offset }
+        Place { image: [inner, middle, outer], top, input: offset, output: offset }
     }
 }
 
@@ -104,6 +144,6 @@ pub(super) fn share_out(count: u32, first: u32, mut visit: impl FnMut(u32)) {
     while index < count {
         hint::keep_rolled();
         visit(index);
-        index += THREADS;
+        index = hint::pin(index + THREADS);
     }
 }

@@ -4,16 +4,12 @@
 //! or a pixel. Aligned vectors of 16 bytes take what they can of a run, and elements take its ends.
 
 use super::{
+    columns::{Area, Column, Columns, NOWHERE, Rows},
     epilogue::Sink,
-    schedule::{Band, Block, Strided, share_out},
+    schedule::{Bands, Block, Strided, share_out},
 };
-use crate::correlate::policy::THREADS;
 use core::mem::transmute_copy;
-use selvedge_kernel::{
-    Global, Plain, Shared,
-    block::tile::{ThreadMap, realign},
-    hint, math, shared, unroll,
-};
+use selvedge_kernel::{Plain, Shared, block::tile::realign, hint, math, shared, unroll};
 
 /// Staging holds the first row of each quad of rows, then the second of each, and so on.
 #[repr(C)]
@@ -21,16 +17,16 @@ use selvedge_kernel::{
 pub struct Store {
     /// The results.
     pub output: Strided,
-    /// Where staging lies in shared memory. It has 16 bytes to spare.
-    pub at: u32,
-    /// Where the tables of its rows do: one for even turns, and one for odd.
-    pub table_at: u32,
-    /// Its rows.
-    pub rows: u32,
-    /// The bytes from one of them to the next.
-    pub pitch: u32,
-    /// The bytes there from one pixel to the next, and from one channel.
+    /// Staging, which has 16 bytes to spare.
+    pub area: Area,
+    /// The bytes there from one row of a quad to its next.
+    pub quad_pitch: u32,
+    /// From one pixel to the next, and from one channel.
     pub pitches: [u32; 2],
+    /// Where the addresses of its rows lie in shared memory: for even turns, and then for odd.
+    pub table_at: u32,
+    /// Where the lists of columns do: for vectors, and for the ends.
+    pub columns_at: [u32; 2],
     /// 1 if each pixel starts a run, and 1 if each channel does. Else 0.
     pub are_runs: [u32; 2],
     /// The bytes from one run to the next, in staging.
@@ -51,159 +47,174 @@ pub(super) struct Staged {
 impl Sink for Staged {
     #[inline(always)]
     unsafe fn put<E: Plain, Q: Plain>(&self, quads: [Q; 8]) {
-        let row = |quad: usize| self.corner.add(quad as u32 / 2 * self.row_pitch);
+        let row = |number: usize| self.corner.add(number as u32 * self.row_pitch);
         if self.pixel_pitch == size_of::<E>() as u32 {
-            unroll!(8, |i| row(i).cast::<Q>().add(i as u32 % 2).store(quads[i]));
-            return;
+            return unroll!(8, |i| row(i / 2).cast::<Q>().add(i as u32 % 2).store(quads[i]));
         }
-        // Rolled, since each element takes three instructions.
-        let (mut rest, mut row) = (quads, self.corner);
-        for _ in 0..hint::pin(4) {
+        // Two rows at a time, since each element takes three instructions.
+        let (mut half, mut rows) = ([quads[0], quads[1], quads[2], quads[3]], [row(0), row(1)]);
+        for _ in 0..hint::pin(2) {
             hint::keep_rolled();
-            let elements: [E; 8] = transmute_copy(&[rest[0], rest[1]]);
-            unroll!(8, |x| row.add(x as u32 * self.pixel_pitch).cast().store(elements[x]));
-            let all = rest;
-            unroll!(8, |i| rest[i] = all[(i + 2) % 8]);
-            row = row.add(self.row_pitch);
+            let elements: [[E; 8]; 2] = transmute_copy(&half);
+            unroll!(2, |y| {
+                let mut to = rows[y];
+                unroll!(8, |x| {
+                    to.cast().store(elements[y][x]);
+                    to = Shared::at(hint::pin(to.address() + self.pixel_pitch));
+                });
+            });
+            (half, rows) = ([quads[4], quads[5], quads[6], quads[7]], [row(2), row(3)]);
         }
     }
 }
 
 impl Store {
-    /// The addresses of a turn's rows, with 0 for one that is not written.
+    /// The addresses of a turn's rows.
     #[inline(always)]
-    pub(super) fn table(&self, turn: u32) -> Shared<u64> {
-        shared::base::<u8>().add(self.table_at).cast::<u64>().add(turn % 2 * self.rows)
+    pub(super) fn table(&self, turn: u32) -> Shared<i64> {
+        shared::base::<u8>().add(self.table_at).cast::<i64>().add(turn % 2 * self.area.rows)
     }
 
-    /// Fills that table. `row` gives an entry's band, and its row in the band.
+    /// `place` gives an entry's band, and its row in the band.
     #[inline(always)]
     pub(super) unsafe fn list_rows(
         &self,
-        (block, turn): (&Block, u32),
+        bands: Bands,
         height: u32,
-        row: impl Fn(u32) -> (Band, u32),
+        place: impl Fn(u32) -> (u32, u32),
     ) {
         share_out(
-            self.rows,
-            turn,
+            self.area.rows,
+            bands.turn,
             #[inline(always)]
             |index| {
-                let (Band { image, top, output, .. }, row) = row(index);
-                let [down, across] = self.output.strides;
-                let address = output.filter(|_| top + row < height).map_or(0, |offset| {
-                    let within =
-                        i64::from(top + row) * down + i64::from(block.first_column) * across;
-                    self.output.at(image, block.first_channel).offset(offset + within).address()
+                let (band, row) = place(index);
+                let band = bands.get(band);
+                let address =
+                    band.output + i64::from((band.top + row).min(height)) * self.output.strides[0];
+                self.table(bands.turn).add(index).store(if band.top + row < height {
+                    address
+                } else {
+                    NOWHERE
                 });
-                self.table(turn).add(index).store(address);
             },
         );
+    }
+
+    /// A column's note is the byte of its run that it starts at, and a list's kind is the bytes of a run.
+    #[inline(always)]
+    pub(super) unsafe fn list_columns(&self, block: &Block) {
+        let count = |flags: [u32; 2]| {
+            ((block.columns - 1) * flags[0] + 1) * ((block.channels - 1) * flags[1] + 1)
+        };
+        let (runs, size) = (count(self.are_runs), self.output.element_bytes);
+        let bytes = count(self.are_runs.map(|flag| 1 - flag)) * size;
+        // The ends lie within 16 bytes of the first and of the last.
+        let ends =
+            if (self.is_aligned != 0) & bytes.is_multiple_of(16) { 0 } else { bytes.min(32) };
+        let mut are_ends = hint::pin(0) != 0;
+        loop {
+            hint::keep_rolled();
+            let (list, places) = match are_ends {
+                false => (hint::pin(self.columns_at[0]), bytes / 16),
+                true => (hint::pin(self.columns_at[1]), ends >> size.trailing_zeros()),
+            };
+            Columns(list).list(&self.area, [runs * places, bytes], |index| {
+                let run = math::divide_small(index, places);
+                let byte = (index - run * places) * if are_ends { size } else { 16 };
+                let note = if are_ends & (byte >= 16) { byte + bytes - ends } else { byte };
+                let global = i64::from(run) * self.run_stride + i64::from(note);
+                Column { global, tile: run * self.run_pitch + note, note }
+            });
+            if are_ends {
+                return;
+            }
+            are_ends = hint::pin(1) != 0;
+        }
     }
 
     #[inline(always)]
     pub(super) fn cell(&self, row_quad: u32, column: u32, channel: u32) -> Staged {
         let [pixel_pitch, channel_pitch] = self.pitches;
-        let corner =
-            self.at + row_quad * self.pitch + column * pixel_pitch + channel * channel_pitch;
-        let row_pitch = self.rows / 4 * self.pitch;
-        Staged { corner: shared::base::<u8>().add(corner), row_pitch, pixel_pitch }
+        let corner = row_quad * self.area.pitch + column * pixel_pitch + channel * channel_pitch;
+        let corner = shared::base::<u8>().add(self.area.at + corner);
+        Staged { corner, row_pitch: self.quad_pitch, pixel_pitch }
     }
 
     /// Writes out staging, which the block can see.
     #[inline(always)]
-    pub(super) unsafe fn flush(&self, block: &Block, turn: u32) {
-        let count = |flags: [u32; 2]| {
-            let all = |len: u32, flag: u32| ((len - 1) * flag) + 1;
-            all(block.columns, flags[0]) * all(block.channels, flags[1])
-        };
-        let (runs, elements) = (count(self.are_runs), count(self.are_runs.map(|flag| 1 - flag)));
-        let (size, bytes) = (self.output.element_bytes, elements * self.output.element_bytes);
-        let runs = Runs { store: self, table: self.table(turn), runs };
-
-        if self.is_aligned != 0 {
-            runs.for_each(
-                bytes / 16,
-                |vector| vector * 16,
-                #[inline(always)]
-                |to, from, _| to.cast::<[u32; 4]>().store(from.cast().load()),
-            );
-            if bytes % 16 == 0 {
-                return;
-            }
-        } else {
-            runs.for_each(
-                bytes / 16,
-                |vector| vector * 16,
-                #[inline(always)]
-                |to, from, byte| {
-                    let skip = (to.address() as u32).wrapping_neg() % 16;
-                    if byte + skip + 16 <= bytes {
-                        let from = from.address() + skip;
-                        let first = Shared::<[u32; 4]>::at(from & !15);
-                        let vector = realign(first.load(), first.add(1).load(), from % 16);
-                        to.add(skip.into()).cast().store(vector);
-                    }
-                },
-            );
-        }
-
-        // The ends lie within 16 bytes of the first and of the last.
-        let ends = bytes.min(32);
-        runs.for_each(
-            ends >> size.trailing_zeros(),
-            |index| index * size + if index * size < 16 { 0 } else { bytes - ends },
+    pub(super) unsafe fn flush(&self, turn: u32) {
+        let (area, table) = (&self.area, self.table(turn));
+        Columns(self.columns_at[0]).for_each(
+            area,
+            table,
             #[inline(always)]
-            |to, from, byte| {
-                let excess = to.address() as u32 % 16;
-                if (byte < excess) | (byte + 16 > bytes + excess) {
-                    match size {
-                        1 => to.store(from.load()),
-                        2 => to.cast::<u16>().store(from.cast().load()),
-                        _ => to.cast::<u32>().store(from.cast().load()),
-                    }
-                }
+            |rows, bytes| match self.is_aligned {
+                0 => write_shifted(rows, area.pitch, bytes),
+                _ => write_aligned(rows, area.pitch),
             },
+        );
+        Columns(self.columns_at[1]).for_each(
+            area,
+            table,
+            #[inline(always)]
+            |rows, bytes| write_ends(rows, area.pitch, bytes, self.output.element_bytes),
         );
     }
 }
 
-struct Runs<'a> {
-    store: &'a Store,
-    table: Shared<u64>,
-    runs: u32,
+#[inline(always)]
+unsafe fn write_aligned(rows: Rows, pitch: u32) {
+    rows.in_pairs(
+        pitch,
+        #[inline(always)]
+        |to, from| {
+            let vectors = [from[0].cast::<[u32; 4]>().load(), from[1].cast().load()];
+            unroll!(2, |i| if to[i].1 {
+                to[i].0.cast().store(vectors[i]);
+            });
+        },
+    );
 }
 
-impl Runs<'_> {
-    /// Visits `places` bytes of every run, which `byte` gives: in the output, in staging, and in the run.
-    #[inline(always)]
-    unsafe fn for_each(
-        &self,
-        places: u32,
-        byte: impl Fn(u32) -> u32,
-        visit: impl Fn(Global<u8>, Shared<u8>, u32),
-    ) {
-        let (&Store { at, rows, pitch, run_pitch, run_stride, .. }, count) =
-            (self.store, self.runs * places);
-        let map = ThreadMap::new::<THREADS>(count);
-        let mut index = map.first_column;
-        while map.has_work() & (index < count) {
-            hint::keep_rolled();
-            let run = math::divide_small(index, places);
-            let byte = byte(index - run * places);
-            let offset = i64::from(run) * run_stride + i64::from(byte);
-            let mut from =
-                shared::base::<u8>().add(at + map.first_row * pitch + run * run_pitch + byte);
-            let mut entry = self.table.add(map.first_row);
-            while entry.address() < self.table.add(rows).address() {
-                hint::keep_rolled();
-                let row = entry.load();
-                if row != 0 {
-                    visit(Global::at(row).offset(offset), from, byte);
-                }
-                (entry, from) = (entry.add(map.row_step), from.add(map.row_step * pitch));
+/// Each unit moves on to where a vector starts in the output, if that one ends within the run's `bytes`.
+#[inline(always)]
+unsafe fn write_shifted(rows: Rows, pitch: u32, bytes: u32) {
+    rows.one_by_one(
+        pitch,
+        #[inline(always)]
+        |to, from| {
+            let skip = (to.address() as u32).wrapping_neg() % 16;
+            if rows.column.note + skip + 16 <= bytes {
+                let from = from.address() + skip;
+                let first = Shared::<[u32; 4]>::at(from & !15);
+                to.add(skip.into()).cast().store(realign(
+                    first.load(),
+                    first.add(1).load(),
+                    from % 16,
+                ));
             }
-            index += map.column_step;
-        }
-    }
+        },
+    );
+}
+
+/// The elements of `size` whose vectors reach outside the run.
+#[inline(always)]
+unsafe fn write_ends(rows: Rows, pitch: u32, bytes: u32, size: u32) {
+    rows.one_by_one(
+        pitch,
+        #[inline(always)]
+        |to, from| {
+            let (byte, excess) = (rows.column.note, to.address() as u32 % 16);
+            if (byte < excess) | (byte + 16 > bytes + excess) {
+                if size & 1 != 0 {
+                    to.store(from.load());
+                } else if hint::pin(size) & 2 != 0 {
+                    to.cast::<u16>().store(from.cast().load());
+                } else {
+                    to.cast::<u32>().store(from.cast().load());
+                }
+            }
+        },
+    );
 }

@@ -1,15 +1,17 @@
 //! The loop that the tile kernels share.
 //!
 //! ```text
-//! taps, wait | next tables, pixels to sums | start the next tile, sums to staging | staging to output
+//! taps, wait | lists ahead, pixels to sums | start the next tile, sums to staging | staging to output
 //! ```
 //!
-//! Each `|` is a barrier. The next tile arrives during the last two steps.
+//! Each `|` is a barrier. The next tile arrives during the last two steps. Its rows were listed in the
+//! second step, from bands that were listed a turn before that.
 
 use super::{
+    columns::NOWHERE,
     epilogue,
     params::Params,
-    schedule::{Band, Block},
+    schedule::{Band, Block, Place, share_out},
     slide::Sums,
     weights::Weights,
 };
@@ -39,8 +41,11 @@ pub(super) trait Phases {
     }
 
     #[inline(always)]
-    fn band(Turn { params: Params { schedule, .. }, block, number }: Turn<'_>, band: u32) -> Band {
-        schedule.band((block.strip * schedule.turns + number) * schedule.tile_bands.get() + band)
+    fn place(
+        Turn { params: Params { schedule, .. }, block, number }: Turn<'_>,
+        band: u32,
+    ) -> Place {
+        schedule.place((block.strip * schedule.turns + number) * schedule.tile_bands.get() + band)
     }
 
     /// The band of an entry in the table of output rows, and its row there.
@@ -62,55 +67,87 @@ pub(super) unsafe fn run<P: Phases>(params: &Params, mut phases: P) {
     let Params { schedule, windows: [down, across], load, store, .. } = params;
     let block = &schedule.block(across.outputs);
     let turns = P::turns(params, block);
-    // The round before the first turn only starts a tile. So each step is in the code once.
-    let mut number = hint::pin(0);
+    load.list_columns(block, across);
+    if P::IS_STAGED {
+        store.list_columns(block);
+    }
+    // The two rounds before the first turn only look ahead. So each step is in the code once.
+    let mut round = hint::pin(0);
     loop {
         hint::keep_rolled();
-        let next = Turn { params, block, number };
-        let turn = Turn { number: number.wrapping_sub(1), ..next };
-        if number > 0 {
-            let mut tables = if number == 1 { params.staged[0] } else { params.staged[1] };
-            while tables != 0 {
-                hint::keep_rolled();
-                let place = tables.trailing_zeros() * size_of::<Weights>() as u32;
-                let weights = Weights::read(params, offset_of!(Params, weights) as u32 + place);
-                weights.stage(schedule, block, |band| P::band(turn, band));
-                tables &= tables - 1;
-            }
+        let turn = Turn { params, block, number: round.wrapping_sub(2) };
+        let (is_turn, has_next) = (round >= 2, round.wrapping_sub(1) < turns);
+        if is_turn {
+            turn.stage_weights();
             shared::wait_copies::<0>();
             thread::sync_threads();
         }
-        if number < turns {
-            load.list_rows((schedule, block, number), down, |band| P::band(next, band));
-            store.list_rows((block, number), down.outputs, |entry| {
-                let (band, row) = P::output_row(params, entry);
-                (P::band(next, band), row)
+        if round < turns {
+            Turn { number: round, ..turn }.list_bands::<P>();
+        }
+        if has_next {
+            load.list_rows(schedule, schedule.bands(round - 1), down);
+            store.list_rows(schedule.bands(round - 1), down.outputs, |entry| {
+                P::output_row(params, entry)
             });
         }
-        if number > 0 {
+        if is_turn {
             P::first(turn);
         }
         thread::sync_threads();
-        if number < turns {
-            load.start(block, across);
+        if has_next {
+            load.start(block);
         }
-        if number > 0 {
+        if is_turn {
             if P::HAS_SECOND {
                 phases.second(turn);
                 thread::sync_threads();
             }
             if P::IS_STAGED {
-                store.flush(block, turn.number);
+                store.flush(turn.number);
             }
         }
-        if number == turns {
+        if round > turns {
             return;
         }
-        number = hint::pin(number + 1);
+        round = hint::pin(round + 1);
     }
 }
 
 impl Turn<'_> {
+    #[inline(always)]
+    unsafe fn list_bands<P: Phases>(self) {
+        let (Params { schedule, load, store, .. }, block) = (self.params, self.block);
+        share_out(
+            schedule.tile_bands.get(),
+            self.number,
+            #[inline(always)]
+            |band| {
+                let Place { image, top, input, output } = P::place(self, band);
+                let left = i64::from(block.first_column) * store.output.strides[1];
+                let from = load.input.at(image, block.first_channel).address() as i64;
+                let to = store.output.at(image, block.first_channel).address() as i64 + left;
+                let input = input.map_or(NOWHERE, |offset| from + offset);
+                let output = output.map_or(NOWHERE, |offset| to + offset);
+                schedule.bands(self.number).set(band, Band { input, output, top, image });
+            },
+        );
+    }
+
+    /// Fills the tables that differ from those of the turn before.
+    #[inline(always)]
+    unsafe fn stage_weights(self) {
+        let Params { schedule, staged: [all, changing], .. } = self.params;
+        let mut tables = hint::pin(*changing) | if self.number == 0 { *all } else { 0 };
+        while tables != 0 {
+            hint::keep_rolled();
+            let place = tables.trailing_zeros() * size_of::<Weights>() as u32;
+            let weights = Weights::read(self.params, offset_of!(Params, weights) as u32 + place);
+            weights.stage(schedule, self.block, schedule.bands(self.number));
+            tables &= tables - 1;
+        }
+    }
+
     /// The warp that takes the first cells. It changes, since the last round of cells may be short.
     #[inline(always)]
     pub fn first_warp(self) -> u32 {
@@ -121,9 +158,10 @@ impl Turn<'_> {
     #[inline(always)]
     pub unsafe fn stage(self, mut sums: Sums, band: u32, [row_quad, column, channel]: [u32; 3]) {
         let (scaling, store) = (&self.params.weights.scaling, &self.params.store);
-        let gain = scaling.first(band, channel);
-        let delta = gain.add(scaling.slots.get());
-        epilogue::scale(&mut sums, [[gain.load(); 4], [delta.load(); 4]]);
+        if self.params.is_scaled != 0 {
+            let [gain, delta] = scaling.of_channel(band, channel).cast::<[f32; 2]>().load();
+            epilogue::scale(&mut sums, [[gain; 4], [delta; 4]]);
+        }
         let mut rows = sums;
         unroll!(8, |x| unroll!(4, |row| rows[2 * row + x / 4][x % 4] = sums[x][row]));
         epilogue::write(&rows, store.output.element, &store.cell(row_quad, column, channel));

@@ -5,21 +5,23 @@
 //! 8 pixels of every slice, and keeps their last 8 sums.
 
 use super::{
-    factors::{along_rows, down_columns, place, sums_at},
+    factors::{along_rows, down_columns, second_cell, spread, sums_row},
     params::Params,
-    schedule::{Band, Block, share_out},
+    schedule::{Block, Place, share_out},
     slide::Sums,
     turns::{self, Phases, Turn},
+    widen::Reader,
 };
 use crate::correlate::policy::MAX_DEPTH_TAPS;
-use selvedge_kernel::{math, thread, unroll, unrolled_up_to};
+use core::marker::PhantomData;
+use selvedge_kernel::{Shared, hint, math, thread, unroll, unrolled_up_to};
 
 /// The sums of the two turns before, the older first.
-struct Volume([Sums; 2]);
+struct Volume<R>([Sums; 2], PhantomData<R>);
 
 #[inline(always)]
-pub(in crate::correlate) unsafe fn filter(params: &Params) {
-    turns::run(params, Volume([[[0.0; 4]; 8]; 2]));
+pub(in crate::correlate) unsafe fn filter<R: Reader>(params: &Params) {
+    turns::run(params, Volume::<R>([[[0.0; 4]; 8]; 2], PhantomData));
 }
 
 /// The first output slice of a block, and how many it has.
@@ -29,7 +31,7 @@ fn slices(Params { depth, .. }: &Params, block: &Block) -> (u32, u32) {
     (first, (depth.window.outputs - first).min(depth.strip_slices))
 }
 
-impl Phases for Volume {
+impl<R: Reader> Phases for Volume<R> {
     const HAS_SECOND: bool = true;
 
     #[inline(always)]
@@ -39,16 +41,16 @@ impl Phases for Volume {
 
     /// A slice completes the output whose last tap lies on it.
     #[inline(always)]
-    fn band(Turn { params, block, number }: Turn<'_>, band: u32) -> Band {
+    fn place(Turn { params, block, number }: Turn<'_>, band: u32) -> Place {
         let (depth, (first, count), slice) =
             (&params.depth, slices(params, block), 4 * number + band);
         let position = depth.window.origin + i64::from(first + slice);
         let input = params.load.border.resolve(position, depth.window.len);
         let done = (slice + 1).wrapping_sub(depth.window.taps);
-        Band {
+        Place {
             input: input.map(|slice| slice * depth.strides[0]),
             output: (done < count).then(|| i64::from(first + done) * depth.strides[1]),
-            ..params.schedule.band(depth.bands.split(block.strip).1)
+            ..params.schedule.place(depth.bands.split(block.strip).1)
         }
     }
 
@@ -66,11 +68,12 @@ impl Phases for Volume {
             #[inline(always)]
             |cell| {
                 let (slice, (group, quad)) = (cell % 4, cells.across.split(cell / 4));
-                let sums = down_columns(params, slice, group, quad);
+                let sums = down_columns::<R>(params, slice, group, quad);
+                let mut to =
+                    sums_row(params, 8 * group).add(spread(4 * quad)).cast::<f32>().add(slice);
                 unroll!(8, |row| {
-                    let to =
-                        sums_at(params, 8 * group + row as u32, 4 * quad).cast::<f32>().add(slice);
                     unroll!(4, |lane| to.add(4 * lane as u32).store(sums[row][lane]));
+                    to = Shared::at(hint::pin(to.address() + cells.sums_pitch));
                 });
             },
         );
@@ -80,7 +83,7 @@ impl Phases for Volume {
     unsafe fn second(&mut self, turn: Turn<'_>) {
         let (params, depth) = (turn.params, &turn.params.depth);
         // A thread with no cell repeats one, which costs less code than leaving its sums alone.
-        let place @ [row, column, channel] = place(params, thread::index());
+        let place @ [row, column, channel] = second_cell(params, thread::index());
         let is_kept = column < turn.block.columns;
         let newest = along_rows(params, 0, [row, if is_kept { column } else { 0 }, channel]);
         let slices = [self.0[0], self.0[1], newest];

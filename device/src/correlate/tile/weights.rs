@@ -1,6 +1,6 @@
 //! Taps, gains and deltas, as `f32` in shared memory.
 
-use super::schedule::{Band, Block, Schedule, Strided, share_out};
+use super::schedule::{Band, Bands, Block, Schedule, Strided, share_out};
 use core::mem::transmute;
 use selvedge_kernel::{
     ElementType::{F16, F32, F64},
@@ -42,6 +42,10 @@ pub struct Weights {
     pub first_place: u32,
     /// The source's last column.
     pub last_column: u32,
+    /// A power of two that multiplies each entry, to make up for tiny pixels.
+    pub scale: f32,
+    /// Whether its quads differ in their slots.
+    pub has_slots: u32,
 }
 
 impl Weights {
@@ -56,10 +60,16 @@ impl Weights {
         transmute::<[[u32; 2]; WORDS / 2], Self>(words)
     }
 
-    /// A band's first tap, for an element of a row or a channel of the chunk.
+    /// A band's first entry for the quad that starts at an element of a row.
     #[inline(always)]
-    pub(super) fn first(&self, band: u32, element: u32) -> Shared<f32> {
-        self.table(band).add(self.slots.split(element).1)
+    pub(super) fn of_quad(&self, band: u32, element: u32) -> Shared<f32> {
+        self.table(band).add(if self.has_slots != 0 { self.slots.split(element).1 } else { 0 })
+    }
+
+    /// The same for a channel of the chunk.
+    #[inline(always)]
+    pub(super) fn of_channel(&self, band: u32, channel: u32) -> Shared<f32> {
+        self.table(band).add(channel * self.channel_entries)
     }
 
     #[inline(always)]
@@ -68,12 +78,7 @@ impl Weights {
     }
 
     #[inline(always)]
-    pub(super) unsafe fn stage(
-        &self,
-        schedule: &Schedule,
-        block: &Block,
-        band: impl Fn(u32) -> Band,
-    ) {
+    pub(super) unsafe fn stage(&self, schedule: &Schedule, block: &Block, bands: Bands) {
         let tables = if self.band_bytes > 0 { schedule.tile_bands.get() } else { 1 };
         share_out(
             tables * self.entries.get(),
@@ -89,9 +94,10 @@ impl Weights {
                     schedule.tile_channels.split(channel + slot).1.min(block.channels - 1);
                 let column = place.wrapping_sub(self.first_place).wrapping_mul(self.phases.get());
                 let column = column.wrapping_add(phase).min(self.last_column);
-                let value = self.load(band(table), block.first_channel + channel, [row, column]);
+                let value =
+                    self.load(bands.get(table), block.first_channel + channel, [row, column]);
                 // An infinite tap becomes NaN.
-                self.table(table).add(entry).store(math::fma(value, 0.0, value));
+                self.table(table).add(entry).store(math::fma(value, 0.0, value * self.scale));
             },
         );
     }

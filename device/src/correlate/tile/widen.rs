@@ -8,70 +8,84 @@ pub(super) type Quad = [f32; 4];
 /// instruction, which runs at an eighth of the rate.
 const MAGIC: f32 = (1 << 23) as f32;
 
-#[inline(always)]
-pub(super) unsafe fn bytes(from: Shared<u8>) -> Quad {
-    let (word, mut quad) = (from.cast::<u32>().load(), [0.0; 4]);
-    unroll!(4, |i| {
-        let bits = math::permute_bytes(word, MAGIC.to_bits(), 0x7440 + i as u32);
-        quad[i] = f32::from_bits(bits) - MAGIC;
-    });
-    quad
+/// How pixels become floats. A *tiny* number is left as it is: its bits are a subnormal float, which is
+/// 2^149 times too small, and the taps make up for that.
+#[repr(u32)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Widening {
+    /// `u8`
+    Bytes,
+    /// `u8`, left tiny.
+    TinyBytes,
+    /// `u16` and `i16`. The key has the top bit of each half set for the latter.
+    Shorts,
+    /// `bf16`, and `u16` left tiny. The key is what selects the first of a word's two from it and a zero.
+    Placed,
+    /// `f16`
+    Halves,
+    /// `f32`
+    Singles,
 }
 
-/// `sign` has the top bit of each half set for `i16`, and is 0 for `u16`.
-#[inline(always)]
-pub(super) unsafe fn shorts(from: Shared<u8>, sign: u32) -> Quad {
-    let (words, mut quad) = (from.cast::<[u32; 2]>().load(), [0.0; 4]);
-    let zero = f32::from_bits(MAGIC.to_bits() | sign >> 16);
-    unroll!(4, |i| {
-        let selector = [0x7410, 0x7432][i % 2];
-        let bits = math::permute_bytes(words[i / 2] ^ sign, MAGIC.to_bits(), selector);
-        quad[i] = f32::from_bits(bits) - zero;
-    });
-    quad
+/// One of those, as a type.
+pub(in crate::correlate) trait Reader {
+    /// Of a quad.
+    const BYTES: u32;
+
+    unsafe fn read(from: Shared<u8>, key: u32) -> Quad;
 }
 
-#[inline(always)]
-pub(super) unsafe fn halves(from: Shared<u8>) -> Quad {
-    let (words, mut quad) = (from.cast::<[u32; 2]>().load(), [0.0; 4]);
-    unroll!(4, |i| quad[i] = math::f16_to_f32((words[i / 2] >> (i % 2 * 16)) as u16));
-    quad
-}
+macro_rules! readers {
+    ($($name:ident: $words:ty, |$word:ident, $i:pat_param, $key:pat_param| $value:expr;)*) => {$(
+        pub(in crate::correlate) struct $name;
 
-#[inline(always)]
-pub(super) unsafe fn brain_halves(from: Shared<u8>) -> Quad {
-    let [low, high] = from.cast::<[u32; 2]>().load();
-    [low << 16, low & !0xffff, high << 16, high & !0xffff].map(f32::from_bits)
-}
+        impl Reader for $name {
+            const BYTES: u32 = size_of::<$words>() as u32;
 
-/// Runs `$work` with `$read` as the function that loads a quad of `$element`s, which takes `$bytes`.
-macro_rules! with_reader {
-    ($element:expr, |$read:ident, $bytes:pat_param| $work:expr) => {{
-        use selvedge_kernel::ElementType;
-        use $crate::correlate::tile::widen;
-        // The pins keep these tests from becoming a jump through a table.
-        let is =
-            |element: ElementType| selvedge_kernel::hint::pin($element as u32) == element as u32;
-        if is(ElementType::F16) {
-            with_reader!($read, $bytes, 8, |from| widen::halves(from), $work)
-        } else if is(ElementType::U8) {
-            with_reader!($read, $bytes, 4, |from| widen::bytes(from), $work)
-        } else if is(ElementType::F32) {
-            with_reader!($read, $bytes, 16, |from| from.cast::<widen::Quad>().load(), $work)
-        } else if is(ElementType::BF16) {
-            with_reader!($read, $bytes, 8, |from| widen::brain_halves(from), $work)
-        } else {
-            let sign = if is(ElementType::I16) { 0x8000_8000 } else { 0 };
-            with_reader!($read, $bytes, 8, |from| widen::shorts(from, sign), $work)
-        }
-    }};
-    ($read:ident, $bytes:pat_param, $size:literal, |$from:ident| $load:expr, $work:expr) => {{
-        let ($read, $bytes) = (
             #[inline(always)]
-            |$from: selvedge_kernel::Shared<u8>| $load,
-            $size as u32,
-        );
-        $work
+            unsafe fn read(from: Shared<u8>, $key: u32) -> Quad {
+                let (words, mut quad) = (from.cast::<$words>().load(), [0.0; 4]);
+                let each = 4 / words.len();
+                unroll!(4, |lane| {
+                    let ($word, $i) = (words[lane / each], (lane % each) as u32);
+                    quad[lane] = $value;
+                });
+                quad
+            }
+        }
+    )*};
+}
+readers! {
+    Bytes: [u32; 1], |word, i, _| select(word, MAGIC, 0x7440 + i) - MAGIC;
+    TinyBytes: [u32; 1], |word, i, _| select(word, 0.0, 0x4440 + i);
+    Shorts: [u32; 2], |word, i, sign|
+        select(word ^ sign, MAGIC, 0x7410 + i * 0x22) - f32::from_bits(MAGIC.to_bits() | sign >> 16);
+    Placed: [u32; 2], |word, i, first| select(word, 0.0, first + i * 0x2222);
+    Halves: [u32; 2], |word, i, _| math::f16_to_f32((word >> (16 * i)) as u16);
+    Singles: [u32; 4], |word, _, _| f32::from_bits(word);
+}
+
+/// Bytes 0 to 3 are those of the word, and 4 to 7 those of the float.
+#[inline(always)]
+fn select(word: u32, other: f32, selector: u32) -> f32 {
+    f32::from_bits(math::permute_bytes(word, other.to_bits(), selector))
+}
+
+/// Runs `$work` with `$reader` as the type for a widening, which is not `TinyBytes`.
+macro_rules! with_reader {
+    ($widening:expr, |$reader:ident| $work:expr) => {
+        with_reader!($widening, $reader, $work, Halves Placed Singles Bytes; Shorts)
+    };
+    ($widening:expr, $reader:ident, $work:expr, $($name:ident)*; $last:ident) => {{
+        use $crate::correlate::tile::widen::{self, Widening};
+        // The pins keep these tests from becoming a jump through a table.
+        $(if selvedge_kernel::hint::pin($widening as u32) == Widening::$name as u32 {
+            type $reader = widen::$name;
+            $work
+        } else)* {
+            type $reader = widen::$last;
+            $work
+        }
     }};
 }
 pub(super) use with_reader;

@@ -46,6 +46,13 @@ impl HostTaps {
         Some(self.values.split_at(height.max(1)).into())
     }
 
+    /// See `Correlation::has_moderate_taps`.
+    pub fn are_moderate(&self) -> bool {
+        let sizes = (-40f64).exp2()..=20f64.exp2();
+        self.as_factors().is_some()
+            && self.values.iter().all(|&tap| tap == 0.0 || sizes.contains(&tap.abs()))
+    }
+
     /// Uploads them on their first use. `as_matrix` multiplies factors out.
     pub fn on(&self, device: &Device, as_matrix: bool) -> Result<TapsTable> {
         let factors = self.as_factors().filter(|_| as_matrix);

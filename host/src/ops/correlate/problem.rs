@@ -21,6 +21,8 @@ pub(crate) struct Correlation<'a> {
     pub output: RawSpan<'a>,
     /// Of any float type.
     pub taps: Taps<'a>,
+    /// Whether each tap is known to be 0, or from 2^-40 to 2^20 in size.
+    pub has_moderate_taps: bool,
     /// Down the rows, and along them.
     pub steps: [Step; 2],
     pub border: BorderMode,
@@ -113,6 +115,7 @@ impl<'a> Correlation<'a> {
             input,
             output,
             taps,
+            has_moderate_taps: false,
             steps,
             border: BorderMode::Constant,
             constant: PerPlane::ZERO,

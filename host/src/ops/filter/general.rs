@@ -69,8 +69,9 @@ impl Call<'_> {
         let ones = equal
             .and_then(|(equal, pair)| Some((equal, pair[1], equal.gain_of_ones(types, pair)?)));
         let taps = ones.map_or(&*prepared.wide, |(equal, ..)| &equal.wide_ones);
-        let taps = taps.on(device, stencil.method == Method::Direct)?;
-        let mut whole = surround.correlation(planes, taps.taps()?, stencil.flipped)?;
+        let table = taps.on(device, stencil.method == Method::Direct)?;
+        let mut whole = surround.correlation(planes, table.taps()?, stencil.flipped)?;
+        whole.has_moderate_taps = taps.are_moderate();
         whole.scaling =
             ones.map_or(scaling, |(_, delta, (gain, _))| PerPlane::scaled([gain, delta]));
         if sum_type(types) == F64 {

@@ -24,4 +24,3 @@ pub use load::{INPUT_NOTES_BYTES, InputStrip, InputTile};
 pub use outline::{MAX_STRIP_STRIDE, OUTLINE_BYTES};
 pub use realign::realign;
 pub use store::{OutputSquare, OutputStrip, OutputTile};
-pub use thread_map::ThreadMap;

@@ -10,20 +10,14 @@ use crate::{math, thread};
 
 /// A thread's part of a rectangle. It keeps to one column at a time, so that only its row changes in
 /// the inner loop.
-#[derive(Clone, Copy, Debug)]
-pub struct ThreadMap {
-    /// Its first column.
+pub(super) struct ThreadMap {
     pub first_column: u32,
-    /// The columns to its next.
     pub column_step: u32,
-    /// Its first row.
     pub first_row: u32,
-    /// The rows to its next.
     pub row_step: u32,
 }
 
 impl ThreadMap {
-    /// For a block of `THREADS`.
     #[inline(always)]
     pub fn new<const THREADS: u32>(width: u32) -> Self {
         let column_step = width.clamp(1, THREADS);
@@ -33,7 +27,6 @@ impl ThreadMap {
         Self { first_column, column_step, first_row, row_step }
     }
 
-    /// Whether it is not one of the idle threads.
     #[inline(always)]
     pub fn has_work(&self) -> bool {
         self.first_row < self.row_step

@@ -4,11 +4,10 @@ use super::{
     layout::{Layout, Shape},
     work::{Kind, Work},
 };
-use crate::ElementType::{F32, I16, U8, U16};
 use selvedge_device::correlate::{
     Window,
     policy::{ISSUE_RATES, SLOTS_PER_BYTE, SLOTS_PER_SECTOR, THREADS},
-    tile::Strided,
+    tile::{Strided, Widening},
 };
 
 impl Layout {
@@ -23,10 +22,10 @@ impl Layout {
 
     fn arithmetic(&self, work: &Work) -> f32 {
         let (Shape { columns, channels, .. }, [down, across]) = (self.shape, &work.windows);
-        let quad = match work.input.element {
-            U8 => 10,
-            U16 | I16 => 12,
-            F32 => 2,
+        let quad = match work.widening {
+            Widening::Bytes => 10,
+            Widening::Shorts => 12,
+            Widening::Singles => 2,
             _ => 6,
         };
         let is_spread = self.staging.pitches[0] != work.output.element_bytes;
@@ -53,44 +52,24 @@ impl Layout {
             }
     }
 
-    /// The tables, and the way in and out.
+    /// The lists and the tables, and the way in and out.
     fn moves(&self, work: &Work) -> f32 {
-        let (Shape { bands, rows, columns, channels }, input) = (self.shape, &self.input);
-        let (across, pixel_bytes) = (&work.windows[1], channels * work.input.element_bytes);
-        let each_unit = if input.unit < 4 { 16 } else { 11 };
-        let load = if input.body_unit == 0 {
-            mapped([input.rows, input.span * pixel_bytes / input.unit], each_unit)
-        } else {
-            let units = (input.span * pixel_bytes).div_ceil(input.body_unit) + 1;
-            let sides = ((across.taps - 1) * pixel_bytes + 3 * input.margin) / input.unit;
-            let tiles = across.outputs.div_ceil(columns);
-            mapped([input.rows, units], if input.margin > 0 { 36 } else { 11 })
-                + mapped([input.rows, sides / tiles.min(2)], each_unit) * tiles.min(2) as f32
-                    / tiles as f32
-        };
-
-        let (runs, element) = (self.runs(), work.output.element_bytes);
-        let run_bytes = columns * channels * element / runs;
+        let (Shape { bands, rows, columns, .. }, input) = (self.shape, &self.input);
+        let ([body, rest], [vectors, ends]) = (input.columns, self.staging.columns);
+        // Beside a body, only the first tile and the last have a rest.
+        let tiles = if body > 0 { work.windows[1].outputs.div_ceil(columns) } else { 1 };
+        let load = mapped([input.rows, body], if input.margin > 0 { 34 } else { 10 })
+            + mapped([input.rows, rest], if input.unit < 4 { 16 } else { 10 }) / tiles as f32;
         let store = match (work.kind, self.staging.is_aligned) {
             (Kind::Channels, _) => 0.0,
-            (_, true) => mapped([bands * rows, runs * run_bytes / 16], 10),
-            (_, false) => {
-                mapped([bands * rows, runs * (run_bytes / 16)], 32)
-                    + mapped([bands * rows, runs * run_bytes.min(32) / element], 18)
-            }
+            (_, true) => mapped([bands * rows, vectors], 8),
+            (_, false) => mapped([bands * rows, vectors], 36) + mapped([bands * rows, ends], 20),
         };
         let weights = self.weights.iter().filter(|table| table.band_bytes > 0);
-        let weights: f32 = weights.map(|table| shared_out(bands * table.entries(), 85)).sum();
-        let tables = shared_out(input.rows, 60) + shared_out(bands * rows, 55);
-        load + store + weights + tables + (THREADS * 60) as f32
-    }
-
-    fn runs(&self) -> u32 {
-        match self.staging.are_runs {
-            [true, _] => self.shape.columns,
-            [_, true] => self.shape.channels,
-            _ => 1,
-        }
+        let weights: f32 = weights.map(|table| shared_out(bands * table.entries(), 100)).sum();
+        let lists =
+            shared_out(bands, 100) + shared_out(input.rows, 40) + shared_out(bands * rows, 35);
+        load + store + weights + lists + (THREADS * 130) as f32
     }
 
     /// What must pass through DRAM, or what does pass through the L2 cache, whichever takes longer.
@@ -126,11 +105,11 @@ fn slide(window: &Window, quad: u32) -> u32 {
 
 /// A warp with no items costs no slots, but its block holds its place while it waits.
 fn shared_out(items: u32, each: u32) -> f32 {
-    (3 * items.next_multiple_of(32) + items.next_multiple_of(THREADS)) as f32 / 4.0 * each as f32
+    (items.next_multiple_of(32) + items.next_multiple_of(THREADS)) as f32 / 2.0 * each as f32
 }
 
 /// A rectangle of units, where a thread keeps to a column.
 fn mapped([rows, columns]: [u32; 2], each: u32) -> f32 {
     let at_once = (THREADS / columns.max(1)).max(1);
-    shared_out(columns * at_once, 60 + rows.div_ceil(at_once) * each)
+    shared_out(columns * at_once, 30 + rows.div_ceil(at_once).next_multiple_of(2) * each)
 }

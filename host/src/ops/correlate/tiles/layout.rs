@@ -24,8 +24,9 @@ pub(super) struct Layout {
     pub sums_pitch: u32,
     /// The column, the row, the scaling and the depth.
     pub weights: [WeightsLayout; 4],
-    /// Where the tables of input and of output rows start, then the tile, the sums, staging and the end.
-    pub offsets: [u32; 6],
+    /// Where each of these starts: the list of bands, those of input and of output rows, the two lists of input
+    /// columns and the two of output columns, the tile, the sums and staging. Then the end.
+    pub offsets: [u32; 11],
 }
 
 pub(super) struct InputLayout {
@@ -38,6 +39,8 @@ pub(super) struct InputLayout {
     pub unit: u32,
     pub phases: u32,
     pub pitches: [u32; 3],
+    /// The most columns of the body, and of the rest.
+    pub columns: [u32; 2],
     pub pitch: u32,
 }
 
@@ -45,6 +48,8 @@ pub(super) struct StagingLayout {
     pub are_runs: [bool; 2],
     pub is_aligned: bool,
     pub pitches: [u32; 2],
+    /// The most columns of vectors, and of the ends.
+    pub columns: [u32; 2],
     pub pitch: u32,
 }
 
@@ -90,7 +95,10 @@ impl Layout {
             let each = if source.channel_stride == 0 { 1 } else { channels };
             each * least / alignment([each.into()]).min(least)
         };
-        let line = |source: &Strided, taps: u32, least: u32| [1, 1, 1, taps, slots(source, least)];
+        let line = |source: &Strided, taps: u32, is_for_quads: bool| match is_for_quads {
+            true => [1, 1, 1, taps, slots(source, 4)],
+            false => [slots(source, 1), 1, 1, taps, 1],
+        };
         let sources @ [column, row, scaling, _] = work.weights();
         let lens = [
             match kind {
@@ -98,10 +106,10 @@ impl Layout {
                     [slots(column, 1), input.phases, down.taps, matrix_places(work, input.lead), 1]
                 }
                 Kind::Channels => [1, 1, down.taps, across.taps, slots(column, 4)],
-                _ => line(column, down.taps, 4),
+                _ => line(column, down.taps, true),
             },
-            line(row, if has_sums { across.taps } else { 0 }, 1),
-            line(scaling, 2, if kind == Kind::Channels { 4 } else { 1 }),
+            line(row, if has_sums { across.taps } else { 0 }, false),
+            line(scaling, if work.is_scaled { 2 } else { 0 }, kind == Kind::Channels),
             [1, 1, 1, if kind == Kind::Volume { work.depth.taps } else { 0 }, 1],
         ];
         let mut end = 0;
@@ -120,8 +128,13 @@ impl Layout {
         let is_staged = kind != Kind::Channels;
         let sizes = [
             4 * ahead,
+            2 * 32 * bands,
             8 * input.rows,
             2 * 8 * bands * rows,
+            16 * (1 + input.columns[0]),
+            16 * (1 + input.columns[1]),
+            if is_staged { 16 * (1 + staging.columns[0]) } else { 0 },
+            if is_staged { 16 * (1 + staging.columns[1]) } else { 0 },
             input.rows * input.pitch,
             row_quads * sums_pitch,
             if is_staged { bands * rows * staging.pitch + 16 } else { 0 },
@@ -144,7 +157,7 @@ impl Layout {
     }
 
     pub fn bytes(&self) -> u32 {
-        self.offsets[5]
+        self.offsets[10]
     }
 }
 
@@ -206,7 +219,20 @@ impl InputLayout {
             (1, [0, pixel_bytes, unit], pitch)
         };
         let rows = shape.bands * ((shape.rows - 1) * down.stride as u32 + down.taps);
-        Self { rows, span, lead, body_unit, margin, unit, phases, pitches, pitch }
+        let (rows, units) = (rows.next_multiple_of(2), span * pixel_bytes / unit);
+        let columns = match body_unit {
+            0 => [0, units],
+            _ => {
+                let end = across.origin
+                    + i64::from(across.outputs - 1) * across.stride
+                    + i64::from(across.taps);
+                let outside = (-across.origin).max(0) + (end - across.len).max(0);
+                let sides =
+                    outside.min(span.into()) as u32 * pixel_bytes + 2 * (body_unit + margin);
+                [(span * pixel_bytes).div_ceil(body_unit) + 1, units.min(sides / unit)]
+            }
+        };
+        Self { rows, columns, span, lead, body_unit, margin, unit, phases, pitches, pitch }
     }
 }
 
@@ -234,6 +260,10 @@ impl StagingLayout {
         let bits = [work.row_bits(1), chunk_bits(work, output, shape), tile_bits, run_bits];
         // An odd number of vectors puts neighbouring rows in different banks.
         let pitch = (columns * pitches[0]).max(channels * pitches[1]).next_multiple_of(16) | 16;
-        Self { are_runs, is_aligned: alignment(bits) == 16, pitches, pitch }
+        let runs =
+            [columns, channels].into_iter().zip(are_runs).find(|run| run.1).map_or(1, |run| run.0);
+        let run_bytes = columns * channels * element / runs;
+        let columns = [runs * (run_bytes / 16), runs * run_bytes.min(32) / element];
+        Self { are_runs, is_aligned: alignment(bits) == 16, pitches, columns, pitch }
     }
 }

@@ -5,10 +5,10 @@ use super::{
     search::Plan,
     work::Kind,
 };
-use crate::{Result, Stream, ops::correlate::problem::Correlation, tensor::RawView};
+use crate::{ElementType, Result, Stream, ops::correlate::problem::Correlation, tensor::RawView};
 use selvedge_device::correlate::{
     policy::THREADS,
-    tile::{Cells, Depth, Load, Params, Schedule, Slide, Store, Tables, Weights},
+    tile::{Area, Cells, Depth, Load, Params, Schedule, Slide, Store, Tables, Weights, Widening},
 };
 use selvedge_kernel::{Geometry, offsets::Divisor};
 
@@ -20,7 +20,7 @@ impl Plan {
         problem: &Correlation<'_>,
         depth_taps: Option<RawView<'_>>,
     ) -> Result<()> {
-        let mut launch = stream.launch(self.work.kind.kernel());
+        let mut launch = stream.launch(self.kernel);
         problem.inputs().chain(depth_taps).for_each(|view| _ = launch.reads_raw(view));
         launch.writes_raw(problem.output);
         let geometry =
@@ -32,7 +32,19 @@ impl Plan {
 
     fn params(&self, problem: &Correlation<'_>) -> Params {
         let Self { work, grid, layout: layout @ Layout { shape, input, staging, .. }, .. } = self;
-        let [input_table_at, output_table_at, tile_at, sums_at, staging_at, _] = layout.offsets;
+        let [
+            bands_at,
+            input_rows_at,
+            output_rows_at,
+            body_at,
+            rest_at,
+            vectors_at,
+            ends_at,
+            tile_at,
+            sums_at,
+            staging_at,
+            _,
+        ] = layout.offsets;
         let [column, row, scaling, depth] = [0, 1, 2, 3].map(|index| self.weights(index));
         let mask = |test: fn(&WeightsLayout) -> bool| {
             layout.weights.iter().rev().fold(0, |mask, table| mask << 1 | u32::from(test(table)))
@@ -55,6 +67,7 @@ impl Plan {
                 band_rows: Divisor::new(shape.rows),
                 tile_columns: Divisor::new(shape.columns),
                 tile_channels: Divisor::new(shape.channels),
+                bands_at,
             },
             windows: work.windows,
             slides: work.windows.map(|window| Slide::new(window.taps, window.stride as u32)),
@@ -62,10 +75,17 @@ impl Plan {
                 input: work.input,
                 constants: work.constants,
                 border: problem.border,
-                at: tile_at,
-                table_at: input_table_at,
-                rows: input.rows,
-                pitch: input.pitch,
+                widening: work.widening,
+                key: match (work.widening, work.input.element) {
+                    (Widening::Placed, ElementType::BF16) => 0x1044,
+                    (Widening::Placed, _) => 0x4410,
+                    (_, ElementType::I16) => 0x8000_8000,
+                    _ => 0,
+                },
+                area: Area { at: tile_at, rows: input.rows, pitch: input.pitch },
+                band_pitch: shape.bands * input.pitch,
+                table_at: input_rows_at,
+                columns_at: [body_at, rest_at],
                 lead: input.lead,
                 body_unit: input.body_unit,
                 margin: input.margin,
@@ -77,10 +97,10 @@ impl Plan {
             },
             store: Store {
                 output: work.output,
-                at: staging_at,
-                table_at: output_table_at,
-                rows: shape.bands * shape.rows,
-                pitch: staging.pitch,
+                area: Area { at: staging_at, rows: shape.bands * shape.rows, pitch: staging.pitch },
+                quad_pitch: layout.row_quads * staging.pitch,
+                table_at: output_rows_at,
+                columns_at: [vectors_at, ends_at],
                 pitches: staging.pitches,
                 are_runs: staging.are_runs.map(u32::from),
                 run_pitch,
@@ -89,7 +109,9 @@ impl Plan {
             },
             weights: Tables { column, row, scaling, depth },
             staged: [mask(|table| table.entries() > 0), mask(|table| table.band_bytes > 0)],
+            is_scaled: work.is_scaled.into(),
             cells: Cells {
+                lead: input.lead * shape.channels,
                 count: layout.cells[0],
                 across: Divisor::new(layout.cells[1]),
                 down: Divisor::new(shape.rows.div_ceil(8)),
@@ -110,6 +132,10 @@ impl Plan {
         let (source, table) = (*self.work.weights()[index], self.layout.weights[index]);
         let [channels, phases, rows, places, slots] = table.lens.map(|len| len.max(1));
         let is_parted = self.work.kind == Kind::Matrix && index == 0;
+        let is_tiny = matches!(
+            (self.work.widening, self.work.input.element),
+            (Widening::TinyBytes, _) | (Widening::Placed, ElementType::U16)
+        );
         Weights {
             source,
             at: table.at,
@@ -120,6 +146,12 @@ impl Plan {
             rows: Divisor::new(rows),
             places: Divisor::new(places),
             slots: Divisor::new(slots),
+            // Together they make 2^149.
+            scale: match index {
+                0 | 1 if is_tiny => [100f32, 49.0][index].exp2(),
+                _ => 1.0,
+            },
+            has_slots: (slots > 4).into(),
             first_place: if is_parted { self.layout.input.lead % 4 } else { 0 },
             last_column: if is_parted { self.work.windows[1].taps } else { places } - 1,
         }

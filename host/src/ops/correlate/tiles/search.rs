@@ -6,11 +6,14 @@ use super::{
 };
 use crate::{DeviceInfo, ops::correlate::problem::Correlation};
 use selvedge_device::correlate::policy::{
-    CHUNK_CHANNELS, LEAST_WAVES, MAX_TURNS, THREADS, TILE_CELLS, TILE_ELEMENTS, TILE_ROWS,
+    CHUNK_CHANNELS, LEAST_WAVES, MAX_TURNS, THREADS, TILE_CELLS, TILE_ELEMENTS, TILE_ROUNDS,
 };
+use selvedge_device::correlate::tile::Params;
+use selvedge_kernel::Kernel;
 
 pub(in crate::ops::correlate) struct Plan {
     pub(super) work: Work,
+    pub(super) kernel: &'static Kernel<Params>,
     pub(super) layout: Layout,
     pub(super) grid: Grid,
     /// Roughly what it takes, in all threads together.
@@ -36,9 +39,10 @@ impl Plan {
         device: &DeviceInfo,
     ) -> Option<Self> {
         let work = Work::new(problem, deep)?;
+        let kernel = work.kernel()?;
         let plan = |shape| {
             let layout = Layout::new(&work, shape, device.max_shared_bytes())?;
-            let (entry, multiprocessors) = (&work.kind.kernel().entry, device.multiprocessors);
+            let (entry, multiprocessors) = (&kernel.entry, device.multiprocessors);
             let resident = device.multiprocessor.resident_blocks(entry, THREADS, layout.bytes());
             let grid = Grid::new(&work, shape, multiprocessors * resident)?;
             // Too few blocks leave the card idle, and take no less time for that.
@@ -52,7 +56,7 @@ impl Plan {
         };
         let plans = shapes(&work).filter_map(plan);
         let (slots, layout, grid) = plans.min_by(|a, b| a.0.total_cmp(&b.0))?;
-        Some(Self { work, layout, grid, slots })
+        Some(Self { work, kernel, layout, grid, slots })
     }
 }
 
@@ -132,14 +136,36 @@ fn shapes(work: &Work) -> impl Iterator<Item = Shape> {
                 most => balanced(across.outputs, most, column_step),
             }
         });
-        let heights = TILE_ROWS.map(|all| {
-            let rows = balanced(down.outputs, all, row_step);
-            let bands =
-                if kind == Kind::Volume { 4 } else { (all / rows).clamp(1, work.image_count()) };
-            [bands, rows]
-        });
         let shapes = distinct(columns).flat_map(move |columns| {
-            distinct(heights).map(move |[bands, rows]| Shape { bands, rows, columns, channels })
+            // Cells that read pixels, for each step of rows.
+            let across_cells = match kind {
+                Kind::Matrix => columns / 8 * channels,
+                Kind::Channels => columns * channels / 4,
+                _ => (((columns - 1) * across.stride as u32 + across.taps) * channels + 3)
+                    .div_ceil(4),
+            };
+            let slices = if kind == Kind::Volume { 4 } else { 1 };
+            let heights = TILE_ROUNDS.map(|rounds| {
+                let steps = (rounds * THREADS / across_cells / slices).max(1);
+                let rows = balanced(down.outputs, steps * row_step, row_step);
+                // Short images share a tile, whole or in halves.
+                let shared = |rows: u32| {
+                    [
+                        (steps * row_step / rows)
+                            .min(work.image_count() * down.outputs.div_ceil(rows)),
+                        rows,
+                    ]
+                };
+                let half =
+                    balanced(down.outputs, rows.div_ceil(2).next_multiple_of(row_step), row_step);
+                match kind {
+                    Kind::Volume => [[slices, rows]; 2],
+                    _ if rows < down.outputs => [[1, rows]; 2],
+                    _ => [shared(rows), shared(half)],
+                }
+            });
+            let heights = heights.into_iter().flat_map(distinct);
+            heights.map(move |[bands, rows]| Shape { bands, rows, columns, channels })
         });
         shapes.filter(move |shape| {
             let cells = shape.bands * shape.rows * shape.columns * channels / 32;

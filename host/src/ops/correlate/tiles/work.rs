@@ -13,9 +13,9 @@ use crate::{
 };
 use selvedge_device::correlate::{
     Window,
-    kernels::{correlate_channels, correlate_factors, correlate_matrix, correlate_volume},
+    kernels::{FACTORS, VOLUME, correlate_channels, correlate_matrix},
     policy::{MAX_DEPTH_TAPS, MAX_TILE_STRIDE},
-    tile::{IMAGE_AXES, Params, Strided},
+    tile::{IMAGE_AXES, Params, Strided, Widening},
 };
 use selvedge_kernel::{Global, Kernel, offsets::LAUNCH_POSITIONS};
 
@@ -38,19 +38,10 @@ pub(super) enum Kind {
     Channels,
 }
 
-impl Kind {
-    pub fn kernel(self) -> &'static Kernel<Params> {
-        match self {
-            Self::Factors => &correlate_factors,
-            Self::Volume => &correlate_volume,
-            Self::Matrix => &correlate_matrix,
-            Self::Channels => &correlate_channels,
-        }
-    }
-}
-
 pub(super) struct Work {
     pub kind: Kind,
+    pub widening: Widening,
+    pub is_scaled: bool,
     pub input: Strided,
     pub output: Strided,
     /// The column and the row, or else a matrix twice.
@@ -125,6 +116,8 @@ impl Work {
         let one = u64::from(1f32.to_bits());
         let mut work = Self {
             kind: if own_axes == 2 { Kind::Matrix } else { Kind::Factors },
+            widening: widening(input.element, problem.has_moderate_taps && own_axes == 1),
+            is_scaled: !matches!(scaling, PerPlane::All(bytes) if bytes == bytemuck::cast::<_, [u8; 8]>([1f32, 0.0])),
             input: operand(0, fill_of(constant, input.element)),
             output: operand(1, 0),
             taps: [operand(2, one), operand(3, one)],
@@ -153,6 +146,16 @@ impl Work {
         Some(work)
     }
 
+    /// `None` for a volume of bytes whose taps are not moderate.
+    pub fn kernel(&self) -> Option<&'static Kernel<Params>> {
+        match self.kind {
+            Kind::Factors => FACTORS.find(self.widening),
+            Kind::Volume => VOLUME.find(self.widening),
+            Kind::Matrix => Some(&correlate_matrix),
+            Kind::Channels => Some(&correlate_channels),
+        }
+    }
+
     /// Whether the channels come in fours, side by side, and aligned in the output.
     fn has_quads(&self) -> bool {
         let (quad, pixel) = (4 * self.output.element_bytes, self.output.strides[1]);
@@ -175,6 +178,18 @@ impl Work {
 
     pub fn image_count(&self) -> u32 {
         self.images.iter().product()
+    }
+}
+
+/// For a type that a correlation reads with sums in `f32`.
+fn widening(element: ElementType, may_be_tiny: bool) -> Widening {
+    match (element, may_be_tiny) {
+        (ElementType::U8, true) => Widening::TinyBytes,
+        (ElementType::U8, false) => Widening::Bytes,
+        (ElementType::U16, true) | (ElementType::BF16, _) => Widening::Placed,
+        (ElementType::U16 | ElementType::I16, _) => Widening::Shorts,
+        (ElementType::F16, _) => Widening::Halves,
+        _ => Widening::Singles,
     }
 }
 
