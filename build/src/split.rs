@@ -108,9 +108,11 @@ impl Module {
         let lines = self.entry.text.split_inclusive('\n');
         let entry: String = lines.filter(|line| !line.trim_start().starts_with(MARKER)).collect();
         let bounds = format!("\n.maxntid {threads}\n.minnctapersm {blocks}\n{{");
-        // `param::load_f32` cannot know which kernel it is inlined into.
-        let own_params = format!(", {}_param_0;", self.entry.name);
-        ptx + &entry.replacen("\n{", &bounds, 1).replace(", own_params;", &own_params)
+        // `param::load_f32` cannot know which kernel it is inlined into, so all use one name.
+        let params = format!("{}_param_0", self.entry.name);
+        let entry = entry.replacen("\n{", &bounds, 1).replace(&params, "own_params");
+        // Every program holds its PTX, and a tenth of that would be such spaces.
+        ptx + &entry.replace(" \t", " ").replace(", ", ",").replace("\n\t", "\n")
     }
 }
 

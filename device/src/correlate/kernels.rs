@@ -20,8 +20,6 @@ variants! {
 kernels! {
     /// A matrix, for any channels.
     correlate_matrix(tile::Params) threads THREADS blocks 4 => tile::matrix::filter;
-    /// A matrix, for interleaved channels that come in fours.
-    correlate_channels(tile::Params) threads THREADS blocks 5 => tile::channels::filter;
 }
 
 variants! {
@@ -55,5 +53,30 @@ variants! {
             => tile::volume::filter::<widen::Halves>;
         correlate_volume_singles for (Widening::Singles) threads THREADS blocks 3
             => tile::volume::filter::<widen::Singles>;
+    }
+}
+
+variants! {
+    /// A matrix, for interleaved channels that come in fours.
+    pub static CHANNELS: Variants<Widening, tile::Params> {
+        correlate_channels_bytes for (Widening::Bytes) threads THREADS blocks 5
+            => tile::channels::filter::<widen::Bytes>;
+        correlate_channels_shorts for (Widening::Shorts) threads THREADS blocks 5
+            => tile::channels::filter::<widen::Shorts>;
+        correlate_channels_placed for (Widening::Placed) threads THREADS blocks 5
+            => tile::channels::filter::<widen::Placed>;
+        correlate_channels_halves for (Widening::Halves) threads THREADS blocks 5
+            => tile::channels::filter::<widen::Halves>;
+        correlate_channels_singles for (Widening::Singles) threads THREADS blocks 5
+            => tile::channels::filter::<widen::Singles>;
+    }
+}
+
+variants! {
+    /// Two factors on bytes, by the words that a quad reads.
+    pub static DOTS: Variants<u32, tile::Params> {
+        correlate_dots_4 for (4) threads THREADS blocks 4 => tile::dots::filter::<4>;
+        correlate_dots_6 for (6) threads THREADS blocks 4 => tile::dots::filter::<6>;
+        correlate_dots_8 for (8) threads THREADS blocks 4 => tile::dots::filter::<8>;
     }
 }

@@ -89,33 +89,38 @@ unsafe fn sum<E: Bits>(params: &Params, plane: u32, [row, column]: [u32; 2]) -> 
     let (image, mut taps_row) = (input.plane(plane, 0), taps.plane(plane, 0));
     let constant = constant.load::<E>(constant.plane(plane, 0)).value(input.element);
     let (top, left) = (down.start(row), across.start(column));
-    let is_inside =
-        (across.dilation == 1) & (left >= 0) & (left + i64::from(across.taps) <= across.len);
+    let is_inside = |window: &Window, start: i64| {
+        (window.dilation == 1) & (start >= 0) & (start + i64::from(window.taps) <= window.len)
+    };
     let load = |pixel: Global<u8>| pixel.cast::<E>().load_readonly().value(input.element);
+    // An infinite tap becomes NaN.
+    let add =
+        |sum: f64, tap: f64, value: f64| math::fma_f64(math::fma_f64(tap, 0.0, tap), value, sum);
 
     let mut sum = 0.0;
+    if is_inside(down, top) & is_inside(across, left) & (taps.data.address() != 0) {
+        let mut pixels = image.offset(top * input.strides[0] + left * input.strides[1]);
+        for _ in 0..down.taps {
+            hint::keep_rolled();
+            let (mut pixel, mut tap) = (pixels, taps_row);
+            for _ in 0..across.taps {
+                sum = add(sum, tap.cast().load_readonly(), load(pixel));
+                (pixel, tap) = (pixel.offset(input.strides[1]), tap.offset(taps.strides[1]));
+            }
+            (pixels, taps_row) =
+                (pixels.offset(input.strides[0]), taps_row.offset(taps.strides[0]));
+        }
+        return sum;
+    }
     for j in 0..down.taps {
         hint::keep_rolled();
         let y = down.resolve(*border, top + i64::from(j));
         let (pixels, mut tap) = (image.offset(y.unwrap_or(0) * input.strides[0]), taps_row);
-        let mut add = |value: f64| {
-            // An infinite tap becomes NaN.
-            let weight = taps.load(tap);
-            sum = math::fma_f64(math::fma_f64(weight, 0.0, weight), value, sum);
-            tap = tap.offset(taps.strides[1]);
-        };
-        if is_inside & y.is_some() {
-            let mut pixel = pixels.offset(left * input.strides[1]);
-            for _ in 0..across.taps {
-                add(load(pixel));
-                pixel = pixel.offset(input.strides[1]);
-            }
-        } else {
-            for i in 0..across.taps {
-                hint::keep_rolled();
-                let x = y.and_then(|_| across.resolve(*border, left + i64::from(i)));
-                add(x.map_or(constant, |x| load(pixels.offset(x * input.strides[1]))));
-            }
+        for i in 0..across.taps {
+            hint::keep_rolled();
+            let x = y.and_then(|_| across.resolve(*border, left + i64::from(i)));
+            let value = x.map_or(constant, |x| load(pixels.offset(x * input.strides[1])));
+            (sum, tap) = (add(sum, taps.load(tap), value), tap.offset(taps.strides[1]));
         }
         taps_row = taps_row.offset(taps.strides[0]);
     }

@@ -52,7 +52,7 @@ pub const TILE_ROUNDS: [u32; 4] = [1, 2, 3, 4];
 pub const TILE_CELLS: u32 = 1024;
 
 /// A block takes up to `MAX_TURNS` tiles, if that leaves the card this many rounds of blocks. Measured.
-pub const LEAST_WAVES: u64 = 8;
+pub const LEAST_WAVES: u64 = 5;
 /// See [`LEAST_WAVES`].
 pub const MAX_TURNS: u64 = 8;
 
@@ -62,5 +62,14 @@ pub const PASS_SLOTS: [f64; 2] = [80.0, 2.0];
 /// The slots that pass in the few microseconds of a further launch.
 pub const LAUNCH_SLOTS: f64 = 1e8;
 
-/// The taps in a round of a slide over quads of channels. More would take too much code for five types.
-pub const QUAD_ROUND_TAPS: usize = 3;
+/// The words that a quad's dot products may read: a kernel for each. Past these, floats are as fast.
+pub const DOT_WORDS: [u32; 3] = [4, 6, 8];
+
+/// Fewer rows than this, each of so many outputs or more, are folded into images. Rules of thumb.
+pub const FEW_ROWS: usize = 12;
+/// See [`FEW_ROWS`].
+pub const LONG_SIGNAL: usize = 1 << 16;
+/// The outputs in a row of such an image.
+pub const FOLDED_OUTPUTS: usize = 1 << 11;
+/// The longest equal taps that are folded.
+pub const LONGEST_FOLDED_BOX: usize = 255;

@@ -31,6 +31,17 @@ pub unsafe fn copy_with_line<T: Plain>(to: Shared<T>, from: Global<T>) {
     copy_async(to, from);
 }
 
+/// Two of [`copy_with_line`], but for any whose source has its top bit set. The GPU needs no branch.
+///
+/// # Safety
+/// As [`copy_async`], for those that are made.
+#[doc(hidden)]
+pub unsafe fn copy_pair_if_positive<T: Plain>(to: [Shared<T>; 2], from: [Global<T>; 2]) {
+    for (to, from) in to.into_iter().zip(from).filter(|(_, from)| from.address() as i64 >= 0) {
+        copy_async(to, from);
+    }
+}
+
 /// Closes the group of this thread's copies started since the last call.
 ///
 /// # Safety

@@ -5,36 +5,29 @@
 //! of a chunk.
 
 use super::{
-    columns::locate,
-    epilogue::{self, Sink},
+    direct::finish_quad,
     params::{Params, Tables},
-    schedule::share_out,
     turns::{self, Phases, Turn},
-    widen::{Quad, Reader, with_reader},
+    widen::Reader,
 };
-use crate::correlate::policy::QUAD_ROUND_TAPS;
-use selvedge_kernel::{Plain, Shared, hint, unroll};
+use core::marker::PhantomData;
+use selvedge_kernel::{Shared, hint};
 
-struct Channels;
+struct Channels<R>(PhantomData<R>);
 
 #[inline(always)]
-pub(in crate::correlate) unsafe fn filter(params: &Params) {
-    turns::run(params, Channels);
+pub(in crate::correlate) unsafe fn filter<R: Reader>(params: &Params) {
+    turns::run(params, Channels::<R>(PhantomData));
 }
 
-impl Phases for Channels {
+impl<R: Reader> Phases for Channels<R> {
     const HAS_SECOND: bool = false;
     const IS_STAGED: bool = false;
 
     #[inline(always)]
-    fn output_row(params: &Params, entry: u32) -> (u32, u32) {
-        params.schedule.band_rows.split(entry)
-    }
-
-    #[inline(always)]
     unsafe fn first(turn: Turn<'_>) {
         let cells = &turn.params.cells;
-        share_out(
+        turn.block.share_out(
             cells.count,
             turn.first_warp(),
             #[inline(always)]
@@ -42,7 +35,7 @@ impl Phases for Channels {
                 let (rest, quad) = cells.across.split(cell);
                 let (rows, column) = turn.params.schedule.tile_columns.split(rest);
                 if (column < turn.block.columns) & (4 * quad < turn.block.channels) {
-                    filter_cell(turn, rows, column, 4 * quad);
+                    filter_cell::<R>(turn, rows, column, 4 * quad);
                 }
             },
         );
@@ -51,20 +44,18 @@ impl Phases for Channels {
 
 /// `rows` counts the tile's groups of 8.
 #[inline(always)]
-unsafe fn filter_cell(turn: Turn<'_>, rows: u32, column: u32, channel: u32) {
-    let Params { load, store, cells, weights: Tables { column: taps, scaling, .. }, .. } =
-        turn.params;
+unsafe fn filter_cell<R: Reader>(turn: Turn<'_>, rows: u32, column: u32, channel: u32) {
+    let Params { load, store, cells, weights: Tables { column: taps, .. }, .. } = turn.params;
     let ([slide, across], (band, group)) = (&turn.params.slides, cells.down.split(rows));
     let (pixel_bytes, tap_bytes) = (load.pitches[1], 4 * taps.slots.get());
-    let first =
-        (load.lead + column * across.stride) * pixel_bytes + channel * load.input.element_bytes;
+    let first = (load.lead + column * across.stride) * pixel_bytes + channel / 4 * R::BYTES;
     let mut pixel = load.row(band, 8 * group * slide.stride) + first;
     let (mut tap, mut left) = (taps.of_quad(band, channel).address(), taps.places.get());
 
     let mut sums = [[0.0; 4]; 8];
-    with_reader!(load.widening, |R| loop {
+    loop {
         hint::keep_rolled();
-        slide.run::<QUAD_ROUND_TAPS>(
+        slide.run(
             &mut sums,
             ([pixel, load.band_pitch], |row| R::read(Shared::at(row), load.key)),
             ([tap, taps.places.get() * tap_bytes], |tap| tap.cast().load()),
@@ -73,33 +64,8 @@ unsafe fn filter_cell(turn: Turn<'_>, rows: u32, column: u32, channel: u32) {
         if left == 0 {
             break;
         }
-    });
-
-    if turn.params.is_scaled != 0 {
-        let gains = scaling.of_quad(band, channel);
-        let deltas = gains.add(scaling.slots.get());
-        epilogue::scale(&mut sums, [gains.cast::<Quad>().load(), deltas.cast().load()]);
     }
     let within = channel * store.output.element_bytes;
     let offset = i64::from(column) * store.output.strides[1] + i64::from(within);
-    let rows = store.table(turn.number).add(8 * rows).cast();
-    epilogue::write(&sums, store.output.element, &Direct { rows, offset });
-}
-
-/// A quad in each of 8 rows of the output.
-struct Direct {
-    rows: Shared<[i64; 2]>,
-    offset: i64,
-}
-
-impl Sink for Direct {
-    #[inline(always)]
-    unsafe fn put<E: Plain, Q: Plain>(&self, quads: [Q; 8]) {
-        unroll!(4, |pair| {
-            let rows = self.rows.add(pair as u32).load();
-            unroll!(2, |i| if let (to, true) = locate(rows[i], self.offset) {
-                to.cast().store(quads[2 * pair + i]);
-            });
-        });
-    }
+    finish_quad(turn, sums, [band, channel], 8 * rows, offset);
 }

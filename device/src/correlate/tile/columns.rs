@@ -10,7 +10,7 @@
 //! A unit's address is its row's plus its column's. Every turn has the same columns, so a block lists them
 //! once, in shared memory.
 
-use super::schedule::share_out;
+use super::schedule::Block;
 use crate::correlate::policy::THREADS;
 use core::mem::transmute;
 use selvedge_kernel::{Global, Shared, hint, math, shared, thread};
@@ -70,7 +70,13 @@ impl Columns {
 
     /// Writes the list. `kind` tells its user how to move these units.
     #[inline(always)]
-    pub unsafe fn list(self, area: &Area, [count, kind]: [u32; 2], column: impl Fn(u32) -> Column) {
+    pub unsafe fn list(
+        self,
+        block: &Block,
+        area: &Area,
+        [count, kind]: [u32; 2],
+        column: impl Fn(u32) -> Column,
+    ) {
         if thread::index() == 0 {
             let at_once = count.clamp(1, THREADS);
             let parts = math::divide_small(THREADS, at_once);
@@ -78,7 +84,7 @@ impl Columns {
             let reciprocal = math::divide_small(0xffff, at_once) + 1;
             self.entry(0).store([count, kind, rows, reciprocal]);
         }
-        share_out(
+        block.share_out(
             count,
             self.0 / 16,
             #[inline(always)]

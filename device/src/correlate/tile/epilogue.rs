@@ -41,8 +41,9 @@ pub(super) unsafe fn write(values: &Sums, element: ElementType, sink: &impl Sink
     } else if is(I16) {
         in_pairs(values, |a, b| math::pack_i16(math::round_to_i32(a), math::round_to_i32(b)))
     } else {
-        let whole = |value: f32| u32::from(math::round_to_u16(value));
-        in_pairs(values, |a, b| math::permute_bytes(whole(a), whole(b), 0x5410))
+        // Conversions are slow, so every other value is rounded by an addition, which ends in its low bits.
+        let added = |value: f32| (value.max(0.0).min(u16::MAX.into()) + (1 << 23) as f32).to_bits();
+        in_pairs(values, |a, b| math::permute_bytes(math::round_to_u16(a).into(), added(b), 0x5410))
     });
 }
 

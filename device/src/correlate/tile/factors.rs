@@ -10,7 +10,6 @@
 
 use super::{
     params::{Params, Tables},
-    schedule::share_out,
     slide::Sums,
     turns::{self, Phases, Turn},
     widen::{Quad, Reader},
@@ -31,7 +30,7 @@ impl<R: Reader> Phases for Factors<R> {
     #[inline(always)]
     unsafe fn first(turn: Turn<'_>) {
         let (params, cells) = (turn.params, &turn.params.cells);
-        share_out(
+        turn.block.share_out(
             cells.count,
             turn.first_warp(),
             #[inline(always)]
@@ -54,14 +53,16 @@ impl<R: Reader> Phases for Factors<R> {
     #[inline(always)]
     unsafe fn second(&mut self, turn: Turn<'_>) {
         let Params { schedule, cells, .. } = turn.params;
-        share_out(
-            cells.row_quads.get() * turn.block.columns.div_ceil(8) * schedule.tile_channels.get(),
+        turn.block.share_out(
+            cells.row_quads.get() * cells.groups.get() * schedule.tile_channels.get(),
             turn.first_warp() + 2,
             #[inline(always)]
             |cell| {
                 let place @ [row_quad, ..] = second_cell(turn.params, cell);
-                let band = schedule.band_rows.split(4 * row_quad).0;
-                turn.stage(along_rows(turn.params, band, place), band, place);
+                if turn.has(place) {
+                    let band = schedule.band_rows.split(4 * row_quad).0;
+                    turn.stage(along_rows(turn.params, band, place), band, place);
+                }
             },
         );
     }
@@ -71,7 +72,14 @@ impl<R: Reader> Phases for Factors<R> {
 #[inline(always)]
 pub(super) fn second_cell(params: &Params, cell: u32) -> [u32; 3] {
     let (rest, row_quad) = params.cells.row_quads.split(cell);
-    let (group, channel) = params.schedule.tile_channels.split(rest);
+    // Neighbouring lanes keep to what is dense in the output.
+    let (group, channel) = match params.store.is_direct {
+        0 => params.schedule.tile_channels.split(rest),
+        _ => {
+            let (channel, group) = params.cells.groups.split(rest);
+            (group, channel)
+        }
+    };
     [row_quad, 8 * group, channel]
 }
 
@@ -103,7 +111,7 @@ pub(super) unsafe fn down_columns<R: Reader>(
     let rows = [load.row(band, 8 * group * slide.stride) + quad * R::BYTES, load.band_pitch];
     let taps = [taps.of_quad(band, 4 * quad).address(), 4 * taps.slots.get()];
     let mut sums = [[0.0; 4]; 8];
-    slide.run::<8>(
+    slide.run(
         &mut sums,
         (rows, |row| R::read(Shared::at(row), load.key)),
         (taps, |tap| tap.cast().load()),
@@ -122,7 +130,7 @@ pub(super) unsafe fn along_rows(
     let channels = schedule.tile_channels.get();
     let elements = [cells.lead % 4 + column * slide.stride * channels + channel, channels];
     let (row, mut sums) = (sums_row(params, row_quad), [[0.0; 4]; 8]);
-    slide.run::<8>(
+    slide.run(
         &mut sums,
         (elements, |element| row.add(spread(element)).load()),
         ([taps.of_channel(band, channel).address(), 4], |tap| [tap.load(); 4]),

@@ -10,7 +10,7 @@
 
 use super::{
     columns::{Area, Column, Columns, NOWHERE, Rows, locate},
-    schedule::{Bands, Block, Schedule, Strided, share_out},
+    schedule::{Bands, Block, Schedule, Strided},
     widen::Widening,
 };
 use crate::correlate::window::Window;
@@ -82,8 +82,14 @@ impl Load {
     }
 
     #[inline(always)]
-    pub(super) unsafe fn list_rows(&self, schedule: &Schedule, bands: Bands, down: &Window) {
-        share_out(
+    pub(super) unsafe fn list_rows(
+        &self,
+        block: &Block,
+        schedule: &Schedule,
+        bands: Bands,
+        down: &Window,
+    ) {
+        block.share_out(
             self.area.rows,
             bands.turn + 2,
             #[inline(always)]
@@ -107,7 +113,7 @@ impl Load {
         let (body, shift) = (self.body(left, across.len, &wanted), self.unit.trailing_zeros());
         let count = (body.end - body.start).wrapping_shr(self.body_unit.trailing_zeros());
         let kind = if self.margin > 0 { SHIFTED } else { self.body_unit };
-        Columns(self.columns_at[0]).list(&self.area, [count, kind], |index| {
+        Columns(self.columns_at[0]).list(block, &self.area, [count, kind], |index| {
             let tile = body.start + index * self.body_unit;
             let note = self.pixel_units.split(tile >> shift).1 << shift;
             Column { global: left * self.input.strides[1] + i64::from(tile), tile, note }
@@ -117,6 +123,7 @@ impl Load {
             (body.start >> shift).clamp(wanted.start, wanted.end.max(wanted.start)) - wanted.start;
         let rest = before + wanted.end.saturating_sub((body.end >> shift).max(wanted.start));
         Columns(self.columns_at[1]).list(
+            block,
             &self.area,
             [rest, self.unit],
             #[inline(always)]
@@ -211,9 +218,10 @@ unsafe fn start_copies<U: Plain>(rows: Rows, pitch: u32, constant: U) {
         pitch,
         #[inline(always)]
         |from, to| {
-            unroll!(2, |i| if from[i].1 {
-                shared::copy_with_line(to[i].cast::<U>(), from[i].0.cast());
-            });
+            shared::copy_pair_if_positive::<U>(
+                [to[0].cast(), to[1].cast()],
+                [from[0].0.cast(), from[1].0.cast()],
+            );
             unroll!(2, |i| if !from[i].1 {
                 to[i].cast().store(constant);
             });

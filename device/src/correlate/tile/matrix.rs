@@ -10,11 +10,9 @@
 //!
 //! A row of the tile has a line for each channel and each phase of the stride along it. Quads are aligned,
 //! so the first tap may lie at places 1 to 3.
-//! `Cells::across` is a row's groups of 8 columns.
 
 use super::{
     params::{Params, Tables},
-    schedule::share_out,
     slide::Sums,
     turns::{self, Phases, Turn},
     widen::{Quad, Reader, with_reader},
@@ -34,16 +32,18 @@ impl Phases for Matrix {
     #[inline(always)]
     unsafe fn first(turn: Turn<'_>) {
         let Params { schedule, cells, .. } = turn.params;
-        share_out(
+        turn.block.share_out(
             cells.count,
             turn.first_warp(),
             #[inline(always)]
             |cell| {
                 let (rest, channel) = schedule.tile_channels.split(cell);
-                let (row_quad, group) = cells.across.split(rest);
+                let (row_quad, group) = cells.groups.split(rest);
                 let (band, row) = schedule.band_rows.split(4 * row_quad);
-                let sums = sum(turn.params, band, [row, 8 * group, channel]);
-                turn.stage(sums, band, [row_quad, 8 * group, channel]);
+                let place = [row_quad, 8 * group, channel];
+                if turn.has(place) {
+                    turn.stage(sum(turn.params, band, [row, 8 * group, channel]), band, place);
+                }
             },
         );
     }

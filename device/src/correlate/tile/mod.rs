@@ -15,6 +15,8 @@
 
 pub(super) mod channels;
 mod columns;
+mod direct;
+pub(super) mod dots;
 mod epilogue;
 pub(super) mod factors;
 mod load;

@@ -42,15 +42,17 @@ pub struct Params {
 pub struct Cells {
     /// The cells that read pixels.
     pub count: u32,
-    /// The quads of a row or of a pixel, or else a row's groups of 8 columns.
+    /// The quads of a row, or of a pixel.
     pub across: Divisor,
+    /// A row's groups of 8 columns.
+    pub groups: Divisor,
     /// A band's groups of 8 rows.
     pub down: Divisor,
     /// The quads of rows in a tile.
     pub row_quads: Divisor,
     /// The elements of a tile's row before the first that a tap reaches.
     pub lead: u32,
-    /// Where the sums between two factors lie in shared memory.
+    /// Where the sums between two factors lie in shared memory, or else the patterns of taps.
     pub sums_at: u32,
     /// Bytes from one of their quads of rows to the next.
     pub sums_pitch: u32,

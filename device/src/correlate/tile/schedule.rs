@@ -1,7 +1,7 @@
 //! Which block takes which tiles.
 
 use crate::correlate::{operand::Operand, policy::THREADS};
-use selvedge_kernel::{Global, Shared, hint, offsets::Divisor, shared, thread};
+use selvedge_kernel::{Global, Shared, WARP, hint, offsets::Divisor, shared, thread, warp};
 
 /// The axes that number the images, after any that can be merged.
 pub const IMAGE_AXES: usize = 3;
@@ -47,6 +47,8 @@ pub(super) struct Block {
     pub first_column: u32,
     pub columns: u32,
     pub strip: u32,
+    /// This thread's.
+    warp: u32,
 }
 
 /// Where a band lies.
@@ -100,17 +102,18 @@ impl Schedule {
     }
 
     #[inline(always)]
-    pub(super) fn block(&self, output_columns: u32) -> Block {
+    pub(super) unsafe fn block(&self, output_columns: u32) -> Block {
         let (rest, chunk) = self.chunks.split(thread::block_x());
         let (strip, across) = self.across.split(rest);
         let (first_channel, first_column) =
             (chunk * self.tile_channels.get(), across * self.tile_columns.get());
         Block {
-            first_channel,
-            channels: (self.channels - first_channel).min(self.tile_channels.get()),
-            first_column,
-            columns: (output_columns - first_column).min(self.tile_columns.get()),
-            strip,
+            first_channel: keep(first_channel),
+            channels: keep((self.channels - first_channel).min(self.tile_channels.get())),
+            first_column: keep(first_column),
+            columns: keep((output_columns - first_column).min(self.tile_columns.get())),
+            strip: keep(strip),
+            warp: keep(thread::index() / WARP),
         }
     }
 
@@ -137,13 +140,25 @@ impl Strided {
     }
 }
 
-/// Shares out `0..count`. Warp `first` takes the first, so that no warp need always have the most.
+/// A value that the whole warp has. The assembler then knows that, and cannot work it out afresh each turn.
 #[inline(always)]
-pub(super) fn share_out(count: u32, first: u32, mut visit: impl FnMut(u32)) {
-    let mut index = thread::index().wrapping_sub(first.wrapping_mul(32)) % THREADS;
-    while index < count {
-        hint::keep_rolled();
-        visit(index);
-        index = hint::pin(index + THREADS);
+pub(super) unsafe fn keep(value: u32) -> u32 {
+    warp::shuffle(value, 0)
+}
+
+impl Block {
+    /// Shares out `0..count`. Warp `first` takes the first, so that no warp need always have the most.
+    #[inline(always)]
+    pub fn share_out(&self, count: u32, first: u32, mut visit: impl FnMut(u32)) {
+        // A warp with no share skips even the loads of parameters, which no lane can make alone.
+        let mut start = self.warp.wrapping_sub(first).wrapping_mul(WARP) % THREADS;
+        while start < count {
+            hint::keep_rolled();
+            let index = hint::pin(start + warp::lane());
+            if index < count {
+                visit(index);
+            }
+            start += THREADS;
+        }
     }
 }

@@ -1,4 +1,4 @@
-//! The inner loop: a line of taps slides over a window of quads held in registers.
+//! The inner loop: a line of taps slides over a ring of eight quads, held in registers.
 //!
 //! ```text
 //! quads    0  1  2  3  4  5  6  7  8  9
@@ -6,8 +6,6 @@
 //! tap 1      [======================]       Each further tap loads one quad,
 //! tap 2         [======================]    and makes 32 products.
 //! ```
-//!
-//! After a *round* of taps the window moves along. If a round has 8, that is only a change of names.
 //!
 //! With a stride of `s`, every `s`th tap meets only every `s`th quad. So each of `s` *phases* is a slide of
 //! its own, and no product is made for an output that is not kept. No tap is padded with a zero, which
@@ -51,7 +49,7 @@ impl Slide {
     /// Adds the products to `sums`. `quad` loads what one of `quads` stands for, and `tap` the tap at one of
     /// the addresses `taps`. It reads up to `phases` taps past the last.
     #[inline(always)]
-    pub(super) fn run<const ROUND: usize>(
+    pub(super) fn run(
         &self,
         sums: &mut Sums,
         ([first_quad, quad_step], quad): (Series, impl Fn(u32) -> Quad),
@@ -68,7 +66,7 @@ impl Slide {
             unroll!(7, |i| (ring[i], at) = (quad(at), hint::pin(at + hop)));
             loop {
                 hint::keep_rolled();
-                unrolled_up_to::<ROUND>(
+                unrolled_up_to::<8>(
                     left,
                     #[inline(always)]
                     |t| {
@@ -85,13 +83,10 @@ impl Slide {
                         }));
                     },
                 );
-                if left <= ROUND as u32 {
+                if left <= 8 {
                     break;
                 }
-                // The pin keeps these moves behind that test.
-                let before = ring;
-                unroll!(7, |i| ring[i] = before[(i + ROUND) % 8]);
-                left = hint::pin(left - ROUND as u32);
+                left -= 8;
             }
             phase += 1;
             if phase == self.phases {

@@ -5,8 +5,9 @@
 
 use super::{
     columns::{Area, Column, Columns, NOWHERE, Rows},
+    direct::put_wide,
     epilogue::Sink,
-    schedule::{Bands, Block, Strided, share_out},
+    schedule::{Bands, Block, Strided},
 };
 use core::mem::transmute_copy;
 use selvedge_kernel::{Plain, Shared, block::tile::realign, hint, math, shared, unroll};
@@ -35,20 +36,33 @@ pub struct Store {
     pub run_stride: i64,
     /// Whether all runs start at multiples of 16, in staging and in the output.
     pub is_aligned: u32,
+    /// Whether every 8 pixels of a channel are dense, aligned and whole there, so that they need no staging.
+    pub is_direct: u32,
 }
 
-/// A cell of 4 rows by 8 pixels of one channel, in staging.
-pub(super) struct Staged {
-    corner: Shared<u8>,
-    row_pitch: u32,
-    pixel_pitch: u32,
+/// A cell of 4 rows by 8 pixels of one channel.
+pub(super) struct Wide<'a> {
+    store: &'a Store,
+    turn: u32,
+    row_quad: u32,
+    column: u32,
+    channel: u32,
 }
 
-impl Sink for Staged {
+impl Sink for Wide<'_> {
     #[inline(always)]
     unsafe fn put<E: Plain, Q: Plain>(&self, quads: [Q; 8]) {
-        let row = |number: usize| self.corner.add(number as u32 * self.row_pitch);
-        if self.pixel_pitch == size_of::<E>() as u32 {
+        let Self { store, turn, row_quad, column, channel } = *self;
+        if store.is_direct != 0 {
+            let offset = i64::from(channel) * store.output.channel_stride
+                + i64::from(column * size_of::<E>() as u32);
+            return put_wide(store.table(turn).add(row_quad), store.area.rows / 4, offset, quads);
+        }
+        let [pixel_pitch, channel_pitch] = store.pitches;
+        let corner = row_quad * store.area.pitch + column * pixel_pitch + channel * channel_pitch;
+        let corner = shared::base::<u8>().add(store.area.at + corner);
+        let row = |number: usize| corner.add(number as u32 * store.quad_pitch);
+        if pixel_pitch == size_of::<E>() as u32 {
             return unroll!(8, |i| row(i / 2).cast::<Q>().add(i as u32 % 2).store(quads[i]));
         }
         // Two rows at a time, since each element takes three instructions.
@@ -60,7 +74,7 @@ impl Sink for Staged {
                 let mut to = rows[y];
                 unroll!(8, |x| {
                     to.cast().store(elements[y][x]);
-                    to = Shared::at(hint::pin(to.address() + self.pixel_pitch));
+                    to = Shared::at(hint::pin(to.address() + pixel_pitch));
                 });
             });
             (half, rows) = ([quads[4], quads[5], quads[6], quads[7]], [row(2), row(3)]);
@@ -79,11 +93,12 @@ impl Store {
     #[inline(always)]
     pub(super) unsafe fn list_rows(
         &self,
+        block: &Block,
         bands: Bands,
         height: u32,
         place: impl Fn(u32) -> (u32, u32),
     ) {
-        share_out(
+        block.share_out(
             self.area.rows,
             bands.turn,
             #[inline(always)]
@@ -119,7 +134,7 @@ impl Store {
                 false => (hint::pin(self.columns_at[0]), bytes / 16),
                 true => (hint::pin(self.columns_at[1]), ends >> size.trailing_zeros()),
             };
-            Columns(list).list(&self.area, [runs * places, bytes], |index| {
+            Columns(list).list(block, &self.area, [runs * places, bytes], |index| {
                 let run = math::divide_small(index, places);
                 let byte = (index - run * places) * if are_ends { size } else { 16 };
                 let note = if are_ends & (byte >= 16) { byte + bytes - ends } else { byte };
@@ -134,11 +149,8 @@ impl Store {
     }
 
     #[inline(always)]
-    pub(super) fn cell(&self, row_quad: u32, column: u32, channel: u32) -> Staged {
-        let [pixel_pitch, channel_pitch] = self.pitches;
-        let corner = row_quad * self.area.pitch + column * pixel_pitch + channel * channel_pitch;
-        let corner = shared::base::<u8>().add(self.area.at + corner);
-        Staged { corner, row_pitch: self.quad_pitch, pixel_pitch }
+    pub(super) fn cell(&self, turn: u32, row_quad: u32, column: u32, channel: u32) -> Wide<'_> {
+        Wide { store: self, turn, row_quad, column, channel }
     }
 
     /// Writes out staging, which the block can see.

@@ -11,7 +11,7 @@ use super::{
     columns::NOWHERE,
     epilogue,
     params::Params,
-    schedule::{Band, Block, Place, share_out},
+    schedule::{Band, Block, Place, keep},
     slide::Sums,
     weights::Weights,
 };
@@ -30,7 +30,7 @@ pub(super) struct Turn<'a> {
 pub(super) trait Phases {
     /// Whether it has a [`second`](Self::second) phase.
     const HAS_SECOND: bool;
-    /// Whether its results go through staging.
+    /// Whether its cells are 4 rows of 8 pixels, which may go through staging.
     const IS_STAGED: bool = true;
 
     #[inline(always)]
@@ -52,8 +52,12 @@ pub(super) trait Phases {
     #[inline(always)]
     fn output_row(params: &Params, entry: u32) -> (u32, u32) {
         let (lane, quad) = params.cells.row_quads.split(entry);
-        params.schedule.band_rows.split(4 * quad + lane)
+        params.schedule.band_rows.split(if Self::IS_STAGED { 4 * quad + lane } else { entry })
     }
+
+    /// Whatever else a block puts in shared memory, once.
+    #[inline(always)]
+    unsafe fn prepare(_: &Params, _: &Block) {}
 
     /// All that reads the tile of pixels.
     unsafe fn first(turn: Turn<'_>);
@@ -66,9 +70,11 @@ pub(super) trait Phases {
 pub(super) unsafe fn run<P: Phases>(params: &Params, mut phases: P) {
     let Params { schedule, windows: [down, across], load, store, .. } = params;
     let block = &schedule.block(across.outputs);
-    let turns = P::turns(params, block);
+    let turns = keep(P::turns(params, block));
+    P::prepare(params, block);
     load.list_columns(block, across);
-    if P::IS_STAGED {
+    let is_staged = P::IS_STAGED && store.is_direct == 0;
+    if is_staged {
         store.list_columns(block);
     }
     // The two rounds before the first turn only look ahead. So each step is in the code once.
@@ -86,8 +92,8 @@ pub(super) unsafe fn run<P: Phases>(params: &Params, mut phases: P) {
             Turn { number: round, ..turn }.list_bands::<P>();
         }
         if has_next {
-            load.list_rows(schedule, schedule.bands(round - 1), down);
-            store.list_rows(schedule.bands(round - 1), down.outputs, |entry| {
+            load.list_rows(block, schedule, schedule.bands(round - 1), down);
+            store.list_rows(block, schedule.bands(round - 1), down.outputs, |entry| {
                 P::output_row(params, entry)
             });
         }
@@ -101,9 +107,12 @@ pub(super) unsafe fn run<P: Phases>(params: &Params, mut phases: P) {
         if is_turn {
             if P::HAS_SECOND {
                 phases.second(turn);
-                thread::sync_threads();
+                // The second phase also reads the tables of taps.
+                if is_staged | (params.staged[1] != 0) {
+                    thread::sync_threads();
+                }
             }
-            if P::IS_STAGED {
+            if is_staged {
                 store.flush(turn.number);
             }
         }
@@ -118,7 +127,7 @@ impl Turn<'_> {
     #[inline(always)]
     unsafe fn list_bands<P: Phases>(self) {
         let (Params { schedule, load, store, .. }, block) = (self.params, self.block);
-        share_out(
+        block.share_out(
             schedule.tile_bands.get(),
             self.number,
             #[inline(always)]
@@ -154,7 +163,13 @@ impl Turn<'_> {
         thread::block_x() + self.number
     }
 
-    /// Finishes a cell of 8 pixels, whose quads are rows, and puts it in staging.
+    /// Whether a cell of 8 pixels has any in the image.
+    #[inline(always)]
+    pub fn has(self, [_, column, channel]: [u32; 3]) -> bool {
+        (column < self.block.columns) & (channel < self.block.channels)
+    }
+
+    /// Finishes a cell of 8 pixels, whose quads are rows, and puts it in staging or the output.
     #[inline(always)]
     pub unsafe fn stage(self, mut sums: Sums, band: u32, [row_quad, column, channel]: [u32; 3]) {
         let (scaling, store) = (&self.params.weights.scaling, &self.params.store);
@@ -164,6 +179,10 @@ impl Turn<'_> {
         }
         let mut rows = sums;
         unroll!(8, |x| unroll!(4, |row| rows[2 * row + x / 4][x % 4] = sums[x][row]));
-        epilogue::write(&rows, store.output.element, &store.cell(row_quad, column, channel));
+        epilogue::write(
+            &rows,
+            store.output.element,
+            &store.cell(self.number, row_quad, column, channel),
+        );
     }
 }

@@ -7,7 +7,7 @@
 use super::{
     factors::{along_rows, down_columns, second_cell, spread, sums_row},
     params::Params,
-    schedule::{Block, Place, share_out},
+    schedule::{Block, Place},
     slide::Sums,
     turns::{self, Phases, Turn},
     widen::Reader,
@@ -62,7 +62,7 @@ impl<R: Reader> Phases for Volume<R> {
     #[inline(always)]
     unsafe fn first(turn: Turn<'_>) {
         let (params, cells) = (turn.params, &turn.params.cells);
-        share_out(
+        turn.block.share_out(
             cells.count,
             turn.first_warp(),
             #[inline(always)]
@@ -83,9 +83,9 @@ impl<R: Reader> Phases for Volume<R> {
     unsafe fn second(&mut self, turn: Turn<'_>) {
         let (params, depth) = (turn.params, &turn.params.depth);
         // A thread with no cell repeats one, which costs less code than leaving its sums alone.
-        let place @ [row, column, channel] = second_cell(params, thread::index());
-        let is_kept = column < turn.block.columns;
-        let newest = along_rows(params, 0, [row, if is_kept { column } else { 0 }, channel]);
+        let place @ [row, ..] = second_cell(params, thread::index());
+        let is_kept = turn.has(place);
+        let newest = along_rows(params, 0, if is_kept { place } else { [row, 0, 0] });
         let slices = [self.0[0], self.0[1], newest];
         let (taps, mut sums) = (params.weights.depth.table(0), [[0.0; 4]; 8]);
         let mut next_tap = taps.load();

@@ -1,6 +1,6 @@
 //! Taps, gains and deltas, as `f32` in shared memory.
 
-use super::schedule::{Band, Bands, Block, Schedule, Strided, share_out};
+use super::schedule::{Bands, Block, IMAGE_AXES, Schedule, Strided};
 use core::mem::transmute;
 use selvedge_kernel::{
     ElementType::{F16, F32, F64},
@@ -42,7 +42,7 @@ pub struct Weights {
     pub first_place: u32,
     /// The source's last column.
     pub last_column: u32,
-    /// A power of two that multiplies each entry, to make up for tiny pixels.
+    /// A power of two that multiplies each entry, to make up for tiny pixels or to make taps whole.
     pub scale: f32,
     /// Whether its quads differ in their slots.
     pub has_slots: u32,
@@ -80,7 +80,7 @@ impl Weights {
     #[inline(always)]
     pub(super) unsafe fn stage(&self, schedule: &Schedule, block: &Block, bands: Bands) {
         let tables = if self.band_bytes > 0 { schedule.tile_bands.get() } else { 1 };
-        share_out(
+        block.share_out(
             tables * self.entries.get(),
             self.at / 16,
             #[inline(always)]
@@ -95,7 +95,7 @@ impl Weights {
                 let column = place.wrapping_sub(self.first_place).wrapping_mul(self.phases.get());
                 let column = column.wrapping_add(phase).min(self.last_column);
                 let value =
-                    self.load(bands.get(table), block.first_channel + channel, [row, column]);
+                    self.load(bands.get(table).image, block.first_channel + channel, [row, column]);
                 // An infinite tap becomes NaN.
                 self.table(table).add(entry).store(math::fma(value, 0.0, value * self.scale));
             },
@@ -103,10 +103,15 @@ impl Weights {
     }
 
     #[inline(always)]
-    unsafe fn load(&self, band: Band, channel: u32, [row, column]: [u32; 2]) -> f32 {
+    pub(super) unsafe fn load(
+        &self,
+        image: [u32; IMAGE_AXES],
+        channel: u32,
+        [row, column]: [u32; 2],
+    ) -> f32 {
         let Strided { data, fill, strides: [down, across], element, .. } = self.source;
         let within = i64::from(row) * down + i64::from(column) * across;
-        let from = self.source.at(band.image, channel).offset(within);
+        let from = self.source.at(image, channel).offset(within);
         if data.address() == 0 {
             f32::from_bits(if column == 0 { fill } else { fill >> 32 } as u32)
         } else if element == F64 {

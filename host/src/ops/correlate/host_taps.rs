@@ -1,6 +1,6 @@
 //! Taps that the host holds, as a table for a correlation.
 
-use super::problem::Taps;
+use super::problem::{Known, Taps};
 use crate::{
     Device, ElementType, Result,
     runtime::{Table, TableCache},
@@ -14,6 +14,7 @@ pub(crate) struct HostTaps {
     /// The rows of the matrix, or else the column and then the row.
     values: Vec<f64>,
     form: Form,
+    pub known: Known,
     /// By whether factors have been multiplied out.
     tables: TableCache<bool, Form>,
 }
@@ -31,26 +32,34 @@ enum Form {
 
 impl HostTaps {
     pub fn matrix(values: Vec<f64>, size: [usize; 2]) -> Self {
-        Self { values, form: Form::Matrix(size), tables: TableCache::default() }
+        Self {
+            values,
+            form: Form::Matrix(size),
+            known: Known::default(),
+            tables: TableCache::default(),
+        }
     }
 
     /// From the vertical and the horizontal taps.
     pub fn factors(factors: [Vec<f64>; 2]) -> Self {
         let lens = factors.each_ref().map(|taps| if *taps == [1.0] { 0 } else { taps.len() });
-        Self { values: factors.concat(), form: Form::Factors(lens), tables: TableCache::default() }
+        let (values, sizes) = (factors.concat(), (-40f64).exp2()..=20f64.exp2());
+        let are_moderate = values.iter().all(|&tap| tap == 0.0 || sizes.contains(&tap.abs()));
+        let is_whole = |&scale: &f32| {
+            factors[1]
+                .iter()
+                .map(|tap| tap * f64::from(scale))
+                .all(|tap| f64::from(tap as i8) == tap)
+        };
+        let row_scale = (0..16).map(|bits| (1 << bits) as f32).find(is_whole);
+        let known = Known { are_moderate, row_scale };
+        Self { values, form: Form::Factors(lens), known, tables: TableCache::default() }
     }
 
     /// The vertical and the horizontal taps, if it was made from those.
     pub fn as_factors(&self) -> Option<[&[f64]; 2]> {
         let Form::Factors([height, _]) = self.form else { return None };
         Some(self.values.split_at(height.max(1)).into())
-    }
-
-    /// See `Correlation::has_moderate_taps`.
-    pub fn are_moderate(&self) -> bool {
-        let sizes = (-40f64).exp2()..=20f64.exp2();
-        self.as_factors().is_some()
-            && self.values.iter().all(|&tap| tap == 0.0 || sizes.contains(&tap.abs()))
     }
 
     /// Uploads them on their first use. `as_matrix` multiplies factors out.

@@ -1,6 +1,7 @@
 //! Which kernel takes a correlation, and in how many launches.
 
 use super::{
+    fold::Fold,
     plain,
     problem::{Correlation, PerPlane, Taps},
     tiles::{Deep, Plan},
@@ -16,7 +17,6 @@ use crate::{
 };
 use selvedge_device::correlate::policy::{LAUNCH_SLOTS, PASS_SLOTS, PLAIN_SLOTS, STEPS_MARGIN};
 use selvedge_kernel::{block::tile::BorderMode, offsets::LAUNCH_POSITIONS};
-use std::ops::Range;
 
 enum Way {
     Tiles(Box<Plan>),
@@ -36,6 +36,12 @@ impl<'a> Correlation<'a> {
         stream: &Stream,
         is_too_slow: impl Fn(f64) -> bool,
     ) -> Option<Result<()>> {
+        if let Some(fold) = Fold::new(self) {
+            let parts = fold.parts(self);
+            return Some(
+                parts.and_then(|parts| parts.iter().try_for_each(|part| part.launch(stream))),
+            );
+        }
         let (slots, way) = self.choose(stream.device().info());
         (!is_too_slow(slots)).then(|| match (way, self.taps) {
             (Way::Tiles(plan), _) => plan.launch(stream, self, None),
@@ -116,27 +122,5 @@ impl<'a> Correlation<'a> {
         let (axis, (len, _)) = outermost.unwrap_or_default();
         self.part(axis, 0..len / 2)?.launch(stream)?;
         self.part(axis, len / 2..len)?.launch(stream)
-    }
-
-    /// The outputs in a range of one axis.
-    fn part(&self, axis: usize, range: Range<usize>) -> Result<Self> {
-        let mut part = Self { output: self.output.narrow(axis as isize, range.clone())?, ..*self };
-        if let Some(own) = axis.checked_sub(self.plane_rank()) {
-            part.steps[own].origin += (range.start * self.steps[own].stride) as i64;
-            return Ok(part);
-        }
-        let narrow = |view: RawView<'a>, own_axes: usize| {
-            let own = (axis + view.layout.rank() - own_axes).checked_sub(self.plane_rank());
-            match own.filter(|&own| view.layout.shape()[own] > 1) {
-                Some(own) => view.narrow(own as isize, range.clone()),
-                None => Ok(view),
-            }
-        };
-        for values in [&mut part.constant, &mut part.scaling] {
-            if let PerPlane::Each(view) = values {
-                *view = narrow(*view, 0)?;
-            }
-        }
-        Ok(Self { input: narrow(self.input, 2)?, taps: self.taps.try_map(narrow)?, ..part })
     }
 }

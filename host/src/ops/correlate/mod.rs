@@ -4,6 +4,7 @@
 //! share are all strides.
 
 mod elements;
+mod fold;
 mod host_taps;
 mod launch;
 mod lower;
@@ -15,6 +16,7 @@ mod ways;
 
 pub use elements::FilterElement;
 pub(crate) use elements::{check_types, sum_type};
+pub(crate) use fold::is_long_signal;
 pub(crate) use host_taps::HostTaps;
 pub(crate) use problem::{Correlation, PerPlane, Taps};
 pub(crate) use stencil::Surround;

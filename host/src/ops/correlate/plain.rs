@@ -21,6 +21,16 @@ pub(super) fn launch(stream: &Stream, problem: &Correlation<'_>) -> Result<()> {
         );
     }
 
+    // The kernel's inner loop goes along a row.
+    if let Taps::Factors([column @ Some(_), None]) = taps {
+        let (input, output) = (input.transpose(-2, -1)?, output.transpose(-2, -1)?);
+        let ([down, across], taps) = (problem.steps, Taps::Factors([None, column]));
+        return launch(
+            stream,
+            &Correlation { input, output, taps, steps: [across, down], ..*problem },
+        );
+    }
+
     let (shape, rows) = (output.layout.shape(), problem.plane_rank());
     let batch = Batch { lens: &shape[..rows], channel_axis: None };
     // Neighbouring threads write neighbouring elements.
@@ -34,7 +44,6 @@ pub(super) fn launch(stream: &Stream, problem: &Correlation<'_>) -> Result<()> {
         input: batch.operand(&input, 2),
         taps: match taps {
             Taps::Matrix(matrix) => batch.operand(&matrix, 2),
-            Taps::Factors([column, None]) => batch.factor(column, 0),
             Taps::Factors([_, row]) => batch.factor(row, 1),
         },
         constant: batch.per_plane(problem.constant, input.element),

@@ -9,6 +9,7 @@ use crate::{
 };
 use selvedge_device::correlate::Window;
 use selvedge_kernel::block::tile::BorderMode;
+use std::ops::Range;
 
 /// `output[p][y][x] = gain[p] * Σ taps[p][j][i] * input[p][y' + j][x' + i] + delta[p]`, for each
 /// *plane* `p`, where the steps give `y'` and `x'`.
@@ -21,8 +22,7 @@ pub(crate) struct Correlation<'a> {
     pub output: RawSpan<'a>,
     /// Of any float type.
     pub taps: Taps<'a>,
-    /// Whether each tap is known to be 0, or from 2^-40 to 2^20 in size.
-    pub has_moderate_taps: bool,
+    pub known: Known,
     /// Down the rows, and along them.
     pub steps: [Step; 2],
     pub border: BorderMode,
@@ -38,6 +38,15 @@ pub(crate) enum Taps<'a> {
     Matrix(RawView<'a>),
     /// `[planes.., height]` and `[planes.., width]`. `None` is a single tap of 1.
     Factors([Option<RawView<'a>>; 2]),
+}
+
+/// What the host knows of factors that all planes share.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Known {
+    /// Whether each tap is 0, or from 2^-40 to 2^20 in size.
+    pub are_moderate: bool,
+    /// A power of two that makes each of the row's an `i8`.
+    pub row_scale: Option<f32>,
 }
 
 /// An element for each plane.
@@ -115,7 +124,7 @@ impl<'a> Correlation<'a> {
             input,
             output,
             taps,
-            has_moderate_taps: false,
+            known: Known::default(),
             steps,
             border: BorderMode::Constant,
             constant: PerPlane::ZERO,
@@ -138,6 +147,28 @@ impl<'a> Correlation<'a> {
             let lens = [self.input, *self.output].map(|view| view.layout.shape()[first + axis]);
             window(self.steps[axis], lens, size[axis])
         })
+    }
+
+    /// The outputs in a range of one axis.
+    pub(super) fn part(&self, axis: usize, range: Range<usize>) -> Result<Self> {
+        let mut part = Self { output: self.output.narrow(axis as isize, range.clone())?, ..*self };
+        if let Some(own) = axis.checked_sub(self.plane_rank()) {
+            part.steps[own].origin += (range.start * self.steps[own].stride) as i64;
+            return Ok(part);
+        }
+        let narrow = |view: RawView<'a>, own_axes: usize| {
+            let own = (axis + view.layout.rank() - own_axes).checked_sub(self.plane_rank());
+            match own.filter(|&own| view.layout.shape()[own] > 1) {
+                Some(own) => view.narrow(own as isize, range.clone()),
+                None => Ok(view),
+            }
+        };
+        for values in [&mut part.constant, &mut part.scaling] {
+            if let PerPlane::Each(view) = values {
+                *view = narrow(*view, 0)?;
+            }
+        }
+        Ok(Self { input: narrow(self.input, 2)?, taps: self.taps.try_map(narrow)?, ..part })
     }
 
     /// All that it reads.

@@ -9,11 +9,12 @@ use crate::{
     ElementType::{F32, F64},
     Error, Method, Result, Stream,
     ops::{
-        correlate::{Correlation, PerPlane, Surround, Taps, sum_type},
+        correlate::{Correlation, PerPlane, Surround, Taps, is_long_signal, sum_type},
         image::{InSteps, Planes, Stencil, Step},
     },
     tensor::{RawSpan, RawView},
 };
+use selvedge_device::correlate::policy::LONGEST_FOLDED_BOX;
 
 /// A filter of images, whose options have been checked.
 #[derive(Clone, Copy)]
@@ -31,6 +32,7 @@ impl Call<'_> {
         if let Some(scaling) = scaling.uniform()
             && stencil.fits_job(input.layout.shape())
             && tuned_outputs(types[0]).contains(&types[1])
+            && !self.has_long_signals(input.layout.shape())
         {
             return stencil.run(stream, input, output, &|job| {
                 prepared.launch(stream, job, types, stencil, scaling, allows_fourier)
@@ -46,6 +48,21 @@ impl Call<'_> {
             }
             None => Ok(()),
         }
+    }
+
+    /// Whether all images together are only a few long rows, which a correlation folds.
+    fn has_long_signals(&self, shape: &[usize]) -> bool {
+        let Stencil { size, method, .. } = *self.stencil;
+        // Boxes and transforms cost no more for long taps, which outweighs the empty tiles.
+        let has_own_way =
+            self.allows_fourier || self.prepared.equal.is_some() && size[1] > LONGEST_FOLDED_BOX;
+        (size[0], method, has_own_way) == (1, Method::Auto, false)
+            && self.stencil.image_shape(shape).is_ok_and(|image| {
+                let rows = shape[..=image.row_axis]
+                    .iter()
+                    .fold(1, |all: usize, &len| all.saturating_mul(len));
+                is_long_signal([rows, image.width], size)
+            })
     }
 
     fn run_planes(&self, stream: &Stream, planes: Planes<'_>, surround: &Surround) -> Result<()> {
@@ -71,7 +88,7 @@ impl Call<'_> {
         let taps = ones.map_or(&*prepared.wide, |(equal, ..)| &equal.wide_ones);
         let table = taps.on(device, stencil.method == Method::Direct)?;
         let mut whole = surround.correlation(planes, table.taps()?, stencil.flipped)?;
-        whole.has_moderate_taps = taps.are_moderate();
+        whole.known = taps.known;
         whole.scaling =
             ones.map_or(scaling, |(_, delta, (gain, _))| PerPlane::scaled([gain, delta]));
         if sum_type(types) == F64 {

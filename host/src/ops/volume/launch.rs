@@ -91,7 +91,7 @@ impl Options {
         let deep = if self.flipped { deep.taps()?.flipped()? } else { deep.taps()? };
         let surround = Surround::new(stream, OPERATION, &self.border, self.layout, &input)?;
         let mut slices = surround.correlation(planes, flat.taps()?, self.flipped)?;
-        slices.has_moderate_taps = self.tables[1].are_moderate();
+        slices.known = self.tables[1].known;
         slices.scaling = PerPlane::scaled([self.gain, self.delta]);
 
         let (bytes, [depth, height, width]) = (input.element.size(), self.size());

@@ -11,11 +11,13 @@ use selvedge_device::correlate::{
 };
 
 impl Layout {
-    /// With so many blocks on a multiprocessor.
-    pub fn slots(&self, work: &Work, resident: u32) -> f64 {
+    /// Those of a block, with so many on a multiprocessor.
+    pub fn slots(&self, work: &Work, resident: u32, turns: u32) -> f64 {
         let rate = ISSUE_RATES[(resident as usize).clamp(1, ISSUE_RATES.len()) - 1];
-        let issue = f64::from(self.arithmetic(work) + self.moves(work)) / rate;
-        let memory = self.memory(work);
+        let weights: f32 = self.weights.iter().map(|table| shared_out(table.entries(), 100)).sum();
+        let each = self.arithmetic(work) + self.moves(work);
+        let issue = f64::from(weights + (THREADS * 300) as f32 + turns as f32 * each) / rate;
+        let memory = f64::from(turns) * self.memory(work);
         // The two overlap, but not wholly.
         issue.max(memory) + 0.25 * issue.min(memory)
     }
@@ -32,6 +34,7 @@ impl Layout {
         let finish = if is_spread { 200 } else { 110 };
         let first = match work.kind {
             Kind::Channels => across.taps * slide(down, quad) + 170,
+            Kind::Dots(words) => slide(down, 5 * words + 5) + 180,
             Kind::Matrix => {
                 let panels = (across.stride as u32).min(across.taps) * self.weights[0].lens[3] / 8;
                 let rows = down.taps + 3 * (down.stride as u32).min(down.taps);
@@ -60,10 +63,10 @@ impl Layout {
         let tiles = if body > 0 { work.windows[1].outputs.div_ceil(columns) } else { 1 };
         let load = mapped([input.rows, body], if input.margin > 0 { 34 } else { 10 })
             + mapped([input.rows, rest], if input.unit < 4 { 16 } else { 10 }) / tiles as f32;
-        let store = match (work.kind, self.staging.is_aligned) {
-            (Kind::Channels, _) => 0.0,
-            (_, true) => mapped([bands * rows, vectors], 8),
-            (_, false) => mapped([bands * rows, vectors], 36) + mapped([bands * rows, ends], 20),
+        let store = match self.staging.is_aligned {
+            _ if work.kind.is_tall() || self.staging.is_direct => 0.0,
+            true => mapped([bands * rows, vectors], 8),
+            false => mapped([bands * rows, vectors], 36) + mapped([bands * rows, ends], 20),
         };
         let weights = self.weights.iter().filter(|table| table.band_bytes > 0);
         let weights: f32 = weights.map(|table| shared_out(bands * table.entries(), 100)).sum();

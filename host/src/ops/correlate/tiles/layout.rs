@@ -47,6 +47,7 @@ pub(super) struct InputLayout {
 pub(super) struct StagingLayout {
     pub are_runs: [bool; 2],
     pub is_aligned: bool,
+    pub is_direct: bool,
     pub pitches: [u32; 2],
     /// The most columns of vectors, and of the ends.
     pub columns: [u32; 2],
@@ -80,6 +81,7 @@ impl Layout {
         let (across_cells, cells) = match kind {
             Kind::Matrix => (columns / 8, row_quads * channels * columns / 8),
             Kind::Channels => (channels / 4, row_quads / 2 * columns * channels / 4),
+            Kind::Dots(_) => (columns * channels / 4, row_quads / 2 * columns * channels / 4),
             _ => {
                 let quads = (input.lead * channels % 4 + input.span * channels).div_ceil(4);
                 (quads, row_quads / 2 * quads)
@@ -109,7 +111,7 @@ impl Layout {
                 _ => line(column, down.taps, true),
             },
             line(row, if has_sums { across.taps } else { 0 }, false),
-            line(scaling, if work.is_scaled { 2 } else { 0 }, kind == Kind::Channels),
+            line(scaling, if work.is_scaled { 2 } else { 0 }, kind.is_tall()),
             [1, 1, 1, if kind == Kind::Volume { work.depth.taps } else { 0 }, 1],
         ];
         let mut end = 0;
@@ -125,7 +127,7 @@ impl Layout {
         let row_taps = if kind == Kind::Channels { across.taps } else { 1 };
         let ahead =
             (down.stride as u32 * row_taps * lens[0][4]).max(across.stride as u32 * lens[1][4]);
-        let is_staged = kind != Kind::Channels;
+        let is_staged = !kind.is_tall() && !staging.is_direct;
         let sizes = [
             4 * ahead,
             2 * 32 * bands,
@@ -135,8 +137,13 @@ impl Layout {
             16 * (1 + input.columns[1]),
             if is_staged { 16 * (1 + staging.columns[0]) } else { 0 },
             if is_staged { 16 * (1 + staging.columns[1]) } else { 0 },
-            input.rows * input.pitch,
-            row_quads * sums_pitch,
+            // A quad of dot products may read words past its taps.
+            input.rows * input.pitch + 32,
+            if let Kind::Dots(words) = kind {
+                16 * words * channels
+            } else {
+                row_quads * sums_pitch
+            },
             if is_staged { bands * rows * staging.pitch + 16 } else { 0 },
         ];
         let offsets = sizes.map(|bytes| {
@@ -176,12 +183,6 @@ fn chunk_bits(work: &Work, operand: &Strided, shape: Shape) -> i64 {
     }
 }
 
-/// Whether a row of a chunk is one dense run.
-fn is_dense(work: &Work, operand: &Strided, channels: u32) -> bool {
-    operand.strides[1] == (channels * operand.element_bytes).into()
-        && (channels == 1 || channels == work.channels && is_interleaved(operand))
-}
-
 impl InputLayout {
     fn new(work: &Work, shape: Shape) -> Self {
         let (input, [down, across]) = (&work.input, &work.windows);
@@ -189,7 +190,7 @@ impl InputLayout {
         let row_bits = work.row_bits(0) | chunk_bits(work, input, shape);
         // The kernel for a matrix parts the channels and the phases.
         let is_parted = work.kind == Kind::Matrix && shape.channels * stride > 1;
-        let has_body = is_dense(work, input, shape.channels) && across.dilation == 1 && !is_parted;
+        let has_body = work.is_dense(input, shape.channels) && across.dilation == 1 && !is_parted;
         let is_short = across.len * i64::from(pixel_bytes) < SHORT_ROW_BYTES;
         let (body_unit, margin) = match alignment([row_bits]) {
             _ if !has_body => (0, 0),
@@ -240,7 +241,7 @@ impl StagingLayout {
     fn new(work: &Work, shape: Shape) -> Self {
         let (output, Shape { columns, channels, .. }) = (&work.output, shape);
         let (element, [_, pixel_stride]) = (output.element_bytes, output.strides);
-        let (are_runs, pitches, run_bits) = if is_dense(work, output, channels) {
+        let (are_runs, pitches, run_bits) = if work.is_dense(output, channels) {
             ([false; 2], [channels * element, element], 0)
         } else if channels == 1 || is_interleaved(output) {
             (
@@ -260,10 +261,14 @@ impl StagingLayout {
         let bits = [work.row_bits(1), chunk_bits(work, output, shape), tile_bits, run_bits];
         // An odd number of vectors puts neighbouring rows in different banks.
         let pitch = (columns * pitches[0]).max(channels * pitches[1]).next_multiple_of(16) | 16;
+        let cell_bits = [work.row_bits(1), output.channel_stride];
+        let is_direct = pixel_stride == element.into()
+            && work.windows[1].outputs.is_multiple_of(8)
+            && alignment(cell_bits) >= (8 * element).min(16);
         let runs =
             [columns, channels].into_iter().zip(are_runs).find(|run| run.1).map_or(1, |run| run.0);
         let run_bytes = columns * channels * element / runs;
         let columns = [runs * (run_bytes / 16), runs * run_bytes.min(32) / element];
-        Self { are_runs, is_aligned: alignment(bits) == 16, pitches, columns, pitch }
+        Self { are_runs, is_direct, is_aligned: alignment(bits) == 16, pitches, columns, pitch }
     }
 }

@@ -105,6 +105,7 @@ impl Plan {
                 are_runs: staging.are_runs.map(u32::from),
                 run_pitch,
                 run_stride,
+                is_direct: staging.is_direct.into(),
                 is_aligned: staging.is_aligned.into(),
             },
             weights: Tables { column, row, scaling, depth },
@@ -114,6 +115,7 @@ impl Plan {
                 lead: input.lead * shape.channels,
                 count: layout.cells[0],
                 across: Divisor::new(layout.cells[1]),
+                groups: Divisor::new(shape.columns.div_ceil(8)),
                 down: Divisor::new(shape.rows.div_ceil(8)),
                 row_quads: Divisor::new(layout.row_quads),
                 sums_at,
@@ -132,10 +134,6 @@ impl Plan {
         let (source, table) = (*self.work.weights()[index], self.layout.weights[index]);
         let [channels, phases, rows, places, slots] = table.lens.map(|len| len.max(1));
         let is_parted = self.work.kind == Kind::Matrix && index == 0;
-        let is_tiny = matches!(
-            (self.work.widening, self.work.input.element),
-            (Widening::TinyBytes, _) | (Widening::Placed, ElementType::U16)
-        );
         Weights {
             source,
             at: table.at,
@@ -146,11 +144,7 @@ impl Plan {
             rows: Divisor::new(rows),
             places: Divisor::new(places),
             slots: Divisor::new(slots),
-            // Together they make 2^149.
-            scale: match index {
-                0 | 1 if is_tiny => [100f32, 49.0][index].exp2(),
-                _ => 1.0,
-            },
+            scale: self.work.tap_scales.get(index).copied().unwrap_or(1.0),
             has_slots: (slots > 4).into(),
             first_place: if is_parted { self.layout.input.lead % 4 } else { 0 },
             last_column: if is_parted { self.work.windows[1].taps } else { places } - 1,

@@ -48,11 +48,7 @@ impl Plan {
             // Too few blocks leave the card idle, and take no less time for that.
             let blocks = grid.blocks().max(2 * multiprocessors);
             let resident = resident.min(blocks / multiprocessors);
-            Some((
-                layout.slots(&work, resident) * f64::from(blocks) * f64::from(grid.turns),
-                layout,
-                grid,
-            ))
+            Some((layout.slots(&work, resident, grid.turns) * f64::from(blocks), layout, grid))
         };
         let plans = shapes(&work).filter_map(plan);
         let (slots, layout, grid) = plans.min_by(|a, b| a.0.total_cmp(&b.0))?;
@@ -84,7 +80,7 @@ impl Grid {
         } else {
             let tiles = bands.div_ceil(shape.bands);
             let waves = u64::from(tiles) * u64::from(beside) / u64::from(at_once);
-            let turns = ((waves / LEAST_WAVES).clamp(1, MAX_TURNS) as u32).min(tiles);
+            let turns = (waves.div_ceil(LEAST_WAVES).clamp(1, MAX_TURNS) as u32).min(tiles);
             (tiles.div_ceil(turns), turns, 1)
         };
         let grid = Self { chunks, across, down, strips, turns, strip_slices };
@@ -108,6 +104,7 @@ fn shapes(work: &Work) -> impl Iterator<Item = Shape> {
         is_interleaved(&work.output) || work.output.strides[1] == work.output.element_bytes.into();
     let channel_step = if work.channels.is_multiple_of(4) { 4 } else { 1 };
     let chunks = CHUNK_CHANNELS.map(|most| match most {
+        _ if matches!(kind, Kind::Dots(_)) => work.channels,
         _ if !can_share => 1,
         1 if kind != Kind::Channels => 1,
         _ if most >= work.channels => work.channels,
@@ -128,8 +125,7 @@ fn shapes(work: &Work) -> impl Iterator<Item = Shape> {
         };
         let columns = TILE_ELEMENTS.map(|elements| {
             // Factors read whole rounds of quads.
-            let halo =
-                if matches!(kind, Kind::Matrix | Kind::Channels) { 0 } else { across.taps - 1 };
+            let halo = if kind == Kind::Matrix || kind.is_tall() { 0 } else { across.taps - 1 };
             let pixels = (elements / channels).saturating_sub(halo).max(elements / channels / 2);
             match pixels / across.stride as u32 {
                 most if most >= across.outputs => across.outputs.next_multiple_of(least_columns),
@@ -140,7 +136,7 @@ fn shapes(work: &Work) -> impl Iterator<Item = Shape> {
             // Cells that read pixels, for each step of rows.
             let across_cells = match kind {
                 Kind::Matrix => columns / 8 * channels,
-                Kind::Channels => columns * channels / 4,
+                Kind::Channels | Kind::Dots(_) => columns * channels / 4,
                 _ => (((columns - 1) * across.stride as u32 + across.taps) * channels + 3)
                     .div_ceil(4),
             };

@@ -13,8 +13,8 @@ use crate::{
 };
 use selvedge_device::correlate::{
     Window,
-    kernels::{FACTORS, VOLUME, correlate_channels, correlate_matrix},
-    policy::{MAX_DEPTH_TAPS, MAX_TILE_STRIDE},
+    kernels::{CHANNELS, DOTS, FACTORS, VOLUME, correlate_matrix},
+    policy::{DOT_WORDS, MAX_DEPTH_TAPS, MAX_TILE_STRIDE},
     tile::{IMAGE_AXES, Params, Strided, Widening},
 };
 use selvedge_kernel::{Global, Kernel, offsets::LAUNCH_POSITIONS};
@@ -36,12 +36,23 @@ pub(super) enum Kind {
     Volume,
     Matrix,
     Channels,
+    /// The words that a quad reads.
+    Dots(u32),
+}
+
+impl Kind {
+    /// Whether a cell is 8 rows of a quad, which goes straight to the output.
+    pub fn is_tall(self) -> bool {
+        matches!(self, Self::Channels | Self::Dots(_))
+    }
 }
 
 pub(super) struct Work {
     pub kind: Kind,
     pub widening: Widening,
     pub is_scaled: bool,
+    /// What the column's taps and the row's are multiplied by in shared memory.
+    pub tap_scales: [f32; 2],
     pub input: Strided,
     pub output: Strided,
     /// The column and the row, or else a matrix twice.
@@ -116,8 +127,9 @@ impl Work {
         let one = u64::from(1f32.to_bits());
         let mut work = Self {
             kind: if own_axes == 2 { Kind::Matrix } else { Kind::Factors },
-            widening: widening(input.element, problem.has_moderate_taps && own_axes == 1),
+            widening: widening(input.element, problem.known.are_moderate && own_axes == 1),
             is_scaled: !matches!(scaling, PerPlane::All(bytes) if bytes == bytemuck::cast::<_, [u8; 8]>([1f32, 0.0])),
+            tap_scales: [1.0; 2],
             input: operand(0, fill_of(constant, input.element)),
             output: operand(1, 0),
             taps: [operand(2, one), operand(3, one)],
@@ -143,7 +155,43 @@ impl Work {
         } else if work.kind == Kind::Matrix && work.has_quads() {
             work.kind = Kind::Channels;
         }
+        let is_tiny = matches!(
+            (work.widening, input.element),
+            (Widening::TinyBytes, _) | (Widening::Placed, ElementType::U16)
+        );
+        if is_tiny {
+            // Together they make 2^149.
+            work.tap_scales = [100f32.exp2(), 49f32.exp2()];
+        }
+        if let Some((scale, words)) = problem.known.row_scale.zip(work.dot_words()) {
+            (work.kind, work.tap_scales) = (Kind::Dots(words), [1.0 / scale, scale]);
+        }
         Some(work)
+    }
+
+    /// The words that a quad of outputs reads, if dot products can make it and write it as it lies.
+    fn dot_words(&self) -> Option<u32> {
+        let (channels, across, output) = (self.channels, &self.windows[1], &self.output);
+        let suits = (self.kind, self.widening) == (Kind::Factors, Widening::TinyBytes)
+            && channels <= 4
+            && [&self.input, output].into_iter().all(|side| self.is_dense(side, channels))
+            && (across.outputs * channels).is_multiple_of(4)
+            && alignment([self.row_bits(1)]) >= 4 * output.element_bytes;
+        suits.then_some(())?;
+        // A tile's first tap may lie at any byte of a word, but for the channels' own alignment.
+        let first = |element: u32| {
+            element / channels * across.stride as u32 * channels + element % channels
+        };
+        let spans = (0..channels).map(|quad| first(4 * quad + 3) - first(4 * quad));
+        let bytes =
+            4 - alignment([channels.into()]) + spans.max()? + (across.taps - 1) * channels + 1;
+        DOT_WORDS.into_iter().find(|words| 4 * words >= bytes)
+    }
+
+    /// Whether a row of a chunk of so many channels is one dense run.
+    pub fn is_dense(&self, operand: &Strided, channels: u32) -> bool {
+        operand.strides[1] == (channels * operand.element_bytes).into()
+            && (channels == 1 || channels == self.channels && is_interleaved(operand))
     }
 
     /// `None` for a volume of bytes whose taps are not moderate.
@@ -152,7 +200,8 @@ impl Work {
             Kind::Factors => FACTORS.find(self.widening),
             Kind::Volume => VOLUME.find(self.widening),
             Kind::Matrix => Some(&correlate_matrix),
-            Kind::Channels => Some(&correlate_channels),
+            Kind::Channels => CHANNELS.find(self.widening),
+            Kind::Dots(words) => DOTS.find(words),
         }
     }
 
