@@ -61,8 +61,8 @@ pub use ops::{
     Border, BorderValue, Convolution, ConvolutionOutput, DepthwiseFilter, DeviceTaps,
     DynGroupGradient, DynGroupInput, FillBorder, Filter, FilterElement, FilterOutput, Gather, Gemm,
     GroupGradient, GroupInput, GroupReduce, GroupSoftmax, Grouping, ImageLayout, IndexElement,
-    MapInputs, MapOutputs, MapResults, Method, Pad, Reduce, Reduction, Region, Reshape, RunMap,
-    Scatter, ScatterNd, VolumeFilter,
+    MapInputs, MapOutputs, MapResults, Method, Pad, Reduce, Reduction, Region, Reshape, Rounding,
+    RunMap, Scatter, ScatterNd, VolumeFilter,
 };
 pub use runtime::{
     Device, Event, Graph, KernelLaunch, PinnedBuffer, Plan, PlanStep, Stream, Transfer,

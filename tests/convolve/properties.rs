@@ -5,7 +5,7 @@ use crate::{border::reference::random_small_image, support};
 use fastrand::Rng;
 use selvedge::{
     Border, ConvolutionOutput, ImageLayout, Method, Stream,
-    internals::{PackVariant, forcing},
+    internals::{BandForm, ConvolutionVariant, FilterVariant, PackVariant, forcing},
 };
 use std::ops::RangeInclusive;
 
@@ -41,6 +41,7 @@ fn random_spec(rng: &mut Rng, size: [usize; 2], channels: usize) -> Spec {
         flipped: rng.u8(..4) == 0,
         scale: rng.choice(scales).unwrap(),
         border: rng.choice(borders).unwrap(),
+        rounding: rng.choice(super::ROUNDINGS).unwrap(),
         constant,
     }
 }
@@ -139,7 +140,9 @@ fn check_as<U: ConvolutionOutput>(
         PackVariant::Tiled => methods.into_iter().flatten().flat_map(tiled).collect(),
         _ => methods.into_iter().flatten().map(|method| (method, None)).collect(),
     };
-    for (method, variant) in ways {
+    let bands = convolution.is_separable() && packing == PackVariant::Tiled;
+    let bands = bands.then_some((Method::Separable, Some(ConvolutionVariant::Bands)));
+    for (method, variant) in ways.into_iter().chain(bands) {
         let mut output = stream.upload(&poison, to.parent).unwrap();
         let convolution = convolution.clone().method(method);
         let (image, span) = (region!(input.view(), from, shape), region!(output.span(), to, shape));
@@ -251,6 +254,48 @@ fn each_unrolled_kernel() {
             "u8" => check_as(stream, rng, &spec, shape, saturate_u8, PackVariant::Tiled),
             _ => check_as(stream, rng, &spec, shape, saturate_i16, PackVariant::Tiled),
         }
+    });
+}
+
+#[test]
+fn each_band_kernel() {
+    let kernels = [
+        ("h17", 1, 1..=17),
+        ("h17", 2, 1..=17),
+        ("h33_whole", 1, 18..=33),
+        ("h65", 1, 34..=65),
+        ("h129", 1, 66..=129),
+        ("c3_h17_whole", 3, 1..=17),
+        ("c3_h33", 3, 18..=33),
+        ("c3_h65", 3, 34..=65),
+        ("c4_h17", 4, 1..=17),
+        ("c4_h33", 4, 18..=33),
+        ("c4_h65", 4, 34..=65),
+    ];
+    let mut cases = kernels.iter().flat_map(|kernel| super::ROUNDINGS.map(|way| (kernel, way)));
+    support::for_seeds(33, |stream, rng| {
+        let ((name, channels, heights), rounding) = cases.next().unwrap();
+        let size = [rng.usize(heights.clone()), rng.usize(1..=(600 / heights.end()).min(20))];
+        // Taps of either sign, whose sizes add up to at most 256.
+        let [column, row] = size.map(|len| {
+            let most = (256 / len) as i16;
+            (0..len).map(|_| rng.i16(-most / 3..=most)).collect::<Vec<_>>()
+        });
+        let [down, across] = [&column, &row].map(|taps| i64::from(taps.iter().sum::<i16>()));
+        let scale = (down * across).unsigned_abs().next_power_of_two();
+        let taps = Taps::Factors { row, column };
+        let spec = Spec { taps, scale, rounding, ..random_spec(rng, size, *channels) };
+        let shape = [1, rng.usize(9..20), rng.usize(400..430) / channels, *channels];
+
+        let form = if *channels > 2 { BandForm::Parted } else { BandForm::Separable };
+        let convolution = spec.convolution().layout(ImageLayout::Interleaved).border(Border::Wrap);
+        let image = stream.zeros::<u8>(shape).unwrap();
+        let apply = |stream: &Stream| convolution.apply::<u8>(stream, &image).map(drop);
+        forcing(FilterVariant::Bands(form), || {
+            let plan = forcing(ConvolutionVariant::Bands, || stream.device().plan(apply));
+            assert_eq!(plan.unwrap().launches()[0].name(), format!("band_separable_u8_{name}"));
+            check_as(stream, rng, &spec, shape, saturate_u8, PackVariant::Tiled);
+        });
     });
 }
 

@@ -1,6 +1,18 @@
 //! The definition of the convolution, a pixel at a time.
 
-use selvedge::{Border, Convolution};
+use selvedge::{Border, Convolution, Rounding};
+
+pub fn quotient(sum: i64, scale: u64, rounding: Rounding) -> i64 {
+    let (sum, scale) = (i128::from(sum), i128::from(scale));
+    let half_up = (2 * sum + scale).div_euclid(2 * scale);
+    let is_tie = (2 * sum + scale) % (2 * scale) == 0;
+    let rounded = match rounding {
+        Rounding::TowardZero => sum / scale,
+        Rounding::HalfEven if is_tie && half_up % 2 != 0 => half_up - 1,
+        _ => half_up,
+    };
+    rounded as i64
+}
 
 #[derive(Clone, Debug)]
 pub enum Taps {
@@ -15,6 +27,7 @@ pub struct Spec {
     pub anchor: [usize; 2],
     pub flipped: bool,
     pub scale: u64,
+    pub rounding: Rounding,
     pub border: Border,
     /// The channels of `border`, if it is a constant.
     pub constant: [u8; 4],
@@ -31,6 +44,7 @@ impl Spec {
             .anchor(self.anchor)
             .flipped(self.flipped)
             .scale(self.scale)
+            .rounding(self.rounding)
             .border(self.border.clone())
     }
 
@@ -76,7 +90,7 @@ impl Spec {
                         tap += 1;
                     }
                 }
-                results.push(defined.then_some((i128::from(sum) / i128::from(scale)) as i64));
+                results.push(defined.then_some(quotient(sum, scale, self.rounding)));
             }
         }
         results

@@ -47,6 +47,8 @@ variants! {
     pub static SEPARABLE: Variants<(ElementType, ElementType, u32, u32, u32, bool), Params> {
         band_separable_u8_h33_whole for (U8, U8 | U16 | I16 | F32, 1, 4, 4, true)
             threads THREADS blocks 3 => separable::filter::<u8, 1, 4, 4, true>;
+        band_separable_u8_c3_h17_whole for (U8, U8 | U16 | I16 | F32, 3, 6, 2, true)
+            threads THREADS blocks 3 => separable::filter::<u8, 3, 6, 2, true>;
         band_separable_u8_h17 for (U8, U8 | U16 | I16 | F32, 1, 4, 2, _)
             threads THREADS blocks 4 => separable::filter::<u8, 1, 4, 2, false>;
         band_separable_u8_h33 for (U8, U8 | U16 | I16 | F32, 1, 4, 4, _)

@@ -36,6 +36,10 @@ pub struct Params {
     pub taps: Global<f32>,
     /// The column taps of a rolling kernel, and then zeros.
     pub column_taps: [f32; MAX_ROLLING_HEIGHT],
+    /// 1 if the taps are factors with no low halves. Otherwise 0.
+    pub is_whole: u32,
+    /// 1 if the sums of such factors are exact, and their ties go away from zero. Otherwise 0.
+    pub breaks_ties: u32,
     /// The height and width of the taps.
     pub size: [u32; 2],
     /// The products that make up a row's band, each 16 elements deep.

@@ -23,13 +23,14 @@
 use super::{
     branch::once_if,
     common::Common,
+    epilogue::Epilogue,
     not_finite,
     params::Params,
     pixel::{Pixel, Planes, load_channels},
     policy::WARPS,
     shapes::{GROUP_ROWS, Sums, TILE_WIDTH},
     storage::pitch,
-    strip::for_each_chunk,
+    strip::{Chunk, for_each_chunk},
 };
 use selvedge_kernel::{
     Global, Shared, WARP, f16, hint, math,
@@ -50,6 +51,18 @@ pub const fn strip_width(tiles: u32) -> u32 {
     WARPS * tiles * TILE_WIDTH
 }
 
+/// Whether whole taps from `u8` into `u8` skip their low halves, in the kernel that parts so many
+/// channels and has room for so many pending groups. The others are too rare for the PTX that it takes.
+pub const fn has_whole_loop(channels: u32, room: u32) -> bool {
+    room <= if channels < 4 { 4 } else { 2 }
+}
+
+/// Whether that loop is in a kernel of its own, since this one has no room for more PTX or since
+/// boxes need it for every output.
+const fn has_whole_twin(channels: usize, room: usize) -> bool {
+    matches!((channels, room), (1, 4) | (3, 2))
+}
+
 /// For taps with over half of `PENDING` pending groups, and at most all.
 ///
 /// With more than one of `CHANNELS`, the pixels are `u8` of that many, and each tile takes one.
@@ -65,7 +78,13 @@ pub(super) unsafe fn filter<
     params: &Params,
 ) {
     let mut pending = [[FragmentC::default(); TILES]; PENDING];
-    let size = size_of::<P>() as u32;
+    let width = strip_width(TILES as u32);
+    let takes_whole = const {
+        size_of::<P>() == 1
+            && !WHOLE
+            && has_whole_loop(CHANNELS as u32, PENDING as u32)
+            && !has_whole_twin(CHANNELS, PENDING)
+    };
     // Square taps of this height take so many steps. Taller ones gain too little from a second loop.
     let common = const {
         let steps = PENDING as u32 / 2 + 1;
@@ -79,54 +98,91 @@ pub(super) unsafe fn filter<
     };
     for_each_chunk::<P>(
         params,
-        strip_width(TILES as u32),
-        common,
+        width,
+        None,
         #[inline(always)]
         |params, chunk| {
-            let (g, t) = (chunk.lane / 4, chunk.lane % 4);
-            let left = chunk.warp * TILES as u32 * TILE_WIDTH;
-            let mut input = chunk.input.add(left * size);
-            let mut staging = chunk.staging.add(2 * t * params.staging_pitch);
-            let run = g * params.pitch + params.start + t * P::RUN_BYTES * CHANNELS as u32;
-            let mut row = if left < chunk.width { 0 } else { chunk.rows };
-            while row < chunk.rows {
-                hint::keep_rolled();
-                let bands = params.row_bands.add(chunk.lane.into());
-                let sums =
-                    row_pass::<P, TILES, CHANNELS, WHOLE>(input.add(run), bands, params.steps);
-                let mut done = pending[0];
-                if P::IS_FLOAT && not_finite::any(&sums) {
-                    not_finite::both_passes(params, input, &mut done, &mut pending);
-                } else {
-                    column_pass::<P, TILES, PENDING, WHOLE>(
-                        params,
-                        chunk.lane,
-                        &sums,
-                        &mut done,
-                        &mut pending,
-                    );
-                }
-                // A lane has two pixels from each set of `CHANNELS` tiles, and stages those in pairs
-                // of elements.
-                let sum = |pair: usize, second: usize, y: usize| {
-                    let element = 2 * (pair % CHANNELS) + second;
-                    let tile = pair - pair % CHANNELS + element % CHANNELS;
-                    done[tile].0[2 * (element / CHANNELS) + y]
-                };
-                params.epilogue.stage::<P, TILES>(
-                    |pair, y| [sum(pair, 0, y), sum(pair, 1, y)],
-                    |pair, y| {
-                        let pixel = (pair / CHANNELS) as u32 * TILE_WIDTH + 2 * g;
-                        let column = left + pixel * CHANNELS as u32 + 2 * (pair % CHANNELS) as u32;
-                        (staging.add(y as u32 * params.staging_pitch), column)
-                    },
-                );
-                input = input.add(GROUP_ROWS * params.pitch);
-                staging = staging.add(GROUP_ROWS * params.staging_pitch);
-                row += GROUP_ROWS;
+            let (old, pending) = (params.epilogue, &mut pending);
+            let is_whole_to_bytes =
+                (params.is_whole != 0) & (old.output_bytes == 1) & (old.divides == 0);
+            if takes_whole && is_whole_to_bytes {
+                let epilogue = Epilogue { output_bytes: 1, is_scaled: true, divides: 0, ..old };
+                let params = &Params { epilogue, ..*params };
+                return filter_chunk::<P, CHANNELS, TILES, PENDING, true>(params, chunk, pending);
             }
+            let Some(common) = common else {
+                return filter_chunk::<P, CHANNELS, TILES, PENDING, WHOLE>(params, chunk, pending);
+            };
+            common.specialise(
+                params,
+                width,
+                #[inline(always)]
+                |params| filter_chunk::<P, CHANNELS, TILES, PENDING, WHOLE>(params, chunk, pending),
+            );
         },
     );
+}
+
+#[inline(always)]
+unsafe fn filter_chunk<
+    P: Pixel,
+    const CHANNELS: usize,
+    const TILES: usize,
+    const PENDING: usize,
+    const WHOLE: bool,
+>(
+    params: &Params,
+    chunk: &Chunk,
+    pending: &mut [Sums<TILES>; PENDING],
+) {
+    let (g, t) = (chunk.lane / 4, chunk.lane % 4);
+    let left = chunk.warp * TILES as u32 * TILE_WIDTH;
+    let mut input = chunk.input.add(left * size_of::<P>() as u32);
+    let mut staging = chunk.staging.add(2 * t * params.staging_pitch);
+    let run = g * params.pitch + params.start + t * P::RUN_BYTES * CHANNELS as u32;
+    let mut row = if left < chunk.width { 0 } else { chunk.rows };
+    while row < chunk.rows {
+        hint::keep_rolled();
+        let bands = params.row_bands.add(chunk.lane.into());
+        let sums = row_pass::<P, TILES, CHANNELS, WHOLE>(input.add(run), bands, params.steps);
+        let mut done = pending[0];
+        if P::IS_FLOAT && not_finite::any(&sums) {
+            not_finite::both_passes(params, input, &mut done, pending);
+        } else {
+            column_pass::<P, TILES, PENDING, WHOLE>(params, chunk.lane, &sums, &mut done, pending);
+        }
+        // Whole taps into bytes never reach the other loops of a kernel that has one for them.
+        if size_of::<P>() == 1 && (WHOLE || !has_whole_loop(CHANNELS as u32, PENDING as u32)) {
+            break_ties(&mut done, params.breaks_ties);
+        }
+        // A lane has two pixels from each set of `CHANNELS` tiles, and stages those in pairs of
+        // elements.
+        let sum = |pair: usize, second: usize, y: usize| {
+            let element = 2 * (pair % CHANNELS) + second;
+            let tile = pair - pair % CHANNELS + element % CHANNELS;
+            done[tile].0[2 * (element / CHANNELS) + y]
+        };
+        params.epilogue.stage::<P, TILES>(
+            |pair, y| [sum(pair, 0, y), sum(pair, 1, y)],
+            |pair, y| {
+                let pixel = (pair / CHANNELS) as u32 * TILE_WIDTH + 2 * g;
+                let column = left + pixel * CHANNELS as u32 + 2 * (pair % CHANNELS) as u32;
+                (staging.add(y as u32 * params.staging_pitch), column)
+            },
+        );
+        input = input.add(GROUP_ROWS * params.pitch);
+        staging = staging.add(GROUP_ROWS * params.staging_pitch);
+        row += GROUP_ROWS;
+    }
+}
+
+/// If `lowest_bit` is 1, sets it in each sum. A tie's is clear, so it moves away from zero, and no
+/// other exact sum reaches one. Adding half a unit would take a 25th bit.
+#[inline(always)]
+fn break_ties<const TILES: usize>(sums: &mut Sums<TILES>, lowest_bit: u32) {
+    unroll!(TILES, |tile| unroll!(4, |i| {
+        sums[tile].0[i] = f32::from_bits(sums[tile].0[i].to_bits() | lowest_bit);
+    }));
 }
 
 #[inline(always)]
@@ -184,10 +240,14 @@ unsafe fn row_pass<P: Pixel, const TILES: usize, const CHANNELS: usize, const WH
         add(&step, LOW);
         add(&step, HIGH);
     };
-    // Outside the loop, taking over pixels moves no register.
+    // Outside the loop, taking over pixels moves no register. Whole taps on parted channels do without
+    // that copy, to save PTX.
+    let is_peeled = !(WHOLE && CHANNELS > 1);
     if steps > 2 {
-        further();
-        for _ in 3..steps {
+        if is_peeled {
+            further();
+        }
+        for _ in 2 + u32::from(is_peeled)..steps {
             hint::keep_rolled();
             further();
         }

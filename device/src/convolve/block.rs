@@ -170,7 +170,8 @@ impl<'a, O: Output, const ACROSS: u32> Block<'a, O, ACROSS> {
     /// Writes out the quotients of the warp's only warp tile.
     #[inline(always)]
     pub unsafe fn divide_and_store(&self, totals: &Sums<i64>) {
-        unroll!(WARP_TILE_ROWS, |r| {
+        // The branches also keep the assembler from interleaving all the divisions, which spills.
+        unroll!(WARP_TILE_ROWS, |r| if self.first_row() + (r as u32) < self.rows {
             let mut quotients = [0; 4];
             unroll!(4, |i| quotients[i] = self.params.divisor.divide_64(totals[r].0[i]));
             self.stage(r, 0, FragmentC(quotients));

@@ -29,4 +29,4 @@ pub use block::Storage;
 pub use columns::{COLUMN_TILE_WIDTH, ColumnStorage, STEP_ROWS, column_tap};
 pub use params::{ColumnParams, Panel, Params, RowParams, Term};
 pub use product::{GROUP, PATCH, WARP_TILE_WIDTH};
-pub use scale::Scale;
+pub use scale::{Scale, Ties};

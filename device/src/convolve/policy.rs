@@ -67,11 +67,17 @@ pub mod cycles {
     pub const COLUMN_STEP: usize = 25;
     /// Two passes: writing a plane, and reading it.
     pub const PLANE: usize = 170;
+    /// Loading, dividing and storing, which count only against the band kernels. This and the next
+    /// two are fitted to an H200's times for OpenCV's Gaussians of 3 to 9 taps.
+    pub const TILE: usize = 165;
+    /// The same in an unrolled kernel.
+    pub const UNROLLED_TILE: usize = 87;
+    /// The cycles in a unit of the band kernels' costs, which is a scheduler's clock for 128 outputs.
+    pub const PER_CLOCK: f64 = 3.0;
 }
 
 /// The longest factor of a float filter that these kernels take over, when its taps are exact. Past
-/// this and [`MAX_DYADIC_SIDE`], the float kernels are as fast, or the sums would need 64 bits, whose
-/// division cannot round to the nearest.
+/// this and [`MAX_DYADIC_SIDE`], the float kernels are as fast.
 pub const MAX_DYADIC_FACTOR: usize = 9;
 /// The longest side of such a filter's matrix.
 pub const MAX_DYADIC_SIDE: usize = 31;

@@ -1,6 +1,6 @@
 //! The direct kernel for taps of up to 9 rows, whose band matrices all stay in registers.
 //!
-//! With every count a constant and a division of one instruction, a warp tile is straight-line code
+//! With every count a constant and a quick division, a warp tile is straight-line code
 //! of about half the instructions that the general kernel needs. `block.rs` draws the tile.
 //!
 //! A lane works down its warp tile two output rows at a time, and holds the input pairs under them:
@@ -26,7 +26,7 @@ use selvedge_kernel::{
 };
 
 /// For one panel of `STEPS` steps, `PATCHES` wide, whose taps have `DIGITS` digits, and a divisor
-/// that takes one instruction. The panel has one term, whose bands are all of them: by digit from
+/// that is quick. The panel has one term, whose bands are all of them: by digit from
 /// the highest, then by patch, then by step.
 #[inline(always)]
 pub(super) unsafe fn convolve<

@@ -2,6 +2,7 @@
 
 mod border;
 mod convert;
+mod convolution;
 mod convolve;
 pub(crate) mod copy;
 mod correlate;
@@ -18,12 +19,12 @@ pub(crate) mod variant;
 mod volume;
 
 pub use border::{FillBorder, Pad};
-pub use convolve::{Convolution, ConvolutionOutput};
+pub use convolution::{Convolution, ConvolutionOutput};
 pub use correlate::FilterElement;
 pub use depthwise::{DepthwiseFilter, DeviceTaps};
 pub use filter::{Filter, FilterOutput};
 pub use gemm::Gemm;
-pub use image::{Border, BorderValue, ImageLayout, Method, Region};
+pub use image::{Border, BorderValue, ImageLayout, Method, Region, Rounding};
 pub use map::{MapInputs, MapOutputs, MapResults, Reduction, RunMap};
 #[cfg(all(feature = "ptx", feature = "internals"))]
 pub use preload::ptx_modules;

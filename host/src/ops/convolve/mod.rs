@@ -4,8 +4,8 @@
 //! outline with a table, which is kept for each device. A plan then covers one call's images.
 
 mod dyadic;
+mod integer_filter;
 mod launch;
-mod operation;
 mod outline;
 mod packed;
 mod plan;
@@ -16,5 +16,7 @@ mod taps;
 mod two_passes;
 
 pub(crate) use dyadic::Dyadic;
-pub use operation::{Convolution, ConvolutionOutput};
+pub(crate) use integer_filter::{IntegerFilter, Rival};
 pub use outline::ConvolutionVariant;
+pub(crate) use request::{Request, divisor};
+pub(crate) use taps::Taps;

@@ -17,6 +17,9 @@ use std::ops::Range;
 /// those before it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum ConvolutionVariant {
+    /// The float filter's band kernels, if their sums are exact. Forcing it takes them even where
+    /// they are slower.
+    Bands,
     /// Band matrices in registers.
     Unrolled,
     /// 32-bit sums.

@@ -1,7 +1,6 @@
 //! Small images, which share a block.
 
 use super::{
-    plan::Choice,
     request::Request,
     taps::{Factors, Taps, digit},
 };
@@ -17,14 +16,13 @@ use selvedge_device::convolve::{
 };
 use selvedge_kernel::block::pack::QUAD;
 
-/// `None` if the tiles of `tiled` are better.
+/// `None` if tiles are better, which take so many `cycles` for a warp tile.
 pub(super) fn launch(
     stream: &Stream,
     job: &Job<'_>,
     taps: &Taps,
-    method: Method,
-    tiled: Choice,
-    Request { output, flipped, divisor }: Request,
+    cycles: usize,
+    Request { output, flipped, divisor, method, .. }: Request,
 ) -> Option<Result<()>> {
     let size @ [_, quads, width] = [taps.digits(), taps.size[0].div_ceil(QUAD), taps.size[1]];
     let (words, is_wide) = (size.iter().product(), taps.largest_sum() >= Scale::LIMIT_32);
@@ -48,7 +46,7 @@ pub(super) fn launch(
     let slots = |work: &Work| work.slots + window_rows * work.row_slots.unwrap_or(0.0);
     let work = as_matrix.into_iter().chain(as_factors).min_by_key(|work| slots(work) as u64)?;
 
-    let tiles = tiles(&problem, words, tiled);
+    let tiles = tiles(&problem, words, cycles);
     let Packs { phases, geometry, .. } =
         Packs::plan(&problem, work, tiles, stream.device().info())?;
     let factors = taps.factors().filter(|_| work.row_slots.is_some());
@@ -73,10 +71,10 @@ pub(super) fn launch(
 }
 
 /// For taps whose matrix has so many `words`.
-fn tiles(problem: &Problem, words: usize, tiled: Choice) -> Tiles {
+fn tiles(problem: &Problem, words: usize, cycles: usize) -> Tiles {
     let [all, reached] = [policy::TILE, [WARP_TILE_ROWS, WARP_TILE_WIDTH as usize]]
         .map(|tile| Tiles::covering(problem, tile, 0.0).count * (tile[0] * tile[1]) as f64);
-    let sparse = policy::sparse_tile_slots(tiled.cycles, reached / all);
+    let sparse = policy::sparse_tile_slots(cycles, reached / all);
     Tiles::covering(problem, policy::TILE, policy::tile_slots(words, problem.channels).min(sparse))
 }
 

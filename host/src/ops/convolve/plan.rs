@@ -6,7 +6,7 @@ use super::{
 };
 use crate::{DeviceInfo, ops::image::Job};
 use selvedge_device::convolve::{
-    GROUP, PATCH, Storage,
+    GROUP, PATCH, Storage, WARP_TILE_WIDTH,
     policy::{
         MIN_TILE_ROWS, NARROW_TILE_ROWS, NARROW_TILES_ACROSS, NARROW_TILES_EACH, THREADS,
         TILE_ROWS, WARP_TILE_ROWS, cycles,
@@ -63,6 +63,16 @@ pub(super) fn route(taps: &Taps, channels: usize, allows: impl Fn(Route) -> bool
     let allowed = routes.into_iter().flatten().filter(|&(route, _)| allows(route));
     let quickest = allowed.min_by_key(|&(_, cycles)| cycles);
     quickest.map_or(no_choice, |(route, cycles)| Choice { route, cycles })
+}
+
+/// The cycles at which the tiles of `outline` would do a job as soon as a kernel that spends so many of a scheduler's
+/// `clocks` on 128 outputs.
+pub(super) fn equal_cycles(clocks: f64, outline: &Outline, job: &Job<'_>) -> usize {
+    let elements = job.shape.width * job.shape.channels;
+    let used = elements as f64 / elements.next_multiple_of(WARP_TILE_WIDTH as usize) as f64;
+    let is_unrolled = matches!(outline.kind, Kind::Unrolled { .. });
+    let fixed = if is_unrolled { cycles::UNROLLED_TILE } else { cycles::TILE };
+    ((clocks * used * cycles::PER_CLOCK) as usize).saturating_sub(fixed)
 }
 
 pub(super) fn cover(outline: &Outline, job: &Job<'_>, device: &DeviceInfo) -> Cover {

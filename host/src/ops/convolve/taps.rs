@@ -4,7 +4,7 @@ use selvedge_device::convolve::STEP_ROWS;
 
 /// A matrix of taps, kept as its factors where it has any.
 #[derive(Debug)]
-pub(super) struct Taps {
+pub(crate) struct Taps {
     /// Height and width.
     pub size: [usize; 2],
     form: Form,
@@ -21,7 +21,7 @@ enum Form {
 
 /// No entry of either is past 2^15 in size.
 #[derive(Debug)]
-pub(super) struct Factors {
+pub(crate) struct Factors {
     pub row: Vec<i32>,
     pub column: Vec<i32>,
     /// Of the column, and of the row.

@@ -19,9 +19,11 @@ mod strips;
 mod taps;
 mod unrolled;
 mod ways;
+mod whole;
 
 pub use fourier::FourierVariant;
 pub(crate) use named::separable;
 pub use operation::Filter;
 pub use prepared::FilterOutput;
 pub use ways::{BandForm, FilterVariant};
+pub(crate) use whole::WholeFactors;

@@ -7,6 +7,7 @@ mod layout;
 mod options;
 mod pack;
 mod planes;
+mod rounding;
 mod stencil;
 mod steps;
 
@@ -20,6 +21,7 @@ pub(crate) use options::stencil_options;
 pub use pack::PackVariant;
 pub(crate) use pack::{Packs, Problem, Tiles, Work};
 pub(crate) use planes::{PlaneScratch, Planes, Step, plane_order};
+pub use rounding::Rounding;
 pub use stencil::Method;
 pub(crate) use stencil::{Stencil, valid_range};
 pub(crate) use steps::InSteps;

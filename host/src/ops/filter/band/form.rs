@@ -1,7 +1,7 @@
 //! The ways to apply taps as bands: which kernel each takes, and what it costs.
 
 use super::super::ways::BandForm;
-use crate::ElementType::{self, F16, U16};
+use crate::ElementType::{self, F16, U8, U16};
 use selvedge_device::band::{
     BAND_OUTPUTS, GROUP_ROWS, Params, TILE_WIDTH,
     kernels::{MATRIX, ROLLING_FACTORS, ROLLING_MATRIX, SEPARABLE},
@@ -9,7 +9,7 @@ use selvedge_device::band::{
     policy::{MATRIX_ROWS, MAX_ROLLING_HEIGHT, WARPS},
     rolling::STRIP_WIDTH,
     run_length,
-    separable::{pending_groups, strip_width},
+    separable::{has_whole_loop, pending_groups, strip_width},
 };
 use selvedge_kernel::Kernel;
 
@@ -24,6 +24,8 @@ pub(super) struct Work {
     pub misalignment: u32,
     /// Whether every tap is 1.
     pub are_ones: bool,
+    /// Whether the taps are factors that are known to have no low halves.
+    pub is_whole: bool,
 }
 
 /// All that a table depends on, besides the taps.
@@ -107,7 +109,7 @@ impl BandForm {
                 let least = pending_groups(height);
                 let find = |(tiles, room)| {
                     Some((
-                        SEPARABLE.find((input, output, parted, tiles, room, work.are_ones))?,
+                        SEPARABLE.find((input, output, parted, tiles, room, work.is_whole))?,
                         tiles,
                         room,
                     ))
@@ -119,8 +121,12 @@ impl BandForm {
                     keys.find_map(find).filter(|_| self == Self::Separable || parted > 1)?;
                 let groups = 1 + least.max(room / 2 + 1);
                 (lag_rows, strip) = ((groups - 1) * GROUP_ROWS, strip_width(tiles));
-                products =
-                    f64::from(line) + f64::from(groups) * if input == F16 { 3.0 } else { 1.67 };
+                products = if work.is_whole && work.types == [U8; 2] && has_whole_loop(parted, room)
+                {
+                    f64::from(steps + groups)
+                } else {
+                    f64::from(line) + f64::from(groups) * if input == F16 { 3.0 } else { 1.67 }
+                };
                 let runs = if parted > 1 { steps * tiles } else { steps + tiles - 1 };
                 instructions = 12 + (runs * per_run + 8 * steps + 2 * groups) / tiles;
                 roundings = 2 * steps + (1 + least) * if input == F16 { 3 } else { 2 };

@@ -89,6 +89,8 @@ impl Plan {
             column_bands: column_bands.cast(),
             taps: taps.cast(),
             column_taps,
+            is_whole: self.work.is_whole.into(),
+            breaks_ties: self.breaks_ties.into(),
             size: self.work.size,
             steps: bands.steps,
             rows_above: job.reach[0] as u32,

@@ -29,6 +29,7 @@ pub(in super::super) struct Plan {
     pub(super) pitch: u32,
     pub(super) staging_pitch: u32,
     pub(super) storage: Storage,
+    pub(super) breaks_ties: bool,
 }
 
 impl Plan {
@@ -40,47 +41,57 @@ impl Plan {
         types: [ElementType; 2],
         device: &DeviceInfo,
     ) -> Option<Self> {
-        let forced = match variant::forced() {
-            Some(FilterVariant::Bands(form)) => Some(form),
-            Some(_) => return None,
-            None => None,
-        };
-        let (taps, reach) = (&pass.weights.taps, job.reach[1] as u32 * job.source.pixel_bytes);
-        let size @ [height, width] = taps.size().map(|len| len as u32);
-        let strides = [job.source.images.row_stride, job.target.images.row_stride];
-        if strides.iter().any(|stride| stride.unsigned_abs() >= MAX_STRIP_STRIDE)
-            || types[1] == ElementType::F32 && height * width < LEAST_TAPS_TO_F32
-        {
+        let work = work(pass, job, types);
+        let [height, width] = work.size;
+        if types[1] == ElementType::F32 && height * width < LEAST_TAPS_TO_F32 {
             return None;
         }
-        let work = Work {
-            size,
-            types,
-            channels: job.shape.channels as u32,
-            row_elements: (job.shape.width * job.shape.channels) as u64,
-            misalignment: (job.source.images.data.address() as u32).wrapping_sub(reach) % 16,
-            are_ones: taps
-                .factors()
-                .is_some_and(|(row, column)| row.iter().chain(column).all(|&tap| tap == 1.0)),
+        let has_factors = pass.weights.taps.factors().is_some() && pass.method != Method::Direct;
+        let is_allowed = |form: BandForm| {
+            if form.takes_factors() { has_factors } else { pass.method != Method::Separable }
         };
-        let has_factors = taps.factors().is_some() && pass.method != Method::Direct;
-        let is_allowed = |form: &BandForm| {
-            let suits =
-                if form.takes_factors() { has_factors } else { pass.method != Method::Separable };
-            suits && forced.is_none_or(|forced| forced == *form)
-        };
-        let forms = BandForm::ALL.into_iter().filter(is_allowed).filter_map(|form| form.fit(work));
-        let plans = forms
-            .filter(|form| form.roundings <= policy::max_roundings(height * width))
-            .map(|form| Self::of_form(form, work))
-            .filter(|plan| plan.pitch <= 16 * THREADS)
-            .filter(|plan| plan.storage.bytes() <= device.shared_bytes.min(MAX_SHARED_BYTES));
-        let best = plans.min_by(|a, b| a.clocks(device).total_cmp(&b.clocks(device)))?;
+        let best =
+            Self::fastest(work, job, is_allowed, policy::max_roundings(height * width), device)?;
         let terms = if has_factors { height + width } else { height * width };
         // The plain tiled kernels cannot divide.
         let wins =
             best.clocks(device) < policy::multiply_add_clocks(terms) || pass.divisor.is_some();
-        (wins || forced.is_some()).then_some(best)
+        (wins || variant::forced::<FilterVariant>().is_some()).then_some(best)
+    }
+
+    /// The fastest from `u8` into `u8`, for whole factors none of whose sums is rounded.
+    pub fn for_exact_sums(
+        pass: &Pass<'_>,
+        job: &Job<'_>,
+        breaks_ties: bool,
+        device: &DeviceInfo,
+    ) -> Option<Self> {
+        let work = Work { is_whole: true, ..work(pass, job, [ElementType::U8; 2]) };
+        let can_break_ties = |form| matches!(form, BandForm::Separable | BandForm::Parted);
+        Some(Self { breaks_ties, ..Self::fastest(work, job, can_break_ties, u32::MAX, device)? })
+    }
+
+    fn fastest(
+        work: Work,
+        job: &Job<'_>,
+        is_allowed: impl Fn(BandForm) -> bool,
+        max_roundings: u32,
+        device: &DeviceInfo,
+    ) -> Option<Self> {
+        let strides = [job.source.images.row_stride, job.target.images.row_stride];
+        if strides.iter().any(|stride| stride.unsigned_abs() >= MAX_STRIP_STRIDE) {
+            return None;
+        }
+        let forced = variant::forced::<FilterVariant>();
+        (BandForm::ALL.into_iter())
+            .filter(|&form| forced.is_none_or(|forced| forced == FilterVariant::Bands(form)))
+            .filter(|&form| is_allowed(form))
+            .filter_map(|form| form.fit(work))
+            .filter(|form| form.roundings <= max_roundings)
+            .map(|form| Self::of_form(form, work))
+            .filter(|plan| plan.pitch <= 16 * THREADS)
+            .filter(|plan| plan.storage.bytes() <= device.shared_bytes.min(MAX_SHARED_BYTES))
+            .min_by(|a, b| a.clocks(device).total_cmp(&b.clocks(device)))
     }
 
     /// Roughly what a scheduler spends on 128 outputs.
@@ -123,6 +134,7 @@ impl Plan {
             pitch,
             staging_pitch,
             storage,
+            breaks_ties: false,
         }
     }
 
@@ -134,5 +146,20 @@ impl Plan {
             multiprocessors: device.multiprocessors,
             resident: device.multiprocessor.resident_blocks(kernel, THREADS, bytes).max(1),
         }
+    }
+}
+
+fn work(pass: &Pass<'_>, job: &Job<'_>, types: [ElementType; 2]) -> Work {
+    let (taps, reach) = (&pass.weights.taps, job.reach[1] as u32 * job.source.pixel_bytes);
+    let are_ones =
+        taps.factors().is_some_and(|(row, column)| row.iter().chain(column).all(|&tap| tap == 1.0));
+    Work {
+        size: taps.size().map(|len| len as u32),
+        types,
+        channels: job.shape.channels as u32,
+        row_elements: (job.shape.width * job.shape.channels) as u64,
+        misalignment: (job.source.images.data.address() as u32).wrapping_sub(reach) % 16,
+        are_ones,
+        is_whole: are_ones,
     }
 }

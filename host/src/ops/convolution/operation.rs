@@ -1,34 +1,26 @@
 //! The public operation, and its launch.
 
-use super::{
-    outline::{ConvolutionVariant, Recipe},
-    packed,
-    plan::{self, Route},
-    program::Program,
-    request::Request,
-    taps::Taps,
-};
 use crate::{
     DynSpan, DynTensor, DynView, Element, ElementType, Error, Result, Stream, Tensor, TensorSpan,
     TensorView,
     element::{check_type, subset},
     ops::{
-        image::{Job, Method, Stencil, stencil_options},
-        variant,
+        convolve::{IntegerFilter, Request, Rival, Taps, divisor},
+        filter::WholeFactors,
+        image::{Job, Method, Rounding, Stencil, stencil_options},
     },
-    runtime::TableCache,
     tensor::{RawSpan, RawView},
 };
 use selvedge_device::convolve::Scale;
 use std::sync::Arc;
 
-const OPERATION: &str = "Convolution";
+pub(super) const OPERATION: &str = "Convolution";
 
 /// An exact filter for `u8` images, with `i16` taps and a `u8` or `i16` result.
 ///
-/// Each output is the sum of taps times pixels, divided by the scale toward zero, then saturated.
-/// Nothing else is rounded, and no sum overflows. The taps are not flipped unless that is asked
-/// for: the first weighs the top-left pixel.
+/// Each output is the sum of taps times pixels, divided by the scale, then saturated. The division
+/// is toward zero unless another [`Rounding`] is chosen. Nothing else is rounded, and no sum
+/// overflows. The taps are not flipped unless that is asked for: the first weighs the top-left pixel.
 ///
 /// ```
 /// use selvedge::{Border, Convolution, Device};
@@ -43,10 +35,13 @@ const OPERATION: &str = "Convolution";
 #[derive(Clone, Debug)]
 pub struct Convolution {
     stencil: Stencil,
-    pub(super) taps: Arc<Taps>,
-    divisor: Scale,
+    integers: IntegerFilter,
+    /// The same taps, if the band kernels can sum them exactly.
+    bands: Option<Arc<WholeFactors>>,
     scale: u64,
-    programs: Arc<TableCache<Recipe, Program>>,
+    rounding: Rounding,
+    /// The scale and the rounding, as the integer kernels take them.
+    divisor: Scale,
 }
 
 /// An element type that a [`Convolution`] can produce: `u8` or `i16`.
@@ -87,26 +82,36 @@ impl Convolution {
     }
 
     fn with_taps(stencil: Stencil, taps: Taps) -> Self {
-        let scale = taps.automatic_scale();
+        let (scale, rounding) = (taps.automatic_scale(), Rounding::default());
+        let bands = taps.factors().and_then(|taps| WholeFactors::new(&taps.row, &taps.column));
         Self {
             stencil,
-            taps: Arc::new(taps),
-            divisor: Scale::new(scale),
+            integers: IntegerFilter::new(taps),
+            bands: bands.map(Arc::new),
             scale,
-            programs: Arc::default(),
+            rounding,
+            divisor: divisor(scale, rounding),
         }
     }
 
-    pub(super) fn unshare_anchored_tables(&mut self) {
-        self.programs = Arc::default();
+    fn unshare_anchored_tables(&mut self) {
+        self.integers = self.integers.without_tables();
     }
 
     /// What each sum is divided by. The default, 0, stands for the size of the sum of the taps, or
     /// for 1 if they sum to 0.
     #[must_use]
     pub fn scale(mut self, scale: u64) -> Self {
-        self.scale = if scale == 0 { self.taps.automatic_scale() } else { scale };
-        self.divisor = Scale::new(self.scale);
+        self.scale = if scale == 0 { self.integers.taps.automatic_scale() } else { scale };
+        self.divisor = divisor(self.scale, self.rounding);
+        self
+    }
+
+    /// How each quotient becomes a whole number. The default is [`TowardZero`](Rounding::TowardZero).
+    #[must_use]
+    pub fn rounding(mut self, rounding: Rounding) -> Self {
+        self.rounding = rounding;
+        self.divisor = divisor(self.scale, rounding);
         self
     }
 
@@ -119,7 +124,7 @@ impl Convolution {
 
     /// Whether the matrix is exactly a column times a row.
     pub fn is_separable(&self) -> bool {
-        self.taps.factors().is_some()
+        self.integers.taps.factors().is_some()
     }
 
     /// Filters `input` into `output`, which has the same shape.
@@ -196,44 +201,23 @@ impl Convolution {
             return Err(Error::argument(self.stencil.operation, "method", "Fourier", needs));
         }
         self.stencil.check_method(self.is_separable())?;
-        let request = Request {
-            output: output.element,
-            flipped: self.stencil.flipped,
-            divisor: self.divisor,
-        };
-        let launch = |job: &Job<'_>| self.launch(stream, &job.stacked(self.size()[0]), request);
+        let element = output.element;
+        let launch = |job: &Job<'_>| self.launch(stream, &job.stacked(self.size()[0]), element);
         self.stencil.run(stream, input, output, &launch)
     }
 
-    pub(super) fn launch(&self, stream: &Stream, job: &Job<'_>, request: Request) -> Result<()> {
-        let Request { output, flipped, divisor } = request;
-        let channels = job.shape.channels;
-        let method = self.stencil.method;
-        let tiled = plan::route(&self.taps, channels, |route| match route {
-            Route::Direct => method != Method::Separable && self.stencil.allows_direct(),
-            Route::Separable => method != Method::Direct,
-            // A 64-bit division only truncates.
-            Route::TwoPasses => method != Method::Direct && !divisor.to_nearest,
-        });
-        if variant::forced::<ConvolutionVariant>().is_none()
-            && let Some(launched) = packed::launch(stream, job, &self.taps, method, tiled, request)
-        {
-            return launched;
-        }
-        let separable = tiled.route != Route::Direct;
-        let from = match tiled.route {
-            Route::TwoPasses => ConvolutionVariant::Sums64,
-            // The unrolled kernels have no other division.
-            _ if divisor.takes_one_instruction(output == ElementType::I16) => {
-                ConvolutionVariant::Unrolled
-            }
-            _ => ConvolutionVariant::Sums32,
-        };
-        let from = variant::forced().map_or(from, |forced| from.max(forced));
-        let recipe = Recipe { channels, reach: job.reach, flipped, separable, output, from };
-        let table =
-            self.programs.get(stream.device(), recipe, || Program::build(&self.taps, recipe))?;
-        table.facts.launch(stream, job, &self.taps, RawView::of_bytes(&table.memory), divisor)
+    fn launch(&self, stream: &Stream, job: &Job<'_>, output: ElementType) -> Result<()> {
+        let Self { stencil: Stencil { flipped, method, .. }, scale, rounding, divisor, .. } = *self;
+        let (device, allows_direct) = (stream.device().info(), self.stencil.allows_direct());
+        let request =
+            Request { output, flipped, divisor, method, allows_direct, allows_two_passes: true };
+        let bands =
+            self.bands.as_ref().filter(|_| output == ElementType::U8 && method != Method::Direct);
+        let plan = bands.and_then(|bands| bands.plan(job, flipped, scale, rounding, device));
+        let launch = || plan.as_ref()?.launch(stream, job);
+        let rival =
+            plan.as_ref().map(|plan| Rival { clocks: plan.clocks(device), launch: &launch });
+        self.integers.launch(stream, job, request, rival)
     }
 }
 
