@@ -3,7 +3,10 @@
 use super::operation::{Convolution, OPERATION};
 use crate::{
     ElementType, Result, Rounding,
-    ops::image::{gaussian_span, gaussian_taps},
+    ops::{
+        convolve::Taps,
+        image::{Stencil, gaussian_span, gaussian_taps},
+    },
 };
 
 /// What OpenCV's fixed-point taps sum to, along each axis.
@@ -33,6 +36,27 @@ impl Convolution {
         let taps = gaussian_taps(OPERATION, size, sigma, gaussian_span(ElementType::U8))?;
         let [column, row] = taps.map(|taps| in_lowest_terms(fixed_point(&taps)));
         Ok(Self::separable(column, row)?.rounding(Rounding::HalfUp))
+    }
+
+    /// OpenCV's `pyrDown` of `u8` images, bit for bit: the taps 1 4 6 4 1 along each axis, a stride of 2,
+    /// and the rounding [`HalfUp`](Rounding::HalfUp).
+    ///
+    /// ```
+    /// use selvedge::{Convolution, Device};
+    ///
+    /// let stream = Device::emulated().stream()?;
+    /// let image = stream.upload(&[0u8, 0, 160, 0, 0], [1, 5])?;
+    /// let half = Convolution::pyr_down().apply::<u8>(&stream, &image)?;
+    /// assert_eq!(stream.download(&half)?, [20, 60, 20]);
+    /// # Ok::<(), selvedge::Error>(())
+    /// ```
+    pub fn pyr_down() -> Self {
+        let taps = [1, 4, 6, 4, 1];
+        let blur = Self::with_taps(
+            Stencil::new(OPERATION, [taps.len(); 2]),
+            Taps::of_factors(&taps, &taps),
+        );
+        blur.rounding(Rounding::HalfUp).stride([2, 2])
     }
 }
 

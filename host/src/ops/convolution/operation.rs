@@ -1,18 +1,20 @@
 //! The public operation, and its launch.
 
+use super::general::Call;
 use crate::{
     DynSpan, DynTensor, DynView, Element, ElementType, Error, Result, Stream, Tensor, TensorSpan,
     TensorView,
     element::{check_type, subset},
     ops::{
         convolve::{IntegerFilter, Request, Rival, Taps, divisor},
+        correlate::HostTaps,
         filter::WholeFactors,
         image::{Job, Method, Rounding, Stencil, stencil_options},
     },
     tensor::{RawSpan, RawView},
 };
 use selvedge_device::convolve::Scale;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 pub(super) const OPERATION: &str = "Convolution";
 
@@ -38,6 +40,8 @@ pub struct Convolution {
     integers: IntegerFilter,
     /// The same taps, if the band kernels can sum them exactly.
     bands: Option<Arc<WholeFactors>>,
+    /// The same again, for a stride or many channels.
+    floats: Arc<OnceLock<HostTaps>>,
     scale: u64,
     rounding: Rounding,
     /// The scale and the rounding, as the integer kernels take them.
@@ -81,13 +85,14 @@ impl Convolution {
         Ok(Self::with_taps(stencil, Taps::of_factors(row, column)))
     }
 
-    fn with_taps(stencil: Stencil, taps: Taps) -> Self {
+    pub(super) fn with_taps(stencil: Stencil, taps: Taps) -> Self {
         let (scale, rounding) = (taps.automatic_scale(), Rounding::default());
         let bands = taps.factors().and_then(|taps| WholeFactors::new(&taps.row, &taps.column));
         Self {
             stencil,
             integers: IntegerFilter::new(taps),
             bands: bands.map(Arc::new),
+            floats: Arc::default(),
             scale,
             rounding,
             divisor: divisor(scale, rounding),
@@ -127,16 +132,21 @@ impl Convolution {
         self.integers.taps.factors().is_some()
     }
 
-    /// Filters `input` into `output`, which has the same shape.
+    /// Filters `input` into `output`, which has the [`output_shape`](Self::output_shape).
     ///
     /// With dense rows this is one launch, at any pitch and alignment, and takes no device memory
     /// but a table of the taps. Long factors take two launches, and up to 5 bytes of scratch for each
     /// element. Other layouts go through a dense copy.
     ///
+    /// A stride, more than four channels or an output in the other layout is one launch too, unless the
+    /// taps are long, or sums in `f32` would not give the same bits. Then every pixel is filtered, between
+    /// copies.
+    ///
     /// # Errors
     /// [`Shape`](crate::Error::Shape) if the input is no image in the layout named, or the output's
-    /// shape differs; [`Argument`](crate::Error::Argument) if the anchor, the border's value or a
-    /// forced method does not suit; [`WrongDevice`](crate::Error::WrongDevice);
+    /// shape is wrong; [`Argument`](crate::Error::Argument) if a stride is 0, or the anchor, the
+    /// border's value or a forced method does not suit;
+    /// [`WrongDevice`](crate::Error::WrongDevice);
     /// [`OutOfMemory`](crate::Error::OutOfMemory).
     pub fn run<'a, 'b, U: ConvolutionOutput>(
         &self,
@@ -203,7 +213,12 @@ impl Convolution {
         self.stencil.check_method(self.is_separable())?;
         let element = output.element;
         let launch = |job: &Job<'_>| self.launch(stream, &job.stacked(self.size()[0]), element);
-        self.stencil.run(stream, input, output, &launch)
+        let Self { ref stencil, scale, rounding, .. } = *self;
+        if stencil.fits_job(input.layout.shape()) {
+            return stencil.run(stream, input, output, &launch);
+        }
+        let (taps, floats) = (&*self.integers.taps, &*self.floats);
+        Call { stencil, taps, floats, scale, rounding, job: &launch }.run(stream, input, output)
     }
 
     fn launch(&self, stream: &Stream, job: &Job<'_>, output: ElementType) -> Result<()> {

@@ -128,6 +128,10 @@ impl Taps {
         self.weights[0].max(self.weights[1]) * u64::from(u8::MAX)
     }
 
+    pub fn has_negative(&self) -> bool {
+        self.weights[1] > 0
+    }
+
     /// How many [`digit`]s the taps have.
     pub fn digits(&self) -> usize {
         self.digits

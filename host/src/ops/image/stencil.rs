@@ -80,7 +80,12 @@ impl Stencil {
             let needs = format!("at most {MAX_SEPARABLE_TAPS} along an axis");
             return Err(Error::shape(operation, "taps", format!("{height}x{width}"), needs));
         }
-        Ok(Self {
+        Ok(Self::new(operation, size))
+    }
+
+    /// For a size that is within those limits.
+    pub fn new(operation: &'static str, size: [usize; 2]) -> Self {
+        Self {
             operation,
             size,
             anchor: None,
@@ -91,7 +96,7 @@ impl Stencil {
             output_layout: None,
             axis: None,
             method: Method::Auto,
-        })
+        }
     }
 
     /// Refuses a forced method that the taps do not allow.
