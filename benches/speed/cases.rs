@@ -91,6 +91,8 @@ const IMAGES: &[(&str, &str, &str)] = &[
     ("small_f16_3x3_14", "matrix:f16:512x512x14x14:3", "PyTorch conv2d"),
     ("small_f16_7x7_56", "matrix:f16:256x96x56x56:7", "PyTorch conv2d"),
     ("small_u8_3x3_28", "conv:u8:262144x28x28:3", "NPP"),
+    ("opencv_gaussian_rgb", "opencv_gaussian:u8:8x2160x3840x3:7:sigma=1.5:reflect101", "NPP"),
+    ("pyr_down_rgb", "pyr_down:u8:8x2160x3840x3:5:reflect101", "NPP FilterGaussPyramid"),
     ("depthwise_nchw", "matrix:f16:256x96x56x56:7:taps=channel:constant", "PyTorch conv2d"),
     (
         "depthwise_nhwc",

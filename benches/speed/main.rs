@@ -47,7 +47,7 @@ usage: bench [CASE]... [--json FILE] [--survey SEED | --cliffs] [--no-peers] [--
 
   CASE           Run only the case of this name, those whose names start so, or one spelt out
   --json FILE    Write the results there
-  --survey SEED  In place of the usual cases, draw 176 from the work that users bring, and give the
+  --survey SEED  In place of the usual cases, draw 180 from the work that users bring, and give the
                  median share of copy speed, the worst ten, and those that a peer wins
   --cliffs       In place of the usual cases, sweep kernel sizes, widths, offsets, image sizes, forms
                  of filters and spreads of indices, and fail if one is much slower than its like

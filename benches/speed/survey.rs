@@ -34,8 +34,10 @@ const WORKLOADS: &[(usize, Draw)] = &[
     (4, resamplings),
     (4, preprocessing),
     (3, spectral_images),
-    (4, volumes),
+    (3, volumes),
     (3, axes),
+    (3, opencv_blurs),
+    (2, pyramids),
 ];
 
 pub fn cases(seed: u64) -> Outcome<Vec<Case>> {
@@ -340,6 +342,20 @@ fn axes(rng: &mut Rng) -> String {
     let (kind, element) = (pick(rng, &["gaussian", "matrix"]), pick(rng, &["i16", "f32", "f64"]));
     let size = odd(rng, 3, (len / 2).min(101));
     format!("{kind}:{element}:{outer}x{len}x{inner}:{size}:along=1{}", border(rng))
+}
+
+/// `GaussianBlur`, with its bits. Sigma is from a sixth to a quarter of the size.
+fn opencv_blurs(rng: &mut Rng) -> String {
+    let (images, size) = (photograph(rng), odd(rng, 3, 31));
+    let sigma = size as f64 / (4.0 + 2.0 * rng.f64());
+    format!("opencv_gaussian:{images}:{size}:sigma={sigma:.1}:reflect101")
+}
+
+/// A level of a pyramid, of photographs or of a training batch.
+fn pyramids(rng: &mut Rng) -> String {
+    let images =
+        if rng.u32(..4) == 0 { format!("u8:{}x3", crops(rng, 1, 3)) } else { photograph(rng) };
+    format!("pyr_down:{images}:5:reflect101")
 }
 
 /// The type and the shape of some frames.

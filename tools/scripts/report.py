@@ -11,7 +11,7 @@ from typing import NotRequired, TypedDict
 
 ROOT = Path(__file__).resolve().parents[2]
 BENCHMARK, SURVEY = ROOT / "docs/performance.json", ROOT / "docs/survey.json"
-SURVEY_CASES = 176
+SURVEY_CASES = 180
 HEADLINES = [
     "conv_u8_3x3",
     "conv_u8_5x5",

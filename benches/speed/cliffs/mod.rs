@@ -16,6 +16,7 @@ pub fn cases() -> Outcome<Vec<Case>> {
         ("filter_f32", "matrix:f32", 1),
         ("gaussian_u8", "gaussian:u8", 2),
         ("gaussian_f32", "gaussian:f32", 2),
+        ("gaussian_opencv", "opencv_gaussian:u8", 2),
     ] {
         for taps in (1..=31).step_by(step) {
             add(format!("kernel_{series}_{taps}"), format!("{kind}:{SIDE}x{SIDE}:{taps}"));

@@ -67,7 +67,10 @@ pub fn measure(bench: &Bench, work: &Filter) -> Outcome<Timing> {
 
 fn convolution(work: &Filter, taps: &Values) -> Outcome<Operation> {
     let convolution = match (work.taps, taps) {
-        (Taps::OpencvGaussian | Taps::PyrDown, _) => return Err("PENDING".into()),
+        (Taps::OpencvGaussian, _) => {
+            Convolution::opencv_gaussian(work.kernel, work.kernel.map(|len| work.sigma_for(len)))?
+        }
+        (Taps::PyrDown, _) => Convolution::pyr_down(),
         (Taps::ConvFactors, Values::Factors([column, row])) => {
             Convolution::separable(&integers(column)?, &integers(row)?)?
         }
