@@ -137,6 +137,15 @@ fn filters_with_strides_channels_and_taps_on_the_device() {
                 forcing(variant, || filter.apply_dyn(stream, &input, element))
             });
 
+            if input.element_type() == U8 {
+                let most = rng.choice([3, i16::MAX]).unwrap();
+                let exact = Convolution::separable(vec![most; size[0]], vec![most; size[1]]);
+                let exact = exact.unwrap().layout(layout).output_layout(to).stride(stride);
+                assert_fits(stream, (most, case), |stream| {
+                    forcing(variant, || exact.apply_dyn(stream, &input, I16))
+                });
+            }
+
             let channels = input.shape()[if layout == Planar { 1 } else { 3 }];
             let matrices = stream.zeros::<f32>([channels, size[0], size[1]]).unwrap();
             let [columns, rows] = [2, 1].map(|axis| matrices.view().select(axis, 0).unwrap());

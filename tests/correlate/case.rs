@@ -18,6 +18,7 @@ use std::{array, fmt};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Operation {
+    Convolution,
     Filter,
     Depthwise,
     Volume,
@@ -30,7 +31,7 @@ impl Operation {
     pub fn axes(self) -> usize {
         match self {
             Self::Signal => 1,
-            Self::Filter | Self::Depthwise => 2,
+            Self::Convolution | Self::Filter | Self::Depthwise => 2,
             Self::Volume => 3,
         }
     }

@@ -2,7 +2,7 @@
 
 use crate::{border::errors::assert_names, support};
 use selvedge::{
-    Border, DepthwiseFilter, Device, DeviceTaps, Error, Filter,
+    Border, Convolution, DepthwiseFilter, Device, DeviceTaps, Error, Filter,
     ImageLayout::{Interleaved, Planar},
     Method, Result, Stream, Tensor, VolumeFilter,
 };
@@ -69,6 +69,24 @@ fn filters() {
     assert_names(plain().stride([0, 1]).apply::<u8, _>(stream, &image), "stride");
     assert_names(plain().stride([0, 1]).output_shape([4, 4]), "stride");
     assert_names(plain().stride([0, 1]).valid_region([4, 4]), "stride");
+}
+
+#[test]
+fn convolutions() {
+    let (stream, whole, halved) = (&support::stream(), &[4, 7, 5][..], &[2, 4, 5][..]);
+    let halve = || Convolution::pyr_down().layout(Interleaved);
+    for (convolution, output, argument) in [
+        (halve().stride([0, 2]), halved, "stride"),
+        (halve().anchor([5, 0]), halved, "anchor"),
+        (halve().border(Border::constant([1, 2, 3, 4])), halved, "border"),
+        (halve().method(Method::Fourier), halved, "method"),
+        (halve().output_layout(Planar), halved, "output"),
+        (halve(), whole, "output"),
+    ] {
+        assert_refuses(stream, [whole, output], argument, |from, to| {
+            convolution.run(stream, from, to)
+        });
+    }
 }
 
 #[test]

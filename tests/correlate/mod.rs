@@ -4,6 +4,7 @@
 mod case;
 mod errors;
 mod gradients;
+mod integers;
 mod numbers;
 mod placement;
 mod plans;

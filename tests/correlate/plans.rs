@@ -2,7 +2,7 @@
 
 use crate::{support, tensor::layouts::assert_one_launch};
 use selvedge::{
-    Border, DepthwiseFilter, DeviceTaps, Filter,
+    Border, Convolution, DepthwiseFilter, DeviceTaps, Filter,
     ImageLayout::{Interleaved, Planar},
     VolumeFilter, bf16, f16,
 };
@@ -22,6 +22,8 @@ fn strides_and_many_channels() {
             assert_one_launch(stream, CORRELATION, |stream| {
                 filter.run(stream, &input, &mut output)
             });
+            let halve = Convolution::pyr_down().layout(Interleaved).stride(stride);
+            assert_one_launch(stream, "", |stream| halve.run(stream, &input, &mut output));
         }
     }
 }

@@ -3,8 +3,9 @@
 
 use super::{
     case::{Operation, Operation::*, Outline},
+    integers,
     numbers::TYPES,
-    run::check,
+    run,
 };
 use crate::support;
 use fastrand::Rng;
@@ -56,6 +57,7 @@ fn for_cases(operation: Operation, count: u64, change: impl Fn(usize, &mut Rng, 
         rng.seed(rng.get_seed() << 16 | test);
         let mut outline = Outline::small(rng, operation);
         change(numbers.next().unwrap(), rng, &mut outline);
+        let check = if operation == Convolution { integers::check } else { run::check };
         check(stream, rng, outline);
     });
 }
@@ -132,7 +134,7 @@ fn long_taps(operation: Operation) {
     });
 }
 
-/// The same tests for taps on the host and on the device.
+/// The same tests for each operation on images.
 macro_rules! image_tests {
     ($module:ident, $operation:ident) => {
         mod $module {
@@ -180,6 +182,7 @@ macro_rules! image_tests {
         }
     };
 }
+image_tests!(convolutions, Convolution);
 image_tests!(filters, Filter);
 image_tests!(depthwise, Depthwise);
 

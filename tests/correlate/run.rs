@@ -28,6 +28,7 @@ macro_rules! with_options {
         }
     }};
 }
+pub(super) use with_options;
 
 /// Names a case that fails, even by a panic in the library.
 pub struct Report<'a>(pub &'a dyn Debug);
@@ -133,6 +134,7 @@ impl Case {
         match self.outline.operation {
             Operation::Filter | Operation::Signal => self.run_filter(stream, input, output),
             Operation::Depthwise => self.run_depthwise(stream, input, output),
+            Operation::Convolution => unreachable!("integer taps have cases of their own"),
             Operation::Volume => self.run_volume(stream, input, output),
         }
     }

@@ -1,11 +1,13 @@
-//! Strides, channels, taps on the device, volumes and gradients: in each layout, and in each way to run them.
+//! Strides, channels, taps on the device, volumes, gradients and OpenCV's bits: in each layout, and in each
+//! way to run them.
 
 use crate::{
     array::Array,
     case::{Case, Outcome, poison},
 };
 use selvedge::{
-    Border, DepthwiseFilter, DeviceTaps, DynSpan, DynTensor, DynView, ElementType, Filter,
+    Border, Convolution, DepthwiseFilter, DeviceTaps, DynSpan, DynTensor, DynView, ElementType,
+    Filter,
     ImageLayout::{self, Interleaved, Planar},
     Method, VolumeFilter,
     internals::{CorrelationVariant, GradientVariant, forcing},
@@ -18,6 +20,12 @@ pub fn run(case: &Case) -> Outcome {
         "volume" => volume(case),
         "input_gradient" => input_gradient(case),
         "taps_gradient" => taps_gradient(case),
+        "opencv_gaussian" => {
+            let blur =
+                Convolution::opencv_gaussian(case.param("size_yx")?, case.param("sigma_yx")?)?;
+            convolution(case, blur.border(border(case)?))
+        }
+        "pyr_down" => convolution(case, Convolution::pyr_down()),
         _ => Err(case.unsupported()),
     }
 }
@@ -52,6 +60,16 @@ fn filter(case: &Case) -> Outcome {
         .map_err(|failure| format!("{method:?}, {failure}"))?;
     }
     Ok(())
+}
+
+fn convolution(case: &Case, convolution: Convolution) -> Outcome {
+    [Method::Auto, Method::Direct, Method::Separable].into_iter().try_for_each(|method| {
+        check_images(case, Interleaved, ElementType::U8, &|[from, to], input, output| {
+            let convolution = convolution.clone().layout(from).output_layout(to).method(method);
+            convolution.run_dyn(case.stream, input, output)
+        })
+        .map_err(|failure| format!("{method:?}, {failure}").into())
+    })
 }
 
 fn depthwise(case: &Case) -> Outcome {

@@ -41,6 +41,7 @@ impl Case {
             Operation::Depthwise => self.with_device_taps(stream, |taps, _| {
                 self.depthwise()?.backward_dyn(stream, taps, gradient, result)
             }),
+            Operation::Convolution => unreachable!("integer taps have no gradient"),
         }
     }
 
