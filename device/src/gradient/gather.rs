@@ -9,14 +9,19 @@
 //! So it takes each product of the filter once, however large the stride, the taps or the margins are.
 //! Mostly it runs on the pixels near the edges alone, and adds the copies to what a correlation wrote.
 
-use super::{cell::Cell, floats, policy::THREADS, window::Window};
+use super::{
+    cell::Cell,
+    floats,
+    policy::{BATCH, THREADS},
+    window::Window,
+};
 use selvedge_kernel::{
     ElementType, Global, Number,
     block::tile::BorderMode,
     hint,
     math::{self, Float, cast},
     offsets::OffsetCalculator,
-    thread,
+    thread, unroll,
 };
 
 /// What a thread finds from its number: the addresses of its plane in the gradient, the taps, the column
@@ -182,10 +187,23 @@ unsafe fn add_terms<S: Float>(
     for _ in 0..rows.count {
         hint::keep_rolled();
         let (mut row, mut value, mut tap) = (S::default(), gradient, taps);
-        for _ in 0..columns.count {
-            let [[loaded]] = Cell::<S, 1>::widen(Cell::load(element, |_| value), element);
-            row = math::mul_add(weight(tap), loaded, row);
-            (value, tap) = (value.offset(-across.strides[0]), tap.offset(run * across.strides[1]));
+        let mut left = columns.count;
+        while left > 0 {
+            hint::keep_rolled();
+            let (mut places, mut weights) = ([value; BATCH], [S::default(); BATCH]);
+            unroll!(BATCH, |i| {
+                (places[i], weights[i]) = (value, weight(tap));
+                // Past the last term it loads that one again.
+                if left > i as u32 + 1 {
+                    value = value.offset(-across.strides[0]);
+                    tap = tap.offset(run * across.strides[1]);
+                }
+            });
+            let values = Cell::<S, 1>::widen::<BATCH>(Cell::load(element, |i| places[i]), element);
+            unroll!(BATCH, |i| if left > i as u32 {
+                row = math::mul_add(weights[i], values[i][0], row);
+            });
+            left = left.saturating_sub(BATCH as u32);
         }
         sum = math::mul_add(weight(column), row, sum);
         (gradient, taps) = (gradient.offset(-down.strides[0]), taps.offset(rise * down.strides[1]));

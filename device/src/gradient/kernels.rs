@@ -15,7 +15,7 @@ variants! {
     /// By the type of the sums.
     pub static GATHER: Variants<ElementType, gather::Params> {
         gradient_gather_f32 for (F32) threads THREADS blocks 6 => gather::<f32>;
-        gradient_gather_f64 for (F64) threads THREADS blocks 6 => gather::<f64>;
+        gradient_gather_f64 for (F64) threads THREADS blocks 4 => gather::<f64>;
     }
 
     /// By the type of the sums, and the panel.

@@ -2,6 +2,8 @@
 
 /// The threads in a block that gathers, or that sums panels. A rule of thumb.
 pub const THREADS: u32 = 128;
+/// The products of a gathering thread whose loads are in flight at once. A rule of thumb.
+pub const BATCH: usize = 4;
 /// The threads in a block that adds up partial sums. A rule of thumb.
 pub const TOTAL_THREADS: u32 = 256;
 /// The partial sums that one of those should take. A rule of thumb.
@@ -31,11 +33,12 @@ pub const ROW: Panel = Panel { height: 1, width: 12, channels: 1 };
 /// Every panel. Sums in `f64` have only the first.
 pub const PANELS: [Panel; 5] = [SMALL, SMALL_WIDE, LARGE, COLUMN, ROW];
 
-/// How far ahead of its loads a walk asks for rows. A rule of thumb.
+/// How far ahead of its loads a walk asks for rows. On an H200 that saved a fifth of the time, and 2 rows did as
+/// well.
 pub const PREFETCH_ROWS: u32 = 4;
 
 /// The threads that a launch of panels aims for. It is the same on every card, so that the order of the
-/// sums is too. A rule of thumb.
+/// sums is too. On an H200 twice as many did about as well, and half or four times as many worse.
 pub const WALKS: usize = 1 << 18;
 /// The fewest and the most rows that a thread is to walk. The first repays its set-up, and the second
 /// bounds the error of its `f32` sums. Rules of thumb.
@@ -52,11 +55,11 @@ pub const FRAME_BYTES: f64 = (256 << 20) as f64;
 /// kernels' code, or are an H100's times at 30 slots a picosecond.
 pub mod slots {
     /// A thread that gathers.
-    pub const PIXEL: f64 = 250.0;
+    pub const PIXEL: f64 = 350.0;
     /// A position that it visits.
-    pub const POSITION: f64 = 60.0;
-    /// A product there.
-    pub const PRODUCT: f64 = 14.0;
+    pub const POSITION: f64 = 100.0;
+    /// A product there. The edges of 11x11 taps took more on an H200, where lanes have unequal counts.
+    pub const PRODUCT: f64 = 50.0;
     /// The wait for a position, and for a product, in a thread that outlasts all others.
     pub const WAITS: [f64; 2] = [1e7, 1e6];
     /// A product of a correlation.

@@ -62,9 +62,31 @@ impl Gather<'_> {
         self.launch_rectangle(stream, [down[1], across[0]], pixels)
     }
 
+    fn transposed(&self) -> Result<Self> {
+        Ok(Self {
+            gradient: self.gradient.transpose(-2, -1)?,
+            output: self.output.transpose(-2, -1)?,
+            taps: match self.taps {
+                Taps::Matrix(matrix) => Taps::Matrix(matrix.transpose(-2, -1)?),
+                Taps::Factors([column, row]) => Taps::Factors([row, column]),
+            },
+            lines: [self.lines[1], self.lines[0]],
+            ..*self
+        })
+    }
+
     fn launch_rectangle(&self, stream: &Stream, ranges: [Range; 2], pixels: Pixels) -> Result<()> {
         if ranges.iter().any(|&(_, count, _)| count == 0) {
             return Ok(());
+        }
+        // The kernel's inner loop goes along the rows, and should be the longer. Copies in a margin have about
+        // half the terms of other positions.
+        let terms = |axis: usize| {
+            let is_edge = ranges[axis].2 != [0; 2];
+            self.lines[axis].overlap().div_ceil(1 + usize::from(is_edge))
+        };
+        if terms(0) > terms(1) {
+            return self.transposed()?.launch_rectangle(stream, [ranges[1], ranges[0]], pixels);
         }
         // Each view, with how many of its axes are not those of the planes.
         let [taps, column] = match self.taps {
