@@ -2,6 +2,7 @@
 
 use super::{
     case::{Arrangement, Expected, Outline},
+    numbers::{load, round},
     reference::{Block, Window},
     run::{Report, Verdict, assert_region, with_options},
     ways,
@@ -102,13 +103,15 @@ pub fn check(stream: &Stream, rng: &mut Rng, outline: Outline) {
 /// both sides of 2^24, past which `f32` skips numbers.
 #[test]
 fn sums_at_and_beside_every_kind_of_tie() {
-    support::for_seeds(60, |stream, rng| {
+    support::for_seeds(90, |stream, rng| {
         let mut taps = vec![(rng.i16(16_000..32_000) >> rng.u8(..8)).max(128); rng.usize(1..6)];
         taps.extend([128, 1]);
         let largest = 255 * i128::from(taps[0]) * (taps.len() as i128 - 2);
-        let scale = (rng.i128(largest / 2..=largest) >> rng.u8(1..16)).max(1);
-        let halves =
-            Vec::from_iter((0..100).map(|_| rng.i128(1..=2 * largest / scale) * scale / 2));
+        // The second kind is about the largest whose quotients into `u8` are taken in `f32`.
+        let scales = [rng.i128(largest / 2..=largest) >> rng.u8(1..16), rng.i128(6000..9000)];
+        let scale = scales[usize::from(rng.u8(..3) == 0)].max(1);
+        let half = |at| rng.i128(1..=(2 * largest / scale).min([520, 1 << 17][at % 2])) * scale / 2;
+        let halves = Vec::from_iter((0..100_usize).map(half));
         let sums = Vec::from_iter(halves.iter().flat_map(|&sum| [(sum - 1).max(0), sum, sum + 1]));
         let mut pixels = Vec::new();
         for mut rest in sums.iter().copied() {
@@ -129,11 +132,14 @@ fn sums_at_and_beside_every_kind_of_tie() {
             ROUNDINGS.into_iter().flat_map(|one| ways().map(move |way| (one, way)))
         {
             let convolution = convolution.clone().rounding(rounding);
-            let got = forcing(way, || convolution.apply::<i16>(stream, &image)).unwrap();
-            for (got, &sum) in stream.download(&got).unwrap().into_iter().zip(&sums) {
-                let sum = sum * i128::from(sign);
-                let expected = quotient(sum, scale, rounding).clamp(-32768, 32767) as i16;
-                assert_eq!(got, expected, "{sum} / {scale}, {rounding:?}, {way:?}, {taps:?}");
+            for element in [U8, I16] {
+                let got = forcing(way, || convolution.apply_dyn(stream, &image, element)).unwrap();
+                let got = stream.download_dyn(&got).unwrap();
+                for (at, sum) in sums.iter().map(|sum| sum * i128::from(sign)).enumerate() {
+                    let expected = round(element, quotient(sum, scale, rounding) as f64);
+                    let case = (sum, scale, rounding, way, element, &taps);
+                    assert_eq!(load(element, &got, at), expected, "{case:?}");
+                }
             }
         }
     });
