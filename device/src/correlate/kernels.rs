@@ -59,15 +59,15 @@ variants! {
 variants! {
     /// A matrix, for interleaved channels that come in fours.
     pub static CHANNELS: Variants<Widening, tile::Params> {
-        correlate_channels_bytes for (Widening::Bytes) threads THREADS blocks 5
+        correlate_channels_bytes for (Widening::Bytes) threads THREADS blocks 4
             => tile::channels::filter::<widen::Bytes>;
-        correlate_channels_shorts for (Widening::Shorts) threads THREADS blocks 5
+        correlate_channels_shorts for (Widening::Shorts) threads THREADS blocks 4
             => tile::channels::filter::<widen::Shorts>;
-        correlate_channels_placed for (Widening::Placed) threads THREADS blocks 5
+        correlate_channels_placed for (Widening::Placed) threads THREADS blocks 4
             => tile::channels::filter::<widen::Placed>;
-        correlate_channels_halves for (Widening::Halves) threads THREADS blocks 5
+        correlate_channels_halves for (Widening::Halves) threads THREADS blocks 4
             => tile::channels::filter::<widen::Halves>;
-        correlate_channels_singles for (Widening::Singles) threads THREADS blocks 5
+        correlate_channels_singles for (Widening::Singles) threads THREADS blocks 4
             => tile::channels::filter::<widen::Singles>;
     }
 }
@@ -77,6 +77,6 @@ variants! {
     pub static DOTS: Variants<u32, tile::Params> {
         correlate_dots_4 for (4) threads THREADS blocks 4 => tile::dots::filter::<4>;
         correlate_dots_6 for (6) threads THREADS blocks 4 => tile::dots::filter::<6>;
-        correlate_dots_8 for (8) threads THREADS blocks 4 => tile::dots::filter::<8>;
+        correlate_dots_8 for (8) threads THREADS blocks 3 => tile::dots::filter::<8>;
     }
 }

@@ -31,8 +31,12 @@ pub const SLOTS_PER_SECTOR: f64 = 170.0;
 /// The share of its slots that a multiprocessor uses, with one block, two, and so on. Rough measurements.
 pub const ISSUE_RATES: [f64; 5] = [0.3, 0.5, 0.63, 0.71, 0.75];
 
-/// The slots of a thread for each output: for that output, and for each of its taps. From the SASS.
-pub const PLAIN_SLOTS: [f64; 2] = [200.0, 14.0];
+/// The slots of a thread for each output: for that output, for each of its taps, and more for each if the
+/// border must be resolved. Measured.
+pub const PLAIN_SLOTS: [f64; 3] = [300.0, 18.0, 90.0];
+
+/// How many copies' time it takes to interleave planes, filter them and part them again. Measured.
+pub const INTERLEAVED_PASSES: f64 = 3.4;
 
 /// The largest stride of a tile, which holds the pixels that are skipped too. A rule of thumb.
 pub const MAX_TILE_STRIDE: usize = 32;

@@ -30,3 +30,9 @@ pub fn keep_rolled() {}
 pub unsafe fn prefetch_l2<T>(from: Global<T>) {
     engine::access(Place::from(from), 1, Touch::Hint);
 }
+
+/// An assignment that stays in the register of `place`. LLVM may move a loop's values twice a round.
+#[doc(hidden)]
+pub fn assign(place: &mut f32, value: f32) {
+    *place = value;
+}

@@ -16,6 +16,10 @@ pub unsafe fn copy_async<T: Plain>(to: Shared<T>, from: Global<T>) {
     const { assert!(matches!(size_of::<T>(), 4 | 8 | 16)) };
     let mut bytes = [0; 16];
     bytes.as_mut_ptr().cast::<T>().write_unaligned(from.load());
+    start_copy(to, bytes);
+}
+
+unsafe fn start_copy<T: Plain>(to: Shared<T>, bytes: [u8; 16]) {
     engine::access(Place::from(to), size_of::<T>(), Touch::Write)
         .write_bytes(engine::POISON, size_of::<T>());
     engine::with_block(|block| block.copies().start(to.address(), size_of::<T>(), bytes));
@@ -31,15 +35,13 @@ pub unsafe fn copy_with_line<T: Plain>(to: Shared<T>, from: Global<T>) {
     copy_async(to, from);
 }
 
-/// Two of [`copy_with_line`], but for any whose source has its top bit set. The GPU needs no branch.
+/// As [`copy_with_line`], but a source whose top bit is set stands for zeros.
 ///
 /// # Safety
-/// As [`copy_async`], for those that are made.
+/// As [`copy_async`], though such a source is not read.
 #[doc(hidden)]
-pub unsafe fn copy_pair_if_positive<T: Plain>(to: [Shared<T>; 2], from: [Global<T>; 2]) {
-    for (to, from) in to.into_iter().zip(from).filter(|(_, from)| from.address() as i64 >= 0) {
-        copy_async(to, from);
-    }
+pub unsafe fn copy_or_zero<T: Plain>(to: Shared<T>, from: Global<T>) {
+    if from.address() as i64 >= 0 { copy_async(to, from) } else { start_copy(to, [0; 16]) }
 }
 
 /// Closes the group of this thread's copies started since the last call.

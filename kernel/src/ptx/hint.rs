@@ -16,6 +16,13 @@ pub fn pin_i64(mut value: i64) -> i64 {
     value
 }
 
+#[doc(hidden)]
+#[inline(always)]
+pub fn assign(place: &mut f32, value: f32) {
+    // SAFETY: the instruction reads and writes its operand registers alone.
+    unsafe { asm!("mov.b32 {},{};", inout(reg32) *place, in(reg32) value, options(nomem, nostack)) }
+}
+
 #[inline(always)]
 pub fn keep_rolled() {
     // SAFETY: a directive to the assembler computes nothing.

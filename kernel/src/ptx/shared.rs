@@ -22,22 +22,19 @@ pub unsafe fn copy_async<T: Plain>(to: Shared<T>, from: Global<T>) {
 
 #[doc(hidden)]
 #[inline(always)]
-pub unsafe fn copy_pair_if_positive<T: Plain>(to: [Shared<T>; 2], from: [Global<T>; 2]) {
+pub unsafe fn copy_or_zero<T: Plain>(to: Shared<T>, from: Global<T>) {
     const { assert!(matches!(size_of::<T>(), 4 | 8 | 16)) };
-    macro_rules! pair {
+    macro_rules! copy {
         ($level:literal) => {
             asm!(
-                "{{.reg .pred p,q; setp.ge.s32 p,{4},0; setp.ge.s32 q,{5},0;",
-                concat!("@p cp.async.", $level, ".shared.global.L2::128B [{0}],[{2}],{6};"),
-                concat!("@q cp.async.", $level, ".shared.global.L2::128B [{1}],[{3}],{6};}}"),
-                in(reg32) to[0].address(), in(reg32) to[1].address(),
-                in(reg64) from[0].address(), in(reg64) from[1].address(),
-                in(reg32) (from[0].address() >> 32) as u32, in(reg32) (from[1].address() >> 32) as u32,
+                "{{.reg .pred p; setp.lt.s32 p,{2},0;",
+                concat!("cp.async.", $level, ".shared.global.L2::128B [{0}],[{1}],{3},p;}}"),
+                in(reg32) to.address(), in(reg64) from.address(), in(reg32) (from.address() >> 32) as u32,
                 const size_of::<T>(), options(nostack),
             )
         };
     }
-    if size_of::<T>() == 16 { pair!("cg") } else { pair!("ca") }
+    if size_of::<T>() == 16 { copy!("cg") } else { copy!("ca") }
 }
 
 #[doc(hidden)]

@@ -22,7 +22,7 @@ pub(super) const NOWHERE: i64 = -1 << 61;
 #[inline(always)]
 pub(super) fn locate(row: i64, column: i64) -> (Global<u8>, bool) {
     let address = row + column;
-    (Global::at(address as u64), hint::pin((address >> 32) as u32) as i32 >= 0)
+    (Global::at(address as u64), address >= 0)
 }
 
 /// Where a list lies: 16 bytes, and 16 more for each column.
@@ -96,8 +96,9 @@ impl Columns {
     #[inline(always)]
     pub unsafe fn for_each(self, area: &Area, table: Shared<i64>, visit: impl Fn(Rows, u32)) {
         let [count, kind, rows, reciprocal] = self.entry(0).load();
-        let part = (thread::index() * reciprocal) >> 16;
-        let (mut index, first) = (thread::index() - part * count, part * rows);
+        let own = hint::pin(thread::index());
+        let part = (own * reciprocal) >> 16;
+        let (mut index, first) = (own - part * count, part * rows);
         let entries = [table.add(first).cast(), table.add((first + rows).min(area.rows)).cast()];
         while (index < count) & (first < area.rows) {
             hint::keep_rolled();
@@ -131,13 +132,11 @@ impl Rows {
 
     /// The same for each row.
     #[inline(always)]
-    pub unsafe fn one_by_one(self, pitch: u32, visit: impl Fn(Global<u8>, Shared<u8>)) {
+    pub unsafe fn one_by_one(self, pitch: u32, visit: impl Fn((Global<u8>, bool), Shared<u8>)) {
         let (mut entry, mut tile) = (self.entries[0].cast::<i64>(), self.tile);
         while entry.address() < self.entries[1].address() {
             hint::keep_rolled();
-            if let (global, true) = locate(entry.load(), self.column.global) {
-                visit(global, tile);
-            }
+            visit(locate(entry.load(), self.column.global), tile);
             (entry, tile) = (entry.add(1), tile.add(pitch));
         }
     }

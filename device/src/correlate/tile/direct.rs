@@ -46,18 +46,3 @@ impl Sink for Tall {
         });
     }
 }
-
-/// Two quads in each of 4 rows, which are `step` apart in the list.
-#[inline(always)]
-pub(super) unsafe fn put_wide<Q: Plain>(rows: Shared<i64>, step: u32, offset: i64, quads: [Q; 8]) {
-    unroll!(4, |row| if let (to, true) = locate(rows.add(row as u32 * step).load(), offset) {
-        let pair = [quads[2 * row], quads[2 * row + 1]];
-        if const { size_of::<Q>() == 16 } {
-            unroll!(2, |i| to.cast::<Q>().add(i as u64).store(pair[i]));
-        } else if const { size_of::<Q>() == 8 } {
-            to.cast::<[u32; 4]>().store(core::mem::transmute_copy(&pair));
-        } else {
-            to.cast::<[u32; 2]>().store(core::mem::transmute_copy(&pair));
-        }
-    });
-}

@@ -10,7 +10,7 @@
 
 use super::{
     params::{Params, Tables},
-    slide::Sums,
+    slide::{Slide, Sums},
     turns::{self, Phases, Turn},
     widen::{Quad, Reader},
 };
@@ -37,7 +37,9 @@ impl<R: Reader> Phases for Factors<R> {
             |cell| {
                 let (rows, quad) = cells.across.split(cell);
                 let (band, group) = cells.down.split(rows);
-                let sums = down_columns::<R>(params, band, group, quad);
+                let sums = down_columns::<R>(params, &params.slides[0], band, group, quad, |tap| {
+                    tap.cast().load()
+                });
                 let first = sums_row(params, 2 * rows).add(spread(4 * quad));
                 unroll!(2, |half| {
                     let to = first.byte_offset((half as u32 * cells.sums_pitch) as i32);
@@ -61,7 +63,11 @@ impl<R: Reader> Phases for Factors<R> {
                 let place @ [row_quad, ..] = second_cell(turn.params, cell);
                 if turn.has(place) {
                     let band = schedule.band_rows.split(4 * row_quad).0;
-                    turn.stage(along_rows(turn.params, band, place), band, place);
+                    turn.stage(
+                        along_rows(turn.params, &turn.params.slides[1], band, place),
+                        band,
+                        place,
+                    );
                 }
             },
         );
@@ -97,36 +103,33 @@ pub(super) fn spread(element: u32) -> u32 {
     element + element / 8
 }
 
-/// The sums for a `group` of 8 output rows.
+/// The sums for a `group` of 8 output rows. `tap` loads one.
 #[inline(always)]
 pub(super) unsafe fn down_columns<R: Reader>(
     params: &Params,
+    slide: &Slide,
     band: u32,
     group: u32,
     quad: u32,
+    tap: impl Fn(Shared<f32>) -> Quad,
 ) -> Sums {
-    let Params { load, cells, slides: [slide, _], weights: Tables { column: taps, .. }, .. } =
-        params;
+    let Params { load, cells, weights: Tables { column: taps, .. }, .. } = params;
     let quad = cells.lead / 4 + quad;
     let rows = [load.row(band, 8 * group * slide.stride) + quad * R::BYTES, load.band_pitch];
     let taps = [taps.of_quad(band, 4 * quad).address(), 4 * taps.slots.get()];
     let mut sums = [[0.0; 4]; 8];
-    slide.run(
-        &mut sums,
-        (rows, |row| R::read(Shared::at(row), load.key)),
-        (taps, |tap| tap.cast().load()),
-    );
+    slide.run(&mut sums, (rows, |row| R::read(Shared::at(row), load.key)), (taps, tap));
     sums
 }
 
 #[inline(always)]
 pub(super) unsafe fn along_rows(
     params: &Params,
+    slide: &Slide,
     band: u32,
     [row_quad, column, channel]: [u32; 3],
 ) -> Sums {
-    let Params { schedule, cells, slides: [_, slide], weights: Tables { row: taps, .. }, .. } =
-        params;
+    let Params { schedule, cells, weights: Tables { row: taps, .. }, .. } = params;
     let channels = schedule.tile_channels.get();
     let elements = [cells.lead % 4 + column * slide.stride * channels + channel, channels];
     let (row, mut sums) = (sums_row(params, row_quad), [[0.0; 4]; 8]);

@@ -159,20 +159,61 @@ impl Load {
         if start < end { start..end } else { 0..0 }
     }
 
-    /// Starts to fill the tile, from lists that the block can see. The caller waits for the copies.
+    /// Starts to fill the tile, from lists that the block can see. Constants are zeros for now.
     #[inline(always)]
-    pub(super) unsafe fn start(&self, block: &Block) {
+    pub(super) unsafe fn start(&self) {
+        let pitch = self.area.pitch;
+        self.for_each(
+            #[inline(always)]
+            |rows, kind| {
+                if kind & 16 != 0 {
+                    start_copies::<[u32; 4]>(rows, pitch);
+                } else if kind & 3 != 0 {
+                    copy_elements(rows, pitch, kind == 1);
+                } else if kind & SHIFTED != 0 {
+                    copy_shifted(rows, pitch);
+                } else if kind & 8 != 0 {
+                    start_copies::<[u32; 2]>(rows, pitch);
+                } else {
+                    start_copies::<u32>(rows, pitch);
+                }
+            },
+        );
+        shared::commit_copies();
+    }
+
+    /// Waits for this thread's part of the tile, and puts any other constant in place of its zeros.
+    #[inline(always)]
+    pub(super) unsafe fn finish(&self, block: &Block) {
+        shared::wait_copies::<0>();
+        if self.constants.address() | self.input.fill == 0 {
+            return;
+        }
+        self.for_each(
+            #[inline(always)]
+            |rows, kind| {
+                let constant = self.constant(block, rows.column.note);
+                rows.one_by_one(self.area.pitch, |(_, is_pixel), to| match kind {
+                    _ if is_pixel => {}
+                    16.. => to.cast().store(constant),
+                    8.. => to.cast().store([constant[0], constant[1]]),
+                    4.. => to.cast().store(constant[0]),
+                    2.. => to.cast().store(constant[0] as u16),
+                    _ => to.store(constant[0] as u8),
+                });
+            },
+        );
+    }
+
+    /// This thread's rows of the body, and then of the rest.
+    #[inline(always)]
+    unsafe fn for_each(&self, visit: impl Fn(Rows, u32) + Copy) {
         let mut list = hint::pin(self.columns_at[0]);
         loop {
             hint::keep_rolled();
-            Columns(list).for_each(
-                &self.area,
-                self.table(),
-                #[inline(always)]
-                |rows, kind| self.copy(rows, kind, self.constant(block, rows.column.note)),
-            );
+            Columns(list).for_each(&self.area, self.table(), visit);
             if list == self.columns_at[1] {
-                return shared::commit_copies();
+                return;
             }
             list = hint::pin(self.columns_at[1]);
         }
@@ -194,54 +235,30 @@ impl Load {
         }
         words
     }
-
-    #[inline(always)]
-    unsafe fn copy(&self, rows: Rows, kind: u32, constant: [u32; 4]) {
-        let pitch = self.area.pitch;
-        if kind & 16 != 0 {
-            start_copies::<[u32; 4]>(rows, pitch, constant);
-        } else if kind & 3 != 0 {
-            copy_elements(rows, pitch, kind == 1, constant[0]);
-        } else if kind & SHIFTED != 0 {
-            copy_shifted(rows, pitch, constant);
-        } else if kind & 8 != 0 {
-            start_copies::<[u32; 2]>(rows, pitch, [constant[0], constant[1]]);
-        } else {
-            start_copies::<u32>(rows, pitch, constant[0]);
-        }
-    }
 }
 
 #[inline(always)]
-unsafe fn start_copies<U: Plain>(rows: Rows, pitch: u32, constant: U) {
+unsafe fn start_copies<U: Plain>(rows: Rows, pitch: u32) {
     rows.in_pairs(
         pitch,
         #[inline(always)]
-        |from, to| {
-            shared::copy_pair_if_positive::<U>(
-                [to[0].cast(), to[1].cast()],
-                [from[0].0.cast(), from[1].0.cast()],
-            );
-            unroll!(2, |i| if !from[i].1 {
-                to[i].cast().store(constant);
-            });
-        },
+        |from, to| unroll!(2, |i| shared::copy_or_zero::<U>(to[i].cast(), from[i].0.cast())),
     );
 }
 
 #[inline(always)]
-unsafe fn copy_shifted(rows: Rows, pitch: u32, constant: [u32; 4]) {
+unsafe fn copy_shifted(rows: Rows, pitch: u32) {
     rows.in_pairs(
         pitch,
         #[inline(always)]
         |from, to| {
-            let mut vectors = [[constant; 2]; 2];
+            let mut vectors = [[[0; 4]; 2]; 2];
             unroll!(2, |i| if from[i].1 {
                 let first = Global::<[u32; 4]>::at(from[i].0.address() & !15);
                 vectors[i] = [first.load_with_line(), first.add(1).load_with_line()];
             });
             unroll!(2, |i| {
-                let skip = if from[i].1 { from[i].0.address() as u32 % 16 } else { 0 };
+                let skip = from[i].0.address() as u32 % 16;
                 to[i].cast().store(realign(vectors[i][0], vectors[i][1], skip));
             });
         },
@@ -250,11 +267,11 @@ unsafe fn copy_shifted(rows: Rows, pitch: u32, constant: [u32; 4]) {
 
 /// Units of one or two bytes. Six rows are read before any is written, so that the reads overlap.
 #[inline(always)]
-unsafe fn copy_elements(rows: Rows, pitch: u32, are_bytes: bool, constant: u32) {
+unsafe fn copy_elements(rows: Rows, pitch: u32, are_bytes: bool) {
     let Rows { column, entries: [mut entry, end], mut tile } = rows;
     while entry.address() < end.address() {
         hint::keep_rolled();
-        let (mut values, left) = ([constant; 6], (end.address() - entry.address()) / 16);
+        let (mut values, left) = ([0; 6], (end.address() - entry.address()) / 16);
         unroll!(3, |pair| if pair == 0 || (pair as u32) < left {
             let addresses = entry.add(pair as u32).load();
             unroll!(2, |i| if let (from, true) = locate(addresses[i], column.global) {

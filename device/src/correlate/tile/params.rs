@@ -44,7 +44,7 @@ pub struct Cells {
     pub count: u32,
     /// The quads of a row, or of a pixel.
     pub across: Divisor,
-    /// A row's groups of 8 columns.
+    /// A row's groups of 8 columns, or else its pairs.
     pub groups: Divisor,
     /// A band's groups of 8 rows.
     pub down: Divisor,

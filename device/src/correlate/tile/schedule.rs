@@ -108,11 +108,11 @@ impl Schedule {
         let (first_channel, first_column) =
             (chunk * self.tile_channels.get(), across * self.tile_columns.get());
         Block {
-            first_channel: keep(first_channel),
+            first_channel,
             channels: keep((self.channels - first_channel).min(self.tile_channels.get())),
-            first_column: keep(first_column),
+            first_column,
             columns: keep((output_columns - first_column).min(self.tile_columns.get())),
-            strip: keep(strip),
+            strip,
             warp: keep(thread::index() / WARP),
         }
     }
@@ -151,10 +151,10 @@ impl Block {
     #[inline(always)]
     pub fn share_out(&self, count: u32, first: u32, mut visit: impl FnMut(u32)) {
         // A warp with no share skips even the loads of parameters, which no lane can make alone.
-        let mut start = self.warp.wrapping_sub(first).wrapping_mul(WARP) % THREADS;
+        let mut start = hint::pin(self.warp).wrapping_sub(first).wrapping_mul(WARP) % THREADS;
         while start < count {
             hint::keep_rolled();
-            let index = hint::pin(start + warp::lane());
+            let index = hint::pin(start + hint::pin(thread::index()) % WARP);
             if index < count {
                 visit(index);
             }

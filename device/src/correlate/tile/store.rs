@@ -4,8 +4,7 @@
 //! or a pixel. Aligned vectors of 16 bytes take what they can of a run, and elements take its ends.
 
 use super::{
-    columns::{Area, Column, Columns, NOWHERE, Rows},
-    direct::put_wide,
+    columns::{Area, Column, Columns, NOWHERE, Rows, locate},
     epilogue::Sink,
     schedule::{Bands, Block, Strided},
 };
@@ -195,9 +194,9 @@ unsafe fn write_shifted(rows: Rows, pitch: u32, bytes: u32) {
     rows.one_by_one(
         pitch,
         #[inline(always)]
-        |to, from| {
+        |(to, is_row), from| {
             let skip = (to.address() as u32).wrapping_neg() % 16;
-            if rows.column.note + skip + 16 <= bytes {
+            if is_row & (rows.column.note + skip + 16 <= bytes) {
                 let from = from.address() + skip;
                 let first = Shared::<[u32; 4]>::at(from & !15);
                 to.add(skip.into()).cast().store(realign(
@@ -216,9 +215,9 @@ unsafe fn write_ends(rows: Rows, pitch: u32, bytes: u32, size: u32) {
     rows.one_by_one(
         pitch,
         #[inline(always)]
-        |to, from| {
+        |(to, is_row), from| {
             let (byte, excess) = (rows.column.note, to.address() as u32 % 16);
-            if (byte < excess) | (byte + 16 > bytes + excess) {
+            if is_row & ((byte < excess) | (byte + 16 > bytes + excess)) {
                 if size & 1 != 0 {
                     to.store(from.load());
                 } else if hint::pin(size) & 2 != 0 {
@@ -229,4 +228,19 @@ unsafe fn write_ends(rows: Rows, pitch: u32, bytes: u32, size: u32) {
             }
         },
     );
+}
+
+/// Two quads in each of 4 rows, which are `step` apart in the list.
+#[inline(always)]
+unsafe fn put_wide<Q: Plain>(rows: Shared<i64>, step: u32, offset: i64, quads: [Q; 8]) {
+    unroll!(4, |row| if let (to, true) = locate(rows.add(row as u32 * step).load(), offset) {
+        let pair = [quads[2 * row], quads[2 * row + 1]];
+        if const { size_of::<Q>() == 16 } {
+            unroll!(2, |i| to.cast::<Q>().add(i as u64).store(pair[i]));
+        } else if const { size_of::<Q>() == 8 } {
+            to.cast::<[u32; 4]>().store(core::mem::transmute_copy(&pair));
+        } else {
+            to.cast::<[u32; 2]>().store(core::mem::transmute_copy(&pair));
+        }
+    });
 }

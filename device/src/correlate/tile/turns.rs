@@ -16,7 +16,7 @@ use super::{
     weights::Weights,
 };
 use core::mem::offset_of;
-use selvedge_kernel::{hint, shared, thread, unroll};
+use selvedge_kernel::{hint, thread, unroll};
 
 /// One turn of one block.
 #[derive(Clone, Copy)]
@@ -85,7 +85,7 @@ pub(super) unsafe fn run<P: Phases>(params: &Params, mut phases: P) {
         let (is_turn, has_next) = (round >= 2, round.wrapping_sub(1) < turns);
         if is_turn {
             turn.stage_weights();
-            shared::wait_copies::<0>();
+            load.finish(block);
             thread::sync_threads();
         }
         if round < turns {
@@ -102,7 +102,7 @@ pub(super) unsafe fn run<P: Phases>(params: &Params, mut phases: P) {
         }
         thread::sync_threads();
         if has_next {
-            load.start(block);
+            load.start();
         }
         if is_turn {
             if P::HAS_SECOND {

@@ -8,9 +8,9 @@ use super::{
     factors::{along_rows, down_columns, second_cell, spread, sums_row},
     params::Params,
     schedule::{Block, Place},
-    slide::Sums,
+    slide::{Slide, Sums},
     turns::{self, Phases, Turn},
-    widen::Reader,
+    widen::{Quad, Reader},
 };
 use crate::correlate::policy::MAX_DEPTH_TAPS;
 use core::marker::PhantomData;
@@ -68,7 +68,22 @@ impl<R: Reader> Phases for Volume<R> {
             #[inline(always)]
             |cell| {
                 let (slice, (group, quad)) = (cell % 4, cells.across.split(cell / 4));
-                let sums = down_columns::<R>(params, slice, group, quad);
+                // The last tile of a row may be narrow.
+                if 4 * quad
+                    >= cells.lead % 4
+                        + (turn.block.columns.next_multiple_of(8) + params.windows[1].taps - 1)
+                            * params.schedule.tile_channels.get()
+                {
+                    return;
+                }
+                let sums = down_columns::<R>(
+                    params,
+                    &Slide::new(params.windows[0].taps, 1),
+                    slice,
+                    group,
+                    quad,
+                    |tap| [tap.load(); 4],
+                );
                 let mut to =
                     sums_row(params, 8 * group).add(spread(4 * quad)).cast::<f32>().add(slice);
                 unroll!(8, |row| {
@@ -82,26 +97,31 @@ impl<R: Reader> Phases for Volume<R> {
     #[inline(always)]
     unsafe fn second(&mut self, turn: Turn<'_>) {
         let (params, depth) = (turn.params, &turn.params.depth);
-        // A thread with no cell repeats one, which costs less code than leaving its sums alone.
-        let place @ [row, ..] = second_cell(params, thread::index());
-        let is_kept = turn.has(place);
-        let newest = along_rows(params, 0, if is_kept { place } else { [row, 0, 0] });
-        let slices = [self.0[0], self.0[1], newest];
-        let (taps, mut sums) = (params.weights.depth.table(0), [[0.0; 4]; 8]);
-        let mut next_tap = taps.load();
+        let place = second_cell(params, thread::index());
+        if !turn.has(place) {
+            return;
+        }
+        let slices = [
+            self.0[0],
+            self.0[1],
+            along_rows(params, &Slide::new(params.windows[1].taps, 1), 0, place),
+        ];
+        let (table, mut sums) = (params.weights.depth.table(0).cast::<Quad>(), [[0.0; 4]; 8]);
+        let taps = [table.load(), table.add(1).load(), table.add(2).load()];
         unrolled_up_to::<MAX_DEPTH_TAPS>(
             depth.window.taps,
             #[inline(always)]
             |back| {
-                let tap = core::mem::replace(&mut next_tap, taps.add(back as u32 + 1).load());
                 unroll!(4, |slice| unroll!(8, |x| {
-                    let from = 8 + slice - back;
+                    let (from, tap) = (8 + slice - back, taps[back / 4][back % 4]);
                     math::add_product(&mut sums[x][slice], tap, slices[from / 4][x][from % 4]);
                 }));
             },
         );
-        self.0 = [slices[1], slices[2]];
-        if is_kept {
+        unroll!(2, |age| unroll!(32, |i| {
+            hint::assign(&mut self.0[age][i / 4][i % 4], slices[age + 1][i / 4][i % 4]);
+        }));
+        if 4 * turn.number + 4 >= depth.window.taps {
             turn.stage(sums, 0, place);
         }
     }

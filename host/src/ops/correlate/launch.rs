@@ -8,20 +8,24 @@ use super::{
     ways::CorrelationVariant,
 };
 use crate::{
-    DeviceInfo, Result, Stream,
+    DeviceInfo, ElementType, ImageLayout, Result, Stream,
     ops::{
         image::{PlaneScratch, Planes, Step},
         variant,
     },
     tensor::RawView,
 };
-use selvedge_device::correlate::policy::{LAUNCH_SLOTS, PASS_SLOTS, PLAIN_SLOTS, STEPS_MARGIN};
-use selvedge_kernel::{block::tile::BorderMode, offsets::LAUNCH_POSITIONS};
+use selvedge_device::correlate::policy::{
+    INTERLEAVED_PASSES, LAUNCH_SLOTS, PASS_SLOTS, PLAIN_SLOTS, SLOTS_PER_BYTE, STEPS_MARGIN,
+};
+use selvedge_kernel::{WARP, block::tile::BorderMode, offsets::LAUNCH_POSITIONS};
 
 enum Way {
     Tiles(Box<Plan>),
     /// Each factor is a correlation of its own.
     Twice,
+    /// Between copies that interleave the planes.
+    Interleaved,
     Plain,
 }
 
@@ -49,6 +53,7 @@ impl<'a> Correlation<'a> {
             (Way::Twice, Taps::Factors([Some(column), Some(row)])) => {
                 self.launch_twice(stream, column, row)
             }
+            (Way::Interleaved, _) => self.launch_interleaved(stream),
             _ => plain::launch(stream, self),
         })
     }
@@ -76,9 +81,11 @@ impl<'a> Correlation<'a> {
                 let rows = stride as f64 / dilation as f64;
                 (outputs * (rows * pass(width) + pass(height)) + LAUNCH_SLOTS, Way::Twice)
             }
-            _ => {
-                (outputs * (PLAIN_SLOTS[0] + PLAIN_SLOTS[1] * (height * width) as f64), Way::Plain)
-            }
+            _ => (outputs * self.plain_slots(), Way::Plain),
+        };
+        let other = match self.interleaved_slots().filter(|_| forced.is_none()) {
+            Some(slots) if slots < other.0 => (slots, Way::Interleaved),
+            _ => other,
         };
         match tiles.flatten() {
             Some(plan) if plan.slots <= other.0 || forced == Some(CorrelationVariant::Tiles) => {
@@ -86,6 +93,45 @@ impl<'a> Correlation<'a> {
             }
             _ => other,
         }
+    }
+
+    /// For each output. A warp with any window past an edge resolves the border at every tap.
+    fn plain_slots(&self) -> f64 {
+        let ([height, width], [fixed, inside, outside]) = (self.taps.size(), PLAIN_SLOTS);
+        let len = |axis: usize| self.input.layout.shape()[self.plane_rank() + axis] as f64;
+        let columns = if width > 1 { width + WARP as usize * self.steps[1].stride } else { 0 };
+        let is_dilated = self.steps.iter().any(|step| step.dilation > 1);
+        let edges = (height - 1) as f64 / len(0) + columns as f64 / len(1) + f64::from(is_dilated);
+        fixed + (height * width) as f64 * (inside + outside * edges.min(1.0))
+    }
+
+    /// `None` unless it has a matrix for planes that could be quads of channels. Small ones are faster so,
+    /// since their rows are too short for vectors.
+    fn interleaved_slots(&self) -> Option<f64> {
+        let (axis, [height, width]) = (self.plane_rank().checked_sub(1)?, self.taps.size());
+        let sides = [self.input, *self.output];
+        let suits = matches!(self.taps, Taps::Matrix(_))
+            && self.sum_type() == ElementType::F32
+            && self.output.layout.shape()[axis].is_multiple_of(4)
+            && sides.iter().all(|view| view.layout.strides()[axis] != 1);
+        let bytes: f64 =
+            sides.iter().map(|view| (view.layout.len() * view.element.size()) as f64).sum();
+        let arithmetic =
+            self.output.layout.len() as f64 * (PASS_SLOTS[1] * (height * width) as f64);
+        suits.then_some(
+            INTERLEAVED_PASSES * SLOTS_PER_BYTE * bytes + arithmetic + 2.0 * LAUNCH_SLOTS,
+        )
+    }
+
+    fn launch_interleaved(&self, stream: &Stream) -> Result<()> {
+        let [input, output] = [self.input, *self.output].map(|view| {
+            let size = [0, 1].map(|axis| view.layout.shape()[self.plane_rank() + axis]);
+            PlaneScratch::new(stream, &view, view.element, size, ImageLayout::Interleaved)
+        });
+        let (mut input, mut output) = (input?, output?);
+        stream.copy_raw(self.input, input.span()?)?;
+        Correlation { input: input.view()?, output: output.span()?, ..*self }.launch(stream)?;
+        stream.copy_raw(output.view()?, self.output)
     }
 
     /// The rows, and then the columns of their sums.

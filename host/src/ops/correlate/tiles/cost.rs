@@ -33,7 +33,12 @@ impl Layout {
         let is_spread = self.staging.pitches[0] != work.output.element_bytes;
         let finish = if is_spread { 200 } else { 110 };
         let first = match work.kind {
-            Kind::Channels => across.taps * slide(down, quad) + 170,
+            Kind::Channels => {
+                let (columns, idle) = (across.taps + across.stride as u32, 32 * down.taps);
+                columns * (slide(down, quad) + 5 * down.taps + 20 - idle)
+                    + 2 * across.taps * idle
+                    + 280
+            }
             Kind::Dots(words) => slide(down, 5 * words + 5) + 180,
             Kind::Matrix => {
                 let panels = (across.stride as u32).min(across.taps) * self.weights[0].lens[3] / 8;
@@ -62,11 +67,11 @@ impl Layout {
         // Beside a body, only the first tile and the last have a rest.
         let tiles = if body > 0 { work.windows[1].outputs.div_ceil(columns) } else { 1 };
         let load = mapped([input.rows, body], if input.margin > 0 { 34 } else { 10 })
-            + mapped([input.rows, rest], if input.unit < 4 { 16 } else { 10 }) / tiles as f32;
+            + mapped([input.rows, rest], if input.unit < 4 { 24 } else { 10 }) / tiles as f32;
         let store = match self.staging.is_aligned {
             _ if work.kind.is_tall() || self.staging.is_direct => 0.0,
             true => mapped([bands * rows, vectors], 8),
-            false => mapped([bands * rows, vectors], 36) + mapped([bands * rows, ends], 20),
+            false => mapped([bands * rows, vectors], 36) + mapped([bands * rows, ends], 28),
         };
         let weights = self.weights.iter().filter(|table| table.band_bytes > 0);
         let weights: f32 = weights.map(|table| shared_out(bands * table.entries(), 100)).sum();
@@ -87,7 +92,7 @@ impl Layout {
                 (inner, outer) = (outer, inner);
             }
             let run = (inner.0 * inner.1.min(32.0) / 32.0).ceil().max(1.0);
-            (outer.0 * run).min(outer.0 * outer.1 / 32.0) + 1.0
+            (outer.0 * (run + 0.5)).min(outer.0 * outer.1 / 32.0) + 1.0
         };
         let cached = f64::from(self.input.rows) * sectors(&work.input, self.input.span)
             + f64::from(bands * rows) * sectors(&work.output, columns);

@@ -1,7 +1,10 @@
 //! How a tile of some shape lies in shared memory, and how it is moved.
 
 use super::work::{Kind, Work, alignment, is_interleaved};
-use selvedge_device::correlate::{policy::SHORT_ROW_BYTES, tile::Strided};
+use selvedge_device::correlate::{
+    policy::{MAX_DEPTH_TAPS, SHORT_ROW_BYTES},
+    tile::Strided,
+};
 
 /// A tile, counted in outputs.
 #[derive(Clone, Copy, Debug)]
@@ -80,7 +83,7 @@ impl Layout {
         let row_quads = bands * rows / 4;
         let (across_cells, cells) = match kind {
             Kind::Matrix => (columns / 8, row_quads * channels * columns / 8),
-            Kind::Channels => (channels / 4, row_quads / 2 * columns * channels / 4),
+            Kind::Channels => (channels / 4, row_quads / 2 * columns / 2 * channels / 4),
             Kind::Dots(_) => (columns * channels / 4, row_quads / 2 * columns * channels / 4),
             _ => {
                 let quads = (input.lead * channels % 4 + input.span * channels).div_ceil(4);
@@ -123,10 +126,9 @@ impl Layout {
             WeightsLayout { band_bytes, ..table }
         });
 
-        // A slide reads a tap ahead, which must not be memory that is being written.
-        let row_taps = if kind == Kind::Channels { across.taps } else { 1 };
+        // Some reads reach past the last tap, to what must not be memory that is being written.
         let ahead =
-            (down.stride as u32 * row_taps * lens[0][4]).max(across.stride as u32 * lens[1][4]);
+            (down.stride as u32 * lens[0][4]).max(across.stride as u32).max(MAX_DEPTH_TAPS as u32);
         let is_staged = !kind.is_tall() && !staging.is_direct;
         let sizes = [
             4 * ahead,

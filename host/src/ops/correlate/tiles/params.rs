@@ -115,7 +115,11 @@ impl Plan {
                 lead: input.lead * shape.channels,
                 count: layout.cells[0],
                 across: Divisor::new(layout.cells[1]),
-                groups: Divisor::new(shape.columns.div_ceil(8)),
+                groups: Divisor::new(shape.columns.div_ceil(if work.kind == Kind::Channels {
+                    2
+                } else {
+                    8
+                })),
                 down: Divisor::new(shape.rows.div_ceil(8)),
                 row_quads: Divisor::new(layout.row_quads),
                 sums_at,

@@ -113,7 +113,7 @@ fn shapes(work: &Work) -> impl Iterator<Item = Shape> {
     let row_step = if kind == Kind::Matrix { 4 } else { 8 };
     // A tile starts at a whole number of vectors in a dense row.
     let (least_columns, column_step) = match kind {
-        Kind::Channels => (1, 1),
+        Kind::Channels => (2, 2),
         _ => (8, 16 / work.input.element_bytes.min(work.output.element_bytes).min(2)),
     };
 
@@ -136,7 +136,8 @@ fn shapes(work: &Work) -> impl Iterator<Item = Shape> {
             // Cells that read pixels, for each step of rows.
             let across_cells = match kind {
                 Kind::Matrix => columns / 8 * channels,
-                Kind::Channels | Kind::Dots(_) => columns * channels / 4,
+                Kind::Channels => columns * channels / 8,
+                Kind::Dots(_) => columns * channels / 4,
                 _ => (((columns - 1) * across.stride as u32 + across.taps) * channels + 3)
                     .div_ceil(4),
             };
