@@ -11,27 +11,45 @@ use crate::{
     tensor::{RawSpan, RawView},
 };
 use selvedge_device::correlate::policy::job_slots;
-use std::sync::OnceLock;
+use std::{fmt::Debug, panic::RefUnwindSafe, sync::OnceLock};
 
 /// Options that have been checked, but for those of the stencil.
 pub(super) struct Call<'a> {
     pub stencil: &'a Stencil,
     pub taps: &'a Taps,
-    /// The same, once they have been needed.
-    pub floats: &'a OnceLock<HostTaps>,
     pub scale: u64,
     pub rounding: Rounding,
     pub job: &'a dyn Fn(&Job<'_>) -> Result<()>,
 }
 
-impl Call<'_> {
-    pub fn run(&self, stream: &Stream, input: RawView<'_>, output: RawSpan<'_>) -> Result<()> {
-        let Self { stencil, taps, .. } = *self;
+pub(super) trait General: Debug + Send + Sync + RefUnwindSafe {
+    fn run(
+        &self,
+        call: &Call<'_>,
+        stream: &Stream,
+        input: RawView<'_>,
+        output: RawSpan<'_>,
+    ) -> Result<()>;
+}
+
+/// A convolution's taps, once they have been needed as floats.
+#[derive(Debug, Default)]
+pub(super) struct FloatTaps(OnceLock<HostTaps>);
+
+impl General for FloatTaps {
+    fn run(
+        &self,
+        call: &Call<'_>,
+        stream: &Stream,
+        input: RawView<'_>,
+        output: RawSpan<'_>,
+    ) -> Result<()> {
+        let Call { stencil, taps, .. } = *call;
         let Some(planes) = stencil.planes(stream, input, output)? else { return Ok(()) };
         let steps = InSteps { stencil, planes, types: [input.element, output.element] };
-        if let Some(scaling) = self.exact_scaling(output.element) {
+        if let Some(scaling) = call.exact_scaling(output.element) {
             let (floats, is_direct) =
-                (self.floats.get_or_init(|| floats(taps)), stencil.method == Method::Direct);
+                (self.0.get_or_init(|| floats(taps)), stencil.method == Method::Direct);
             let (table, surround) =
                 (floats.on(stream.device(), is_direct)?, Surround::of(stream, stencil, &input)?);
             let mut whole = surround.correlation(planes, table.taps()?, stencil.flipped)?;
@@ -41,9 +59,11 @@ impl Call<'_> {
                 return launched;
             }
         }
-        steps.run(stream, self.job, &|kept, output| stream.copy_raw(kept, output))
+        steps.run(stream, call.job, &|kept, output| stream.copy_raw(kept, output))
     }
+}
 
+impl Call<'_> {
     /// A gain and a delta after which rounding half to even gives this division, if there are any.
     fn exact_scaling(&self, output: ElementType) -> Option<[f32; 2]> {
         let (scale, largest, [least, most]) =

@@ -1,20 +1,19 @@
 //! The public operation, and its launch.
 
-use super::general::Call;
+use super::general::{Call, FloatTaps, General};
 use crate::{
     DynSpan, DynTensor, DynView, Element, ElementType, Error, Result, Stream, Tensor, TensorSpan,
     TensorView,
     element::{check_type, subset},
     ops::{
         convolve::{IntegerFilter, Request, Rival, Taps, divisor},
-        correlate::HostTaps,
         filter::WholeFactors,
         image::{Job, Method, Rounding, Stencil, stencil_options},
     },
     tensor::{RawSpan, RawView},
 };
 use selvedge_device::convolve::Scale;
-use std::sync::{Arc, OnceLock};
+use std::{fmt::Debug, panic::RefUnwindSafe, sync::Arc};
 
 pub(super) const OPERATION: &str = "Convolution";
 
@@ -34,14 +33,15 @@ pub(super) const OPERATION: &str = "Convolution";
 /// assert_eq!(stream.download(&edges)?, [40, 120, 80, 40, 120, 80]);
 /// # Ok::<(), selvedge::Error>(())
 /// ```
+// The two trait objects keep their kernels out of a program that never makes one, which halves its size.
 #[derive(Clone, Debug)]
 pub struct Convolution {
     stencil: Stencil,
     integers: IntegerFilter,
-    /// The same taps, if the band kernels can sum them exactly.
-    bands: Option<Arc<WholeFactors>>,
-    /// The same again, for a stride or many channels.
-    floats: Arc<OnceLock<HostTaps>>,
+    /// Factors, if the band kernels can sum them exactly.
+    bands: Option<Arc<dyn Bands>>,
+    /// For a stride, many channels or another layout.
+    general: Option<Arc<dyn General>>,
     scale: u64,
     rounding: Rounding,
     /// The scale and the rounding, as the integer kernels take them.
@@ -82,17 +82,21 @@ impl Convolution {
     pub fn separable(vertical: impl AsRef<[i16]>, horizontal: impl AsRef<[i16]>) -> Result<Self> {
         let (column, row) = (vertical.as_ref(), horizontal.as_ref());
         let stencil = Stencil::of_factors(OPERATION, [column.len(), row.len()])?;
-        Ok(Self::with_taps(stencil, Taps::of_factors(row, column)))
+        let taps = Taps::of_factors(row, column);
+        let bands = taps.factors().and_then(|taps| WholeFactors::new(&taps.row, &taps.column));
+        Ok(Self {
+            bands: bands.map(|bands| Arc::new(bands) as _),
+            ..Self::with_taps(stencil, taps)
+        })
     }
 
     pub(super) fn with_taps(stencil: Stencil, taps: Taps) -> Self {
         let (scale, rounding) = (taps.automatic_scale(), Rounding::default());
-        let bands = taps.factors().and_then(|taps| WholeFactors::new(&taps.row, &taps.column));
         Self {
             stencil,
             integers: IntegerFilter::new(taps),
-            bands: bands.map(Arc::new),
-            floats: Arc::default(),
+            bands: None,
+            general: None,
             scale,
             rounding,
             divisor: divisor(scale, rounding),
@@ -101,6 +105,10 @@ impl Convolution {
 
     fn unshare_anchored_tables(&mut self) {
         self.integers = self.integers.without_tables();
+    }
+
+    fn link_general(&mut self) {
+        self.general.get_or_insert_with(|| Arc::new(FloatTaps::default()));
     }
 
     /// What each sum is divided by. The default, 0, stands for the size of the sum of the taps, or
@@ -120,7 +128,7 @@ impl Convolution {
         self
     }
 
-    stencil_options!();
+    stencil_options!(host_taps, on_anchor: unshare_anchored_tables, on_form: link_general);
 
     /// The scale in use, which is never 0.
     pub fn effective_scale(&self) -> u64 {
@@ -214,25 +222,54 @@ impl Convolution {
         let element = output.element;
         let launch = |job: &Job<'_>| self.launch(stream, &job.stacked(self.size()[0]), element);
         let Self { ref stencil, scale, rounding, .. } = *self;
-        if stencil.fits_job(input.layout.shape()) {
-            return stencil.run(stream, input, output, &launch);
+        match self.general.as_ref().filter(|_| !stencil.fits_job(input.layout.shape())) {
+            Some(general) => {
+                let call =
+                    Call { stencil, taps: &self.integers.taps, scale, rounding, job: &launch };
+                general.run(&call, stream, input, output)
+            }
+            None => stencil.run(stream, input, output, &launch),
         }
-        let (taps, floats) = (&*self.integers.taps, &*self.floats);
-        Call { stencil, taps, floats, scale, rounding, job: &launch }.run(stream, input, output)
     }
 
     fn launch(&self, stream: &Stream, job: &Job<'_>, output: ElementType) -> Result<()> {
-        let Self { stencil: Stencil { flipped, method, .. }, scale, rounding, divisor, .. } = *self;
-        let (device, allows_direct) = (stream.device().info(), self.stencil.allows_direct());
+        let Self { stencil: Stencil { flipped, method, .. }, divisor, .. } = *self;
+        let allows_direct = self.stencil.allows_direct();
         let request =
             Request { output, flipped, divisor, method, allows_direct, allows_two_passes: true };
-        let bands =
-            self.bands.as_ref().filter(|_| output == ElementType::U8 && method != Method::Direct);
-        let plan = bands.and_then(|bands| bands.plan(job, flipped, scale, rounding, device));
+        match self.bands.as_ref().filter(|_| output == ElementType::U8 && method != Method::Direct)
+        {
+            Some(bands) => bands.race(self, stream, job, request),
+            None => self.integers.launch(stream, job, request, None),
+        }
+    }
+}
+
+trait Bands: Debug + Send + Sync + RefUnwindSafe {
+    /// Launches these or the integer kernels, whichever are faster.
+    fn race(
+        &self,
+        owner: &Convolution,
+        stream: &Stream,
+        job: &Job<'_>,
+        request: Request,
+    ) -> Result<()>;
+}
+
+impl Bands for WholeFactors {
+    fn race(
+        &self,
+        owner: &Convolution,
+        stream: &Stream,
+        job: &Job<'_>,
+        request: Request,
+    ) -> Result<()> {
+        let device = stream.device().info();
+        let plan = self.plan(job, request.flipped, owner.scale, owner.rounding, device);
         let launch = || plan.as_ref()?.launch(stream, job);
         let rival =
             plan.as_ref().map(|plan| Rival { clocks: plan.clocks(device), launch: &launch });
-        self.integers.launch(stream, job, request, rival)
+        owner.integers.launch(stream, job, request, rival)
     }
 }
 

@@ -45,7 +45,7 @@ impl DepthwiseFilter {
         Ok(Self { stencil: Stencil::of_factors(OPERATION, size)? })
     }
 
-    stencil_options!(with |_: &mut Self| ());
+    stencil_options!();
 
     /// Filters `input` into `output`, which has the [`output_shape`](Self::output_shape).
     ///

@@ -198,7 +198,7 @@ impl Filter {
         self
     }
 
-    stencil_options!();
+    stencil_options!(host_taps, on_anchor: unshare_anchored_tables);
 
     /// The vertical and the horizontal taps, if it was made from those or from a single row or
     /// column. A matrix is never factored, since rounding would change its taps.

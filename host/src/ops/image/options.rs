@@ -2,11 +2,11 @@
 
 /// The options of a filter that has a `stencil` field. Clones share their tables of taps, so the key
 /// must hold every option that the contents depend on. Anchors are too many to keep a table for
-/// each, so a new one calls the filter's `unshare_anchored_tables`. A filter with no
-/// tables gives a function in its place, and has no `method`.
+/// each, so a new one calls `on_anchor`. The options that may take a call beyond a job call `on_form`.
+/// Only taps on the host have a `method`.
 macro_rules! stencil_options {
-    () => {
-        stencil_options!(with Self::unshare_anchored_tables);
+    (host_taps, $($hooks:tt)*) => {
+        stencil_options!($($hooks)*);
 
         /// Forces a way to go through the taps.
         #[must_use]
@@ -15,7 +15,7 @@ macro_rules! stencil_options {
             self
         }
     };
-    (with $on_new_anchor:expr) => {
+    ($(on_anchor: $on_anchor:ident)? $(, on_form: $on_form:ident)?) => {
         /// How the image continues past its edges. The default is [`Reflect101`](crate::Border::Reflect101).
         #[must_use]
         pub fn border(mut self, border: $crate::Border) -> Self {
@@ -27,6 +27,7 @@ macro_rules! stencil_options {
         #[must_use]
         pub fn layout(mut self, layout: $crate::ImageLayout) -> Self {
             (self.stencil.layout, self.stencil.axis) = (Some(layout), None);
+            $(self.$on_form();)?
             self
         }
 
@@ -35,7 +36,7 @@ macro_rules! stencil_options {
         #[must_use]
         pub fn anchor(mut self, anchor: [usize; 2]) -> Self {
             if self.stencil.anchor.replace(anchor) != Some(anchor) {
-                $on_new_anchor(&mut self);
+                $(self.$on_anchor();)?
             }
             self
         }
@@ -53,6 +54,7 @@ macro_rules! stencil_options {
         #[must_use]
         pub fn stride(mut self, stride: [usize; 2]) -> Self {
             self.stencil.stride = stride;
+            $(self.$on_form();)?
             self
         }
 
@@ -61,6 +63,7 @@ macro_rules! stencil_options {
         #[must_use]
         pub fn output_layout(mut self, layout: $crate::ImageLayout) -> Self {
             self.stencil.output_layout = Some(layout);
+            $(self.$on_form();)?
             self
         }
 
