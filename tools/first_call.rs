@@ -2,8 +2,8 @@
 //! off, and fails if any takes over half a second.
 
 use selvedge::{
-    Border, Convolution, Device, Filter, Gather, Gemm, Pad, Reduce, Result, Scatter, Stream,
-    Tensor, f16,
+    Border, Convolution, DepthwiseFilter, Device, DeviceTaps, Filter, Gather, Gemm, ImageLayout,
+    Pad, Reduce, Result, Scatter, Stream, Tensor, VolumeFilter, f16,
 };
 use std::{
     process::ExitCode,
@@ -28,6 +28,21 @@ const CALLS: &[(&str, Call)] = &[
     ("filter 31x31", |stream| filter(stream, 31)),
     ("gaussian 15x15", |stream| {
         Filter::gaussian([15; 2], [2.0; 2])?.apply::<u8, u8>(stream, &image(stream)?).map(drop)
+    }),
+    ("pyr_down", |stream| Convolution::pyr_down().apply::<u8>(stream, &image(stream)?).map(drop)),
+    ("depthwise 7x7", |stream| {
+        let (planes, taps) =
+            (stream.zeros::<f16>([8, 96, 56, 56])?, stream.zeros::<f16>([96, 7, 7])?);
+        let filter = DepthwiseFilter::new([7; 2])?.layout(ImageLayout::Planar);
+        filter.apply::<f16, _>(stream, &planes, DeviceTaps::matrix(&taps)).map(drop)
+    }),
+    ("volume 5x5x5", |stream| {
+        let volume = stream.zeros::<i16>([64, 256, 256])?;
+        VolumeFilter::gaussian([5; 3], [1.0; 3])?.apply::<i16, _>(stream, &volume).map(drop)
+    }),
+    ("long signal", |stream| {
+        let signal = stream.zeros::<f32>([SIDE * SIDE])?;
+        Filter::gaussian([1, 9], [1.0; 2])?.along(0).apply::<f32, _>(stream, &signal).map(drop)
     }),
     ("pad", |stream| {
         Pad::new([4; 2], [4; 2], Border::Reflect).apply::<u8>(stream, &image(stream)?).map(drop)

@@ -111,8 +111,9 @@ impl Module {
         // `param::load_f32` cannot know which kernel it is inlined into, so all use one name.
         let params = format!("{}_param_0", self.entry.name);
         let entry = entry.replacen("\n{", &bounds, 1).replace(&params, "own_params");
-        // Every program holds its PTX, and a tenth of that would be such spaces.
-        ptx + &entry.replace(" \t", " ").replace(", ", ",").replace("\n\t", "\n")
+        // Every program holds its PTX, and these save a tenth of that.
+        let shorter = [(" \t", " "), (", ", ","), ("\n\t", "\n"), ("$L__BB", "$L")];
+        ptx + &shorter.iter().fold(entry, |text, (long, short)| text.replace(long, short))
     }
 }
 

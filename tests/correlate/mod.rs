@@ -6,6 +6,7 @@ mod errors;
 mod gradients;
 mod integers;
 mod numbers;
+mod paths;
 mod placement;
 mod plans;
 mod properties;

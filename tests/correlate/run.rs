@@ -9,7 +9,7 @@ use super::{
 use fastrand::Rng;
 use selvedge::{
     DepthwiseFilter, DeviceTaps, DynSpan, DynView, Filter, Result, Stream, VolumeFilter,
-    internals::forcing,
+    internals::{CorrelationVariant, forcing},
 };
 use std::{fmt::Debug, ops::Range};
 
@@ -116,7 +116,26 @@ pub fn assert_region(window: &Window, lens: [usize; 3], region: &[Range<usize>])
 
 /// Draws the rest of a case, and checks it.
 pub fn check(stream: &Stream, rng: &mut Rng, outline: Outline) {
-    let case = &Case::random(rng, outline);
+    let case = Case::random(rng, outline);
+    check_case(stream, rng, &case);
+}
+
+/// The kernels that a case launches, in a way.
+pub fn kernels(stream: &Stream, case: &Case, way: Option<CorrelationVariant>) -> Vec<String> {
+    let [input, output] = &case.arrangement.placements;
+    let [mut from, mut to] = [input, output].map(|side| side.upload(stream, &side.filled(0)));
+    let (input, output, device) = (input.span(&mut from), output.span(&mut to), stream.device());
+    let plan = forcing(way, || match case.outline.operation {
+        Operation::Depthwise => case.with_device_taps(stream, |taps, _| {
+            device.plan(|stream| case.depthwise()?.run_dyn(stream, input.view(), taps, output))
+        }),
+        _ => device.plan(|stream| case.run(stream, input.view(), output)),
+    });
+    let plan = plan.unwrap();
+    plan.launches().iter().map(|launch| launch.name().to_owned()).collect()
+}
+
+pub fn check_case(stream: &Stream, rng: &mut Rng, case: &Case) {
     let _report = Report(case);
     let (placement, ranks) = (&case.arrangement.placements[0], &case.arrangement.ranks[0]);
     let pixels = case.pixels.draw(rng, placement.shape.iter().product());

@@ -260,3 +260,36 @@ fn empty_tensors_give_empty_results_and_launch_nothing() {
     let filter = filter.layout(Planar).channel_gains([]);
     assert_eq!(filter.apply::<u8, _>(stream, &no_planes).unwrap().shape(), [0, 2, 2]);
 }
+
+/// A product with the reciprocal of 14 would give 6.5000005.
+#[test]
+fn a_tied_mean_goes_to_the_even_number_between_any_integer_types() {
+    let stream = &support::stream();
+    let mean = Filter::box_blur([2, 7]).unwrap().border(Border::Wrap);
+    let unsigned = stream.upload(&[[6u16; 7], [7; 7]].concat(), [2, 7]).unwrap();
+    let signed = stream.upload(&[[6i16; 7], [7; 7]].concat(), [2, 7]).unwrap();
+    let bytes = mean.apply_as::<u8, _>(stream, &unsigned).unwrap();
+    let shorts = mean.apply_as::<u16, _>(stream, &signed).unwrap();
+    assert_eq!(stream.download(&bytes).unwrap(), [6; 14]);
+    assert_eq!(stream.download(&shorts).unwrap(), [6; 14]);
+}
+
+#[test]
+fn an_infinite_tap_gives_nan_in_a_gradient_too() {
+    let stream = &support::stream();
+    let taps = stream.upload(&[1.0, f32::INFINITY, 1.0], [1, 3]).unwrap();
+    let gradient = stream.upload(&[1f32; 40], [1, 40]).unwrap();
+    let mut result = stream.zeros::<f32>([1, 40]).unwrap();
+    let filter = DepthwiseFilter::new([1, 3]).unwrap().border(Border::Reflect);
+    filter.backward(stream, DeviceTaps::matrix(&taps), &gradient, &mut result).unwrap();
+    assert!(stream.download(&result).unwrap().iter().all(|value| value.is_nan()));
+}
+
+#[test]
+fn a_huge_stride_over_a_huge_broadcast_keeps_one_pixel() {
+    let stream = &support::stream();
+    let pixel = stream.upload(&[3f32], [1, 1]).unwrap();
+    let row = pixel.view().broadcast_to([1, 1 << 60]).unwrap();
+    let filter = Filter::new([[1.0, 2.0, 1.0]]).unwrap().stride([1, usize::MAX]);
+    assert_eq!(stream.download(&filter.apply::<f32, _>(stream, row).unwrap()).unwrap(), [12.0]);
+}

@@ -6,9 +6,9 @@ mod launches;
 
 use selvedge_ptx as ptxas;
 
-/// The driver compiles about 300 KiB a second, and an operation's first call has half a second.
-const KERNEL_LIMIT: usize = 130 << 10;
-const TOTAL_LIMIT: usize = 17_000_000;
+/// The driver compiles about 400 KiB a second, and an operation's first call has half a second.
+const KERNEL_LIMIT: usize = 160 << 10;
+const TOTAL_LIMIT: usize = 18_000_000;
 
 /// The name and the PTX of each of selvedge's kernels, and of the tests' own.
 fn ptx_modules() -> Vec<(&'static str, &'static str)> {

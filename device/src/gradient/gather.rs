@@ -16,7 +16,7 @@ use super::{
     window::Window,
 };
 use selvedge_kernel::{
-    ElementType, Global, Number,
+    ElementType, Global,
     block::tile::BorderMode,
     hint,
     math::{self, Float, cast},
@@ -213,6 +213,8 @@ unsafe fn add_terms<S: Float>(
 }
 
 #[inline(always)]
-unsafe fn weight<S: Number>(at: Global<u8>) -> S {
-    if at.address() == 0 { cast(1u8) } else { at.cast().load_readonly() }
+unsafe fn weight<S: Float>(at: Global<u8>) -> S {
+    let tap: S = if at.address() == 0 { cast(1u8) } else { at.cast().load_readonly() };
+    // An infinite tap becomes NaN.
+    math::mul_add(tap, cast(0u8), tap)
 }

@@ -34,7 +34,7 @@ impl<R: Reader> Phases for Channels<R> {
             #[inline(always)]
             |cell| {
                 let [_, column, channel] = place(turn.params, cell);
-                if turn.has([0, column, channel]) {
+                if turn.block.has([0, column, channel]) {
                     filter_pair::<R>(turn, cell);
                 }
             },
@@ -57,7 +57,7 @@ unsafe fn filter_pair<R: Reader>(turn: Turn<'_>, pair: u32) {
     let ([slide, across], (band, group)) = (&turn.params.slides, cells.down.split(rows));
     let (pixel_bytes, tap_bytes) = (load.pitches[1], 4 * taps.slots.get());
     let first = (load.lead + column * across.stride) * pixel_bytes + channel / 4 * R::BYTES;
-    let mut pixel = load.row(band, 8 * group * slide.stride) + first;
+    let mut pixel = load.row(band, 8 * group * slide.stride) + load.shift(turn.number) + first;
     let (mut tap, width) = (taps.of_quad(band, channel).address(), taps.places.get());
 
     let (mut sums, mut step) = ([[[0.0; 4]; 8]; 2], 0);

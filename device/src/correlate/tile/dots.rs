@@ -40,7 +40,7 @@ impl<const WORDS: usize> Dots<WORDS> {
     /// A word of taps for each word of pixels and each lane.
     #[inline(always)]
     fn pattern(params: &Params, quad: u32) -> Shared<[i32; 4]> {
-        let first = shared::base::<u8>().add(params.cells.sums_at).cast::<[i32; 4]>();
+        let first = shared::base::<u8>().add(params.cells.notes_at).cast::<[i32; 4]>();
         first.add(params.schedule.tile_channels.split(quad).1 * WORDS as u32)
     }
 }
@@ -84,8 +84,9 @@ impl<const WORDS: usize> Phases for Dots<WORDS> {
                     return;
                 }
                 let (band, group) = cells.down.split(rows);
-                let first =
-                    load.row(band, 8 * group * slide.stride) + (first_byte(params, 4 * quad) & !3);
+                let first = load.row(band, 8 * group * slide.stride)
+                    + load.shift(turn.number)
+                    + (first_byte(params, 4 * quad) & !3);
                 let (mut pattern, mut sums) = ([[0; 4]; WORDS], [[0.0; 4]; 8]);
                 let from = Shared::<[i32; 4]>::at(hint::pin(Self::pattern(params, quad).address()));
                 unroll!(WORDS, |word| pattern[word] = from.add(word as u32).load());

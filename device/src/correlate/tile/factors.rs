@@ -61,7 +61,7 @@ impl<R: Reader> Phases for Factors<R> {
             #[inline(always)]
             |cell| {
                 let place @ [row_quad, ..] = second_cell(turn.params, cell);
-                if turn.has(place) {
+                if turn.block.has(place) {
                     let band = schedule.band_rows.split(4 * row_quad).0;
                     turn.stage(
                         along_rows(turn.params, &turn.params.slides[1], band, place),

@@ -42,9 +42,11 @@ pub struct Load {
     pub key: u32,
     /// The tile.
     pub area: Area,
+    /// The bytes to a second tile, which odd turns take, or 0.
+    pub second_tile: u32,
     /// The bytes from one row of a band to its next.
     pub band_pitch: u32,
-    /// Where the addresses of its rows lie in shared memory.
+    /// Where the addresses of its rows lie in shared memory: for even turns, and then for odd.
     pub table_at: u32,
     /// Where the lists of columns do: for the body, and for the rest.
     pub columns_at: [u32; 2],
@@ -76,9 +78,15 @@ impl Load {
             + band * self.area.pitch
     }
 
+    /// The bytes from the first tile to a turn's.
     #[inline(always)]
-    fn table(&self) -> Shared<i64> {
-        shared::base::<u8>().add(self.table_at).cast()
+    pub(super) fn shift(&self, turn: u32) -> u32 {
+        turn % 2 * self.second_tile
+    }
+
+    #[inline(always)]
+    fn table(&self, turn: u32) -> Shared<i64> {
+        shared::base::<u8>().add(self.table_at).cast::<i64>().add(turn % 2 * self.area.rows)
     }
 
     #[inline(always)]
@@ -97,7 +105,7 @@ impl Load {
                 let (row, band) = schedule.tile_bands.split(index);
                 let band = bands.get(band);
                 let y = down.resolve(self.border, down.start(band.top) + i64::from(row));
-                self.table()
+                self.table(bands.turn)
                     .add(index)
                     .store(y.map_or(NOWHERE, |y| band.input + y * self.input.strides[0]));
             },
@@ -161,9 +169,10 @@ impl Load {
 
     /// Starts to fill the tile, from lists that the block can see. Constants are zeros for now.
     #[inline(always)]
-    pub(super) unsafe fn start(&self) {
+    pub(super) unsafe fn start(&self, turn: u32) {
         let pitch = self.area.pitch;
         self.for_each(
+            turn,
             #[inline(always)]
             |rows, kind| {
                 if kind & 16 != 0 {
@@ -179,17 +188,16 @@ impl Load {
                 }
             },
         );
-        shared::commit_copies();
     }
 
-    /// Waits for this thread's part of the tile, and puts any other constant in place of its zeros.
+    /// Puts any other constant in place of this thread's zeros, once those have arrived.
     #[inline(always)]
-    pub(super) unsafe fn finish(&self, block: &Block) {
-        shared::wait_copies::<0>();
+    pub(super) unsafe fn finish(&self, block: &Block, turn: u32) {
         if self.constants.address() | self.input.fill == 0 {
             return;
         }
         self.for_each(
+            turn,
             #[inline(always)]
             |rows, kind| {
                 let constant = self.constant(block, rows.column.note);
@@ -207,11 +215,12 @@ impl Load {
 
     /// This thread's rows of the body, and then of the rest.
     #[inline(always)]
-    unsafe fn for_each(&self, visit: impl Fn(Rows, u32) + Copy) {
+    unsafe fn for_each(&self, turn: u32, visit: impl Fn(Rows, u32) + Copy) {
+        let area = Area { at: self.area.at + self.shift(turn), ..self.area };
         let mut list = hint::pin(self.columns_at[0]);
         loop {
             hint::keep_rolled();
-            Columns(list).for_each(&self.area, self.table(), visit);
+            Columns(list).for_each(&area, self.table(turn), visit);
             if list == self.columns_at[1] {
                 return;
             }

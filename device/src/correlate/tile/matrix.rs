@@ -41,7 +41,7 @@ impl Phases for Matrix {
                 let (row_quad, group) = cells.groups.split(rest);
                 let (band, row) = schedule.band_rows.split(4 * row_quad);
                 let place = [row_quad, 8 * group, channel];
-                if turn.has(place) {
+                if turn.block.has(place) {
                     turn.stage(sum(turn.params, band, [row, 8 * group, channel]), band, place);
                 }
             },

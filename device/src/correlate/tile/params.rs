@@ -52,7 +52,9 @@ pub struct Cells {
     pub row_quads: Divisor,
     /// The elements of a tile's row before the first that a tap reaches.
     pub lead: u32,
-    /// Where the sums between two factors lie in shared memory, or else the patterns of taps.
+    /// Where what a block prepares lies in shared memory: patterns of taps, or each thread's cell.
+    pub notes_at: u32,
+    /// Where the sums between two factors lie in shared memory.
     pub sums_at: u32,
     /// Bytes from one of their quads of rows to the next.
     pub sums_pitch: u32,

@@ -35,7 +35,7 @@ pub struct Schedule {
     pub tile_columns: Divisor,
     /// The channels of a chunk.
     pub tile_channels: Divisor,
-    /// Where the list of a tile's bands lies in shared memory: for even turns, and then for odd.
+    /// Where the list of a tile's bands lies in shared memory, for each of four turns in a row.
     pub bands_at: u32,
 }
 
@@ -97,7 +97,7 @@ impl Bands {
 impl Schedule {
     #[inline(always)]
     pub(super) fn bands(&self, turn: u32) -> Bands {
-        let first = shared::base::<u8>().add(self.bands_at + turn % 2 * 32 * self.tile_bands.get());
+        let first = shared::base::<u8>().add(self.bands_at + turn % 4 * 32 * self.tile_bands.get());
         Bands { first: first.cast(), turn }
     }
 
@@ -109,11 +109,12 @@ impl Schedule {
             (chunk * self.tile_channels.get(), across * self.tile_columns.get());
         Block {
             first_channel,
-            channels: keep((self.channels - first_channel).min(self.tile_channels.get())),
+            channels: (self.channels - first_channel).min(self.tile_channels.get()),
             first_column,
-            columns: keep((output_columns - first_column).min(self.tile_columns.get())),
+            columns: (output_columns - first_column).min(self.tile_columns.get()),
             strip,
-            warp: keep(thread::index() / WARP),
+            // From this the assembler knows that the whole warp has one value.
+            warp: warp::shuffle(thread::index() / WARP, 0),
         }
     }
 
@@ -140,13 +141,13 @@ impl Strided {
     }
 }
 
-/// A value that the whole warp has. The assembler then knows that, and cannot work it out afresh each turn.
-#[inline(always)]
-pub(super) unsafe fn keep(value: u32) -> u32 {
-    warp::shuffle(value, 0)
-}
-
 impl Block {
+    /// Whether a cell at these rows, this column and this channel has any pixel in the image.
+    #[inline(always)]
+    pub fn has(&self, [_, column, channel]: [u32; 3]) -> bool {
+        (column < self.columns) & (channel < self.channels)
+    }
+
     /// Shares out `0..count`. Warp `first` takes the first, so that no warp need always have the most.
     #[inline(always)]
     pub fn share_out(&self, count: u32, first: u32, mut visit: impl FnMut(u32)) {

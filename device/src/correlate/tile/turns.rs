@@ -5,18 +5,19 @@
 //! ```
 //!
 //! Each `|` is a barrier. The next tile arrives during the last two steps. Its rows were listed in the
-//! second step, from bands that were listed a turn before that.
+//! second step, from bands that were listed a turn before that. A kernel with no second phase would only wait
+//! for it, and so may hold two tiles, and start each a turn sooner.
 
 use super::{
     columns::NOWHERE,
     epilogue,
     params::Params,
-    schedule::{Band, Block, Place, keep},
+    schedule::{Band, Block, Place},
     slide::Sums,
     weights::Weights,
 };
 use core::mem::offset_of;
-use selvedge_kernel::{hint, thread, unroll};
+use selvedge_kernel::{hint, shared, thread, unroll, warp};
 
 /// One turn of one block.
 #[derive(Clone, Copy)]
@@ -70,30 +71,40 @@ pub(super) trait Phases {
 pub(super) unsafe fn run<P: Phases>(params: &Params, mut phases: P) {
     let Params { schedule, windows: [down, across], load, store, .. } = params;
     let block = &schedule.block(across.outputs);
-    let turns = keep(P::turns(params, block));
+    // The shuffle stops the assembler from working this out afresh in each round.
+    let turns = warp::shuffle(P::turns(params, block) ^ warp::lane(), 0);
     P::prepare(params, block);
     load.list_columns(block, across);
     let is_staged = P::IS_STAGED && store.is_direct == 0;
     if is_staged {
         store.list_columns(block);
     }
-    // The two rounds before the first turn only look ahead. So each step is in the code once.
-    let mut round = hint::pin(0);
+    // The rounds before the first turn only look ahead. So each step is in the code once.
+    let has_two = !P::IS_STAGED && load.second_tile != 0;
+    let (mut round, lag) = (hint::pin(0), 2 + u32::from(has_two));
     loop {
         hint::keep_rolled();
-        let turn = Turn { params, block, number: round.wrapping_sub(2) };
-        let (is_turn, has_next) = (round >= 2, round.wrapping_sub(1) < turns);
+        let turn = Turn { params, block, number: round.wrapping_sub(lag) };
+        let (is_turn, loaded, next) =
+            (round >= lag, round.wrapping_sub(1), turn.number.wrapping_add(1));
         if is_turn {
             turn.stage_weights();
-            load.finish(block);
+            if has_two {
+                shared::wait_copies::<1>()
+            } else {
+                shared::wait_copies::<0>()
+            }
+            load.finish(block, turn.number);
             thread::sync_threads();
         }
         if round < turns {
             Turn { number: round, ..turn }.list_bands::<P>();
         }
-        if has_next {
-            load.list_rows(block, schedule, schedule.bands(round - 1), down);
-            store.list_rows(block, schedule.bands(round - 1), down.outputs, |entry| {
+        if loaded < turns {
+            load.list_rows(block, schedule, schedule.bands(loaded), down);
+        }
+        if next < turns {
+            store.list_rows(block, schedule.bands(next), down.outputs, |entry| {
                 P::output_row(params, entry)
             });
         }
@@ -101,9 +112,10 @@ pub(super) unsafe fn run<P: Phases>(params: &Params, mut phases: P) {
             P::first(turn);
         }
         thread::sync_threads();
-        if has_next {
-            load.start();
+        if loaded < turns {
+            load.start(loaded);
         }
+        shared::commit_copies();
         if is_turn {
             if P::HAS_SECOND {
                 phases.second(turn);
@@ -116,7 +128,7 @@ pub(super) unsafe fn run<P: Phases>(params: &Params, mut phases: P) {
                 store.flush(turn.number);
             }
         }
-        if round > turns {
+        if next == turns {
             return;
         }
         round = hint::pin(round + 1);
@@ -161,12 +173,6 @@ impl Turn<'_> {
     #[inline(always)]
     pub fn first_warp(self) -> u32 {
         thread::block_x() + self.number
-    }
-
-    /// Whether a cell of 8 pixels has any in the image.
-    #[inline(always)]
-    pub fn has(self, [_, column, channel]: [u32; 3]) -> bool {
-        (column < self.block.columns) & (channel < self.block.channels)
     }
 
     /// Finishes a cell of 8 pixels, whose quads are rows, and puts it in staging or the output.

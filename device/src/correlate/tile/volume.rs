@@ -14,7 +14,7 @@ use super::{
 };
 use crate::correlate::policy::MAX_DEPTH_TAPS;
 use core::marker::PhantomData;
-use selvedge_kernel::{Shared, hint, math, thread, unroll, unrolled_up_to};
+use selvedge_kernel::{Shared, hint, math, shared, thread, unroll, unrolled_up_to};
 
 /// The sums of the two turns before, the older first.
 struct Volume<R>([Sums; 2], PhantomData<R>);
@@ -22,6 +22,12 @@ struct Volume<R>([Sums; 2], PhantomData<R>);
 #[inline(always)]
 pub(in crate::correlate) unsafe fn filter<R: Reader>(params: &Params) {
     turns::run(params, Volume::<R>([[[0.0; 4]; 8]; 2], PhantomData));
+}
+
+/// This thread's cell of the second phase, and whether it has one.
+#[inline(always)]
+fn own_cell(params: &Params) -> Shared<[u32; 4]> {
+    shared::base::<u8>().add(params.cells.notes_at).cast().add(hint::pin(thread::index()))
 }
 
 /// The first output slice of a block, and how many it has.
@@ -60,20 +66,24 @@ impl<R: Reader> Phases for Volume<R> {
     }
 
     #[inline(always)]
+    unsafe fn prepare(params: &Params, block: &Block) {
+        let place @ [row, column, channel] = second_cell(params, thread::index());
+        own_cell(params).store([row, column, channel, block.has(place).into()]);
+    }
+
+    #[inline(always)]
     unsafe fn first(turn: Turn<'_>) {
         let (params, cells) = (turn.params, &turn.params.cells);
+        // The last tile of a row may be narrow.
+        let pixels = turn.block.columns.next_multiple_of(8) + params.windows[1].taps - 1;
+        let reached = cells.lead % 4 + pixels * params.schedule.tile_channels.get();
         turn.block.share_out(
             cells.count,
             turn.first_warp(),
             #[inline(always)]
             |cell| {
                 let (slice, (group, quad)) = (cell % 4, cells.across.split(cell / 4));
-                // The last tile of a row may be narrow.
-                if 4 * quad
-                    >= cells.lead % 4
-                        + (turn.block.columns.next_multiple_of(8) + params.windows[1].taps - 1)
-                            * params.schedule.tile_channels.get()
-                {
+                if 4 * quad >= reached {
                     return;
                 }
                 let sums = down_columns::<R>(
@@ -97,8 +107,8 @@ impl<R: Reader> Phases for Volume<R> {
     #[inline(always)]
     unsafe fn second(&mut self, turn: Turn<'_>) {
         let (params, depth) = (turn.params, &turn.params.depth);
-        let place = second_cell(params, thread::index());
-        if !turn.has(place) {
+        let [place @ .., is_kept] = own_cell(params).load();
+        if is_kept == 0 {
             return;
         }
         let slices = [

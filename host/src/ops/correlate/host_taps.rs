@@ -43,7 +43,7 @@ impl HostTaps {
     /// From the vertical and the horizontal taps.
     pub fn factors(factors: [Vec<f64>; 2]) -> Self {
         let lens = factors.each_ref().map(|taps| if *taps == [1.0] { 0 } else { taps.len() });
-        let (values, sizes) = (factors.concat(), (-40f64).exp2()..=20f64.exp2());
+        let (values, sizes) = (factors.concat(), (-76f64).exp2()..=20f64.exp2());
         let are_moderate = values.iter().all(|&tap| tap == 0.0 || sizes.contains(&tap.abs()));
         let is_whole = |&scale: &f32| {
             factors[1]

@@ -1,6 +1,7 @@
 //! Which kernel takes a correlation, and in how many launches.
 
 use super::{
+    first_pass::{FirstPass, Halfway},
     fold::Fold,
     plain,
     problem::{Correlation, PerPlane, Taps},
@@ -10,7 +11,7 @@ use super::{
 use crate::{
     DeviceInfo, ElementType, ImageLayout, Result, Stream,
     ops::{
-        image::{PlaneScratch, Planes, Step},
+        image::{PlaneScratch, Step},
         variant,
     },
     tensor::RawView,
@@ -18,7 +19,7 @@ use crate::{
 use selvedge_device::correlate::policy::{
     INTERLEAVED_PASSES, LAUNCH_SLOTS, PASS_SLOTS, PLAIN_SLOTS, SLOTS_PER_BYTE, STEPS_MARGIN,
 };
-use selvedge_kernel::{WARP, block::tile::BorderMode, offsets::LAUNCH_POSITIONS};
+use selvedge_kernel::{WARP, offsets::LAUNCH_POSITIONS};
 
 enum Way {
     Tiles(Box<Plan>),
@@ -49,11 +50,11 @@ impl<'a> Correlation<'a> {
         let (slots, way) = self.choose(stream.device().info());
         (!is_too_slow(slots)).then(|| match (way, self.taps) {
             (Way::Tiles(plan), _) => plan.launch(stream, self, None),
-            _ if self.output.layout.len() > LAUNCH_POSITIONS => self.launch_halves(stream),
             (Way::Twice, Taps::Factors([Some(column), Some(row)])) => {
                 self.launch_twice(stream, column, row)
             }
             (Way::Interleaved, _) => self.launch_interleaved(stream),
+            _ if self.output.layout.len() > LAUNCH_POSITIONS => self.launch_halves(stream),
             _ => plain::launch(stream, self),
         })
     }
@@ -81,7 +82,11 @@ impl<'a> Correlation<'a> {
                 let rows = stride as f64 / dilation as f64;
                 (outputs * (rows * pass(width) + pass(height)) + LAUNCH_SLOTS, Way::Twice)
             }
-            _ => (outputs * self.plain_slots(), Way::Plain),
+            _ => {
+                let casts =
+                    self.taps.views().filter(|taps| taps.element != ElementType::F64).count();
+                (outputs * self.plain_slots() + casts as f64 * LAUNCH_SLOTS, Way::Plain)
+            }
         };
         let other = match self.interleaved_slots().filter(|_| forced.is_none()) {
             Some(slots) if slots < other.0 => (slots, Way::Interleaved),
@@ -99,9 +104,13 @@ impl<'a> Correlation<'a> {
     fn plain_slots(&self) -> f64 {
         let ([height, width], [fixed, inside, outside]) = (self.taps.size(), PLAIN_SLOTS);
         let len = |axis: usize| self.input.layout.shape()[self.plane_rank() + axis] as f64;
-        let columns = if width > 1 { width + WARP as usize * self.steps[1].stride } else { 0 };
+        let columns = if width > 1 {
+            width as f64 + f64::from(WARP) * self.steps[1].stride as f64
+        } else {
+            0.0
+        };
         let is_dilated = self.steps.iter().any(|step| step.dilation > 1);
-        let edges = (height - 1) as f64 / len(0) + columns as f64 / len(1) + f64::from(is_dilated);
+        let edges = (height - 1) as f64 / len(0) + columns / len(1) + f64::from(is_dilated);
         fixed + (height * width) as f64 * (inside + outside * edges.min(1.0))
     }
 
@@ -136,29 +145,13 @@ impl<'a> Correlation<'a> {
 
     /// The rows, and then the columns of their sums.
     fn launch_twice(&self, stream: &Stream, column: RawView<'_>, row: RawView<'_>) -> Result<()> {
-        // The sums of a constant row differ from plane to plane. So one is made past each edge, and
-        // then repeated.
-        let has_margin = self.border == BorderMode::Constant
-            && !matches!(self.constant, PerPlane::All(bytes) if bytes == [0; 8]);
-        let (rows, margin) = (self.plane_rank(), usize::from(has_margin));
-        let size =
-            [self.input.layout.shape()[rows] + 2 * margin, self.output.layout.shape()[rows + 1]];
-        let mut sums = PlaneScratch::like(stream, &self.input, self.sum_type(), size)?;
-
-        let [down, across] = self.steps;
-        let steps = [Step::from(-(margin as i64)), across];
-        let planes = Planes { input: self.input, output: sums.span()?, steps };
-        let first = Correlation::new(planes, Taps::Factors([None, Some(row)]));
-        Correlation { border: self.border, constant: self.constant, ..first }.launch(stream)?;
-        let second = Correlation {
-            input: sums.view()?,
-            taps: Taps::Factors([Some(column), None]),
-            steps: [Step { origin: down.origin + margin as i64, ..down }, Step::from(0)],
-            border: if has_margin { BorderMode::Replicate } else { self.border },
-            constant: PerPlane::ZERO,
-            ..*self
-        };
-        second.launch(stream)
+        let Self { input, steps, border, constant, .. } = *self;
+        let width = self.output.layout.shape()[self.plane_rank() + 1];
+        let first = FirstPass { input, steps, border, constant };
+        let Halfway { sums, steps, border } =
+            first.launch(stream, (1, row), width, self.sum_type())?;
+        let (input, taps) = (sums.view()?, Taps::Factors([Some(column), None]));
+        Correlation { input, taps, steps, border, constant: PerPlane::ZERO, ..*self }.launch(stream)
     }
 
     /// The kernels number their outputs in 32 bits.

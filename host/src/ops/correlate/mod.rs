@@ -4,6 +4,7 @@
 //! share are all strides.
 
 mod elements;
+mod first_pass;
 mod fold;
 mod host_taps;
 mod launch;
@@ -16,6 +17,7 @@ mod ways;
 
 pub use elements::FilterElement;
 pub(crate) use elements::{check_types, sum_type};
+pub(crate) use first_pass::{FirstPass, Halfway};
 pub(crate) use fold::is_long_signal;
 pub(crate) use host_taps::HostTaps;
 pub(crate) use problem::{Correlation, PerPlane, Taps};

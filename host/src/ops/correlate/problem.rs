@@ -43,7 +43,7 @@ pub(crate) enum Taps<'a> {
 /// What the host knows of factors that all planes share.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Known {
-    /// Whether each tap is 0, or from 2^-40 to 2^20 in size.
+    /// Whether each tap is 0, or from 2^-76 to 2^20 in size.
     pub are_moderate: bool,
     /// A power of two that makes each of the row's an `i8`.
     pub row_scale: Option<f32>,

@@ -49,7 +49,8 @@ impl DepthwiseFilter {
 
     /// Filters `input` into `output`, which has the [`output_shape`](Self::output_shape).
     ///
-    /// This is one launch, in any layout. Long factors take two, with an intermediate image of sums.
+    /// This is one launch for most calls, in any layout. Long factors and those in `f64` take two, with an
+    /// intermediate image of sums. Many tiny planes go through interleaved copies.
     ///
     /// # Errors
     /// [`Shape`](crate::Error::Shape) if the input is no image in the layout named, the taps do not have

@@ -1,16 +1,17 @@
 //! A filter in a form that no job has: as a correlation, or as a job between copies.
 
 use super::{
+    boxes::EqualTaps,
     prepared::{Prepared, tuned_outputs},
     scaling::Scaling,
     taps::OPERATION,
 };
 use crate::{
-    ElementType::{F32, F64},
+    ElementType::{self, F32, F64},
     Error, Method, Result, Stream,
     ops::{
         correlate::{Correlation, PerPlane, Surround, Taps, is_long_signal, sum_type},
-        image::{InSteps, Planes, Stencil, Step},
+        image::{ImageShape, InSteps, Planes, Stencil, Step},
     },
     tensor::{RawSpan, RawView},
 };
@@ -32,7 +33,7 @@ impl Call<'_> {
         if let Some(scaling) = scaling.uniform()
             && stencil.fits_job(input.layout.shape())
             && tuned_outputs(types[0]).contains(&types[1])
-            && !self.has_long_signals(input.layout.shape())
+            && !self.has_long_signals(input.layout.shape(), types, scaling)
         {
             return stencil.run(stream, input, output, &|job| {
                 prepared.launch(stream, job, types, stencil, scaling, allows_fourier)
@@ -51,18 +52,26 @@ impl Call<'_> {
     }
 
     /// Whether all images together are only a few long rows, which a correlation folds.
-    fn has_long_signals(&self, shape: &[usize]) -> bool {
+    fn has_long_signals(
+        &self,
+        shape: &[usize],
+        types: [ElementType; 2],
+        scaling: [f32; 2],
+    ) -> bool {
         let Stencil { size, method, .. } = *self.stencil;
         // Boxes and transforms cost no more for long taps, which outweighs the empty tiles.
-        let has_own_way =
-            self.allows_fourier || self.prepared.equal.is_some() && size[1] > LONGEST_FOLDED_BOX;
-        (size[0], method, has_own_way) == (1, Method::Auto, false)
-            && self.stencil.image_shape(shape).is_ok_and(|image| {
-                let rows = shape[..=image.row_axis]
-                    .iter()
-                    .fold(1, |all: usize, &len| all.saturating_mul(len));
-                is_long_signal([rows, image.width], size)
-            })
+        let needs_box = |equal: &EqualTaps| {
+            size[1] > LONGEST_FOLDED_BOX
+                || matches!(equal.gain_of_ones(types, scaling), Some((_, Some(_))))
+        };
+        let are_long = |image: ImageShape| {
+            let rows =
+                shape[..=image.row_axis].iter().fold(1, |all: usize, &len| all.saturating_mul(len));
+            is_long_signal([rows, image.width], size)
+        };
+        (size[0], method, self.allows_fourier) == (1, Method::Auto, false)
+            && self.stencil.image_shape(shape).is_ok_and(are_long)
+            && !self.prepared.equal.as_deref().is_some_and(needs_box)
     }
 
     fn run_planes(&self, stream: &Stream, planes: Planes<'_>, surround: &Surround) -> Result<()> {
@@ -96,12 +105,17 @@ impl Call<'_> {
         }
 
         let read = if tuned_outputs(types[0]).is_empty() { F32 } else { types[0] };
-        let is_final = uniform.is_some() && tuned_outputs(read).contains(&types[1]);
-        let steps =
-            InSteps { stencil, planes, types: [read, if is_final { types[1] } else { F32 }] };
-        let needs_job = stencil.method == Method::Fourier
-            || prepared.needs_derivative(types[0], stencil.method)
-            || ones.is_some_and(|(.., (_, divisor))| divisor.is_some());
+        let divides = ones.is_some_and(|(.., (_, divisor))| divisor.is_some());
+        let written = match uniform.is_some() && tuned_outputs(read).contains(&types[1]) {
+            true => types[1],
+            // Only a job into integers rounds a mean exactly.
+            false if divides => read,
+            false => F32,
+        };
+        let steps = InSteps { stencil, planes, types: [read, written] };
+        let needs_job = divides
+            || stencil.method == Method::Fourier
+            || prepared.needs_derivative(types[0], stencil.method);
         let job_slots = prepared.job_slots(read, stencil.method, allows_fourier);
         if !needs_job && let Some(launched) = whole.launch_if_faster(stream, &steps, job_slots) {
             return launched;

@@ -214,7 +214,9 @@ impl Filter {
     /// [`sobel`](Self::sobel) and [`laplacian`](Self::laplacian) filters take one or two such images.
     ///
     /// It is still one launch with a stride, more than four channels, gains for each, or an output in the
-    /// other layout, unless the taps are so long that copies around a filter of every pixel are faster.
+    /// other layout. Copies go around a filter of every pixel only where that is faster, as it is for long
+    /// taps, or is needed for the exact mean of a box. A few very long rows under one row of taps take three
+    /// launches.
     ///
     /// # Errors
     /// [`Shape`](Error::Shape) if the input is no image in the layout named, or the output's shape is

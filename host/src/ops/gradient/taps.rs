@@ -12,8 +12,8 @@ use crate::{
     Result, Stream,
     element::decode,
     ops::{
-        correlate::{Correlation, PerPlane, Taps},
-        image::{PlaneScratch, Planes, Step},
+        correlate::{FirstPass, Halfway, PerPlane},
+        image::{PlaneScratch, Step},
     },
     tensor::{RawSpan, RawTensor, RawView},
 };
@@ -87,24 +87,11 @@ impl<'a> TapsGradient<'a> {
         if self.gradient.layout.is_empty() {
             return clear(stream, output);
         }
-        // The sums of a constant line differ from plane to plane. So one is made past each edge, and
-        // then repeated.
-        let has_margin = self.border == BorderMode::Constant
-            && !matches!(self.constant, PerPlane::All(bytes) if bytes == [0; 8]);
-        let margin = usize::from(has_margin);
-        let mut size = plane_size(&self.gradient);
-        size[axis] = plane_size(&self.input)[axis] + 2 * margin;
-        let mut sums = PlaneScratch::like(stream, &self.input, self.sum_type(&output), size)?;
-
-        let (mut steps, mut factors) = (self.steps, [Some(other); 2]);
-        (steps[axis], factors[axis]) = (Step::from(-(margin as i64)), None);
-        let planes = Planes { input: self.input, output: sums.span()?, steps };
-        let first = Correlation::new(planes, Taps::Factors(factors));
-        Correlation { border: self.border, constant: self.constant, ..first }.launch(stream)?;
-
-        let mut steps = [Step::from(0); 2];
-        steps[axis] = Step { origin: self.steps[axis].origin + margin as i64, ..self.steps[axis] };
-        let border = if has_margin { BorderMode::Replicate } else { self.border };
+        let Self { input, steps, border, constant, .. } = *self;
+        let (first, outputs) =
+            (FirstPass { input, steps, border, constant }, plane_size(&self.gradient));
+        let Halfway { sums, steps, border } =
+            first.launch(stream, (1 - axis, other), outputs[1 - axis], self.sum_type(&output))?;
         let mut shape = output.layout.shape().to_vec();
         shape.insert(shape.len() - axis, 1);
         let second =

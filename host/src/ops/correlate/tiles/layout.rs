@@ -2,7 +2,7 @@
 
 use super::work::{Kind, Work, alignment, is_interleaved};
 use selvedge_device::correlate::{
-    policy::{MAX_DEPTH_TAPS, SHORT_ROW_BYTES},
+    policy::{MAX_DEPTH_TAPS, SHORT_ROW_BYTES, THREADS},
     tile::Strided,
 };
 
@@ -14,6 +14,8 @@ pub(super) struct Shape {
     pub rows: u32,
     pub columns: u32,
     pub channels: u32,
+    /// The tiles of pixels that a block holds at once.
+    pub buffers: u32,
 }
 
 /// The fields are named as in the kernels' parameters.
@@ -28,8 +30,8 @@ pub(super) struct Layout {
     /// The column, the row, the scaling and the depth.
     pub weights: [WeightsLayout; 4],
     /// Where each of these starts: the list of bands, those of input and of output rows, the two lists of input
-    /// columns and the two of output columns, the tile, the sums and staging. Then the end.
-    pub offsets: [u32; 11],
+    /// columns and the two of output columns, the tiles, the notes, the sums and staging. Then the end.
+    pub offsets: [u32; 12],
 }
 
 pub(super) struct InputLayout {
@@ -74,7 +76,7 @@ impl WeightsLayout {
 impl Layout {
     /// `None` if it would take more than `most_bytes`.
     pub fn new(work: &Work, shape: Shape, most_bytes: u32) -> Option<Self> {
-        let Shape { bands, rows, columns, channels } = shape;
+        let Shape { bands, rows, columns, channels, buffers } = shape;
         let ([down, across], kind) = (&work.windows, work.kind);
         let (input, staging) = (InputLayout::new(work, shape), StagingLayout::new(work, shape));
         // Past this test no product below overflows.
@@ -132,20 +134,21 @@ impl Layout {
         let is_staged = !kind.is_tall() && !staging.is_direct;
         let sizes = [
             4 * ahead,
-            2 * 32 * bands,
-            8 * input.rows,
+            4 * 32 * bands,
+            2 * 8 * input.rows,
             2 * 8 * bands * rows,
             16 * (1 + input.columns[0]),
             16 * (1 + input.columns[1]),
             if is_staged { 16 * (1 + staging.columns[0]) } else { 0 },
             if is_staged { 16 * (1 + staging.columns[1]) } else { 0 },
             // A quad of dot products may read words past its taps.
-            input.rows * input.pitch + 32,
-            if let Kind::Dots(words) = kind {
-                16 * words * channels
-            } else {
-                row_quads * sums_pitch
+            buffers * input.rows * input.pitch + 32,
+            match kind {
+                Kind::Dots(words) => 16 * words * channels,
+                Kind::Volume => 16 * THREADS,
+                _ => 0,
             },
+            row_quads * sums_pitch,
             if is_staged { bands * rows * staging.pitch + 16 } else { 0 },
         ];
         let offsets = sizes.map(|bytes| {
@@ -166,7 +169,7 @@ impl Layout {
     }
 
     pub fn bytes(&self) -> u32 {
-        self.offsets[10]
+        self.offsets[11]
     }
 }
 
@@ -193,7 +196,7 @@ impl InputLayout {
         // The kernel for a matrix parts the channels and the phases.
         let is_parted = work.kind == Kind::Matrix && shape.channels * stride > 1;
         let has_body = work.is_dense(input, shape.channels) && across.dilation == 1 && !is_parted;
-        let is_short = across.len * i64::from(pixel_bytes) < SHORT_ROW_BYTES;
+        let is_short = across.len.saturating_mul(pixel_bytes.into()) < SHORT_ROW_BYTES;
         let (body_unit, margin) = match alignment([row_bits]) {
             _ if !has_body => (0, 0),
             unit @ (8 | 16) => (unit, 0),

@@ -80,7 +80,9 @@ impl Grid {
         } else {
             let tiles = bands.div_ceil(shape.bands);
             let waves = u64::from(tiles) * u64::from(beside) / u64::from(at_once);
-            let turns = (waves.div_ceil(LEAST_WAVES).clamp(1, MAX_TURNS) as u32).min(tiles);
+            let turns = ((waves.div_ceil(LEAST_WAVES) * u64::from(shape.buffers))
+                .clamp(1, MAX_TURNS) as u32)
+                .min(tiles);
             (tiles.div_ceil(turns), turns, 1)
         };
         let grid = Self { chunks, across, down, strips, turns, strip_slices };
@@ -162,7 +164,10 @@ fn shapes(work: &Work) -> impl Iterator<Item = Shape> {
                 }
             });
             let heights = heights.into_iter().flat_map(distinct);
-            heights.map(move |[bands, rows]| Shape { bands, rows, columns, channels })
+            heights.flat_map(move |[bands, rows]| {
+                let buffers = 1..=1 + u32::from(kind.is_tall());
+                buffers.map(move |buffers| Shape { bands, rows, columns, channels, buffers })
+            })
         });
         shapes.filter(move |shape| {
             let cells = shape.bands * shape.rows * shape.columns * channels / 32;
