@@ -59,15 +59,15 @@ variants! {
 variants! {
     /// A matrix, for interleaved channels that come in fours.
     pub static CHANNELS: Variants<Widening, tile::Params> {
-        correlate_channels_bytes for (Widening::Bytes) threads THREADS blocks 4
+        correlate_channels_bytes for (Widening::Bytes) threads THREADS blocks 5
             => tile::channels::filter::<widen::Bytes>;
-        correlate_channels_shorts for (Widening::Shorts) threads THREADS blocks 4
+        correlate_channels_shorts for (Widening::Shorts) threads THREADS blocks 5
             => tile::channels::filter::<widen::Shorts>;
-        correlate_channels_placed for (Widening::Placed) threads THREADS blocks 4
+        correlate_channels_placed for (Widening::Placed) threads THREADS blocks 5
             => tile::channels::filter::<widen::Placed>;
-        correlate_channels_halves for (Widening::Halves) threads THREADS blocks 4
+        correlate_channels_halves for (Widening::Halves) threads THREADS blocks 5
             => tile::channels::filter::<widen::Halves>;
-        correlate_channels_singles for (Widening::Singles) threads THREADS blocks 4
+        correlate_channels_singles for (Widening::Singles) threads THREADS blocks 5
             => tile::channels::filter::<widen::Singles>;
     }
 }

@@ -60,6 +60,9 @@ pub const LEAST_WAVES: u64 = 5;
 /// See [`LEAST_WAVES`].
 pub const MAX_TURNS: u64 = 8;
 
+/// More taps than this in a chunk of channels take a block about as long to stage as a tile. Measured.
+pub const SLOW_TAPS: u32 = 384;
+
 /// The slots of one of two passes, for each of its outputs and each of their taps. Rough measurements.
 pub const PASS_SLOTS: [f64; 2] = [80.0, 2.0];
 

@@ -1,18 +1,18 @@
 //! A matrix, on pixels whose interleaved channels come in fours.
 //!
-//! A cell is 8 rows of a quad of one pixel's channels, and each column of taps slides down it. A thread takes
-//! two cells side by side, so that a column of pixels is widened once for both. Lanes hold neighbouring quads,
-//! and so write the output as it lies. `Cells::across` is the quads of a chunk.
+//! A cell is 8 rows of a quad of one pixel's channels, and each column of taps slides down it. Lanes hold
+//! neighbouring quads, so they write the output as it lies, with no staging. `Cells::across` is the quads
+//! of a chunk.
 
 use super::{
     direct::finish_quad,
     params::{Params, Tables},
-    slide::add_products,
+    slide::Slide,
     turns::{self, Phases, Turn},
     widen::Reader,
 };
 use core::marker::PhantomData;
-use selvedge_kernel::{Shared, hint, unroll};
+use selvedge_kernel::{Shared, hint};
 
 struct Channels<R>(PhantomData<R>);
 
@@ -33,64 +33,54 @@ impl<R: Reader> Phases for Channels<R> {
             turn.first_warp(),
             #[inline(always)]
             |cell| {
-                let [_, column, channel] = place(turn.params, cell);
-                if turn.block.has([0, column, channel]) {
-                    filter_pair::<R>(turn, cell);
+                let (rest, quad) = cells.across.split(cell);
+                let (rows, column) = turn.params.schedule.tile_columns.split(rest);
+                if turn.block.has([rows, column, 4 * quad]) {
+                    filter_cell::<R>(turn, rows, column, 4 * quad);
                 }
             },
         );
     }
 }
 
-/// A pair's group of 8 rows in the tile, its first column and its first channel.
+/// `rows` counts the tile's groups of 8.
 #[inline(always)]
-fn place(Params { cells, .. }: &Params, pair: u32) -> [u32; 3] {
-    let (rest, quad) = cells.across.split(pair);
-    let (rows, across) = cells.groups.split(rest);
-    [rows, 2 * across, 4 * quad]
-}
-
-#[inline(always)]
-unsafe fn filter_pair<R: Reader>(turn: Turn<'_>, pair: u32) {
-    let [rows, column, channel] = place(turn.params, pair);
+unsafe fn filter_cell<R: Reader>(turn: Turn<'_>, rows: u32, column: u32, channel: u32) {
     let Params { load, store, cells, weights: Tables { column: taps, .. }, .. } = turn.params;
     let ([slide, across], (band, group)) = (&turn.params.slides, cells.down.split(rows));
     let (pixel_bytes, tap_bytes) = (load.pitches[1], 4 * taps.slots.get());
     let first = (load.lead + column * across.stride) * pixel_bytes + channel / 4 * R::BYTES;
-    let mut pixel = load.row(band, 8 * group * slide.stride) + load.shift(turn.number) + first;
-    let (mut tap, width) = (taps.of_quad(band, channel).address(), taps.places.get());
+    let mut pixel = load.row(band, 8 * group * slide.stride) + first;
+    let (mut tap, mut left) = (taps.of_quad(band, channel).address(), taps.places.get());
 
-    let (mut sums, mut step) = ([[[0.0; 4]; 8]; 2], 0);
-    loop {
-        hint::keep_rolled();
-        let are_used = [step < width, step >= across.stride];
-        slide.walk(
-            ([pixel, load.band_pitch], |row| R::read(Shared::at(row), load.key)),
-            ([tap, width * tap_bytes], &|_| ()),
-            #[inline(always)]
-            |window, (), [tap, _]| {
-                unroll!(2, |cell| if are_used[cell] {
-                    let back = cell as u32 * across.stride * tap_bytes;
-                    add_products(&mut sums[cell], Shared::at(tap.address() - back).load(), window);
-                });
-            },
-        );
-        (pixel, tap, step) = (pixel + pixel_bytes, tap + tap_bytes, step + 1);
-        if step == width + across.stride {
-            break;
-        }
+    let mut sums = [[0.0; 4]; 8];
+    let mut add_columns = core::convert::identity(
+        #[inline(always)]
+        |slide: Slide| loop {
+            hint::keep_rolled();
+            slide.run(
+                &mut sums,
+                ([pixel, load.band_pitch], |row| R::read(Shared::at(row), load.key)),
+                ([tap, taps.places.get() * tap_bytes], |tap| tap.cast().load()),
+            );
+            (pixel, tap, left) = (pixel + pixel_bytes, tap + tap_bytes, left - 1);
+            if left == 0 {
+                break;
+            }
+        },
+    );
+    // A known height leaves no branch in a column, so that its loads overlap. That saves a fifth.
+    let is = |height: u32| (slide.stride == 1) & (hint::pin(slide.least_taps) == height);
+    if is(3) {
+        add_columns(Slide::new(3, 1));
+    } else if is(7) {
+        add_columns(Slide::new(7, 1));
+    } else if is(5) {
+        add_columns(Slide::new(5, 1));
+    } else {
+        add_columns(*slide);
     }
-
-    // These are worked out again, to leave their registers to the loop.
-    let [rows, column, channel] = place(turn.params, hint::pin(pair));
-    let band = cells.down.split(rows).0;
     let within = channel * store.output.element_bytes;
-    let mut offset = i64::from(column) * store.output.strides[1] + i64::from(within);
-    let [mut cell, second] = sums;
-    for _ in 0..hint::pin((turn.block.columns - column).min(2)) {
-        hint::keep_rolled();
-        finish_quad(turn, cell, [band, channel], 8 * rows, offset);
-        unroll!(32, |i| hint::assign(&mut cell[i / 4][i % 4], second[i / 4][i % 4]));
-        offset += store.output.strides[1];
-    }
+    let offset = i64::from(column) * store.output.strides[1] + i64::from(within);
+    finish_quad(turn, sums, [band, channel], 8 * rows, offset);
 }

@@ -84,9 +84,8 @@ impl<const WORDS: usize> Phases for Dots<WORDS> {
                     return;
                 }
                 let (band, group) = cells.down.split(rows);
-                let first = load.row(band, 8 * group * slide.stride)
-                    + load.shift(turn.number)
-                    + (first_byte(params, 4 * quad) & !3);
+                let first =
+                    load.row(band, 8 * group * slide.stride) + (first_byte(params, 4 * quad) & !3);
                 let (mut pattern, mut sums) = ([[0; 4]; WORDS], [[0.0; 4]; 8]);
                 let from = Shared::<[i32; 4]>::at(hint::pin(Self::pattern(params, quad).address()));
                 unroll!(WORDS, |word| pattern[word] = from.add(word as u32).load());

@@ -10,17 +10,14 @@
 
 use super::{
     columns::{Area, Column, Columns, NOWHERE, Rows, locate},
+    edge::Edge,
     schedule::{Bands, Block, Schedule, Strided},
     widen::Widening,
 };
 use crate::correlate::window::Window;
 use core::ops::Range;
 use selvedge_kernel::{
-    Global, Plain, Shared,
-    block::tile::{BorderMode, realign},
-    hint, math,
-    offsets::Divisor,
-    shared, unroll,
+    Global, Plain, Shared, block::tile::realign, hint, math, offsets::Divisor, shared, unroll,
 };
 
 /// The kind of a body whose units may lie at any address. The other kinds are the bytes of a unit.
@@ -34,19 +31,17 @@ pub struct Load {
     pub input: Strided,
     /// The constant of each channel, side by side, or 0 if the input's `fill` serves them all.
     pub constants: Global<u8>,
-    /// What lies past the edges.
-    pub border: BorderMode,
+    /// What lies past the top and the bottom, and past the sides.
+    pub edges: [Edge; 2],
     /// How cells read the tile.
     pub widening: Widening,
     /// That widening's key.
     pub key: u32,
     /// The tile.
     pub area: Area,
-    /// The bytes to a second tile, which odd turns take, or 0.
-    pub second_tile: u32,
     /// The bytes from one row of a band to its next.
     pub band_pitch: u32,
-    /// Where the addresses of its rows lie in shared memory: for even turns, and then for odd.
+    /// Where the addresses of its rows lie in shared memory.
     pub table_at: u32,
     /// Where the lists of columns do: for the body, and for the rest.
     pub columns_at: [u32; 2],
@@ -78,15 +73,9 @@ impl Load {
             + band * self.area.pitch
     }
 
-    /// The bytes from the first tile to a turn's.
     #[inline(always)]
-    pub(super) fn shift(&self, turn: u32) -> u32 {
-        turn % 2 * self.second_tile
-    }
-
-    #[inline(always)]
-    fn table(&self, turn: u32) -> Shared<i64> {
-        shared::base::<u8>().add(self.table_at).cast::<i64>().add(turn % 2 * self.area.rows)
+    fn table(&self) -> Shared<i64> {
+        shared::base::<u8>().add(self.table_at).cast()
     }
 
     #[inline(always)]
@@ -104,10 +93,10 @@ impl Load {
             |index| {
                 let (row, band) = schedule.tile_bands.split(index);
                 let band = bands.get(band);
-                let y = down.resolve(self.border, down.start(band.top) + i64::from(row));
-                self.table(bands.turn)
-                    .add(index)
-                    .store(y.map_or(NOWHERE, |y| band.input + y * self.input.strides[0]));
+                let y = self.edges[0].resolve(down.start(band.top) as i32 + row as i32);
+                self.table().add(index).store(
+                    y.map_or(NOWHERE, |y| band.input + i64::from(y) * self.input.strides[0]),
+                );
             },
         );
     }
@@ -142,10 +131,10 @@ impl Load {
                 let ((place, phase), pitches) = (self.phases.split(pixel), self.pitches);
                 // The channels past the last are constant.
                 let is_channel = part * self.unit < block.channels * self.input.element_bytes;
-                let x = across.resolve(self.border, left + i64::from(pixel)).filter(|_| is_channel);
+                let x = self.edges[1].resolve(left as i32 + pixel as i32).filter(|_| is_channel);
                 let within = i64::from(part) * self.unit_stride;
                 Column {
-                    global: x.map_or(NOWHERE, |x| x * self.input.strides[1] + within),
+                    global: x.map_or(NOWHERE, |x| i64::from(x) * self.input.strides[1] + within),
                     tile: phase * pitches[0] + place * pitches[1] + part * pitches[2],
                     note: if is_channel { part * self.unit } else { 0 },
                 }
@@ -169,10 +158,9 @@ impl Load {
 
     /// Starts to fill the tile, from lists that the block can see. Constants are zeros for now.
     #[inline(always)]
-    pub(super) unsafe fn start(&self, turn: u32) {
+    pub(super) unsafe fn start(&self) {
         let pitch = self.area.pitch;
         self.for_each(
-            turn,
             #[inline(always)]
             |rows, kind| {
                 if kind & 16 != 0 {
@@ -188,16 +176,17 @@ impl Load {
                 }
             },
         );
+        shared::commit_copies();
     }
 
-    /// Puts any other constant in place of this thread's zeros, once those have arrived.
+    /// Waits for this thread's part of the tile, and puts any other constant in place of its zeros.
     #[inline(always)]
-    pub(super) unsafe fn finish(&self, block: &Block, turn: u32) {
+    pub(super) unsafe fn finish(&self, block: &Block) {
+        shared::wait_copies::<0>();
         if self.constants.address() | self.input.fill == 0 {
             return;
         }
         self.for_each(
-            turn,
             #[inline(always)]
             |rows, kind| {
                 let constant = self.constant(block, rows.column.note);
@@ -215,12 +204,11 @@ impl Load {
 
     /// This thread's rows of the body, and then of the rest.
     #[inline(always)]
-    unsafe fn for_each(&self, turn: u32, visit: impl Fn(Rows, u32) + Copy) {
-        let area = Area { at: self.area.at + self.shift(turn), ..self.area };
+    unsafe fn for_each(&self, visit: impl Fn(Rows, u32) + Copy) {
         let mut list = hint::pin(self.columns_at[0]);
         loop {
             hint::keep_rolled();
-            Columns(list).for_each(&area, self.table(turn), visit);
+            Columns(list).for_each(&self.area, self.table(), visit);
             if list == self.columns_at[1] {
                 return;
             }

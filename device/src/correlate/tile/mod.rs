@@ -17,6 +17,7 @@ pub(super) mod channels;
 mod columns;
 mod direct;
 pub(super) mod dots;
+mod edge;
 mod epilogue;
 pub(super) mod factors;
 mod load;
@@ -31,6 +32,7 @@ mod weights;
 pub(super) mod widen;
 
 pub use columns::Area;
+pub use edge::Edge;
 pub use load::Load;
 pub use params::{Cells, Depth, Params, Tables};
 pub use schedule::{IMAGE_AXES, Schedule, Strided};

@@ -1,6 +1,8 @@
 //! What the tile kernels are told.
 
-use super::{load::Load, schedule::Schedule, slide::Slide, store::Store, weights::Weights};
+use super::{
+    edge::Edge, load::Load, schedule::Schedule, slide::Slide, store::Store, weights::Weights,
+};
 use crate::correlate::window::Window;
 use selvedge_kernel::offsets::Divisor;
 
@@ -8,7 +10,8 @@ use selvedge_kernel::offsets::Divisor;
 ///
 /// - The grid has a block of `THREADS` for each chunk, tile across and strip of the schedule.
 /// - The operands lie in views of the launch, at every image and channel of the schedule. The output's
-///   view shares no byte with another. The windows have the sizes of the input and of the taps.
+///   view shares no byte with another. The windows have the sizes of the input and of the taps, and
+///   lie within the edges' reach.
 /// - Every address that a unit or a quad is moved at is a multiple of its size.
 /// - The parts of shared memory are aligned to 16, lie apart, and are as large as their fields say.
 #[repr(C)]
@@ -44,7 +47,7 @@ pub struct Cells {
     pub count: u32,
     /// The quads of a row, or of a pixel.
     pub across: Divisor,
-    /// A row's groups of 8 columns, or else its pairs.
+    /// A row's groups of 8 columns.
     pub groups: Divisor,
     /// A band's groups of 8 rows.
     pub down: Divisor,
@@ -66,6 +69,8 @@ pub struct Cells {
 pub struct Depth {
     /// Along it, with a stride of 1.
     pub window: Window,
+    /// What lies past its ends.
+    pub edge: Edge,
     /// The bytes from one slice to the next, in the input and in the output.
     pub strides: [i64; 2],
     /// The bands of a slice in all volumes. A strip keeps to one of them.

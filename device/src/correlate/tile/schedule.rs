@@ -35,7 +35,7 @@ pub struct Schedule {
     pub tile_columns: Divisor,
     /// The channels of a chunk.
     pub tile_channels: Divisor,
-    /// Where the list of a tile's bands lies in shared memory, for each of four turns in a row.
+    /// Where the list of a tile's bands lies in shared memory: for even turns, and then for odd.
     pub bands_at: u32,
 }
 
@@ -97,7 +97,7 @@ impl Bands {
 impl Schedule {
     #[inline(always)]
     pub(super) fn bands(&self, turn: u32) -> Bands {
-        let first = shared::base::<u8>().add(self.bands_at + turn % 4 * 32 * self.tile_bands.get());
+        let first = shared::base::<u8>().add(self.bands_at + turn % 2 * 32 * self.tile_bands.get());
         Bands { first: first.cast(), turn }
     }
 

@@ -57,28 +57,8 @@ impl Slide {
     pub(super) fn run(
         &self,
         sums: &mut Sums,
-        quads: (Series, impl Fn(u32) -> Quad),
-        (taps, tap): (Series, impl Fn(Shared<f32>) -> Quad),
-    ) {
-        // The next tap is loaded a step early, since every product waits for it.
-        self.walk(
-            quads,
-            (taps, &tap),
-            #[inline(always)]
-            |window, next, [_, after]| {
-                add_products(sums, core::mem::replace(next, tap(after)), window)
-            },
-        );
-    }
-
-    /// Calls `step` for each tap: with the quads under it, what `start` made of its phase's first tap, and the
-    /// addresses of that tap and of the next in its phase.
-    #[inline(always)]
-    pub(super) fn walk<T>(
-        &self,
         ([first_quad, quad_step], quad): (Series, impl Fn(u32) -> Quad),
-        ([first_tap, tap_step], start): (Series, &impl Fn(Shared<f32>) -> T),
-        mut step: impl FnMut(&Sums, &mut T, [Shared<f32>; 2]),
+        ([first_tap, tap_step], tap): (Series, impl Fn(Shared<f32>) -> Quad),
     ) {
         let (hop, tap_hop) = (quad_step * self.stride, tap_step * self.phases);
         // The pins keep each address to one addition. LLVM would give each its own register and product.
@@ -87,7 +67,7 @@ impl Slide {
         loop {
             hint::keep_rolled();
             let (mut at, mut tap_at, mut ring) = (first_quad, first_tap, [[0.0; 4]; 8]);
-            let (mut state, mut left) = (start(Shared::at(tap_at)), self.taps(phase));
+            let (mut next_tap, mut left) = (tap(Shared::at(tap_at)), self.taps(phase));
             unroll!(7, |i| (ring[i], at) = (quad(at), hint::pin(at + hop)));
             loop {
                 hint::keep_rolled();
@@ -96,10 +76,16 @@ impl Slide {
                     #[inline(always)]
                     |t| {
                         (ring[(t + 7) % 8], at) = (quad(at), hint::pin(at + hop));
-                        let (this, mut window) = (tap_at, ring);
+                        // The next tap is loaded a step early, since every product waits for it.
                         tap_at = hint::pin(tap_at + tap_hop);
-                        unroll!(8, |i| window[i] = ring[(t + i) % 8]);
-                        step(&window, &mut state, [Shared::at(this), Shared::at(tap_at)]);
+                        let weights = core::mem::replace(&mut next_tap, tap(Shared::at(tap_at)));
+                        unroll!(8, |i| unroll!(4, |lane| {
+                            math::add_product(
+                                &mut sums[i][lane],
+                                weights[lane],
+                                ring[(t + i) % 8][lane],
+                            );
+                        }));
                     },
                 );
                 if left <= 8 {
@@ -115,13 +101,4 @@ impl Slide {
                 (hint::pin(first_quad + quad_step), hint::pin(first_tap + tap_step));
         }
     }
-}
-
-#[inline(always)]
-pub(super) fn add_products(sums: &mut Sums, taps: Quad, window: &Sums) {
-    unroll!(8, |i| unroll!(4, |lane| math::add_product(
-        &mut sums[i][lane],
-        taps[lane],
-        window[i][lane]
-    )));
 }

@@ -5,8 +5,7 @@
 //! ```
 //!
 //! Each `|` is a barrier. The next tile arrives during the last two steps. Its rows were listed in the
-//! second step, from bands that were listed a turn before that. A kernel with no second phase would only wait
-//! for it, and so may hold two tiles, and start each a turn sooner.
+//! second step, from bands that were listed a turn before that.
 
 use super::{
     columns::NOWHERE,
@@ -17,7 +16,7 @@ use super::{
     weights::Weights,
 };
 use core::mem::offset_of;
-use selvedge_kernel::{hint, shared, thread, unroll, warp};
+use selvedge_kernel::{hint, thread, unroll, warp};
 
 /// One turn of one block.
 #[derive(Clone, Copy)]
@@ -79,32 +78,23 @@ pub(super) unsafe fn run<P: Phases>(params: &Params, mut phases: P) {
     if is_staged {
         store.list_columns(block);
     }
-    // The rounds before the first turn only look ahead. So each step is in the code once.
-    let has_two = !P::IS_STAGED && load.second_tile != 0;
-    let (mut round, lag) = (hint::pin(0), 2 + u32::from(has_two));
+    // The two rounds before the first turn only look ahead. So each step is in the code once.
+    let mut round = hint::pin(0);
     loop {
         hint::keep_rolled();
-        let turn = Turn { params, block, number: round.wrapping_sub(lag) };
-        let (is_turn, loaded, next) =
-            (round >= lag, round.wrapping_sub(1), turn.number.wrapping_add(1));
+        let turn = Turn { params, block, number: round.wrapping_sub(2) };
+        let (is_turn, has_next) = (round >= 2, round.wrapping_sub(1) < turns);
         if is_turn {
             turn.stage_weights();
-            if has_two {
-                shared::wait_copies::<1>()
-            } else {
-                shared::wait_copies::<0>()
-            }
-            load.finish(block, turn.number);
+            load.finish(block);
             thread::sync_threads();
         }
         if round < turns {
             Turn { number: round, ..turn }.list_bands::<P>();
         }
-        if loaded < turns {
-            load.list_rows(block, schedule, schedule.bands(loaded), down);
-        }
-        if next < turns {
-            store.list_rows(block, schedule.bands(next), down.outputs, |entry| {
+        if has_next {
+            load.list_rows(block, schedule, schedule.bands(round - 1), down);
+            store.list_rows(block, schedule.bands(round - 1), down.outputs, |entry| {
                 P::output_row(params, entry)
             });
         }
@@ -112,10 +102,9 @@ pub(super) unsafe fn run<P: Phases>(params: &Params, mut phases: P) {
             P::first(turn);
         }
         thread::sync_threads();
-        if loaded < turns {
-            load.start(loaded);
+        if has_next {
+            load.start();
         }
-        shared::commit_copies();
         if is_turn {
             if P::HAS_SECOND {
                 phases.second(turn);
@@ -128,7 +117,7 @@ pub(super) unsafe fn run<P: Phases>(params: &Params, mut phases: P) {
                 store.flush(turn.number);
             }
         }
-        if next == turns {
+        if round > turns {
             return;
         }
         round = hint::pin(round + 1);

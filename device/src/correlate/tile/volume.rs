@@ -50,11 +50,10 @@ impl<R: Reader> Phases for Volume<R> {
     fn place(Turn { params, block, number }: Turn<'_>, band: u32) -> Place {
         let (depth, (first, count), slice) =
             (&params.depth, slices(params, block), 4 * number + band);
-        let position = depth.window.origin + i64::from(first + slice);
-        let input = params.load.border.resolve(position, depth.window.len);
+        let input = depth.edge.resolve(depth.window.start(first + slice) as i32);
         let done = (slice + 1).wrapping_sub(depth.window.taps);
         Place {
-            input: input.map(|slice| slice * depth.strides[0]),
+            input: input.map(|slice| i64::from(slice) * depth.strides[0]),
             output: (done < count).then(|| i64::from(first + done) * depth.strides[1]),
             ..params.schedule.place(depth.bands.split(block.strip).1)
         }

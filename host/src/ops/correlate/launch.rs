@@ -65,7 +65,7 @@ impl<'a> Correlation<'a> {
         let plan = Plan::new(self, Some(deep), stream.device().info())?;
         let wins = match variant::forced() {
             Some(forced) => CorrelationVariant::Tiles == forced,
-            None => plan.slots <= STEPS_MARGIN * (rival + LAUNCH_SLOTS),
+            None => plan.slots <= STEPS_MARGIN * (rival + 3.0 * LAUNCH_SLOTS),
         };
         wins.then(|| plan.launch(stream, self, Some(deep.taps)))
     }
@@ -93,7 +93,11 @@ impl<'a> Correlation<'a> {
             _ => other,
         };
         match tiles.flatten() {
-            Some(plan) if plan.slots <= other.0 || forced == Some(CorrelationVariant::Tiles) => {
+            // Small work takes a launch's time in any way.
+            Some(plan)
+                if plan.slots <= other.0 + 2.0 * LAUNCH_SLOTS
+                    || forced == Some(CorrelationVariant::Tiles) =>
+            {
                 (plan.slots, Way::Tiles(Box::new(plan)))
             }
             _ => other,

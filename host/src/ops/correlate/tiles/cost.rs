@@ -18,9 +18,8 @@ impl Layout {
         let each = self.arithmetic(work) + self.moves(work);
         let issue = f64::from(weights + (THREADS * 300) as f32 + turns as f32 * each) / rate;
         let memory = f64::from(turns) * self.memory(work);
-        // The two overlap, and more so if a block need not wait for each tile.
-        let waits = work.kind.is_tall() && self.shape.buffers.min(turns) == 1;
-        issue.max(memory) + if waits { 0.5 } else { 0.25 } * issue.min(memory)
+        // The two overlap, but not wholly.
+        issue.max(memory) + 0.25 * issue.min(memory)
     }
 
     fn arithmetic(&self, work: &Work) -> f32 {
@@ -34,12 +33,7 @@ impl Layout {
         let is_spread = self.staging.pitches[0] != work.output.element_bytes;
         let finish = if is_spread { 200 } else { 110 };
         let first = match work.kind {
-            Kind::Channels => {
-                let (columns, idle) = (across.taps + across.stride as u32, 32 * down.taps);
-                columns * (slide(down, quad) + 5 * down.taps + 20 - idle)
-                    + 2 * across.taps * idle
-                    + 280
-            }
+            Kind::Channels => across.taps * slide(down, quad) + 170,
             Kind::Dots(words) => slide(down, 5 * words + 5) + 180,
             Kind::Matrix => {
                 let panels = (across.stride as u32).min(across.taps) * self.weights[0].lens[3] / 8;
@@ -83,7 +77,7 @@ impl Layout {
 
     /// What must pass through DRAM, or what does pass through the L2 cache, whichever takes longer.
     fn memory(&self, work: &Work) -> f64 {
-        let (Shape { bands, rows, columns, channels, .. }, [down, across]) =
+        let (Shape { bands, rows, columns, channels }, [down, across]) =
             (self.shape, &work.windows);
         let sectors = |operand: &Strided, pixels: u32| {
             let axes = [(channels, operand.channel_stride), (pixels, operand.strides[1])];

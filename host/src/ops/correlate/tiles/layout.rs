@@ -14,8 +14,6 @@ pub(super) struct Shape {
     pub rows: u32,
     pub columns: u32,
     pub channels: u32,
-    /// The tiles of pixels that a block holds at once.
-    pub buffers: u32,
 }
 
 /// The fields are named as in the kernels' parameters.
@@ -30,7 +28,7 @@ pub(super) struct Layout {
     /// The column, the row, the scaling and the depth.
     pub weights: [WeightsLayout; 4],
     /// Where each of these starts: the list of bands, those of input and of output rows, the two lists of input
-    /// columns and the two of output columns, the tiles, the notes, the sums and staging. Then the end.
+    /// columns and the two of output columns, the tile, the notes, the sums and staging. Then the end.
     pub offsets: [u32; 12],
 }
 
@@ -76,7 +74,7 @@ impl WeightsLayout {
 impl Layout {
     /// `None` if it would take more than `most_bytes`.
     pub fn new(work: &Work, shape: Shape, most_bytes: u32) -> Option<Self> {
-        let Shape { bands, rows, columns, channels, buffers } = shape;
+        let Shape { bands, rows, columns, channels } = shape;
         let ([down, across], kind) = (&work.windows, work.kind);
         let (input, staging) = (InputLayout::new(work, shape), StagingLayout::new(work, shape));
         // Past this test no product below overflows.
@@ -85,7 +83,7 @@ impl Layout {
         let row_quads = bands * rows / 4;
         let (across_cells, cells) = match kind {
             Kind::Matrix => (columns / 8, row_quads * channels * columns / 8),
-            Kind::Channels => (channels / 4, row_quads / 2 * columns / 2 * channels / 4),
+            Kind::Channels => (channels / 4, row_quads / 2 * columns * channels / 4),
             Kind::Dots(_) => (columns * channels / 4, row_quads / 2 * columns * channels / 4),
             _ => {
                 let quads = (input.lead * channels % 4 + input.span * channels).div_ceil(4);
@@ -129,20 +127,22 @@ impl Layout {
         });
 
         // Some reads reach past the last tap, to what must not be memory that is being written.
-        let ahead =
-            (down.stride as u32 * lens[0][4]).max(across.stride as u32).max(MAX_DEPTH_TAPS as u32);
+        let row_taps = if kind == Kind::Channels { across.taps } else { 1 };
+        let ahead = (down.stride as u32 * row_taps * lens[0][4])
+            .max(across.stride as u32)
+            .max(MAX_DEPTH_TAPS as u32);
         let is_staged = !kind.is_tall() && !staging.is_direct;
         let sizes = [
             4 * ahead,
-            4 * 32 * bands,
-            2 * 8 * input.rows,
+            2 * 32 * bands,
+            8 * input.rows,
             2 * 8 * bands * rows,
             16 * (1 + input.columns[0]),
             16 * (1 + input.columns[1]),
             if is_staged { 16 * (1 + staging.columns[0]) } else { 0 },
             if is_staged { 16 * (1 + staging.columns[1]) } else { 0 },
             // A quad of dot products may read words past its taps.
-            buffers * input.rows * input.pitch + 32,
+            input.rows * input.pitch + 32,
             match kind {
                 Kind::Dots(words) => 16 * words * channels,
                 Kind::Volume => 16 * THREADS,
@@ -196,7 +196,7 @@ impl InputLayout {
         // The kernel for a matrix parts the channels and the phases.
         let is_parted = work.kind == Kind::Matrix && shape.channels * stride > 1;
         let has_body = work.is_dense(input, shape.channels) && across.dilation == 1 && !is_parted;
-        let is_short = across.len.saturating_mul(pixel_bytes.into()) < SHORT_ROW_BYTES;
+        let is_short = across.len * i64::from(pixel_bytes) < SHORT_ROW_BYTES;
         let (body_unit, margin) = match alignment([row_bits]) {
             _ if !has_body => (0, 0),
             unit @ (8 | 16) => (unit, 0),

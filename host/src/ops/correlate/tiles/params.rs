@@ -8,7 +8,9 @@ use super::{
 use crate::{ElementType, Result, Stream, ops::correlate::problem::Correlation, tensor::RawView};
 use selvedge_device::correlate::{
     policy::THREADS,
-    tile::{Area, Cells, Depth, Load, Params, Schedule, Slide, Store, Tables, Weights, Widening},
+    tile::{
+        Area, Cells, Depth, Edge, Load, Params, Schedule, Slide, Store, Tables, Weights, Widening,
+    },
 };
 use selvedge_kernel::{Geometry, offsets::Divisor};
 
@@ -75,7 +77,7 @@ impl Plan {
             load: Load {
                 input: work.input,
                 constants: work.constants,
-                border: problem.border,
+                edges: work.windows.map(|window| Edge::new(problem.border, &window)),
                 widening: work.widening,
                 key: match (work.widening, work.input.element) {
                     (Widening::Placed, ElementType::BF16) => 0x1044,
@@ -84,7 +86,6 @@ impl Plan {
                     _ => 0,
                 },
                 area: Area { at: tile_at, rows: input.rows, pitch: input.pitch },
-                second_tile: (shape.buffers - 1) * input.rows * input.pitch,
                 band_pitch: shape.bands * input.pitch,
                 table_at: input_rows_at,
                 columns_at: [body_at, rest_at],
@@ -117,11 +118,7 @@ impl Plan {
                 lead: input.lead * shape.channels,
                 count: layout.cells[0],
                 across: Divisor::new(layout.cells[1]),
-                groups: Divisor::new(shape.columns.div_ceil(if work.kind == Kind::Channels {
-                    2
-                } else {
-                    8
-                })),
+                groups: Divisor::new(shape.columns.div_ceil(8)),
                 down: Divisor::new(shape.rows.div_ceil(8)),
                 row_quads: Divisor::new(layout.row_quads),
                 notes_at,
@@ -130,6 +127,7 @@ impl Plan {
             },
             depth: Depth {
                 window: work.depth,
+                edge: Edge::new(problem.border, &work.depth),
                 strides: work.depth_strides,
                 bands: Divisor::new(bands),
                 strip_slices: grid.strip_slices,

@@ -6,7 +6,8 @@ use super::{
 };
 use crate::{DeviceInfo, ops::correlate::problem::Correlation};
 use selvedge_device::correlate::policy::{
-    CHUNK_CHANNELS, LEAST_WAVES, MAX_TURNS, THREADS, TILE_CELLS, TILE_ELEMENTS, TILE_ROUNDS,
+    CHUNK_CHANNELS, LEAST_WAVES, MAX_TURNS, SLOW_TAPS, THREADS, TILE_CELLS, TILE_ELEMENTS,
+    TILE_ROUNDS,
 };
 use selvedge_device::correlate::tile::Params;
 use selvedge_kernel::Kernel;
@@ -80,9 +81,12 @@ impl Grid {
         } else {
             let tiles = bands.div_ceil(shape.bands);
             let waves = u64::from(tiles) * u64::from(beside) / u64::from(at_once);
-            let turns = ((waves.div_ceil(LEAST_WAVES) * u64::from(shape.buffers))
-                .clamp(1, MAX_TURNS) as u32)
-                .min(tiles);
+            let mut turns = (waves.div_ceil(LEAST_WAVES).clamp(1, MAX_TURNS) as u32).min(tiles);
+            // Many taps are staged only once, by one wave of blocks, if that nearly fills the card.
+            let taps = work.windows[0].taps * work.windows[1].taps * shape.channels;
+            if work.kind == Kind::Channels && taps > SLOW_TAPS && 8 * (at_once % beside) < at_once {
+                turns = tiles.div_ceil(at_once / beside);
+            }
             (tiles.div_ceil(turns), turns, 1)
         };
         let grid = Self { chunks, across, down, strips, turns, strip_slices };
@@ -115,7 +119,7 @@ fn shapes(work: &Work) -> impl Iterator<Item = Shape> {
     let row_step = if kind == Kind::Matrix { 4 } else { 8 };
     // A tile starts at a whole number of vectors in a dense row.
     let (least_columns, column_step) = match kind {
-        Kind::Channels => (2, 2),
+        Kind::Channels => (1, 1),
         _ => (8, 16 / work.input.element_bytes.min(work.output.element_bytes).min(2)),
     };
 
@@ -138,8 +142,7 @@ fn shapes(work: &Work) -> impl Iterator<Item = Shape> {
             // Cells that read pixels, for each step of rows.
             let across_cells = match kind {
                 Kind::Matrix => columns / 8 * channels,
-                Kind::Channels => columns * channels / 8,
-                Kind::Dots(_) => columns * channels / 4,
+                Kind::Channels | Kind::Dots(_) => columns * channels / 4,
                 _ => (((columns - 1) * across.stride as u32 + across.taps) * channels + 3)
                     .div_ceil(4),
             };
@@ -164,10 +167,7 @@ fn shapes(work: &Work) -> impl Iterator<Item = Shape> {
                 }
             });
             let heights = heights.into_iter().flat_map(distinct);
-            heights.flat_map(move |[bands, rows]| {
-                let buffers = 1..=1 + u32::from(kind.is_tall());
-                buffers.map(move |buffers| Shape { bands, rows, columns, channels, buffers })
-            })
+            heights.map(move |[bands, rows]| Shape { bands, rows, columns, channels })
         });
         shapes.filter(move |shape| {
             let cells = shape.bands * shape.rows * shape.columns * channels / 32;

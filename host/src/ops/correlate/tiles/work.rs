@@ -15,7 +15,7 @@ use selvedge_device::correlate::{
     Window,
     kernels::{CHANNELS, DOTS, FACTORS, VOLUME, correlate_matrix},
     policy::{DOT_WORDS, MAX_DEPTH_TAPS, MAX_TILE_STRIDE},
-    tile::{IMAGE_AXES, Params, Strided, Widening},
+    tile::{Edge, IMAGE_AXES, Params, Strided, Widening},
 };
 use selvedge_kernel::{Global, Kernel, offsets::LAUNCH_POSITIONS};
 
@@ -155,6 +155,7 @@ impl Work {
         } else if work.kind == Kind::Matrix && work.has_quads() {
             work.kind = Kind::Channels;
         }
+        work.windows.iter().chain([&work.depth]).all(is_within_reach).then_some(())?;
         let is_tiny = matches!(
             (work.widening, input.element),
             (Widening::TinyBytes, _) | (Widening::Placed, ElementType::U16)
@@ -228,6 +229,14 @@ impl Work {
     pub fn image_count(&self) -> u32 {
         self.images.iter().product()
     }
+}
+
+/// The margin is for the rest of the last tile.
+fn is_within_reach(window: &Window) -> bool {
+    let span = i64::from(window.outputs) * window.stride + i64::from(window.taps);
+    let farthest =
+        window.origin.abs().saturating_add(span).max(window.len.saturating_mul(window.dilation));
+    farthest < Edge::REACH - (1 << 20)
 }
 
 /// For a type that a correlation reads with sums in `f32`.
