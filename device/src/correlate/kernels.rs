@@ -5,7 +5,7 @@ use super::{
     policy::THREADS,
     tile::{self, Widening, widen},
 };
-use selvedge_kernel::{kernels, variants};
+use selvedge_kernel::variants;
 
 variants! {
     /// By the bytes of an element of the input.
@@ -17,9 +17,16 @@ variants! {
     }
 }
 
-kernels! {
+variants! {
     /// A matrix, for any channels.
-    correlate_matrix(tile::Params) threads THREADS blocks 4 => tile::matrix::filter;
+    pub static MATRIX: Variants<Widening, tile::Params> {
+        correlate_matrix_integers for (Widening::Bytes | Widening::Shorts) threads THREADS blocks 4
+            => tile::matrix::filter::<widen::Bytes, widen::Shorts>;
+        correlate_matrix_halves for (Widening::Halves | Widening::Placed) threads THREADS blocks 4
+            => tile::matrix::filter::<widen::Halves, widen::Placed>;
+        correlate_matrix_singles for (Widening::Singles) threads THREADS blocks 4
+            => tile::matrix::filter::<widen::Singles, widen::Singles>;
+    }
 }
 
 variants! {

@@ -3,12 +3,17 @@
 /// The threads in a block. A rule of thumb.
 pub const THREADS: u32 = 128;
 
+/// The taps along the depth that one launch takes. A limit: a thread keeps 8 sums of each of its pixels.
+pub const MAX_DEPTH_TAPS: usize = 9;
+
 /// The *slots*, or instructions of one thread, that a card issues while it moves a byte. Measured on an H100.
 pub const SLOTS_PER_BYTE: f64 = 9.7;
 
 /// How many times slower than several launches one may seem, and still be taken, since it needs no
 /// scratch. A rule of thumb.
 pub const STEPS_MARGIN: f64 = 1.2;
+/// The same for a volume with short taps, whose scratch would be several times its size.
+pub const SHORT_VOLUME_MARGIN: f64 = 2.0;
 
 /// The slots of an element in the kernels for boxes, and in those for transforms. Rough measurements.
 pub const BOX_SLOTS: f64 = 40.0;
@@ -21,9 +26,6 @@ pub fn job_slots([height, width]: [usize; 2], is_separable: bool, bytes: usize) 
     let products = if is_separable { height + width } else { height * width };
     products as f64 * [0.25, 0.4, 1.0, 1.0][(bytes - 1) % 4]
 }
-
-/// The taps along the depth that one launch takes. A limit: a thread keeps 8 sums of each of its pixels.
-pub const MAX_DEPTH_TAPS: usize = 9;
 
 /// The slots that a sector of 32 bytes takes to pass through the L2 cache. Measured on an H100.
 pub const SLOTS_PER_SECTOR: f64 = 170.0;

@@ -15,18 +15,20 @@ use super::{
     params::{Params, Tables},
     slide::Sums,
     turns::{self, Phases, Turn},
-    widen::{Quad, Reader, with_reader},
+    widen::{Quad, Reader},
 };
+use core::marker::PhantomData;
 use selvedge_kernel::{Shared, hint, math, unroll, unrolled_up_to};
 
-struct Matrix;
+/// It reads pixels in either of two ways. All five would take too long to load, and five kernels too much room.
+struct Matrix<A, B>(PhantomData<(A, B)>);
 
 #[inline(always)]
-pub(in crate::correlate) unsafe fn filter(params: &Params) {
-    turns::run(params, Matrix);
+pub(in crate::correlate) unsafe fn filter<A: Reader, B: Reader>(params: &Params) {
+    turns::run(params, Matrix::<A, B>(PhantomData));
 }
 
-impl Phases for Matrix {
+impl<A: Reader, B: Reader> Phases for Matrix<A, B> {
     const HAS_SECOND: bool = false;
 
     #[inline(always)]
@@ -42,7 +44,11 @@ impl Phases for Matrix {
                 let (band, row) = schedule.band_rows.split(4 * row_quad);
                 let place = [row_quad, 8 * group, channel];
                 if turn.block.has(place) {
-                    turn.stage(sum(turn.params, band, [row, 8 * group, channel]), band, place);
+                    turn.stage(
+                        sum::<A, B>(turn.params, band, [row, 8 * group, channel]),
+                        band,
+                        place,
+                    );
                 }
             },
         );
@@ -50,7 +56,11 @@ impl Phases for Matrix {
 }
 
 #[inline(always)]
-unsafe fn sum(params: &Params, band: u32, [row, column, channel]: [u32; 3]) -> Sums {
+unsafe fn sum<A: Reader, B: Reader>(
+    params: &Params,
+    band: u32,
+    [row, column, channel]: [u32; 3],
+) -> Sums {
     let Params { load, weights: Tables { column: taps, .. }, slides: [down, across], .. } = params;
     let first = ((load.lead & !3) + column) * load.input.element_bytes + channel * load.pitches[2];
     let mut line = Shared::<u8>::at(load.row(band, row * down.stride) + first);
@@ -65,7 +75,7 @@ unsafe fn sum(params: &Params, band: u32, [row, column, channel]: [u32; 3]) -> S
         while start < end {
             hint::keep_rolled();
             places &= !(u32::MAX << (end - start).min(8));
-            cell.add_panel(
+            cell.add_panel::<A, B>(
                 params,
                 line.add(start * load.input.element_bytes),
                 table.add(start),
@@ -89,7 +99,7 @@ struct Cell {
 impl Cell {
     /// `places` has a bit for each that holds a tap.
     #[inline(always)]
-    unsafe fn add_panel(
+    unsafe fn add_panel<A: Reader, B: Reader>(
         &mut self,
         params: &Params,
         pixels: Shared<u8>,
@@ -111,10 +121,10 @@ impl Cell {
                     left,
                     #[inline(always)]
                     |newest| {
-                        with_reader!(load.widening, |R| unroll!(4, |quad| {
-                            self.rows[newest][quad] =
-                                R::read(pixels.add(quad as u32 * R::BYTES), load.key);
-                        }));
+                        self.rows[newest] = match load.widening == A::WIDENING {
+                            true => read_row::<A>(pixels, load.key),
+                            false => read_row::<B>(pixels, load.key),
+                        };
                         pixels = pixels.add(row_bytes * down.stride);
                         if is_full | (newest == 3) {
                             self.add_row(newest + 1, taps.cast(), places);
@@ -144,4 +154,11 @@ impl Cell {
             }));
         });
     }
+}
+
+#[inline(always)]
+unsafe fn read_row<R: Reader>(pixels: Shared<u8>, key: u32) -> [Quad; 4] {
+    let mut row = [[0.0; 4]; 4];
+    unroll!(4, |quad| row[quad] = R::read(pixels.add(quad as u32 * R::BYTES), key));
+    row
 }

@@ -29,6 +29,7 @@ pub enum Widening {
 
 /// One of those, as a type.
 pub(in crate::correlate) trait Reader {
+    const WIDENING: Widening;
     /// Of a quad.
     const BYTES: u32;
 
@@ -40,6 +41,7 @@ macro_rules! readers {
         pub(in crate::correlate) struct $name;
 
         impl Reader for $name {
+            const WIDENING: Widening = Widening::$name;
             const BYTES: u32 = size_of::<$words>() as u32;
 
             #[inline(always)]
@@ -70,22 +72,3 @@ readers! {
 fn select(word: u32, other: f32, selector: u32) -> f32 {
     f32::from_bits(math::permute_bytes(word, other.to_bits(), selector))
 }
-
-/// Runs `$work` with `$reader` as the type for a widening, which is not `TinyBytes`.
-macro_rules! with_reader {
-    ($widening:expr, |$reader:ident| $work:expr) => {
-        with_reader!($widening, $reader, $work, Halves Placed Singles Bytes; Shorts)
-    };
-    ($widening:expr, $reader:ident, $work:expr, $($name:ident)*; $last:ident) => {{
-        use $crate::correlate::tile::widen::{self, Widening};
-        // The pins keep these tests from becoming a jump through a table.
-        $(if selvedge_kernel::hint::pin($widening as u32) == Widening::$name as u32 {
-            type $reader = widen::$name;
-            $work
-        } else)* {
-            type $reader = widen::$last;
-            $work
-        }
-    }};
-}
-pub(super) use with_reader;

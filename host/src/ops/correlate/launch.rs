@@ -17,7 +17,8 @@ use crate::{
     tensor::RawView,
 };
 use selvedge_device::correlate::policy::{
-    INTERLEAVED_PASSES, LAUNCH_SLOTS, PASS_SLOTS, PLAIN_SLOTS, SLOTS_PER_BYTE, STEPS_MARGIN,
+    INTERLEAVED_PASSES, LAUNCH_SLOTS, MAX_DEPTH_TAPS, PASS_SLOTS, PLAIN_SLOTS, SHORT_VOLUME_MARGIN,
+    SLOTS_PER_BYTE, STEPS_MARGIN,
 };
 use selvedge_kernel::{WARP, offsets::LAUNCH_POSITIONS};
 
@@ -63,9 +64,11 @@ impl<'a> Correlation<'a> {
     /// `rival`.
     pub fn launch_deep(&self, stream: &Stream, deep: Deep<'_>, rival: f64) -> Option<Result<()>> {
         let plan = Plan::new(self, Some(deep), stream.device().info())?;
+        let is_short = self.taps.size().iter().all(|&len| len <= MAX_DEPTH_TAPS);
+        let margin = if is_short { SHORT_VOLUME_MARGIN } else { STEPS_MARGIN };
         let wins = match variant::forced() {
             Some(forced) => CorrelationVariant::Tiles == forced,
-            None => plan.slots <= STEPS_MARGIN * (rival + 3.0 * LAUNCH_SLOTS),
+            None => plan.slots <= margin * (rival + 3.0 * LAUNCH_SLOTS),
         };
         wins.then(|| plan.launch(stream, self, Some(deep.taps)))
     }

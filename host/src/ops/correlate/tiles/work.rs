@@ -13,7 +13,7 @@ use crate::{
 };
 use selvedge_device::correlate::{
     Window,
-    kernels::{CHANNELS, DOTS, FACTORS, VOLUME, correlate_matrix},
+    kernels::{CHANNELS, DOTS, FACTORS, MATRIX, VOLUME},
     policy::{DOT_WORDS, MAX_DEPTH_TAPS, MAX_TILE_STRIDE},
     tile::{Edge, IMAGE_AXES, Params, Strided, Widening},
 };
@@ -200,7 +200,7 @@ impl Work {
         match self.kind {
             Kind::Factors => FACTORS.find(self.widening),
             Kind::Volume => VOLUME.find(self.widening),
-            Kind::Matrix => Some(&correlate_matrix),
+            Kind::Matrix => MATRIX.find(self.widening),
             Kind::Channels => CHANNELS.find(self.widening),
             Kind::Dots(words) => DOTS.find(words),
         }
