@@ -7,12 +7,12 @@
 use super::{
     direct::finish_quad,
     params::{Params, Tables},
-    slide::Slide,
+    slide::{Slide, Sums},
     turns::{self, Phases, Turn},
-    widen::Reader,
+    widen::{Reader, Widening},
 };
 use core::marker::PhantomData;
-use selvedge_kernel::{Shared, hint};
+use selvedge_kernel::{Shared, hint, unroll};
 
 struct Channels<R>(PhantomData<R>);
 
@@ -48,39 +48,64 @@ impl<R: Reader> Phases for Channels<R> {
 unsafe fn filter_cell<R: Reader>(turn: Turn<'_>, rows: u32, column: u32, channel: u32) {
     let Params { load, store, cells, weights: Tables { column: taps, .. }, .. } = turn.params;
     let ([slide, across], (band, group)) = (&turn.params.slides, cells.down.split(rows));
-    let (pixel_bytes, tap_bytes) = (load.pitches[1], 4 * taps.slots.get());
-    let first = (load.lead + column * across.stride) * pixel_bytes + channel / 4 * R::BYTES;
-    let mut pixel = load.row(band, 8 * group * slide.stride) + first;
-    let (mut tap, mut left) = (taps.of_quad(band, channel).address(), taps.places.get());
+    let first = (load.lead + column * across.stride) * load.pitches[1] + channel / 4 * R::BYTES;
+    let mut cell = Cell {
+        sums: [[0.0; 4]; 8],
+        pixel: load.row(band, 8 * group * slide.stride) + first,
+        tap: taps.of_quad(band, channel).address(),
+    };
 
-    let mut sums = [[0.0; 4]; 8];
-    let mut add_columns = core::convert::identity(
-        #[inline(always)]
-        |slide: Slide| loop {
-            hint::keep_rolled();
-            slide.run(
-                &mut sums,
-                ([pixel, load.band_pitch], |row| R::read(Shared::at(row), load.key)),
-                ([tap, taps.places.get() * tap_bytes], |tap| tap.cast().load()),
-            );
-            (pixel, tap, left) = (pixel + pixel_bytes, tap + tap_bytes, left - 1);
-            if left == 0 {
-                break;
-            }
-        },
-    );
-    // A known height leaves no branch in a column, so that its loads overlap. That saves a fifth.
-    let is = |height: u32| (slide.stride == 1) & (hint::pin(slide.least_taps) == height);
-    if is(3) {
-        add_columns(Slide::new(3, 1));
+    // Feature maps are floats, under a few usual sizes. With no branch among its loads, a column takes a
+    // fifth less time.
+    let is_float = !matches!(R::WIDENING, Widening::Bytes | Widening::Shorts);
+    let is =
+        |height: u32| is_float && (slide.stride == 1) & (hint::pin(slide.least_taps) == height);
+    if is(3) && taps.places.get() == 3 {
+        let lacks_half = store.table(turn.number).add(8 * rows + 4).load() < 0;
+        if lacks_half {
+            unroll!(3, |_| cell.add_column::<R>(turn.params, Slide::new(3, 1)));
+            // The compiler then leaves out their products.
+            unroll!(4, |row| cell.sums[4 + row] = [0.0; 4]);
+        } else {
+            unroll!(3, |_| cell.add_column::<R>(turn.params, Slide::new(3, 1)));
+        }
     } else if is(7) {
-        add_columns(Slide::new(7, 1));
+        cell.add_columns::<R>(turn.params, Slide::new(7, 1));
     } else if is(5) {
-        add_columns(Slide::new(5, 1));
+        cell.add_columns::<R>(turn.params, Slide::new(5, 1));
     } else {
-        add_columns(*slide);
+        cell.add_columns::<R>(turn.params, *slide);
     }
     let within = channel * store.output.element_bytes;
     let offset = i64::from(column) * store.output.strides[1] + i64::from(within);
-    finish_quad(turn, sums, [band, channel], 8 * rows, offset);
+    finish_quad(turn, cell.sums, [band, channel], 8 * rows, offset);
+}
+
+/// With the addresses of its next column's first pixel and first tap.
+struct Cell {
+    sums: Sums,
+    pixel: u32,
+    tap: u32,
+}
+
+impl Cell {
+    #[inline(always)]
+    unsafe fn add_column<R: Reader>(&mut self, params: &Params, slide: Slide) {
+        let (load, taps) = (&params.load, &params.weights.column);
+        let tap_bytes = 4 * taps.slots.get();
+        slide.run(
+            &mut self.sums,
+            ([self.pixel, load.band_pitch], |row| R::read(Shared::at(row), load.key)),
+            ([self.tap, taps.places.get() * tap_bytes], |tap| tap.cast().load()),
+        );
+        (self.pixel, self.tap) = (self.pixel + load.pitches[1], self.tap + tap_bytes);
+    }
+
+    #[inline(always)]
+    unsafe fn add_columns<R: Reader>(&mut self, params: &Params, slide: Slide) {
+        for _ in 0..params.weights.column.places.get().max(1) {
+            hint::keep_rolled();
+            self.add_column::<R>(params, slide);
+        }
+    }
 }

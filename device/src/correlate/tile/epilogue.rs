@@ -24,7 +24,10 @@ pub(super) unsafe fn write(values: &Sums, element: ElementType, sink: &impl Sink
     // The pins keep these tests from becoming a jump through a table.
     let is = |other: ElementType| hint::pin(element as u32) == other as u32;
     if is(F32) {
-        return sink.put::<f32, Quad>(*values);
+        // A store needs four registers in a row. Without this step, every type would pay for moves to them.
+        let mut copies = *values;
+        scale(&mut copies, [[f32::from_bits(hint::pin(1f32.to_bits())); 4], [-0.0; 4]]);
+        return sink.put::<f32, Quad>(copies);
     }
     if is(U8) {
         let mut words = [0; 8];

@@ -87,7 +87,7 @@ impl Layout {
                 (inner, outer) = (outer, inner);
             }
             let run = (inner.0 * inner.1.min(32.0) / 32.0).ceil().max(1.0);
-            (outer.0 * (run + 0.5)).min(outer.0 * outer.1 / 32.0) + 1.0
+            (outer.0 * (run + 1.0)).min(outer.0 * outer.1 / 32.0) + 1.0
         };
         let cached = f64::from(self.input.rows) * sectors(&work.input, self.input.span)
             + f64::from(bands * rows) * sectors(&work.output, columns);
