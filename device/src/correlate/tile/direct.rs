@@ -36,6 +36,8 @@ struct Tall {
 }
 
 impl Sink for Tall {
+    const TAKES_SUMS_IN_ORDER: bool = true;
+
     #[inline(always)]
     unsafe fn put<E: Plain, Q: Plain>(&self, quads: [Q; 8]) {
         unroll!(4, |pair| {

@@ -8,6 +8,9 @@ use selvedge_kernel::{
 
 /// Takes a cell's elements, four at a time.
 pub(super) trait Sink {
+    /// Whether its quads are those of the sums, and not transposed.
+    const TAKES_SUMS_IN_ORDER: bool;
+
     /// Each `Q` is four `E`.
     unsafe fn put<E: Plain, Q: Plain>(&self, quads: [Q; 8]);
 }
@@ -20,14 +23,16 @@ pub(super) fn scale(sums: &mut Sums, [gains, deltas]: [Quad; 2]) {
 }
 
 #[inline(always)]
-pub(super) unsafe fn write(values: &Sums, element: ElementType, sink: &impl Sink) {
+pub(super) unsafe fn write<S: Sink>(values: &Sums, element: ElementType, sink: &S) {
     // The pins keep these tests from becoming a jump through a table.
     let is = |other: ElementType| hint::pin(element as u32) == other as u32;
     if is(F32) {
+        let mut quads = *values;
         // A store needs four registers in a row. Without this step, every type would pay for moves to them.
-        let mut copies = *values;
-        scale(&mut copies, [[f32::from_bits(hint::pin(1f32.to_bits())); 4], [-0.0; 4]]);
-        return sink.put::<f32, Quad>(copies);
+        if S::TAKES_SUMS_IN_ORDER {
+            scale(&mut quads, [[f32::from_bits(hint::pin(1f32.to_bits())); 4], [-0.0; 4]]);
+        }
+        return sink.put::<f32, Quad>(quads);
     }
     if is(U8) {
         let mut words = [0; 8];

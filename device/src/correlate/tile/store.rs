@@ -49,6 +49,8 @@ pub(super) struct Wide<'a> {
 }
 
 impl Sink for Wide<'_> {
+    const TAKES_SUMS_IN_ORDER: bool = false;
+
     #[inline(always)]
     unsafe fn put<E: Plain, Q: Plain>(&self, quads: [Q; 8]) {
         let Self { store, turn, row_quad, column, channel } = *self;

@@ -117,20 +117,24 @@ impl<R: Reader> Phases for Volume<R> {
         ];
         let (table, mut sums) = (params.weights.depth.table(0).cast::<Quad>(), [[0.0; 4]; 8]);
         let taps = [table.load(), table.add(1).load(), table.add(2).load()];
-        unrolled_up_to::<MAX_DEPTH_TAPS>(
-            depth.window.taps,
-            #[inline(always)]
-            |back| {
-                unroll!(4, |slice| unroll!(8, |x| {
-                    let (from, tap) = (8 + slice - back, taps[back / 4][back % 4]);
-                    math::add_product(&mut sums[x][slice], tap, slices[from / 4][x][from % 4]);
-                }));
-            },
-        );
+        // The first turns only fill the history.
+        let completes = 4 * turn.number + 4 >= depth.window.taps;
+        if completes {
+            unrolled_up_to::<MAX_DEPTH_TAPS>(
+                depth.window.taps,
+                #[inline(always)]
+                |back| {
+                    unroll!(4, |slice| unroll!(8, |x| {
+                        let (from, tap) = (8 + slice - back, taps[back / 4][back % 4]);
+                        math::add_product(&mut sums[x][slice], tap, slices[from / 4][x][from % 4]);
+                    }));
+                },
+            );
+        }
         unroll!(2, |age| unroll!(32, |i| {
             hint::assign(&mut self.0[age][i / 4][i % 4], slices[age + 1][i / 4][i % 4]);
         }));
-        if 4 * turn.number + 4 >= depth.window.taps {
+        if completes {
             turn.stage(sums, 0, place);
         }
     }
