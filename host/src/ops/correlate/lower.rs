@@ -8,19 +8,18 @@ use crate::{
 use selvedge_device::correlate::Operand;
 use selvedge_kernel::{Global, offsets::OffsetCalculator};
 
-/// Parts the planes' axes into that of the channels, if any, and those that number the images.
+/// Numbers the planes, each of which counts as an image.
 #[derive(Clone, Copy)]
 pub(super) struct Batch<'a> {
     /// The lengths of the planes' axes.
     pub lens: &'a [usize],
-    pub channel_axis: Option<usize>,
 }
 
 impl Batch<'_> {
     /// For a view whose last `own_axes` are its rows and columns, or only its columns.
     pub fn operand(&self, view: &RawView<'_>, own_axes: usize) -> Operand {
         let planes = plane_strides(view, own_axes, self.lens.len());
-        let images = (0..self.lens.len()).rev().filter(|&axis| Some(axis) != self.channel_axis);
+        let images = (0..self.lens.len()).rev();
         let images = MergedAxes::new(images.map(|axis| (self.lens[axis], [planes[axis]])));
         // An outer axis with no stride needs no division.
         let moving =
@@ -29,7 +28,7 @@ impl Batch<'_> {
             data: view.pointer(),
             fill: 0,
             images: OffsetCalculator::new(images[..moving].iter().copied()),
-            channel_stride: self.channel_axis.map_or(0, |axis| planes[axis]),
+            channel_stride: 0,
             strides: own_strides(view, own_axes),
             element: view.element,
             element_bytes: view.element.size() as u32,
@@ -43,12 +42,12 @@ impl Batch<'_> {
         }
     }
 
-    /// For the factor along `axis`.
-    pub fn factor(&self, factor: Option<RawView<'_>>, axis: usize) -> Operand {
-        let Some(view) = factor else { return filled(1f64.to_le_bytes(), ElementType::F64) };
-        let mut operand = self.operand(&view, 1);
-        operand.strides.swap(axis, 1);
-        operand
+    /// For a row of taps. `None` is a single tap of 1.
+    pub fn row(&self, taps: Option<RawView<'_>>) -> Operand {
+        match taps {
+            Some(view) => self.operand(&view, 1),
+            None => filled(1f64.to_le_bytes(), ElementType::F64),
+        }
     }
 }
 

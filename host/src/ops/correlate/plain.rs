@@ -32,7 +32,7 @@ pub(super) fn launch(stream: &Stream, problem: &Correlation<'_>) -> Result<()> {
     }
 
     let (shape, rows) = (output.layout.shape(), problem.plane_rank());
-    let batch = Batch { lens: &shape[..rows], channel_axis: None };
+    let batch = Batch { lens: &shape[..rows] };
     // Neighbouring threads write neighbouring elements.
     let mut axes = Vec::from_iter((0..shape.len()).map(|axis| {
         let planes = if axis < rows { shape[axis + 1..rows].iter().product::<usize>() } else { 0 };
@@ -44,7 +44,7 @@ pub(super) fn launch(stream: &Stream, problem: &Correlation<'_>) -> Result<()> {
         input: batch.operand(&input, 2),
         taps: match taps {
             Taps::Matrix(matrix) => batch.operand(&matrix, 2),
-            Taps::Factors([_, row]) => batch.factor(row, 1),
+            Taps::Factors([_, row]) => batch.row(row),
         },
         constant: batch.per_plane(problem.constant, input.element),
         scaling: batch.per_plane(problem.scaling, ElementType::F64),

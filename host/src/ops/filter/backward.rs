@@ -4,11 +4,11 @@ use super::{general::Call, operation::Filter, taps::OPERATION};
 use crate::{
     Border, DynSpan, DynView,
     ElementType::F64,
-    Float, ImageLayout, Result, Stream, TensorSpan, TensorView,
+    Float, Result, Stream, TensorSpan, TensorView,
     ops::{
         correlate::{PerPlane, sum_type},
         gradient::{InputGradient, Tuned, check_floats},
-        image::Stencil,
+        image::{Stencil, image_order},
     },
     tensor::{RawSpan, RawView},
 };
@@ -103,13 +103,7 @@ impl Call<'_> {
             output_layout: layouts[1],
             ..*stencil
         };
-        let [from, to] = layouts.map(|layout| {
-            let mut order = Vec::from_iter(0..rank as isize);
-            if layout == Some(ImageLayout::Interleaved) {
-                order[rank - 3..].rotate_left(1);
-            }
-            order
-        });
+        let [from, to] = layouts.map(|layout| image_order(layout, rank));
         let run = &|gradient: RawView<'_>, output: RawSpan<'_>| {
             Call { stencil: turned, ..*self }.run(
                 stream,

@@ -44,6 +44,15 @@ pub(crate) fn plane_order(layout: Option<ImageLayout>, rank: usize, spatial: usi
     order
 }
 
+/// The permutation that takes the planes of images back to their layout.
+pub(crate) fn image_order(layout: Option<ImageLayout>, rank: usize) -> Vec<isize> {
+    let mut order = Vec::from_iter(0..rank as isize);
+    if layout == Some(ImageLayout::Interleaved) {
+        order[rank - 3..].rotate_left(1);
+    }
+    order
+}
+
 /// Scratch for planes, in either layout.
 pub(crate) struct PlaneScratch {
     memory: RawTensor,

@@ -4,7 +4,7 @@ use super::{
     border::Border,
     job::Job,
     layout::{ImageLayout, MAX_JOB_CHANNELS},
-    planes::{PlaneScratch, Planes},
+    planes::{PlaneScratch, Planes, image_order},
     stencil::Stencil,
 };
 use crate::{
@@ -47,10 +47,7 @@ impl InSteps<'_> {
             let copy = copy.insert(PlaneScratch::new(stream, &input, self.types[0], size, layout)?);
             stream.cast_raw(input, copy.span()?)?;
         }
-        let mut images = Vec::from_iter(0..rank as isize);
-        if layout == ImageLayout::Interleaved {
-            images[rank - 3..].rotate_left(1);
-        }
+        let images = image_order(Some(layout), rank);
         let source = copy.as_ref().map_or(Ok(input), PlaneScratch::view)?;
         let mut result = PlaneScratch::new(stream, &input, self.types[1], size, layout)?;
         self.run_jobs(stream, source.permute(&images)?, result.images(), launch)?;

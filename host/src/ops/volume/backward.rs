@@ -1,11 +1,12 @@
 //! The gradient of the input.
 
 use super::{
+    launch::depth_as_columns,
     operation::VolumeFilter,
     options::{OPERATION, Options},
 };
 use crate::{
-    Border, DynSpan, DynView, Float, ImageLayout, Result, Stream, TensorSpan, TensorView,
+    Border, DynSpan, DynView, Float, Result, Stream, TensorSpan, TensorView,
     ops::{correlate::sum_type, gradient::check_floats},
     tensor::{RawSpan, RawTensor, RawView},
 };
@@ -53,10 +54,7 @@ impl Options {
                 .run(stream, gradient, output);
         }
 
-        let [deep, flat] = self.passes.clone().map(|pass| {
-            let pass = pass.layout(self.layout.unwrap_or(ImageLayout::Planar));
-            pass.flipped(self.flipped).border(self.border.clone())
-        });
+        let [deep, flat] = self.filters();
         if self.taps[0] == [1.0] {
             return flat.gain(self.gain).backward_raw(stream, gradient, output);
         }
@@ -66,16 +64,7 @@ impl Options {
         let valid = gradient.narrow(axis, slices.clone())?;
         flat.backward_raw(stream, valid, sums.span().narrow(axis, slices)?)?;
 
-        // Each slice is one long row, if it can be.
-        let (deep, sums, mut rows) = (deep.gain(self.gain), sums.view(), shape.to_vec());
-        rows[axis as usize + 1] *= rows.remove(axis as usize + 2);
-        match output.reshape(&rows) {
-            Ok(output) => deep.backward_raw(stream, sums.reshape(&rows)?, output),
-            Err(_) => deep.backward_raw(
-                stream,
-                sums.transpose(axis, axis + 1)?,
-                output.transpose(axis, axis + 1)?,
-            ),
-        }
+        let (sums, output) = depth_as_columns(axis as usize, sums.view(), output)?;
+        deep.gain(self.gain).backward_raw(stream, sums, output)
     }
 }

@@ -26,17 +26,15 @@ impl Options {
             return stream.leave_unchanged(output.updated());
         }
 
-        let [deep, flat] = self.passes.clone().map(|pass| {
-            let pass = pass.layout(self.layout.unwrap_or(ImageLayout::Planar));
-            pass.flipped(self.flipped).border(self.border.clone())
-        });
+        let [deep, flat] = self.filters();
         let scaled = |pass: Filter| pass.gain(self.gain).delta(self.delta);
         let [depth, column, row] = &*self.taps;
         if *depth == [1.0] {
             return scaled(flat).run_raw(stream, input, output);
         }
         if *column == [1.0] && *row == [1.0] {
-            return run_deep(stream, &scaled(deep), axis, input, output);
+            let (input, output) = depth_as_columns(axis, input, output)?;
+            return scaled(deep).run_raw(stream, input, output);
         }
 
         if let Some(launched) = self.run_once(stream, input, output, &region).transpose() {
@@ -56,13 +54,17 @@ impl Options {
         let [_, rows, columns] = region;
         let [first, second] = [axis as isize + 1, axis as isize + 2];
         let sums = sums.view().narrow(first, rows.clone())?.narrow(second, columns.clone())?;
-        run_deep(
-            stream,
-            &scaled(deep),
-            axis,
-            sums,
-            output.narrow(first, rows)?.narrow(second, columns)?,
-        )
+        let output = output.narrow(first, rows)?.narrow(second, columns)?;
+        let (sums, output) = depth_as_columns(axis, sums, output)?;
+        scaled(deep).run_raw(stream, sums, output)
+    }
+
+    /// The passes, with the layout, the flip and the border.
+    pub fn filters(&self) -> [Filter; 2] {
+        self.passes.clone().map(|pass| {
+            let pass = pass.layout(self.layout.unwrap_or(ImageLayout::Planar));
+            pass.flipped(self.flipped).border(self.border.clone())
+        })
     }
 
     /// `None` if two passes are better.
@@ -104,20 +106,18 @@ impl Options {
     }
 }
 
-/// Runs a column of taps along the depth, which is `axis`.
-fn run_deep(
-    stream: &Stream,
-    filter: &Filter,
+/// Both as images whose columns run along the depth, which is `axis`. They have one shape.
+pub(super) fn depth_as_columns<'a, 'b>(
     axis: usize,
-    input: RawView<'_>,
-    output: RawSpan<'_>,
-) -> Result<()> {
+    input: RawView<'a>,
+    output: RawSpan<'b>,
+) -> Result<(RawView<'a>, RawSpan<'b>)> {
     // Each slice is one long row, if it can be.
     let mut shape = input.layout.shape().to_vec();
     shape[axis + 1] *= shape.remove(axis + 2);
     if let (Ok(input), Ok(output)) = (input.reshape(&shape), output.reshape(&shape)) {
-        return filter.run_raw(stream, input, output);
+        return Ok((input, output));
     }
     let [depth, rows] = [axis as isize, axis as isize + 1];
-    filter.run_raw(stream, input.transpose(depth, rows)?, output.transpose(depth, rows)?)
+    Ok((input.transpose(depth, rows)?, output.transpose(depth, rows)?))
 }
