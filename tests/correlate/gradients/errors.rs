@@ -4,7 +4,7 @@ use crate::{border::errors::assert_names, support};
 use selvedge::{
     Border, DepthwiseFilter, Device, DeviceTaps, Error, Filter,
     ImageLayout::{Interleaved, Planar},
-    Pad, Result, Stream, Tensor, VolumeFilter,
+    Method, Pad, Result, Stream, Tensor, VolumeFilter,
 };
 
 fn zeros(stream: &Stream, shape: &[usize]) -> Tensor<f32> {
@@ -50,6 +50,8 @@ fn the_input_of_filters() {
         filter().backward(stream, &*foreign, to)
     });
     assert_names(filter().backward(stream, &zeros(stream, &[1; 3]), foreign), "input_gradient");
+    let (fourier, wide) = (filter().method(Method::Fourier), stream.zeros::<f64>([1; 3]).unwrap());
+    assert_refuses(stream, [&[1; 3]; 2], "method", |_, to| fourier.backward(stream, &wide, to));
 }
 
 #[test]

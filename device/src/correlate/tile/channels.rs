@@ -23,7 +23,7 @@ pub(in crate::correlate) unsafe fn filter<R: Reader>(params: &Params) {
 
 impl<R: Reader> Phases for Channels<R> {
     const HAS_SECOND: bool = false;
-    const IS_STAGED: bool = false;
+    const IS_TALL: bool = true;
 
     #[inline(always)]
     unsafe fn first(turn: Turn<'_>) {

@@ -47,7 +47,7 @@ impl<const WORDS: usize> Dots<WORDS> {
 
 impl<const WORDS: usize> Phases for Dots<WORDS> {
     const HAS_SECOND: bool = false;
-    const IS_STAGED: bool = false;
+    const IS_TALL: bool = true;
 
     #[inline(always)]
     unsafe fn prepare(params: &Params, block: &Block) {

@@ -30,8 +30,9 @@ pub(super) struct Turn<'a> {
 pub(super) trait Phases {
     /// Whether it has a [`second`](Self::second) phase.
     const HAS_SECOND: bool;
-    /// Whether its cells are 4 rows of 8 pixels, which may go through staging.
-    const IS_STAGED: bool = true;
+    /// Whether a cell is 8 rows of a quad, which goes straight to the output. The others are 4 rows of 8
+    /// pixels, and may go through staging.
+    const IS_TALL: bool = false;
 
     #[inline(always)]
     fn turns(params: &Params, block: &Block) -> u32 {
@@ -52,7 +53,7 @@ pub(super) trait Phases {
     #[inline(always)]
     fn output_row(params: &Params, entry: u32) -> (u32, u32) {
         let (lane, quad) = params.cells.row_quads.split(entry);
-        params.schedule.band_rows.split(if Self::IS_STAGED { 4 * quad + lane } else { entry })
+        params.schedule.band_rows.split(if Self::IS_TALL { entry } else { 4 * quad + lane })
     }
 
     /// Whatever else a block puts in shared memory, once.
@@ -74,7 +75,7 @@ pub(super) unsafe fn run<P: Phases>(params: &Params, mut phases: P) {
     let turns = warp::shuffle(P::turns(params, block) ^ warp::lane(), 0);
     P::prepare(params, block);
     load.list_columns(block, across);
-    let is_staged = P::IS_STAGED && store.is_direct == 0;
+    let is_staged = !P::IS_TALL && store.is_direct == 0;
     if is_staged {
         store.list_columns(block);
     }

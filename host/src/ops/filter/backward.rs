@@ -74,6 +74,7 @@ impl Filter {
         let (stencil, scaling) =
             (&Stencil { border, ..self.stencil }, &self.scaling.without_delta());
         let call = Call { stencil, scaling, ..self.call(shape)? };
+        call.check_method([gradient.element, output.element])?;
         match self.column() {
             Some(column) => {
                 let axis = stencil.image_shape(shape)?.row_axis;

@@ -39,16 +39,21 @@ impl Call<'_> {
                 prepared.launch(stream, job, types, stencil, scaling, allows_fourier)
             });
         }
-        if stencil.method == Method::Fourier && sum_type(types) == F64 {
-            let needs = "Auto, Direct or Separable, since transforms are in f32";
-            return Err(Error::argument(OPERATION, "method", "Fourier", needs));
-        }
+        self.check_method(types)?;
         match stencil.planes(stream, input, output)? {
             Some(planes) => {
                 self.run_planes(stream, planes, &Surround::of(stream, stencil, &input)?)
             }
             None => Ok(()),
         }
+    }
+
+    pub fn check_method(&self, types: [ElementType; 2]) -> Result<()> {
+        if self.stencil.method == Method::Fourier && sum_type(types) == F64 {
+            let needs = "Auto, Direct or Separable, since transforms are in f32";
+            return Err(Error::argument(OPERATION, "method", "Fourier", needs));
+        }
+        Ok(())
     }
 
     /// Whether all images together are only a few long rows, which a correlation folds.

@@ -27,9 +27,22 @@ pub(super) struct Layout {
     pub sums_pitch: u32,
     /// The column, the row, the scaling and the depth.
     pub weights: [WeightsLayout; 4],
-    /// Where each of these starts: the list of bands, those of input and of output rows, the two lists of input
-    /// columns and the two of output columns, the tile, the notes, the sums and staging. Then the end.
-    pub offsets: [u32; 12],
+    pub at: Offsets,
+    /// Of all its parts.
+    pub bytes: u32,
+}
+
+/// Where each part starts, after the tables of weights. The first five are lists.
+pub(super) struct Offsets {
+    pub bands: u32,
+    pub input_rows: u32,
+    pub output_rows: u32,
+    pub input_columns: [u32; 2],
+    pub output_columns: [u32; 2],
+    pub tile: u32,
+    pub notes: u32,
+    pub sums: u32,
+    pub staging: u32,
 }
 
 pub(super) struct InputLayout {
@@ -132,44 +145,40 @@ impl Layout {
             .max(across.stride as u32)
             .max(MAX_DEPTH_TAPS as u32);
         let is_staged = !kind.is_tall() && !staging.is_direct;
-        let sizes = [
-            4 * ahead,
-            2 * 32 * bands,
-            8 * input.rows,
-            2 * 8 * bands * rows,
-            16 * (1 + input.columns[0]),
-            16 * (1 + input.columns[1]),
-            if is_staged { 16 * (1 + staging.columns[0]) } else { 0 },
-            if is_staged { 16 * (1 + staging.columns[1]) } else { 0 },
+        end += (4 * ahead).next_multiple_of(16);
+        let mut take = |bytes: u32| {
+            let start = end;
+            end += bytes.next_multiple_of(16);
+            start
+        };
+        let if_staged = |bytes: u32| if is_staged { bytes } else { 0 };
+        let at = Offsets {
+            bands: take(2 * 32 * bands),
+            input_rows: take(8 * input.rows),
+            output_rows: take(2 * 8 * bands * rows),
+            input_columns: input.columns.map(|most| take(16 * (1 + most))),
+            output_columns: staging.columns.map(|most| take(if_staged(16 * (1 + most)))),
             // A quad of dot products may read words past its taps.
-            input.rows * input.pitch + 32,
-            match kind {
+            tile: take(input.rows * input.pitch + 32),
+            notes: take(match kind {
                 Kind::Dots(words) => 16 * words * channels,
                 Kind::Volume => 16 * THREADS,
                 _ => 0,
-            },
-            row_quads * sums_pitch,
-            if is_staged { bands * rows * staging.pitch + 16 } else { 0 },
-        ];
-        let offsets = sizes.map(|bytes| {
-            end += bytes.next_multiple_of(16);
-            end
-        });
-        let cells = [cells, across_cells];
+            }),
+            sums: take(row_quads * sums_pitch),
+            staging: take(if_staged(bands * rows * staging.pitch + 16)),
+        };
         (end <= most_bytes).then_some(Self {
             shape,
             input,
             staging,
-            cells,
+            cells: [cells, across_cells],
             row_quads,
             sums_pitch,
             weights,
-            offsets,
+            at,
+            bytes: end,
         })
-    }
-
-    pub fn bytes(&self) -> u32 {
-        self.offsets[11]
     }
 }
 

@@ -25,29 +25,15 @@ impl Plan {
         let mut launch = stream.launch(self.kernel);
         problem.inputs().chain(depth_taps).for_each(|view| _ = launch.reads_raw(view));
         launch.writes_raw(problem.output);
-        let geometry =
-            Geometry::new([self.grid.blocks(), 1, 1], THREADS).shared(self.layout.bytes());
+        let geometry = Geometry::new([self.grid.blocks(), 1, 1], THREADS).shared(self.layout.bytes);
         // SAFETY: the work describes these views. The grid and the layout are made for one shape of tile,
         // and the layout's units follow from the views' alignment.
         unsafe { launch.run(geometry, &self.params(problem)) }
     }
 
     fn params(&self, problem: &Correlation<'_>) -> Params {
-        let Self { work, grid, layout: layout @ Layout { shape, input, staging, .. }, .. } = self;
-        let [
-            bands_at,
-            input_rows_at,
-            output_rows_at,
-            body_at,
-            rest_at,
-            vectors_at,
-            ends_at,
-            tile_at,
-            notes_at,
-            sums_at,
-            staging_at,
-            _,
-        ] = layout.offsets;
+        let Self { work, grid, layout: layout @ Layout { shape, input, staging, at, .. }, .. } =
+            self;
         let [column, row, scaling, depth] = [0, 1, 2, 3].map(|index| self.weights(index));
         let mask = |test: fn(&WeightsLayout) -> bool| {
             layout.weights.iter().rev().fold(0, |mask, table| mask << 1 | u32::from(test(table)))
@@ -70,7 +56,7 @@ impl Plan {
                 band_rows: Divisor::new(shape.rows),
                 tile_columns: Divisor::new(shape.columns),
                 tile_channels: Divisor::new(shape.channels),
-                bands_at,
+                bands_at: at.bands,
             },
             windows: work.windows,
             slides: work.windows.map(|window| Slide::new(window.taps, window.stride as u32)),
@@ -85,10 +71,10 @@ impl Plan {
                     (_, ElementType::I16) => 0x8000_8000,
                     _ => 0,
                 },
-                area: Area { at: tile_at, rows: input.rows, pitch: input.pitch },
+                area: Area { at: at.tile, rows: input.rows, pitch: input.pitch },
                 band_pitch: shape.bands * input.pitch,
-                table_at: input_rows_at,
-                columns_at: [body_at, rest_at],
+                table_at: at.input_rows,
+                columns_at: at.input_columns,
                 lead: input.lead,
                 body_unit: input.body_unit,
                 margin: input.margin,
@@ -100,10 +86,10 @@ impl Plan {
             },
             store: Store {
                 output: work.output,
-                area: Area { at: staging_at, rows: shape.bands * shape.rows, pitch: staging.pitch },
+                area: Area { at: at.staging, rows: shape.bands * shape.rows, pitch: staging.pitch },
                 quad_pitch: layout.row_quads * staging.pitch,
-                table_at: output_rows_at,
-                columns_at: [vectors_at, ends_at],
+                table_at: at.output_rows,
+                columns_at: at.output_columns,
                 pitches: staging.pitches,
                 are_runs: staging.are_runs.map(u32::from),
                 run_pitch,
@@ -121,8 +107,8 @@ impl Plan {
                 groups: Divisor::new(shape.columns.div_ceil(8)),
                 down: Divisor::new(shape.rows.div_ceil(8)),
                 row_quads: Divisor::new(layout.row_quads),
-                notes_at,
-                sums_at,
+                notes_at: at.notes,
+                sums_at: at.sums,
                 sums_pitch: layout.sums_pitch,
             },
             depth: Depth {

@@ -44,7 +44,7 @@ impl Plan {
         let plan = |shape| {
             let layout = Layout::new(&work, shape, device.max_shared_bytes())?;
             let (entry, multiprocessors) = (&kernel.entry, device.multiprocessors);
-            let resident = device.multiprocessor.resident_blocks(entry, THREADS, layout.bytes());
+            let resident = device.multiprocessor.resident_blocks(entry, THREADS, layout.bytes);
             let grid = Grid::new(&work, shape, multiprocessors * resident)?;
             // Too few blocks leave the card idle, and take no less time for that.
             let blocks = grid.blocks().max(2 * multiprocessors);
