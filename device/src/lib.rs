@@ -9,6 +9,9 @@
 // states. A block around each access would repeat that condition and hide the arithmetic.
 #![allow(unsafe_op_in_unsafe_fn)]
 
+#[cfg(any(not(target_arch = "nvptx64"), family = "correlate", family = "filter"))]
+pub mod carry;
+
 #[cfg(any(not(target_arch = "nvptx64"), family = "band"))]
 pub mod band;
 #[cfg(any(not(target_arch = "nvptx64"), family = "border"))]

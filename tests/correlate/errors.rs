@@ -58,6 +58,7 @@ fn filters() {
     }
     refuses(plain().output_layout(Interleaved), [&[4, 4], &[4, 4, 1]], "output_layout");
     refuses(plain().channel_deltas([1.0; 2]), [&[4, 4]; 2], "channel_deltas");
+    refuses(plain().channel_gains([1.0; 3]), [&[4, 4, 3]; 2], "input");
 
     let strided = plain().stride([2, 2]);
     assert_refuses(stream, [&[4, 4], &[2, 2]], "input", |_, to| {
@@ -98,6 +99,7 @@ fn signals() {
         (Filter::new([[1.0]; 3]).unwrap().along(1), "taps"),
         (Filter::new([[1.0, 2.0]; 2]).unwrap().along(1), "taps"),
         (row().along(1).stride([1, 0]), "stride"),
+        (row().along(0).stride([2, 1]), "stride"),
         (row().along(1).stride([1, 2]), "output"),
         (row().along(1).anchor([0, 3]), "anchor"),
         (row().along(1).anchor([1, 0]), "anchor"),
@@ -156,8 +158,8 @@ fn volumes() {
     assert_names(VolumeFilter::separable([f32::NAN], [1.0], [1.0]), "depth");
     assert_names(VolumeFilter::separable([1.0], [1.0, f32::INFINITY], [1.0]), "vertical");
     assert_names(VolumeFilter::separable([1.0], [1.0], [f32::NAN]), "horizontal");
-    assert_names(VolumeFilter::separable([], [1.0], [1.0]), "taps");
-    assert_names(VolumeFilter::separable([1.0], [1.0; 4096], [1.0]), "taps");
+    assert_names(VolumeFilter::separable([], [1.0], [1.0]), "depth");
+    assert_names(VolumeFilter::separable([1.0], [1.0; 4096], [1.0]), "vertical");
     assert_names(VolumeFilter::gaussian([3, 4, 3], [1.0; 3]), "size");
     assert_names(VolumeFilter::gaussian([4097, 3, 3], [1.0; 3]), "size");
     for sigma in [f64::NAN, f64::INFINITY, -1.0, 1e300] {

@@ -70,6 +70,20 @@ fn rows_of_whole_cells() {
 }
 
 #[test]
+fn long_sums_are_carried_by_the_kernel_for_a_matrix() {
+    let change = |number: usize, rng: &mut Rng, outline: &mut Outline| {
+        let (short, long) = (rng.usize(16..40), rng.usize(121..400));
+        outline.size = [[1, short, 55 - short], [1, 3, long], [1, long, 2]][number % 3];
+        outline.is_separable = !number.is_multiple_of(3);
+    };
+    let takes_path =
+        |_, kernels: &[String]| kernels.iter().any(|kernel| kernel.starts_with("correlate_matrix"));
+    for operation in [Filter, Depthwise] {
+        for_path((operation, Some(Tiles), 12), change, takes_path);
+    }
+}
+
+#[test]
 fn a_few_long_signals_are_folded_into_images() {
     let change = |number: usize, rng: &mut Rng, outline: &mut Outline| {
         outline.planes = [vec![], vec![2], vec![]][number % 3].clone();

@@ -247,7 +247,8 @@ fn empty_tensors_give_empty_results_and_launch_nothing() {
             let planes = filter.clone().layout(Interleaved).output_layout(Planar);
             let planes = planes.apply_as::<f16, _>(stream, &input)?;
             assert_eq!(planes.shape(), [images, channels, rows, columns]);
-            let signals = filter.clone().along(1).apply_as::<f64, _>(stream, &input)?;
+            let signals =
+                filter.clone().stride([1, 2]).along(1).apply_as::<f64, _>(stream, &input)?;
             assert_eq!(signals.shape(), [images, rows, width, channels]);
             let maps = depthwise.apply::<f32, _>(stream, &input, DeviceTaps::matrix(&taps))?;
             assert_eq!(maps.shape(), [images, rows, columns, channels]);

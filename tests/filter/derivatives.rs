@@ -39,6 +39,9 @@ fn a_flat_image_gives_zero_at_every_size() {
                 assert_eq!(grey, [128; 6], "{context}");
                 let floats: Vec<f32> = filtered(&stream, &filter, &[50001u16; 6], &[2, 3]);
                 assert_eq!(floats, [0.0; 6], "{context}");
+                let image = stream.upload(&[30001u16; 6], [2, 3]).unwrap();
+                let wide = filter.apply_as::<f64, _>(&stream, &image).unwrap();
+                assert_eq!(stream.download(&wide).unwrap(), [0.0; 6], "{context}");
             }
         }
     }
@@ -130,6 +133,27 @@ fn every_option_gives_the_whole_matrixs_result() {
     support::for_seeds(48, |stream, rng| {
         let size = [7, 11, 13, 15, 19, 31][rng.usize(..6)];
         checks.next().unwrap()(stream, rng, size);
+    });
+}
+
+#[test]
+fn in_f64_the_parts_give_the_whole_matrixs_result() {
+    const SHAPE: [usize; 4] = [2, 7, 6, 2];
+    support::for_seeds(12, |stream, rng| {
+        let pixels = Vec::from_iter((0..SHAPE.iter().product()).map(|_| rng.u16(..4)));
+        let (size, constant) = ([25, 31][rng.usize(..2)], vec![1.0, 3.0]);
+        let border = random_border(rng, &constant);
+        let (filter, spec) = random_derivative(rng, size, border, constant);
+        let (image, stride) = (stream.upload(&pixels, SHAPE).unwrap(), [rng.usize(1..4), 2]);
+        let got = filter.stride(stride).apply_as::<f64, _>(stream, &image).unwrap();
+        let all = ndarray::indices(SHAPE).into_iter().zip(spec.apply(&pixels, SHAPE));
+        let kept = all.filter(|((_, y, x, _), _)| y % stride[0] == 0 && x % stride[1] == 0);
+        for (got, (_, expected)) in stream.download(&got).unwrap().into_iter().zip(kept) {
+            assert!(
+                expected.map_or(got == 0.0, |sum| sum.allows(got as f32)),
+                "{got} for {expected:?}"
+            );
+        }
     });
 }
 

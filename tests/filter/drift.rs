@@ -2,8 +2,9 @@
 
 use crate::support;
 use selvedge::{
-    Border, Filter, Method,
-    internals::{FilterVariant, forcing},
+    Border, DepthwiseFilter, DeviceTaps, Filter, ImageLayout, Method, Result, Stream, Tensor,
+    VolumeFilter,
+    internals::{CorrelationVariant, FilterVariant, forcing},
 };
 
 /// Every kernel that can take the filter must leave the image as it is.
@@ -59,5 +60,65 @@ fn under_taps_that_all_round_one_way() {
 fn under_wide_gaussians() {
     for (side, value) in [(401, 65535), (1501, 60001), (4095, 43691)] {
         assert_stays_flat(Filter::gaussian([side; 2], [0.0; 2]).unwrap(), value, Method::Separable);
+    }
+}
+
+/// The planner's choice and the tile kernels must both keep the brightest level.
+#[track_caller]
+fn assert_keeps_white(
+    shape: &[usize],
+    call: impl Fn(&Stream, &Tensor<u16>) -> Result<Tensor<u16>>,
+) {
+    let stream = support::stream();
+    let image = stream.upload(&vec![u16::MAX; shape.iter().product()], shape).unwrap();
+    for way in [None, Some(CorrelationVariant::Tiles)] {
+        let got = stream.download(&forcing(way, || call(&stream, &image)).unwrap()).unwrap();
+        assert_eq!(got.iter().min(), Some(&u16::MAX), "{way:?}");
+    }
+}
+
+#[test]
+fn with_strides_channels_and_taps_on_the_device() {
+    let (shape, layout) = ([2, 3, 8], ImageLayout::Interleaved);
+    for size @ [height, width] in [[15, 16], [17, 17], [63, 45], [1, 901], [601, 1]] {
+        let taps = one_large_tap_and_many_tiny(height * width);
+        let filter = Filter::from_slice(&taps, size).unwrap().layout(layout).stride([2, 1]);
+        assert_keeps_white(&shape, |stream, image| filter.apply(stream, image));
+        assert_keeps_white(&shape, |stream, image| {
+            let taps = stream.upload(&taps, size)?;
+            DepthwiseFilter::new(size)?.layout(layout).apply(
+                stream,
+                image,
+                DeviceTaps::matrix(&taps),
+            )
+        });
+    }
+    for size in [[120, 120], [150, 150], [3, 901], [601, 3]] {
+        let [column, row] = size.map(one_large_tap_and_many_tiny);
+        let filter = Filter::separable(&column, &row).unwrap().layout(layout).stride([1, 2]);
+        assert_keeps_white(&shape, |stream, image| filter.apply(stream, image));
+        assert_keeps_white(&shape, |stream, image| {
+            let (column, row) =
+                (stream.upload(&column, [size[0]])?, stream.upload(&row, [size[1]])?);
+            let taps = DeviceTaps::separable(&column, &row);
+            DepthwiseFilter::new(size)?.layout(layout).apply(stream, image, taps)
+        });
+    }
+}
+
+#[test]
+fn along_a_long_signal() {
+    let filter = Filter::from_slice(&one_large_tap_and_many_tiny(301), [1, 301]).unwrap();
+    assert_keeps_white(&[1, 66000], |stream, signal| filter.apply(stream, signal));
+}
+
+#[test]
+fn in_volumes() {
+    let tiny =
+        [[9, 120, 120], [3, 1, 401], [901, 1, 5]].map(|size| size.map(one_large_tap_and_many_tiny));
+    let equal = [81, 301, 901].map(|len| [(); 3].map(|()| vec![1.0 / len as f32; len]));
+    for [depth, column, row] in tiny.into_iter().chain(equal) {
+        let filter = VolumeFilter::separable(depth, column, row).unwrap();
+        assert_keeps_white(&[2, 3, 4], |stream, volume| filter.apply(stream, volume));
     }
 }

@@ -19,13 +19,13 @@
 //! another, each padded to [`column_stride`] taps.
 
 use super::{
-    carry::{Totals, totals_len},
     params::{Params, warp_index},
     policy::{DIRECT_HALO_BYTES, PANEL_SIDE, THREAD_SUMS, THREADS, TILE_ROWS},
     slide::{self, Sums},
     taps::{load_taps, tap_slots},
     widen::Input,
 };
+use crate::carry::{CARRY_TAPS, TOTAL_VECTORS, Totals};
 use selvedge_kernel::{
     ElementType, Global, Shared, WARP,
     block::tile::{InputTile, OutputSquare, Tile, TileIndex},
@@ -41,7 +41,7 @@ pub(super) unsafe fn general<E: Input>(params: &Params) {
     let (taps, stride) = (block.storage.taps(), column_stride(height));
 
     let mut sums = [0.0; THREAD_SUMS];
-    let mut totals = Totals::new(block.storage.totals(), params.size);
+    let mut totals = Totals::<THREADS>::new(block.storage.totals(), totals_len(params.size) > 0);
     let mut corner = [0, 0];
     loop {
         // 1. Load a panel's taps, and the input under them.
@@ -56,7 +56,7 @@ pub(super) unsafe fn general<E: Input>(params: &Params) {
             input,
             #[inline(always)]
             |column, tap| {
-                totals.make_room(&mut sums, panel.rows);
+                totals.make_room(&mut sums, panel.rows, CARRY_TAPS);
                 slide::down_column(&mut sums, column, Block::<E>::PITCH, taps.add(tap), panel.rows);
             },
         );
@@ -69,11 +69,21 @@ pub(super) unsafe fn general<E: Input>(params: &Params) {
             break;
         }
     }
-    totals.add_to(&mut sums);
+    if totals.are_needed {
+        totals.add_to(&mut sums);
+        // The store takes over their memory.
+        thread::sync_threads();
+    }
 
     // 3. Store. The second of two passes reads `f32`, and writes any type.
     let narrowest = if E::ELEMENT == ElementType::F32 { size_of::<u8>() } else { size_of::<E>() };
     block.store(narrowest, sums);
+}
+
+/// The vectors that a block's totals take, for taps of this size.
+#[inline(always)]
+const fn totals_len([height, width]: [u32; 2]) -> u32 {
+    if height * width > CARRY_TAPS { THREADS * TOTAL_VECTORS as u32 } else { 0 }
 }
 
 /// Takes one panel of `HEIGHT` rows, from the parameters. Those go to uniform registers: from a

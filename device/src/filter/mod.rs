@@ -8,7 +8,6 @@
 //! Every function here is unsafe on the conditions that its kernel's parameters state.
 
 pub mod boxes;
-mod carry;
 pub mod direct;
 mod epilogue;
 pub mod factors;

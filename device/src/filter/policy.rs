@@ -1,5 +1,6 @@
 //! The family's tuning constants, and where each comes from.
 
+use crate::carry::CARRY_TAPS;
 use selvedge_kernel::WARP;
 
 /// Warps in a block. A rule of thumb.
@@ -16,13 +17,10 @@ pub const TILE_ROWS: u32 = THREAD_SUMS as u32;
 /// 130 KiB of PTX that a kernel may have.
 pub const UNROLLED_TAPS: usize = 16;
 
-// A rounding moves a sum of 16-bit pixels by at most 2^-9. So a flat image stays flat if no sum is
-// rounded 250 times, in both passes together. The next three keep within that.
+// The next two keep the roundings of both passes together within `CARRY_TAPS`.
 
 /// The taps of a long line that are summed apart. Each such run costs about three taps more.
 pub const RUN_TAPS: u32 = 96;
-/// The most taps of a matrix that are summed before they are carried into the total.
-pub const CARRY_TAPS: u32 = 240;
 /// The most taps in either factor of the separable kernels, which sum straight through.
 pub const MAX_SEPARABLE_TAPS: u32 = 81;
 

@@ -36,7 +36,7 @@ fn the_input_of_filters() {
             (filter(), [whole, whole], "gradient"),
             (filter(), [&[images, 2, 3, 5], whole], "gradient"),
             (filter().output_layout(Planar), [halved, whole], "gradient"),
-            (filter().along(1), [halved, whole], "gradient"),
+            (filter().stride([1, 2]).along(1), [halved, whole], "gradient"),
             (filter(), [&[2, 4], &[4, 7]], "input_gradient"),
             (filter().stride([0, 1]), [halved, whole], "stride"),
             (filter().anchor([1, 0]), [halved, whole], "anchor"),

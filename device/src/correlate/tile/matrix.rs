@@ -10,6 +10,8 @@
 //!
 //! A row of the tile has a line for each channel and each phase of the stride along it. Quads are aligned,
 //! so the first tap may lie at places 1 to 3.
+//!
+//! This is the only tile kernel that carries long sums into totals, so it takes long factors too, one at a time.
 
 use super::{
     params::{Params, Tables},
@@ -17,8 +19,9 @@ use super::{
     turns::{self, Phases, Turn},
     widen::{Quad, Reader},
 };
-use core::marker::PhantomData;
-use selvedge_kernel::{Shared, hint, math, unroll, unrolled_up_to};
+use crate::{carry::Totals, correlate::policy::THREADS};
+use core::{marker::PhantomData, mem::transmute};
+use selvedge_kernel::{Shared, hint, math, shared, unroll, unrolled_up_to};
 
 /// It reads pixels in either of two ways. All five would take too long to load, and five kernels too much room.
 struct Matrix<A, B>(PhantomData<(A, B)>);
@@ -67,7 +70,9 @@ unsafe fn sum<A: Reader, B: Reader>(
     let line_taps = taps.rows.get() * taps.places.get();
     let mut table = taps.of_channel(band, channel);
 
-    let (mut cell, mut phase) = (Cell { sums: [[0.0; 4]; 8], rows: [[[0.0; 4]; 4]; 4] }, 0);
+    let totals = shared::base::<u8>().add(params.cells.sums_at).cast();
+    let totals = Totals::new(totals, params.cells.carry_taps > 0);
+    let (mut cell, mut phase) = (Cell { sums: [0.0; 32], totals, rows: [[[0.0; 4]; 4]; 4] }, 0);
     loop {
         hint::keep_rolled();
         let (mut start, end) = (0, load.lead % 4 + across.taps(phase));
@@ -85,13 +90,19 @@ unsafe fn sum<A: Reader, B: Reader>(
         }
         (line, table, phase) = (line.add(load.pitches[0]), table.add(line_taps), phase + 1);
         if phase == across.phases {
-            return cell.sums;
+            break;
         }
     }
+    if cell.totals.are_needed {
+        cell.totals.add_to(&mut cell.sums);
+    }
+    transmute::<[f32; 32], Sums>(cell.sums)
 }
 
 struct Cell {
-    sums: Sums,
+    /// A quad of rows for each pixel.
+    sums: [f32; 32],
+    totals: Totals<THREADS>,
     /// A ring.
     rows: [[Quad; 4]; 4],
 }
@@ -106,7 +117,7 @@ impl Cell {
         taps: Shared<f32>,
         places: u32,
     ) {
-        let Params { load, weights, slides: [down, _], .. } = params;
+        let Params { load, weights, cells, slides: [down, _], .. } = params;
         let (row_bytes, row_taps) = (load.band_pitch, weights.column.places.get());
         let mut phase = 0;
         loop {
@@ -117,6 +128,10 @@ impl Cell {
             let (mut left, mut is_full) = (down.taps(phase) + 3, hint::pin(0) != 0);
             loop {
                 hint::keep_rolled();
+                if self.totals.are_needed {
+                    let products = places.count_ones() * if is_full { 4 } else { 1 };
+                    self.totals.make_room(&mut self.sums, products, cells.carry_taps);
+                }
                 unrolled_up_to::<4>(
                     left,
                     #[inline(always)]
@@ -150,7 +165,7 @@ impl Cell {
         unroll!(8, |place| if places >> place & 1 != 0 {
             unroll!(4, |row| unroll!(8, |x| {
                 let pixel = self.rows[(oldest + row) % 4][(x + place) / 4][(x + place) % 4];
-                math::add_product(&mut self.sums[x][row], taps[place / 4][place % 4], pixel);
+                math::add_product(&mut self.sums[4 * x + row], taps[place / 4][place % 4], pixel);
             }));
         });
     }

@@ -57,10 +57,12 @@ pub struct Cells {
     pub lead: u32,
     /// Where what a block prepares lies in shared memory: patterns of taps, or each thread's cell.
     pub notes_at: u32,
-    /// Where the sums between two factors lie in shared memory.
+    /// Where the sums between two factors lie in shared memory, or the totals of a matrix.
     pub sums_at: u32,
     /// Bytes from one of their quads of rows to the next.
     pub sums_pitch: u32,
+    /// The most taps of a matrix between carries, or 0 if it has no totals.
+    pub carry_taps: u32,
 }
 
 /// The third axis of a volume.

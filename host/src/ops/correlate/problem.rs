@@ -7,7 +7,7 @@ use crate::{
     runtime::Table,
     tensor::{RawSpan, RawView},
 };
-use selvedge_device::correlate::Window;
+use selvedge_device::{carry::CARRY_TAPS, correlate::Window};
 use selvedge_kernel::block::tile::BorderMode;
 use std::ops::Range;
 
@@ -87,6 +87,17 @@ impl<'a> Taps<'a> {
             Self::Matrix(view) => [from_end(view, 2), from_end(view, 1)],
             Self::Factors(factors) => factors.map(|view| view.map_or(1, |view| from_end(&view, 1))),
         }
+    }
+
+    /// The most that may go straight into a sum in `f32`, if there are more.
+    pub(super) fn carry_taps(&self) -> Option<u32> {
+        let [height, width] = self.size();
+        let (count, most) = match self {
+            Self::Matrix(_) => (height * width, CARRY_TAPS),
+            // A factor may be one of two passes.
+            Self::Factors(_) => (height.max(width), CARRY_TAPS / 2),
+        };
+        (count > most as usize).then_some(most)
     }
 
     /// Turned by 180°.

@@ -105,8 +105,12 @@ impl Call<'_> {
         whole.known = taps.known;
         whole.scaling =
             ones.map_or(scaling, |(_, delta, (gain, _))| PerPlane::scaled([gain, delta]));
+        let derivative = prepared.large_derivative(types, stencil.method);
         if sum_type(types) == F64 {
-            return whole.launch(stream);
+            return match derivative {
+                Some(parts) => parts.launch_wide(stream, whole, stencil.flipped),
+                None => whole.launch(stream),
+            };
         }
 
         let read = if tuned_outputs(types[0]).is_empty() { F32 } else { types[0] };
@@ -118,9 +122,7 @@ impl Call<'_> {
             false => F32,
         };
         let steps = InSteps { stencil, planes, types: [read, written] };
-        let needs_job = divides
-            || stencil.method == Method::Fourier
-            || prepared.needs_derivative(types[0], stencil.method);
+        let needs_job = divides || stencil.method == Method::Fourier || derivative.is_some();
         let job_slots = prepared.job_slots(read, stencil.method, allows_fourier);
         if !needs_job && let Some(launched) = whole.launch_if_faster(stream, &steps, job_slots) {
             return launched;

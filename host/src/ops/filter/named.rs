@@ -66,9 +66,9 @@ impl Filter {
         let first = order.map(|along| along.min(if order.contains(&0) { 2 } else { 1 }));
         let rest =
             [0, 1].map(|axis| derivative(order[axis] - first[axis], lens[axis] - first[axis]));
-        let differences = factors(first.map(|order| derivative(order, order + 1)));
+        let differences = Taps::rounded(&first.map(|order| derivative(order, order + 1)));
         let whole = separable([0, 1].map(|axis| derivative(order[axis], lens[axis])))?;
-        Ok(whole.with_derivative(differences, factors(rest)))
+        Ok(whole.with_derivative(differences, rest))
     }
 
     /// Scharr's 3x3 first derivative. `order` is `[0, 1]` along the rows, or `[1, 0]` down the
@@ -108,7 +108,7 @@ impl Filter {
             return Ok(whole);
         }
         let smallest = Taps::of_matrix(&[2.0, 0.0, 2.0, 0.0, -8.0, 0.0, 2.0, 0.0, 2.0], [3, 3]);
-        Ok(whole.with_derivative(smallest, factors([(); 2].map(|()| derivative(0, size - 2)))))
+        Ok(whole.with_derivative(smallest, [(); 2].map(|()| derivative(0, size - 2))))
     }
 }
 
@@ -116,12 +116,6 @@ impl Filter {
 pub(crate) fn separable(taps: [Vec<f64>; 2]) -> Result<Filter> {
     let [column, row] = taps.clone().map(narrowed);
     Ok(Filter::separable(column, row)?.with_wide_taps(HostTaps::factors(taps)))
-}
-
-/// From the vertical and the horizontal taps.
-fn factors(taps: [Vec<f64>; 2]) -> Taps {
-    let [column, row] = taps.map(narrowed);
-    Taps::Factors { row, column }
 }
 
 fn narrowed(taps: Vec<f64>) -> Vec<f32> {

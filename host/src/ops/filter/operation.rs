@@ -94,7 +94,7 @@ impl Filter {
     }
 
     /// For taps that are the convolution of these two.
-    pub(super) fn with_derivative(mut self, differences: Taps, blur: Taps) -> Self {
+    pub(super) fn with_derivative(mut self, differences: Taps, blur: [Vec<f64>; 2]) -> Self {
         let parts = Derivative::new(&self.prepared.weights.taps, differences, blur);
         self.prepared.derivative = Some(Arc::new(parts));
         self
@@ -152,7 +152,7 @@ impl Filter {
     /// axis counts from the end.
     ///
     /// The taps must be a single row. Each line along the axis counts as an image of one row and one
-    /// channel, so it takes the second number of an anchor or a stride.
+    /// channel, so its anchor is `[0, at]` and its stride `[1, step]`.
     ///
     /// ```
     /// use selvedge::{Border, Device, Filter, Tensor};
@@ -306,11 +306,15 @@ impl Filter {
 
     /// For an input of this shape.
     fn check_scaling(&self, shape: &[usize]) -> Result<()> {
-        self.scaling.check(match (self.stencil.layout, shape) {
+        let channels = match (self.stencil.layout, shape) {
             (Some(ImageLayout::Interleaved), &[.., channels])
             | (Some(ImageLayout::Planar), &[.., channels, _, _]) => channels,
             _ => 1,
-        })
+        };
+        // With no layout the channels are miscounted, so that mistake is named first.
+        self.scaling
+            .check(channels)
+            .or_else(|error| self.stencil.image_shape(shape).and(Err(error)))
     }
 
     pub(crate) fn run_raw(

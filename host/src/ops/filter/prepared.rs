@@ -98,9 +98,9 @@ impl Prepared {
         self.dyadic = self.dyadic.as_ref().map(|dyadic| Arc::new(dyadic.without_tables()));
     }
 
-    /// Whether sums in `f32` would swamp a derivative, unless a job takes it in parts.
-    pub fn needs_derivative(&self, input: ElementType, method: Method) -> bool {
-        self.derivative.as_ref().is_some_and(|parts| parts.is_needed(input, method))
+    /// The parts of a derivative, if the rounding of its whole sums would swamp it.
+    pub fn large_derivative(&self, types: [ElementType; 2], method: Method) -> Option<&Derivative> {
+        self.derivative.as_deref().filter(|parts| parts.is_needed(types, method))
     }
 
     /// Roughly what a job's arithmetic takes for each element.
@@ -144,7 +144,7 @@ impl Prepared {
         let is_large = equal.is_some_and(|equal| is_free && equal.is_large(input));
         let needs_box =
             pass.divisor.is_some() && equal.is_some_and(|equal| !equal.sums_fit_f32(input));
-        let derivative = self.derivative.as_ref().filter(|parts| parts.is_needed(input, method));
+        let derivative = self.large_derivative(types, method);
         let bands = LazyCell::new(|| band::Plan::new(&pass, job, types, device));
         // The integer kernels of a box are made for its ones.
         let is_dyadic = is_free

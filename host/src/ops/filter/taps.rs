@@ -50,6 +50,13 @@ impl Taps {
         }
     }
 
+    /// From the vertical and the horizontal taps.
+    pub fn rounded(factors: &[Vec<f64>; 2]) -> Self {
+        let [column, row] =
+            factors.each_ref().map(|taps| taps.iter().map(|&tap| tap as f32).collect());
+        Self::Factors { row, column }
+    }
+
     /// Height and width.
     pub fn size(&self) -> [usize; 2] {
         match self {

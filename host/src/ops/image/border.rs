@@ -138,7 +138,7 @@ impl Border {
             Self::Constant(BorderValue(Values::All(value))) => Ok(slice::from_ref(value)),
             Self::Constant(BorderValue(Values::Each(each))) if each.values.len() != channels => {
                 let got = format!("{} values", each.values.len());
-                let needs = format!("{channels}, one for each channel");
+                let needs = format!("{channels}, one for each interleaved channel");
                 Err(Error::argument(operation, "border", got, needs))
             }
             Self::Constant(BorderValue(Values::Each(each))) => Ok(&each.values),

@@ -162,6 +162,10 @@ impl Stencil {
             let needs = "a single row, to go along an axis";
             return Err(Error::shape(operation, "taps", format!("{height}x{width}"), needs));
         }
+        if self.stride[0] != 1 {
+            let needs = "1 and then the stride, to go along an axis";
+            return Err(Error::argument(operation, "stride", format!("{:?}", self.stride), needs));
+        }
         if let Some(layout) = self.output_layout {
             let needs = "left out, since signals have no channels";
             return Err(Error::argument(operation, "output_layout", format!("{layout:?}"), needs));

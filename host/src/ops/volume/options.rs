@@ -31,8 +31,9 @@ pub(super) struct Options {
 impl Options {
     pub fn new(taps: [Vec<f64>; 3]) -> Result<Self> {
         let size = taps.each_ref().map(Vec::len);
-        check_lengths(OPERATION, "taps", size, size)?;
         for (argument, taps) in ["depth", "vertical", "horizontal"].into_iter().zip(&taps) {
+            let len = taps.len();
+            check_lengths(OPERATION, argument, format_args!("of length {len}"), [len])?;
             if let Some(position) = taps.iter().position(|tap| !tap.is_finite()) {
                 let got = format!("{} at position {position}", taps[position]);
                 return Err(Error::argument(OPERATION, argument, got, "finite"));

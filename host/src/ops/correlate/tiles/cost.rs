@@ -40,6 +40,7 @@ impl Layout {
                 let rows = down.taps + 3 * (down.stride as u32).min(down.taps);
                 panels * (rows * (4 * quad + 6) + down.taps * 22)
                     + 32 * down.taps * across.taps
+                    + work.carry_taps.map_or(0, |most| 180 * (down.taps * across.taps / most))
                     + 80
                     + finish
             }

@@ -1,9 +1,12 @@
 //! How a tile of some shape lies in shared memory, and how it is moved.
 
 use super::work::{Kind, Work, alignment, is_interleaved};
-use selvedge_device::correlate::{
-    policy::{MAX_DEPTH_TAPS, SHORT_ROW_BYTES, THREADS},
-    tile::Strided,
+use selvedge_device::{
+    carry::TOTAL_VECTORS,
+    correlate::{
+        policy::{MAX_DEPTH_TAPS, SHORT_ROW_BYTES, THREADS},
+        tile::Strided,
+    },
 };
 
 /// A tile, counted in outputs.
@@ -165,7 +168,10 @@ impl Layout {
                 Kind::Volume => 16 * THREADS,
                 _ => 0,
             }),
-            sums: take(row_quads * sums_pitch),
+            sums: take(match work.carry_taps {
+                Some(_) => 16 * THREADS * TOTAL_VECTORS as u32,
+                None => row_quads * sums_pitch,
+            }),
             staging: take(if_staged(bands * rows * staging.pitch + 16)),
         };
         (end <= most_bytes).then_some(Self {

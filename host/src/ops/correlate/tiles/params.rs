@@ -110,6 +110,7 @@ impl Plan {
                 notes_at: at.notes,
                 sums_at: at.sums,
                 sums_pitch: layout.sums_pitch,
+                carry_taps: work.carry_taps.unwrap_or(0),
             },
             depth: Depth {
                 window: work.depth,

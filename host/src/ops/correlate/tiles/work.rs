@@ -51,6 +51,8 @@ pub(super) struct Work {
     pub kind: Kind,
     pub widening: Widening,
     pub is_scaled: bool,
+    /// The most taps between carries, if its sums are long.
+    pub carry_taps: Option<u32>,
     /// What the column's taps and the row's are multiplied by in shared memory.
     pub tap_scales: [f32; 2],
     pub input: Strided,
@@ -83,10 +85,18 @@ impl Work {
         let fits = is_small(rows.product()) && shape.iter().copied().all(is_small);
         (problem.sum_type() == F32 && fits && takes_steps).then_some(())?;
 
+        let carry_taps = problem.taps.carry_taps();
         // Each with the axes that are its own.
         let (taps, own_axes) = match problem.taps {
             Taps::Matrix(matrix) => ([Some(matrix); 2], 2),
-            Taps::Factors(factors) => (factors, 1),
+            Taps::Factors(factors) if carry_taps.is_none() => (factors, 1),
+            // Only the kernel for a matrix carries, so a long factor becomes one.
+            Taps::Factors([Some(line), None] | [None, Some(line)]) if deep.is_none() => {
+                let mut shape = line.layout.shape().to_vec();
+                shape.splice(shape.len() - 1.., problem.taps.size());
+                ([Some(line.reshape(&shape).ok()?); 2], 2)
+            }
+            Taps::Factors(_) => return None,
         };
         let views = [
             (Some(input), 2),
@@ -129,6 +139,7 @@ impl Work {
             kind: if own_axes == 2 { Kind::Matrix } else { Kind::Factors },
             widening: widening(input.element, problem.known.are_moderate && own_axes == 1),
             is_scaled: !matches!(scaling, PerPlane::All(bytes) if bytes == bytemuck::cast::<_, [u8; 8]>([1f32, 0.0])),
+            carry_taps,
             tap_scales: [1.0; 2],
             input: operand(0, fill_of(constant, input.element)),
             output: operand(1, 0),
@@ -152,7 +163,7 @@ impl Work {
             (work.kind, work.depth) = (Kind::Volume, window(step, lens, taps.layout.len()));
             work.depth_taps = unbatched(&taps.flip(-1).ok()?, 1);
             work.depth_strides = [strides[0][axis], strides[1][axis]];
-        } else if work.kind == Kind::Matrix && work.has_quads() {
+        } else if work.kind == Kind::Matrix && carry_taps.is_none() && work.has_quads() {
             work.kind = Kind::Channels;
         }
         work.windows.iter().chain([&work.depth]).all(is_within_reach).then_some(())?;
