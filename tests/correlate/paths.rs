@@ -9,7 +9,7 @@ use super::{
 use crate::support;
 use fastrand::Rng;
 use selvedge::{
-    ElementType::{F16, F32, U8},
+    ElementType::{F16, F32, I16, U8, U16},
     internals::CorrelationVariant::{self, Tiles},
 };
 
@@ -75,6 +75,7 @@ fn long_sums_are_carried_by_the_kernel_for_a_matrix() {
         let (short, long) = (rng.usize(16..40), rng.usize(121..400));
         outline.size = [[1, short, 55 - short], [1, 3, long], [1, long, 2]][number % 3];
         outline.is_separable = !number.is_multiple_of(3);
+        outline.types[1] = [F32, U16, I16, F32][number % 4];
     };
     let takes_path =
         |_, kernels: &[String]| kernels.iter().any(|kernel| kernel.starts_with("correlate_matrix"));

@@ -3,7 +3,7 @@
 use crate::support;
 use selvedge::{
     Border, DepthwiseFilter, DeviceTaps, Filter, ImageLayout, Method, Result, Stream, Tensor,
-    VolumeFilter,
+    VolumeFilter, f16,
     internals::{CorrelationVariant, FilterVariant, forcing},
 };
 
@@ -120,5 +120,19 @@ fn in_volumes() {
     for [depth, column, row] in tiny.into_iter().chain(equal) {
         let filter = VolumeFilter::separable(depth, column, row).unwrap();
         assert_keeps_white(&[2, 3, 4], |stream, volume| filter.apply(stream, volume));
+    }
+}
+
+/// Their sums run further before they are carried.
+#[test]
+fn into_halves() {
+    let (stream, level) = (support::stream(), f16::from_bits(0x3bff));
+    let image = stream.upload(&[level; 24], [2, 3, 4]).unwrap();
+    for size @ [height, width] in [[40, 48], [101, 101]] {
+        let taps = stream.upload(&one_large_tap_and_many_tiny(height * width), size).unwrap();
+        let filter = DepthwiseFilter::new(size).unwrap().layout(ImageLayout::Interleaved);
+        let apply = || filter.apply::<f16, _>(&stream, &image, DeviceTaps::matrix(&taps));
+        let got = forcing(CorrelationVariant::Tiles, apply).unwrap();
+        assert_eq!(stream.download(&got).unwrap(), [level; 24], "{size:?}");
     }
 }

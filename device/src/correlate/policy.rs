@@ -6,6 +6,10 @@ pub const THREADS: u32 = 128;
 /// The taps along the depth that one launch takes. A limit: a thread keeps 8 sums of each of its pixels.
 pub const MAX_DEPTH_TAPS: usize = 9;
 
+/// How many times longer a sum may run before it is carried, if its result has at most 11 bits. It then
+/// drifts by under a quarter of the last.
+pub const COARSE_RUNS: u32 = 8;
+
 /// The *slots*, or instructions of one thread, that a card issues while it moves a byte. Measured on an H100.
 pub const SLOTS_PER_BYTE: f64 = 9.7;
 

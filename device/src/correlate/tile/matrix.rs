@@ -20,7 +20,7 @@ use super::{
     widen::{Quad, Reader},
 };
 use crate::{carry::Totals, correlate::policy::THREADS};
-use core::{marker::PhantomData, mem::transmute};
+use core::marker::PhantomData;
 use selvedge_kernel::{Shared, hint, math, shared, unroll, unrolled_up_to};
 
 /// It reads pixels in either of two ways. All five would take too long to load, and five kernels too much room.
@@ -96,11 +96,13 @@ unsafe fn sum<A: Reader, B: Reader>(
     if cell.totals.are_needed {
         cell.totals.add_to(&mut cell.sums);
     }
-    transmute::<[f32; 32], Sums>(cell.sums)
+    let mut sums = [[0.0; 4]; 8];
+    unroll!(32, |i| sums[i % 8][i / 8] = cell.sums[i]);
+    sums
 }
 
 struct Cell {
-    /// A quad of rows for each pixel.
+    /// Row by row, as the products go. In the other order they wait on register banks, for a seventh more time.
     sums: [f32; 32],
     totals: Totals<THREADS>,
     /// A ring.
@@ -119,19 +121,21 @@ impl Cell {
     ) {
         let Params { load, weights, cells, slides: [down, _], .. } = params;
         let (row_bytes, row_taps) = (load.band_pitch, weights.column.places.get());
-        let mut phase = 0;
+        // A *run* is the rows of one phase that go straight into the sums. Short taps have one to a phase.
+        let (mut phase, mut done) = (0, 0);
         loop {
             hint::keep_rolled();
+            let (first, rest) = (phase + done * down.stride, down.taps(phase) - done);
             let (mut pixels, mut taps) =
-                (pixels.add(phase * row_bytes), taps.add(phase * row_taps));
+                (pixels.add(first * row_bytes), taps.add(first * row_taps));
+            let run = rest.min(cells.run_rows);
+            if self.totals.are_needed {
+                self.totals.make_room(&mut self.sums, run * places.count_ones(), cells.carry_taps);
+            }
             // The first three rows only fill the ring.
-            let (mut left, mut is_full) = (down.taps(phase) + 3, hint::pin(0) != 0);
+            let (mut left, mut is_full) = (run + 3, hint::pin(0) != 0);
             loop {
                 hint::keep_rolled();
-                if self.totals.are_needed {
-                    let products = places.count_ones() * if is_full { 4 } else { 1 };
-                    self.totals.make_room(&mut self.sums, products, cells.carry_taps);
-                }
                 unrolled_up_to::<4>(
                     left,
                     #[inline(always)]
@@ -152,7 +156,7 @@ impl Cell {
                 }
                 (left, is_full) = (left - 4, hint::pin(1) != 0);
             }
-            phase += 1;
+            (phase, done) = if run < rest { (phase, done + run) } else { (phase + 1, 0) };
             if phase == down.phases {
                 return;
             }
@@ -165,7 +169,7 @@ impl Cell {
         unroll!(8, |place| if places >> place & 1 != 0 {
             unroll!(4, |row| unroll!(8, |x| {
                 let pixel = self.rows[(oldest + row) % 4][(x + place) / 4][(x + place) % 4];
-                math::add_product(&mut self.sums[4 * x + row], taps[place / 4][place % 4], pixel);
+                math::add_product(&mut self.sums[8 * row + x], taps[place / 4][place % 4], pixel);
             }));
         });
     }

@@ -63,6 +63,8 @@ pub struct Cells {
     pub sums_pitch: u32,
     /// The most taps of a matrix between carries, or 0 if it has no totals.
     pub carry_taps: u32,
+    /// The most rows of a panel that hold no more than those. It is not 0.
+    pub run_rows: u32,
 }
 
 /// The third axis of a volume.

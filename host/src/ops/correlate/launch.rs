@@ -127,7 +127,6 @@ impl<'a> Correlation<'a> {
         let (axis, [height, width]) = (self.plane_rank().checked_sub(1)?, self.taps.size());
         let sides = [self.input, *self.output];
         let suits = matches!(self.taps, Taps::Matrix(_))
-            && self.taps.carry_taps().is_none()
             && self.sum_type() == ElementType::F32
             && self.output.layout.shape()[axis].is_multiple_of(4)
             && sides.iter().all(|view| view.layout.strides()[axis] != 1);

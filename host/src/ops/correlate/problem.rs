@@ -7,7 +7,10 @@ use crate::{
     runtime::Table,
     tensor::{RawSpan, RawView},
 };
-use selvedge_device::{carry::CARRY_TAPS, correlate::Window};
+use selvedge_device::{
+    carry::CARRY_TAPS,
+    correlate::{Window, policy::COARSE_RUNS},
+};
 use selvedge_kernel::block::tile::BorderMode;
 use std::ops::Range;
 
@@ -89,17 +92,6 @@ impl<'a> Taps<'a> {
         }
     }
 
-    /// The most that may go straight into a sum in `f32`, if there are more.
-    pub(super) fn carry_taps(&self) -> Option<u32> {
-        let [height, width] = self.size();
-        let (count, most) = match self {
-            Self::Matrix(_) => (height * width, CARRY_TAPS),
-            // A factor may be one of two passes.
-            Self::Factors(_) => (height.max(width), CARRY_TAPS / 2),
-        };
-        (count > most as usize).then_some(most)
-    }
-
     /// Turned by 180°.
     pub fn flipped(self) -> Result<Self> {
         self.try_map(|view, own_axes| {
@@ -145,6 +137,21 @@ impl<'a> Correlation<'a> {
 
     pub fn sum_type(&self) -> ElementType {
         sum_type([self.input.element, self.output.element])
+    }
+
+    /// The most taps that may go straight into a sum in `f32`, if it has more.
+    pub(super) fn carry_taps(&self) -> Option<u32> {
+        let [height, width] = self.taps.size();
+        let (count, most) = match self.taps {
+            Taps::Matrix(_) => (height * width, CARRY_TAPS),
+            // A factor may be one of two passes.
+            Taps::Factors(_) => (height.max(width), CARRY_TAPS / 2),
+        };
+        let most = match self.output.element {
+            ElementType::U8 | ElementType::F16 | ElementType::BF16 => most * COARSE_RUNS,
+            _ => most,
+        };
+        (count > most as usize).then_some(most)
     }
 
     pub(super) fn plane_rank(&self) -> usize {

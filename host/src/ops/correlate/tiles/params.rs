@@ -111,6 +111,9 @@ impl Plan {
                 sums_at: at.sums,
                 sums_pitch: layout.sums_pitch,
                 carry_taps: work.carry_taps.unwrap_or(0),
+                run_rows: work
+                    .carry_taps
+                    .map_or(u32::MAX, |most| most / work.windows[1].taps.min(8)),
             },
             depth: Depth {
                 window: work.depth,

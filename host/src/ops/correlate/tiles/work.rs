@@ -85,7 +85,7 @@ impl Work {
         let fits = is_small(rows.product()) && shape.iter().copied().all(is_small);
         (problem.sum_type() == F32 && fits && takes_steps).then_some(())?;
 
-        let carry_taps = problem.taps.carry_taps();
+        let carry_taps = problem.carry_taps();
         // Each with the axes that are its own.
         let (taps, own_axes) = match problem.taps {
             Taps::Matrix(matrix) => ([Some(matrix); 2], 2),
