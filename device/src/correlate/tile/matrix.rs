@@ -11,13 +11,14 @@
 //! A row of the tile has a line for each channel and each phase of the stride along it. Quads are aligned,
 //! so the first tap may lie at places 1 to 3.
 //!
-//! This is the only tile kernel that carries long sums into totals, so it takes long factors too, one at a time.
+//! The kernel for `f32` pixels is the only tile kernel that carries long sums into totals, so it takes long
+//! factors too, one at a time. The others would be slower for it, and take too long to load.
 
 use super::{
     params::{Params, Tables},
     slide::Sums,
     turns::{self, Phases, Turn},
-    widen::{Quad, Reader},
+    widen::{Quad, Reader, Widening},
 };
 use crate::{carry::Totals, correlate::policy::THREADS};
 use core::marker::PhantomData;
@@ -71,7 +72,7 @@ unsafe fn sum<A: Reader, B: Reader>(
     let mut table = taps.of_channel(band, channel);
 
     let totals = shared::base::<u8>().add(params.cells.sums_at).cast();
-    let totals = Totals::new(totals, params.cells.carry_taps > 0);
+    let totals = Totals::new(totals, carries::<A>() && params.cells.carry_taps > 0);
     let (mut cell, mut phase) = (Cell { sums: [0.0; 32], totals, rows: [[[0.0; 4]; 4]; 4] }, 0);
     loop {
         hint::keep_rolled();
@@ -101,6 +102,11 @@ unsafe fn sum<A: Reader, B: Reader>(
     sums
 }
 
+#[inline(always)]
+fn carries<R: Reader>() -> bool {
+    matches!(R::WIDENING, Widening::Singles)
+}
+
 struct Cell {
     /// Row by row, as the products go. In the other order they wait on register banks, for a seventh more time.
     sums: [f32; 32],
@@ -128,7 +134,7 @@ impl Cell {
             let (first, rest) = (phase + done * down.stride, down.taps(phase) - done);
             let (mut pixels, mut taps) =
                 (pixels.add(first * row_bytes), taps.add(first * row_taps));
-            let run = rest.min(cells.run_rows);
+            let run = if carries::<A>() { rest.min(cells.run_rows) } else { rest };
             if self.totals.are_needed {
                 self.totals.make_room(&mut self.sums, run * places.count_ones(), cells.carry_taps);
             }

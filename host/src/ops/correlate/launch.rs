@@ -7,6 +7,7 @@ use super::{
     problem::{Correlation, PerPlane, Taps},
     tiles::{Deep, Plan},
     ways::CorrelationVariant,
+    widened::Widened,
 };
 use crate::{
     DeviceInfo, ElementType, ImageLayout, Result, Stream,
@@ -28,6 +29,8 @@ enum Way {
     Twice,
     /// Between copies that interleave the planes.
     Interleaved,
+    /// After a copy into `f32`, which is all that the kernel for long sums reads.
+    Widened,
     Plain,
 }
 
@@ -55,6 +58,11 @@ impl<'a> Correlation<'a> {
                 self.launch_twice(stream, column, row)
             }
             (Way::Interleaved, _) => self.launch_interleaved(stream),
+            (Way::Widened, _) => {
+                let copy = Widened::new(stream, self.input, self.constant, ElementType::F32)?;
+                let (input, constant) = (copy.pixels.view()?, copy.constant());
+                Correlation { input, constant, ..*self }.launch(stream)
+            }
             _ if self.output.layout.len() > LAUNCH_POSITIONS => self.launch_halves(stream),
             _ => plain::launch(stream, self),
         })
@@ -88,7 +96,13 @@ impl<'a> Correlation<'a> {
             _ => {
                 let casts =
                     self.taps.views().filter(|taps| taps.element != ElementType::F64).count();
-                (outputs * self.plain_slots() + casts as f64 * LAUNCH_SLOTS, Way::Plain)
+                let plain = outputs * self.plain_slots() + casts as f64 * LAUNCH_SLOTS;
+                let wins = |slots: &f64| match forced {
+                    Some(forced) => forced == CorrelationVariant::Tiles,
+                    None => *slots < plain,
+                };
+                let widened = self.widened_slots().filter(wins);
+                widened.map_or((plain, Way::Plain), |slots| (slots, Way::Widened))
             }
         };
         let other = match self.interleaved_slots().filter(|_| forced.is_none()) {
@@ -121,12 +135,23 @@ impl<'a> Correlation<'a> {
         fixed + (height * width) as f64 * (inside + outside * edges.min(1.0))
     }
 
+    /// `None` unless its sums are long, and its pixels narrower than they are.
+    fn widened_slots(&self) -> Option<f64> {
+        let ([height, width], size) = (self.taps.size(), self.input.element.size());
+        let each = PASS_SLOTS[0] + PASS_SLOTS[1] * (height * width) as f64;
+        let bytes = self.input.layout.len() as f64 * (size + 2 * size_of::<f32>()) as f64;
+        let slots = self.output.layout.len() as f64 * each + SLOTS_PER_BYTE * bytes + LAUNCH_SLOTS;
+        let is_narrow = self.sum_type() == ElementType::F32 && size < size_of::<f32>();
+        (is_narrow && self.carry_taps().is_some()).then_some(slots)
+    }
+
     /// `None` unless it has a matrix for planes that could be quads of channels. Small ones are faster so,
     /// since their rows are too short for vectors.
     fn interleaved_slots(&self) -> Option<f64> {
         let (axis, [height, width]) = (self.plane_rank().checked_sub(1)?, self.taps.size());
         let sides = [self.input, *self.output];
         let suits = matches!(self.taps, Taps::Matrix(_))
+            && self.widened_slots().is_none()
             && self.sum_type() == ElementType::F32
             && self.output.layout.shape()[axis].is_multiple_of(4)
             && sides.iter().all(|view| view.layout.strides()[axis] != 1);

@@ -14,6 +14,7 @@ mod problem;
 mod stencil;
 mod tiles;
 mod ways;
+mod widened;
 
 pub use elements::FilterElement;
 pub(crate) use elements::{check_types, sum_type};
@@ -24,3 +25,4 @@ pub(crate) use problem::{Correlation, PerPlane, Taps};
 pub(crate) use stencil::Surround;
 pub(crate) use tiles::Deep;
 pub use ways::CorrelationVariant;
+pub(crate) use widened::Widened;

@@ -10,10 +10,9 @@ use super::{
 use crate::{
     ElementType::{self, F32, F64},
     Result, Stream,
-    element::decode,
     ops::{
-        correlate::{FirstPass, Halfway, PerPlane},
-        image::{PlaneScratch, Step},
+        correlate::{FirstPass, Halfway, PerPlane, Widened},
+        image::Step,
     },
     tensor::{RawSpan, RawTensor, RawView},
 };
@@ -43,36 +42,16 @@ impl<'a> TapsGradient<'a> {
         let ones = vec![1; self.input.layout.rank() - output.layout.rank()];
         let output = output.reshape(&[&ones, output.layout.shape()].concat())?;
         let (types, wide) = ([self.input.element, self.gradient.element], self.sum_type(&output));
-        let widened = |view: RawView<'_>| {
-            let mut copy = PlaneScratch::like(stream, &view, wide, plane_size(&view))?;
-            stream.cast_raw(view, copy.span()?).map(|()| copy)
-        };
         if wide == F64 && types[1] != F64 {
-            let gradient = widened(self.gradient)?;
+            let gradient = Widened::new(stream, self.gradient, PerPlane::ZERO, wide)?.pixels;
             return TapsGradient { gradient: gradient.view()?, ..*self }.launch(stream, output);
         }
         if types[0].wide() == wide {
             return self.launch_pieces(stream, output);
         }
-
-        let (input, mut table) = (widened(self.input)?, None);
-        let constant = match self.constant {
-            PerPlane::All(bytes) => PerPlane::All(match decode(bytes, types[0]) {
-                value if wide == F64 => value.to_le_bytes(),
-                value => bytemuck::cast([value as f32, 0.0]),
-            }),
-            PerPlane::Each(view) => {
-                let table = table.insert(RawTensor::uninitialized(
-                    stream,
-                    OPERATION,
-                    wide,
-                    view.layout.shape(),
-                )?);
-                stream.cast_raw(view, table.span())?;
-                PerPlane::Each(table.view())
-            }
-        };
-        TapsGradient { input: input.view()?, constant, ..*self }.launch_pieces(stream, output)
+        let copy = Widened::new(stream, self.input, self.constant, wide)?;
+        let (input, constant) = (copy.pixels.view()?, copy.constant());
+        TapsGradient { input, constant, ..*self }.launch_pieces(stream, output)
     }
 
     /// For the factor along `axis`, given the `other`. That one filters the input, and leaves a matrix of one

@@ -86,6 +86,7 @@ impl Work {
         (problem.sum_type() == F32 && fits && takes_steps).then_some(())?;
 
         let carry_taps = problem.carry_taps();
+        (carry_taps.is_none() || input.element == F32).then_some(())?;
         // Each with the axes that are its own.
         let (taps, own_axes) = match problem.taps {
             Taps::Matrix(matrix) => ([Some(matrix); 2], 2),
