@@ -3,7 +3,7 @@
 use super::problem::{Correlation, PerPlane, Taps};
 use crate::{
     ElementType, Result, Stream,
-    ops::image::{PlaneScratch, Planes, Step},
+    ops::image::{PlaneScratch, Planes, Step, plane_size},
     tensor::RawView,
 };
 use selvedge_kernel::block::tile::BorderMode;
@@ -38,7 +38,7 @@ impl FirstPass<'_> {
         let has_margin = border == BorderMode::Constant
             && !matches!(constant, PerPlane::All(bytes) if bytes == [0; 8]);
         let (mut size, margin) = ([outputs; 2], i64::from(has_margin));
-        size[other] = input.layout.shape()[input.layout.rank() - 2 + other] + 2 * margin as usize;
+        size[other] = plane_size(&input)[other] + 2 * margin as usize;
         let mut sums = PlaneScratch::like(stream, &input, element, size)?;
 
         let (mut steps, mut factors) = (self.steps, [Some(factor); 2]);

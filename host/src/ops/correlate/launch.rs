@@ -12,7 +12,7 @@ use super::{
 use crate::{
     DeviceInfo, ElementType, ImageLayout, Result, Stream,
     ops::{
-        image::{PlaneScratch, Step},
+        image::{PlaneScratch, Step, plane_size},
         variant,
     },
     tensor::RawView,
@@ -88,10 +88,12 @@ impl<'a> Correlation<'a> {
         let ([height, width], outputs) = (self.taps.size(), self.output.layout.len() as f64);
         let other = match self.taps {
             Taps::Factors([Some(_), Some(_)]) => {
-                let pass = |taps: usize| PASS_SLOTS[0] + PASS_SLOTS[1] * taps as f64;
                 let Step { stride, dilation, .. } = self.steps[0];
                 let rows = stride as f64 / dilation as f64;
-                (outputs * (rows * pass(width) + pass(height)) + LAUNCH_SLOTS, Way::Twice)
+                (
+                    outputs * (rows * pass_slots(width) + pass_slots(height)) + LAUNCH_SLOTS,
+                    Way::Twice,
+                )
             }
             _ => {
                 let casts =
@@ -124,7 +126,7 @@ impl<'a> Correlation<'a> {
     /// For each output. A warp with any window past an edge resolves the border at every tap.
     fn plain_slots(&self) -> f64 {
         let ([height, width], [fixed, inside, outside]) = (self.taps.size(), PLAIN_SLOTS);
-        let len = |axis: usize| self.input.layout.shape()[self.plane_rank() + axis] as f64;
+        let len = |axis: usize| plane_size(&self.input)[axis] as f64;
         let columns = if width > 1 {
             width as f64 + f64::from(WARP) * self.steps[1].stride as f64
         } else {
@@ -138,7 +140,7 @@ impl<'a> Correlation<'a> {
     /// `None` unless its sums are long, and its pixels narrower than they are.
     fn widened_slots(&self) -> Option<f64> {
         let ([height, width], size) = (self.taps.size(), self.input.element.size());
-        let each = PASS_SLOTS[0] + PASS_SLOTS[1] * (height * width) as f64;
+        let each = pass_slots(height * width);
         let bytes = self.input.layout.len() as f64 * (size + 2 * size_of::<f32>()) as f64;
         let slots = self.output.layout.len() as f64 * each + SLOTS_PER_BYTE * bytes + LAUNCH_SLOTS;
         let is_narrow = self.sum_type() == ElementType::F32 && size < size_of::<f32>();
@@ -166,7 +168,7 @@ impl<'a> Correlation<'a> {
 
     fn launch_interleaved(&self, stream: &Stream) -> Result<()> {
         let [input, output] = [self.input, *self.output].map(|view| {
-            let size = [0, 1].map(|axis| view.layout.shape()[self.plane_rank() + axis]);
+            let size = plane_size(&view);
             PlaneScratch::new(stream, &view, view.element, size, ImageLayout::Interleaved)
         });
         let (mut input, mut output) = (input?, output?);
@@ -194,4 +196,9 @@ impl<'a> Correlation<'a> {
         self.part(axis, 0..len / 2)?.launch(stream)?;
         self.part(axis, len / 2..len)?.launch(stream)
     }
+}
+
+/// For each output of a pass with so many taps.
+fn pass_slots(taps: usize) -> f64 {
+    PASS_SLOTS[0] + PASS_SLOTS[1] * taps as f64
 }

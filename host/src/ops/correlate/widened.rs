@@ -24,9 +24,7 @@ impl Widened {
         constant: PerPlane<'_>,
         element: ElementType,
     ) -> Result<Self> {
-        let size = [2, 1].map(|nth| input.layout.shape()[input.layout.rank() - nth]);
-        let mut pixels = PlaneScratch::like(stream, &input, element, size)?;
-        stream.cast_raw(input, pixels.span()?)?;
+        let pixels = PlaneScratch::cast(stream, input, element)?;
         Ok(match constant {
             PerPlane::All(bytes) => {
                 let shared = match decode(bytes, input.element) {

@@ -14,7 +14,7 @@ use crate::{
     ElementType, Method, Result, Stream,
     ops::{
         correlate::{Correlation, HostTaps, PerPlane, sum_type},
-        image::{Job, PlaneScratch, Planes, Step},
+        image::{Job, PlaneScratch, Planes, Step, plane_size},
     },
 };
 
@@ -89,10 +89,8 @@ impl Derivative {
         }
 
         let Correlation { input, output, steps, .. } = whole;
-        let size = [0, 1].map(|axis| {
-            let outputs = output.layout.shape()[output.layout.rank() - 2 + axis];
-            (outputs - 1) * steps[axis].stride + blur.size()[axis]
-        });
+        let outputs = plane_size(&output);
+        let size = [0, 1].map(|axis| (outputs[axis] - 1) * steps[axis].stride + blur.size()[axis]);
         let mut between = PlaneScratch::like(stream, &input, ElementType::F64, size)?;
         let (every, scaling) = (steps.map(|step| step.origin.into()), PerPlane::scaled([1.0, 0.0]));
         Correlation { output: between.span()?, taps, steps: every, scaling, ..whole }

@@ -2,7 +2,7 @@
 
 use super::{
     operation::Filter,
-    taps::{OPERATION, Taps},
+    taps::{OPERATION, Taps, narrowed},
 };
 use crate::{
     Element, Error, Result,
@@ -102,7 +102,7 @@ impl Filter {
         let smooth = if size == 1 { vec![0.0, 1.0, 0.0] } else { derivative(0, len) };
         let tap = |y: usize, x: usize| second[y] * smooth[x] + smooth[y] * second[x];
         let taps = Vec::from_iter((0..len * len).map(|i| tap(i / len, i % len)));
-        let whole = Self::from_slice(&narrowed(taps.clone()), [len, len])?;
+        let whole = Self::from_slice(&narrowed(&taps), [len, len])?;
         let whole = whole.with_wide_taps(HostTaps::matrix(taps, [len, len]));
         if size <= 3 {
             return Ok(whole);
@@ -114,12 +114,8 @@ impl Filter {
 
 /// From the vertical and the horizontal taps.
 pub(crate) fn separable(taps: [Vec<f64>; 2]) -> Result<Filter> {
-    let [column, row] = taps.clone().map(narrowed);
+    let [column, row] = taps.each_ref().map(|taps| narrowed(taps));
     Ok(Filter::separable(column, row)?.with_wide_taps(HostTaps::factors(taps)))
-}
-
-fn narrowed(taps: Vec<f64>) -> Vec<f32> {
-    taps.into_iter().map(|tap| tap as f32).collect()
 }
 
 /// The coefficients of `(x - 1)^order * (x + 1)^(len - 1 - order)`, from the constant up.

@@ -52,8 +52,7 @@ impl Taps {
 
     /// From the vertical and the horizontal taps.
     pub fn rounded(factors: &[Vec<f64>; 2]) -> Self {
-        let [column, row] =
-            factors.each_ref().map(|taps| taps.iter().map(|&tap| tap as f32).collect());
+        let [column, row] = factors.each_ref().map(|taps| narrowed(taps));
         Self::Factors { row, column }
     }
 
@@ -133,4 +132,8 @@ pub(super) fn check_finite(argument: &'static str, values: &[f32]) -> Result<()>
         _ => format!("{} at position {position}", values[position]),
     };
     Err(Error::argument(OPERATION, argument, got, "finite"))
+}
+
+pub(super) fn narrowed(taps: &[f64]) -> Vec<f32> {
+    taps.iter().map(|&tap| tap as f32).collect()
 }

@@ -2,7 +2,7 @@
 
 use super::{
     gather::{Gather, Pixels},
-    line::{Line, plane_size},
+    line::Line,
     route::{Form, Outline, Route},
     ways::GradientVariant,
 };
@@ -10,7 +10,7 @@ use crate::{
     ElementType, Result, Stream,
     ops::{
         correlate::{Correlation, PerPlane, Taps, sum_type},
-        image::{PlaneScratch, Planes, Step},
+        image::{PlaneScratch, Planes, Step, plane_size},
         variant,
     },
     tensor::{RawSpan, RawView},
@@ -73,8 +73,7 @@ impl<'a> InputGradient<'a> {
             return clear(stream, output);
         }
         if gradient.element.wide() != self.sum_type() {
-            let mut wide = self.scratch(stream, plane_size(&gradient))?;
-            stream.cast_raw(gradient, wide.span()?)?;
+            let wide = PlaneScratch::cast(stream, gradient, self.sum_type())?;
             return InputGradient { gradient: wide.view()?, ..*self }.launch(stream);
         }
         let outline = self.outline();

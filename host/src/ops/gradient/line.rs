@@ -1,6 +1,9 @@
 //! One axis of a filter: what its taps reach, and how often.
 
-use crate::{ops::image::Step, tensor::RawView};
+use crate::{
+    ops::image::{Step, plane_size},
+    tensor::RawView,
+};
 use selvedge_device::gradient::Window;
 use selvedge_kernel::{block::tile::BorderMode, offsets::Divisor};
 
@@ -13,11 +16,6 @@ pub(super) struct Line {
     pub taps: usize,
     pub origin: i64,
     pub stride: usize,
-}
-
-/// The height and the width of planes.
-pub(super) fn plane_size(view: &RawView<'_>) -> [usize; 2] {
-    [2, 1].map(|nth| view.layout.shape()[view.layout.rank() - nth])
 }
 
 impl Line {

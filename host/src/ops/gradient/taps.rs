@@ -2,7 +2,7 @@
 
 use super::{
     input::clear,
-    line::{Line, plane_size},
+    line::Line,
     panels::{Plan, Problem},
     total::add_up,
     ways::launch_limit,
@@ -12,7 +12,7 @@ use crate::{
     Result, Stream,
     ops::{
         correlate::{FirstPass, Halfway, PerPlane, Widened},
-        image::Step,
+        image::{PlaneScratch, Step, plane_size},
     },
     tensor::{RawSpan, RawTensor, RawView},
 };
@@ -43,7 +43,7 @@ impl<'a> TapsGradient<'a> {
         let output = output.reshape(&[&ones, output.layout.shape()].concat())?;
         let (types, wide) = ([self.input.element, self.gradient.element], self.sum_type(&output));
         if wide == F64 && types[1] != F64 {
-            let gradient = Widened::new(stream, self.gradient, PerPlane::ZERO, wide)?.pixels;
+            let gradient = PlaneScratch::cast(stream, self.gradient, wide)?;
             return TapsGradient { gradient: gradient.view()?, ..*self }.launch(stream, output);
         }
         if types[0].wide() == wide {

@@ -20,7 +20,7 @@ pub use layout::{ImageLayout, Region};
 pub(crate) use options::stencil_options;
 pub use pack::PackVariant;
 pub(crate) use pack::{Packs, Problem, Tiles, Work};
-pub(crate) use planes::{PlaneScratch, Planes, Step, image_order, plane_order};
+pub(crate) use planes::{PlaneScratch, Planes, Step, image_order, plane_order, plane_size};
 pub use rounding::Rounding;
 pub use stencil::Method;
 pub(crate) use stencil::{Stencil, valid_range};

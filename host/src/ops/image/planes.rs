@@ -53,6 +53,11 @@ pub(crate) fn image_order(layout: Option<ImageLayout>, rank: usize) -> Vec<isize
     order
 }
 
+/// The height and the width of planes.
+pub(crate) fn plane_size(view: &RawView<'_>) -> [usize; 2] {
+    [2, 1].map(|nth| view.layout.shape()[view.layout.rank() - nth])
+}
+
 /// Scratch for planes, in either layout.
 pub(crate) struct PlaneScratch {
     memory: RawTensor,
@@ -90,6 +95,12 @@ impl PlaneScratch {
         }
         let memory = RawTensor::uninitialized(stream, "Filter", element, &shape)?;
         Ok(Self { memory, order: plane_order(Some(layout), rank, 2) })
+    }
+
+    /// A copy of `planes` in another type, in the layout that they have.
+    pub fn cast(stream: &Stream, planes: RawView<'_>, element: ElementType) -> Result<Self> {
+        let mut copy = Self::like(stream, &planes, element, plane_size(&planes))?;
+        stream.cast_raw(planes, copy.span()?).map(|()| copy)
     }
 
     /// With its axes in the order of its layout.

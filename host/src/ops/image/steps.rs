@@ -4,7 +4,7 @@ use super::{
     border::Border,
     job::Job,
     layout::{ImageLayout, MAX_JOB_CHANNELS},
-    planes::{PlaneScratch, Planes, image_order},
+    planes::{PlaneScratch, Planes, image_order, plane_size},
     stencil::Stencil,
 };
 use crate::{
@@ -41,7 +41,7 @@ impl InSteps<'_> {
     ) -> Result<()> {
         let Planes { input, output, steps } = self.planes;
         let (rank, layout) = (input.layout.rank(), self.job_layout());
-        let size = [2, 1].map(|nth| input.layout.shape()[rank - nth]);
+        let size = plane_size(&input);
         let mut copy = None;
         if self.copies_input() {
             let copy = copy.insert(PlaneScratch::new(stream, &input, self.types[0], size, layout)?);
