@@ -160,6 +160,9 @@ impl Package {
         let now = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_nanos();
         cargo.env(REQUEST, format!("{} {} {now}", self.id, features()?));
         let mut flags = self.compiler.flags();
+        if profile != Profile::Wrapping {
+            flags.push("--cfg=only_audited".into());
+        }
         if profile == Profile::Unoptimised {
             flags.extend(
                 ["-Cno-prepopulate-passes", "-Cpasses=name-anon-globals globaldce"].map(Into::into),

@@ -33,6 +33,7 @@
 //! | Types that are known at run time | [`DynTensor`], and the methods that end in `_dyn` |
 //! | Views that own a share of their tensor | [`SharedTensor`] |
 //! | Your own closures and kernels | [`RunMap`], [`Launch`] |
+//! | Your own closures before and after a filter, in its launch | [`FusedFilter`] |
 //! | Replaying work, and inspecting it | [`Graph`], [`Plan`] |
 //! | Other libraries' memory and streams | [`ForeignTensor`], [`Stream::lend`], [`Device::adopt_stream`] |
 //!
@@ -59,15 +60,17 @@ pub use launch::Launch;
 pub use ops::ptx_modules;
 pub use ops::{
     Border, BorderValue, Convolution, ConvolutionOutput, DepthwiseFilter, DeviceTaps,
-    DynGroupGradient, DynGroupInput, FillBorder, Filter, FilterElement, FilterOutput, Gather, Gemm,
-    GroupGradient, GroupInput, GroupReduce, GroupSoftmax, Grouping, ImageLayout, IndexElement,
-    MapInputs, MapOutputs, MapResults, Method, Pad, Reduce, Reduction, Region, Reshape, Rounding,
-    RunMap, Scatter, ScatterNd, VolumeFilter,
+    DynGroupGradient, DynGroupInput, FillBorder, Filter, FilterElement, FilterOutput, FusedFilter,
+    FusedSum, Gather, Gemm, GroupGradient, GroupInput, GroupReduce, GroupSoftmax, Grouping,
+    ImageLayout, IndexElement, MapInputs, MapOutputs, MapResults, Method, Pad, Reduce, Reduction,
+    Region, Reshape, Rounding, RunMap, Scatter, ScatterNd, VolumeFilter,
 };
 pub use runtime::{
     Device, Event, Graph, KernelLaunch, PinnedBuffer, Plan, PlanStep, Stream, Transfer,
 };
-pub use selvedge_kernel::{ElementType, Geometry, Global, Kernel, Map, ParseElementTypeError};
+pub use selvedge_kernel::{
+    ElementType, Fused, Geometry, Global, Kernel, Map, ParseElementTypeError,
+};
 pub use tensor::{
     DynForeignTensor, DynSharedTensor, DynSpan, DynTensor, DynView, ForeignTensor, GraphOutputs,
     INFER, Layout, MAX_RANK, SharedTensor, Tensor, TensorSpan, TensorView,
@@ -78,8 +81,8 @@ pub use tensor::{
 pub mod internals {
     pub use crate::ops::{
         BandForm, ConvolutionVariant, CorrelationVariant, FilterVariant, FourierVariant,
-        GatherVariant, GemmVariant, GradientVariant, GroupVariant, MapVariant, PackVariant,
-        ScatterVariant,
+        FusedVariant, GatherVariant, GemmVariant, GradientVariant, GroupVariant, MapVariant,
+        PackVariant, ScatterVariant,
         variant::{Variant, forcing, reporting},
     };
 }

@@ -4,6 +4,7 @@
 //! | For | See |
 //! |---|---|
 //! | A safe function of each element | [`map!`] |
+//! | Safe functions before and after a filter | [`fused!`] |
 //! | A whole kernel, or a group of them | [`kernels!`], [`variants!`] |
 //! | Memory | [`Global`], [`Shared`], [`shared_layout!`], [`shared`], [`atomic`] |
 //! | Threads, warps and tensor cores | [`thread`], [`warp`], [`mma`] |
@@ -47,6 +48,11 @@ pub mod engine;
 pub mod fault;
 #[cfg(not(target_arch = "nvptx64"))]
 mod footprint;
+#[doc(hidden)]
+pub mod fused;
+#[cfg(not(target_arch = "nvptx64"))]
+mod fused_handle;
+mod fused_macro;
 #[cfg(not(target_arch = "nvptx64"))]
 mod handle;
 #[doc(hidden)]
@@ -78,12 +84,14 @@ pub use element::{ElementType, Number};
 #[cfg(not(target_arch = "nvptx64"))]
 pub use element_name::ParseElementTypeError;
 #[cfg(not(target_arch = "nvptx64"))]
+pub use fused_handle::Fused;
+#[cfg(not(target_arch = "nvptx64"))]
 pub use handle::{Geometry, Kernel, NoVariant, Variants};
 #[cfg(not(target_arch = "nvptx64"))]
 pub use map_handle::Map;
 pub use pointer::{Global, Plain, Shared};
 #[doc(hidden)]
-pub use unroll::{unrolled, unrolled_up_to};
+pub use unroll::{once_if, unrolled, unrolled_up_to};
 #[cfg(not(target_arch = "nvptx64"))]
 #[doc(hidden)]
 pub use {

@@ -1,4 +1,8 @@
-//! Loops that are certain to be unrolled, so that the arrays they index stay in registers.
+//! Loops that are certain to be unrolled, so that the arrays they index stay in registers, and
+//! branches that stay branches.
+
+use crate::arch::hint;
+use core::mem::MaybeUninit;
 
 /// `unroll!(N, |i| { .. })` runs its body for `i` in `0..N`, with `i` a constant in each copy.
 /// `N` is at most 32.
@@ -56,4 +60,26 @@ pub fn unrolled_up_to<const N: usize>(count: u32, mut body: impl FnMut(usize)) {
         }
         copies!(1 2 3 4 5 6 7 8 9 10 11 12 13 14 15);
     }
+}
+
+/// Runs `work` if `turns` is 1, and not if it is 0.
+///
+/// The assembler turns a short `if` into predicates, and an instruction takes just as long when its
+/// predicate is false. It leaves a loop alone.
+#[inline(always)]
+pub fn once_if(mut turns: u32, mut work: impl FnMut()) {
+    while turns > 0 {
+        hint::keep_rolled();
+        work();
+        turns = hint::pin(turns - 1);
+    }
+}
+
+/// `core::array::from_fn`, with the index a constant in each copy. `N` is at most 32.
+#[inline(always)]
+pub fn array<T: Copy, const N: usize>(mut item: impl FnMut(usize) -> T) -> [T; N] {
+    let mut items = [MaybeUninit::uninit(); N];
+    unroll!(N, |i| items[i] = MaybeUninit::new(item(i)));
+    // SAFETY: each has been written.
+    unsafe { core::mem::transmute_copy(&items) }
 }

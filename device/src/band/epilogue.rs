@@ -1,7 +1,7 @@
 //! The last phase: sums are scaled, rounded once, and staged in shared memory.
 
-use super::{branch::once_if, pixel::Pixel};
-use selvedge_kernel::{Shared, block::tile::Target, math, unroll};
+use super::pixel::Pixel;
+use selvedge_kernel::{Shared, block::tile::Target, math, once_if, unroll};
 
 /// Where the sums go, and how they become elements.
 #[repr(C)]

@@ -9,7 +9,6 @@
 //! # Safety
 //! Every function here is unsafe on the conditions that [`Params`] states.
 
-mod branch;
 mod common;
 mod epilogue;
 pub mod kernels;

@@ -8,10 +8,12 @@ pub(crate) mod copy;
 mod correlate;
 mod depthwise;
 mod filter;
+mod fused;
 mod gemm;
 mod gradient;
 mod image;
 mod map;
+mod pipeline;
 mod preload;
 mod reshape;
 mod scatter;
@@ -23,6 +25,7 @@ pub use convolution::{Convolution, ConvolutionOutput};
 pub use correlate::FilterElement;
 pub use depthwise::{DepthwiseFilter, DeviceTaps};
 pub use filter::{Filter, FilterOutput};
+pub use fused::{FusedFilter, FusedSum};
 pub use gemm::Gemm;
 pub use image::{Border, BorderValue, ImageLayout, Method, Region, Rounding};
 pub use map::{MapInputs, MapOutputs, MapResults, Reduction, RunMap};
@@ -43,5 +46,6 @@ pub use {
     gradient::GradientVariant,
     image::PackVariant,
     map::MapVariant,
+    pipeline::FusedVariant,
     scatter::{GatherVariant, GroupVariant, ScatterVariant},
 };

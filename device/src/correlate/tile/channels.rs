@@ -7,12 +7,15 @@
 use super::{
     direct::finish_quad,
     params::{Params, Tables},
-    slide::{Slide, Sums},
     turns::{self, Phases, Turn},
     widen::{Reader, Widening},
 };
 use core::marker::PhantomData;
-use selvedge_kernel::{Shared, hint, unroll};
+use selvedge_kernel::{
+    Shared,
+    block::tile::slide::{Slide, Sums},
+    hint, unroll,
+};
 
 struct Channels<R>(PhantomData<R>);
 

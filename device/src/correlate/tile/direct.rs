@@ -3,11 +3,13 @@
 use super::{
     columns::locate,
     epilogue::{self, Sink},
-    slide::Sums,
     turns::Turn,
-    widen::Quad,
 };
-use selvedge_kernel::{Plain, Shared, unroll};
+use selvedge_kernel::{
+    Plain, Shared,
+    block::tile::slide::{Quad, Sums},
+    unroll,
+};
 
 /// Finishes a cell of 8 rows, whose quads start at an `element` of a row of a `band`. Its rows start at
 /// `entry` in the list, and it lies at `offset` in each.

@@ -14,9 +14,8 @@ use super::{
     params::{Params, Tables},
     schedule::Block,
     turns::{self, Phases, Turn},
-    widen::Quad,
 };
-use selvedge_kernel::{Shared, hint, math, shared, unroll};
+use selvedge_kernel::{Shared, block::tile::slide::Quad, hint, math, shared, unroll};
 
 /// A sum that starts from these bits is this float plus that sum, while its size is below 2^22.
 const ZERO: f32 = (3 << 22) as f32;

@@ -1,9 +1,10 @@
 //! From a cell's sums to elements: scaled, rounded once, and packed.
 
-use super::{slide::Sums, widen::Quad};
 use selvedge_kernel::{
     ElementType::{self, BF16, F16, F32, I16, U8},
-    Plain, hint, math, unroll,
+    Plain,
+    block::tile::slide::{Quad, Sums},
+    hint, math, unroll,
 };
 
 /// Takes a cell's elements, four at a time.

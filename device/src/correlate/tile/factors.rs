@@ -10,12 +10,15 @@
 
 use super::{
     params::{Params, Tables},
-    slide::{Slide, Sums},
     turns::{self, Phases, Turn},
-    widen::{Quad, Reader},
+    widen::Reader,
 };
 use core::marker::PhantomData;
-use selvedge_kernel::{Shared, hint, shared, unroll};
+use selvedge_kernel::{
+    Shared,
+    block::tile::slide::{Quad, Slide, Sums, spread, store_transposed},
+    hint, shared,
+};
 
 struct Factors<R>(PhantomData<R>);
 
@@ -41,13 +44,7 @@ impl<R: Reader> Phases for Factors<R> {
                     tap.cast().load()
                 });
                 let first = sums_row(params, 2 * rows).add(spread(4 * quad));
-                unroll!(2, |half| {
-                    let to = first.byte_offset((half as u32 * cells.sums_pitch) as i32);
-                    unroll!(4, |lane| {
-                        let at = |row: usize| sums[4 * half + row][lane];
-                        to.add(lane as u32).store([at(0), at(1), at(2), at(3)]);
-                    });
-                });
+                store_transposed(&sums, first, cells.sums_pitch);
             },
         );
     }
@@ -95,12 +92,6 @@ pub(super) fn sums_row(Params { cells, .. }: &Params, row_quad: u32) -> Shared<Q
     Shared::at(hint::pin(
         shared::base::<u8>().add(cells.sums_at + row_quad * cells.sums_pitch).address(),
     ))
-}
-
-/// An element's place among them. A gap after every eight puts the lanes' quads in different banks.
-#[inline(always)]
-pub(super) fn spread(element: u32) -> u32 {
-    element + element / 8
 }
 
 /// The sums for a `group` of 8 output rows. `tap` loads one.

@@ -10,14 +10,17 @@
 
 use super::{
     columns::{Area, Column, Columns, NOWHERE, Rows, locate},
-    edge::Edge,
     schedule::{Bands, Block, Schedule, Strided},
     widen::Widening,
 };
 use crate::correlate::window::Window;
 use core::ops::Range;
 use selvedge_kernel::{
-    Global, Plain, Shared, block::tile::realign, hint, math, offsets::Divisor, shared, unroll,
+    Global, Plain, Shared,
+    block::tile::{Edge, realign},
+    hint, math,
+    offsets::Divisor,
+    shared, unroll,
 };
 
 /// The kind of a body whose units may lie at any address. The other kinds are the bytes of a unit.

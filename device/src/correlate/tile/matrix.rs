@@ -16,13 +16,16 @@
 
 use super::{
     params::{Params, Tables},
-    slide::Sums,
     turns::{self, Phases, Turn},
-    widen::{Quad, Reader, Widening},
+    widen::{Reader, Widening},
 };
 use crate::{carry::Totals, correlate::policy::THREADS};
 use core::marker::PhantomData;
-use selvedge_kernel::{Shared, hint, math, shared, unroll, unrolled_up_to};
+use selvedge_kernel::{
+    Shared,
+    block::tile::slide::{Quad, Sums},
+    hint, math, shared, unroll, unrolled_up_to,
+};
 
 /// It reads pixels in either of two ways. All five would take too long to load, and five kernels too much room.
 struct Matrix<A, B>(PhantomData<(A, B)>);

@@ -1,10 +1,11 @@
 //! What the tile kernels are told.
 
-use super::{
-    edge::Edge, load::Load, schedule::Schedule, slide::Slide, store::Store, weights::Weights,
-};
+use super::{load::Load, schedule::Schedule, store::Store, weights::Weights};
 use crate::correlate::window::Window;
-use selvedge_kernel::offsets::Divisor;
+use selvedge_kernel::{
+    block::tile::{Edge, slide::Slide},
+    offsets::Divisor,
+};
 
 /// A launch is sound if:
 ///

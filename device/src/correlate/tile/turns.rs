@@ -12,11 +12,10 @@ use super::{
     epilogue,
     params::Params,
     schedule::{Band, Block, Place},
-    slide::Sums,
     weights::Weights,
 };
 use core::mem::offset_of;
-use selvedge_kernel::{hint, thread, unroll, warp};
+use selvedge_kernel::{block::tile::slide::Sums, hint, thread, unroll, warp};
 
 /// One turn of one block.
 #[derive(Clone, Copy)]

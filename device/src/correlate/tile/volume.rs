@@ -5,16 +5,19 @@
 //! 8 pixels of every slice, and keeps their last 8 sums.
 
 use super::{
-    factors::{along_rows, down_columns, second_cell, spread, sums_row},
+    factors::{along_rows, down_columns, second_cell, sums_row},
     params::Params,
     schedule::{Block, Place},
-    slide::{Slide, Sums},
     turns::{self, Phases, Turn},
-    widen::{Quad, Reader},
+    widen::Reader,
 };
 use crate::correlate::policy::MAX_DEPTH_TAPS;
 use core::marker::PhantomData;
-use selvedge_kernel::{Shared, hint, math, shared, thread, unroll, unrolled_up_to};
+use selvedge_kernel::{
+    Shared,
+    block::tile::slide::{Quad, Slide, Sums, spread},
+    hint, math, shared, thread, unroll, unrolled_up_to,
+};
 
 /// The sums of the two turns before, the older first.
 struct Volume<R>([Sums; 2], PhantomData<R>);

@@ -1,8 +1,6 @@
 //! Quads of pixels as they leave a tile: widened to `f32`, exactly.
 
-use selvedge_kernel::{Shared, math, unroll};
-
-pub(super) type Quad = [f32; 4];
+use selvedge_kernel::{Shared, block::tile::slide::Quad, math, unroll};
 
 /// A whole number below 2^23, put in this float's low bits, is added to it. That spares the conversion
 /// instruction, which runs at an eighth of the rate.

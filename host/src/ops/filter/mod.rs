@@ -16,6 +16,7 @@ mod packed;
 mod prepared;
 mod scaling;
 mod strips;
+mod tap_set;
 mod taps;
 mod unrolled;
 mod ways;

@@ -5,6 +5,7 @@ use crate::{
     Device, Error, Result,
     runtime::{Table, TableCache},
 };
+use selvedge_kernel::block::tile::Linear;
 use std::{slice, sync::Arc};
 
 #[derive(Clone, Debug)]
@@ -80,16 +81,21 @@ impl Scaling {
     /// A pair for each channel. It has been checked.
     pub fn table(&self, device: &Device) -> Result<Arc<Table<()>>> {
         self.table.get(device, matches!(self.values[1], Values::All(0.0)), || {
-            let [gains, deltas] = self.values.each_ref().map(Values::as_slice);
-            let pairs = gains.iter().cycle().zip(deltas.iter().cycle());
-            let pairs = pairs.take(gains.len().max(deltas.len()));
+            let channels = self.values.iter().map(|values| values.as_slice().len()).max();
+            let pairs = self.each().take(channels.unwrap_or(1));
             (
                 pairs
-                    .flat_map(|(&gain, &delta)| [gain, delta])
+                    .flat_map(|Linear { gain, delta }| [gain, delta])
                     .flat_map(f32::to_le_bytes)
                     .collect(),
                 (),
             )
         })
+    }
+
+    /// That of each channel, without end. It has been checked.
+    pub fn each(&self) -> impl Iterator<Item = Linear> {
+        let [gains, deltas] = self.values.each_ref().map(|values| values.as_slice().iter().cycle());
+        gains.zip(deltas).map(|(&gain, &delta)| Linear { gain, delta })
     }
 }

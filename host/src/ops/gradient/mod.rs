@@ -13,4 +13,5 @@ mod ways;
 pub(crate) use checks::check_floats;
 pub(crate) use input::{InputGradient, Tuned};
 pub(crate) use taps::TapsGradient;
+pub(crate) use total::add_up;
 pub use ways::GradientVariant;

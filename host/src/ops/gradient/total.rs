@@ -12,7 +12,7 @@ use selvedge_device::gradient::{
 use selvedge_kernel::{Geometry, offsets::OffsetCalculator};
 
 /// `partials` is dense, and holds one or more arrays of the output's shape. Both counts are below 2^31.
-pub(super) fn add_up(stream: &Stream, partials: RawView<'_>, output: RawSpan<'_>) -> Result<()> {
+pub(crate) fn add_up(stream: &Stream, partials: RawView<'_>, output: RawSpan<'_>) -> Result<()> {
     let count = output.layout.len() as u32;
     let chunks = (partials.layout.len() / output.layout.len()) as u32;
     let parts = chunks.div_ceil(TOTAL_CHUNKS).next_power_of_two();

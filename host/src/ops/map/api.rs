@@ -4,12 +4,9 @@ use super::{
     elementwise,
     operands::Operands,
     reduce::{self, ReducedAxes},
-    tuples::{MapInputs, MapOutputs, MapResults, sealed::New},
+    tuples::{MapInputs, MapOutputs, MapResults, raw_inputs, raw_outputs, spans, typed, views},
 };
-use crate::{
-    DynSpan, DynTensor, DynView, Result, Stream,
-    tensor::{RawSpan, RawView},
-};
+use crate::{DynSpan, DynTensor, DynView, Result, Stream, tensor::RawView};
 use selvedge_kernel::{Map, map::Operator};
 use std::{fmt, sync::Arc};
 
@@ -51,8 +48,8 @@ pub trait RunMap<I, O>: sealed::Sealed<I, O> {
         inputs: impl MapInputs<'a, I>,
         outputs: impl MapOutputs<'b, O>,
     ) -> Result<()> {
-        let operands = Operands::new(stream, self.as_map().erased(), inputs.views().0)?;
-        elementwise::run(operands, &outputs.spans().0)
+        let operands = Operands::new(stream, self.as_map().erased(), raw_inputs(inputs))?;
+        elementwise::run(operands, &raw_outputs(outputs))
     }
 
     /// As [`run`](Self::run), for tensors whose types are known at run time.
@@ -78,8 +75,8 @@ pub trait RunMap<I, O>: sealed::Sealed<I, O> {
     where
         O: MapResults,
     {
-        let operands = Operands::new(stream, self.as_map().erased(), inputs.views().0)?;
-        Ok(O::typed(New(elementwise::apply(operands)?)))
+        let operands = Operands::new(stream, self.as_map().erased(), raw_inputs(inputs))?;
+        elementwise::apply(operands).map(typed::<O>)
     }
 
     /// As [`apply`](Self::apply), for tensors whose types are known at run time. It gives one tensor
@@ -170,8 +167,8 @@ impl<I, O> Reduction<I, O> {
         inputs: impl MapInputs<'a, I>,
         outputs: impl MapOutputs<'b, O>,
     ) -> Result<()> {
-        let (operands, axes) = self.prepare(stream, inputs.views().0)?;
-        reduce::run(&operands, self.operator, &axes, &outputs.spans().0)
+        let (operands, axes) = self.prepare(stream, raw_inputs(inputs))?;
+        reduce::run(&operands, self.operator, &axes, &raw_outputs(outputs))
     }
 
     /// As [`run`](Self::run), for tensors whose types are known at run time.
@@ -197,7 +194,7 @@ impl<I, O> Reduction<I, O> {
     where
         O: MapResults,
     {
-        Ok(O::typed(New(self.apply_raw(stream, inputs.views().0)?)))
+        self.apply_raw(stream, raw_inputs(inputs)).map(typed::<O>)
     }
 
     /// As [`apply`](Self::apply), for tensors whose types are known at run time. It gives one tensor
@@ -239,12 +236,4 @@ impl<I, O> fmt::Debug for Reduction<I, O> {
         write!(f, "{:?} of {:?}", self.operator, self.map)?;
         self.axes.as_ref().map_or(Ok(()), |axes| write!(f, " over {axes:?}"))
     }
-}
-
-fn views<'a>(inputs: &[DynView<'a>]) -> Vec<RawView<'a>> {
-    inputs.iter().map(|input| input.raw).collect()
-}
-
-fn spans<'a>(outputs: &'a mut [DynSpan<'_>]) -> Vec<RawSpan<'a>> {
-    outputs.iter_mut().map(|output| output.span().raw).collect()
 }

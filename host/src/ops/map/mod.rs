@@ -11,4 +11,7 @@ mod tuples;
 
 pub use api::{Reduction, RunMap};
 pub use policy::MapVariant;
+pub(crate) use tuples::{
+    INPUT_NAMES, OUTPUT_NAMES, check_types, raw_inputs, raw_outputs, spans, typed, views,
+};
 pub use tuples::{MapInputs, MapOutputs, MapResults};

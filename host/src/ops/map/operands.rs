@@ -1,14 +1,11 @@
 //! A closure with its inputs, and their checks.
 
+use super::tuples::{INPUT_NAMES, OUTPUT_NAMES, check_types};
 use crate::{
-    DynTensor, ElementType, Error, Result, Stream,
-    element::check_type,
+    DynTensor, Error, Result, Stream,
     tensor::{RawSpan, RawTensor, RawView, broadcast_together},
 };
-use selvedge_kernel::map::{Bits, INPUTS, Kernels, OUTPUTS};
-
-const INPUT_NAMES: [&str; INPUTS] = ["input 0", "input 1", "input 2", "input 3"];
-const OUTPUT_NAMES: [&str; OUTPUTS] = ["output 0", "output 1"];
+use selvedge_kernel::map::{Bits, INPUTS, Kernels};
 
 #[derive(Clone)]
 pub(super) struct Operands<'a> {
@@ -26,7 +23,12 @@ impl<'a> Operands<'a> {
         inputs: Vec<RawView<'a>>,
     ) -> Result<Self> {
         let (types, given) = (&kernels.types[..INPUTS], inputs.iter().map(|input| input.element));
-        check_types(kernels.name, ("inputs", &INPUT_NAMES), given, types)?;
+        check_types(
+            kernels.name,
+            ("inputs", &INPUT_NAMES),
+            given,
+            types.iter().flatten().copied(),
+        )?;
         for (input, argument) in inputs.iter().zip(INPUT_NAMES) {
             stream.check_device(kernels.name, argument, input.device())?;
         }
@@ -59,7 +61,12 @@ impl<'a> Operands<'a> {
     /// Refuses outputs but the closure's, in number and in type. So there is at least one.
     pub fn check_output_types(&self, outputs: &[RawSpan<'_>]) -> Result<()> {
         let given = outputs.iter().map(|output| output.element);
-        check_types(self.name(), ("outputs", &OUTPUT_NAMES), given, &self.kernels.types[INPUTS..])
+        check_types(
+            self.name(),
+            ("outputs", &OUTPUT_NAMES),
+            given,
+            self.kernels.types[INPUTS..].iter().flatten().copied(),
+        )
     }
 
     pub fn check_outputs(&self, outputs: &[RawSpan<'_>], shape: &[usize]) -> Result<()> {
@@ -81,21 +88,4 @@ impl<'a> Operands<'a> {
         write(&Vec::from_iter(outputs.iter_mut().map(RawTensor::span)))?;
         Ok(outputs.into_iter().map(DynTensor::from_raw).collect())
     }
-}
-
-/// Refuses a list of tensors unless it has one of each of the `types`, in order.
-fn check_types(
-    operation: &'static str,
-    (list, names): (&'static str, &[&'static str]),
-    given: impl ExactSizeIterator<Item = ElementType>,
-    types: &[Option<ElementType>],
-) -> Result<()> {
-    let types = types.iter().flatten();
-    if given.len() != types.clone().count() {
-        let types = Vec::from_iter(types.map(ElementType::to_string));
-        let needs = format!("of length {}, with types {}", types.len(), types.join(", "));
-        return Err(Error::argument(operation, list, format!("of length {}", given.len()), needs));
-    }
-    (given.zip(types).zip(names))
-        .try_for_each(|((got, &needed), name)| check_type(operation, name, got, &[needed]))
 }

@@ -7,19 +7,24 @@
 
 mod arithmetic;
 mod border;
+mod edge;
 mod grid;
 mod image;
+mod linear;
 mod load;
 mod outline;
 mod realign;
+pub mod slide;
 mod store;
 mod thread_map;
 mod walk;
 
 pub use arithmetic::pixel_and_byte;
 pub use border::BorderMode;
+pub use edge::Edge;
 pub use grid::{TileIndex, Tiling};
 pub use image::{Images, Source, Target, Tile};
+pub use linear::Linear;
 pub use load::{INPUT_NOTES_BYTES, InputStrip, InputTile};
 pub use outline::{MAX_STRIP_STRIDE, OUTLINE_BYTES};
 pub use realign::realign;

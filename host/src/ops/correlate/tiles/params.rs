@@ -7,12 +7,15 @@ use super::{
 };
 use crate::{ElementType, Result, Stream, ops::correlate::problem::Correlation, tensor::RawView};
 use selvedge_device::correlate::{
+    Window,
     policy::THREADS,
-    tile::{
-        Area, Cells, Depth, Edge, Load, Params, Schedule, Slide, Store, Tables, Weights, Widening,
-    },
+    tile::{Area, Cells, Depth, Load, Params, Schedule, Store, Tables, Weights, Widening},
 };
-use selvedge_kernel::{Geometry, offsets::Divisor};
+use selvedge_kernel::{
+    Geometry,
+    block::tile::{Edge, slide::Slide},
+    offsets::Divisor,
+};
 
 impl Plan {
     /// It was made for `problem`, and for a depth that has these taps, if any.
@@ -43,6 +46,8 @@ impl Plan {
             _ => (staging.pitches[1], work.output.channel_stride),
         };
         let (bands, element_bytes) = (work.image_count() * grid.down, work.input.element_bytes);
+        let edge =
+            |window: &Window| Edge::new(problem.border, window.len as u32, window.dilation as u32);
         Params {
             schedule: Schedule {
                 chunks: Divisor::new(grid.chunks),
@@ -63,7 +68,7 @@ impl Plan {
             load: Load {
                 input: work.input,
                 constants: work.constants,
-                edges: work.windows.map(|window| Edge::new(problem.border, &window)),
+                edges: work.windows.map(|window| edge(&window)),
                 widening: work.widening,
                 key: match (work.widening, work.input.element) {
                     (Widening::Placed, ElementType::BF16) => 0x1044,
@@ -117,7 +122,7 @@ impl Plan {
             },
             depth: Depth {
                 window: work.depth,
-                edge: Edge::new(problem.border, &work.depth),
+                edge: edge(&work.depth),
                 strides: work.depth_strides,
                 bands: Divisor::new(bands),
                 strip_slices: grid.strip_slices,

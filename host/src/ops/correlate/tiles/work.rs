@@ -15,9 +15,9 @@ use selvedge_device::correlate::{
     Window,
     kernels::{CHANNELS, DOTS, FACTORS, MATRIX, VOLUME},
     policy::{DOT_WORDS, MAX_DEPTH_TAPS, MAX_TILE_STRIDE},
-    tile::{Edge, IMAGE_AXES, Params, Strided, Widening},
+    tile::{IMAGE_AXES, Params, Strided, Widening},
 };
-use selvedge_kernel::{Global, Kernel, offsets::LAUNCH_POSITIONS};
+use selvedge_kernel::{Global, Kernel, block::tile::Edge, offsets::LAUNCH_POSITIONS};
 
 /// A third factor, which makes volumes of a correlation's planes.
 #[derive(Clone, Copy)]

@@ -1,7 +1,7 @@
 //! The border along one axis, with its divisions prepared. `BorderMode::resolve` takes any length, in ten
 //! times the code.
 
-use selvedge_kernel::offsets::Divisor;
+use crate::offsets::Divisor;
 
 /// Every border is a clamp, and then a pattern that repeats. Positions stay within 2^29 of zero.
 #[repr(C)]
@@ -23,14 +23,11 @@ impl Edge {
     /// What the positions stay within.
     pub const REACH: i64 = 1 << 29;
 
-    /// The window's length times its dilation is within reach too.
+    /// For `len` elements that lie `dilation` positions apart, all within reach. Only a constant border
+    /// has a dilation past 1.
     #[cfg(not(target_arch = "nvptx64"))]
-    pub fn new(
-        border: selvedge_kernel::block::tile::BorderMode,
-        window: &crate::correlate::Window,
-    ) -> Self {
-        use selvedge_kernel::block::tile::BorderMode::*;
-        let (len, dilation) = (window.len as u32, window.dilation as u32);
+    pub fn new(border: super::border::BorderMode, len: u32, dilation: u32) -> Self {
+        use super::border::BorderMode::*;
         let (period, mirror) = match border {
             Constant => (dilation, 0),
             Replicate | Wrap => (len, 0),
@@ -47,7 +44,7 @@ impl Edge {
 
     /// The element of the input at a position, or `None` for the constant.
     #[inline(always)]
-    pub(super) fn resolve(&self, position: i32) -> Option<u32> {
+    pub fn resolve(&self, position: i32) -> Option<u32> {
         let clamped = position.max(self.limits[0]).min(self.limits[1]);
         let (periods, place) = self.period.split(self.shift.wrapping_add_signed(clamped));
         let repeated = if place < self.len { place } else { self.mirror.wrapping_sub(place) };
@@ -59,9 +56,7 @@ impl Edge {
 
 #[cfg(test)]
 mod tests {
-    use super::*;
-    use crate::correlate::Window;
-    use selvedge_kernel::block::tile::BorderMode::*;
+    use super::{super::border::BorderMode::*, *};
 
     #[test]
     fn it_agrees_with_the_general_rule_to_the_end_of_its_reach() {
@@ -71,18 +66,15 @@ mod tests {
             for len in
                 [1, 2, 3, 7, far / 3 + 1, far / 2 + 2, far].map(|len| len.min(far / dilation))
             {
-                let window = Window { len, origin: 0, stride: 1, dilation, taps: 1, outputs: 1 };
-                let edge = Edge::new(border, &window);
+                let edge = Edge::new(border, len as u32, dilation as u32);
                 for position in [-far + 30, 0, len, far - 30]
                     .into_iter()
                     .flat_map(|at| at - 30..=(at + 30).min(far))
                 {
                     let got = edge.resolve(position as i32).map(i64::from);
-                    assert_eq!(
-                        got,
-                        window.resolve(border, position),
-                        "{border:?} {len} {position}"
-                    );
+                    let element = (position % dilation == 0).then_some(position / dilation);
+                    let expected = element.and_then(|element| border.resolve(element, len));
+                    assert_eq!(got, expected, "{border:?} {len} {position}");
                 }
             }
         }

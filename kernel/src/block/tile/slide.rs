@@ -11,11 +11,13 @@
 //! its own, and no product is made for an output that is not kept. No tap is padded with a zero, which
 //! could meet a NaN.
 
-use super::widen::Quad;
-use selvedge_kernel::{Shared, hint, math, unroll, unrolled_up_to};
+use crate::{Shared, hint, math, unroll, unrolled_up_to};
+
+/// Four values that meet the same tap, or four taps.
+pub type Quad = [f32; 4];
 
 /// A cell's sums.
-pub(super) type Sums = [Quad; 8];
+pub type Sums = [Quad; 8];
 
 /// A line of taps, parted into phases.
 #[repr(C)]
@@ -32,7 +34,7 @@ pub struct Slide {
 }
 
 /// The first of a series, and the step to the next.
-pub(super) type Series = [u32; 2];
+pub type Series = [u32; 2];
 
 impl Slide {
     /// For so many taps. The stride is at least 1.
@@ -46,15 +48,16 @@ impl Slide {
         }
     }
 
+    /// Those of one phase.
     #[inline(always)]
-    pub(super) fn taps(&self, phase: u32) -> u32 {
+    pub fn taps(&self, phase: u32) -> u32 {
         self.least_taps + u32::from(phase < self.longer)
     }
 
     /// Adds the products to `sums`. `quad` loads what one of `quads` stands for, and `tap` the tap at one of
     /// the addresses `taps`. It reads up to `phases` taps past the last.
     #[inline(always)]
-    pub(super) fn run(
+    pub fn run(
         &self,
         sums: &mut Sums,
         ([first_quad, quad_step], quad): (Series, impl Fn(u32) -> Quad),
@@ -101,4 +104,27 @@ impl Slide {
                 (hint::pin(first_quad + quad_step), hint::pin(first_tap + tap_step));
         }
     }
+}
+
+/// An element's place in a row of transposed sums. A gap after every eight puts the lanes' quads in
+/// different banks.
+#[inline(always)]
+pub fn spread(element: u32) -> u32 {
+    element + element / 8
+}
+
+/// Stores the sums of 8 rows by 4 elements as quads of rows, so that a pass along the rows is a slide
+/// too. The first four rows start at `first`, and the others `pitch` bytes on.
+///
+/// # Safety
+/// As those stores.
+#[inline(always)]
+pub unsafe fn store_transposed(sums: &Sums, first: Shared<Quad>, pitch: u32) {
+    unroll!(2, |half| {
+        let to = first.byte_offset((half as u32 * pitch) as i32);
+        unroll!(4, |lane| {
+            let at = |row: usize| sums[4 * half + row][lane];
+            to.add(lane as u32).store([at(0), at(1), at(2), at(3)]);
+        });
+    });
 }

@@ -1,0 +1,5 @@
+//! Compiles the kernels to PTX, as any crate of kernels does.
+
+fn main() -> selvedge_build::Result {
+    selvedge_build::kernels()
+}

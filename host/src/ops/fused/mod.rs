@@ -1,0 +1,8 @@
+//! Filters with a user's closures before and after their taps.
+
+mod operation;
+mod shapes;
+mod totals;
+
+pub use operation::FusedFilter;
+pub use totals::FusedSum;

@@ -1,0 +1,42 @@
+//! The planner's tuning constants, and the ways to run that a test can force.
+
+use crate::ops::variant::Variant;
+
+/// The most rows, and the most columns, of an image. A limit: positions in the border must stay within the
+/// reach of an `Edge`.
+pub(super) const MAX_SIDE: usize = 1 << 28;
+
+/// Larger taps than this are not padded with zeros, which a sum that overflowed would turn into NaN.
+pub(super) const MAX_PADDED_TAP: f32 = 1e15;
+
+/// The most output rows of a band.
+pub(super) const MAX_BAND_ROWS: usize = 64;
+/// The fewest, unless the image has fewer.
+pub(super) const MIN_BAND_ROWS: usize = 4;
+
+/// The shapes of tile that are tried: its rows, its columns, and its block's threads. Rules of thumb.
+pub(super) const TILE_ROWS: [u32; 5] = [8, 16, 32, 48, 64];
+pub(super) const TILE_COLUMNS: [u32; 6] = [8, 16, 32, 64, 128, 256];
+pub(super) const BLOCK_THREADS: [u32; 3] = [64, 128, 256];
+
+/// The instructions of a thread in the tile kernel, from its SASS. For a column of groups: to start it, for each
+/// row, and for each plane or sum of that row.
+pub(super) const GROUP_SLOTS: [f64; 3] = [60.0, 50.0, 10.0];
+/// For a cell: to start and store it, to start a line of taps, and for each tap.
+pub(super) const CELL_SLOTS: [f64; 3] = [90.0, 25.0, 39.0];
+/// The clocks that a warp alone takes for an instruction, and that it waits for a row of input. Rules of thumb.
+pub(super) const LATENCIES: [f64; 2] = [2.5, 700.0];
+
+/// A way to run a fused filter.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(not(feature = "internals"), allow(dead_code))]
+pub enum FusedVariant {
+    /// A rolling kernel, if one takes the taps, with bands of so many rows.
+    Bands(u32),
+    /// The tile kernel.
+    Tiles,
+    /// The tile kernel, with these rows, columns and threads. The first two are multiples of 8.
+    Tile([u32; 3]),
+}
+
+impl Variant for FusedVariant {}

@@ -1,0 +1,134 @@
+//! The last stages: sums are scaled, go through the epilogue, and are stored or added up.
+//!
+//! Totals are in `f64`. Each thread keeps its own in shared memory, where they take no registers. No
+//! atomic is used, so the order of terms is the same on every run.
+
+use super::{
+    frame::Frame,
+    group::Group,
+    pixel::{Pixel, Pixels, Sink},
+    stages::{INPUTS, MAX_SUMS, Sets, Stages},
+    words::Words,
+};
+use crate::{
+    ElementType, Number, Shared, WARP, hint, math::cast, once_if, thread, unroll, unroll::array,
+    warp,
+};
+
+impl<const V: usize> Group<'_, V> {
+    /// Makes the outputs of a row of the region, from each sum of each pixel.
+    #[inline(always)]
+    pub unsafe fn finish<F: Stages, const SUMS: usize>(&self, y: u32, mut sums: [[f32; V]; SUMS]) {
+        let frame = self.frame;
+        let inputs = self.pixels::<F>(y);
+        once_if(
+            frame.is_scaled,
+            #[inline(always)]
+            || {
+                unroll!(SUMS, |nth| for sum in &mut sums[nth] {
+                    *sum = frame.scaling[nth].apply(*sum);
+                })
+            },
+        );
+        let outputs = array::<_, V>(
+            #[inline(always)]
+            |pixel| {
+                let mut own = [0.0; MAX_SUMS];
+                unroll!(SUMS, |nth| own[nth] = sums[nth][pixel]);
+                F::epilogue(inputs[pixel], &frame.scalars, Sets::new(&own))
+            },
+        );
+        F::Outputs::store(outputs, &mut Results { group: self, y, channels: 0 });
+    }
+}
+
+/// Where a group's outputs go.
+struct Results<'a, const V: usize> {
+    group: &'a Group<'a, V>,
+    y: u32,
+    /// Those of the outputs so far.
+    channels: u32,
+}
+
+impl<const V: usize> Sink<V> for Results<'_, V> {
+    #[inline(always)]
+    unsafe fn store<P: Pixel>(&mut self, nth: usize, pixels: [P; V]) {
+        let mut words =
+            Words::from_elements::<P, V>(|pixel, channel| pixels[pixel].channel(channel));
+        // So that each branch below does not keep the elements apart for itself.
+        for word in 0..V * size_of::<P>() / 4 {
+            words.0[word] = hint::pin(words.0[word]);
+        }
+        if self.group.frame.partials.address() == 0 {
+            self.group.store::<P>(INPUTS + nth, self.y, &words);
+        } else {
+            self.add_up::<P>(&words);
+        }
+        self.channels += P::FORMAT.channels as u32;
+    }
+}
+
+impl<const V: usize> Results<'_, V> {
+    #[inline(always)]
+    unsafe fn add_up<P: Pixel>(&self, words: &Words) {
+        let kept = hint::pin(self.group.kept);
+        for channel in 0..P::FORMAT.channels {
+            // Most cards are slow at `f64`. A group of narrow integers is exact in `f32`.
+            let (mut narrow, mut wide) = (0f32, 0f64);
+            for pixel in 0..V {
+                let value = words.element::<P>(pixel, channel);
+                let term = if kept >> pixel & 1 != 0 { value } else { P::Element::default() };
+                match const {
+                    size_of::<P::Element>() < 4 || matches!(P::Element::ELEMENT, ElementType::F32)
+                } {
+                    true => narrow += cast::<f32, _>(term),
+                    false => wide += cast::<f64, _>(term),
+                }
+            }
+            let total = total(self.group.frame, self.channels + channel as u32);
+            total.store(total.load() + (f64::from(narrow) + wide));
+        }
+    }
+}
+
+/// This thread's.
+#[inline(always)]
+fn total(frame: &Frame, channel: u32) -> Shared<f64> {
+    frame.storage.totals().add(channel * thread::block_size() + thread::index())
+}
+
+/// Those of all outputs.
+#[inline(always)]
+fn channels<F: Stages>() -> u32 {
+    const { super::pixel::channels(F::Outputs::FORMATS) as u32 }
+}
+
+/// Comes before a thread's first group.
+#[inline(always)]
+pub(super) unsafe fn clear_totals<F: Stages>(frame: &Frame) {
+    if frame.partials.address() != 0 {
+        (0..channels::<F>()).for_each(|channel| total(frame, channel).store(0.0));
+    }
+}
+
+/// Comes after the last group of each thread of a warp.
+#[inline(always)]
+pub(super) unsafe fn write_totals<F: Stages>(frame: &Frame) {
+    if frame.partials.address() == 0 {
+        return;
+    }
+    let warp = thread::block_x() * (thread::block_size() / WARP) + thread::index() / WARP;
+    let (image, chunk) = frame.chunks.split(warp);
+    let first = frame.partials.add(((chunk * frame.images + image) * channels::<F>()).into());
+    for channel in 0..hint::pin(channels::<F>()) {
+        hint::keep_rolled();
+        let mut sum = total(frame, channel).load();
+        unroll!(WARP.ilog2() as usize, |bit| {
+            let other = |half: u64| u64::from(warp::shuffle_xor(half as u32, 1 << bit));
+            sum += f64::from_bits(other(sum.to_bits()) | other(sum.to_bits() >> 32) << 32);
+        });
+        if warp::lane() == 0 {
+            first.add(channel.into()).store(sum * frame.factor);
+        }
+    }
+}

@@ -1,0 +1,66 @@
+//! Where a thread's groups lie. They have the same columns in every row, so the side borders are
+//! resolved once.
+
+use super::{
+    frame::Frame,
+    pixel::Pixels,
+    stages::{INPUTS, Stages, VIEWS},
+};
+use crate::{Global, Shared, hint, thread, unroll};
+
+/// `V` columns of one image, from a multiple of `V`. They may lie outside it.
+pub(super) struct Group<'a, const V: usize> {
+    pub frame: &'a Frame,
+    /// Where its first pixel would lie in the top row of each view.
+    pub tops: [Global<u8>; VIEWS],
+    /// For each pixel, how far from the first one its input lies. A constant names some pixel too.
+    pub columns: Shared<i32>,
+    /// Whether all are in the image.
+    pub is_inside: bool,
+    /// A bit for each that is a border's constant.
+    pub constants: u32,
+    /// A bit for each that is in the region.
+    pub kept: u32,
+}
+
+impl<'a, const V: usize> Group<'a, V> {
+    /// A bit for each pixel.
+    pub const ALL: u32 = (1 << V) - 1;
+
+    /// `offsets` are those of its image. It takes the place of this thread's last group.
+    #[inline(always)]
+    pub unsafe fn new<F: Stages>(frame: &'a Frame, offsets: &[i64; VIEWS], left: i32) -> Self {
+        let mut tops = [Global::at(0); VIEWS];
+        unroll!(VIEWS, |nth| {
+            let is_output = nth >= INPUTS && nth - INPUTS < F::Outputs::FORMATS.len();
+            if nth < F::Inputs::FORMATS.len() || is_output {
+                let view = &frame.views[nth];
+                tops[nth] = view.data.offset(offsets[nth] + i64::from(left) * view.pixel_stride);
+            }
+        });
+        let is_inside = (left >= 0) & (left + V as i32 <= frame.size[1] as i32);
+        let (columns, mut constants) = (frame.storage.columns().add(thread::index() * V as u32), 0);
+        if is_inside {
+            for quad in 0..V as i32 / 4 {
+                let first = 4 * quad;
+                columns.offset(first).cast().store([first, first + 1, first + 2, first + 3]);
+            }
+        } else {
+            for pixel in 0..hint::pin(V as u32) {
+                hint::keep_rolled();
+                let x = frame.edges[1].resolve(left + pixel as i32);
+                constants |= u32::from(x.is_none()) << pixel;
+                columns.add(pixel).store(x.unwrap_or(0) as i32 - left);
+            }
+        }
+        let below = |x: u32| (1u32 << (x as i32 - left).clamp(0, V as i32)) - 1;
+        let kept = below(frame.region[1][1]) & !below(frame.region[1][0]);
+        Self { frame, tops, columns, is_inside, constants, kept }
+    }
+
+    /// Its first pixel in a row of a view.
+    #[inline(always)]
+    pub fn at(&self, view: usize, y: u32) -> Global<u8> {
+        self.tops[view].offset(i64::from(y) * self.frame.views[view].row_stride)
+    }
+}

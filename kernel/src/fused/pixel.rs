@@ -1,0 +1,198 @@
+//! The types that a fused filter's closures take and give.
+
+use crate::{ElementType, Number, Plain, unroll::array};
+
+/// A pixel's type, as a value.
+#[derive(Clone, Copy, Debug)]
+pub struct Format {
+    /// That of each channel.
+    pub element: ElementType,
+    /// 1 for a plain number.
+    pub channels: usize,
+    /// Whether it is an array, even of one.
+    pub is_array: bool,
+}
+
+impl Format {
+    /// Those of a pixel.
+    pub const fn bytes(&self) -> usize {
+        self.channels * self.element.size()
+    }
+}
+
+/// Those of some images together.
+pub const fn channels(formats: &[Format]) -> usize {
+    match formats {
+        [first, rest @ ..] => first.channels + channels(rest),
+        [] => 0,
+    }
+}
+
+/// A number, or an array with one for each channel or plane.
+#[diagnostic::on_unimplemented(
+    message = "a pixel is a number or an array of numbers, not `{Self}`",
+    label = "such as `u8` or `[f32; 3]`"
+)]
+pub trait Pixel: Plain + sealed::Sealed {
+    /// One channel.
+    type Element: Number;
+    /// The type as a value.
+    const FORMAT: Format;
+
+    /// `nth` is a constant below the count of channels.
+    fn channel(&self, nth: usize) -> Self::Element;
+
+    /// From each channel.
+    fn from_channels(channel: impl FnMut(usize) -> Self::Element) -> Self;
+}
+
+mod sealed {
+    pub trait Sealed {}
+    pub trait Tuple {}
+}
+
+impl<T: Number> sealed::Sealed for T {}
+impl<T: Number, const N: usize> sealed::Sealed for [T; N] {}
+
+#[diagnostic::do_not_recommend]
+impl<T: Number> Pixel for T {
+    type Element = T;
+    const FORMAT: Format = Format { element: T::ELEMENT, channels: 1, is_array: false };
+
+    #[inline(always)]
+    fn channel(&self, _: usize) -> T {
+        *self
+    }
+
+    #[inline(always)]
+    fn from_channels(mut channel: impl FnMut(usize) -> T) -> Self {
+        channel(0)
+    }
+}
+
+#[diagnostic::do_not_recommend]
+impl<T: Number, const N: usize> Pixel for [T; N] {
+    type Element = T;
+    const FORMAT: Format = Format { element: T::ELEMENT, channels: N, is_array: true };
+
+    #[inline(always)]
+    fn channel(&self, nth: usize) -> T {
+        self[nth]
+    }
+
+    #[inline(always)]
+    fn from_channels(channel: impl FnMut(usize) -> T) -> Self {
+        array(channel)
+    }
+}
+
+/// Gives a group of `V` pixels from each input.
+pub trait Source<const V: usize> {
+    /// # Safety
+    /// That input has such pixels.
+    unsafe fn load<P: Pixel>(&self, nth: usize) -> [P; V];
+}
+
+/// Takes a group of `V` pixels for each output, in order.
+pub trait Sink<const V: usize> {
+    /// # Safety
+    /// That output has such pixels.
+    unsafe fn store<P: Pixel>(&mut self, nth: usize, pixels: [P; V]);
+}
+
+/// A pixel of one image, or of each of up to four.
+#[diagnostic::on_unimplemented(
+    message = "a fused filter takes and gives one to four pixels, not `{Self}`",
+    label = "a pixel is a number, or an array of numbers such as `[u8; 3]`"
+)]
+pub trait Pixels: Copy + sealed::Tuple {
+    /// The element type of each.
+    type Elements;
+    /// That of the first image.
+    type First: Pixel;
+    /// Of each.
+    const FORMATS: &[Format];
+
+    /// That of the first image.
+    fn first(self) -> Self::First;
+
+    /// # Safety
+    /// As the source's.
+    unsafe fn load<const V: usize>(source: &impl Source<V>) -> [Self; V];
+
+    /// # Safety
+    /// As the sink's.
+    unsafe fn store<const V: usize>(group: [Self; V], sink: &mut impl Sink<V>);
+}
+
+macro_rules! pixels {
+    ($([$($type:ident $name:ident $nth:tt),*])*) => {$(
+        #[allow(unused_parens)]
+        impl<$($type: Pixel),*> sealed::Tuple for ($($type),*) {}
+
+        #[allow(unused_parens, unused_variables)]
+        #[diagnostic::do_not_recommend]
+        impl<$($type: Pixel),*> Pixels for ($($type),*) {
+            type Elements = ($($type::Element),*);
+            type First = A;
+            const FORMATS: &[Format] = &[$($type::FORMAT),*];
+
+            #[inline(always)]
+            fn first(self) -> A {
+                pixels!(@first self, $($name)*)
+            }
+
+            #[inline(always)]
+            unsafe fn load<const V: usize>(source: &impl Source<V>) -> [Self; V] {
+                $(let $name = source.load::<$type>($nth);)*
+                array(#[inline(always)] |i| ($($name[i]),*))
+            }
+
+            #[inline(always)]
+            unsafe fn store<const V: usize>(group: [Self; V], sink: &mut impl Sink<V>) {
+                pixels!(@store group sink ($($name),*) $($name $nth)*);
+            }
+        }
+    )*};
+    (@first $pixels:expr, $first:ident $($rest:ident)*) => {{
+        let ($first $(, $rest)*) = $pixels;
+        $first
+    }};
+    (@store $group:ident $sink:ident $all:tt $($name:ident $nth:tt)*) => {$(
+        $sink.store($nth, array(#[inline(always)] |i| {
+            let $all = $group[i];
+            $name
+        }));
+    )*};
+}
+pixels! {
+    [A a 0]
+    [A a 0, B b 1]
+    [A a 0, B b 1, C c 2]
+    [A a 0, B b 1, C c 2, D d 3]
+}
+
+/// The type in which an epilogue takes one set's sums of the planes `P`.
+#[diagnostic::on_unimplemented(
+    message = "the sums of the planes `{P}` are not `{Self}`",
+    label = "this takes an `f32` for each plane",
+    note = "the sums of a number are `f32`, and those of an array of N are `[f32; N]`"
+)]
+pub trait SumsOf<P>: Pixel<Element = f32> {}
+
+#[diagnostic::do_not_recommend]
+impl<T: Number> SumsOf<T> for f32 {}
+#[diagnostic::do_not_recommend]
+impl<T: Number, const N: usize> SumsOf<[T; N]> for [f32; N] {}
+
+/// What the default epilogue can make of the sums of the planes `P`.
+#[diagnostic::on_unimplemented(
+    message = "with no epilogue, the planes `{P}` cannot become `{Self}`",
+    label = "this needs a channel for each plane"
+)]
+pub trait Rounded<P>: Pixel {}
+
+#[diagnostic::do_not_recommend]
+impl<T: Number, U: Number> Rounded<T> for U {}
+#[diagnostic::do_not_recommend]
+impl<T: Number, U: Number, const N: usize> Rounded<[T; N]> for [U; N] {}

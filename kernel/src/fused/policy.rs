@@ -1,0 +1,73 @@
+//! The kernels' tuning constants, and where each comes from.
+
+use super::stages::Signature;
+use crate::WARP;
+
+/// The side of each rolling kernel's window, and whether it takes matrices. `fused!` declares them in
+/// this order. Each adds to a user's build.
+pub const WINDOWS: [(usize, bool); 9] = [
+    (3, false),
+    (5, false),
+    (7, false),
+    (9, false),
+    (11, false),
+    (13, false),
+    (15, false),
+    (3, true),
+    (5, true),
+];
+/// The most taps of a set in any of those.
+pub const WINDOW_TAPS: usize = 30;
+
+/// How far below a row a rolling kernel prefetches.
+pub const ROWS_AHEAD: u32 = 4;
+
+/// The pixels of a group in a tile: one vector of a plane.
+pub const TILE_GROUP: usize = 4;
+/// The most threads of a tile's block, and the blocks of that size for which it leaves registers.
+pub const TILE_THREADS: u32 = 256;
+/// See [`TILE_THREADS`].
+pub const TILE_BLOCKS: u32 = 2;
+
+/// The warps for which a rolling kernel may leave registers, from the best.
+const RESIDENT_WARPS: [u32; 3] = [16, 12, 8];
+/// The registers of a multiprocessor.
+const REGISTERS: u32 = 1 << 16;
+
+/// The size of a rolling kernel.
+#[derive(Clone, Copy, Debug)]
+pub struct Rolling {
+    /// The pixels of a group.
+    pub group: usize,
+    /// Those that run on a multiprocessor at once.
+    pub warps: u32,
+    /// Whether its sums fit in registers. If not, it is an empty kernel that is never launched.
+    pub exists: bool,
+}
+
+/// The longest groups that leave room for enough warps. Longer ones spend less on each row.
+pub const fn rolling(signature: &Signature, window: usize) -> Rolling {
+    let side = WINDOWS[window].0;
+    let (mut widest, mut largest, mut bytes, mut nth) = (1, 1, 0, 0);
+    while let Some(format) = signature.image(nth) {
+        widest = if format.element.size() > widest { format.element.size() } else { widest };
+        largest = if format.bytes() > largest { format.bytes() } else { largest };
+        (bytes, nth) = (bytes + format.bytes(), nth + 1);
+    }
+    let mut tier = 0;
+    while tier < RESIDENT_WARPS.len() {
+        let (warps, mut group) = (RESIDENT_WARPS[tier], 16);
+        while group >= 4 {
+            // Past a vector for each channel, the lanes of one access would share few sectors.
+            let is_dense = group == 4 || group * widest <= 16 && group * largest <= 32;
+            let sums = group * signature.sums() * side;
+            let registers = sums + group + side + group * bytes / 4 + 6 * nth + 10;
+            if is_dense && registers as u32 <= REGISTERS / (warps * WARP) {
+                return Rolling { group, warps, exists: true };
+            }
+            group /= 2;
+        }
+        tier += 1;
+    }
+    Rolling { group: 4, warps: 1, exists: false }
+}

@@ -1,0 +1,197 @@
+//! Short taps, with every sum in registers. A warp walks down a *band* of rows, a group to each lane.
+//!
+//! ```text
+//!  lane      0      1      2     ..     30     31       Each lane takes the planes beside its own from
+//!         | halo | ---- | ---- |  ..  | ---- | halo |   its neighbours. The outer lanes only give.
+//!
+//!  a row's sums  x  last column tap   + pending 1  ->  a row of output
+//!                x  the one before    + pending 0  ->  pending 1
+//!                x  first column tap               ->  pending 0
+//! ```
+//!
+//! A *line* is the groups across one band, with those of the halo at each end. Warps take the lines of all
+//! bands and images end to end, so narrow images fill them too. Each kernel is made for one square
+//! window, centred on the output. Smaller taps are padded with zeros.
+
+use super::{
+    finish::{clear_totals, write_totals},
+    frame::Frame,
+    group::Group,
+    pixel::Pixel,
+    policy::{ROWS_AHEAD, WINDOW_TAPS},
+    stages::{MAX_SETS, Stages},
+};
+use crate::{WARP, hint, math, offsets::Divisor, thread, unroll, unroll::array, warp};
+
+/// A launch is sound if the frame's conditions hold, the bands and the lines cover the region, and the
+/// grid has a block of one warp for every [`useful_lanes`] of all images' lanes, which are below 2^31. For
+/// sums, an image's lanes are a multiple of that.
+#[repr(C)]
+#[derive(Clone, Copy, Debug)]
+pub struct Params {
+    /// The images.
+    pub frame: Frame,
+    /// The lanes of a line.
+    pub line_lanes: Divisor,
+    /// Those of an image's lines, and perhaps some that are idle.
+    pub image_lanes: Divisor,
+    /// The column of the first group of a line.
+    pub left: i32,
+    /// The output rows of a band.
+    pub band_rows: u32,
+    /// For each set: the row's and then the column's, or the rows of a matrix.
+    pub taps: [[f32; WINDOW_TAPS]; MAX_SETS],
+}
+
+/// The lanes of halo on each side, for a window of this `side` and groups of `len`.
+#[inline(always)]
+pub const fn halo_lanes(side: usize, len: usize) -> u32 {
+    (side / 2).div_ceil(len) as u32
+}
+
+/// The other lanes of a warp.
+#[inline(always)]
+pub const fn useful_lanes(side: usize, len: usize) -> u32 {
+    WARP - 2 * halo_lanes(side, len)
+}
+
+/// # Safety
+/// As [`Params`] says.
+#[inline(always)]
+pub unsafe fn run<
+    F: Stages,
+    const SUMS: usize,
+    const V: usize,
+    const SIDE: usize,
+    const IS_MATRIX: bool,
+    const EXISTS: bool,
+>(
+    params: &Params,
+) {
+    // The builds that only look for panics and statics find the closures in the tile kernel.
+    if const { EXISTS && !cfg!(only_audited) } {
+        walk::<F, SUMS, V, SIDE, IS_MATRIX>(params);
+    }
+}
+
+#[inline(always)]
+unsafe fn walk<
+    F: Stages,
+    const SUMS: usize,
+    const V: usize,
+    const SIDE: usize,
+    const IS_MATRIX: bool,
+>(
+    params: &Params,
+) {
+    let (frame, reach, halo) = (&params.frame, SIDE as u32 / 2, halo_lanes(SIDE, V));
+    let [first_row, last_row] = frame.region[0];
+
+    // 1. Find this lane's group, and its band.
+    let lane = thread::index();
+    let (image, place) = params.image_lanes.split(thread::block_x() * useful_lanes(SIDE, V) + lane);
+    let (band, nth) = params.line_lanes.split(place);
+    let offsets = frame.batch.get(image.min(frame.images - 1));
+    let group = Group::<V>::new::<F>(frame, &offsets, params.left + (nth * V as u32) as i32);
+    let top = (first_row + band * params.band_rows).min(last_row);
+    let bottom = (top + params.band_rows).min(last_row);
+    let is_useful = (lane.wrapping_sub(halo) < useful_lanes(SIDE, V))
+        & (image < frame.images)
+        & (group.kept != 0);
+    let rows = if is_useful { bottom - top } else { 0 };
+    let last_input = (bottom + reach).min(frame.size[0]) as i32;
+    clear_totals::<F>(frame);
+
+    let mut pending = [[[0.0; V]; SIDE]; SUMS];
+    for step in 0..params.band_rows + 2 * reach {
+        hint::keep_rolled();
+        // 2. Load a row, and add it to the sums of each row that it reaches.
+        let y = (top + step) as i32 - reach as i32;
+        let planes =
+            group.planes::<F>(y, if y + (ROWS_AHEAD as i32) < last_input { ROWS_AHEAD } else { 0 });
+        let mut sums = [[0.0; V]; SUMS];
+        let mut line = Line::default();
+        unroll!(SUMS, |nth| {
+            let (plane, set) = (nth / F::SETS, nth % F::SETS);
+            if set == 0 {
+                line =
+                    Line::new::<V, SIDE>(array(|pixel| math::cast(planes[pixel].channel(plane))));
+            }
+            sums[set * F::Planes::FORMAT.channels + plane] =
+                line.roll::<V, SIDE, IS_MATRIX>(&params.taps[set], &mut pending[nth]);
+        });
+
+        // 3. The row `reach` above it is now complete.
+        let done = step.wrapping_sub(2 * reach);
+        if done < rows {
+            group.finish::<F, SUMS>(top + done, sums);
+        }
+    }
+    write_totals::<F>(frame);
+}
+
+/// One plane of a group, with the halo on each side.
+#[derive(Default)]
+struct Line([f32; 32]);
+
+impl Line {
+    #[inline(always)]
+    unsafe fn new<const V: usize, const SIDE: usize>(own: [f32; V]) -> Self {
+        let mut line = Self::default();
+        let halo = halo_lanes(SIDE, V) as usize;
+        for place in 0..V + SIDE - 1 {
+            // From the first pixel of the furthest lane to the left.
+            let pixel = halo * V + place - SIDE / 2;
+            let (bits, lane) = (own[pixel % V].to_bits(), pixel / V);
+            line.0[place] = f32::from_bits(match lane {
+                _ if lane < halo => warp::shuffle_up(bits, (halo - lane) as u32),
+                _ if lane > halo => warp::shuffle_down(bits, (lane - halo) as u32),
+                _ => bits,
+            });
+        }
+        line
+    }
+
+    /// Adds it to the pending sums, each of which moves up a place. Returns those that are then complete.
+    #[inline(always)]
+    fn roll<const V: usize, const SIDE: usize, const IS_MATRIX: bool>(
+        &self,
+        taps: &[f32; WINDOW_TAPS],
+        pending: &mut [[f32; V]; SIDE],
+    ) -> [f32; V] {
+        let mut row_sums = [0.0; V];
+        if !IS_MATRIX {
+            for x in 0..SIDE {
+                add_products(&mut row_sums, x == 0, taps[x], &self.0[x..]);
+            }
+        }
+        for nth in 0..SIDE {
+            let y = SIDE - 1 - nth;
+            let mut sums = pending[y.saturating_sub(1)];
+            if IS_MATRIX {
+                for x in 0..SIDE {
+                    add_products(&mut sums, x + y == 0, taps[y * SIDE + x], &self.0[x..]);
+                }
+            } else {
+                add_products(&mut sums, y == 0, taps[SIDE + y], &row_sums);
+            }
+            if nth == 0 {
+                // Left to where they are used, these would keep a row of older sums alive.
+                for sum in &mut sums {
+                    *sum = f32::from_bits(hint::pin(sum.to_bits()));
+                }
+            }
+            pending[y] = sums;
+        }
+        pending[SIDE - 1]
+    }
+}
+
+/// The first product of a sum takes its place.
+#[inline(always)]
+fn add_products<const V: usize>(sums: &mut [f32; V], is_first: bool, tap: f32, values: &[f32]) {
+    for pixel in 0..V {
+        sums[pixel] =
+            if is_first { tap * values[pixel] } else { math::fma(tap, values[pixel], sums[pixel]) };
+    }
+}
