@@ -6,6 +6,7 @@ mod convolve;
 mod correlate;
 mod erased;
 mod filter;
+mod fused;
 mod gemm;
 mod grouping;
 mod launch;

@@ -25,6 +25,7 @@ impl Case {
         match &mut self.work {
             _ if cfg!(feature = "cuda") => {}
             Work::Filter(work) => *work = work.shrunk(),
+            Work::Fused(work) => *work = work.shrunk(),
             Work::Pad(work) => work.images = work.images.shrunk(),
             Work::Cast(work) => *work = work.shrunk(),
             Work::Gemm(work) => *work = work.shrunk(),
@@ -101,6 +102,9 @@ const IMAGES: &[(&str, &str, &str)] = &[
     ),
     ("volume_u16_9", "gaussian:u16:128x1024x1024:9x9x9:reflect", "CuPy"),
     ("fused_normalise", "gaussian:u8:32x1080x1920x3:5:gains:to_planar:f16:compiled", "PyTorch"),
+    ("fused_sobel_magnitude", "sobel_magnitude:u8:8x2160x3840:3", "PyTorch"),
+    ("fused_unsharp", "unsharp:u8:8x2160x3840x3:7", "PyTorch"),
+    ("fused_ssim", "ssim:f32:8x1080x1920:11", "PyTorch"),
     ("pad_u8", "pad:u8:16384x16384:4:pitched", "NPP"),
 ];
 

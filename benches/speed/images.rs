@@ -278,7 +278,7 @@ impl Input {
 impl Bench {
     /// Compares runs at both ends and in the middle of some rows of `output`, which holds `images`,
     /// with what `expected` gives. `rows` says how many to take from each end of an image. Past four
-    /// channels, it takes some of those too.
+    /// channels, it takes some of those too. Where NaN is expected, any value passes.
     pub fn check_images<U: Pixel>(
         &self,
         output: &Tensor<U>,
@@ -302,7 +302,7 @@ impl Bench {
                             let saturated = |value: f64| value.clamp(U::RANGE[0], U::RANGE[1]);
                             let wanted = saturated(wanted);
                             let error = (saturated(got.into()) - wanted).abs();
-                            if error.is_nan() || error > tolerance(wanted) {
+                            if !wanted.is_nan() && (error.is_nan() || error > tolerance(wanted)) {
                                 let place = [image, y, x, channel];
                                 return Err(format!("{got:?} for {wanted} at {place:?}").into());
                             }

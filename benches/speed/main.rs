@@ -20,6 +20,7 @@ mod work;
 
 mod cast;
 mod filter;
+mod fused;
 mod gemm;
 mod launch;
 mod map;
@@ -73,6 +74,7 @@ fn measure_ours(bench: &Bench, work: &Work) -> Outcome<Timing> {
         Work::Cast(work) => cast::measure(bench, work),
         Work::Scatter(work) => scatter::measure(bench, work),
         Work::Gemm(work) => gemm::measure(bench, work),
+        Work::Fused(work) => fused::measure(bench, work),
         Work::Closure(work) => map::measure(bench, work),
         Work::Launch => launch::measure(bench),
     }

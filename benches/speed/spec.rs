@@ -4,6 +4,7 @@ use crate::{
     Outcome,
     cast::Cast,
     filter::{Filter, Form},
+    fused::Fused,
     gemm::Gemm,
     images::{Edge, Images},
     spread::Spread,
@@ -18,6 +19,7 @@ A case can be spelt out as KIND:TYPE:SHAPE:SIZE[:OPTION]..., as in gaussian:u8:8
   KIND    Filter: gaussian, box, matrix, factors, sobel
           Convolution: conv, conv_wide, conv_factors, conv_binomial, conv_box, conv_sobel,
           opencv_gaussian, pyr_down
+          FusedFilter: unsharp (3 channels of u8), alpha_blur (4), sobel_magnitude and dog (1); ssim (f32)
           Pad and FillBorder: pad, fill
   TYPE    u8, u16, i16, f16, bf16, f32 or f64
   SHAPE   [BATCHx][PLANESx]HEIGHTxWIDTH[xCHANNELS]. From three axes, a last one up to 4 is channels
@@ -35,6 +37,7 @@ A case can be spelt out as KIND:TYPE:SHAPE:SIZE[:OPTION]..., as in gaussian:u8:8
           taps=channel, taps=image, taps=both or taps=shared: a DepthwiseFilter with taps for each
           gradient=input, of float images, or gradient=taps, with taps=: that in place of the output
           along=AXIS: Filter::along, of gaussian, box or matrix, on a SHAPE of any rank
+          For a FusedFilter: variant=tiles, bands=ROWS or tile=ROWSxCOLUMNSxTHREADS, to force a kernel
           For pad and fill: pitched, for output rows that start on multiples of 128 pixels
 
 Work by indices is KIND:TYPE:SHAPE:TARGETS[:OPTION]..., as in scatter:f16:1000000x100:50000:skewed
@@ -173,6 +176,9 @@ fn image_work(
         }
         _ => return Err("the size has too many axes".into()),
     };
+    if let Some(work) = Fused::new(kind, images, size) {
+        return work.map(Work::Fused);
+    }
     if let "pad" | "fill" = kind {
         let (border, is_in_place) = (Edge::Replicate, kind == "fill");
         return Ok(Work::Pad(Pad { images, widths: size, border, is_in_place, is_pitched: false }));
@@ -235,8 +241,9 @@ fn apply(option: &str, work: &mut Work) -> Option<()> {
         }
         _ => {}
     }
-    let (Work::Filter(Filter { images, border, .. }) | Work::Pad(Pad { images, border, .. })) =
-        work
+    let (Work::Filter(Filter { images, border, .. })
+    | Work::Fused(Fused { images, border, .. })
+    | Work::Pad(Pad { images, border, .. })) = work
     else {
         return None;
     };
@@ -251,6 +258,7 @@ fn apply(option: &str, work: &mut Work) -> Option<()> {
         _ => match (option, work) {
             ("pitched", Work::Pad(work)) => work.is_pitched = true,
             (_, Work::Filter(work)) => work.apply(option)?,
+            (_, Work::Fused(work)) => work.apply(option)?,
             _ => return None,
         },
     }

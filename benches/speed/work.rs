@@ -3,6 +3,7 @@
 use crate::{
     cast::Cast,
     filter::Filter,
+    fused::Fused,
     gemm::Gemm,
     images::{Edge, Images},
     spread::Spread,
@@ -13,6 +14,7 @@ use std::fmt;
 #[derive(Clone, Copy, Debug)]
 pub enum Work {
     Filter(Filter),
+    Fused(Fused),
     Pad(Pad),
     Transpose(Transpose),
     Cast(Cast),
@@ -129,6 +131,7 @@ impl Work {
         let len = |shape: &[usize]| shape.iter().product::<usize>();
         match self {
             Self::Filter(work) => work.bytes(),
+            Self::Fused(work) => work.bytes(),
             Self::Pad(work @ Pad { images, is_in_place, .. }) => {
                 let added = work.padded().len() - images.len();
                 images.element.size() * (added + 2 * images.len() * usize::from(!is_in_place))
@@ -253,6 +256,7 @@ impl fmt::Display for Work {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match *self {
             Self::Filter(work) => write!(f, "{work}"),
+            Self::Fused(work) => write!(f, "{work}"),
             Self::Pad(Pad { images, widths, is_in_place, .. }) => {
                 let kind = if is_in_place { "Fill a border of" } else { "Pad by" };
                 write!(f, "{kind} {}, {images}", by(&widths))

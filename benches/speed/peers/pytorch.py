@@ -6,7 +6,7 @@ import statistics
 import sys
 import warnings
 from collections.abc import Callable, Iterator
-from functools import partial
+from functools import partial, reduce
 from itertools import cycle
 from typing import NotRequired, TypedDict
 
@@ -98,6 +98,23 @@ def finish(work: Filter, sums: torch.Tensor) -> torch.Tensor:
     return sums.to(TYPES[work["output"]], memory_format=layout).contiguous(memory_format=layout)
 
 
+def margins(taps: torch.Tensor) -> list[int]:
+    rows, columns = taps.shape[2:]
+    return [columns // 2, (columns - 1) // 2, rows // 2, (rows - 1) // 2]
+
+
+def shifted(
+    x: torch.Tensor, taps: torch.Tensor, stride: list[int], is_padded: bool = True
+) -> torch.Tensor:
+    """The compiler can fuse these sums with what surrounds them, and cannot fuse conv2d."""
+    (rows, columns), (down, across) = taps.shape[2:], stride
+    x = torch.nn.functional.pad(x, margins(taps)) if is_padded else x
+    windows = x.unfold(2, rows, down).unfold(3, columns, across)
+    places = [(y, x) for y in range(rows) for x in range(columns)]
+    terms = [windows[..., y, x] * taps[:, :, None, y, x] for y, x in places]
+    return sum(terms[1:], terms[0])
+
+
 def conv2d(work: Filter) -> Iterator[Call]:
     """Depthwise, with zeros for a border. Gains are part of the taps, and deltas are a bias."""
     pixels, dtype = random_pixels(work["images"]), sum_type(work)
@@ -126,18 +143,7 @@ def conv2d(work: Filter) -> Iterator[Call]:
             x = convolve(convolve(x, row, [1, across]), column, [down, 1], deltas)
         return finish(work, x.reshape(*pixels.shape[:2], *x.shape[2:]))
 
-    def shifted(x: torch.Tensor, taps: torch.Tensor, stride: list[int]) -> torch.Tensor:
-        (rows, columns), (down, across) = taps.shape[2:], stride
-        margins = [columns // 2, (columns - 1) // 2, rows // 2, (rows - 1) // 2]
-        windows = (
-            torch.nn.functional.pad(x, margins).unfold(2, rows, down).unfold(3, columns, across)
-        )
-        places = [(y, x) for y in range(rows) for x in range(columns)]
-        terms = [windows[..., y, x] * taps[:, :, None, y, x] for y, x in places]
-        return sum(terms[1:], terms[0])
-
     def run_shifted(x: torch.Tensor) -> torch.Tensor:
-        """The compiler can fuse these sums with what surrounds them, and cannot fuse conv2d."""
         x = x.reshape(shape)
         if 2 in work["passes"]:
             x = shifted(shifted(x, row, [1, across]), column, [down, 1])
@@ -172,6 +178,61 @@ def conv2d(work: Filter) -> Iterator[Call]:
         forms = {"conv2d": partial(run, work["passes"][0]), "shifted sums": run_shifted}
         for name, form in forms.items():
             yield f"torch.compile of {name}", partial(torch.compile(form, dynamic=False), pixels)
+
+
+def fused(recipe: str, images: Images, side: int) -> Iterator[Call]:
+    """The recipes, with zeros for a border. SSIM has none."""
+    first, second = random_pixels(images), random_pixels(images)
+    sides = {"Sobel": [side, side], "Difference": [side // 2 | 1, side]}.get(recipe, [side])
+    planes, is_padded = 4 if recipe == "Ssim" else first.shape[1], recipe != "Ssim"
+    lines = [torch.rand(planes, 1, 1, n, device="cuda") / n for n in sides]
+    factors = [[line, line.mT.contiguous()] for line in lines]
+    matrices = [[line * line.mT] for line in lines]
+
+    def convolved(x: torch.Tensor, taps: torch.Tensor) -> torch.Tensor:
+        padding = [n // 2 * is_padded for n in taps.shape[2:]]
+        return torch.nn.functional.conv2d(x.float(), taps, padding=padding, groups=planes)
+
+    def summed(x: torch.Tensor, taps: torch.Tensor) -> torch.Tensor:
+        return shifted(x, taps, [1, 1], is_padded)
+
+    def to_bytes(x: torch.Tensor) -> torch.Tensor:
+        return x.round().clamp(0, 255).byte()
+
+    def run(
+        apply: Callable[[torch.Tensor, torch.Tensor], torch.Tensor],
+        sets: list[list[torch.Tensor]],
+        x: torch.Tensor,
+        y: torch.Tensor,
+    ) -> torch.Tensor:
+        if recipe == "Ssim":
+            x = torch.cat([x, y, x * x + y * y, x * y], 1)
+        elif recipe == "Alpha":
+            x = torch.cat([x[:, :3] * x[:, 3:].float(), x[:, 3:]], 1)
+        sums = [reduce(apply, passes, x) for passes in sets]
+        if recipe == "Unsharp":
+            detail = x - sums[0]
+            return to_bytes(torch.where(detail.abs() < 4, x, x + 0.75 * detail))
+        if recipe == "Sobel":
+            return to_bytes((sums[0] * sums[0] + sums[1] * sums[1]).sqrt())
+        if recipe == "Difference":
+            return sums[0] - sums[1]
+        if recipe == "Alpha":
+            return to_bytes(torch.cat([sums[0][:, :3] / sums[0][:, 3:], sums[0][:, 3:]], 1))
+        a, b, squares, product = sums[0].unbind(1)
+        power, joint = a * a + b * b, a * b
+        above = (2 * joint + 1e-4) * (2 * (product - joint) + 9e-4)
+        return (above / ((power + 1e-4) * (squares - power + 9e-4))).mean([1, 2])
+
+    ways = {"conv2d": (convolved, factors), "shifted sums": (summed, factors)}
+    if side <= 5:
+        ways |= {"2-D conv2d": (convolved, matrices), "2-D shifted sums": (summed, matrices)}
+    for name, way in ways.items():
+        if way[0] is convolved:
+            yield f"eager {name}", partial(run, *way, first, second)
+        torch.compiler.reset()
+        compiled = torch.compile(partial(run, *way), dynamic=False)
+        yield f"torch.compile of {name}", partial(compiled, first, second)
 
 
 def fft(work: Filter) -> Iterator[Call]:
@@ -422,6 +483,7 @@ def median_us(run: Step, prepare: Step = lambda: None) -> float:
 def main() -> None:
     operations: dict[str, Callable[..., Iterator[Call]]] = {
         "conv2d": conv2d,
+        "fused": fused,
         "FFT": fft,
         "ndimage": ndimage,
         "pad": pad,

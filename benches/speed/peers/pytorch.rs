@@ -38,6 +38,11 @@ fn request(case: &Case) -> Option<Value> {
     Some(match &case.work {
         _ if !case.peer.is_empty() && !case.peer.starts_with("PyTorch") => return None,
         Work::Filter(work) => filter(work, case.peer)?,
+        Work::Fused(work) => json!(["fused", {
+            "recipe": format!("{:?}", work.recipe),
+            "images": images(work.images),
+            "side": work.side,
+        }]),
         Work::Pad(work) if !work.is_in_place => {
             json!(["pad", { "images": images(work.images), "widths": work.widths }])
         }

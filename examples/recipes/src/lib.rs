@@ -22,7 +22,7 @@ fused! {
     /// The length of the gradient, from a derivative along each axis.
     pub fn sobel_magnitude(grey: u8) -> u8 {
         epilogue(across: f32, down: f32) {
-            math::cast(across.mul_add(across, down * down).sqrt())
+            math::cast(math::approximate_sqrt(across.mul_add(across, down * down)))
         }
     }
 }

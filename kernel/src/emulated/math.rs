@@ -34,6 +34,27 @@ pub fn approximate_reciprocal(value: f32) -> f32 {
     value.recip()
 }
 
+/// The square root in one instruction, where [`sqrt`](crate::math::sqrt) takes ten.
+///
+/// A GPU's is within one part in 2²³, and takes a subnormal for zero. So it may differ in the last place from
+/// the emulator's, and between cards.
+#[inline]
+pub fn approximate_sqrt(value: f32) -> f32 {
+    if value.is_subnormal() { 0f32.copysign(value) } else { value.sqrt() }
+}
+
+/// `a * b + c` in one instruction. LLVM widens a factor before a loop, and then takes four.
+#[inline]
+pub fn mul_add_wide(a: i32, b: i32, c: u64) -> u64 {
+    c.wrapping_add_signed(i64::from(a) * i64::from(b))
+}
+
+/// Byte `nth` of a word, from the lowest. It takes one instruction, where a shift and a cast may take three.
+#[inline]
+pub fn byte_of(word: u32, nth: u32) -> u8 {
+    (word >> (8 * nth)) as u8
+}
+
 /// `-value`, which costs nothing as an operand of [`fma`]. Plain negation there flips a bit first.
 #[inline]
 pub fn negate(value: f32) -> f32 {

@@ -6,14 +6,12 @@
 use super::{
     frame::Frame,
     group::Group,
-    pixel::{Pixel, Pixels, Sink},
+    pixel::Pixel,
+    pixels::{Groups, Pixels, Visitor},
     stages::{INPUTS, MAX_SUMS, Sets, Stages},
     words::Words,
 };
-use crate::{
-    ElementType, Number, Shared, WARP, hint, math::cast, once_if, thread, unroll, unroll::array,
-    warp,
-};
+use crate::{ElementType, Number, Shared, WARP, hint, math::cast, thread, unroll, warp};
 
 impl<const V: usize> Group<'_, V> {
     /// Makes the outputs of a row of the region, from each sum of each pixel.
@@ -21,24 +19,19 @@ impl<const V: usize> Group<'_, V> {
     pub unsafe fn finish<F: Stages, const SUMS: usize>(&self, y: u32, mut sums: [[f32; V]; SUMS]) {
         let frame = self.frame;
         let inputs = self.pixels::<F>(y);
-        once_if(
-            frame.is_scaled,
-            #[inline(always)]
-            || {
-                unroll!(SUMS, |nth| for sum in &mut sums[nth] {
-                    *sum = frame.scaling[nth].apply(*sum);
-                })
-            },
-        );
-        let outputs = array::<_, V>(
-            #[inline(always)]
-            |pixel| {
-                let mut own = [0.0; MAX_SUMS];
-                unroll!(SUMS, |nth| own[nth] = sums[nth][pixel]);
-                F::epilogue(inputs[pixel], &frame.scalars, Sets::new(&own))
-            },
-        );
-        F::Outputs::store(outputs, &mut Results { group: self, y, channels: 0 });
+        if hint::pin(frame.is_scaled) != 0 {
+            unroll!(SUMS, |nth| for sum in &mut sums[nth] {
+                *sum = frame.scaling[nth].apply(*sum);
+            });
+        }
+        let mut outputs = Groups::default();
+        unroll!(V, |pixel| {
+            let mut own = [0.0; MAX_SUMS];
+            unroll!(SUMS, |nth| own[nth] = sums[nth][pixel]);
+            let inputs = F::Inputs::read(&inputs, pixel);
+            F::epilogue(inputs, &frame.scalars, Sets::new(&own)).write(&mut outputs, pixel);
+        });
+        F::Outputs::for_each(&mut outputs, &mut Results { group: self, y, channels: 0 });
     }
 }
 
@@ -50,19 +43,13 @@ struct Results<'a, const V: usize> {
     channels: u32,
 }
 
-impl<const V: usize> Sink<V> for Results<'_, V> {
+impl<const V: usize> Visitor for Results<'_, V> {
     #[inline(always)]
-    unsafe fn store<P: Pixel>(&mut self, nth: usize, pixels: [P; V]) {
-        let mut words =
-            Words::from_elements::<P, V>(|pixel, channel| pixels[pixel].channel(channel));
-        // So that each branch below does not keep the elements apart for itself.
-        for word in 0..V * size_of::<P>() / 4 {
-            words.0[word] = hint::pin(words.0[word]);
-        }
+    unsafe fn visit<P: Pixel>(&mut self, nth: usize, words: &mut Words) {
         if self.group.frame.partials.address() == 0 {
-            self.group.store::<P>(INPUTS + nth, self.y, &words);
+            self.group.store::<P>(INPUTS + nth, self.y, words);
         } else {
-            self.add_up::<P>(&words);
+            self.add_up::<P>(words);
         }
         self.channels += P::FORMAT.channels as u32;
     }

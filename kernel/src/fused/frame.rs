@@ -5,6 +5,7 @@ use crate::{
     Global,
     block::tile::{Edge, Linear},
     map::Bits,
+    math,
     offsets::{Divisor, OffsetCalculator},
     shared_layout,
 };
@@ -66,6 +67,17 @@ pub struct View {
     pub channel_stride: i64,
     /// The bits of [`Access`] that hold for it.
     pub access: u32,
+    /// The row stride again, which then takes one instruction, or 0 if it does not fit. In that case the view
+    /// does not count as aligned.
+    pub short_row_stride: i32,
+}
+
+impl View {
+    /// Row `y` under `top`, by the short stride.
+    #[inline(always)]
+    pub(super) fn below(&self, top: Global<u8>, y: u32) -> Global<u8> {
+        Global::at(math::mul_add_wide(y as i32, self.short_row_stride, top.address()))
+    }
 }
 
 /// How a whole group can be moved. With no bit set it goes by the element.

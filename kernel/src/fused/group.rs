@@ -2,11 +2,11 @@
 //! resolved once.
 
 use super::{
-    frame::Frame,
-    pixel::Pixels,
+    frame::{Access, Frame},
+    pixels::Pixels,
     stages::{INPUTS, Stages, VIEWS},
 };
-use crate::{Global, Shared, hint, thread, unroll};
+use crate::{Global, Shared, hint, thread, unroll, unroll::array};
 
 /// `V` columns of one image, from a multiple of `V`. They may lie outside it.
 pub(super) struct Group<'a, const V: usize> {
@@ -15,6 +15,8 @@ pub(super) struct Group<'a, const V: usize> {
     pub tops: [Global<u8>; VIEWS],
     /// For each pixel, how far from the first one its input lies. A constant names some pixel too.
     pub columns: Shared<i32>,
+    /// For each view: the height, if its rows hold the whole group as one aligned run. Else 0.
+    pub aligned_rows: [u32; VIEWS],
     /// Whether all are in the image.
     pub is_inside: bool,
     /// A bit for each that is a border's constant.
@@ -55,12 +57,23 @@ impl<'a, const V: usize> Group<'a, V> {
         }
         let below = |x: u32| (1u32 << (x as i32 - left).clamp(0, V as i32)) - 1;
         let kept = below(frame.region[1][1]) & !below(frame.region[1][0]);
-        Self { frame, tops, columns, is_inside, constants, kept }
+        let aligned_rows = array(|nth| {
+            let is_whole = if nth < INPUTS { is_inside } else { kept == Self::ALL };
+            let is_run = frame.views[nth].access == Access::INTERLEAVED | Access::ALIGNED;
+            if is_whole & is_run { frame.size[0] } else { 0 }
+        });
+        Self { frame, tops, columns, aligned_rows, is_inside, constants, kept }
     }
 
     /// Its first pixel in a row of a view.
     #[inline(always)]
     pub fn at(&self, view: usize, y: u32) -> Global<u8> {
         self.tops[view].offset(i64::from(y) * self.frame.views[view].row_stride)
+    }
+
+    /// The same, in one of its aligned rows.
+    #[inline(always)]
+    pub fn aligned_at(&self, view: usize, y: u32) -> Global<u8> {
+        self.frame.views[view].below(self.tops[view], y)
     }
 }

@@ -1,119 +1,134 @@
 //! The first stages: a group's pixels, border and all, and the planes that the prologue makes of them.
 
 use super::{
-    frame::{Access, View},
+    frame::{Access, Frame, View},
     group::Group,
-    pixel::{Pixel, Pixels, Source},
-    stages::Stages,
+    pixel::Pixel,
+    pixels::{Groups, Pixels, Visitor},
+    stages::{INPUTS, Stages},
     words::Words,
 };
-use crate::{Global, Number, hint, math, unroll::array};
+use crate::{Global, Number, hint, math, thread, unroll};
 
 /// A group in one row of the inputs.
-pub(super) struct Row<'a, const V: usize> {
+struct Row<'a, const V: usize> {
     group: &'a Group<'a, V>,
-    y: u32,
-    /// Whether it is a row of the border's constant, in which case `y` is any row.
-    is_constant: bool,
-    /// If not 0, the row that far below will be loaded soon.
-    ahead: u32,
+    y: i32,
+    /// Whether that is known to be a row of the image.
+    is_inside: bool,
 }
 
 impl<const V: usize> Group<'_, V> {
-    /// The planes of a row, which may lie outside the image. `ahead` rows further down is a row inside
-    /// it to prefetch, unless that is 0.
+    /// The planes of a row, which may lie outside the image. There are at most `N`.
     #[inline(always)]
-    pub unsafe fn planes<F: Stages>(&self, y: i32, ahead: u32) -> [F::Planes; V] {
-        let mut row = Row { group: self, y: y as u32, is_constant: false, ahead };
-        if row.y >= self.frame.size[0] {
-            let source = self.frame.edges[0].resolve(hint::pin(y as u32) as i32);
-            row = Row { y: source.unwrap_or(0), is_constant: source.is_none(), ahead: 0, ..row };
-        }
-        let inputs = F::Inputs::load(&row);
-        array(
-            #[inline(always)]
-            |pixel| F::prologue(inputs[pixel], &self.frame.scalars),
-        )
+    pub unsafe fn planes<F: Stages, const N: usize>(&self, y: i32) -> [[f32; V]; N] {
+        let (mut inputs, mut planes) = (Groups::default(), [[0.0; V]; N]);
+        F::Inputs::for_each(&mut inputs, &mut Row { group: self, y, is_inside: false });
+        unroll!(V, |pixel| {
+            let own = F::prologue(F::Inputs::read(&inputs, pixel), &self.frame.scalars);
+            for plane in 0..F::Planes::FORMAT.channels {
+                planes[plane][pixel] = math::cast(own.channel(plane));
+            }
+        });
+        planes
     }
 
     /// The pixels of a row of the image.
     #[inline(always)]
-    pub unsafe fn pixels<F: Stages>(&self, y: u32) -> [F::Inputs; V] {
-        F::Inputs::load(&Row { group: self, y, is_constant: false, ahead: 0 })
+    pub unsafe fn pixels<F: Stages>(&self, y: u32) -> Groups {
+        let mut inputs = Groups::default();
+        F::Inputs::for_each(&mut inputs, &mut Row { group: self, y: y as i32, is_inside: true });
+        inputs
     }
 }
 
-impl<const V: usize> Source<V> for Row<'_, V> {
+impl<const V: usize> Visitor for Row<'_, V> {
     #[cfg_attr(target_arch = "nvptx64", inline(always))]
-    unsafe fn load<P: Pixel>(&self, nth: usize) -> [P; V] {
-        let (view, first) = (&self.group.frame.views[nth], self.group.at(nth, self.y));
-        let access = if self.group.is_inside & !self.is_constant { view.access } else { 0 };
-        let words = if access == Access::INTERLEAVED | Access::ALIGNED {
-            self.load_run::<P, true>(view, first)
-        } else if access == Access::INTERLEAVED {
-            self.load_run::<P, false>(view, first)
-        } else if P::FORMAT.channels > 1 && access & Access::PLANAR != 0 {
-            self.load_planes::<P>(view, first)
-        } else {
-            self.load_elements::<P>(nth, first)
+    unsafe fn visit<P: Pixel>(&mut self, nth: usize, words: &mut Words) {
+        let rows = self.group.aligned_rows[nth];
+        *words = match if self.is_inside { rows != 0 } else { (self.y as u32) < rows } {
+            true => load_run::<P, V, true>(self.group.aligned_at(nth, self.y as u32)),
+            false => self.load_otherwise::<P>(nth),
         };
-        words.pixels()
     }
+}
+
+/// `V` dense `P`s.
+#[inline(always)]
+unsafe fn load_run<P: Pixel, const V: usize, const IS_ALIGNED: bool>(first: Global<u8>) -> Words {
+    let (bytes, mut words) = (V * size_of::<P>(), Words::default());
+    let unit = if IS_ALIGNED { Access::unit(bytes) } else { 4 };
+    // Narrow elements may start within a word.
+    let is_shifted = !IS_ALIGNED && size_of::<P::Element>() < 4;
+    let start = if is_shifted { Global::at(first.address() & !3) } else { first };
+    for nth in 0..bytes / unit {
+        let (from, to) = (start.add((nth * unit) as u64), &mut words.0[nth * unit / 4..]);
+        match unit {
+            16 => [to[0], to[1], to[2], to[3]] = from.cast().load_readonly(),
+            8 => [to[0], to[1]] = from.cast().load_readonly(),
+            _ => to[0] = from.cast().load_readonly(),
+        }
+    }
+    if is_shifted {
+        let last = Global::at((first.address() + bytes as u64 - 1) & !3).load_readonly();
+        for nth in 0..bytes / 4 {
+            let next = if nth + 1 < bytes / 4 { words.0[nth + 1] } else { last };
+            words.0[nth] = math::funnel_right(words.0[nth], next, (first.address() as u32) << 3);
+        }
+    }
+    words
+}
+
+/// A run for each channel.
+#[inline(always)]
+unsafe fn load_planes<P: Pixel, const V: usize, const IS_ALIGNED: bool>(
+    view: &View,
+    first: Global<u8>,
+) -> Words {
+    // The runs, end to end.
+    let (mut runs, len) = (Words::default(), V * size_of::<P::Element>() / 4);
+    for channel in 0..P::FORMAT.channels {
+        let run = load_run::<P::Element, V, IS_ALIGNED>(
+            first.offset(channel as i64 * view.channel_stride),
+        );
+        (0..len).for_each(|word| runs.0[channel * len + word] = run.0[word]);
+    }
+    Words::from_elements::<P, V>(|pixel, channel| runs.get(channel * V + pixel))
 }
 
 impl<const V: usize> Row<'_, V> {
-    /// `V` dense `P`s.
     #[inline(always)]
-    unsafe fn load_run<P: Pixel, const IS_ALIGNED: bool>(
-        &self,
-        view: &View,
-        first: Global<u8>,
-    ) -> Words {
-        let (bytes, mut words) = (V * size_of::<P>(), Words::default());
-        let unit = if IS_ALIGNED { Access::unit(bytes) } else { 4 };
-        // Narrow elements may start within a word.
-        let is_shifted = !IS_ALIGNED && size_of::<P::Element>() < 4;
-        let start = if is_shifted { Global::at(first.address() & !3) } else { first };
-        for nth in 0..bytes / unit {
-            let (from, to) = (start.add((nth * unit) as u64), &mut words.0[nth * unit / 4..]);
-            match unit {
-                16 => [to[0], to[1], to[2], to[3]] = from.cast().load_readonly(),
-                8 => [to[0], to[1]] = from.cast().load_readonly(),
-                _ => to[0] = from.cast().load_readonly(),
-            }
+    unsafe fn load_otherwise<P: Pixel>(&self, nth: usize) -> Words {
+        // The pins keep what follows from being worked out before the kernel's loop, in registers.
+        let (Group { frame, .. }, mut y) = (self.group, hint::pin(self.y as u32));
+        let (view, mut constants) = (&frame.views[nth], hint::pin(self.group.constants));
+        if !self.is_inside && y >= frame.size[0] {
+            let source = frame.edges[0].resolve(hint::pin(y) as i32);
+            (y, constants) =
+                (source.unwrap_or(0), if source.is_some() { constants } else { u32::MAX });
         }
-        if is_shifted {
-            let last = Global::at((first.address() + bytes as u64 - 1) & !3).load_readonly();
-            for nth in 0..bytes / 4 {
-                let next = if nth + 1 < bytes / 4 { words.0[nth + 1] } else { last };
-                words.0[nth] =
-                    math::funnel_right(words.0[nth], next, (first.address() as u32) << 3);
-            }
+        let (first, is_whole) = (self.group.at(nth, y), self.group.is_inside & (constants == 0));
+        let is_planar = P::FORMAT.channels > 1 && view.access & Access::PLANAR != 0;
+        if is_whole & (view.access & Access::INTERLEAVED != 0) {
+            load_run::<P, V, false>(first)
+        } else if is_whole & is_planar & (view.access & Access::ALIGNED != 0) {
+            load_planes::<P, V, true>(view, first)
+        } else if is_whole & is_planar {
+            load_planes::<P, V, false>(view, first)
+        } else {
+            self.load_elements::<P>(nth, first, constants)
         }
-        self.prefetch(view, first);
-        words
-    }
-
-    #[inline(always)]
-    unsafe fn load_planes<P: Pixel>(&self, view: &View, first: Global<u8>) -> Words {
-        let mut words = Words::default();
-        for channel in 0..P::FORMAT.channels {
-            let first = first.offset(channel as i64 * view.channel_stride);
-            let run = match view.access & Access::ALIGNED {
-                0 => self.load_run::<P::Element, false>(view, first),
-                _ => self.load_run::<P::Element, true>(view, first),
-            };
-            for pixel in 0..V {
-                words.put(pixel * P::FORMAT.channels + channel, run.get::<P::Element>(pixel));
-            }
-        }
-        words
     }
 
     /// Every load is made, even for a constant, so that none waits behind a branch.
     #[inline(always)]
-    unsafe fn load_elements<P: Pixel>(&self, nth: usize, first: Global<u8>) -> Words {
-        let (Group { frame, columns, constants, .. }, mut quad) = (self.group, [0i32; 4]);
+    unsafe fn load_elements<P: Pixel>(
+        &self,
+        nth: usize,
+        first: Global<u8>,
+        constants: u32,
+    ) -> Words {
+        let (Group { frame, columns, .. }, mut quad) = (self.group, [0i32; 4]);
         let (view, mut from) = (&frame.views[nth], first);
         let loaded = Words::from_elements::<P, V>(
             #[inline(always)]
@@ -126,14 +141,9 @@ impl<const V: usize> Row<'_, V> {
                     quad = columns.add(pixel as u32).cast().load();
                 }
                 from = first.offset(i64::from(quad[pixel % 4]) * view.pixel_stride);
-                if pixel == 0 {
-                    self.prefetch(view, from);
-                }
                 from.cast().load_readonly()
             },
         );
-        // The pin keeps all that follows from being worked out before the kernel's loop.
-        let constants = hint::pin(if self.is_constant { u32::MAX } else { *constants });
         if constants == 0 {
             return loaded;
         }
@@ -154,11 +164,34 @@ impl<const V: usize> Row<'_, V> {
             },
         )
     }
+}
 
+/// Asks for a group's rows before they are loaded.
+pub(super) struct Prefetch<'a> {
+    frame: &'a Frame,
+    /// A pixel of the top row of each input.
+    tops: [Global<u8>; INPUTS],
+}
+
+impl<'a> Prefetch<'a> {
+    /// Neighbouring threads take different channels, which may lie apart.
     #[inline(always)]
-    unsafe fn prefetch(&self, view: &View, pixel: Global<u8>) {
-        if self.ahead != 0 {
-            hint::prefetch_l2(pixel.offset(i64::from(self.ahead) * view.row_stride));
+    pub unsafe fn new<F: Stages, const V: usize>(group: &Group<'a, V>) -> Self {
+        let (frame, column) = (group.frame, i64::from(group.columns.load()));
+        let mut tops = [Global::at(0); INPUTS];
+        for (nth, format) in F::Inputs::FORMATS.iter().enumerate() {
+            let (view, channel) = (&frame.views[nth], thread::index() % format.channels as u32);
+            tops[nth] = group.tops[nth]
+                .offset(column * view.pixel_stride + i64::from(channel) * view.channel_stride);
+        }
+        Self { frame, tops }
+    }
+
+    /// `y` is a row of the image.
+    #[inline(always)]
+    pub unsafe fn row<F: Stages>(&self, y: u32) {
+        for nth in 0..F::Inputs::FORMATS.len() {
+            hint::prefetch_l2(self.frame.views[nth].below(self.tops[nth], y));
         }
     }
 }

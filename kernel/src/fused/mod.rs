@@ -18,6 +18,7 @@ mod group;
 mod kernels;
 mod load;
 mod pixel;
+mod pixels;
 pub mod policy;
 pub mod rolling;
 mod stages;
@@ -28,5 +29,6 @@ mod words;
 pub use frame::{Access, Frame, Storage, View};
 #[cfg(not(target_arch = "nvptx64"))]
 pub use kernels::Kernels;
-pub use pixel::{Format, Pixel, Pixels, Rounded, SumsOf, channels};
-pub use stages::{INPUTS, MAX_SETS, MAX_SUMS, OUTPUTS, Sets, Signature, Stages, Sums, VIEWS};
+pub use pixel::{Format, Pixel, Rounded, SumsOf, channels};
+pub use pixels::Pixels;
+pub use stages::{INPUTS, MAX_SETS, MAX_SUMS, Sets, Signature, Stages, Sums, VIEWS};

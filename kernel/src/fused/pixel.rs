@@ -48,7 +48,6 @@ pub trait Pixel: Plain + sealed::Sealed {
 
 mod sealed {
     pub trait Sealed {}
-    pub trait Tuple {}
 }
 
 impl<T: Number> sealed::Sealed for T {}
@@ -84,92 +83,6 @@ impl<T: Number, const N: usize> Pixel for [T; N] {
     fn from_channels(channel: impl FnMut(usize) -> T) -> Self {
         array(channel)
     }
-}
-
-/// Gives a group of `V` pixels from each input.
-pub trait Source<const V: usize> {
-    /// # Safety
-    /// That input has such pixels.
-    unsafe fn load<P: Pixel>(&self, nth: usize) -> [P; V];
-}
-
-/// Takes a group of `V` pixels for each output, in order.
-pub trait Sink<const V: usize> {
-    /// # Safety
-    /// That output has such pixels.
-    unsafe fn store<P: Pixel>(&mut self, nth: usize, pixels: [P; V]);
-}
-
-/// A pixel of one image, or of each of up to four.
-#[diagnostic::on_unimplemented(
-    message = "a fused filter takes and gives one to four pixels, not `{Self}`",
-    label = "a pixel is a number, or an array of numbers such as `[u8; 3]`"
-)]
-pub trait Pixels: Copy + sealed::Tuple {
-    /// The element type of each.
-    type Elements;
-    /// That of the first image.
-    type First: Pixel;
-    /// Of each.
-    const FORMATS: &[Format];
-
-    /// That of the first image.
-    fn first(self) -> Self::First;
-
-    /// # Safety
-    /// As the source's.
-    unsafe fn load<const V: usize>(source: &impl Source<V>) -> [Self; V];
-
-    /// # Safety
-    /// As the sink's.
-    unsafe fn store<const V: usize>(group: [Self; V], sink: &mut impl Sink<V>);
-}
-
-macro_rules! pixels {
-    ($([$($type:ident $name:ident $nth:tt),*])*) => {$(
-        #[allow(unused_parens)]
-        impl<$($type: Pixel),*> sealed::Tuple for ($($type),*) {}
-
-        #[allow(unused_parens, unused_variables)]
-        #[diagnostic::do_not_recommend]
-        impl<$($type: Pixel),*> Pixels for ($($type),*) {
-            type Elements = ($($type::Element),*);
-            type First = A;
-            const FORMATS: &[Format] = &[$($type::FORMAT),*];
-
-            #[inline(always)]
-            fn first(self) -> A {
-                pixels!(@first self, $($name)*)
-            }
-
-            #[inline(always)]
-            unsafe fn load<const V: usize>(source: &impl Source<V>) -> [Self; V] {
-                $(let $name = source.load::<$type>($nth);)*
-                array(#[inline(always)] |i| ($($name[i]),*))
-            }
-
-            #[inline(always)]
-            unsafe fn store<const V: usize>(group: [Self; V], sink: &mut impl Sink<V>) {
-                pixels!(@store group sink ($($name),*) $($name $nth)*);
-            }
-        }
-    )*};
-    (@first $pixels:expr, $first:ident $($rest:ident)*) => {{
-        let ($first $(, $rest)*) = $pixels;
-        $first
-    }};
-    (@store $group:ident $sink:ident $all:tt $($name:ident $nth:tt)*) => {$(
-        $sink.store($nth, array(#[inline(always)] |i| {
-            let $all = $group[i];
-            $name
-        }));
-    )*};
-}
-pixels! {
-    [A a 0]
-    [A a 0, B b 1]
-    [A a 0, B b 1, C c 2]
-    [A a 0, B b 1, C c 2, D d 3]
 }
 
 /// The type in which an epilogue takes one set's sums of the planes `P`.

@@ -17,11 +17,12 @@ use super::{
     finish::{clear_totals, write_totals},
     frame::Frame,
     group::Group,
+    load::Prefetch,
     pixel::Pixel,
-    policy::{ROWS_AHEAD, WINDOW_TAPS},
+    policy::WINDOW_TAPS,
     stages::{MAX_SETS, Stages},
 };
-use crate::{WARP, hint, math, offsets::Divisor, thread, unroll, unroll::array, warp};
+use crate::{WARP, hint, math, offsets::Divisor, thread, unroll, warp};
 
 /// A launch is sound if the frame's conditions hold, the bands and the lines cover the region, and the
 /// grid has a block of one warp for every [`useful_lanes`] of all images' lanes, which are below 2^31. For
@@ -39,6 +40,8 @@ pub struct Params {
     pub left: i32,
     /// The output rows of a band.
     pub band_rows: u32,
+    /// How many rows below its own a lane prefetches.
+    pub ahead: u32,
     /// For each set: the row's and then the column's, or the rows of a matrix.
     pub taps: [[f32; WINDOW_TAPS]; MAX_SETS],
 }
@@ -99,32 +102,39 @@ unsafe fn walk<
         & (image < frame.images)
         & (group.kept != 0);
     let rows = if is_useful { bottom - top } else { 0 };
-    let last_input = (bottom + reach).min(frame.size[0]) as i32;
+    let (prefetch, last_input) =
+        (Prefetch::new::<F, V>(&group), (bottom + reach).min(frame.size[0]));
     clear_totals::<F>(frame);
 
     let mut pending = [[[0.0; V]; SIDE]; SUMS];
-    for step in 0..params.band_rows + 2 * reach {
+    // The first row that is loaded, and the first output that this completes, which is far above the band.
+    let (mut y, mut done) = (top as i32 - reach as i32, 0u32.wrapping_sub(2 * reach));
+    loop {
         hint::keep_rolled();
         // 2. Load a row, and add it to the sums of each row that it reaches.
-        let y = (top + step) as i32 - reach as i32;
-        let planes =
-            group.planes::<F>(y, if y + (ROWS_AHEAD as i32) < last_input { ROWS_AHEAD } else { 0 });
+        let planes = group.planes::<F, SUMS>(y);
+        let ahead = y.wrapping_add(params.ahead as i32) as u32;
+        if ahead < last_input {
+            prefetch.row::<F>(ahead);
+        }
         let mut sums = [[0.0; V]; SUMS];
         let mut line = Line::default();
         unroll!(SUMS, |nth| {
             let (plane, set) = (nth / F::SETS, nth % F::SETS);
             if set == 0 {
-                line =
-                    Line::new::<V, SIDE>(array(|pixel| math::cast(planes[pixel].channel(plane))));
+                line = Line::new::<V, SIDE>(planes[plane]);
             }
             sums[set * F::Planes::FORMAT.channels + plane] =
                 line.roll::<V, SIDE, IS_MATRIX>(&params.taps[set], &mut pending[nth]);
         });
 
         // 3. The row `reach` above it is now complete.
-        let done = step.wrapping_sub(2 * reach);
         if done < rows {
-            group.finish::<F, SUMS>(top + done, sums);
+            group.finish::<F, SUMS>(y as u32 - reach, sums);
+        }
+        (y, done) = (hint::pin(y as u32).wrapping_add(1) as i32, done.wrapping_add(1));
+        if done == params.band_rows {
+            break;
         }
     }
     write_totals::<F>(frame);

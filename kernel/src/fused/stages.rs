@@ -1,6 +1,9 @@
 //! A user's prologue and epilogue, with their types as constants.
 
-use super::pixel::{Format, Pixel, Pixels, Rounded, SumsOf};
+use super::{
+    pixel::{Format, Pixel, Rounded, SumsOf},
+    pixels::{IMAGES, Pixels},
+};
 use crate::{
     ElementType,
     map::{Bits, Values},
@@ -8,11 +11,9 @@ use crate::{
 };
 
 /// The most inputs.
-pub const INPUTS: usize = 4;
-/// The most outputs.
-pub const OUTPUTS: usize = 4;
+pub const INPUTS: usize = IMAGES;
 /// Arrays of views hold the inputs, and from [`INPUTS`] on the outputs.
-pub const VIEWS: usize = INPUTS + OUTPUTS;
+pub const VIEWS: usize = 2 * IMAGES;
 /// The most sets of taps.
 pub const MAX_SETS: usize = 8;
 /// The most planes times sets.

@@ -12,16 +12,19 @@ impl<const V: usize> Group<'_, V> {
     /// Writes those of the pixels that are kept, in row `y` of a view.
     #[cfg_attr(target_arch = "nvptx64", inline(always))]
     pub unsafe fn store<P: Pixel>(&self, nth: usize, y: u32, words: &Words) {
-        let (view, first) = (&self.frame.views[nth], self.at(nth, y));
-        let access = if self.kept == Self::ALL { view.access } else { 0 };
-        if access == Access::INTERLEAVED | Access::ALIGNED {
-            store_aligned(first, words, V * size_of::<P>());
-        } else if access == Access::INTERLEAVED {
+        if self.aligned_rows[nth] != 0 {
+            return store_aligned(self.aligned_at(nth, y), words, V * size_of::<P>());
+        }
+        // The pins keep what follows from being worked out before the kernel's loop, in registers.
+        let (view, first, kept) =
+            (&self.frame.views[nth], self.at(nth, hint::pin(y)), hint::pin(self.kept));
+        let access = if kept == Self::ALL { view.access } else { 0 };
+        if access & Access::INTERLEAVED != 0 {
             store_unaligned::<P>(first, words, V * size_of::<P>());
         } else if P::FORMAT.channels > 1 && access & Access::PLANAR != 0 {
             store_planes::<P, V>(view, first, words);
         } else {
-            store_elements::<P, V>(view, first, words, hint::pin(self.kept));
+            store_elements::<P, V>(view, first, words, kept);
         }
     }
 }

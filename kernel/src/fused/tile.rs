@@ -17,6 +17,7 @@ use super::{
     finish::{clear_totals, write_totals},
     frame::Frame,
     group::Group,
+    load::Prefetch,
     pixel::Pixel,
     policy::TILE_GROUP as V,
     stages::{Stages, VIEWS},
@@ -24,7 +25,7 @@ use super::{
 use crate::{
     Global, Shared,
     block::tile::slide::{Quad, Slide, Sums, spread, store_transposed},
-    hint, math,
+    hint,
     offsets::Divisor,
     thread, unroll,
     unroll::array,
@@ -166,7 +167,7 @@ pub unsafe fn run<F: Stages, const SUMS: usize>(params: &Params) {
     share_out(params.table_len, |nth| {
         table.add(nth).store(params.table.add(nth.into()).load_readonly())
     });
-    tile.load::<F>();
+    tile.load::<F, SUMS>();
     thread::sync_threads();
 
     for nth in 0..hint::pin(F::SETS as u32) {
@@ -227,23 +228,32 @@ impl Tile<'_> {
     }
 
     #[inline(always)]
-    unsafe fn load<F: Stages>(&self) {
+    unsafe fn load<F: Stages, const SUMS: usize>(&self) {
         let Params { frame, input, reach, .. } = self.params;
         let [top, left] = [self.top as i32 - reach[0] as i32, self.left as i32 - reach[1] as i32];
         input.share_out(
             #[inline(always)]
             |column, mut row| {
                 let group = Group::<V>::new::<F>(frame, &self.offsets, left + column as i32);
+                // All its rows are asked for at once, since each load is waited for.
+                let (prefetch, mut ahead) = (Prefetch::new::<F, V>(&group), row + input.parts);
+                while ahead < input.rows {
+                    hint::keep_rolled();
+                    let y = ahead.wrapping_add_signed(top);
+                    if y < frame.size[0] {
+                        prefetch.row::<F>(y);
+                    }
+                    ahead += input.parts;
+                }
                 while row < input.rows {
                     hint::keep_rolled();
-                    let planes = group.planes::<F>(top + row as i32, 0);
-                    for plane in 0..F::Planes::FORMAT.channels {
-                        let quad: Quad = array(|pixel| math::cast(planes[pixel].channel(plane)));
+                    let planes = group.planes::<F, SUMS>(top + row as i32);
+                    unroll!(SUMS, |plane| if plane < F::Planes::FORMAT.channels {
                         self.plane(plane as u32)
                             .add(row * input.pitch() + column)
                             .cast()
-                            .store(quad);
-                    }
+                            .store(planes[plane]);
+                    });
                     row += input.parts;
                 }
             },

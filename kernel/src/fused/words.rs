@@ -2,37 +2,45 @@
 //! values would each take a register, and be parted before they had arrived.
 
 use super::pixel::Pixel;
-use crate::{Number, unroll::array};
+use crate::{Number, math};
 
 /// Room for the largest group. The words that a smaller one leaves are never made.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Words(pub [u32; 32]);
+pub struct Words(pub(super) [u32; 32]);
 
 impl Words {
     /// Its `nth` element, where they are `E`s.
     #[inline(always)]
-    pub fn get<E: Number>(&self, nth: usize) -> E {
+    pub(super) fn get<E: Number>(&self, nth: usize) -> E {
         let byte = nth * size_of::<E>();
-        let low = u64::from(self.0[byte / 4] >> (byte % 4 * 8));
+        let (word, within) = (self.0[byte / 4], byte as u32 % 4);
         E::with_bits(match const { size_of::<E>() } {
-            8 => low | u64::from(self.0[byte / 4 + 1]) << 32,
-            _ => low,
+            1 => math::byte_of(word, within).into(),
+            8 => u64::from(word) | u64::from(self.0[byte / 4 + 1]) << 32,
+            _ => (word >> (8 * within)).into(),
         })
     }
 
-    /// Puts an element in a place that holds zeros.
+    /// Sets its `nth` element, once those before it are set.
     #[inline(always)]
-    pub fn put<E: Number>(&mut self, nth: usize, element: E) {
-        let byte = nth * size_of::<E>();
-        self.0[byte / 4] |= (element.bits() as u32) << (byte % 4 * 8);
+    fn put<E: Number>(&mut self, nth: usize, element: E) {
+        let (byte, bits) = (nth * size_of::<E>(), element.bits());
+        let word = &mut self.0[byte / 4];
+        *word = match (const { size_of::<E>() }, byte % 4) {
+            (_, 0) => bits as u32,
+            (1, within) => {
+                math::permute_bytes(*word, bits as u32, [0, 0x3240, 0x3410, 0x4210][within])
+            }
+            _ => math::permute_bytes(*word, bits as u32, 0x5410),
+        };
         if const { size_of::<E>() == 8 } {
-            self.0[byte / 4 + 1] = (element.bits() >> 32) as u32;
+            self.0[byte / 4 + 1] = (bits >> 32) as u32;
         }
     }
 
     /// From each channel of each of `V` pixels, which are then interleaved.
     #[inline(always)]
-    pub fn from_elements<P: Pixel, const V: usize>(
+    pub(super) fn from_elements<P: Pixel, const V: usize>(
         mut element: impl FnMut(usize, usize) -> P::Element,
     ) -> Self {
         let mut words = Self::default();
@@ -46,20 +54,23 @@ impl Words {
 
     /// One channel of one interleaved pixel.
     #[inline(always)]
-    pub fn element<P: Pixel>(&self, pixel: usize, channel: usize) -> P::Element {
+    pub(super) fn element<P: Pixel>(&self, pixel: usize, channel: usize) -> P::Element {
         self.get(pixel * P::FORMAT.channels + channel)
     }
 
     #[inline(always)]
-    pub fn pixels<P: Pixel, const V: usize>(&self) -> [P; V] {
-        array(
+    pub(super) fn pixel<P: Pixel>(&self, nth: usize) -> P {
+        P::from_channels(
             #[inline(always)]
-            |pixel| {
-                P::from_channels(
-                    #[inline(always)]
-                    |channel| self.element::<P>(pixel, channel),
-                )
-            },
+            |channel| self.element::<P>(nth, channel),
         )
+    }
+
+    /// Sets one, once those before it are set.
+    #[inline(always)]
+    pub(super) fn put_pixel<P: Pixel>(&mut self, nth: usize, pixel: P) {
+        for channel in 0..P::FORMAT.channels {
+            self.put(nth * P::FORMAT.channels + channel, pixel.channel(channel));
+        }
     }
 }

@@ -46,6 +46,7 @@ fn from_integer<U: Number>(value: i64) -> U {
 fn from_single<U: Number>(value: f32) -> U {
     let [_, most] = U::ELEMENT.range().unwrap_or_default();
     match U::ELEMENT.class() {
+        Class::Unsigned if most == u8::MAX.into() => narrowed(math::round_to_u8(value)),
         Class::Unsigned | Class::Signed if most <= i32::MAX.into() => {
             from_integer(math::round_to_i32(value).into())
         }

@@ -1,8 +1,9 @@
 //! Arithmetic that gives the same bits on the GPU and on the emulator.
 //!
 //! So do Rust's own `+`, `-`, `*`, `/`, comparisons and `as`. Subnormals are kept, and `a * b + c` is
-//! rounded twice unless it is written with [`mul_add`]. There are three exceptions:
+//! rounded twice unless it is written with [`mul_add`]. There are four exceptions:
 //!
+//! - [`approximate_sqrt`] may differ in the last place.
 //! - A NaN is a NaN on both, but its sign and payload may differ.
 //! - `f32::min` and `f32::max` may give either zero for +0 and -0. [`min`] and [`max`] do not.
 //! - `%` on floats is exact on the host. The GPU takes it from a rounded quotient, so near a multiple
@@ -16,15 +17,17 @@ mod float;
 pub use cast::cast;
 pub use float::{Float, abs, exp, ln, max, min, mul_add, sqrt};
 
-pub use crate::arch::math::{funnel_right, mul_high, mul_high_u32, mul_high_u64, permute_bytes};
+pub use crate::arch::math::{
+    approximate_sqrt, funnel_right, mul_high, mul_high_u32, mul_high_u64, permute_bytes,
+};
 #[doc(hidden)]
 pub use {
     crate::arch::math::{
-        add_product, approximate_exp2, approximate_reciprocal, bf16_to_f32, divide_small,
+        add_product, approximate_exp2, approximate_reciprocal, bf16_to_f32, byte_of, divide_small,
         dot_bytes, f16_to_f32, f32_to_bf16, f32_to_f16, fma, fma_f64, i32_to_f32, max_or_nan,
-        min_or_nan, mul_clamped, mul_down_clamped, negate, pack_i16, pack_u8, round_pair_bf16,
-        round_pair_f16, round_to_i16, round_to_i32, round_to_i64, round_to_u8, round_to_u16,
-        subtract_pair_f16,
+        min_or_nan, mul_add_wide, mul_clamped, mul_down_clamped, negate, pack_i16, pack_u8,
+        round_pair_bf16, round_pair_f16, round_to_i16, round_to_i32, round_to_i64, round_to_u8,
+        round_to_u16, subtract_pair_f16,
     },
     cast::{double_to_odd, integer_to_odd},
 };

@@ -19,12 +19,14 @@ instruction!(fma(a: f32 as reg32, b: f32 as reg32, c: f32 as reg32) -> f32 as re
 instruction!(fma_f64(a: f64 as reg64, b: f64 as reg64, c: f64 as reg64) -> f64 as reg64, "fma.rn.f64 {}, {}, {}, {};");
 instruction!(approximate_exp2(value: f32 as reg32) -> f32 as reg32, "ex2.approx.ftz.f32 {}, {};");
 instruction!(approximate_reciprocal(value: f32 as reg32) -> f32 as reg32, "rcp.approx.ftz.f32 {}, {};");
+instruction!(approximate_sqrt(value: f32 as reg32) -> f32 as reg32, "sqrt.approx.ftz.f32 {}, {};");
 instruction!(negate(value: f32 as reg32) -> f32 as reg32, "neg.f32 {}, {};");
 instruction!(mul_clamped(a: f32 as reg32, b: f32 as reg32) -> f32 as reg32, "mul.rn.sat.f32 {}, {}, {};");
 instruction!(mul_down_clamped(a: f32 as reg32, b: f32 as reg32) -> f32 as reg32, "mul.rz.sat.f32 {}, {}, {};");
 instruction!(mul_high(a: i32 as reg32, b: i32 as reg32) -> i32 as reg32, "mul.hi.s32 {}, {}, {};");
 instruction!(mul_high_u32(a: u32 as reg32, b: u32 as reg32) -> u32 as reg32, "mul.hi.u32 {}, {}, {};");
 instruction!(mul_high_u64(a: u64 as reg64, b: u64 as reg64) -> u64 as reg64, "mul.hi.u64 {}, {}, {};");
+instruction!(mul_add_wide(a: i32 as reg32, b: i32 as reg32, c: u64 as reg64) -> u64 as reg64, "mad.wide.s32 {}, {}, {}, {};");
 instruction!(permute_bytes(low: u32 as reg32, high: u32 as reg32, selector: u32 as reg32) -> u32 as reg32, "prmt.b32 {}, {}, {}, {};");
 instruction!(funnel_right(low: u32 as reg32, high: u32 as reg32, bits: u32 as reg32) -> u32 as reg32, "shf.r.wrap.b32 {}, {}, {}, {};");
 instruction!(dot_bytes(unsigned: u32 as reg32, signed: u32 as reg32, sum: i32 as reg32) -> i32 as reg32, "dp4a.u32.s32 {}, {}, {}, {};");
@@ -65,6 +67,15 @@ pub fn round_to_u8(value: f32) -> u8 {
         asm!("cvt.rni.u8.f32 {}, {};", out(reg32) wide, in(reg32) value, options(pure, nomem, nostack));
         core::hint::assert_unchecked(wide < 256);
     }
+    wide as u8
+}
+
+#[inline(always)]
+pub fn byte_of(word: u32, nth: u32) -> u8 {
+    instruction!(field(word: u32 as reg32, first: u32 as reg32) -> u32 as reg32, "bfe.u32 {}, {}, {}, 8;");
+    let wide = field(word, 8 * nth);
+    // SAFETY: the field has 8 bits.
+    unsafe { core::hint::assert_unchecked(wide < 256) };
     wide as u8
 }
 

@@ -8,6 +8,7 @@ pub mod broken;
 pub mod closures;
 mod divergence;
 pub mod evict;
+pub mod fused;
 mod params;
 pub mod sum;
 

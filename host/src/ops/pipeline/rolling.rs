@@ -87,6 +87,7 @@ impl Rolling {
             image_lanes: Divisor::new(self.image_lanes as u32),
             left: (frame.region[1][0] as i32 / group - halo) * group,
             band_rows: self.band_rows as u32,
+            ahead: std::env::var("AHEAD").map_or(policy::ROWS_AHEAD, |a| a.parse().unwrap()),
             taps: std::array::from_fn(|nth| {
                 taps.sets.get(nth).map_or([0.0; _], |set| self.padded(set))
             }),
