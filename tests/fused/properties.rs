@@ -53,7 +53,7 @@ fn holds<I, O>(
             (_, 0) => {
                 Some(FusedVariant::Tile([8 * rng.u32(1..4), 8 * rng.u32(1..6), 32 * rng.u32(1..4)]))
             }
-            _ => Some(FusedVariant::Bands(rng.u32(1..30))),
+            _ => Some(FusedVariant::Bands(rng.u32(1..6))),
         };
         forcing(variant, || case.check(stream, rng, subject, filter));
         turn += 1;

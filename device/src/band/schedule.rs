@@ -1,16 +1,9 @@
-//! Which block takes which strip.
-//!
-//! Long strips waste little on starting, but the last of them would leave most of the device idle.
-//! So the strips taper. The rows of all the images are cut into *units*, and dealt out in order:
-//!
-//! ```text
-//!   | 4 units | 4 units | .. | 4 units | 2 | 2 | .. | 2 |1|1|1|..|1|
-//! ```
+//! Which block takes which strip. The rows of all the images are cut into units, and the strips taper.
 
-use selvedge_kernel::thread;
+use selvedge_kernel::{block::tile::Taper, thread};
 
 /// The units of a long strip.
-pub const STRIP_UNITS: u32 = 4;
+pub const STRIP_UNITS: u32 = Taper::UNITS;
 /// The strips in a layer of the grid.
 const LAYER: u32 = 1 << 15;
 
@@ -22,8 +15,8 @@ pub struct Schedule {
     pub across: u32,
     /// See `across`.
     pub down: u32,
-    /// The first strip of two units, and the first of one.
-    pub shorter_from: [u32; 2],
+    /// The units of each.
+    pub taper: Taper,
     /// The units of an image, a multiple of [`STRIP_UNITS`].
     pub image_units: u32,
     /// The length of the inner batch axis.
@@ -53,9 +46,8 @@ impl Schedule {
     #[inline(always)]
     pub(super) fn locate(&self) -> Option<Strip> {
         let down = thread::block_z() * thread::grid_y() + thread::block_y();
-        let [halves, quarters] = self.shorter_from;
-        let first_unit = down + down.min(quarters) + 2 * down.min(halves);
-        let units = 1 + u32::from(down < quarters) + 2 * u32::from(down < halves);
+        let units = self.taper.units(down);
+        let (first_unit, units) = (units.start, units.end - units.start);
         let image = first_unit / self.image_units.max(1);
         let outer = image / self.inner_images.max(1);
         (down < self.down).then_some(Strip {

@@ -13,17 +13,24 @@ use super::{
 };
 use crate::{ElementType, Number, Shared, WARP, hint, math::cast, thread, unroll, warp};
 
-impl<const V: usize> Group<'_, V> {
-    /// Makes the outputs of a row of the region, from each sum of each pixel.
+impl Frame {
+    /// Applies the gain and the delta of each sum of a group.
     #[inline(always)]
-    pub unsafe fn finish<F: Stages, const SUMS: usize>(&self, y: u32, mut sums: [[f32; V]; SUMS]) {
-        let frame = self.frame;
-        let inputs = self.pixels::<F>(y);
-        if hint::pin(frame.is_scaled) != 0 {
+    pub(super) fn scale<const V: usize, const SUMS: usize>(&self, sums: &mut [[f32; V]; SUMS]) {
+        if hint::pin(self.is_scaled) != 0 {
             unroll!(SUMS, |nth| for sum in &mut sums[nth] {
-                *sum = frame.scaling[nth].apply(*sum);
+                *sum = self.scaling[nth].apply(*sum);
             });
         }
+    }
+}
+
+impl<const V: usize> Group<'_, V> {
+    /// Makes the outputs of a row of the region, from each scaled sum of each pixel.
+    #[inline(always)]
+    pub unsafe fn finish<F: Stages, const SUMS: usize>(&self, y: u32, sums: [[f32; V]; SUMS]) {
+        let frame = self.frame;
+        let inputs = self.pixels::<F>(y);
         let mut outputs = Groups::default();
         unroll!(V, |pixel| {
             let mut own = [0.0; MAX_SUMS];
@@ -98,14 +105,12 @@ pub(super) unsafe fn clear_totals<F: Stages>(frame: &Frame) {
     }
 }
 
-/// Comes after the last group of each thread of a warp.
+/// Comes after the last group of each thread of a warp, which has this chunk of this image to itself.
 #[inline(always)]
-pub(super) unsafe fn write_totals<F: Stages>(frame: &Frame) {
+pub(super) unsafe fn write_totals<F: Stages>(frame: &Frame, image: u32, chunk: u32) {
     if frame.partials.address() == 0 {
         return;
     }
-    let warp = thread::block_x() * (thread::block_size() / WARP) + thread::index() / WARP;
-    let (image, chunk) = frame.chunks.split(warp);
     let first = frame.partials.add(((chunk * frame.images + image) * channels::<F>()).into());
     for channel in 0..hint::pin(channels::<F>()) {
         hint::keep_rolled();

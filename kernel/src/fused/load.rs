@@ -1,31 +1,65 @@
 //! The first stages: a group's pixels, border and all, and the planes that the prologue makes of them.
+//!
+//! A thread waits for a load where it first uses the value. So a row is *fetched* as it lies, and is put in
+//! order only when its planes are wanted.
 
 use super::{
-    frame::{Access, Frame, View},
+    frame::{Access, View},
     group::Group,
     pixel::Pixel,
     pixels::{Groups, Pixels, Visitor},
     stages::{INPUTS, Stages},
     words::Words,
 };
-use crate::{Global, Number, hint, math, thread, unroll};
+use crate::{Global, Number, hint, math, unroll};
 
-/// A group in one row of the inputs.
-struct Row<'a, const V: usize> {
-    group: &'a Group<'a, V>,
-    y: i32,
-    /// Whether that is known to be a row of the image.
-    is_inside: bool,
+/// A group in one row of the inputs, whose loads have started.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Fetched {
+    words: Groups,
+    rests: [Rest; INPUTS],
 }
 
+/// What is left to do to an input's words.
+#[derive(Clone, Copy, Default)]
+struct Rest {
+    /// 0 if nothing is. Else `SHIFTED` or `PLANAR`, over the low two bits of the first run's address.
+    kind: u32,
+    /// The word that holds each run's last byte.
+    lasts: Words,
+}
+
+/// One run, which may start within a word.
+const SHIFTED: u32 = 4;
+/// A run for each channel, end to end.
+const PLANAR: u32 = 8;
+
 impl<const V: usize> Group<'_, V> {
-    /// The planes of a row, which may lie outside the image. There are at most `N`.
+    /// Starts to load a row, which may lie outside the image.
     #[inline(always)]
-    pub unsafe fn planes<F: Stages, const N: usize>(&self, y: i32) -> [[f32; V]; N] {
-        let (mut inputs, mut planes) = (Groups::default(), [[0.0; V]; N]);
-        F::Inputs::for_each(&mut inputs, &mut Row { group: self, y, is_inside: false });
+    pub unsafe fn fetch<F: Stages>(&self, y: i32) -> Fetched {
+        self.fetch_row::<F>(y, false)
+    }
+
+    /// The pixels of a row of the image.
+    #[inline(always)]
+    pub unsafe fn pixels<F: Stages>(&self, y: u32) -> Groups {
+        self.order::<F>(self.fetch_row::<F>(y as i32, true))
+    }
+
+    /// Each input's pixels, interleaved.
+    #[inline(always)]
+    pub unsafe fn order<F: Stages>(&self, Fetched { mut words, rests }: Fetched) -> Groups {
+        F::Inputs::for_each(&mut words, &mut Order { group: self, rests });
+        words
+    }
+
+    /// The planes of those. There are at most `N`.
+    #[inline(always)]
+    pub fn planes<F: Stages, const N: usize>(&self, inputs: &Groups) -> [[f32; V]; N] {
+        let mut planes = [[0.0; V]; N];
         unroll!(V, |pixel| {
-            let own = F::prologue(F::Inputs::read(&inputs, pixel), &self.frame.scalars);
+            let own = F::prologue(F::Inputs::read(inputs, pixel), &self.frame.scalars);
             for plane in 0..F::Planes::FORMAT.channels {
                 planes[plane][pixel] = math::cast(own.channel(plane));
             }
@@ -33,72 +67,71 @@ impl<const V: usize> Group<'_, V> {
         planes
     }
 
-    /// The pixels of a row of the image.
     #[inline(always)]
-    pub unsafe fn pixels<F: Stages>(&self, y: u32) -> Groups {
-        let mut inputs = Groups::default();
-        F::Inputs::for_each(&mut inputs, &mut Row { group: self, y: y as i32, is_inside: true });
-        inputs
+    unsafe fn fetch_row<F: Stages>(&self, y: i32, is_inside: bool) -> Fetched {
+        let (mut words, mut row) =
+            (Groups::default(), Row { group: self, y, is_inside, rests: Default::default() });
+        F::Inputs::for_each(&mut words, &mut row);
+        Fetched { words, rests: row.rests }
     }
+}
+
+/// Fetches each input.
+struct Row<'a, const V: usize> {
+    group: &'a Group<'a, V>,
+    y: i32,
+    /// Whether that is known to be a row of the image.
+    is_inside: bool,
+    rests: [Rest; INPUTS],
 }
 
 impl<const V: usize> Visitor for Row<'_, V> {
     #[cfg_attr(target_arch = "nvptx64", inline(always))]
     unsafe fn visit<P: Pixel>(&mut self, nth: usize, words: &mut Words) {
         let rows = self.group.aligned_rows[nth];
-        *words = match if self.is_inside { rows != 0 } else { (self.y as u32) < rows } {
-            true => load_run::<P, V, true>(self.group.aligned_at(nth, self.y as u32)),
-            false => self.load_otherwise::<P>(nth),
-        };
+        if if self.is_inside { rows != 0 } else { (self.y as u32) < rows } {
+            load_aligned(
+                self.group.aligned_at(nth, self.y as u32),
+                &mut words.0,
+                V * size_of::<P>(),
+            );
+        } else {
+            self.fetch_otherwise::<P>(nth, words);
+        }
     }
 }
 
-/// `V` dense `P`s.
 #[inline(always)]
-unsafe fn load_run<P: Pixel, const V: usize, const IS_ALIGNED: bool>(first: Global<u8>) -> Words {
-    let (bytes, mut words) = (V * size_of::<P>(), Words::default());
-    let unit = if IS_ALIGNED { Access::unit(bytes) } else { 4 };
-    // Narrow elements may start within a word.
-    let is_shifted = !IS_ALIGNED && size_of::<P::Element>() < 4;
-    let start = if is_shifted { Global::at(first.address() & !3) } else { first };
+unsafe fn load_aligned(first: Global<u8>, words: &mut [u32], bytes: usize) {
+    let unit = Access::unit(bytes);
     for nth in 0..bytes / unit {
-        let (from, to) = (start.add((nth * unit) as u64), &mut words.0[nth * unit / 4..]);
+        let (from, to) = (first.add((nth * unit) as u64), &mut words[nth * unit / 4..]);
         match unit {
             16 => [to[0], to[1], to[2], to[3]] = from.cast().load_readonly(),
             8 => [to[0], to[1]] = from.cast().load_readonly(),
             _ => to[0] = from.cast().load_readonly(),
         }
     }
-    if is_shifted {
-        let last = Global::at((first.address() + bytes as u64 - 1) & !3).load_readonly();
-        for nth in 0..bytes / 4 {
-            let next = if nth + 1 < bytes / 4 { words.0[nth + 1] } else { last };
-            words.0[nth] = math::funnel_right(words.0[nth], next, (first.address() as u32) << 3);
-        }
-    }
-    words
 }
 
-/// A run for each channel.
+/// The aligned words that hold a run of `P`s. If it may start within one, the last is returned.
 #[inline(always)]
-unsafe fn load_planes<P: Pixel, const V: usize, const IS_ALIGNED: bool>(
-    view: &View,
-    first: Global<u8>,
-) -> Words {
-    // The runs, end to end.
-    let (mut runs, len) = (Words::default(), V * size_of::<P::Element>() / 4);
-    for channel in 0..P::FORMAT.channels {
-        let run = load_run::<P::Element, V, IS_ALIGNED>(
-            first.offset(channel as i64 * view.channel_stride),
-        );
-        (0..len).for_each(|word| runs.0[channel * len + word] = run.0[word]);
+unsafe fn load_words<P: Pixel>(first: Global<u8>, words: &mut [u32], bytes: usize) -> u32 {
+    let word = |byte: usize| Global::<u32>::at((first.address() + byte as u64) & !3);
+    for (nth, to) in words[..bytes / 4].iter_mut().enumerate() {
+        *to = word(0).add(nth as u64).load_readonly();
     }
-    Words::from_elements::<P, V>(|pixel, channel| runs.get(channel * V + pixel))
+    if is_narrow::<P>() { word(bytes - 1).load_readonly() } else { 0 }
+}
+
+#[inline(always)]
+const fn is_narrow<P: Pixel>() -> bool {
+    size_of::<P::Element>() < 4
 }
 
 impl<const V: usize> Row<'_, V> {
     #[inline(always)]
-    unsafe fn load_otherwise<P: Pixel>(&self, nth: usize) -> Words {
+    unsafe fn fetch_otherwise<P: Pixel>(&mut self, nth: usize, words: &mut Words) {
         // The pins keep what follows from being worked out before the kernel's loop, in registers.
         let (Group { frame, .. }, mut y) = (self.group, hint::pin(self.y as u32));
         let (view, mut constants) = (&frame.views[nth], hint::pin(self.group.constants));
@@ -107,16 +140,15 @@ impl<const V: usize> Row<'_, V> {
             (y, constants) =
                 (source.unwrap_or(0), if source.is_some() { constants } else { u32::MAX });
         }
-        let (first, is_whole) = (self.group.at(nth, y), self.group.is_inside & (constants == 0));
-        let is_planar = P::FORMAT.channels > 1 && view.access & Access::PLANAR != 0;
-        if is_whole & (view.access & Access::INTERLEAVED != 0) {
-            load_run::<P, V, false>(first)
-        } else if is_whole & is_planar & (view.access & Access::ALIGNED != 0) {
-            load_planes::<P, V, true>(view, first)
-        } else if is_whole & is_planar {
-            load_planes::<P, V, false>(view, first)
+        let (first, rest) = (self.group.at(nth, y), &mut self.rests[nth]);
+        let access = if self.group.is_inside & (constants == 0) { view.access } else { 0 };
+        if access & Access::INTERLEAVED != 0 {
+            rest.lasts.0[0] = load_words::<P>(first, &mut words.0, V * size_of::<P>());
+            rest.kind = if is_narrow::<P>() { SHIFTED | (first.address() as u32 % 4) } else { 0 };
+        } else if P::FORMAT.channels > 1 && access & Access::PLANAR != 0 {
+            load_planes::<P, V>(view, first, words, rest);
         } else {
-            self.load_elements::<P>(nth, first, constants)
+            *words = self.load_elements::<P>(nth, first, constants);
         }
     }
 
@@ -166,32 +198,65 @@ impl<const V: usize> Row<'_, V> {
     }
 }
 
-/// Asks for a group's rows before they are loaded.
-pub(super) struct Prefetch<'a> {
-    frame: &'a Frame,
-    /// A pixel of the top row of each input.
-    tops: [Global<u8>; INPUTS],
+#[inline(always)]
+unsafe fn load_planes<P: Pixel, const V: usize>(
+    view: &View,
+    first: Global<u8>,
+    words: &mut Words,
+    rest: &mut Rest,
+) {
+    let (bytes, run) =
+        (V * size_of::<P::Element>(), |channel| first.offset(channel as i64 * view.channel_stride));
+    if view.access & Access::ALIGNED != 0 {
+        for channel in 0..P::FORMAT.channels {
+            load_aligned(run(channel), &mut words.0[channel * bytes / 4..], bytes);
+        }
+    } else {
+        for channel in 0..P::FORMAT.channels {
+            rest.lasts.0[channel] =
+                load_words::<P>(run(channel), &mut words.0[channel * bytes / 4..], bytes);
+        }
+    }
+    rest.kind = PLANAR | (first.address() as u32 % 4);
 }
 
-impl<'a> Prefetch<'a> {
-    /// Neighbouring threads take different channels, which may lie apart.
-    #[inline(always)]
-    pub unsafe fn new<F: Stages, const V: usize>(group: &Group<'a, V>) -> Self {
-        let (frame, column) = (group.frame, i64::from(group.columns.load()));
-        let mut tops = [Global::at(0); INPUTS];
-        for (nth, format) in F::Inputs::FORMATS.iter().enumerate() {
-            let (view, channel) = (&frame.views[nth], thread::index() % format.channels as u32);
-            tops[nth] = group.tops[nth]
-                .offset(column * view.pixel_stride + i64::from(channel) * view.channel_stride);
-        }
-        Self { frame, tops }
-    }
+/// Does what is left to each input.
+struct Order<'a, const V: usize> {
+    group: &'a Group<'a, V>,
+    rests: [Rest; INPUTS],
+}
 
-    /// `y` is a row of the image.
-    #[inline(always)]
-    pub unsafe fn row<F: Stages>(&self, y: u32) {
-        for nth in 0..F::Inputs::FORMATS.len() {
-            hint::prefetch_l2(self.frame.views[nth].below(self.tops[nth], y));
+impl<const V: usize> Visitor for Order<'_, V> {
+    #[cfg_attr(target_arch = "nvptx64", inline(always))]
+    unsafe fn visit<P: Pixel>(&mut self, nth: usize, words: &mut Words) {
+        let (Rest { kind, lasts }, len) = (&self.rests[nth], V * size_of::<P::Element>() / 4);
+        if P::FORMAT.channels == 1 {
+            // With no branch, since a shift by nothing is as quick.
+            return shift::<P>(&mut words.0[..len], lasts.0[0], *kind);
         }
+        if *kind == 0 {
+            return;
+        }
+        if is_narrow::<P>() && hint::pin(*kind) & SHIFTED != 0 {
+            return shift::<P>(&mut words.0[..len * P::FORMAT.channels], lasts.0[0], *kind);
+        }
+        let (mut runs, step) = (*words, self.group.frame.views[nth].channel_stride as u32);
+        for channel in 0..P::FORMAT.channels {
+            let address = kind.wrapping_add(step.wrapping_mul(channel as u32));
+            shift::<P>(&mut runs.0[channel * len..][..len], lasts.0[channel], address);
+        }
+        *words = Words::from_elements::<P, V>(|pixel, channel| runs.get(channel * V + pixel));
+    }
+}
+
+/// Moves a run to the start of its words. Only the low two bits of its `address` matter.
+#[inline(always)]
+fn shift<P: Pixel>(words: &mut [u32], last: u32, address: u32) {
+    for nth in 0..if is_narrow::<P>() { words.len() } else { 0 } {
+        words[nth] = math::funnel_right(
+            words[nth],
+            words.get(nth + 1).copied().unwrap_or(last),
+            address << 3,
+        );
     }
 }

@@ -20,6 +20,7 @@ mod load;
 mod pixel;
 mod pixels;
 pub mod policy;
+mod prefetch;
 pub mod rolling;
 mod stages;
 mod store;

@@ -1,6 +1,6 @@
 //! The kernels' tuning constants, and where each comes from.
 
-use super::stages::Signature;
+use super::{pixel::channels, stages::Signature};
 use crate::WARP;
 
 /// The side of each rolling kernel's window, and whether it takes matrices. `fused!` declares them in
@@ -30,7 +30,9 @@ pub const TILE_THREADS: u32 = 256;
 pub const TILE_BLOCKS: u32 = 2;
 
 /// The warps for which a rolling kernel may leave registers, from the best.
-const RESIDENT_WARPS: [u32; 3] = [16, 12, 8];
+const RESIDENT_WARPS: [u32; 5] = [24, 20, 16, 12, 8];
+/// Longer groups are not worth fewer than these.
+const ENOUGH_WARPS: u32 = 16;
 /// The registers of a multiprocessor.
 const REGISTERS: u32 = 1 << 16;
 
@@ -54,20 +56,28 @@ pub const fn rolling(signature: &Signature, window: usize) -> Rolling {
         largest = if format.bytes() > largest { format.bytes() } else { largest };
         (bytes, nth) = (bytes + format.bytes(), nth + 1);
     }
-    let mut tier = 0;
-    while tier < RESIDENT_WARPS.len() {
-        let (warps, mut group) = (RESIDENT_WARPS[tier], 16);
-        while group >= 4 {
-            // Past a vector for each channel, the lanes of one access would share few sectors.
-            let is_dense = group == 4 || group * widest <= 16 && group * largest <= 32;
-            let sums = group * signature.sums() * side;
-            let registers = sums + group + side + group * bytes / 4 + 6 * nth + 10;
-            if is_dense && registers as u32 <= REGISTERS / (warps * WARP) {
-                return Rolling { group, warps, exists: true };
-            }
-            group /= 2;
+    let (mut group, channels) = (16, channels(signature.inputs) + channels(signature.outputs));
+    loop {
+        // Past a vector for each channel, the lanes of one access would share few sectors.
+        let is_dense = group * widest <= 16 && group * largest <= 32;
+        let sums = group * signature.sums() * side;
+        let warps =
+            resident_warps(sums + group + side + group * bytes / 4 + channels + 6 * nth + 6);
+        if group == 4 || is_dense && warps >= ENOUGH_WARPS {
+            return Rolling { group, warps: if warps == 0 { 1 } else { warps }, exists: warps > 0 };
         }
-        tier += 1;
+        group /= 2;
     }
-    Rolling { group: 4, warps: 1, exists: false }
+}
+
+/// 0 if not even the fewest have so many registers.
+const fn resident_warps(registers: usize) -> u32 {
+    let mut tiers = RESIDENT_WARPS.as_slice();
+    while let [warps, rest @ ..] = tiers {
+        if registers as u32 <= REGISTERS / (*warps * WARP) / 8 * 8 {
+            return *warps;
+        }
+        tiers = rest;
+    }
+    0
 }

@@ -17,29 +17,36 @@ use super::{
     finish::{clear_totals, write_totals},
     frame::Frame,
     group::Group,
-    load::Prefetch,
     pixel::Pixel,
     policy::WINDOW_TAPS,
+    prefetch::Prefetch,
     stages::{MAX_SETS, Stages},
 };
-use crate::{WARP, hint, math, offsets::Divisor, thread, unroll, warp};
+use crate::{WARP, block::tile::Taper, hint, math, offsets::Divisor, thread, unroll, warp};
 
-/// A launch is sound if the frame's conditions hold, the bands and the lines cover the region, and the
-/// grid has a block of one warp for every [`useful_lanes`] of all images' lanes, which are below 2^31. For
-/// sums, an image's lanes are a multiple of that.
+/// A launch is sound if the frame's conditions hold, and:
+///
+/// - The grid has `band_warps` blocks of one warp for each band. The bands cover the region, and each starts in it.
+/// - A line covers the region's columns and the halo. The useful lanes of a band's warps cover the lines of all
+///   images, which have under 2^31 lanes.
+/// - For sums, a line is the useful lanes of `line_warps`. An image has a chunk for each of those in each band.
 #[repr(C)]
 #[derive(Clone, Copy, Debug)]
 pub struct Params {
     /// The images.
     pub frame: Frame,
+    /// The warps of a band.
+    pub band_warps: Divisor,
     /// The lanes of a line.
     pub line_lanes: Divisor,
-    /// Those of an image's lines, and perhaps some that are idle.
-    pub image_lanes: Divisor,
+    /// The warps of a line, if it has its own.
+    pub line_warps: Divisor,
     /// The column of the first group of a line.
     pub left: i32,
-    /// The output rows of a band.
-    pub band_rows: u32,
+    /// The bands, in units.
+    pub taper: Taper,
+    /// The output rows of a unit.
+    pub unit_rows: u32,
     /// How many rows below its own a lane prefetches.
     pub ahead: u32,
     /// For each set: the row's and then the column's, or the rows of a matrix.
@@ -90,33 +97,34 @@ unsafe fn walk<
     let (frame, reach, halo) = (&params.frame, SIDE as u32 / 2, halo_lanes(SIDE, V));
     let [first_row, last_row] = frame.region[0];
 
-    // 1. Find this lane's group, and its band.
-    let lane = thread::index();
-    let (image, place) = params.image_lanes.split(thread::block_x() * useful_lanes(SIDE, V) + lane);
-    let (band, nth) = params.line_lanes.split(place);
+    // 1. Find this warp's band, and this lane's group.
+    let (band, warp) = params.band_warps.split(thread::block_x());
+    let units = params.taper.units(band);
+    let [top, bottom] =
+        [units.start, units.end].map(|unit| (first_row + unit * params.unit_rows).min(last_row));
+    let (image, nth) = params.line_lanes.split(warp * useful_lanes(SIDE, V) + thread::index());
     let offsets = frame.batch.get(image.min(frame.images - 1));
     let group = Group::<V>::new::<F>(frame, &offsets, params.left + (nth * V as u32) as i32);
-    let top = (first_row + band * params.band_rows).min(last_row);
-    let bottom = (top + params.band_rows).min(last_row);
-    let is_useful = (lane.wrapping_sub(halo) < useful_lanes(SIDE, V))
-        & (image < frame.images)
-        & (group.kept != 0);
-    let rows = if is_useful { bottom - top } else { 0 };
-    let (prefetch, last_input) =
-        (Prefetch::new::<F, V>(&group), (bottom + reach).min(frame.size[0]));
+    let is_useful =
+        (thread::index().wrapping_sub(halo) < useful_lanes(SIDE, V)) & (image < frame.images);
+    // The row that completes this lane's first output.
+    let ready = if is_useful & (group.kept != 0) { (top + reach) as i32 } else { i32::MAX };
     clear_totals::<F>(frame);
 
+    let (mut y, prefetch) = (top as i32 - reach as i32, Prefetch::new::<F, V>(&group));
+    let (mut fetched, last_input) = (group.fetch::<F>(y), (bottom + reach).min(frame.size[0]));
+    for ahead in 2..params.ahead.min(12) {
+        hint::keep_rolled();
+        prefetch.row::<F>(ahead.wrapping_add_signed(y), last_input);
+    }
     let mut pending = [[[0.0; V]; SIDE]; SUMS];
-    // The first row that is loaded, and the first output that this completes, which is far above the band.
-    let (mut y, mut done) = (top as i32 - reach as i32, 0u32.wrapping_sub(2 * reach));
     loop {
         hint::keep_rolled();
-        // 2. Load a row, and add it to the sums of each row that it reaches.
-        let planes = group.planes::<F, SUMS>(y);
-        let ahead = y.wrapping_add(params.ahead as i32) as u32;
-        if ahead < last_input {
-            prefetch.row::<F>(ahead);
-        }
+        // 2. Start to load the next row. Add this one to the sums of each row that it reaches.
+        let inputs = group.order::<F>(fetched);
+        fetched = group.fetch::<F>(y + 1);
+        prefetch.row::<F>(params.ahead.wrapping_add_signed(y), last_input);
+        let planes = group.planes::<F, SUMS>(&inputs);
         let mut sums = [[0.0; V]; SUMS];
         let mut line = Line::default();
         unroll!(SUMS, |nth| {
@@ -129,15 +137,17 @@ unsafe fn walk<
         });
 
         // 3. The row `reach` above it is now complete.
-        if done < rows {
+        frame.scale(&mut sums);
+        if y >= ready {
             group.finish::<F, SUMS>(y as u32 - reach, sums);
         }
-        (y, done) = (hint::pin(y as u32).wrapping_add(1) as i32, done.wrapping_add(1));
-        if done == params.band_rows {
+        y += 1;
+        if y == (bottom + reach) as i32 {
             break;
         }
     }
-    write_totals::<F>(frame);
+    let (image, chunk) = params.line_warps.split(warp);
+    write_totals::<F>(frame, image, band * params.line_warps.get() + chunk);
 }
 
 /// One plane of a group, with the halo on each side.

@@ -17,13 +17,13 @@ use super::{
     finish::{clear_totals, write_totals},
     frame::Frame,
     group::Group,
-    load::Prefetch,
     pixel::Pixel,
     policy::TILE_GROUP as V,
+    prefetch::Prefetch,
     stages::{Stages, VIEWS},
 };
 use crate::{
-    Global, Shared,
+    Global, Shared, WARP,
     block::tile::slide::{Quad, Slide, Sums, spread, store_transposed},
     hint,
     offsets::Divisor,
@@ -185,7 +185,8 @@ pub unsafe fn run<F: Stages, const SUMS: usize>(params: &Params) {
 
     clear_totals::<F>(frame);
     tile.finish::<F, SUMS>();
-    write_totals::<F>(frame);
+    let (nth, warps) = (down * tiles[1].get() + across, thread::block_size() / WARP);
+    write_totals::<F>(frame, image, nth * warps + thread::index() / WARP);
 }
 
 /// A block's tile.
@@ -235,19 +236,22 @@ impl Tile<'_> {
             #[inline(always)]
             |column, mut row| {
                 let group = Group::<V>::new::<F>(frame, &self.offsets, left + column as i32);
-                // All its rows are asked for at once, since each load is waited for.
-                let (prefetch, mut ahead) = (Prefetch::new::<F, V>(&group), row + input.parts);
+                let (mut fetched, prefetch) =
+                    (group.fetch::<F>(top + row as i32), Prefetch::new::<F, V>(&group));
+                let (mut ahead, end) =
+                    (row + input.parts, (top + input.rows as i32).min(frame.size[0] as i32));
                 while ahead < input.rows {
                     hint::keep_rolled();
-                    let y = ahead.wrapping_add_signed(top);
-                    if y < frame.size[0] {
-                        prefetch.row::<F>(y);
-                    }
+                    prefetch.row::<F>(ahead.wrapping_add_signed(top), end as u32);
                     ahead += input.parts;
                 }
                 while row < input.rows {
                     hint::keep_rolled();
-                    let planes = group.planes::<F, SUMS>(top + row as i32);
+                    let inputs = group.order::<F>(fetched);
+                    if row + input.parts < input.rows {
+                        fetched = group.fetch::<F>(top + (row + input.parts) as i32);
+                    }
+                    let planes = group.planes::<F, SUMS>(&inputs);
                     unroll!(SUMS, |plane| if plane < F::Planes::FORMAT.channels {
                         self.plane(plane as u32)
                             .add(row * input.pitch() + column)
@@ -372,7 +376,7 @@ impl Tile<'_> {
                 let group = Group::<V>::new::<F>(frame, &self.offsets, (self.left + column) as i32);
                 while (row < rows) & (group.kept != 0) {
                     hint::keep_rolled();
-                    let sums = array(
+                    let mut sums = array(
                         #[inline(always)]
                         |nth| {
                             let plane = self
@@ -381,6 +385,7 @@ impl Tile<'_> {
                             plane.add(row * output.pitch() + column).cast().load()
                         },
                     );
+                    frame.scale(&mut sums);
                     group.finish::<F, SUMS>(self.top + row, sums);
                     row += output.parts;
                 }

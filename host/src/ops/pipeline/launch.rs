@@ -17,7 +17,7 @@ use selvedge_kernel::{
     block::tile::{BorderMode, Edge, Linear},
     fused::{Frame, INPUTS, Kernels, MAX_SUMS, Storage, VIEWS, channels},
     map::Bits,
-    offsets::{Divisor, OffsetCalculator},
+    offsets::OffsetCalculator,
 };
 
 /// A call whose inputs have been checked against its kernels' signature and its extent.
@@ -133,8 +133,7 @@ impl Planned<'_> {
                 let storage =
                     Storage::new(WARP * rolling.group as u32, WARP * totals.unwrap_or(0) as u32, 0);
                 let mut launch = stream.launch(rolling.kernel);
-                let frame =
-                    self.declare(&mut launch, results, rolling.group, kernel.chunks(), storage);
+                let frame = self.declare(&mut launch, results, rolling.group, storage);
                 let geometry =
                     Geometry::new([rolling.blocks as u32, 1, 1], WARP).shared(storage.bytes());
                 // SAFETY: the frame describes the declared views, and the plan was made for its extent.
@@ -145,8 +144,7 @@ impl Planned<'_> {
                 let mut launch = stream.launch(kernels.tile);
                 let table = launch.reads_raw(RawView::of_bytes(&table.memory)).cast();
                 let group = selvedge_kernel::fused::policy::TILE_GROUP;
-                let frame =
-                    self.declare(&mut launch, results, group, kernel.chunks(), tiles.storage);
+                let frame = self.declare(&mut launch, results, group, tiles.storage);
                 let blocks = (extent.images * tiles.counts[0] * tiles.counts[1]) as u32;
                 let geometry =
                     Geometry::new([blocks, 1, 1], tiles.threads).shared(tiles.storage.bytes());
@@ -162,7 +160,6 @@ impl Planned<'_> {
         launch: &mut Launch<'a, P>,
         results: &Results<'a>,
         group: usize,
-        chunks: usize,
         storage: Storage,
     ) -> Frame {
         let Pipeline { scalars, taps, border, inputs, extent, .. } = self.call;
@@ -213,7 +210,6 @@ impl Planned<'_> {
             is_scaled: (scaling != [Linear::IDENTITY; _]).into(),
             scaling,
             partials,
-            chunks: Divisor::new(chunks as u32),
             factor,
             storage,
         }

@@ -9,10 +9,14 @@ pub(super) const MAX_SIDE: usize = 1 << 28;
 /// Larger taps than this are not padded with zeros, which a sum that overflowed would turn into NaN.
 pub(super) const MAX_PADDED_TAP: f32 = 1e15;
 
-/// The most output rows of a band.
-pub(super) const MAX_BAND_ROWS: usize = 64;
-/// The fewest, unless the image has fewer.
+/// The fewest output rows of a band, unless the image has fewer. A rule of thumb.
 pub(super) const MIN_BAND_ROWS: usize = 4;
+/// What it costs to start a band, besides its halo, in rows. From the SASS.
+pub(super) const BAND_START_ROWS: usize = 3;
+/// A long band has the root of this, times its overhead, times the rows that a warp takes in all.
+pub(super) const BAND_BALANCE: f64 = 3.0;
+/// The waves of bands that are half as long, and then a quarter.
+pub(super) const TAPER_WAVES: [f64; 2] = [0.5, 1.0];
 
 /// The shapes of tile that are tried: its rows, its columns, and its block's threads. Rules of thumb.
 pub(super) const TILE_ROWS: [u32; 5] = [8, 16, 32, 48, 64];
@@ -31,7 +35,7 @@ pub(super) const LATENCIES: [f64; 2] = [2.5, 700.0];
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[cfg_attr(not(feature = "internals"), allow(dead_code))]
 pub enum FusedVariant {
-    /// A rolling kernel, if one takes the taps, with bands of so many rows.
+    /// A rolling kernel, if one takes the taps, with tapering bands whose unit has so many rows.
     Bands(u32),
     /// The tile kernel.
     Tiles,

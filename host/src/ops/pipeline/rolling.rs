@@ -2,12 +2,15 @@
 
 use super::{
     images::Extent,
-    policy::{FusedVariant, MAX_BAND_ROWS, MAX_PADDED_TAP, MIN_BAND_ROWS},
+    policy::{
+        BAND_BALANCE, BAND_START_ROWS, FusedVariant, MAX_PADDED_TAP, MIN_BAND_ROWS, TAPER_WAVES,
+    },
     sets::{TapSet, TapSets},
 };
 use crate::{DeviceInfo, ops::variant::forced};
 use selvedge_kernel::{
     Kernel, WARP,
+    block::tile::Taper,
     fused::{
         Frame, Kernels,
         policy::{self, WINDOW_TAPS, WINDOWS},
@@ -26,8 +29,8 @@ pub(super) struct Rolling {
     side: usize,
     is_matrix: bool,
     line_lanes: usize,
-    image_lanes: usize,
-    band_rows: usize,
+    band_warps: usize,
+    bands: Bands,
 }
 
 impl Rolling {
@@ -46,47 +49,34 @@ impl Rolling {
         let line_lanes = columns.end.div_ceil(group) - columns.start / group
             + 2 * halo_lanes(side, group) as usize;
 
-        let rows = extent.region.rows().len();
+        // A warp's total belongs to one image.
+        let line_lanes = line_lanes.next_multiple_of(if is_summed { useful } else { 1 });
+        let lanes =
+            line_lanes.checked_mul(extent.images).filter(|&lanes| lanes < (1 << 31) - 64)?;
+        let (rows, band_warps) = (extent.region.rows().len(), lanes.div_ceil(useful));
         let resident = device.multiprocessors()
             * device.multiprocessor.resident_blocks(&kernel.entry, WARP, 0);
-        let band_rows = match forced() {
-            Some(FusedVariant::Bands(rows)) => rows as usize,
+        let bands = match forced() {
+            Some(FusedVariant::Bands(unit_rows)) => {
+                Bands::tapered(rows, unit_rows as usize, [1, 2])
+            }
             Some(_) => return None,
-            None => band_rows(
-                rows,
-                extent.images.checked_mul(line_lanes)? as f64 / useful as f64,
-                resident,
-            ),
+            None => Bands::new(rows, side, f64::from(resident) / band_warps as f64),
         };
-        // A warp's total belongs to one image.
-        let image_lanes = (rows.div_ceil(band_rows) * line_lanes).next_multiple_of(if is_summed {
-            useful
-        } else {
-            1
-        });
-        let lanes =
-            image_lanes.checked_mul(extent.images).filter(|&lanes| lanes < (1 << 31) - 64)?;
-        let (blocks, chunks) = (lanes.div_ceil(useful), image_lanes.div_ceil(useful));
-        Some(Self {
-            kernel,
-            group,
-            blocks,
-            chunks,
-            side,
-            is_matrix,
-            line_lanes,
-            image_lanes,
-            band_rows,
-        })
+        let (blocks, chunks) =
+            (bands.count * band_warps, bands.count * line_lanes.div_ceil(useful));
+        Some(Self { kernel, group, blocks, chunks, side, is_matrix, line_lanes, band_warps, bands })
     }
 
     pub fn params(&self, frame: Frame, taps: &TapSets) -> Params {
         let (group, halo) = (self.group as i32, halo_lanes(self.side, self.group) as i32);
         Params {
             line_lanes: Divisor::new(self.line_lanes as u32),
-            image_lanes: Divisor::new(self.image_lanes as u32),
+            line_warps: Divisor::new((self.chunks / self.bands.count) as u32),
+            band_warps: Divisor::new(self.band_warps as u32),
             left: (frame.region[1][0] as i32 / group - halo) * group,
-            band_rows: self.band_rows as u32,
+            taper: self.bands.taper,
+            unit_rows: self.bands.unit_rows as u32,
             ahead: std::env::var("AHEAD").map_or(policy::ROWS_AHEAD, |a| a.parse().unwrap()),
             taps: std::array::from_fn(|nth| {
                 taps.sets.get(nth).map_or([0.0; _], |set| self.padded(set))
@@ -135,9 +125,47 @@ fn window(kernels: &Kernels, taps: &TapSets) -> Option<usize> {
         .then_some(window)
 }
 
-/// For images of so many `rows`. A band of every image takes `warps`, and `resident` run at once.
-fn band_rows(rows: usize, warps: f64, resident: u32) -> usize {
-    let bands = (f64::from(resident) / warps).floor().max(1.0) as usize;
-    let band_rows = rows.div_ceil(bands).clamp(MIN_BAND_ROWS, MAX_BAND_ROWS);
-    rows.div_ceil(rows.div_ceil(band_rows))
+/// How the rows are dealt out.
+struct Bands {
+    count: usize,
+    taper: Taper,
+    unit_rows: usize,
+}
+
+impl Bands {
+    /// For a window of this `side`, where the device runs `at_once` bands.
+    fn new(rows: usize, side: usize, at_once: f64) -> Self {
+        let knobs: Vec<f64> = std::env::var("TAPER")
+            .map_or(vec![BAND_BALANCE, TAPER_WAVES[0], TAPER_WAVES[1], 1.5], |a| {
+                a.split(',').map(|x| x.parse().unwrap()).collect()
+            });
+        // Each band takes time to start, which favours long ones. The last leave the device partly idle,
+        // which favours short ones.
+        let (rows_each, overhead) = (rows as f64 / at_once, (side - 1 + BAND_START_ROWS) as f64);
+        let long = (knobs[0] * overhead * rows_each).sqrt().min(rows as f64);
+        if rows_each < knobs[3] * long {
+            let unit_rows = rows.div_ceil((at_once as usize).max(1)).max(MIN_BAND_ROWS);
+            return Self { count: rows.div_ceil(unit_rows), taper: Taper([0; 2]), unit_rows };
+        }
+        let unit_rows = (long / f64::from(Taper::UNITS)).ceil() as usize;
+        Self::tapered(
+            rows,
+            unit_rows,
+            [knobs[1], knobs[2]].map(|waves| (waves * at_once).round() as usize),
+        )
+    }
+
+    /// With about so many bands of two units at the end, and of one.
+    fn tapered(rows: usize, unit_rows: usize, [halves, quarters]: [usize; 2]) -> Self {
+        let units = rows.div_ceil(unit_rows);
+        let quarters = quarters.min(units);
+        // The last of the long bands would not be cut short, unless none follows it.
+        let long = match quarters + halves {
+            0 => units.div_ceil(4),
+            _ => (units - quarters).saturating_sub(2 * halves) / 4,
+        };
+        let halves = (units - quarters).saturating_sub(4 * long) / 2;
+        let count = long + halves + units.saturating_sub(4 * long + 2 * halves);
+        Self { count, taper: Taper([long as u32, (long + halves) as u32]), unit_rows }
+    }
 }

@@ -16,6 +16,7 @@ mod outline;
 mod realign;
 pub mod slide;
 mod store;
+mod taper;
 mod thread_map;
 mod walk;
 
@@ -29,3 +30,4 @@ pub use load::{INPUT_NOTES_BYTES, InputStrip, InputTile};
 pub use outline::{MAX_STRIP_STRIDE, OUTLINE_BYTES};
 pub use realign::realign;
 pub use store::{OutputSquare, OutputStrip, OutputTile};
+pub use taper::Taper;

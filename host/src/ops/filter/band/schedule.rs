@@ -6,7 +6,7 @@ use selvedge_device::band::{
     GROUP_ROWS, STRIP_UNITS, Schedule,
     policy::{FEWER_BLOCKS_COST, MAX_STRIP_ROWS, STRIP_BALANCE, STRIP_START_ROWS, TAPER_WAVES},
 };
-use selvedge_kernel::block::tile::Tiling;
+use selvedge_kernel::block::tile::{Taper, Tiling};
 
 /// What a schedule depends on, besides the job.
 #[derive(Clone, Copy)]
@@ -51,7 +51,7 @@ impl Strips {
         (across.max(images * strips * units) < 1 << 30).then_some(Schedule {
             across: across as u32,
             down: (long + 2 * halved + 4 * quartered) as u32,
-            shorter_from: [long as u32, (long + 2 * halved) as u32],
+            taper: Taper([long as u32, (long + 2 * halved) as u32]),
             image_units: (strips * units) as u32,
             inner_images: inner as u32,
             unit_rows: unit_rows as u32,
