@@ -73,6 +73,16 @@ impl<T: Plain> Shared<T> {
         memory::load_shared(self)
     }
 
+    /// As [`load`](Self::load), but the compiler drops it if nothing uses the value.
+    ///
+    /// # Safety
+    /// As [`load`](Self::load).
+    #[doc(hidden)]
+    #[inline(always)]
+    pub unsafe fn load_if_used(self) -> T {
+        memory::load_if_used(self)
+    }
+
     /// Writes the value.
     ///
     /// # Safety

@@ -4,7 +4,7 @@
 /// [`Fused`](crate::Fused), which `selvedge::FusedFilter` runs in one launch, with any taps and border.
 ///
 /// ```
-/// use selvedge_kernel::{fused, math};
+/// use selvedge_kernel::fused;
 ///
 /// fused! {
 ///     /// How steep the brightness of a colour image is.
@@ -14,8 +14,8 @@
 ///             0.299 * rgb[0] as f32 + 0.587 * rgb[1] as f32 + 0.114 * rgb[2] as f32
 ///         }
 ///         // From the sums of two sets of taps to the output.
-///         epilogue(across: f32, down: f32) {
-///             math::cast(gain * (across * across + down * down).sqrt())
+///         epilogue(across: f32, down: f32) -> f32 {
+///             gain * (across * across + down * down).sqrt()
 ///         }
 ///     }
 /// }
@@ -29,7 +29,8 @@
 /// | `; gain: f32)` | Up to eight scalar arguments, which both see too |
 /// | `-> u8` | A pixel of the output, or a tuple of two to four |
 /// | `prologue -> f32 { .. }` | Gives the *planes* to filter: a number, or an array. Without it, they are the first image's channels. |
-/// | `epilogue(across: f32, ..) { .. }` | Has an argument for each of up to eight sets of taps, with an `f32` for each plane. Without it there is one set, whose sums are rounded as by [`math::cast`](crate::math::cast). |
+/// | `epilogue(across: f32, ..) { .. }` | Gives the outputs. It has an argument for each of up to eight sets of taps, with an `f32` for each plane. Without it, the sums of one set are rounded to the output. |
+/// | `epilogue(..) -> f32 { .. }` | Gives other types, which are converted to the outputs' as by [`math::cast`](crate::math::cast). From `f32` that is quicker than calling it. |
 ///
 /// Planes times sets are at most 32. The name is unique in the crate. As with [`map!`](crate::map), the
 /// closures must give the same result for the same arguments, and the build for the GPU refuses any that
@@ -42,7 +43,7 @@ macro_rules! fused {
             $($input:tt: $input_type:ty),+ $(,)? $(; $($scalar:ident: $scalar_type:ty),+ $(,)?)?
         ) -> $output:ty {
             $(prologue -> $planes:ty $prologue:block)?
-            $(epilogue($($sums:tt: $sums_type:ty),+ $(,)?) $epilogue:block)?
+            $(epilogue($($sums:tt: $sums_type:ty),+ $(,)?) $(-> $results:ty)? $epilogue:block)?
         }
     )*) => {$(
         $crate::__fused! {
@@ -52,7 +53,7 @@ macro_rules! fused {
                 ($($($scalar),+)?): ($($($scalar_type),+)?)
             ) -> $output,
             [$($planes, $prologue)?]
-            [$(($($sums: $sums_type),+) $epilogue)?]
+            [$(($($sums: $sums_type),+) $epilogue $($results,)?)?]
         }
     )*};
 }
@@ -113,15 +114,21 @@ macro_rules! __fused {
         }
     };
 
-    (@epilogue [] $inputs:tt $scalars:tt: $scalar_types:ty, $output:ty) => {
-        const SETS: usize = 1;
-
-        #[inline(always)]
-        fn epilogue(_: Self::Inputs, _: &$crate::map::Bits, mut __sets: $crate::fused::Sets<'_>) -> $output {
-            __sets.round::<Self::Planes, $output>()
+    // The default epilogue hands on the sums, to be rounded like any result.
+    (@epilogue [] $($rest:tt)*) => {
+        $crate::__fused! {
+            @epilogue [(__sums: <Self::Planes as $crate::fused::Pixel>::Sums) { __sums }
+                <Self::Planes as $crate::fused::Pixel>::Sums,] $($rest)*
         }
     };
-    (@epilogue [($($sums:tt: $sums_type:ty),+) $body:block] $inputs:tt $scalars:tt: $scalar_types:ty, $output:ty) => {
+    (@epilogue [$sums:tt $body:block] $inputs:tt $scalars:tt: $scalar_types:ty, $output:ty) => {
+        $crate::__fused!(@epilogue [$sums $body $output,] $inputs $scalars: $scalar_types, $output);
+    };
+    (
+        @epilogue [($($sums:tt: $sums_type:ty),+) $body:block $results:ty,]
+        $inputs:tt $scalars:tt: $scalar_types:ty, $output:ty
+    ) => {
+        type Results = $results;
         const SETS: usize = [$(stringify!($sums)),+].len();
 
         #[inline(always)]
@@ -129,7 +136,7 @@ macro_rules! __fused {
             __inputs: Self::Inputs,
             __scalars: &$crate::map::Bits,
             mut __sets: $crate::fused::Sets<'_>,
-        ) -> $output {
+        ) -> $results {
             #[allow(unused_variables)]
             let ($inputs, $scalars): (_, $scalar_types) = (__inputs, $crate::map::Values::from_bits(__scalars));
             $(let $sums = __sets.take::<Self::Planes, $sums_type>();)+

@@ -125,7 +125,7 @@ fn images_past_the_limits_are_refused_before_any_allocation() {
     for (shape, words) in [
         ([1, 1, (1 << 28) + 1], "2^28"),
         ([1 << 40, 1, 1], "2^31"),
-        ([1, 1 << 28, 1 << 28], "2^31"),
+        ([1 << 20, 1, 1 << 28], "2^31"),
     ] {
         assert_refused(stream, &[words], |stream| {
             filter.apply(stream, pixel.view().broadcast_to(shape)?)

@@ -7,12 +7,12 @@ use selvedge_kernel::{fused, math};
 fused! {
     /// Adds `amount` times what a blur takes away, where that is at least `threshold`.
     pub fn unsharp(rgb: [u8; 3]; amount: f32, threshold: f32) -> [u8; 3] {
-        epilogue(blurred: [f32; 3]) {
+        epilogue(blurred: [f32; 3]) -> [f32; 3] {
             core::array::from_fn(|channel| {
                 let pixel = f32::from(rgb[channel]);
                 let detail = pixel - blurred[channel];
                 let weight = if detail.abs() < threshold { 0.0 } else { amount };
-                math::cast(weight.mul_add(detail, pixel))
+                weight.mul_add(detail, pixel)
             })
         }
     }
@@ -21,8 +21,9 @@ fused! {
 fused! {
     /// The length of the gradient, from a derivative along each axis.
     pub fn sobel_magnitude(grey: u8) -> u8 {
-        epilogue(across: f32, down: f32) {
-            math::cast(math::approximate_sqrt(across.mul_add(across, down * down)))
+        epilogue(across: f32, down: f32) -> f32 {
+            // So near a root of a whole number, every `f32` rounds to the same byte.
+            math::approximate_sqrt(across.mul_add(across, down * down))
         }
     }
 }
@@ -43,9 +44,9 @@ fused! {
             let [r, g, b, alpha] = rgba.map(u16::from);
             [r * alpha, g * alpha, b * alpha, alpha]
         }
-        epilogue([r, g, b, alpha]: [f32; 4]) {
+        epilogue([r, g, b, alpha]: [f32; 4]) -> [f32; 4] {
             let scale = if alpha > 0.0 { 1.0 / alpha } else { 0.0 };
-            [r * scale, g * scale, b * scale, alpha].map(math::cast)
+            [r * scale, g * scale, b * scale, alpha]
         }
     }
 }

@@ -43,12 +43,6 @@ pub fn approximate_sqrt(value: f32) -> f32 {
     if value.is_subnormal() { 0f32.copysign(value) } else { value.sqrt() }
 }
 
-/// `a * b + c` in one instruction. LLVM widens a factor before a loop, and then takes four.
-#[inline]
-pub fn mul_add_wide(a: i32, b: i32, c: u64) -> u64 {
-    c.wrapping_add_signed(i64::from(a) * i64::from(b))
-}
-
 /// Byte `nth` of a word, from the lowest. It takes one instruction, where a shift and a cast may take three.
 #[inline]
 pub fn byte_of(word: u32, nth: u32) -> u8 {

@@ -23,6 +23,10 @@ pub unsafe fn load_shared<T: Plain>(from: Shared<T>) -> T {
     checked::<T>(from.into(), Touch::Read).read()
 }
 
+pub unsafe fn load_if_used<T: Plain>(from: Shared<T>) -> T {
+    load_shared(from)
+}
+
 pub unsafe fn store_global<T: Plain>(to: Global<T>, value: T) {
     checked::<T>(to.into(), Touch::Write).write(value);
 }

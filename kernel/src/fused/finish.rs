@@ -7,8 +7,9 @@ use super::{
     frame::Frame,
     group::Group,
     pixel::Pixel,
-    pixels::{Groups, Pixels, Visitor},
+    pixels::{Becomes, Groups, Pixels, Visitor},
     stages::{INPUTS, MAX_SUMS, Sets, Stages},
+    store::store_aligned,
     words::Words,
 };
 use crate::{ElementType, Number, Shared, WARP, hint, math::cast, thread, unroll, warp};
@@ -26,26 +27,27 @@ impl Frame {
 }
 
 impl<const V: usize> Group<'_, V> {
-    /// Makes the outputs of a row of the region, from each scaled sum of each pixel.
+    /// Makes the outputs of its row, which is in the region, from the inputs there and their scaled sums.
     #[inline(always)]
-    pub unsafe fn finish<F: Stages, const SUMS: usize>(&self, y: u32, sums: [[f32; V]; SUMS]) {
-        let frame = self.frame;
-        let inputs = self.pixels::<F>(y);
+    pub unsafe fn finish<F: Stages, const SUMS: usize>(
+        &self,
+        inputs: &Groups,
+        sums: [[f32; V]; SUMS],
+    ) {
         let mut outputs = Groups::default();
         unroll!(V, |pixel| {
             let mut own = [0.0; MAX_SUMS];
             unroll!(SUMS, |nth| own[nth] = sums[nth][pixel]);
-            let inputs = F::Inputs::read(&inputs, pixel);
-            F::epilogue(inputs, &frame.scalars, Sets::new(&own)).write(&mut outputs, pixel);
+            F::epilogue(F::Inputs::read(inputs, pixel), &self.frame.scalars, Sets::new(&own))
+                .write(&mut outputs, pixel);
         });
-        F::Outputs::for_each(&mut outputs, &mut Results { group: self, y, channels: 0 });
+        F::Outputs::for_each(&mut outputs, &mut Results { group: self, channels: 0 });
     }
 }
 
 /// Where a group's outputs go.
 struct Results<'a, const V: usize> {
     group: &'a Group<'a, V>,
-    y: u32,
     /// Those of the outputs so far.
     channels: u32,
 }
@@ -53,10 +55,14 @@ struct Results<'a, const V: usize> {
 impl<const V: usize> Visitor for Results<'_, V> {
     #[inline(always)]
     unsafe fn visit<P: Pixel>(&mut self, nth: usize, words: &mut Words) {
-        if self.group.frame.partials.address() == 0 {
-            self.group.store::<P>(INPUTS + nth, self.y, words);
+        let (group, nth) = (self.group, INPUTS + nth);
+        if group.aligned_rows[nth] != 0 {
+            store_aligned(group.firsts[nth], words, V * size_of::<P>());
         } else {
-            self.add_up::<P>(words);
+            match group.frame.partials.address() {
+                0 => group.store_otherwise::<P>(nth, words),
+                _ => self.add_up::<P>(words),
+            }
         }
         self.channels += P::FORMAT.channels as u32;
     }

@@ -4,8 +4,8 @@ use super::stages::{INPUTS, MAX_PIXEL_BYTES, MAX_SUMS, VIEWS};
 use crate::{
     Global,
     block::tile::{Edge, Linear},
+    hint,
     map::Bits,
-    math,
     offsets::OffsetCalculator,
     shared_layout,
 };
@@ -65,16 +65,16 @@ pub struct View {
     pub channel_stride: i64,
     /// The bits of [`Access`] that hold for it.
     pub access: u32,
-    /// The row stride again, which then takes one instruction, or 0 if it does not fit. In that case the view
-    /// does not count as aligned.
-    pub short_row_stride: i32,
 }
 
 impl View {
-    /// Row `y` under `top`, by the short stride.
+    /// So many rows under `place`. Without the pin, each address that a loop derives from it would be
+    /// stepped in registers of its own.
     #[inline(always)]
-    pub(super) fn below(&self, top: Global<u8>, y: u32) -> Global<u8> {
-        Global::at(math::mul_add_wide(y as i32, self.short_row_stride, top.address()))
+    pub(super) fn below(&self, place: Global<u8>, rows: u32) -> Global<u8> {
+        Global::at(
+            hint::pin_i64(place.offset(i64::from(rows) * self.row_stride).address() as i64) as u64
+        )
     }
 }
 
@@ -98,7 +98,7 @@ impl Access {
 }
 
 shared_layout! {
-    /// A block's shared memory. The rolling kernels have no floats.
+    /// A block's shared memory. Each kind of kernel has its own use for the floats.
     pub struct Storage(columns: u32, totals: u32, floats: u32) {
         pub(super) columns: [i32; columns],
         pub(super) totals: [f64; totals],

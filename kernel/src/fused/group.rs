@@ -8,14 +8,16 @@ use super::{
 };
 use crate::{Global, Shared, hint, thread, unroll, unroll::array};
 
-/// `V` columns of one image, from a multiple of `V`. They may lie outside it.
+/// `V` columns of one image, from a multiple of `V`, in a row that moves down. They may lie outside it.
 pub(super) struct Group<'a, const V: usize> {
     pub frame: &'a Frame,
-    /// Where its first pixel would lie in the top row of each view.
-    pub tops: [Global<u8>; VIEWS],
+    /// Its row of the inputs.
+    pub y: i32,
+    /// Where its first pixel would lie in each view.
+    pub firsts: [Global<u8>; VIEWS],
     /// For each pixel, how far from the first one its input lies. A constant names some pixel too.
     pub columns: Shared<i32>,
-    /// For each view: the height, if its rows hold the whole group as one aligned run. Else 0.
+    /// For each view: the height, if the whole group is moved as one aligned run. Else 0.
     pub aligned_rows: [u32; VIEWS],
     /// Whether all are in the image.
     pub is_inside: bool,
@@ -29,16 +31,22 @@ impl<'a, const V: usize> Group<'a, V> {
     /// A bit for each pixel.
     pub const ALL: u32 = (1 << V) - 1;
 
-    /// `offsets` are those of its image. It takes the place of this thread's last group.
+    /// `offsets` are those of its image. Its outputs lie `lag` rows above its inputs. It takes the place of this
+    /// thread's last group.
     #[inline(always)]
-    pub unsafe fn new<F: Stages>(frame: &'a Frame, offsets: &[i64; VIEWS], left: i32) -> Self {
-        let mut tops = [Global::at(0); VIEWS];
-        unroll!(VIEWS, |nth| {
-            let is_output = nth >= INPUTS && nth - INPUTS < F::Outputs::FORMATS.len();
-            if nth < F::Inputs::FORMATS.len() || is_output {
-                let view = &frame.views[nth];
-                tops[nth] = view.data.offset(offsets[nth] + i64::from(left) * view.pixel_stride);
-            }
+    pub unsafe fn new(
+        frame: &'a Frame,
+        offsets: &[i64; VIEWS],
+        [y, left]: [i32; 2],
+        lag: i32,
+    ) -> Self {
+        let firsts = array(|nth| {
+            let (view, y) = (&frame.views[nth], if nth < INPUTS { y } else { y - lag });
+            view.data.offset(
+                offsets[nth]
+                    .wrapping_add(i64::from(y).wrapping_mul(view.row_stride))
+                    .wrapping_add(i64::from(left).wrapping_mul(view.pixel_stride)),
+            )
         });
         let is_inside = (left >= 0) & (left + V as i32 <= frame.size[1] as i32);
         let (columns, mut constants) = (frame.storage.columns().add(thread::index() * V as u32), 0);
@@ -58,22 +66,23 @@ impl<'a, const V: usize> Group<'a, V> {
         let below = |x: u32| (1u32 << (x as i32 - left).clamp(0, V as i32)) - 1;
         let kept = below(frame.region[1][1]) & !below(frame.region[1][0]);
         let aligned_rows = array(|nth| {
-            let is_whole = if nth < INPUTS { is_inside } else { kept == Self::ALL };
+            let is_whole = if nth < INPUTS {
+                is_inside
+            } else {
+                (kept == Self::ALL) & (frame.partials.address() == 0)
+            };
             let is_run = frame.views[nth].access == Access::INTERLEAVED | Access::ALIGNED;
             if is_whole & is_run { frame.size[0] } else { 0 }
         });
-        Self { frame, tops, columns, aligned_rows, is_inside, constants, kept }
+        Self { frame, y, firsts, columns, aligned_rows, is_inside, constants, kept }
     }
 
-    /// Its first pixel in a row of a view.
     #[inline(always)]
-    pub fn at(&self, view: usize, y: u32) -> Global<u8> {
-        self.tops[view].offset(i64::from(y) * self.frame.views[view].row_stride)
-    }
-
-    /// The same, in one of its aligned rows.
-    #[inline(always)]
-    pub fn aligned_at(&self, view: usize, y: u32) -> Global<u8> {
-        self.frame.views[view].below(self.tops[view], y)
+    pub fn move_down<F: Stages>(&mut self, rows: u32) {
+        self.y += rows as i32;
+        let outputs = INPUTS..INPUTS + F::Outputs::FORMATS.len();
+        unroll!(VIEWS, |nth| if nth < F::Inputs::FORMATS.len() || outputs.contains(&nth) {
+            self.firsts[nth] = self.frame.views[nth].below(self.firsts[nth], rows);
+        });
     }
 }

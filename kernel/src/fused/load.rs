@@ -12,6 +12,7 @@ use super::{
     words::Words,
 };
 use crate::{Global, Number, hint, math, unroll};
+use core::hint::select_unpredictable;
 
 /// A group in one row of the inputs, whose loads have started.
 #[derive(Clone, Copy, Default)]
@@ -35,16 +36,10 @@ const SHIFTED: u32 = 4;
 const PLANAR: u32 = 8;
 
 impl<const V: usize> Group<'_, V> {
-    /// Starts to load a row, which may lie outside the image.
+    /// Starts to load its row, in place of the last.
     #[inline(always)]
-    pub unsafe fn fetch<F: Stages>(&self, y: i32) -> Fetched {
-        self.fetch_row::<F>(y, false)
-    }
-
-    /// The pixels of a row of the image.
-    #[inline(always)]
-    pub unsafe fn pixels<F: Stages>(&self, y: u32) -> Groups {
-        self.order::<F>(self.fetch_row::<F>(y as i32, true))
+    pub unsafe fn fetch<F: Stages>(&self, Fetched { words, rests }: &mut Fetched) {
+        F::Inputs::for_each(words, &mut Row { group: self, rests });
     }
 
     /// Each input's pixels, interleaved.
@@ -54,47 +49,36 @@ impl<const V: usize> Group<'_, V> {
         words
     }
 
-    /// The planes of those. There are at most `N`.
+    /// The planes of those, as `widen` gives them from the prologue's. There are at most `N`.
     #[inline(always)]
-    pub fn planes<F: Stages, const N: usize>(&self, inputs: &Groups) -> [[f32; V]; N] {
+    pub fn planes<F: Stages, const N: usize>(
+        &self,
+        inputs: &Groups,
+        widen: impl Fn(<F::Planes as Pixel>::Element) -> f32,
+    ) -> [[f32; V]; N] {
         let mut planes = [[0.0; V]; N];
         unroll!(V, |pixel| {
             let own = F::prologue(F::Inputs::read(inputs, pixel), &self.frame.scalars);
             for plane in 0..F::Planes::FORMAT.channels {
-                planes[plane][pixel] = math::cast(own.channel(plane));
+                planes[plane][pixel] = widen(own.channel(plane));
             }
         });
         planes
-    }
-
-    #[inline(always)]
-    unsafe fn fetch_row<F: Stages>(&self, y: i32, is_inside: bool) -> Fetched {
-        let (mut words, mut row) =
-            (Groups::default(), Row { group: self, y, is_inside, rests: Default::default() });
-        F::Inputs::for_each(&mut words, &mut row);
-        Fetched { words, rests: row.rests }
     }
 }
 
 /// Fetches each input.
 struct Row<'a, const V: usize> {
     group: &'a Group<'a, V>,
-    y: i32,
-    /// Whether that is known to be a row of the image.
-    is_inside: bool,
-    rests: [Rest; INPUTS],
+    rests: &'a mut [Rest; INPUTS],
 }
 
 impl<const V: usize> Visitor for Row<'_, V> {
     #[cfg_attr(target_arch = "nvptx64", inline(always))]
     unsafe fn visit<P: Pixel>(&mut self, nth: usize, words: &mut Words) {
-        let rows = self.group.aligned_rows[nth];
-        if if self.is_inside { rows != 0 } else { (self.y as u32) < rows } {
-            load_aligned(
-                self.group.aligned_at(nth, self.y as u32),
-                &mut words.0,
-                V * size_of::<P>(),
-            );
+        self.rests[nth].kind = 0;
+        if (self.group.y as u32) < self.group.aligned_rows[nth] {
+            load_aligned(self.group.firsts[nth], &mut words.0, V * size_of::<P>());
         } else {
             self.fetch_otherwise::<P>(nth, words);
         }
@@ -133,14 +117,15 @@ impl<const V: usize> Row<'_, V> {
     #[inline(always)]
     unsafe fn fetch_otherwise<P: Pixel>(&mut self, nth: usize, words: &mut Words) {
         // The pins keep what follows from being worked out before the kernel's loop, in registers.
-        let (Group { frame, .. }, mut y) = (self.group, hint::pin(self.y as u32));
+        let (Group { frame, .. }, y) = (self.group, hint::pin(self.group.y as u32));
         let (view, mut constants) = (&frame.views[nth], hint::pin(self.group.constants));
-        if !self.is_inside && y >= frame.size[0] {
+        let (mut first, rest) = (self.group.firsts[nth], &mut self.rests[nth]);
+        if y >= frame.size[0] {
             let source = frame.edges[0].resolve(hint::pin(y) as i32);
-            (y, constants) =
-                (source.unwrap_or(0), if source.is_some() { constants } else { u32::MAX });
+            first =
+                first.offset(i64::from(source.unwrap_or(0) as i32 - y as i32) * view.row_stride);
+            constants = if source.is_some() { constants } else { u32::MAX };
         }
-        let (first, rest) = (self.group.at(nth, y), &mut self.rests[nth]);
         let access = if self.group.is_inside & (constants == 0) { view.access } else { 0 };
         if access & Access::INTERLEAVED != 0 {
             rest.lasts.0[0] = load_words::<P>(first, &mut words.0, V * size_of::<P>());
@@ -170,7 +155,7 @@ impl<const V: usize> Row<'_, V> {
                     return from.cast().load_readonly();
                 }
                 if pixel % 4 == 0 {
-                    quad = columns.add(pixel as u32).cast().load();
+                    quad = columns.add(pixel as u32).cast().load_if_used();
                 }
                 from = first.offset(i64::from(quad[pixel % 4]) * view.pixel_stride);
                 from.cast().load_readonly()
@@ -188,7 +173,7 @@ impl<const V: usize> Row<'_, V> {
             |pixel, channel| {
                 let (own, other) =
                     (loaded.element::<P>(pixel, channel), constant.get::<P::Element>(channel));
-                Number::with_bits(core::hint::select_unpredictable(
+                Number::with_bits(select_unpredictable(
                     constants >> pixel & 1 == 0,
                     own.bits(),
                     other.bits(),

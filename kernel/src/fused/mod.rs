@@ -11,6 +11,7 @@
 //! # Safety
 //! Every unsafe function here is so on the conditions that [`Frame`] and its kernel's parameters state.
 
+mod delay;
 mod finish;
 mod frame;
 mod group;
@@ -30,6 +31,6 @@ mod words;
 pub use frame::{Access, Frame, Storage, View};
 #[cfg(not(target_arch = "nvptx64"))]
 pub use kernels::Kernels;
-pub use pixel::{Format, Pixel, Rounded, SumsOf, channels};
-pub use pixels::Pixels;
+pub use pixel::{Format, Pixel, SumsOf, channels};
+pub use pixels::{Becomes, Pixels};
 pub use stages::{INPUTS, MAX_SETS, MAX_SUMS, Sets, Signature, Stages, Sums, VIEWS};

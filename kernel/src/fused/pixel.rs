@@ -28,6 +28,14 @@ pub const fn channels(formats: &[Format]) -> usize {
     }
 }
 
+/// Those of a pixel of each of some images.
+pub const fn bytes(formats: &[Format]) -> usize {
+    match formats {
+        [first, rest @ ..] => first.bytes() + bytes(rest),
+        [] => 0,
+    }
+}
+
 /// A number, or an array with one for each channel or plane.
 #[diagnostic::on_unimplemented(
     message = "a pixel is a number or an array of numbers, not `{Self}`",
@@ -36,6 +44,8 @@ pub const fn channels(formats: &[Format]) -> usize {
 pub trait Pixel: Plain + sealed::Sealed {
     /// One channel.
     type Element: Number;
+    /// The same shape, of `f32`.
+    type Sums: SumsOf<Self>;
     /// The type as a value.
     const FORMAT: Format;
 
@@ -56,6 +66,7 @@ impl<T: Number, const N: usize> sealed::Sealed for [T; N] {}
 #[diagnostic::do_not_recommend]
 impl<T: Number> Pixel for T {
     type Element = T;
+    type Sums = f32;
     const FORMAT: Format = Format { element: T::ELEMENT, channels: 1, is_array: false };
 
     #[inline(always)]
@@ -72,6 +83,7 @@ impl<T: Number> Pixel for T {
 #[diagnostic::do_not_recommend]
 impl<T: Number, const N: usize> Pixel for [T; N] {
     type Element = T;
+    type Sums = [f32; N];
     const FORMAT: Format = Format { element: T::ELEMENT, channels: N, is_array: true };
 
     #[inline(always)]
@@ -97,15 +109,3 @@ pub trait SumsOf<P>: Pixel<Element = f32> {}
 impl<T: Number> SumsOf<T> for f32 {}
 #[diagnostic::do_not_recommend]
 impl<T: Number, const N: usize> SumsOf<[T; N]> for [f32; N] {}
-
-/// What the default epilogue can make of the sums of the planes `P`.
-#[diagnostic::on_unimplemented(
-    message = "with no epilogue, the planes `{P}` cannot become `{Self}`",
-    label = "this needs a channel for each plane"
-)]
-pub trait Rounded<P>: Pixel {}
-
-#[diagnostic::do_not_recommend]
-impl<T: Number, U: Number> Rounded<T> for U {}
-#[diagnostic::do_not_recommend]
-impl<T: Number, U: Number, const N: usize> Rounded<[T; N]> for [U; N] {}

@@ -4,6 +4,7 @@ use super::{
     pixel::{Format, Pixel},
     words::Words,
 };
+use crate::{Number, unroll};
 
 /// The most inputs, and the most outputs.
 pub const IMAGES: usize = 4;
@@ -37,13 +38,50 @@ pub trait Pixels: Copy + sealed::Sealed {
     /// From its place in the groups.
     fn read(groups: &Groups, pixel: usize) -> Self;
 
-    /// To that place, once the pixels before it are written.
-    fn write(self, groups: &mut Groups, pixel: usize);
-
     /// # Safety
     /// The visitor's images have these pixels.
     unsafe fn for_each(groups: &mut Groups, visitor: &mut impl Visitor);
 }
+
+/// What an epilogue may give for the outputs `O`: the same shapes, of any types.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot become the output `{O}`",
+    label = "this needs a number for each channel of each output",
+    note = "with no epilogue, each plane becomes a channel of the one output"
+)]
+pub trait Becomes<O>: sealed::Sealed {
+    /// Converts it into its place in the groups, once the pixels before it are written.
+    fn write(self, groups: &mut [Words], pixel: usize);
+}
+
+#[diagnostic::do_not_recommend]
+impl<T: Number, U: Number> Becomes<U> for T {
+    #[inline(always)]
+    fn write(self, groups: &mut [Words], pixel: usize) {
+        groups[0].put_converted::<T, U>(pixel, self);
+    }
+}
+
+#[diagnostic::do_not_recommend]
+impl<T: Number, U: Number, const N: usize> Becomes<[U; N]> for [T; N] {
+    #[inline(always)]
+    fn write(self, groups: &mut [Words], pixel: usize) {
+        unroll!(N, |channel| groups[0].put_converted::<T, U>(pixel * N + channel, self[channel]));
+    }
+}
+
+macro_rules! tuples {
+    ($([$($from:ident $to:ident $nth:tt),*])*) => {$(
+        #[diagnostic::do_not_recommend]
+        impl<$($from: Pixel + Becomes<$to>, $to),*> Becomes<($($to),*)> for ($($from),*) {
+            #[inline(always)]
+            fn write(self, groups: &mut [Words], pixel: usize) {
+                $(self.$nth.write(&mut groups[$nth..], pixel);)*
+            }
+        }
+    )*};
+}
+tuples!([A T 0, B U 1] [A T 0, B U 1, C V 2] [A T 0, B U 1, C V 2, D W 3]);
 
 mod sealed {
     pub trait Sealed {}
@@ -70,12 +108,6 @@ macro_rules! pixels {
             #[inline(always)]
             fn read(groups: &Groups, pixel: usize) -> Self {
                 ($(groups[$nth].pixel::<$type>(pixel)),*)
-            }
-
-            #[inline(always)]
-            fn write(self, groups: &mut Groups, pixel: usize) {
-                let ($($name),*) = self;
-                $(groups[$nth].put_pixel(pixel, $name);)*
             }
 
             #[inline(always)]

@@ -1,6 +1,9 @@
 //! The kernels' tuning constants, and where each comes from.
 
-use super::{pixel::channels, stages::Signature};
+use super::{
+    pixel::{bytes, channels},
+    stages::Signature,
+};
 use crate::WARP;
 
 /// The side of each rolling kernel's window, and whether it takes matrices. `fused!` declares them in
@@ -20,7 +23,7 @@ pub const WINDOWS: [(usize, bool); 9] = [
 pub const WINDOW_TAPS: usize = 30;
 
 /// How far below a row a rolling kernel prefetches.
-pub const ROWS_AHEAD: u32 = 4;
+pub const ROWS_AHEAD: usize = 3;
 
 /// The pixels of a group in a tile: one vector of a plane.
 pub const TILE_GROUP: usize = 4;
@@ -35,6 +38,14 @@ const RESIDENT_WARPS: [u32; 5] = [24, 20, 16, 12, 8];
 const ENOUGH_WARPS: u32 = 16;
 /// The registers of a multiprocessor.
 const REGISTERS: u32 = 1 << 16;
+
+/// The most shared memory for a warp's rows of input. Four warps then fit on any card.
+const MAX_DELAY_FLOATS: u32 = 6 << 10;
+
+/// The shared memory in which those rows wait for the epilogue.
+pub const fn delay_floats(signature: &Signature, side: usize, group: usize) -> u32 {
+    WARP * ((side / 2 + 1) * group * bytes(signature.inputs) / 4) as u32
+}
 
 /// The size of a rolling kernel.
 #[derive(Clone, Copy, Debug)]
@@ -64,7 +75,11 @@ pub const fn rolling(signature: &Signature, window: usize) -> Rolling {
         let warps =
             resident_warps(sums + group + side + group * bytes / 4 + channels + 6 * nth + 6);
         if group == 4 || is_dense && warps >= ENOUGH_WARPS {
-            return Rolling { group, warps: if warps == 0 { 1 } else { warps }, exists: warps > 0 };
+            return Rolling {
+                group,
+                warps: if warps == 0 { 1 } else { warps },
+                exists: warps > 0 && delay_floats(signature, side, group) <= MAX_DELAY_FLOATS,
+            };
         }
         group /= 2;
     }

@@ -14,21 +14,27 @@
 //! window, centred on the output. Smaller taps are padded with zeros.
 
 use super::{
+    delay::Delay,
     finish::{clear_totals, write_totals},
     frame::Frame,
     group::Group,
-    pixel::Pixel,
-    policy::WINDOW_TAPS,
+    load::Fetched,
+    pixel::{Format, Pixel},
+    policy::{ROWS_AHEAD, WINDOW_TAPS},
     prefetch::Prefetch,
     stages::{MAX_SETS, Stages},
 };
-use crate::{WARP, block::tile::Taper, hint, math, offsets::Divisor, thread, unroll, warp};
+use crate::{
+    ElementType, Number, WARP, block::tile::Taper, hint, math, offsets::Divisor, thread, unroll,
+    warp,
+};
 
 /// A launch is sound if the frame's conditions hold, and:
 ///
 /// - The grid has `band_warps` blocks of one warp for each band. The bands cover the region, and each starts in it.
 /// - A line covers the region's columns and the halo. The useful lanes of a band's warps cover the lines of all
 ///   images, which have under 2^31 lanes.
+/// - The storage has the [`delay_floats`](super::policy::delay_floats).
 /// - For sums, a line is the useful lanes of `line_warps`. An image has a chunk for each of those in each band.
 #[repr(C)]
 #[derive(Clone, Copy, Debug)]
@@ -47,8 +53,6 @@ pub struct Params {
     pub taper: Taper,
     /// The output rows of a unit.
     pub unit_rows: u32,
-    /// How many rows below its own a lane prefetches.
-    pub ahead: u32,
     /// For each set: the row's and then the column's, or the rows of a matrix.
     pub taps: [[f32; WINDOW_TAPS]; MAX_SETS],
 }
@@ -63,6 +67,13 @@ pub const fn halo_lanes(side: usize, len: usize) -> u32 {
 #[inline(always)]
 pub const fn useful_lanes(side: usize, len: usize) -> u32 {
     WARP - 2 * halo_lanes(side, len)
+}
+
+/// Whether a kernel leaves these planes unconverted. The bits of an unsigned number are a subnormal float,
+/// 2^149 times too small, which its two factors must make up for.
+#[inline(always)]
+pub const fn are_tiny(planes: Format, is_matrix: bool) -> bool {
+    !is_matrix && matches!(planes.element, ElementType::U8 | ElementType::U16)
 }
 
 /// # Safety
@@ -104,27 +115,36 @@ unsafe fn walk<
         [units.start, units.end].map(|unit| (first_row + unit * params.unit_rows).min(last_row));
     let (image, nth) = params.line_lanes.split(warp * useful_lanes(SIDE, V) + thread::index());
     let offsets = frame.batch.get(image.min(frame.images - 1));
-    let group = Group::<V>::new::<F>(frame, &offsets, params.left + (nth * V as u32) as i32);
+    let (mut y, left) = (top as i32 - reach as i32, params.left + (nth * V as u32) as i32);
+    let mut group = Group::<V>::new(frame, &offsets, [y, left], reach as i32 + 1);
     let is_useful =
         (thread::index().wrapping_sub(halo) < useful_lanes(SIDE, V)) & (image < frame.images);
     // The row that completes this lane's first output.
     let ready = if is_useful & (group.kept != 0) { (top + reach) as i32 } else { i32::MAX };
     clear_totals::<F>(frame);
 
-    let (mut y, prefetch) = (top as i32 - reach as i32, Prefetch::new::<F, V>(&group));
-    let (mut fetched, last_input) = (group.fetch::<F>(y), (bottom + reach).min(frame.size[0]));
-    for ahead in 2..params.ahead.min(12) {
-        hint::keep_rolled();
-        prefetch.row::<F>(ahead.wrapping_add_signed(y), last_input);
-    }
+    let (mut fetched, mut prefetch) =
+        (Fetched::default(), Prefetch::new::<F, V>(&group, bottom + reach));
+    group.fetch::<F>(&mut fetched);
+    unroll!(ROWS_AHEAD, |_| prefetch.next::<F>(1));
+    let mut delay = Delay::<V>::new::<F>(frame.storage.floats().cast(), reach + 1);
     let mut pending = [[[0.0; V]; SIDE]; SUMS];
     loop {
         hint::keep_rolled();
-        // 2. Start to load the next row. Add this one to the sums of each row that it reaches.
+        // 2. Start to load the next row. Add row `y` to the sums of each row that it reaches.
         let inputs = group.order::<F>(fetched);
-        fetched = group.fetch::<F>(y + 1);
-        prefetch.row::<F>(params.ahead.wrapping_add_signed(y), last_input);
-        let planes = group.planes::<F, SUMS>(&inputs);
+        group.move_down::<F>(1);
+        group.fetch::<F>(&mut fetched);
+        prefetch.next::<F>(1);
+        delay.push::<F>(inputs);
+        let planes = group.planes::<F, SUMS>(
+            &inputs,
+            #[inline(always)]
+            |plane| match const { are_tiny(F::Planes::FORMAT, IS_MATRIX) } {
+                true => f32::from_bits(plane.bits() as u32),
+                false => math::cast(plane),
+            },
+        );
         let mut sums = [[0.0; V]; SUMS];
         let mut line = Line::default();
         unroll!(SUMS, |nth| {
@@ -139,7 +159,7 @@ unsafe fn walk<
         // 3. The row `reach` above it is now complete.
         frame.scale(&mut sums);
         if y >= ready {
-            group.finish::<F, SUMS>(y as u32 - reach, sums);
+            group.finish::<F, SUMS>(&delay.oldest::<F>(), sums);
         }
         y += 1;
         if y == (bottom + reach) as i32 {

@@ -1,13 +1,12 @@
 //! A user's prologue and epilogue, with their types as constants.
 
 use super::{
-    pixel::{Format, Pixel, Rounded, SumsOf},
-    pixels::{IMAGES, Pixels},
+    pixel::{Format, Pixel, SumsOf},
+    pixels::{Becomes, IMAGES, Pixels},
 };
 use crate::{
     ElementType,
     map::{Bits, Values},
-    math,
 };
 
 /// The most inputs.
@@ -32,6 +31,8 @@ pub trait Stages {
     type Planes: Pixel;
     /// A pixel of each output.
     type Outputs: Pixels;
+    /// What the epilogue gives for those.
+    type Results: Becomes<Self::Outputs>;
     /// The sets of taps.
     const SETS: usize;
 
@@ -39,7 +40,7 @@ pub trait Stages {
     fn prologue(inputs: Self::Inputs, scalars: &Bits) -> Self::Planes;
 
     /// From a pixel and its sums to the outputs.
-    fn epilogue(inputs: Self::Inputs, scalars: &Bits, sums: Sets<'_>) -> Self::Outputs;
+    fn epilogue(inputs: Self::Inputs, scalars: &Bits, sums: Sets<'_>) -> Self::Results;
 }
 
 /// The sums of the sets that an epilogue has yet to take.
@@ -61,15 +62,6 @@ impl<'a> Sets<'a> {
         S::from_channels(
             #[inline(always)]
             |plane| self.sums[self.taken - S::FORMAT.channels + plane],
-        )
-    }
-
-    /// The default epilogue. The gain and the delta have been applied, so each sum is only rounded.
-    #[inline(always)]
-    pub fn round<P, U: Rounded<P>>(&mut self) -> U {
-        U::from_channels(
-            #[inline(always)]
-            |plane| math::cast(self.sums[plane]),
         )
     }
 }

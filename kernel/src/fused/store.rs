@@ -9,15 +9,11 @@ use super::{
 use crate::{Global, hint, math};
 
 impl<const V: usize> Group<'_, V> {
-    /// Writes those of the pixels that are kept, in row `y` of a view.
+    /// Writes those of the pixels that are kept, to a view in which they are not one aligned run.
     #[cfg_attr(target_arch = "nvptx64", inline(always))]
-    pub unsafe fn store<P: Pixel>(&self, nth: usize, y: u32, words: &Words) {
-        if self.aligned_rows[nth] != 0 {
-            return store_aligned(self.aligned_at(nth, y), words, V * size_of::<P>());
-        }
-        // The pins keep what follows from being worked out before the kernel's loop, in registers.
-        let (view, first, kept) =
-            (&self.frame.views[nth], self.at(nth, hint::pin(y)), hint::pin(self.kept));
+    pub unsafe fn store_otherwise<P: Pixel>(&self, nth: usize, words: &Words) {
+        // The pin keeps what follows from being worked out before the kernel's loop, in registers.
+        let (view, first, kept) = (&self.frame.views[nth], self.firsts[nth], hint::pin(self.kept));
         let access = if kept == Self::ALL { view.access } else { 0 };
         if access & Access::INTERLEAVED != 0 {
             store_unaligned::<P>(first, words, V * size_of::<P>());
@@ -30,7 +26,7 @@ impl<const V: usize> Group<'_, V> {
 }
 
 #[inline(always)]
-unsafe fn store_aligned(first: Global<u8>, Words(words): &Words, bytes: usize) {
+pub(super) unsafe fn store_aligned(first: Global<u8>, Words(words): &Words, bytes: usize) {
     let unit = Access::unit(bytes);
     for nth in 0..bytes / unit {
         let (to, from) = (first.add((nth * unit) as u64), &words[nth * unit / 4..]);

@@ -17,6 +17,7 @@ use super::{
     finish::{clear_totals, write_totals},
     frame::Frame,
     group::Group,
+    load::Fetched,
     pixel::Pixel,
     policy::TILE_GROUP as V,
     prefetch::Prefetch,
@@ -25,7 +26,7 @@ use super::{
 use crate::{
     Global, Shared, WARP,
     block::tile::slide::{Quad, Slide, Sums, spread, store_transposed},
-    hint,
+    hint, math,
     offsets::Divisor,
     thread, unroll,
     unroll::array,
@@ -235,23 +236,28 @@ impl Tile<'_> {
         input.share_out(
             #[inline(always)]
             |column, mut row| {
-                let group = Group::<V>::new::<F>(frame, &self.offsets, left + column as i32);
-                let (mut fetched, prefetch) =
-                    (group.fetch::<F>(top + row as i32), Prefetch::new::<F, V>(&group));
-                let (mut ahead, end) =
-                    (row + input.parts, (top + input.rows as i32).min(frame.size[0] as i32));
+                let mut group = Group::<V>::new(
+                    frame,
+                    &self.offsets,
+                    [top + row as i32, left + column as i32],
+                    0,
+                );
+                let (mut fetched, mut ahead) = (Fetched::default(), row + input.parts);
+                group.fetch::<F>(&mut fetched);
+                let mut prefetch = Prefetch::new::<F, V>(&group, u32::MAX);
                 while ahead < input.rows {
                     hint::keep_rolled();
-                    prefetch.row::<F>(ahead.wrapping_add_signed(top), end as u32);
+                    prefetch.next::<F>(input.parts);
                     ahead += input.parts;
                 }
                 while row < input.rows {
                     hint::keep_rolled();
                     let inputs = group.order::<F>(fetched);
+                    group.move_down::<F>(input.parts);
                     if row + input.parts < input.rows {
-                        fetched = group.fetch::<F>(top + (row + input.parts) as i32);
+                        group.fetch::<F>(&mut fetched);
                     }
-                    let planes = group.planes::<F, SUMS>(&inputs);
+                    let planes = group.planes::<F, SUMS>(&inputs, math::cast);
                     unroll!(SUMS, |plane| if plane < F::Planes::FORMAT.channels {
                         self.plane(plane as u32)
                             .add(row * input.pitch() + column)
@@ -373,9 +379,12 @@ impl Tile<'_> {
         output.share_out(
             #[inline(always)]
             |column, mut row| {
-                let group = Group::<V>::new::<F>(frame, &self.offsets, (self.left + column) as i32);
+                let corner = [self.top + row, self.left + column].map(|place| place as i32);
+                let (mut group, mut fetched) =
+                    (Group::<V>::new(frame, &self.offsets, corner, 0), Fetched::default());
                 while (row < rows) & (group.kept != 0) {
                     hint::keep_rolled();
+                    group.fetch::<F>(&mut fetched);
                     let mut sums = array(
                         #[inline(always)]
                         |nth| {
@@ -386,7 +395,8 @@ impl Tile<'_> {
                         },
                     );
                     frame.scale(&mut sums);
-                    group.finish::<F, SUMS>(self.top + row, sums);
+                    group.finish::<F, SUMS>(&group.order::<F>(fetched), sums);
+                    group.move_down::<F>(output.parts);
                     row += output.parts;
                 }
             },

@@ -2,11 +2,18 @@
 //! values would each take a register, and be parted before they had arrived.
 
 use super::pixel::Pixel;
-use crate::{Number, math};
+use crate::{ElementType, Number, block::tile::round_word, math};
 
-/// Room for the largest group. The words that a smaller one leaves are never made.
-#[derive(Clone, Copy, Default)]
-pub struct Words(pub(super) [u32; 32]);
+/// Room for the largest group, and three to spare. The words that a smaller one leaves are never made.
+#[derive(Clone, Copy)]
+pub struct Words(pub(super) [u32; 35]);
+
+impl Default for Words {
+    #[inline(always)]
+    fn default() -> Self {
+        Self([0; _])
+    }
+}
 
 impl Words {
     /// Its `nth` element, where they are `E`s.
@@ -66,11 +73,21 @@ impl Words {
         )
     }
 
-    /// Sets one, once those before it are set.
+    /// As `put`, from a number of any type. Narrow elements are rounded from `f32` a word at a time, and
+    /// wait for that in the words that follow.
     #[inline(always)]
-    pub(super) fn put_pixel<P: Pixel>(&mut self, nth: usize, pixel: P) {
-        for channel in 0..P::FORMAT.channels {
-            self.put(nth * P::FORMAT.channels + channel, pixel.channel(channel));
+    pub(super) fn put_converted<T: Number, U: Number>(&mut self, nth: usize, value: T) {
+        if const { !matches!(T::ELEMENT, ElementType::F32) || size_of::<U>() >= 4 } {
+            let is_same = const { T::ELEMENT as u32 == U::ELEMENT as u32 };
+            return self.put::<U>(
+                nth,
+                if is_same { U::with_bits(value.bits()) } else { math::cast(value) },
+            );
+        }
+        let (word, within) = (nth * size_of::<U>() / 4, nth % (4 / size_of::<U>()).max(1));
+        self.0[word + within] = value.bits() as u32;
+        if (within + 1) * size_of::<U>() == 4 {
+            self.0[word] = round_word::<U>(|nth| f32::from_bits(self.0[word + nth]));
         }
     }
 }

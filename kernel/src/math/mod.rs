@@ -25,9 +25,9 @@ pub use {
     crate::arch::math::{
         add_product, approximate_exp2, approximate_reciprocal, bf16_to_f32, byte_of, divide_small,
         dot_bytes, f16_to_f32, f32_to_bf16, f32_to_f16, fma, fma_f64, i32_to_f32, max_or_nan,
-        min_or_nan, mul_add_wide, mul_clamped, mul_down_clamped, negate, pack_i16, pack_u8,
-        round_pair_bf16, round_pair_f16, round_to_i16, round_to_i32, round_to_i64, round_to_u8,
-        round_to_u16, subtract_pair_f16,
+        min_or_nan, mul_clamped, mul_down_clamped, negate, pack_i16, pack_u8, round_pair_bf16,
+        round_pair_f16, round_to_i16, round_to_i32, round_to_i64, round_to_u8, round_to_u16,
+        subtract_pair_f16,
     },
     cast::{double_to_odd, integer_to_odd},
 };

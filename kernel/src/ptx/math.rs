@@ -26,7 +26,6 @@ instruction!(mul_down_clamped(a: f32 as reg32, b: f32 as reg32) -> f32 as reg32,
 instruction!(mul_high(a: i32 as reg32, b: i32 as reg32) -> i32 as reg32, "mul.hi.s32 {}, {}, {};");
 instruction!(mul_high_u32(a: u32 as reg32, b: u32 as reg32) -> u32 as reg32, "mul.hi.u32 {}, {}, {};");
 instruction!(mul_high_u64(a: u64 as reg64, b: u64 as reg64) -> u64 as reg64, "mul.hi.u64 {}, {}, {};");
-instruction!(mul_add_wide(a: i32 as reg32, b: i32 as reg32, c: u64 as reg64) -> u64 as reg64, "mad.wide.s32 {}, {}, {}, {};");
 instruction!(permute_bytes(low: u32 as reg32, high: u32 as reg32, selector: u32 as reg32) -> u32 as reg32, "prmt.b32 {}, {}, {}, {};");
 instruction!(funnel_right(low: u32 as reg32, high: u32 as reg32, bits: u32 as reg32) -> u32 as reg32, "shf.r.wrap.b32 {}, {}, {}, {};");
 instruction!(dot_bytes(unsigned: u32 as reg32, signed: u32 as reg32, sum: i32 as reg32) -> i32 as reg32, "dp4a.u32.s32 {}, {}, {}, {};");

@@ -30,6 +30,7 @@ load!(load_readonly, Global, reg64, "ld.global.nc", pure, readonly, nostack);
 load!(load_with_line, Global, reg64, "ld.global.nc.L2::128B", pure, readonly, nostack);
 load!(load_streaming, Global, reg64, "ld.global.cs", nostack);
 load!(load_shared, Shared, reg32, "ld.shared", nostack);
+load!(load_if_used, Shared, reg32, "ld.shared", pure, readonly, nostack);
 
 macro_rules! store {
     ($name:ident, $pointer:ident, $class:ident, $op:literal) => {

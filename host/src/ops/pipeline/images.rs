@@ -49,16 +49,13 @@ impl ImageView<RawView<'_>> {
         let starts = (0..self.batch_rank()).chain([self.row_axis]).map(stride);
         let starts = starts
             .fold(self.raw.address | between_runs as u64, |bits, stride| bits | stride as u64);
-        let short_row_stride = i32::try_from(stride(self.row_axis)).ok();
-        let is_aligned = short_row_stride.is_some()
-            && order != 0
-            && starts.is_multiple_of(Access::unit(group * pixel_stride as usize) as u64);
+        let is_aligned =
+            order != 0 && starts.is_multiple_of(Access::unit(group * pixel_stride as usize) as u64);
         View {
             data: self.raw.pointer(),
             row_stride: stride(self.row_axis),
             pixel_stride,
             channel_stride,
-            short_row_stride: short_row_stride.unwrap_or(0),
             access: order | if is_aligned { Access::ALIGNED } else { 0 },
         }
     }

@@ -128,10 +128,7 @@ impl Planned<'_> {
         let Pipeline { stream, kernels, taps, extent, .. } = self.call;
         match kernel {
             Choice::Rolling(rolling) => {
-                let totals = matches!(results, Results::Totals(..))
-                    .then(|| channels(kernels.signature.outputs));
-                let storage =
-                    Storage::new(WARP * rolling.group as u32, WARP * totals.unwrap_or(0) as u32, 0);
+                let storage = rolling.storage;
                 let mut launch = stream.launch(rolling.kernel);
                 let frame = self.declare(&mut launch, results, rolling.group, storage);
                 let geometry =

@@ -1,13 +1,17 @@
 //! The planner's tuning constants, and the ways to run that a test can force.
 
 use crate::ops::variant::Variant;
+use std::ops::RangeInclusive;
 
 /// The most rows, and the most columns, of an image. A limit: positions in the border must stay within the
 /// reach of an `Edge`.
 pub(super) const MAX_SIDE: usize = 1 << 28;
 
-/// Larger taps than this are not padded with zeros, which a sum that overflowed would turn into NaN.
-pub(super) const MAX_PADDED_TAP: f32 = 1e15;
+/// The powers of two by which the row and the column make up for tiny planes.
+pub(super) const TINY_SCALES: [i32; 2] = [100, 49];
+/// The sizes of tap, besides 0, that the rolling kernels take. A limit: no product then leaves the normal range
+/// under those scales, and no sum of integers becomes infinite to meet a padded zero.
+pub(super) const ROLLING_TAPS: RangeInclusive<f32> = 1e-23..=1e8;
 
 /// The fewest output rows of a band, unless the image has fewer. A rule of thumb.
 pub(super) const MIN_BAND_ROWS: usize = 4;

@@ -3,7 +3,8 @@
 use super::{
     images::Extent,
     policy::{
-        BAND_BALANCE, BAND_START_ROWS, FusedVariant, MAX_PADDED_TAP, MIN_BAND_ROWS, TAPER_WAVES,
+        BAND_BALANCE, BAND_START_ROWS, FusedVariant, MIN_BAND_ROWS, ROLLING_TAPS, TAPER_WAVES,
+        TINY_SCALES,
     },
     sets::{TapSet, TapSets},
 };
@@ -12,9 +13,9 @@ use selvedge_kernel::{
     Kernel, WARP,
     block::tile::Taper,
     fused::{
-        Frame, Kernels,
+        Frame, Kernels, Storage, channels,
         policy::{self, WINDOW_TAPS, WINDOWS},
-        rolling::{Params, halo_lanes, useful_lanes},
+        rolling::{Params, are_tiny, halo_lanes, useful_lanes},
     },
     offsets::Divisor,
 };
@@ -24,10 +25,12 @@ pub(super) struct Rolling {
     /// The pixels of a group.
     pub group: usize,
     pub blocks: usize,
+    pub storage: Storage,
     /// The warps of an image, if each has its own.
     pub chunks: usize,
     side: usize,
     is_matrix: bool,
+    is_tiny: bool,
     line_lanes: usize,
     band_warps: usize,
     bands: Bands,
@@ -54,8 +57,14 @@ impl Rolling {
         let lanes =
             line_lanes.checked_mul(extent.images).filter(|&lanes| lanes < (1 << 31) - 64)?;
         let (rows, band_warps) = (extent.region.rows().len(), lanes.div_ceil(useful));
+        let totals = if is_summed { channels(kernels.signature.outputs) as u32 } else { 0 };
+        let storage = Storage::new(
+            WARP * group as u32,
+            WARP * totals,
+            policy::delay_floats(&kernels.signature, side, group),
+        );
         let resident = device.multiprocessors()
-            * device.multiprocessor.resident_blocks(&kernel.entry, WARP, 0);
+            * device.multiprocessor.resident_blocks(&kernel.entry, WARP, storage.bytes());
         let bands = match forced() {
             Some(FusedVariant::Bands(unit_rows)) => {
                 Bands::tapered(rows, unit_rows as usize, [1, 2])
@@ -65,7 +74,20 @@ impl Rolling {
         };
         let (blocks, chunks) =
             (bands.count * band_warps, bands.count * line_lanes.div_ceil(useful));
-        Some(Self { kernel, group, blocks, chunks, side, is_matrix, line_lanes, band_warps, bands })
+        let is_tiny = are_tiny(kernels.signature.planes, is_matrix);
+        Some(Self {
+            kernel,
+            group,
+            blocks,
+            storage,
+            chunks,
+            side,
+            is_matrix,
+            is_tiny,
+            line_lanes,
+            band_warps,
+            bands,
+        })
     }
 
     pub fn params(&self, frame: Frame, taps: &TapSets) -> Params {
@@ -77,7 +99,6 @@ impl Rolling {
             left: (frame.region[1][0] as i32 / group - halo) * group,
             taper: self.bands.taper,
             unit_rows: self.bands.unit_rows as u32,
-            ahead: std::env::var("AHEAD").map_or(policy::ROWS_AHEAD, |a| a.parse().unwrap()),
             taps: std::array::from_fn(|nth| {
                 taps.sets.get(nth).map_or([0.0; _], |set| self.padded(set))
             }),
@@ -97,6 +118,12 @@ impl Rolling {
                     .for_each(|x| taps[(top + y) * self.side + left + x] = set.tap(y, x));
             }),
         }
+        if self.is_tiny {
+            let scales = TINY_SCALES
+                .iter()
+                .flat_map(|&power| std::iter::repeat_n(2f32.powi(power), self.side));
+            taps.iter_mut().zip(scales).for_each(|(tap, scale)| *tap *= scale);
+        }
         taps
     }
 }
@@ -107,19 +134,11 @@ fn window(kernels: &Kernels, taps: &TapSets) -> Option<usize> {
     let side = 2 * reach.max(1) + 1;
     let is_matrix = taps.sets.iter().any(|set| set.factors.is_none());
     let window = WINDOWS.iter().position(|&window| window == (side, is_matrix))?;
-    // A zero would spread a NaN or an infinity past the taps. Integers have neither.
     let is_fit = |set: &TapSet| {
-        let is_tame = || {
-            set.factors
-                .iter()
-                .flatten()
-                .chain([&set.matrix])
-                .flatten()
-                .all(|tap| tap.abs() < MAX_PADDED_TAP)
-        };
-        let is_whole = set.size == [side; 2] && set.factors.is_none() == is_matrix;
-        is_whole
-            || (set.size == [side; 2] || !kernels.signature.planes.element.is_float()) && is_tame()
+        let mut taps = set.factors.iter().flatten().chain([&set.matrix]).flatten();
+        // A zero would spread a NaN or an infinity past the taps. Integers have neither.
+        (set.size == [side; 2] || !kernels.signature.planes.element.is_float())
+            && taps.all(|&tap| tap == 0.0 || ROLLING_TAPS.contains(&tap.abs()))
     };
     (policy::rolling(&kernels.signature, window).exists && taps.sets.iter().all(is_fit))
         .then_some(window)
