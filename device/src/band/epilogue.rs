@@ -1,7 +1,11 @@
 //! The last phase: sums are scaled, rounded once, and staged in shared memory.
 
 use super::pixel::Pixel;
-use selvedge_kernel::{Shared, block::tile::Target, math, once_if, unroll};
+use selvedge_kernel::{
+    Shared,
+    block::tile::{Linear, Target},
+    math, once_if, unroll,
+};
 
 /// Where the sums go, and how they become elements.
 #[repr(C)]
@@ -12,10 +16,8 @@ pub struct Epilogue {
     /// The bytes of their elements. With the input's type and `is_signed`, that tells their type. A
     /// switch on the type itself would become a slow jump through a table.
     pub output_bytes: u32,
-    /// Multiplies each sum. It also undoes the scales of the taps and of the pixels.
-    pub gain: f32,
-    /// Is added to each product.
-    pub delta: f32,
+    /// The gain and the delta. The gain also undoes the scales of the taps and of the pixels.
+    pub linear: Linear,
     /// 1 if each sum is first divided by `divisor`, to the nearest `f32`. Otherwise 0.
     pub divides: u32,
     /// That divisor, and its reciprocal.
@@ -45,7 +47,7 @@ impl Epilogue {
             );
         }
         if self.is_scaled {
-            change(&mut pairs, |sum| math::fma(sum, self.gain, self.delta));
+            change(&mut pairs, |sum| self.linear.apply(sum));
         }
         macro_rules! stage_as {
             ($type:ty, |$first:ident, $second:ident| $packed:expr) => {

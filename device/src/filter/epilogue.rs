@@ -3,7 +3,7 @@
 use super::policy::THREAD_SUMS;
 use selvedge_kernel::{
     ElementType::{self, F16, F32, I16, U8, U16},
-    block::tile::{OutputSquare, Target},
+    block::tile::{Linear, OutputSquare, Target},
     math, unroll,
 };
 
@@ -15,10 +15,8 @@ pub struct Epilogue {
     pub target: Target,
     /// The type of their elements. It is a branch outside the hot loop, rather than another kernel.
     pub output: ElementType,
-    /// Multiplies each sum.
-    pub gain: f32,
-    /// Is added to each product.
-    pub delta: f32,
+    /// The gain and the delta.
+    pub linear: Linear,
 }
 
 impl Epilogue {
@@ -36,7 +34,7 @@ impl Epilogue {
         square: &OutputSquare,
         mut sums: [f32; THREAD_SUMS],
     ) {
-        unroll!(THREAD_SUMS, |i| sums[i] = math::fma(sums[i], self.gain, self.delta));
+        unroll!(THREAD_SUMS, |i| sums[i] = self.linear.apply(sums[i]));
         // A kernel that writes nothing narrower has only `f32` in its key.
         if narrowest == 4 || self.output == F32 {
             square.stage(|row| sums[row]);

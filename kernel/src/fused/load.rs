@@ -134,6 +134,16 @@ impl<const V: usize> Row<'_, V> {
             load_planes::<P, V>(view, first, words, rest);
         } else {
             *words = self.load_elements::<P>(nth, first, constants);
+            // Narrow elements are waited for at once, to be packed. This load is not, and brings those of the next
+            // row into the L1 cache.
+            if is_narrow::<P>() && y < frame.size[0] - 1 {
+                let column = i64::from(self.group.columns.add(V as u32 / 2).load_if_used());
+                let below = first.offset(view.row_stride + column * view.pixel_stride);
+                for channel in 0..P::FORMAT.channels {
+                    let word = below.offset(channel as i64 * view.channel_stride).address() & !3;
+                    self.rests[nth].lasts.0[channel] = Global::at(word).load_readonly();
+                }
+            }
         }
     }
 
@@ -230,7 +240,9 @@ impl<const V: usize> Visitor for Order<'_, V> {
             let address = kind.wrapping_add(step.wrapping_mul(channel as u32));
             shift::<P>(&mut runs.0[channel * len..][..len], lasts.0[channel], address);
         }
-        *words = Words::from_elements::<P, V>(|pixel, channel| runs.get(channel * V + pixel));
+        let channels = P::FORMAT.channels;
+        *words =
+            runs.permuted::<P::Element>(V * channels, |nth| nth % channels * V + nth / channels);
     }
 }
 

@@ -73,8 +73,7 @@ unsafe fn store_unaligned<P: Pixel>(first: Global<u8>, Words(words): &Words, byt
 unsafe fn store_planes<P: Pixel, const V: usize>(view: &View, first: Global<u8>, words: &Words) {
     let bytes = V * size_of::<P::Element>();
     for channel in 0..P::FORMAT.channels {
-        let run =
-            Words::from_elements::<P::Element, V>(|pixel, _| words.element::<P>(pixel, channel));
+        let run = words.permuted::<P::Element>(V, |pixel| pixel * P::FORMAT.channels + channel);
         let first = first.offset(channel as i64 * view.channel_stride);
         match view.access & Access::ALIGNED {
             0 => store_unaligned::<P>(first, &run, bytes),

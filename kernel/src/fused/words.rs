@@ -59,6 +59,40 @@ impl Words {
         words
     }
 
+    /// `count` elements `E`, each from the place that `source` gives for it.
+    #[inline(always)]
+    pub(super) fn permuted<E: Number>(
+        &self,
+        count: usize,
+        source: impl Fn(usize) -> usize,
+    ) -> Self {
+        let size = size_of::<E>();
+        let byte = |nth: usize| source(nth / size) * size + nth % size;
+        // Two bytes, in the low half of a word.
+        let pair = |nth: usize| {
+            let [low, high] = [byte(nth), byte(nth + 1)];
+            math::permute_bytes(
+                self.0[low / 4],
+                self.0[high / 4],
+                (low % 4 + (4 + high % 4) * 16) as u32,
+            )
+        };
+        let mut words = Self::default();
+        for word in 0..count * size / 4 {
+            let [low, high] = [byte(4 * word), byte(4 * word + 2)];
+            words.0[word] = match size {
+                1 => math::permute_bytes(pair(4 * word), pair(4 * word + 2), 0x5410),
+                2 => math::permute_bytes(
+                    self.0[low / 4],
+                    self.0[high / 4],
+                    (0x5410 + low % 4 * 0x11 + high % 4 * 0x1100) as u32,
+                ),
+                _ => self.0[low / 4],
+            };
+        }
+        words
+    }
+
     /// One channel of one interleaved pixel.
     #[inline(always)]
     pub(super) fn element<P: Pixel>(&self, pixel: usize, channel: usize) -> P::Element {

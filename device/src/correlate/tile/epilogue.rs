@@ -2,9 +2,12 @@
 
 use selvedge_kernel::{
     ElementType::{self, BF16, F16, F32, I16, U8},
-    Plain,
-    block::tile::slide::{Quad, Sums},
-    hint, math, unroll,
+    Number, Plain, bf16,
+    block::tile::{
+        Linear, round_word,
+        slide::{Quad, Sums},
+    },
+    f16, hint, unroll,
 };
 
 /// Takes a cell's elements, four at a time.
@@ -20,7 +23,7 @@ pub(super) trait Sink {
 #[inline(always)]
 pub(super) fn scale(sums: &mut Sums, [gains, deltas]: [Quad; 2]) {
     unroll!(8, |i| unroll!(4, |lane| sums[i][lane] =
-        math::fma(sums[i][lane], gains[lane], deltas[lane])));
+        Linear { gain: gains[lane], delta: deltas[lane] }.apply(sums[i][lane])));
 }
 
 #[inline(always)]
@@ -37,29 +40,23 @@ pub(super) unsafe fn write<S: Sink>(values: &Sums, element: ElementType, sink: &
     }
     if is(U8) {
         let mut words = [0; 8];
-        unroll!(8, |i| {
-            let whole = |lane: usize| math::round_to_i32(values[i][lane]);
-            words[i] = math::pack_u8(whole(0), whole(1), math::pack_u8(whole(2), whole(3), 0));
-        });
+        unroll!(8, |i| words[i] = round_word::<u8>(|lane| values[i][lane]));
         return sink.put::<u8, u32>(words);
     }
     sink.put::<u16, [u32; 2]>(if is(F16) {
-        in_pairs(values, math::round_pair_f16)
+        in_pairs::<f16>(values)
     } else if is(BF16) {
-        in_pairs(values, math::round_pair_bf16)
+        in_pairs::<bf16>(values)
     } else if is(I16) {
-        in_pairs(values, |a, b| math::pack_i16(math::round_to_i32(a), math::round_to_i32(b)))
+        in_pairs::<i16>(values)
     } else {
-        // Conversions are slow, so every other value is rounded by an addition, which ends in its low bits.
-        let added = |value: f32| (value.max(0.0).min(u16::MAX.into()) + (1 << 23) as f32).to_bits();
-        in_pairs(values, |a, b| math::permute_bytes(math::round_to_u16(a).into(), added(b), 0x5410))
+        in_pairs::<u16>(values)
     });
 }
 
 #[inline(always)]
-fn in_pairs(values: &Sums, pack: impl Fn(f32, f32) -> u32) -> [[u32; 2]; 8] {
+fn in_pairs<U: Number>(values: &Sums) -> [[u32; 2]; 8] {
     let mut words = [[0; 2]; 8];
-    unroll!(16, |i| words[i / 2][i % 2] =
-        pack(values[i / 2][i % 2 * 2], values[i / 2][i % 2 * 2 + 1]));
+    unroll!(16, |i| words[i / 2][i % 2] = round_word::<U>(|lane| values[i / 2][i % 2 * 2 + lane]));
     words
 }

@@ -5,6 +5,7 @@ use core::ops::Range;
 use selvedge_kernel::{
     ElementType::{self, F16, I16, U8, U16},
     Global, Plain, Shared, WARP,
+    block::tile::Linear,
     block::tile::{Target, realign},
     hint, math, thread, unroll,
 };
@@ -102,7 +103,8 @@ impl Output {
             unroll!(N, |i| bits[i] = self.mean(total(i)));
         } else {
             let mut values = [0.0; N];
-            unroll!(N, |i| values[i] = math::fma(total(i).to_f32(), self.scale, self.delta));
+            let linear = Linear { gain: self.scale, delta: self.delta };
+            unroll!(N, |i| values[i] = linear.apply(total(i).to_f32()));
             macro_rules! convert {
                 ($round:expr) => {
                     unroll!(N, |i| bits[i] = $round(values[i]) as u32)

@@ -8,6 +8,7 @@ use super::{
 };
 use selvedge_kernel::{
     ElementType::{self, F16, F32, I16, U8},
+    block::tile::Linear,
     hint, math,
 };
 
@@ -31,7 +32,7 @@ pub(super) unsafe fn pixels(params: &Params, to: Destination, lane: &Lane, mut p
     let (mut first, mut count, mut gain) = (to.first, to.counts[0], params.gain);
     for _ in 0..hint::pin(2) {
         hint::keep_rolled();
-        let values = map(points, |point| math::fma(point.re, gain, params.delta));
+        let values = map(points, |point| Linear { gain, delta: params.delta }.apply(point.re));
         let elements = narrow(params.output, values);
         match params.output {
             U8 => lane::store(lane::walk(first, step), count, map(elements, |bits| bits as u8)),

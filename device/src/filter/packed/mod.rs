@@ -134,7 +134,7 @@ unsafe fn stage(params: &Params, cell: &Cell, mut sums: Sums) {
         }));
     }
     unroll!(2, |side| unroll!(CELL_ROWS, |i| {
-        sums[side][i] = math::fma(sums[side][i], params.gain, params.delta);
+        sums[side][i] = params.linear.apply(sums[side][i]);
     }));
     let pair = |row: usize| [sums[0][row], sums[1][row]];
     match params.types[1] {

@@ -3,6 +3,7 @@
 use selvedge_kernel::{
     ElementType,
     block::pack::{CELL_ROWS, CURSOR_ROWS, Phases},
+    block::tile::Linear,
 };
 
 /// The taps that fit in the parameters. A sum of no more than these keeps a flat `u16` image flat.
@@ -24,10 +25,8 @@ pub struct Params {
     pub types: [ElementType; 2],
     /// What each sum is first divided by, and its reciprocal. Zeros leave that out.
     pub divisor: [f32; 2],
-    /// Multiplies each sum.
-    pub gain: f32,
-    /// Is added to each product.
-    pub delta: f32,
+    /// The gain and the delta.
+    pub linear: Linear,
     /// The height and width of the taps.
     pub size: [u32; 2],
     /// Whether they are factors.

@@ -11,7 +11,10 @@ use selvedge_device::filter::{
         STRIP_START_ROWS, THREADS, TILE_ROWS,
     },
 };
-use selvedge_kernel::{Geometry, Kernel, WARP, block::tile::Target};
+use selvedge_kernel::{
+    Geometry, Kernel, WARP,
+    block::tile::{Linear, Target},
+};
 
 /// Whether a separable kernel takes factors of this size.
 pub(super) fn fit_one_launch(size: [u32; 2], channels: u32) -> bool {
@@ -153,7 +156,7 @@ impl Factors<'_> {
         Params {
             source: job.source,
             input,
-            epilogue: Epilogue { target: job.target, output, gain, delta },
+            epilogue: Epilogue { target: job.target, output, linear: Linear { gain, delta } },
             earlier: Target { rows: [0; 2], bytes: [0; 2], ..job.target },
             tiling: job.tiling(rows as usize, elements as usize),
             row_elements: (job.shape.width * job.shape.channels) as i64,

@@ -17,7 +17,7 @@ use selvedge_device::filter::{
     kernels::DIRECT,
     policy::{MAX_MULTIPLIED_SIDE, PANEL_SIDE, PARAM_TAPS, THREADS, TILE_ROWS},
 };
-use selvedge_kernel::Geometry;
+use selvedge_kernel::{Geometry, block::tile::Linear};
 
 /// Some taps, and how they are applied in one pass over an image.
 #[derive(Clone, Copy)]
@@ -116,7 +116,7 @@ impl Pass<'_> {
         launch.writes_raw(job.output);
         let params = Params {
             source: job.source,
-            epilogue: Epilogue { target: job.target, output, gain, delta },
+            epilogue: Epilogue { target: job.target, output, linear: Linear { gain, delta } },
             tiling,
             row_elements: (job.shape.width * job.shape.channels) as i64,
             taps: launch.reads_raw(RawView::of_bytes(&table.memory)).cast(),

@@ -12,6 +12,7 @@ use selvedge_device::filter::{
     kernels::{UNGATHERED, filter_packed},
     packed::{MAX_TAPS, MAX_UNGATHERED_HEIGHT, Params, policy},
 };
+use selvedge_kernel::block::tile::Linear;
 
 impl Pass<'_> {
     /// As [`launch`](Self::launch), or `None` if tiles are better.
@@ -55,8 +56,10 @@ impl Pass<'_> {
             phases,
             types,
             divisor: self.divisor.map_or([0.0; 2], |divisor| [divisor as f32, self.gain]),
-            gain: if self.divisor.is_some() { 1.0 } else { self.gain },
-            delta: self.delta,
+            linear: Linear {
+                gain: if self.divisor.is_some() { 1.0 } else { self.gain },
+                delta: self.delta,
+            },
             size: size.map(|len| len as u32),
             is_separable: factors.is_some(),
             taps: self.param_taps(factors),

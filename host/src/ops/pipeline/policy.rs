@@ -18,9 +18,9 @@ pub(super) const MIN_BAND_ROWS: usize = 4;
 /// What it costs to start a band, besides its halo, in rows. From the SASS.
 pub(super) const BAND_START_ROWS: usize = 3;
 /// A long band has the root of this, times its overhead, times the rows that a warp takes in all.
-pub(super) const BAND_BALANCE: f64 = 3.0;
+pub(super) const BAND_BALANCE: f64 = 2.5;
 /// The waves of bands that are half as long, and then a quarter.
-pub(super) const TAPER_WAVES: [f64; 2] = [0.5, 1.0];
+pub(super) const TAPER_WAVES: [f64; 2] = [1.0, 1.25];
 
 /// The shapes of tile that are tried: its rows, its columns, and its block's threads. Rules of thumb.
 pub(super) const TILE_ROWS: [u32; 5] = [8, 16, 32, 48, 64];

@@ -20,7 +20,7 @@ use crate::{
 };
 use form::Bands;
 use selvedge_device::band::{Epilogue, Params, policy::THREADS};
-use selvedge_kernel::Geometry;
+use selvedge_kernel::{Geometry, block::tile::Linear};
 use std::ops::Range;
 
 /// A filter's tables: by layout, whether the taps are flipped, and whether they are a box's ones.
@@ -67,8 +67,7 @@ impl Plan {
             target: job.target,
             output_bytes: output.size() as u32,
             is_signed: output == ElementType::I16,
-            gain,
-            delta: pass.delta,
+            linear: Linear { gain, delta: pass.delta },
             divides: divisor.is_some().into(),
             divisor: divisor.unwrap_or([1.0; 2]),
             is_scaled: (gain, pass.delta) != (1.0, 0.0),
