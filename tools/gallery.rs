@@ -1,7 +1,10 @@
-//! Draws the pictures of `docs/filters.md` and `docs/borders.md`: `gallery [FOLDER]`.
+//! Draws the pictures of `docs/filters.md`, `docs/borders.md` and `docs/recipes.md`: `gallery [FOLDER]`.
 
 use image::{ColorType, DynamicImage, codecs::jpeg::JpegEncoder};
-use selvedge::{Border, Device, Filter, ImageLayout, Pad, Stream, Tensor};
+use selvedge::{Border, Device, Filter, FusedFilter, ImageLayout, Pad, Stream, Tensor};
+use selvedge_recipes::{
+    alpha_blur, develop, difference_of_gaussians, sobel_magnitude, ssim, unsharp,
+};
 use std::{
     env, fs,
     path::{Path, PathBuf},
@@ -45,8 +48,74 @@ fn main() -> Outcome {
         let pad = Pad::new([45, 45], [60, 60], border).layout(ImageLayout::Interleaved);
         save(&stream, &pad.apply(&stream, &small)?, &folder.join(format!("border-{name}.jpg")))?;
     }
+    for (name, picture) in recipes(&stream, &colour, &grey)? {
+        save(&stream, &picture, &folder.join(format!("recipe-{name}.jpg")))?;
+    }
     println!("drew the pictures in {} on {}", folder.display(), device.info());
     Ok(())
+}
+
+fn recipes(
+    stream: &Stream,
+    colour: &Tensor<u8>,
+    grey: &Tensor<u8>,
+) -> Outcome<Vec<(&'static str, Tensor<u8>)>> {
+    let blur = |sigma| {
+        Outcome::Ok(
+            Filter::gaussian_for::<u8>([0; 2], [sigma; 2])?.layout(ImageLayout::Interleaved),
+        )
+    };
+    let sobel =
+        |order| Outcome::Ok(Filter::sobel(order, 3)?.gain(0.5).layout(ImageLayout::Interleaved));
+    let sharp = FusedFilter::new(&unsharp, [blur(1.5)?])?.with((2.0, 3.0)).apply(stream, colour)?;
+    let slope = FusedFilter::new(&sobel_magnitude, [sobel([0, 1])?, sobel([1, 0])?])?
+        .apply(stream, grey)?;
+    let blurs = [blur(1.0)?.gain(6.0).delta(128.0), blur(1.6)?.gain(6.0)];
+    let difference = FusedFilter::new(&difference_of_gaussians, blurs)?.apply(stream, grey)?;
+
+    // The photograph in a disc, with transparent green around it.
+    let [height, width, _] = colour.shape().try_into()?;
+    let cut_out = stream
+        .download(colour)?
+        .chunks(3)
+        .enumerate()
+        .flat_map(|(at, rgb)| {
+            let distance =
+                (at / width).abs_diff(height / 2).pow(2) + (at % width).abs_diff(width / 2).pow(2);
+            if distance < 64 * 64 { [rgb[0], rgb[1], rgb[2], 255] } else { [0, 255, 0, 0] }
+        })
+        .collect::<Vec<_>>();
+    let cut_out = stream.upload(&cut_out, [height, width, 4])?;
+    let plain = over_white(stream, &blur(4.0)?.apply(stream, &cut_out)?)?;
+    let weighted =
+        over_white(stream, &FusedFilter::new(&alpha_blur, [blur(4.0)?])?.apply(stream, &cut_out)?)?;
+
+    let (original, blurred) =
+        (stream.cast::<f32>(grey)?, blur(1.5)?.apply::<f32, _>(stream, grey)?);
+    let similarity = FusedFilter::new(&ssim, [blur(1.5)?])?
+        .with((255.0, 1.0))
+        .apply(stream, (&original, &blurred))?;
+    let to_bytes = Filter::new([[255.0]])?.layout(ImageLayout::Interleaved);
+
+    let detail =
+        FusedFilter::new(&develop, [blur(0.5)?, blur(1.0)?])?.with(1.5).apply(stream, colour)?;
+    Ok(vec![
+        ("unsharp", sharp),
+        ("sobel", slope),
+        ("difference", stream.cast(&difference)?),
+        ("alpha-plain", plain),
+        ("alpha", weighted),
+        ("ssim", to_bytes.apply_as(stream, &similarity)?),
+        ("camera", blur(0.7)?.stride([2, 2]).apply(stream, &detail)?),
+    ])
+}
+
+fn over_white(stream: &Stream, rgba: &Tensor<u8>) -> Outcome<Tensor<u8>> {
+    let over = |pixel: &[u8]| {
+        [0, 1, 2].map(|at| 255 - (u32::from(255 - pixel[at]) * u32::from(pixel[3]) / 255) as u8)
+    };
+    let rgb = Vec::from_iter(stream.download(rgba)?.chunks(4).flat_map(over));
+    Ok(stream.upload(&rgb, [rgba.shape()[0], rgba.shape()[1], 3])?)
 }
 
 fn upload(stream: &Stream, picture: &DynamicImage) -> Outcome<Tensor<u8>> {

@@ -11,7 +11,7 @@ use selvedge::{
     internals::{FusedVariant, forcing},
 };
 use selvedge_kernel::math::cast;
-use selvedge_test_kernels::fused::{bytes, colours, everything, singles, words};
+use selvedge_test_kernels::fused::{bytes, colours, everything, masked, singles, words};
 
 /// The seeds go through each rolling kernel's window, whole and then in part, and then through other taps.
 fn random_sets(rng: &mut Rng, turn: usize, subject: &Subject) -> Vec<Taps> {
@@ -73,6 +73,17 @@ fn bytes_round_and_saturate() {
     let (inputs, outputs) = const { (&[number::<u8>()], &[number::<u8>()]) };
     let subject = Subject { inputs, planes: 1, sets: 1, outputs, closures, draw: small };
     holds(&subject, |filters| FusedFilter::new(&bytes, filters));
+}
+
+#[test]
+fn bytes_of_two_images_keep_their_order_at_the_edges() {
+    let closures = Closures {
+        prologue: |pixel| vec![(pixel[0] as u8 ^ pixel[1] as u8).into()],
+        epilogue: |pixel, sums| vec![cast::<i16, _>(sums[0][0] - pixel[1]).into()],
+    };
+    let (inputs, outputs) = const { (&[number::<u8>(), number::<i8>()], &[number::<i16>()]) };
+    let subject = Subject { inputs, planes: 1, sets: 1, outputs, closures, draw: small };
+    holds(&subject, |filters| FusedFilter::new(&masked, filters));
 }
 
 #[test]

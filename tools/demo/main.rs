@@ -1,21 +1,23 @@
 //! Filters a photograph, and says on what device and how fast: on GPU 0 in a build with the `cuda`
 //! feature, else on the emulator.
 
+mod job;
 mod operation;
 mod options;
 mod picture;
+mod recipe;
 #[cfg(test)]
 mod tests;
 
+use job::Job;
 use operation::{Kind, Operation};
 use options::Options;
 use picture::{Picture, Samples};
-use selvedge::{Device, Element, Stream, Tensor};
+use selvedge::Device;
 use std::{
     env,
     io::{self, Write},
     process::ExitCode,
-    time::{Duration, Instant},
 };
 
 type Outcome<T = ()> = Result<T, Box<dyn std::error::Error>>;
@@ -41,6 +43,10 @@ fn print(text: &str) -> Outcome {
 /// Writes the output, and gives the report.
 fn run(options: &Options) -> Outcome<String> {
     let mut picture = Picture::read(options.input.as_deref())?;
+    let is_narrowed = options.is_fused() && !picture.is_8_bit();
+    if is_narrowed {
+        picture.narrow_to_8_bits();
+    }
     let format = picture.format_for(&options.output)?;
     let operation = Operation::new(options, picture.is_8_bit())?;
     let device = if cfg!(feature = "cuda") { Device::cuda(0)? } else { Device::emulated() };
@@ -60,7 +66,10 @@ fn run(options: &Options) -> Outcome<String> {
         (Samples::Words(samples), Kind::Float(filter)) => {
             job.run(samples, |input, output| filter.run(&stream, input, output))
         }
-        (Samples::Words(_), Kind::Exact(_)) => unreachable!("only 8-bit images get this"),
+        (Samples::Bytes(samples), Kind::Fused(recipe)) => recipe.run(&job, samples),
+        (Samples::Words(_), Kind::Exact(_) | Kind::Fused(_)) => {
+            unreachable!("only 8-bit images get this")
+        }
     }?;
     picture.write(&options.output, format)?;
 
@@ -68,8 +77,9 @@ fn run(options: &Options) -> Outcome<String> {
     let caveat =
         if cfg!(feature = "cuda") { "" } else { " (the GPU's kernels, run slowly on the CPU)" };
     let alpha = if keeps_alpha { "; alpha is left as it was" } else { "" };
+    let depth = if is_narrowed { ", rounded from 16 bits for this filter" } else { "" };
     Ok(format!(
-        "image:  {picture}\n\
+        "image:  {picture}{depth}\n\
          filter: {}{alpha}\n\
          device: {}{caveat}\n\
          time:   {time:.1?} a run, {rate:.1} megapixels a second, without transfers\n\
@@ -79,39 +89,4 @@ fn run(options: &Options) -> Outcome<String> {
         options.output.display(),
         picture.profile_note(),
     ))
-}
-
-struct Job<'a> {
-    stream: &'a Stream,
-    /// Height, width and channels.
-    shape: [usize; 3],
-    /// The channels past these keep their values.
-    filtered: usize,
-}
-
-impl Job<'_> {
-    /// Replaces the samples with the result, and returns the time of one run.
-    fn run<T: Element>(
-        &self,
-        samples: &mut [T],
-        filter: impl Fn(&Tensor<T>, &mut Tensor<T>) -> selvedge::Result<()>,
-    ) -> Outcome<Duration> {
-        let stream = self.stream;
-        let input = stream.upload(samples, self.shape)?;
-        let mut output = stream.zeros(self.shape)?;
-        let mut time = |runs: u32| -> Outcome<Duration> {
-            let start = Instant::now();
-            (0..runs).try_for_each(|_| filter(&input, &mut output))?;
-            stream.synchronize()?;
-            Ok(start.elapsed() / runs)
-        };
-        // On a GPU, the first run also loads the kernel.
-        let first = time(1)?;
-        let each = if cfg!(feature = "cuda") { time(20)? } else { first };
-
-        let kept = self.filtered..;
-        stream.copy(input.view().narrow(2, kept.clone())?, output.span().narrow(2, kept)?)?;
-        stream.download_into(&output, samples)?;
-        Ok(each)
-    }
 }

@@ -3,6 +3,7 @@
 use crate::{
     Outcome,
     options::{self, Matrix, Options},
+    recipe::{self, Recipe},
 };
 use selvedge::{Convolution, Filter, ImageLayout::Interleaved};
 
@@ -11,17 +12,25 @@ const EMBOSS: &str = "-2,-1,0;-1,1,1;0,1,2";
 pub struct Operation {
     pub kind: Kind,
     pub description: String,
-    /// What it multiplies a flat image by.
+    /// What it would multiply a flat alpha by.
     gain: f64,
 }
 
 pub enum Kind {
     Exact(Convolution),
     Float(Filter),
+    Fused(Recipe),
 }
 
 impl Operation {
     pub fn new(options: &Options, is_8_bit: bool) -> Outcome<Self> {
+        if let Some(name) = options.filter.as_ref().filter(|_| options.is_fused()) {
+            let recipe = Recipe::new(name, options)?;
+            let ([height, width], gain) = (recipe.size(), recipe.filters_alpha().into());
+            let description =
+                format!("{height}x{width} {name}, with its closures in the filter's launch");
+            return Ok(Self { kind: Kind::Fused(recipe), description, gain });
+        }
         let border = options.border.clone();
         let scale = options.scale.unwrap_or(0);
         let (filter, name, gain) = if let Some(name) = &options.filter {
@@ -71,10 +80,6 @@ fn sum(matrix: &Matrix) -> f64 {
 }
 
 fn named(name: &str, options: &Options, is_8_bit: bool) -> Outcome<Filter> {
-    let side = || match options.size.unwrap_or([3; 2]) {
-        [height, width] if height == width => Ok(height),
-        _ => Err(format!("the --size of {name} must be square")),
-    };
     Ok(match name {
         "gaussian" => {
             let size = options.size.unwrap_or([if options.sigma.is_some() { 0 } else { 9 }; 2]);
@@ -83,14 +88,18 @@ fn named(name: &str, options: &Options, is_8_bit: bool) -> Outcome<Filter> {
             make(size, [options.sigma.unwrap_or(0.0); 2])
         }
         "box" => Filter::box_blur(options.size.unwrap_or([5; 2])),
-        "sobel-x" => Filter::sobel([0, 1], side()?),
-        "sobel-y" => Filter::sobel([1, 0], side()?),
+        "sobel-x" => Filter::sobel([0, 1], options.side()?),
+        "sobel-y" => Filter::sobel([1, 0], options.side()?),
         "scharr-x" => Filter::scharr([0, 1]),
         "scharr-y" => Filter::scharr([1, 0]),
-        "laplacian" => Filter::laplacian(side()?),
+        "laplacian" => Filter::laplacian(options.side()?),
         _ => {
-            let names = "gaussian, box, sobel-x, sobel-y, scharr-x, scharr-y or laplacian";
-            return Err(format!("--filter: `{name}` is none of {names}").into());
+            let names = "gaussian, box, sobel-x, sobel-y, scharr-x, scharr-y, laplacian";
+            return Err(format!(
+                "--filter: `{name}` is none of {names}, {}",
+                recipe::NAMES.join(", ")
+            )
+            .into());
         }
     }?)
 }

@@ -1,6 +1,6 @@
 //! The command line.
 
-use crate::Outcome;
+use crate::{Outcome, recipe};
 use lexopt::prelude::*;
 use selvedge::Border;
 use std::{ffi::OsString, path::PathBuf};
@@ -17,9 +17,13 @@ photograph of a cat.
                                 image are exact: the sum is divided toward zero. Otherwise it is
                                 rounded to the nearest
   --scale N                     The divisor. By default, the size of the taps' sum, or 1 if that is 0
-  --filter NAME                 gaussian, box, sobel-x, sobel-y, scharr-x, scharr-y or laplacian
+  --filter NAME                 gaussian, box, sobel-x, sobel-y, scharr-x, scharr-y or laplacian; or
+                                a fused filter, which works in 8 bits: unsharp, sobel-magnitude,
+                                dog (a difference of Gaussians) or alpha-blur
   --size N, --size HxW          The size of a named filter
-  --sigma S                     The Gaussian's standard deviation
+  --sigma S                     The Gaussian's standard deviation. That of dog's wider one is 1.6 S
+  --amount A                    Multiplies the detail of unsharp (1.5), sobel-magnitude (1) or dog (4)
+  --threshold T                 The least detail that unsharp changes (0)
   --delta D                     Added to a named filter's result; 128 shows negative derivatives
   --border MODE                 reflect101 (the default), reflect, replicate, wrap, undefined,
                                 constant, or constant=V with one value or one for each channel
@@ -37,6 +41,8 @@ pub struct Options {
     pub size: Option<[usize; 2]>,
     pub sigma: Option<f64>,
     pub delta: Option<f32>,
+    pub amount: Option<f32>,
+    pub threshold: Option<f32>,
     pub border: Border,
     pub keeps_alpha: bool,
 }
@@ -61,6 +67,10 @@ impl Options {
                 Long("size") => options.size = Some(value(&mut parser, "size", size)?),
                 Long("sigma") => options.sigma = Some(value(&mut parser, "sigma", number)?),
                 Long("delta") => options.delta = Some(value(&mut parser, "delta", number)?),
+                Long("amount") => options.amount = Some(value(&mut parser, "amount", finite)?),
+                Long("threshold") => {
+                    options.threshold = Some(value(&mut parser, "threshold", finite)?)
+                }
                 Long("border") => options.border = value(&mut parser, "border", border)?,
                 Long("keep-alpha") => options.keeps_alpha = true,
                 Short('h') | Long("help") => {
@@ -76,14 +86,48 @@ impl Options {
         Ok(options)
     }
 
+    pub fn is_fused(&self) -> bool {
+        self.filter.as_deref().is_some_and(|name| recipe::NAMES.contains(&name))
+    }
+
+    /// The size of a derivative.
+    pub fn side(&self) -> Outcome<usize> {
+        match self.size.unwrap_or([3; 2]) {
+            [height, width] if height == width => Ok(height),
+            _ => Err(format!(
+                "the --size of {} must be square",
+                self.filter.as_deref().unwrap_or("")
+            )
+            .into()),
+        }
+    }
+
     fn refuse_idle_options(&self) -> Outcome {
         let (is_named, name) = (self.filter.is_some(), self.filter.as_deref().unwrap_or(""));
+        let has_sigma = matches!(name, "gaussian" | "unsharp" | "dog" | "alpha-blur");
+        let has_amount = matches!(name, "unsharp" | "sobel-magnitude" | "dog");
         let conflicts = [
             (is_named && self.kernel.is_some(), "give --kernel or --filter, not both"),
             (is_named && self.scale.is_some(), "--scale goes with --kernel"),
             (!is_named && self.size.is_some(), "--size goes with --filter"),
             (!is_named && self.delta.is_some(), "--delta goes with --filter"),
-            (name != "gaussian" && self.sigma.is_some(), "--sigma goes with --filter gaussian"),
+            (
+                !has_sigma && self.sigma.is_some(),
+                "--sigma goes with --filter gaussian, unsharp, dog or alpha-blur",
+            ),
+            (
+                !has_amount && self.amount.is_some(),
+                "--amount goes with --filter unsharp, sobel-magnitude or dog",
+            ),
+            (
+                name != "unsharp" && self.threshold.is_some(),
+                "--threshold goes with --filter unsharp",
+            ),
+            (name == "dog" && self.size.is_some(), "the size of dog follows from --sigma"),
+            (
+                self.is_fused() && name != "dog" && self.delta.is_some(),
+                "of the fused filters, only dog takes --delta",
+            ),
             (name.starts_with("scharr") && self.size.is_some(), "Scharr's filter takes no --size"),
         ];
         conflicts.iter().find(|(holds, _)| *holds).map_or(Ok(()), |&(_, why)| Err(why.into()))
@@ -97,6 +141,10 @@ fn value<T>(parser: &mut lexopt::Parser, name: &str, parse: fn(&str) -> Outcome<
 fn number<T: std::str::FromStr>(text: &str) -> Outcome<T> {
     let kind = std::any::type_name::<T>();
     Ok(text.trim().parse().map_err(|_| format!("`{text}` is not a number of type {kind}"))?)
+}
+
+fn finite(text: &str) -> Outcome<f32> {
+    Ok(Some(number::<f32>(text)?).filter(|value| value.is_finite()).ok_or("it must be finite")?)
 }
 
 fn numbers(text: &str) -> Outcome<Vec<f64>> {

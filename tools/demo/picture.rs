@@ -67,6 +67,15 @@ impl Picture {
         matches!(self.samples, Samples::Bytes(_))
     }
 
+    pub fn narrow_to_8_bits(&mut self) {
+        if let Samples::Words(words) = &self.samples {
+            let bytes = words.iter().map(|&word| ((u32::from(word) + 128) / 257) as u8);
+            self.samples = Samples::Bytes(bytes.collect());
+            self.color = [ColorType::L8, ColorType::La8, ColorType::Rgb8, ColorType::Rgba8]
+                [self.shape()[2] - 1];
+        }
+    }
+
     pub fn has_alpha(&self) -> bool {
         self.color.has_alpha()
     }

@@ -177,3 +177,42 @@ fn bad_input_is_named_and_nothing_is_written() {
         assert!(error.contains(words), "{error}");
     }
 }
+
+#[test]
+fn fused_filters_take_a_picture_of_any_channels() {
+    let grey = image::load_from_memory(&grey_row()).unwrap();
+    let kinds =
+        [grey.to_luma_alpha8().into(), grey.to_rgb8().into(), grey.to_rgba16().into(), grey];
+    // The blur of 10, 21, 40 under these taps is 12.75, 23, 35.25.
+    let blur = ["--size", "3", "--border", "replicate"];
+    let runs: [(&[&str], &[&str], _); 4] = [
+        (&["--filter", "unsharp", "--amount", "2", "--threshold", "2.5"], &blur, [4, 21, 50]),
+        (&["--filter", "alpha-blur"], &blur, [13, 23, 35]),
+        (&["--filter", "sobel-magnitude", "--amount", "0.5"], &blur, [22, 60, 38]),
+        (&["--filter", "dog", "--amount", "0", "--delta", "7"], &[], [7; 3]),
+    ];
+    for image in kinds {
+        for (filter, options, expected) in runs {
+            let filtered = demo(
+                &encode(image.clone(), ImageFormat::Png),
+                "a.png",
+                &[filter, options].concat(),
+            )
+            .unwrap();
+            assert_eq!(filtered.color().channel_count(), image.color().channel_count());
+            assert_eq!(
+                filtered.to_rgba8().into_raw(),
+                expected.map(|grey| [grey, grey, grey, 255]).concat(),
+                "{filter:?}"
+            );
+        }
+    }
+}
+
+#[test]
+fn a_blur_by_alpha_keeps_hidden_colours_out() {
+    let pixels = RgbaImage::from_raw(2, 1, vec![255, 255, 255, 255, 255, 0, 0, 0]).unwrap();
+    let options = ["--filter", "alpha-blur", "--size", "3", "--border", "replicate"];
+    let blurred = demo(&encode(pixels, ImageFormat::Png), "a.png", &options).unwrap();
+    assert_eq!(blurred.into_bytes(), [255, 255, 255, 191, 255, 255, 255, 64]);
+}

@@ -67,3 +67,12 @@ fused! {
         }
     }
 }
+
+fused! {
+    /// A camera's two filters in one: a slight blur against noise, sharpened by what a wider one takes away.
+    pub fn develop(rgb: [u8; 3]; amount: f32) -> [u8; 3] {
+        epilogue(clean: [f32; 3], wide: [f32; 3]) -> [f32; 3] {
+            core::array::from_fn(|channel| amount.mul_add(clean[channel] - wide[channel], clean[channel]))
+        }
+    }
+}

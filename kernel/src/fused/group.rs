@@ -1,29 +1,28 @@
-//! Where a thread's groups lie. They have the same columns in every row, so the side borders are
-//! resolved once.
+//! Where a thread's group lies. It keeps its columns as it moves down, so the side borders are resolved once.
 
 use super::{
+    columns::{Columns, MOVED_BYTES},
     frame::{Access, Frame},
+    pixel::bytes,
     pixels::Pixels,
     stages::{INPUTS, Stages, VIEWS},
 };
-use crate::{Global, Shared, hint, thread, unroll, unroll::array};
+use crate::{Global, unroll, unroll::array};
 
-/// `V` columns of one image, from a multiple of `V`, in a row that moves down. They may lie outside it.
+/// `V` pixels of a row of one image, from a multiple of `V`. They may lie outside it.
 pub(super) struct Group<'a, const V: usize> {
     pub frame: &'a Frame,
     /// Its row of the inputs.
     pub y: i32,
+    /// And its columns.
+    pub columns: Columns,
+    /// What orders each word of an input, if the columns may have moved.
+    pub selectors: Option<[u32; 2]>,
     /// Where its first pixel would lie in each view.
     pub firsts: [Global<u8>; VIEWS],
-    /// For each pixel, how far from the first one its input lies. A constant names some pixel too.
-    pub columns: Shared<i32>,
     /// For each view: the height, if the whole group is moved as one aligned run. Else 0.
     pub aligned_rows: [u32; VIEWS],
-    /// Whether all are in the image.
-    pub is_inside: bool,
-    /// A bit for each that is a border's constant.
-    pub constants: u32,
-    /// A bit for each that is in the region.
+    /// A bit for each pixel that is in the region.
     pub kept: u32,
 }
 
@@ -31,50 +30,38 @@ impl<'a, const V: usize> Group<'a, V> {
     /// A bit for each pixel.
     pub const ALL: u32 = (1 << V) - 1;
 
-    /// `offsets` are those of its image. Its outputs lie `lag` rows above its inputs. It takes the place of this
-    /// thread's last group.
+    /// `offsets` are those of its image. Its outputs lie `lag` rows above its inputs, and the taps `reach` no
+    /// further to either side. It takes the place of this thread's last group.
     #[inline(always)]
-    pub unsafe fn new(
+    pub unsafe fn new<F: Stages>(
         frame: &'a Frame,
         offsets: &[i64; VIEWS],
         [y, left]: [i32; 2],
-        lag: i32,
+        [lag, reach]: [i32; 2],
     ) -> Self {
+        let may_move =
+            const { V <= MOVED_BYTES && bytes(F::Inputs::FORMATS) == F::Inputs::FORMATS.len() };
+        let columns = Columns::new::<V>(frame, left, reach, may_move);
         let firsts = array(|nth| {
-            let (view, y) = (&frame.views[nth], if nth < INPUTS { y } else { y - lag });
-            view.data.offset(
-                offsets[nth]
-                    .wrapping_add(i64::from(y).wrapping_mul(view.row_stride))
-                    .wrapping_add(i64::from(left).wrapping_mul(view.pixel_stride)),
-            )
+            let (view, [y, x]) = (
+                &frame.views[nth],
+                if nth < INPUTS { [y, columns.first] } else { [y - lag, left] },
+            );
+            let image = view.data.offset(offsets[nth]);
+            image.offset(i64::from(y) * view.row_stride).offset(i64::from(x) * view.pixel_stride)
         });
-        let is_inside = (left >= 0) & (left + V as i32 <= frame.size[1] as i32);
-        let (columns, mut constants) = (frame.storage.columns().add(thread::index() * V as u32), 0);
-        if is_inside {
-            for quad in 0..V as i32 / 4 {
-                let first = 4 * quad;
-                columns.offset(first).cast().store([first, first + 1, first + 2, first + 3]);
-            }
-        } else {
-            for pixel in 0..hint::pin(V as u32) {
-                hint::keep_rolled();
-                let x = frame.edges[1].resolve(left + pixel as i32);
-                constants |= u32::from(x.is_none()) << pixel;
-                columns.add(pixel).store(x.unwrap_or(0) as i32 - left);
-            }
-        }
         let below = |x: u32| (1u32 << (x as i32 - left).clamp(0, V as i32)) - 1;
         let kept = below(frame.region[1][1]) & !below(frame.region[1][0]);
         let aligned_rows = array(|nth| {
-            let is_whole = if nth < INPUTS {
-                is_inside
-            } else {
-                (kept == Self::ALL) & (frame.partials.address() == 0)
+            let is_whole = match nth < INPUTS {
+                true => columns.is_whole & (columns.first & (V as i32 - 1) == 0),
+                false => (kept == Self::ALL) & (frame.partials.address() == 0),
             };
             let is_run = frame.views[nth].access == Access::INTERLEAVED | Access::ALIGNED;
             if is_whole & is_run { frame.size[0] } else { 0 }
         });
-        Self { frame, y, firsts, columns, aligned_rows, is_inside, constants, kept }
+        let selectors = may_move.then_some([columns.selector, columns.selector >> 16]);
+        Self { frame, y, columns, selectors, firsts, aligned_rows, kept }
     }
 
     #[inline(always)]

@@ -118,7 +118,7 @@ impl<const V: usize> Row<'_, V> {
     unsafe fn fetch_otherwise<P: Pixel>(&mut self, nth: usize, words: &mut Words) {
         // The pins keep what follows from being worked out before the kernel's loop, in registers.
         let (Group { frame, .. }, y) = (self.group, hint::pin(self.group.y as u32));
-        let (view, mut constants) = (&frame.views[nth], hint::pin(self.group.constants));
+        let (view, mut constants) = (&frame.views[nth], hint::pin(self.group.columns.constants));
         let (mut first, rest) = (self.group.firsts[nth], &mut self.rests[nth]);
         if y >= frame.size[0] {
             let source = frame.edges[0].resolve(hint::pin(y) as i32);
@@ -126,7 +126,7 @@ impl<const V: usize> Row<'_, V> {
                 first.offset(i64::from(source.unwrap_or(0) as i32 - y as i32) * view.row_stride);
             constants = if source.is_some() { constants } else { u32::MAX };
         }
-        let access = if self.group.is_inside & (constants == 0) { view.access } else { 0 };
+        let access = if self.group.columns.is_whole & (constants == 0) { view.access } else { 0 };
         if access & Access::INTERLEAVED != 0 {
             rest.lasts.0[0] = load_words::<P>(first, &mut words.0, V * size_of::<P>());
             rest.kind = if is_narrow::<P>() { SHIFTED | (first.address() as u32 % 4) } else { 0 };
@@ -134,16 +134,6 @@ impl<const V: usize> Row<'_, V> {
             load_planes::<P, V>(view, first, words, rest);
         } else {
             *words = self.load_elements::<P>(nth, first, constants);
-            // Narrow elements are waited for at once, to be packed. This load is not, and brings those of the next
-            // row into the L1 cache.
-            if is_narrow::<P>() && y < frame.size[0] - 1 {
-                let column = i64::from(self.group.columns.add(V as u32 / 2).load_if_used());
-                let below = first.offset(view.row_stride + column * view.pixel_stride);
-                for channel in 0..P::FORMAT.channels {
-                    let word = below.offset(channel as i64 * view.channel_stride).address() & !3;
-                    self.rests[nth].lasts.0[channel] = Global::at(word).load_readonly();
-                }
-            }
         }
     }
 
@@ -165,7 +155,7 @@ impl<const V: usize> Row<'_, V> {
                     return from.cast().load_readonly();
                 }
                 if pixel % 4 == 0 {
-                    quad = columns.add(pixel as u32).cast().load_if_used();
+                    quad = columns.table.add(pixel as u32).cast().load_if_used();
                 }
                 from = first.offset(i64::from(quad[pixel % 4]) * view.pixel_stride);
                 from.cast().load_readonly()
@@ -227,7 +217,13 @@ impl<const V: usize> Visitor for Order<'_, V> {
         let (Rest { kind, lasts }, len) = (&self.rests[nth], V * size_of::<P::Element>() / 4);
         if P::FORMAT.channels == 1 {
             // With no branch, since a shift by nothing is as quick.
-            return shift::<P>(&mut words.0[..len], lasts.0[0], *kind);
+            shift::<P>(&mut words.0[..len], lasts.0[0], *kind);
+            if let Some(selectors) = self.group.selectors {
+                let [low, high] = [words.0[0], words.0[len - 1]];
+                (0..len)
+                    .for_each(|nth| words.0[nth] = math::permute_bytes(low, high, selectors[nth]));
+            }
+            return;
         }
         if *kind == 0 {
             return;

@@ -11,6 +11,7 @@
 //! # Safety
 //! Every unsafe function here is so on the conditions that [`Frame`] and its kernel's parameters state.
 
+mod columns;
 mod delay;
 mod finish;
 mod frame;

@@ -22,7 +22,7 @@ impl<'a> Prefetch<'a> {
     /// Starts at the group's own row. Neighbouring threads take different channels, which may lie apart.
     #[inline(always)]
     pub unsafe fn new<F: Stages, const V: usize>(group: &Group<'a, V>, end: u32) -> Self {
-        let (frame, column) = (group.frame, i64::from(group.columns.load()));
+        let (frame, column) = (group.frame, i64::from(group.columns.table.load()));
         let mut elements = [Global::at(0); INPUTS];
         for (nth, format) in F::Inputs::FORMATS.iter().enumerate() {
             let (view, channel) = (&frame.views[nth], thread::index() % format.channels as u32);

@@ -116,7 +116,8 @@ unsafe fn walk<
     let (image, nth) = params.line_lanes.split(warp * useful_lanes(SIDE, V) + thread::index());
     let offsets = frame.batch.get(image.min(frame.images - 1));
     let (mut y, left) = (top as i32 - reach as i32, params.left + (nth * V as u32) as i32);
-    let mut group = Group::<V>::new(frame, &offsets, [y, left], reach as i32 + 1);
+    let mut group =
+        Group::<V>::new::<F>(frame, &offsets, [y, left], [reach as i32 + 1, reach as i32]);
     let is_useful =
         (thread::index().wrapping_sub(halo) < useful_lanes(SIDE, V)) & (image < frame.images);
     // The row that completes this lane's first output.

@@ -236,11 +236,11 @@ impl Tile<'_> {
         input.share_out(
             #[inline(always)]
             |column, mut row| {
-                let mut group = Group::<V>::new(
+                let mut group = Group::<V>::new::<F>(
                     frame,
                     &self.offsets,
                     [top + row as i32, left + column as i32],
-                    0,
+                    [0, input.pitch() as i32],
                 );
                 let (mut fetched, mut ahead) = (Fetched::default(), row + input.parts);
                 group.fetch::<F>(&mut fetched);
@@ -380,8 +380,10 @@ impl Tile<'_> {
             #[inline(always)]
             |column, mut row| {
                 let corner = [self.top + row, self.left + column].map(|place| place as i32);
-                let (mut group, mut fetched) =
-                    (Group::<V>::new(frame, &self.offsets, corner, 0), Fetched::default());
+                let (mut group, mut fetched) = (
+                    Group::<V>::new::<F>(frame, &self.offsets, corner, [0; 2]),
+                    Fetched::default(),
+                );
                 while (row < rows) & (group.kept != 0) {
                     hint::keep_rolled();
                     group.fetch::<F>(&mut fetched);

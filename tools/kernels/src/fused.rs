@@ -7,6 +7,16 @@ fused! {
     /// The longest groups, with both defaults.
     pub fn bytes(grey: u8) -> u8 {}
 
+    /// Groups of bytes that are short enough to be moved at the edges, from two images.
+    pub fn masked(grey: u8, mask: i8) -> i16 {
+        prologue -> u8 {
+            grey ^ mask as u8
+        }
+        epilogue(sum: f32) -> f32 {
+            sum - f32::from(mask)
+        }
+    }
+
     /// Planes that may not be finite.
     pub fn singles(height: f32) -> f32 {}
 
