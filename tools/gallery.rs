@@ -91,7 +91,7 @@ fn recipes(
         over_white(stream, &FusedFilter::new(&alpha_blur, [blur(4.0)?])?.apply(stream, &cut_out)?)?;
 
     let (original, blurred) =
-        (stream.cast::<f32>(grey)?, blur(1.5)?.apply::<f32, _>(stream, grey)?);
+        (stream.cast::<f32, _>(grey)?, blur(1.5)?.apply::<f32, _>(stream, grey)?);
     let similarity = FusedFilter::new(&ssim, [blur(1.5)?])?
         .with((255.0, 1.0))
         .apply(stream, (&original, &blurred))?;

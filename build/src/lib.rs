@@ -32,7 +32,7 @@ use std::path::Path;
 /// # Errors
 /// If `rust-src` is missing, or the library does not compile for the GPU. If a kernel could panic,
 /// recurse, make an indirect call, touch a mutable static or call a function that the GPU lacks,
-/// or has over 64 KiB of local variables. If a `map!` closure uses an atomic, or its integer
+/// or has over 64 KiB of local variables. If a closure of `map!` or `fused!` uses an atomic, or its integer
 /// arithmetic could overflow. The message names each such kernel.
 pub fn kernels() -> Result {
     if cargo::is_nested() {

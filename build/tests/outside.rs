@@ -11,7 +11,7 @@ use std::{
 const PRELUDE: &str = "#![no_std]
 #![allow(unused)]
 use core::sync::atomic::{AtomicU32, Ordering::Relaxed};
-use selvedge_kernel::{Global, kernels, map, thread};
+use selvedge_kernel::{Global, fused, kernels, map, thread};
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct Params { pub word: Global<u32> }
@@ -148,6 +148,11 @@ fn sound_kernels_build_and_others_are_refused_by_name() {
         pub fn peeks(x: u32) -> u32 { x ^ ONLY_READ.load(Relaxed) }
         pub fn links(x: f32) -> f32 { sinf(x) }
     }
+    fused! {
+        pub fn before(x: u8) -> u8 { prologue -> u8 { x + 1 } }
+        pub fn after(x: u8) -> u32 { epilogue(sum: f32) { TABLE[sum as usize] } }
+        pub fn beside(x: u8) -> u32 { epilogue(sum: f32) { sum as u32 ^ helper::gain() } }
+    }
     kernels! {
         panics(Params) threads 32 blocks 1 => |p: &Params| assert!(p.word.load() > 0);
         configured(Params) threads 32 blocks 1 => |p: &Params| p.word.store(helper::SETTING);
@@ -167,6 +172,9 @@ fn sound_kernels_build_and_others_are_refused_by_name() {
         "closure `counts` touches the mutable static `theirs::COUNT`",
         "closure `peeks` touches the mutable static `theirs::ONLY_READ`",
         "closure `links` calls `sinf`, which the GPU lacks",
+        "closure `before` can panic: integer arithmetic may overflow",
+        "closure `after` can panic: an index may be out of bounds",
+        "closure `beside` touches the mutable static `helper::GAIN`",
         "kernel `panics` can panic",
         "kernel `configured` touches the mutable static `helper::SETTING`",
     ];
@@ -191,6 +199,27 @@ fn sound_kernels_build_and_others_are_refused_by_name() {
     pub struct Loose { pub a: u8, pub b: u32, pub c: u8 }
     kernels! { loose(Loose) threads 32 blocks 1 => |_| {}; }";
     assert_refused(project, unordered, &["Loose", "#[repr(C)]"]);
+    // Each error must point at the line of its mistake, and not into the macro.
+    let mistaken = "fused! {
+        pub fn planes(rgb: [u8; 3]) -> u8 { epilogue(sums:
+            [f32; 4],
+        ) { 0 } }
+        pub fn channels(rgb: [u8; 3]) ->
+            [u8; 2] {}
+        pub fn body(x: u8) -> u8 { epilogue(sum: f32) {
+            sum
+        } }
+    }";
+    let at = |line: usize| format!("--> theirs/src/lib.rs:{}:13", PRELUDE.lines().count() + line);
+    let complaints = [
+        "the sums of the planes `[u8; 3]` are not `[f32; 4]`",
+        &at(3),
+        "`[f32; 3]` cannot become the output `[u8; 2]`",
+        &at(6),
+        "expected `u8`, found `f32`",
+        &at(8),
+    ];
+    assert_refused(project, mistaken, &complaints);
     let hidden = "map! { pub fn waits(x: u32) -> u32 { thread::sync_threads(); x } }";
     assert_refused(project, hidden, &["call to unsafe function"]);
 }

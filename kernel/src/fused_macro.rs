@@ -90,7 +90,8 @@ macro_rules! __fused {
             $crate::__fused! {
                 @rolling $name
                 0 __F3 factors_3 1 __F5 factors_5 2 __F7 factors_7 3 __F9 factors_9 4 __F11 factors_11
-                5 __F13 factors_13 6 __F15 factors_15 7 __M3 matrix_3 8 __M5 matrix_5
+                5 __F13 factors_13 6 __F15 factors_15 7 __F19 factors_19 8 __F25 factors_25
+                9 __F31 factors_31 10 __M3 matrix_3 11 __M5 matrix_5
             }
         };
     };

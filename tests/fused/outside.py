@@ -54,7 +54,7 @@ def main() -> None:
     for name, photograph in [("camera", camera[..., None]), ("chelsea", cat[..., ::-1])]:
         for spread in (3, 40):
             clean = photograph.astype(np.float64)
-            mean = structural_similarity(  # type: ignore[no-untyped-call, unused-ignore]
+            mean = structural_similarity(
                 clean, noisy(clean, spread), data_range=255, gaussian_weights=True, channel_axis=2
             )
             cases.append({"photograph": name, "spread": spread, "ssim": float(mean)})

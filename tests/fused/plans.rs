@@ -38,7 +38,7 @@ fn any_taps_and_any_view_take_one_step() {
         (ones([7, 7]), "unsharp_factors_7"),
         (ones([2, 9]), "unsharp_factors_9"),
         (Filter::laplacian(1).unwrap(), "unsharp_matrix_3"),
-        (ones([17, 17]), "unsharp_tile"),
+        (ones([19, 19]), "unsharp_tile"),
         (Filter::laplacian(7).unwrap(), "unsharp_tile"),
     ] {
         let filter = FusedFilter::new(&unsharp, [filter]).unwrap().with((1.0, 0.0));

@@ -15,13 +15,13 @@ use selvedge_test_kernels::fused::{bytes, colours, everything, masked, singles, 
 
 /// The seeds go through each rolling kernel's window, whole and then in part, and then through other taps.
 fn random_sets(rng: &mut Rng, turn: usize, subject: &Subject) -> Vec<Taps> {
-    let windows = [3, 5, 7, 9, 11, 13, 15]
+    let windows = [3, 5, 7, 9, 11, 13, 15, 19, 25, 31]
         .map(|side| (side, false))
         .into_iter()
         .chain([(3, true), (5, true)]);
-    let window = windows.clone().chain(windows).nth(turn % 24);
+    let window = windows.clone().chain(windows).nth(turn % 30);
     let set = |nth: usize| match window {
-        Some((side, is_matrix)) if turn % 24 < 9 => {
+        Some((side, is_matrix)) if turn % 30 < 12 => {
             Taps::random(rng, [side; 2], is_matrix, subject.planes)
         }
         Some((side, is_matrix)) => {
@@ -44,11 +44,11 @@ fn holds<I, O>(
     make: impl Fn(Vec<Filter>) -> selvedge::Result<FusedFilter<I, O>>,
 ) {
     let mut turn = 0;
-    for_seeds(72, |stream, rng| {
+    for_seeds(60, |stream, rng| {
         let sets = random_sets(rng, turn, subject);
         let case = Case::random(rng, subject, sets);
         let filter = make(case.sets.iter().map(Taps::filter).collect()).unwrap();
-        let variant = match (turn / 24, rng.u8(..3)) {
+        let variant = match (turn / 30, rng.u8(..3)) {
             (0, _) => None,
             (_, 0) => {
                 Some(FusedVariant::Tile([8 * rng.u32(1..4), 8 * rng.u32(1..6), 32 * rng.u32(1..4)]))

@@ -26,3 +26,16 @@ fn every_rust_block_is_compiled() {
         assert!(!text.contains("```rust,ignore"), "{name} has a block that is ignored");
     }
 }
+
+#[test]
+fn the_recipes_page_shows_the_closures_that_are_tested() {
+    let recipes =
+        Vec::from_iter(include_str!("../../examples/recipes/src/lib.rs").split("fused! {").skip(1));
+    assert!(recipes.len() >= 5);
+    for recipe in recipes {
+        assert!(
+            include_str!("../../docs/recipes.md").contains(recipe.trim_end()),
+            "the page lacks {recipe}"
+        );
+    }
+}

@@ -31,6 +31,23 @@ fn light_closures_stay_in_registers() {
 }
 
 #[test]
+fn the_recipes_stay_in_registers() {
+    use selvedge_recipes::{alpha_blur, sobel_magnitude, ssim, unsharp};
+    // Each with the window at which it is most used.
+    for (kernels, window) in [
+        (sobel_magnitude.erased().0, 0),
+        (unsharp.erased().0, 2),
+        (alpha_blur.erased().0, 1),
+        (ssim.erased().0, 4),
+    ] {
+        assert!(kernels.rolling.iter().all(|kernel| !kernel.ptx().unwrap().contains(".local")));
+        for entry in [&kernels.rolling[window].entry, &kernels.tile.entry] {
+            assert_eq!(local_memory(entry.name, entry.ptx.unwrap(), 90), None, "{entry:?}");
+        }
+    }
+}
+
+#[test]
 fn sm_80() {
     assert_all_assemble_without_local_memory(80);
 }

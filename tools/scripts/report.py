@@ -20,6 +20,8 @@ HEADLINES = [
     "filter_f32_9x9",
     "gaussian_f32_15",
     "gaussian_u8_15",
+    "fused_unsharp",
+    "fused_ssim",
     "scatter_rows_add",
     "scatter_flat_add",
     "rows_f32_128_skewed",

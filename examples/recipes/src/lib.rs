@@ -22,7 +22,7 @@ fused! {
     /// The length of the gradient, from a derivative along each axis.
     pub fn sobel_magnitude(grey: u8) -> u8 {
         epilogue(across: f32, down: f32) -> f32 {
-            // So near a root of a whole number, every `f32` rounds to the same byte.
+            // The root of a whole number is never so near a tie that this changes its byte.
             math::approximate_sqrt(across.mul_add(across, down * down))
         }
     }

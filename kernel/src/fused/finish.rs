@@ -7,7 +7,7 @@ use super::{
     frame::Frame,
     group::Group,
     pixel::Pixel,
-    pixels::{Becomes, Groups, Pixels, Visitor},
+    pixels::{Groups, MadeFrom, Pixels, Visitor},
     stages::{INPUTS, MAX_SUMS, Sets, Stages},
     store::store_aligned,
     words::Words,
@@ -38,8 +38,9 @@ impl<const V: usize> Group<'_, V> {
         unroll!(V, |pixel| {
             let mut own = [0.0; MAX_SUMS];
             unroll!(SUMS, |nth| own[nth] = sums[nth][pixel]);
-            F::epilogue(F::Inputs::read(inputs, pixel), &self.frame.scalars, Sets::new(&own))
-                .write(&mut outputs, pixel);
+            let results =
+                F::epilogue(F::Inputs::read(inputs, pixel), &self.frame.scalars, Sets::new(&own));
+            F::Outputs::write(results, &mut outputs, pixel);
         });
         F::Outputs::for_each(&mut outputs, &mut Results { group: self, channels: 0 });
     }

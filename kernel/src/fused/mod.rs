@@ -33,5 +33,5 @@ pub use frame::{Access, Frame, Storage, View};
 #[cfg(not(target_arch = "nvptx64"))]
 pub use kernels::Kernels;
 pub use pixel::{Format, Pixel, SumsOf, channels};
-pub use pixels::{Becomes, Pixels};
-pub use stages::{INPUTS, MAX_SETS, MAX_SUMS, Sets, Signature, Stages, Sums, VIEWS};
+pub use pixels::Pixels;
+pub use stages::{INPUTS, MAX_SUMS, Sets, Signature, Stages, Sums, VIEWS};

@@ -43,40 +43,41 @@ pub trait Pixels: Copy + sealed::Sealed {
     unsafe fn for_each(groups: &mut Groups, visitor: &mut impl Visitor);
 }
 
-/// What an epilogue may give for the outputs `O`: the same shapes, of any types.
+/// Outputs that can be made of an epilogue's results `R`, which have the same shapes and any types.
 #[diagnostic::on_unimplemented(
-    message = "`{Self}` cannot become the output `{O}`",
-    label = "this needs a number for each channel of each output",
+    message = "`{R}` cannot become the output `{Self}`",
+    label = "this needs a channel for each number that the epilogue gives",
     note = "with no epilogue, each plane becomes a channel of the one output"
 )]
-pub trait Becomes<O>: sealed::Sealed {
-    /// Converts it into its place in the groups, once the pixels before it are written.
-    fn write(self, groups: &mut [Words], pixel: usize);
+pub trait MadeFrom<R>: sealed::Sealed {
+    /// Converts them into their place in the groups, once the pixels before it are written.
+    fn write(results: R, groups: &mut [Words], pixel: usize);
 }
 
 #[diagnostic::do_not_recommend]
-impl<T: Number, U: Number> Becomes<U> for T {
+impl<T: Number, U: Number> MadeFrom<T> for U {
     #[inline(always)]
-    fn write(self, groups: &mut [Words], pixel: usize) {
-        groups[0].put_converted::<T, U>(pixel, self);
+    fn write(result: T, groups: &mut [Words], pixel: usize) {
+        groups[0].put_converted::<T, U>(pixel, result);
     }
 }
 
 #[diagnostic::do_not_recommend]
-impl<T: Number, U: Number, const N: usize> Becomes<[U; N]> for [T; N] {
+impl<T: Number, U: Number, const N: usize> MadeFrom<[T; N]> for [U; N] {
     #[inline(always)]
-    fn write(self, groups: &mut [Words], pixel: usize) {
-        unroll!(N, |channel| groups[0].put_converted::<T, U>(pixel * N + channel, self[channel]));
+    fn write(results: [T; N], groups: &mut [Words], pixel: usize) {
+        unroll!(N, |channel| groups[0]
+            .put_converted::<T, U>(pixel * N + channel, results[channel]));
     }
 }
 
 macro_rules! tuples {
     ($([$($from:ident $to:ident $nth:tt),*])*) => {$(
         #[diagnostic::do_not_recommend]
-        impl<$($from: Pixel + Becomes<$to>, $to),*> Becomes<($($to),*)> for ($($from),*) {
+        impl<$($from, $to: Pixel + MadeFrom<$from>),*> MadeFrom<($($from),*)> for ($($to),*) {
             #[inline(always)]
-            fn write(self, groups: &mut [Words], pixel: usize) {
-                $(self.$nth.write(&mut groups[$nth..], pixel);)*
+            fn write(results: ($($from),*), groups: &mut [Words], pixel: usize) {
+                $($to::write(results.$nth, &mut groups[$nth..], pixel);)*
             }
         }
     )*};

@@ -8,33 +8,30 @@ use crate::WARP;
 
 /// The side of each rolling kernel's window, and whether it takes matrices. `fused!` declares them in
 /// this order. Each adds to a user's build.
-pub const WINDOWS: [(usize, bool); 9] = [
-    (3, false),
-    (5, false),
-    (7, false),
-    (9, false),
-    (11, false),
-    (13, false),
-    (15, false),
-    (3, true),
-    (5, true),
+#[rustfmt::skip]
+pub const WINDOWS: [(usize, bool); 12] = [
+    (3, false), (5, false), (7, false), (9, false), (11, false), (13, false), (15, false),
+    (19, false), (25, false), (31, false),
+    (3, true), (5, true),
 ];
-/// The most taps of a set in any of those.
-pub const WINDOW_TAPS: usize = 30;
+/// The most taps of all sets in any of those: eight matrices. Factors run out of registers sooner.
+pub const WINDOW_TAPS: usize = 200;
 
-/// How far below a row a rolling kernel prefetches.
+/// How many rows past the one that it fetches a rolling kernel prefetches. On an H200, 1 to 5 were alike, and
+/// none cost a tenth.
 pub const ROWS_AHEAD: usize = 3;
 
 /// The pixels of a group in a tile: one vector of a plane.
 pub const TILE_GROUP: usize = 4;
-/// The most threads of a tile's block, and the blocks of that size for which it leaves registers.
+/// The most threads of a tile's block, and the blocks of that size for which it leaves registers. A limit: a
+/// cell takes about 100.
 pub const TILE_THREADS: u32 = 256;
 /// See [`TILE_THREADS`].
 pub const TILE_BLOCKS: u32 = 2;
 
 /// The warps for which a rolling kernel may leave registers, from the best.
 const RESIDENT_WARPS: [u32; 5] = [24, 20, 16, 12, 8];
-/// Longer groups are not worth fewer than these.
+/// Longer groups are not worth fewer than these. On an H200, twice the group with 12 warps cost a fifth.
 const ENOUGH_WARPS: u32 = 16;
 /// The registers of a multiprocessor.
 const REGISTERS: u32 = 1 << 16;
@@ -71,6 +68,7 @@ pub const fn rolling(signature: &Signature, window: usize) -> Rolling {
     loop {
         // Past a vector for each channel, the lanes of one access would share few sectors.
         let is_dense = group * widest <= 16 && group * largest <= 32;
+        // The sums, a line of one plane, the pixels in flight, and each view's pointers. Fitted to ptxas.
         let sums = group * signature.sums() * side;
         let warps =
             resident_warps(sums + group + side + group * bytes / 4 + channels + 6 * nth + 6);

@@ -22,7 +22,7 @@ use super::{
     pixel::{Format, Pixel},
     policy::{ROWS_AHEAD, WINDOW_TAPS},
     prefetch::Prefetch,
-    stages::{MAX_SETS, Stages},
+    stages::Stages,
 };
 use crate::{
     ElementType, Number, WARP, block::tile::Taper, hint, math, offsets::Divisor, thread, unroll,
@@ -54,7 +54,7 @@ pub struct Params {
     /// The output rows of a unit.
     pub unit_rows: u32,
     /// For each set: the row's and then the column's, or the rows of a matrix.
-    pub taps: [[f32; WINDOW_TAPS]; MAX_SETS],
+    pub taps: [f32; WINDOW_TAPS],
 }
 
 /// The lanes of halo on each side, for a window of this `side` and groups of `len`.
@@ -67,6 +67,12 @@ pub const fn halo_lanes(side: usize, len: usize) -> u32 {
 #[inline(always)]
 pub const fn useful_lanes(side: usize, len: usize) -> u32 {
     WARP - 2 * halo_lanes(side, len)
+}
+
+/// The taps of one set.
+#[inline(always)]
+pub const fn set_taps(side: usize, is_matrix: bool) -> usize {
+    side * if is_matrix { side } else { 2 }
 }
 
 /// Whether a kernel leaves these planes unconverted. The bits of an unsigned number are a subnormal float,
@@ -147,14 +153,16 @@ unsafe fn walk<
             },
         );
         let mut sums = [[0.0; V]; SUMS];
-        let mut line = Line::default();
+        let mut line = Line([0.0; _]);
         unroll!(SUMS, |nth| {
             let (plane, set) = (nth / F::SETS, nth % F::SETS);
             if set == 0 {
                 line = Line::new::<V, SIDE>(planes[plane]);
             }
-            sums[set * F::Planes::FORMAT.channels + plane] =
-                line.roll::<V, SIDE, IS_MATRIX>(&params.taps[set], &mut pending[nth]);
+            sums[set * F::Planes::FORMAT.channels + plane] = line.roll::<V, SIDE, IS_MATRIX>(
+                &params.taps[set * set_taps(SIDE, IS_MATRIX)..],
+                &mut pending[nth],
+            );
         });
 
         // 3. The row `reach` above it is now complete.
@@ -172,13 +180,15 @@ unsafe fn walk<
 }
 
 /// One plane of a group, with the halo on each side.
-#[derive(Default)]
-struct Line([f32; 32]);
+struct Line([f32; Self::MOST]);
 
 impl Line {
+    /// The longest group under the longest window.
+    const MOST: usize = 16 + 30;
+
     #[inline(always)]
     unsafe fn new<const V: usize, const SIDE: usize>(own: [f32; V]) -> Self {
-        let mut line = Self::default();
+        let mut line = Self([0.0; _]);
         let halo = halo_lanes(SIDE, V) as usize;
         for place in 0..V + SIDE - 1 {
             // From the first pixel of the furthest lane to the left.
@@ -197,7 +207,7 @@ impl Line {
     #[inline(always)]
     fn roll<const V: usize, const SIDE: usize, const IS_MATRIX: bool>(
         &self,
-        taps: &[f32; WINDOW_TAPS],
+        taps: &[f32],
         pending: &mut [[f32; V]; SIDE],
     ) -> [f32; V] {
         let mut row_sums = [0.0; V];

@@ -2,7 +2,7 @@
 
 use super::{
     pixel::{Format, Pixel, SumsOf},
-    pixels::{Becomes, IMAGES, Pixels},
+    pixels::{IMAGES, MadeFrom, Pixels},
 };
 use crate::{
     ElementType,
@@ -30,9 +30,9 @@ pub trait Stages {
     /// What is filtered.
     type Planes: Pixel;
     /// A pixel of each output.
-    type Outputs: Pixels;
+    type Outputs: Pixels + MadeFrom<Self::Results>;
     /// What the epilogue gives for those.
-    type Results: Becomes<Self::Outputs>;
+    type Results;
     /// The sets of taps.
     const SETS: usize;
 

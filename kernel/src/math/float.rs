@@ -5,7 +5,7 @@ use crate::{Number, arch::math::Exact, unroll};
 use core::f64::consts::{LN_2, LOG2_E, SQRT_2};
 
 /// `f32` or `f64`. It brings to the GPU those methods of `std` whose results are exactly defined.
-/// A [`map!`](crate::map) closure has it in scope. The trait is sealed.
+/// A closure of [`map!`](crate::map) or [`fused!`](crate::fused) has it in scope. The trait is sealed.
 pub trait Float: Number + sealed::Elementary {
     /// The square root, correctly rounded.
     fn sqrt(self) -> Self;

@@ -1,5 +1,6 @@
 //! Plans and launches the kernels that `fused!` makes: a prologue, sets of taps, and an epilogue.
 
+mod bands;
 mod images;
 mod launch;
 mod policy;

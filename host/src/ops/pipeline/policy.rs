@@ -17,10 +17,13 @@ pub(super) const ROLLING_TAPS: RangeInclusive<f32> = 1e-23..=1e8;
 pub(super) const MIN_BAND_ROWS: usize = 4;
 /// What it costs to start a band, besides its halo, in rows. From the SASS.
 pub(super) const BAND_START_ROWS: usize = 3;
-/// A long band has the root of this, times its overhead, times the rows that a warp takes in all.
-pub(super) const BAND_BALANCE: f64 = 2.5;
-/// The waves of bands that are half as long, and then a quarter.
+/// A long band has the root of this, times its overhead, times the rows that a warp takes in all. On an H200,
+/// values from 2.5 to 7 were within 3% of each other.
+pub(super) const BAND_BALANCE: f64 = 4.0;
+/// The waves of bands that are half as long, and then a quarter. On an H200, half as many cost up to 8%.
 pub(super) const TAPER_WAVES: [f64; 2] = [1.0, 1.25];
+/// If a warp's rows are fewer than so many long bands, one wave of equal bands takes them. A rule of thumb.
+pub(super) const ONE_WAVE_BANDS: f64 = 1.5;
 
 /// The shapes of tile that are tried: its rows, its columns, and its block's threads. Rules of thumb.
 pub(super) const TILE_ROWS: [u32; 5] = [8, 16, 32, 48, 64];
@@ -43,7 +46,7 @@ pub enum FusedVariant {
     Bands(u32),
     /// The tile kernel.
     Tiles,
-    /// The tile kernel, with these rows, columns and threads. The first two are multiples of 8.
+    /// The tile kernel, with these rows, columns and threads, each rounded up to what it can take.
     Tile([u32; 3]),
 }
 

@@ -58,8 +58,9 @@ impl Problem<'_> {
                 format!("within the {limit} bytes that a block has on {}", self.device.name());
             return Err(Error::argument(self.kernels.name, "filters", got, needs));
         }
-        if let Some(FusedVariant::Tile(shape)) = forced() {
-            return Ok(self.lay_out(shape));
+        if let Some(FusedVariant::Tile([rows, columns, threads])) = forced() {
+            let whole = |count: u32, unit| count.clamp(1, 256).next_multiple_of(unit);
+            return Ok(self.lay_out([whole(rows, 8), whole(columns, 8), whole(threads, WARP)]));
         }
         let shapes = TILE_ROWS.into_iter().flat_map(|rows| {
             TILE_COLUMNS
