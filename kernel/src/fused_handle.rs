@@ -30,10 +30,15 @@ impl<I, O, S> Fused<I, O, S> {
         Self { kernels, bits_of, types: PhantomData }
     }
 
-    /// Its kernels, and what gives the bits of its scalars, if it has any.
     #[doc(hidden)]
-    pub fn erased(&self) -> (&'static Kernels, Option<fn(S) -> Bits>) {
-        (self.kernels, self.bits_of)
+    pub fn kernels(&self) -> &'static Kernels {
+        self.kernels
+    }
+
+    /// What gives the bits of its scalars, if it has any.
+    #[doc(hidden)]
+    pub fn bits_of(&self) -> Option<fn(S) -> Bits> {
+        self.bits_of
     }
 }
 

@@ -35,10 +35,10 @@ fn the_recipes_stay_in_registers() {
     use selvedge_recipes::{alpha_blur, sobel_magnitude, ssim, unsharp};
     // Each with the window at which it is most used.
     for (kernels, window) in [
-        (sobel_magnitude.erased().0, 0),
-        (unsharp.erased().0, 2),
-        (alpha_blur.erased().0, 1),
-        (ssim.erased().0, 4),
+        (sobel_magnitude.kernels(), 0),
+        (unsharp.kernels(), 2),
+        (alpha_blur.kernels(), 1),
+        (ssim.kernels(), 4),
     ] {
         assert!(kernels.rolling.iter().all(|kernel| !kernel.ptx().unwrap().contains(".local")));
         for entry in [&kernels.rolling[window].entry, &kernels.tile.entry] {

@@ -59,8 +59,8 @@ impl<const V: usize> Group<'_, V> {
         let mut planes = [[0.0; V]; N];
         unroll!(V, |pixel| {
             let own = F::prologue(F::Inputs::read(inputs, pixel), &self.frame.scalars);
-            for plane in 0..F::Planes::FORMAT.channels {
-                planes[plane][pixel] = widen(own.channel(plane));
+            for (nth, plane) in planes[..F::Planes::FORMAT.channels].iter_mut().enumerate() {
+                plane[pixel] = widen(own.channel(nth));
             }
         });
         planes

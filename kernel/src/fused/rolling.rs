@@ -212,8 +212,8 @@ impl Line {
     ) -> [f32; V] {
         let mut row_sums = [0.0; V];
         if !IS_MATRIX {
-            for x in 0..SIDE {
-                add_products(&mut row_sums, x == 0, taps[x], &self.0[x..]);
+            for (x, &tap) in taps[..SIDE].iter().enumerate() {
+                add_products(&mut row_sums, x == 0, tap, &self.0[x..]);
             }
         }
         for nth in 0..SIDE {

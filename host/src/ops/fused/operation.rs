@@ -81,9 +81,10 @@ impl<I, O, S> FusedFilter<I, O, S> {
         closures: &Fused<I, O, S>,
         filters: impl IntoIterator<Item: Borrow<Filter>>,
     ) -> Result<Self> {
-        let ((kernels, bits_of), filters) = (closures.erased(), Vec::from_iter(filters));
-        let erased = Erased::new(kernels, &Vec::from_iter(filters.iter().map(Borrow::borrow)))?;
-        Ok(Self { erased, bits_of, types: PhantomData })
+        let filters = Vec::from_iter(filters);
+        let erased =
+            Erased::new(closures.kernels(), &Vec::from_iter(filters.iter().map(Borrow::borrow)))?;
+        Ok(Self { erased, bits_of: closures.bits_of(), types: PhantomData })
     }
 
     /// The same filter with its scalar arguments: one number, or a tuple of several. It is cheap enough to
