@@ -39,14 +39,17 @@ fn filters_that_do_not_suit_are_refused_at_once() {
         new(vec![blur(3)]),
     );
     for (other, words) in [
-        (blur(3).border(Border::Wrap), "Wrap"),
+        (blur(3).border(Border::Wrap), "`border` is Reflect101 in one filter and Wrap"),
         (blur(3).layout(Planar), "Planar"),
         (blur(3).stride([2, 2]), "`stride` is [2, 2]"),
         (blur(1).along(0), "`along`"),
         (blur(3).method(Method::Fourier), "`method` is Fourier"),
         (blur(3).anchor([3, 0]), "`anchor`"),
         (blur(3).gain(f32::NAN), "`gain`"),
-        (blur(3).channel_deltas([1.0, 2.0]), "`channel_deltas` is 2 values"),
+        (
+            blur(3).channel_deltas([1.0, 2.0]),
+            "sobel_magnitude: `channel_deltas` is 2 values, but must be 1, one for each plane",
+        ),
     ] {
         assert_refused(stream, &[words], new(vec![blur(3), other]));
     }

@@ -7,3 +7,4 @@ mod properties;
 mod recipes;
 mod reference;
 mod steps;
+mod sums;

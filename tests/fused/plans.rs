@@ -130,16 +130,25 @@ fn several_outputs_come_as_a_tuple() {
 }
 
 #[test]
-fn empty_images_have_nothing_to_write_and_a_sum_of_zero() {
+fn a_narrow_gaussian_in_a_wide_window_still_rolls() {
     let stream = support::stream();
-    let filter = FusedFilter::new(&bytes, [ones([3, 3])]).unwrap().layout(ImageLayout::Planar);
-    for shape in [[0, 4, 4], [2, 0, 4], [2, 4, 0]] {
-        let empty = stream.zeros::<u8>(shape).unwrap();
-        assert_eq!(filter.apply(&stream, &empty).unwrap().shape(), shape);
-        let mut sums = stream.upload(&vec![1.0; shape[0]], [shape[0]]).unwrap();
-        filter.sum().run(&stream, &empty, &mut sums).unwrap();
-        assert_eq!(stream.download(&sums).unwrap(), vec![0.0; shape[0]]);
-    }
+    let mut spike = vec![0u8; 31];
+    spike[15] = 200;
+    let (image, blur) =
+        (stream.upload(&spike, [1, 31]).unwrap(), Filter::gaussian([31, 31], [1.0, 1.0]).unwrap());
+    let filter = FusedFilter::new(&bytes, [blur]).unwrap();
+    assert_eq!(
+        launches(&stream, |stream| filter.apply(stream, &image).map(drop)),
+        ["bytes_factors_31"]
+    );
+    let blurred = stream.download(&filter.apply(&stream, &image).unwrap()).unwrap();
+    assert_eq!(blurred[11..20], [0, 1, 11, 48, 80, 48, 11, 1, 0]);
+}
+
+#[test]
+fn filters_may_share_a_border_of_nan() {
+    let blur = ones([3, 3]).border(Border::constant(f32::NAN));
+    assert!(FusedFilter::new(&difference_of_gaussians, [&blur, &blur]).is_ok());
 }
 
 #[test]

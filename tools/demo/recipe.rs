@@ -4,7 +4,6 @@ use crate::{Outcome, job::Job, options::Options};
 use selvedge::{
     Filter, FusedFilter,
     ImageLayout::{Interleaved, Planar},
-    Stream,
 };
 use selvedge_recipes::{alpha_blur, difference_of_gaussians, sobel_magnitude, unsharp};
 use std::time::Duration;
@@ -72,34 +71,37 @@ impl Recipe {
 
     /// As [`Job::run`].
     pub fn run(&self, job: &Job<'_>, samples: &mut [u8]) -> Outcome<Duration> {
-        let (stream, [height, width, channels]): (&Stream, _) = (job.stream, job.shape);
-        // The place in the picture of each sample that the filter takes. Grey stands for all three colours.
-        let colours = if channels < 3 { 1 } else { 3 };
-        let (shape, place): (_, &dyn Fn(usize) -> Option<usize>) = match *self {
-            Self::Colours(_, count) => ([height, width, count], &move |at| {
-                let channel = if at % count < 3 { at % count % colours } else { colours };
-                (channel < channels).then_some(at / count * channels + channel)
-            }),
-            _ => ([colours, height, width], &|at| {
-                Some(at % (height * width) * channels + at / (height * width))
-            }),
-        };
-        let taken =
-            (0..shape.iter().product()).map(|at| place(at).map_or(u8::MAX, |at| samples[at]));
-        let (mut taken, own) = (Vec::from_iter(taken), Job { stream, shape, filtered: shape[2] });
-        let time = match self {
-            Self::Colours(filter, _) | Self::Slope(filter) => {
-                own.run(&mut taken, |input, output| filter.run(stream, input, output))
-            }
-            Self::Difference(filter) => own.run(&mut taken, |input, output| {
-                stream.cast_into(&filter.apply(stream, input)?, output)
-            }),
-        }?;
-        for (at, sample) in taken.into_iter().enumerate() {
-            if let Some(at) = place(at).filter(|at| at % channels < job.filtered) {
-                samples[at] = sample;
+        let (stream, (shape, sources)) = (job.stream, self.arrange(job.shape));
+        let mut taken =
+            Vec::from_iter(sources.iter().map(|source| source.map_or(u8::MAX, |at| samples[at])));
+        let own = Job { stream, shape, filtered: shape[2] };
+        let time = own.run(&mut taken, |input, output| match self {
+            Self::Colours(filter, _) | Self::Slope(filter) => filter.run(stream, input, output),
+            Self::Difference(filter) => stream.cast_into(&filter.apply(stream, input)?, output),
+        })?;
+        for (source, result) in sources.into_iter().zip(taken) {
+            if let Some(at) = source.filter(|at| at % job.shape[2] < job.filtered) {
+                samples[at] = result;
             }
         }
         Ok(time)
+    }
+
+    /// The shape that the filter takes, and where each of those samples lies in a picture. `None` is the alpha
+    /// of a picture that has none.
+    fn arrange(&self, [height, width, channels]: [usize; 3]) -> ([usize; 3], Vec<Option<usize>>) {
+        let pixels = (0..height * width).map(|pixel| pixel * channels);
+        let (colours, has_alpha) = (if channels < 3 { 1 } else { 3 }, channels.is_multiple_of(2));
+        if let Self::Colours(_, count) = *self {
+            // Grey stands for all three colours.
+            let rgba =
+                [Some(0), Some(1 % colours), Some(2 % colours), has_alpha.then_some(colours)];
+            let sources = pixels
+                .flat_map(|first| rgba[..count].iter().map(move |&channel| Some(first + channel?)));
+            return ([height, width, count], sources.collect());
+        }
+        let planes =
+            (0..colours).flat_map(|colour| pixels.clone().map(move |first| Some(first + colour)));
+        ([colours, height, width], planes.collect())
     }
 }

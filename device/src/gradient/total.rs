@@ -25,6 +25,8 @@ pub struct Params {
     pub output: Global<u8>,
     /// From a total's number to its offset.
     pub offsets: OffsetCalculator<1>,
+    /// Divides each total.
+    pub divisor: f64,
     /// The type of the totals.
     pub element: ElementType,
     /// The partial sums of each.
@@ -57,6 +59,6 @@ pub(super) unsafe fn add_up<S: Number>(params: &Params) {
             sum += own.add(other << lane_bits).load();
         }
         let [offset] = params.offsets.get(nth);
-        floats::store(params.output.offset(offset), params.element, sum);
+        floats::store(params.output.offset(offset), params.element, sum / params.divisor);
     }
 }

@@ -12,7 +12,7 @@ use super::{
     store::store_aligned,
     words::Words,
 };
-use crate::{ElementType, Number, Shared, WARP, hint, math::cast, thread, unroll, warp};
+use crate::{Number, Shared, WARP, hint, math::cast, thread, unroll, warp};
 
 impl Frame {
     /// Applies the gain and the delta of each sum of a group.
@@ -79,9 +79,7 @@ impl<const V: usize> Results<'_, V> {
             for pixel in 0..V {
                 let value = words.element::<P>(pixel, channel);
                 let term = if kept >> pixel & 1 != 0 { value } else { P::Element::default() };
-                match const {
-                    size_of::<P::Element>() < 4 || matches!(P::Element::ELEMENT, ElementType::F32)
-                } {
+                match const { size_of::<P::Element>() < 4 && !P::Element::ELEMENT.is_float() } {
                     true => narrow += cast::<f32, _>(term),
                     false => wide += cast::<f64, _>(term),
                 }
@@ -127,7 +125,7 @@ pub(super) unsafe fn write_totals<F: Stages>(frame: &Frame, image: u32, chunk: u
             sum += f64::from_bits(other(sum.to_bits()) | other(sum.to_bits() >> 32) << 32);
         });
         if warp::lane() == 0 {
-            first.add(channel.into()).store(sum * frame.factor);
+            first.add(channel.into()).store(sum);
         }
     }
 }

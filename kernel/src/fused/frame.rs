@@ -45,8 +45,6 @@ pub struct Frame {
     /// Dense `[chunks, images, output channels]`, or 0 if the outputs are stored and not added up. Each
     /// warp writes one chunk of one image.
     pub partials: Global<f64>,
-    /// Multiplies each partial sum.
-    pub factor: f64,
     /// A block's shared memory.
     pub storage: Storage,
 }

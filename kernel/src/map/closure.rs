@@ -31,6 +31,10 @@ pub trait Closure {
 }
 
 /// A number, or a tuple of up to eight.
+#[diagnostic::on_unimplemented(
+    message = "a closure's scalars are up to eight plain numbers, as are a map's inputs, not `{Self}`",
+    label = "give each number of an array as an argument of its own"
+)]
 pub trait Values: Copy {
     /// The type of each.
     const TYPES: &[ElementType];

@@ -313,7 +313,7 @@ impl Filter {
         };
         // With no layout the channels are miscounted, so that mistake is named first.
         self.scaling
-            .check(channels)
+            .check(OPERATION, channels, "channel")
             .or_else(|error| self.stencil.image_shape(shape).and(Err(error)))
     }
 

@@ -1,6 +1,6 @@
 //! The gain and the delta, for all channels or for each.
 
-use super::taps::{OPERATION, check_finite};
+use super::taps::check_finite;
 use crate::{
     Device, Error, Result,
     runtime::{Table, TableCache},
@@ -56,15 +56,15 @@ impl Scaling {
         Self { values: [self.values[0].clone(), Values::All(0.0)], table: self.table.clone() }
     }
 
-    /// For an input of so many channels.
-    pub fn check(&self, channels: usize) -> Result<()> {
+    /// For an input of so many channels, or whatever else the `operation` calls each.
+    pub fn check(&self, operation: &'static str, channels: usize, noun: &str) -> Result<()> {
         let names = [["gain", "channel_gains"], ["delta", "channel_deltas"]];
         self.values.iter().zip(names).try_for_each(|(values, [all, each])| match values {
             Values::All(value) => check_finite(all, &[*value]),
             Values::Each(values) if values.len() == channels => check_finite(each, values),
             Values::Each(values) => {
-                let needs = format!("{channels}, one for each channel");
-                Err(Error::argument(OPERATION, each, format!("{} values", values.len()), needs))
+                let needs = format!("{channels}, one for each {noun}");
+                Err(Error::argument(operation, each, format!("{} values", values.len()), needs))
             }
         })
     }

@@ -26,7 +26,7 @@ impl Filter {
         if stencil.method != Method::Auto {
             return refuse("method", format!("{:?}", stencil.method), "Auto in a fused filter");
         }
-        self.scaling.check(planes)?;
+        self.scaling.check(operation, planes, "plane")?;
         let turned = |taps| Vec::from_iter(turned(taps, stencil.flipped));
         let (factors, matrix) = match &self.prepared.weights.taps {
             Taps::Factors { row, column } => (Some([turned(column), turned(row)]), Vec::new()),

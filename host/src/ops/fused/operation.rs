@@ -217,22 +217,29 @@ impl Erased {
                 needs,
             ));
         }
-        let [first, others @ ..] =
-            &Vec::from_iter(filters.iter().map(|filter| filter.image_options()))[..]
-        else {
-            unreachable!("a signature has a set of taps");
+        // As text, in which a constant of NaN equals itself.
+        let described = |filter: &Filter| {
+            let (border, layout, output_layout) = filter.image_options();
+            [
+                ("border", format!("{border:?}")),
+                ("layout", format!("{layout:?}")),
+                ("output_layout", format!("{output_layout:?}")),
+            ]
         };
-        if let Some(other) = others.iter().find(|&other| other != first) {
-            let got = format!("of two borders or layouts, {first:?} and {other:?}");
+        let mut pairs = filters[1..]
+            .iter()
+            .flat_map(|other| described(filters[0]).into_iter().zip(described(other)));
+        if let Some(((option, first), (_, other))) = pairs.find(|(first, other)| first != other) {
+            let got = format!("{first} in one filter and {other} in another");
             return Err(Error::argument(
                 name,
-                "filters",
+                option,
                 got,
-                "alike in those. Set them on the fused filter",
+                "the same in all, or set on the fused filter alone",
             ));
         }
         let sets = filters.iter().map(|filter| filter.tap_set(name, signature.planes.channels));
-        let (border, layout, output_layout) = *first;
+        let (border, layout, output_layout) = filters[0].image_options();
         let taps = Arc::new(TapSets::new(sets.collect::<Result<_>>()?));
         Ok(Self { kernels, scalars: [0; _], taps, border: border.clone(), layout, output_layout })
     }

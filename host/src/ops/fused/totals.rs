@@ -93,16 +93,16 @@ impl<I> FusedSum<I> {
             (self.filter.kernels.name, self.filter.pipeline(stream, inputs)?);
         stream.check_device(name, "output", output.device())?;
         output.layout.expect_shape(name, "output", &self.shape(batch))?;
-        pipeline.plan(true)?.run(Results::Totals(output, self.factor(&pipeline)?))
+        pipeline.plan(true)?.run(Results::Totals(output, self.divisor(&pipeline)?))
     }
 
     fn apply_raw<'a>(&'a self, stream: &'a Stream, inputs: &[RawView<'a>]) -> Result<Tensor<f64>> {
         let (name, (pipeline, batch)) =
             (self.filter.kernels.name, self.filter.pipeline(stream, inputs)?);
-        let (planned, factor) = (pipeline.plan(true)?, self.factor(&pipeline)?);
+        let (planned, divisor) = (pipeline.plan(true)?, self.divisor(&pipeline)?);
         let mut output =
             RawTensor::uninitialized(stream, name, ElementType::F64, &self.shape(batch))?;
-        planned.run(Results::Totals(output.span(), factor))?;
+        planned.run(Results::Totals(output.span(), divisor))?;
         Ok(DynTensor::from_raw(output).assume_typed())
     }
 
@@ -113,8 +113,11 @@ impl<I> FusedSum<I> {
         }
     }
 
-    /// What multiplies each sum.
-    fn factor(&self, Pipeline { kernels, taps, inputs, extent, .. }: &Pipeline<'_>) -> Result<f64> {
+    /// What divides each sum.
+    fn divisor(
+        &self,
+        Pipeline { kernels, taps, inputs, extent, .. }: &Pipeline<'_>,
+    ) -> Result<f64> {
         if self.is_mean && extent.region.is_empty() && extent.images > 0 {
             let ([height, width], shape) = (taps.size(), inputs[0].raw.layout.shape());
             let needs = format!(
@@ -128,7 +131,7 @@ impl<I> FusedSum<I> {
             ));
         }
         let pixels = extent.region.rows.len() as f64 * extent.region.columns.len() as f64;
-        Ok(if self.is_mean { pixels.recip() } else { 1.0 })
+        Ok(if self.is_mean { pixels.max(1.0) } else { 1.0 })
     }
 }
 

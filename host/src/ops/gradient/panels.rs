@@ -187,7 +187,7 @@ impl<'a> Plan<'a> {
         // SAFETY: the parameters describe these views, whose types and alignment allow the panel. Each partial
         // sum has one writer.
         unsafe { launch.run(geometry, &params) }?;
-        add_up(stream, partials.view(), output)
+        add_up(stream, partials.view(), output, 1.0)
     }
 
     /// The panels across the taps, those down each phase, and the phases.

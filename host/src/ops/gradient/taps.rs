@@ -120,7 +120,7 @@ impl<'a> TapsGradient<'a> {
             let own = sums.span().select(0, nth)?.reshape(output.layout.shape())?;
             self.part(axis, half)?.launch_pieces(stream, own)?;
         }
-        add_up(stream, sums.view(), output)
+        add_up(stream, sums.view(), output, 1.0)
     }
 
     /// The outputs in a range of one axis.

@@ -12,7 +12,13 @@ use selvedge_device::gradient::{
 use selvedge_kernel::{Geometry, offsets::OffsetCalculator};
 
 /// `partials` is dense, and holds one or more arrays of the output's shape. Both counts are below 2^31.
-pub(crate) fn add_up(stream: &Stream, partials: RawView<'_>, output: RawSpan<'_>) -> Result<()> {
+/// Each total is divided by `divisor`.
+pub(crate) fn add_up(
+    stream: &Stream,
+    partials: RawView<'_>,
+    output: RawSpan<'_>,
+    divisor: f64,
+) -> Result<()> {
     let count = output.layout.len() as u32;
     let chunks = (partials.layout.len() / output.layout.len()) as u32;
     let parts = chunks.div_ceil(TOTAL_CHUNKS).next_power_of_two();
@@ -26,6 +32,7 @@ pub(crate) fn add_up(stream: &Stream, partials: RawView<'_>, output: RawSpan<'_>
         partials: launch.reads_raw(partials),
         output: launch.writes_raw(output),
         offsets: OffsetCalculator::new(axes.iter().copied()),
+        divisor,
         element: output.element,
         chunks,
         count,

@@ -35,7 +35,7 @@ pub(crate) struct Pipeline<'a> {
 pub(crate) enum Results<'a> {
     /// A tensor for each.
     Images(Vec<ImageView<RawSpan<'a>>>),
-    /// An `f64` for each channel of each, for each image: its sum, times a factor.
+    /// An `f64` for each channel of each, for each image: its sum, over a divisor.
     Totals(RawSpan<'a>, f64),
 }
 
@@ -109,7 +109,7 @@ impl Planned<'_> {
             }
             (None, Results::Totals(totals, _)) => stream.fill_raw(totals, &0f64.to_le_bytes()),
             (Some(kernel), images @ Results::Images(_)) => self.launch(kernel, &images),
-            (Some(kernel), Results::Totals(totals, factor)) => {
+            (Some(kernel), Results::Totals(totals, divisor)) => {
                 let shape = [kernel.chunks(), totals.layout.len()];
                 let mut partials = RawTensor::uninitialized(
                     stream,
@@ -117,8 +117,8 @@ impl Planned<'_> {
                     ElementType::F64,
                     &shape,
                 )?;
-                self.launch(kernel, &Results::Totals(partials.span(), factor))?;
-                add_up(stream, partials.view(), totals)
+                self.launch(kernel, &Results::Totals(partials.span(), 1.0))?;
+                add_up(stream, partials.view(), totals, divisor)
             }
         }
     }
@@ -166,11 +166,9 @@ impl Planned<'_> {
             launch.reads_raw(input.raw);
             *view = *input;
         }
-        let (outputs, partials, factor) = match results {
-            Results::Images(outputs) => (&outputs[..], Global::at(0), 1.0),
-            Results::Totals(partials, factor) => {
-                (&[][..], launch.writes_raw(*partials).cast(), *factor)
-            }
+        let (outputs, partials) = match results {
+            Results::Images(outputs) => (&outputs[..], Global::at(0)),
+            Results::Totals(partials, _) => (&[][..], launch.writes_raw(*partials).cast()),
         };
         for (view, &ImageView { raw, row_axis, channel_axis }) in
             views[INPUTS..].iter_mut().zip(outputs)
@@ -207,7 +205,6 @@ impl Planned<'_> {
             is_scaled: (scaling != [Linear::IDENTITY; _]).into(),
             scaling,
             partials,
-            factor,
             storage,
         }
     }

@@ -9,9 +9,10 @@ pub(super) const MAX_SIDE: usize = 1 << 28;
 
 /// The powers of two by which the row and the column make up for tiny planes.
 pub(super) const TINY_SCALES: [i32; 2] = [100, 49];
-/// The sizes of tap, besides 0, that the rolling kernels take. A limit: no product then leaves the normal range
-/// under those scales, and no sum of integers becomes infinite to meet a padded zero.
-pub(super) const ROLLING_TAPS: RangeInclusive<f32> = 1e-23..=1e8;
+/// The size of the largest tap of a factor or a matrix, for a rolling kernel. A limit: under those scales nothing
+/// overflows, and what underflows is below 2^-66 of that tap. No sum of integers becomes infinite, to meet a
+/// padded zero.
+pub(super) const LARGEST_TAP: RangeInclusive<f32> = 1e-10..=1e8;
 
 /// The fewest output rows of a band, unless the image has fewer. A rule of thumb.
 pub(super) const MIN_BAND_ROWS: usize = 4;

@@ -3,7 +3,7 @@
 use super::{
     bands::Bands,
     images::Extent,
-    policy::{FusedVariant, ROLLING_TAPS, TINY_SCALES},
+    policy::{FusedVariant, LARGEST_TAP, TINY_SCALES},
     sets::{TapSet, TapSets},
 };
 use crate::{DeviceInfo, ops::variant::forced};
@@ -134,10 +134,11 @@ fn window(kernels: &Kernels, taps: &TapSets) -> Option<usize> {
     let window = WINDOWS.iter().position(|&(side, kind)| kind == is_matrix && side > 2 * reach)?;
     let side = WINDOWS[window].0;
     let is_fit = |set: &TapSet| {
-        let mut taps = set.factors.iter().flatten().chain([&set.matrix]).flatten();
+        let mut lines = set.factors.iter().flatten().chain([&set.matrix]);
+        let largest = |line: &Vec<f32>| line.iter().fold(0f32, |most, tap| most.max(tap.abs()));
         // A zero would spread a NaN or an infinity past the taps. Integers have neither.
         (set.size == [side; 2] || !kernels.signature.planes.element.is_float())
-            && taps.all(|&tap| tap == 0.0 || ROLLING_TAPS.contains(&tap.abs()))
+            && lines.all(|line| largest(line) == 0.0 || LARGEST_TAP.contains(&largest(line)))
     };
     (policy::rolling(&kernels.signature, window).exists && taps.sets.iter().all(is_fit))
         .then_some(window)
