@@ -9,8 +9,8 @@
 //!                x  first column tap               ->  pending 0
 //! ```
 //!
-//! A *line* is the groups across one band, with those of the halo at each end. Warps take the lines of all
-//! bands and images end to end, so narrow images fill them too. Each kernel is made for one square
+//! A *line* is the groups across one band, with those of the halo at each end. A band's warps take the lines
+//! of all images end to end, so narrow images fill them too. Each kernel is made for one square
 //! window, centred on the output. Smaller taps are padded with zeros.
 
 use super::{

@@ -1,5 +1,6 @@
 //! Filters with a user's closures before and after their taps.
 
+mod erased;
 mod operation;
 mod shapes;
 mod totals;

@@ -1,24 +1,13 @@
-//! The public operation, and its checks.
+//! The public operation.
 
-use super::shapes::{Arrangement, Batch};
+use super::erased::Erased;
 use crate::{
-    Border, DynSpan, DynTensor, DynView, Error, Filter, ImageLayout, MapInputs, MapOutputs,
-    MapResults, Region, Result, Stream,
-    ops::{
-        image::valid_range,
-        map::{
-            INPUT_NAMES, OUTPUT_NAMES, check_types, raw_inputs, raw_outputs, spans, typed, views,
-        },
-        pipeline::{Extent, Pipeline, Results, TapSets},
-    },
-    tensor::{RawSpan, RawTensor, RawView},
+    Border, DynSpan, DynTensor, DynView, Filter, ImageLayout, MapInputs, MapOutputs, MapResults,
+    Region, Result, Stream,
+    ops::map::{raw_inputs, raw_outputs, spans, typed, views},
 };
-use selvedge_kernel::{
-    Fused,
-    fused::{Format, Kernels},
-    map::Bits,
-};
-use std::{borrow::Borrow, fmt, marker::PhantomData, sync::Arc};
+use selvedge_kernel::{Fused, map::Bits};
+use std::{borrow::Borrow, fmt, marker::PhantomData};
 
 /// Filters with your own closures before and after their taps, in one launch. Nothing in between is
 /// written to memory. The closures come from [`selvedge_kernel::fused!`], and the taps from [`Filter`]s.
@@ -55,17 +44,6 @@ pub struct FusedFilter<I, O, S = ()> {
     types: PhantomData<fn(I) -> O>,
 }
 
-/// The same, whatever its types.
-#[derive(Clone)]
-pub(super) struct Erased {
-    pub kernels: &'static Kernels,
-    scalars: Bits,
-    taps: Arc<TapSets>,
-    border: Border,
-    layout: Option<ImageLayout>,
-    output_layout: Option<ImageLayout>,
-}
-
 impl<I, O, S> FusedFilter<I, O, S> {
     /// From its closures, and a filter for each argument of their epilogue. Those may differ in size.
     ///
@@ -74,7 +52,7 @@ impl<I, O, S> FusedFilter<I, O, S> {
     /// border and layouts, which this starts with.
     ///
     /// # Errors
-    /// [`Argument`](Error::Argument) if there are too few filters or too many, or they disagree; if one has
+    /// [`Argument`](crate::Error::Argument) if there are too few filters or too many, or they disagree; if one has
     /// a stride, goes [`along`](Filter::along) an axis or forces a [`method`](Filter::method); or if its
     /// anchor, gains or deltas do not suit.
     pub fn new(
@@ -130,8 +108,8 @@ impl<I, O, S> FusedFilter<I, O, S> {
     /// The shape of each output, for a first input of this shape.
     ///
     /// # Errors
-    /// [`Shape`](Error::Shape) if that is no image of the closure's pixels in the layout named;
-    /// [`Argument`](Error::Argument) if a pixel is an array, and has no layout.
+    /// [`Shape`](crate::Error::Shape) if that is no image of the closure's pixels in the layout named;
+    /// [`Argument`](crate::Error::Argument) if a pixel is an array, and has no layout.
     pub fn output_shapes(&self, input: impl AsRef<[usize]>) -> Result<Vec<Vec<usize>>> {
         let batch = self.erased.batch(input.as_ref())?;
         Ok(self.erased.outputs()?.map(|output| output.shape(&batch)).collect())
@@ -142,7 +120,7 @@ impl<I, O, S> FusedFilter<I, O, S> {
     /// the image.
     ///
     /// # Errors
-    /// [`Shape`](Error::Shape), as for [`output_shapes`](Self::output_shapes).
+    /// [`Shape`](crate::Error::Shape), as for [`output_shapes`](Self::output_shapes).
     pub fn valid_region(&self, input: impl AsRef<[usize]>) -> Result<Region> {
         Ok(self.erased.region(self.erased.batch(input.as_ref())?.size))
     }
@@ -153,10 +131,10 @@ impl<I, O> FusedFilter<I, O> {
     /// strides. It is one launch, and takes no device memory but a table of long taps.
     ///
     /// # Errors
-    /// [`Shape`](Error::Shape) if the tensors differ in their images, one has other channels than the closure's
-    /// pixel, or an image has over 2²⁸ rows or columns; [`Argument`](Error::Argument) if the planes and taps
+    /// [`Shape`](crate::Error::Shape) if the tensors differ in their images, one has other channels than the closure's
+    /// pixel, or an image has over 2²⁸ rows or columns; [`Argument`](crate::Error::Argument) if the planes and taps
     /// take more shared memory than the device has, or the border's value does not suit an input;
-    /// [`WrongDevice`](Error::WrongDevice); [`OutOfMemory`](Error::OutOfMemory); [`Kernel`](Error::Kernel) if a
+    /// [`WrongDevice`](crate::Error::WrongDevice); [`OutOfMemory`](crate::Error::OutOfMemory); [`Kernel`](crate::Error::Kernel) if a
     /// closure panics on the emulator.
     pub fn run<'a, 'b>(
         &self,
@@ -170,8 +148,8 @@ impl<I, O> FusedFilter<I, O> {
     /// As [`run`](Self::run), for tensors whose types are known at run time.
     ///
     /// # Errors
-    /// As [`run`](Self::run), and [`Type`](Error::Type) if a tensor is not of the closure's type, or
-    /// [`Argument`](Error::Argument) if there are too few or too many.
+    /// As [`run`](Self::run), and [`Type`](crate::Error::Type) if a tensor is not of the closure's type, or
+    /// [`Argument`](crate::Error::Argument) if there are too few or too many.
     pub fn run_dyn(
         &self,
         stream: &Stream,
@@ -199,164 +177,6 @@ impl<I, O> FusedFilter<I, O> {
     /// As [`run_dyn`](Self::run_dyn).
     pub fn apply_dyn(&self, stream: &Stream, inputs: &[DynView<'_>]) -> Result<Vec<DynTensor>> {
         self.erased.apply(stream, &views(inputs))
-    }
-}
-
-impl Erased {
-    fn new(kernels: &'static Kernels, filters: &[&Filter]) -> Result<Self> {
-        let (name, signature) = (kernels.name, &kernels.signature);
-        if filters.len() != signature.sets {
-            let needs = format!(
-                "of length {}, with one for each set of sums that the epilogue takes",
-                signature.sets
-            );
-            return Err(Error::argument(
-                name,
-                "filters",
-                format!("of length {}", filters.len()),
-                needs,
-            ));
-        }
-        // As text, in which a constant of NaN equals itself.
-        let described = |filter: &Filter| {
-            let (border, layout, output_layout) = filter.image_options();
-            [
-                ("border", format!("{border:?}")),
-                ("layout", format!("{layout:?}")),
-                ("output_layout", format!("{output_layout:?}")),
-            ]
-        };
-        let mut pairs = filters[1..]
-            .iter()
-            .flat_map(|other| described(filters[0]).into_iter().zip(described(other)));
-        if let Some(((option, first), (_, other))) = pairs.find(|(first, other)| first != other) {
-            let got = format!("{first} in one filter and {other} in another");
-            return Err(Error::argument(
-                name,
-                option,
-                got,
-                "the same in all, or set on the fused filter alone",
-            ));
-        }
-        let sets = filters.iter().map(|filter| filter.tap_set(name, signature.planes.channels));
-        let (border, layout, output_layout) = filters[0].image_options();
-        let taps = Arc::new(TapSets::new(sets.collect::<Result<_>>()?));
-        Ok(Self { kernels, scalars: [0; _], taps, border: border.clone(), layout, output_layout })
-    }
-
-    fn input(&self, format: Format) -> Arrangement {
-        Arrangement { format, layout: self.layout }
-    }
-
-    fn outputs(&self) -> Result<impl Iterator<Item = Arrangement> + Clone> {
-        let layout = self.output_layout.or(self.layout);
-        let outputs = self
-            .kernels
-            .signature
-            .outputs
-            .iter()
-            .map(move |&format| Arrangement { format, layout });
-        outputs
-            .clone()
-            .try_for_each(|output| output.check_layout(self.kernels.name, "output_layout"))?;
-        Ok(outputs)
-    }
-
-    pub fn batch(&self, shape: &[usize]) -> Result<Batch> {
-        self.input(self.kernels.signature.inputs[0]).batch(self.kernels.name, shape)
-    }
-
-    fn region(&self, lens: [usize; 2]) -> Region {
-        let size = self.taps.size();
-        Region::from(
-            [0, 1].map(|axis| {
-                valid_range(&self.border, lens[axis], size[axis], self.taps.halo(axis)[0])
-            }),
-        )
-    }
-
-    /// Checks the inputs.
-    pub fn pipeline<'a>(
-        &'a self,
-        stream: &'a Stream,
-        inputs: &[RawView<'a>],
-    ) -> Result<(Pipeline<'a>, Batch)> {
-        let Self { kernels, scalars, taps, border, .. } = self;
-        let (name, formats) = (kernels.name, kernels.signature.inputs);
-        let elements = formats.iter().map(|format| format.element);
-        check_types(
-            name,
-            ("inputs", &INPUT_NAMES),
-            inputs.iter().map(|input| input.element),
-            elements,
-        )?;
-        let batch = self.batch(inputs[0].layout.shape())?;
-        let inputs =
-            inputs.iter().zip(formats).zip(INPUT_NAMES).map(|((input, &format), argument)| {
-                stream.check_device(name, argument, input.device())?;
-                self.input(format).check_layout(name, "layout")?;
-                self.input(format).check(name, argument, input.layout.shape(), &batch)?;
-                Ok(self.input(format).view(*input, &batch))
-            });
-        let inputs = inputs.collect::<Result<_>>()?;
-        let images = batch.shape.iter().fold(1, |count: usize, &len| count.saturating_mul(len));
-        let extent = Extent { images, size: batch.size, region: self.region(batch.size) };
-        Ok((Pipeline { stream, kernels, scalars: *scalars, taps, border, inputs, extent }, batch))
-    }
-
-    fn results<'a>(
-        &self,
-        stream: &Stream,
-        outputs: &[RawSpan<'a>],
-        batch: &Batch,
-    ) -> Result<Results<'a>> {
-        let (name, expected) = (self.kernels.name, self.outputs()?);
-        let elements = expected.clone().map(|output| output.format.element);
-        check_types(
-            name,
-            ("outputs", &OUTPUT_NAMES),
-            outputs.iter().map(|output| output.element),
-            elements,
-        )?;
-        let outputs =
-            outputs.iter().zip(expected).zip(OUTPUT_NAMES).map(|((output, expected), argument)| {
-                stream.check_device(name, argument, output.device())?;
-                expected.check(name, argument, output.layout.shape(), batch)?;
-                Ok(expected.view(*output, batch))
-            });
-        outputs.collect::<Result<_>>().map(Results::Images)
-    }
-
-    fn run<'a>(
-        &'a self,
-        stream: &'a Stream,
-        inputs: &[RawView<'a>],
-        outputs: &[RawSpan<'_>],
-    ) -> Result<()> {
-        let (pipeline, batch) = self.pipeline(stream, inputs)?;
-        let results = self.results(stream, outputs, &batch)?;
-        pipeline.plan(false)?.run(results)
-    }
-
-    fn apply<'a>(&'a self, stream: &'a Stream, inputs: &[RawView<'a>]) -> Result<Vec<DynTensor>> {
-        let (pipeline, batch) = self.pipeline(stream, inputs)?;
-        // Every refusal comes before a failure to allocate.
-        let (expected, planned) = (self.outputs()?, pipeline.plan(false)?);
-        let new = |output: Arrangement| {
-            self.border.new_output(
-                stream,
-                self.kernels.name,
-                output.format.element,
-                &output.shape(&batch),
-            )
-        };
-        let mut outputs = expected.map(new).collect::<Result<Vec<_>>>()?;
-        planned.run(self.results(
-            stream,
-            &Vec::from_iter(outputs.iter_mut().map(RawTensor::span)),
-            &batch,
-        )?)?;
-        Ok(outputs.into_iter().map(DynTensor::from_raw).collect())
     }
 }
 

@@ -1,9 +1,6 @@
 //! A fused filter whose outputs are added up, and never stored.
 
-use super::{
-    operation::{Erased, FusedFilter},
-    shapes::Batch,
-};
+use super::{erased::Erased, operation::FusedFilter, shapes::Batch};
 use crate::{
     DynTensor, DynView, ElementType, Error, MapInputs, Result, Stream, Tensor, TensorSpan,
     ops::{
