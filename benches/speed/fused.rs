@@ -120,15 +120,11 @@ pub fn measure(bench: &Bench, work: &Fused) -> Outcome<Timing> {
     forcing(work.variant, || match work.recipe {
         Recipe::Unsharp => {
             case.images(FusedFilter::new(&unsharp, &filters)?.with((AMOUNT, THRESHOLD)), |run| {
-                let sharpen = |(pixel, blurred): (f64, f64)| match (pixel - blurred).abs()
-                    - f64::from(THRESHOLD)
-                {
-                    // So near the threshold, rounding decides.
-                    excess if excess.abs() < 1e-3 => f64::NAN,
-                    excess => {
-                        pixel
-                            + if excess < 0.0 { 0.0 } else { f64::from(AMOUNT) * (pixel - blurred) }
-                    }
+                let sharpen = |(pixel, blurred): (f64, f64)| {
+                    let excess = (pixel - blurred).abs() - f64::from(THRESHOLD);
+                    let weight = if excess < 0.0 { 0.0 } else { f64::from(AMOUNT) };
+                    // Very near the threshold, rounding decides.
+                    (excess.abs() >= 1e-3).then_some(pixel + weight * (pixel - blurred))
                 };
                 read(run).into_iter().zip(blurred(0, run)).map(sharpen).collect()
             })
@@ -161,10 +157,10 @@ struct Case<'a> {
 }
 
 impl Case<'_> {
-    fn images<U: Pixel>(
+    fn images<U: Pixel, E: Into<Option<f64>>>(
         &self,
         filter: FusedFilter<u8, U>,
-        expected: impl Fn(Run) -> Vec<f64>,
+        expected: impl Fn(Run) -> Vec<E>,
     ) -> Outcome<Timing> {
         let Self { bench, work: Fused { recipe, images, border, side, .. }, input } = *self;
         let [_, height, width, _] = images.shape();

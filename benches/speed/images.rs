@@ -278,13 +278,13 @@ impl Input {
 impl Bench {
     /// Compares runs at both ends and in the middle of some rows of `output`, which holds `images`,
     /// with what `expected` gives. `rows` says how many to take from each end of an image. Past four
-    /// channels, it takes some of those too. Where NaN is expected, any value passes.
-    pub fn check_images<U: Pixel>(
+    /// channels, it takes some of those too. It skips a pixel for which it is given `None`.
+    pub fn check_images<U: Pixel, E: Into<Option<f64>>>(
         &self,
         output: &Tensor<U>,
         images: Images,
         rows: usize,
-        expected: impl Fn(Run) -> Vec<f64>,
+        expected: impl Fn(Run) -> Vec<E>,
         tolerance: impl Fn(f64) -> f64,
     ) -> Outcome {
         let Images { size: [height, width], channels, offset, .. } = images;
@@ -299,10 +299,11 @@ impl Bench {
                         let run = Run { image, y: y as isize, x: x as isize, len, channel };
                         let own = pixels[channel..].iter().step_by(channels);
                         for ((x, wanted), &got) in (x..).zip(expected(run)).zip(own) {
+                            let Some(wanted) = wanted.into() else { continue };
                             let saturated = |value: f64| value.clamp(U::RANGE[0], U::RANGE[1]);
                             let wanted = saturated(wanted);
                             let error = (saturated(got.into()) - wanted).abs();
-                            if !wanted.is_nan() && (error.is_nan() || error > tolerance(wanted)) {
+                            if error.is_nan() || error > tolerance(wanted) {
                                 let place = [image, y, x, channel];
                                 return Err(format!("{got:?} for {wanted} at {place:?}").into());
                             }
