@@ -91,7 +91,7 @@ pub use handle::{Geometry, Kernel, NoVariant, Variants};
 pub use map_handle::Map;
 pub use pointer::{Global, Plain, Shared};
 #[doc(hidden)]
-pub use unroll::{once_if, unrolled, unrolled_up_to};
+pub use unroll::{unrolled, unrolled_up_to};
 #[cfg(not(target_arch = "nvptx64"))]
 #[doc(hidden)]
 pub use {

@@ -1,7 +1,5 @@
-//! Loops that are certain to be unrolled, so that the arrays they index stay in registers, and
-//! branches that stay branches.
+//! Loops that are certain to be unrolled, so that the arrays they index stay in registers.
 
-use crate::arch::hint;
 use core::mem::MaybeUninit;
 
 /// `unroll!(N, |i| { .. })` runs its body for `i` in `0..N`, with `i` a constant in each copy.
@@ -59,19 +57,6 @@ pub fn unrolled_up_to<const N: usize>(count: u32, mut body: impl FnMut(usize)) {
             )*};
         }
         copies!(1 2 3 4 5 6 7 8 9 10 11 12 13 14 15);
-    }
-}
-
-/// Runs `work` if `turns` is 1, and not if it is 0.
-///
-/// The assembler turns a short `if` into predicates, and an instruction takes just as long when its
-/// predicate is false. It leaves a loop alone.
-#[inline(always)]
-pub fn once_if(mut turns: u32, mut work: impl FnMut()) {
-    while turns > 0 {
-        hint::keep_rolled();
-        work();
-        turns = hint::pin(turns - 1);
     }
 }
 

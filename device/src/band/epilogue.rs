@@ -1,10 +1,10 @@
 //! The last phase: sums are scaled, rounded once, and staged in shared memory.
 
-use super::pixel::Pixel;
+use super::{branch::once_if, pixel::Pixel};
 use selvedge_kernel::{
     Shared,
     block::tile::{Linear, Target},
-    math, once_if, unroll,
+    math, unroll,
 };
 
 /// Where the sums go, and how they become elements.

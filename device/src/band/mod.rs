@@ -9,6 +9,7 @@
 //! # Safety
 //! Every function here is unsafe on the conditions that [`Params`] states.
 
+mod branch;
 mod common;
 mod epilogue;
 pub mod kernels;
@@ -27,6 +28,6 @@ mod strip;
 pub use epilogue::Epilogue;
 pub use params::Params;
 pub use pixel::{pixel_scale, run_length};
-pub use schedule::{STRIP_UNITS, Schedule};
+pub use schedule::Schedule;
 pub use shapes::{BAND_OUTPUTS, GROUP_ROWS, TILE_WIDTH};
 pub use storage::{STAGING_PADDING, Storage, pitch};

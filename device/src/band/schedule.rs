@@ -2,8 +2,6 @@
 
 use selvedge_kernel::{block::tile::Taper, thread};
 
-/// The units of a long strip.
-pub const STRIP_UNITS: u32 = Taper::UNITS;
 /// The strips in a layer of the grid.
 const LAYER: u32 = 1 << 15;
 
@@ -17,7 +15,7 @@ pub struct Schedule {
     pub down: u32,
     /// The units of each.
     pub taper: Taper,
-    /// The units of an image, a multiple of [`STRIP_UNITS`].
+    /// The units of an image, a multiple of [`Taper::UNITS`].
     pub image_units: u32,
     /// The length of the inner batch axis.
     pub inner_images: u32,

@@ -21,6 +21,7 @@
 //! elements, and a tile's pixels more for each step but one.
 
 use super::{
+    branch::once_if,
     common::Common,
     epilogue::Epilogue,
     not_finite,
@@ -34,7 +35,7 @@ use super::{
 use selvedge_kernel::{
     Global, Shared, WARP, f16, hint, math,
     mma::{self, FragmentA, FragmentB, FragmentC},
-    once_if, unroll, unrolled_up_to,
+    unroll, unrolled_up_to,
 };
 
 const HIGH: usize = 0;

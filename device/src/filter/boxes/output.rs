@@ -5,8 +5,7 @@ use core::ops::Range;
 use selvedge_kernel::{
     ElementType::{self, F16, I16, U8, U16},
     Global, Plain, Shared, WARP,
-    block::tile::Linear,
-    block::tile::{Target, realign},
+    block::tile::{Linear, Target, realign},
     hint, math, thread, unroll,
 };
 

@@ -3,7 +3,7 @@
 use super::super::strips::{best_len, count};
 use crate::ops::image::Job;
 use selvedge_device::band::{
-    GROUP_ROWS, STRIP_UNITS, Schedule,
+    GROUP_ROWS, Schedule,
     policy::{FEWER_BLOCKS_COST, MAX_STRIP_ROWS, STRIP_BALANCE, STRIP_START_ROWS, TAPER_WAVES},
 };
 use selvedge_kernel::block::tile::{Taper, Tiling};
@@ -36,7 +36,7 @@ impl Strips {
             self.strips_of_one_wave(job)
         };
 
-        let units = u64::from(STRIP_UNITS);
+        let units = u64::from(Taper::UNITS);
         // A kernel takes a few rows at a time, so a strip of four units wastes none.
         let unit_rows = height.div_ceil(strips * units).next_multiple_of(2);
         let strips = height.div_ceil(unit_rows * units);
