@@ -10,7 +10,11 @@ const HEADS: usize = 4;
 const HEAD_SIZE: usize = 32;
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
-    let device = if cfg!(feature = "cuda") { Device::cuda(0)? } else { Device::emulated() };
+    let device = if cfg!(any(feature = "cuda", feature = "cuda-dynamic")) {
+        Device::cuda(0)?
+    } else {
+        Device::emulated()
+    };
     let stream = device.stream()?;
 
     // What a transformer's input projection leaves: for each token its Q, K and V, head by head.

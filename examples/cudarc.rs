@@ -14,7 +14,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
 
     // Both libraries use the GPU's primary context, so they can share pointers and streams.
     let device = Device::cuda(0)?;
-    // SAFETY: the clone keeps the stream alive, and nothing captures it.
+    // SAFETY: the clone keeps the stream alive.
     let stream = unsafe { device.adopt_stream(theirs.cu_stream().cast(), theirs.clone())? };
     let sobel = Convolution::new([[-1, -2, -1], [0, 0, 0], [1, 2, 1]])?.border(Border::Replicate);
     {

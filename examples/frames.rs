@@ -4,7 +4,7 @@
 use selvedge::{Border, Convolution, Device, PinnedBuffer, Result, Stream, Tensor, Transfer};
 use std::{collections::VecDeque, time::Instant};
 
-const ON_GPU: bool = cfg!(feature = "cuda");
+const ON_GPU: bool = cfg!(any(feature = "cuda", feature = "cuda-dynamic"));
 const SHAPE: [usize; 2] = if ON_GPU { [2160, 3840] } else { [27, 48] };
 const PIXELS: usize = SHAPE[0] * SHAPE[1];
 const FRAMES: usize = if ON_GPU { 500 } else { 8 };

@@ -93,7 +93,12 @@ fn values(stream: &Stream, blob: &Blob) -> Result<Vec<f64>> {
 }
 
 fn open_stream() -> Result<Stream> {
-    if cfg!(feature = "cuda") { Device::cuda(0)? } else { Device::emulated() }.stream()
+    if cfg!(any(feature = "cuda", feature = "cuda-dynamic")) {
+        Device::cuda(0)?
+    } else {
+        Device::emulated()
+    }
+    .stream()
 }
 
 fn print_blobs(type_name: &str) -> Result<()> {

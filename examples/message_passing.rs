@@ -21,7 +21,11 @@ fn made_up(len: usize) -> Vec<f32> {
 }
 
 fn main() -> Result<()> {
-    let device = if cfg!(feature = "cuda") { Device::cuda(0)? } else { Device::emulated() };
+    let device = if cfg!(any(feature = "cuda", feature = "cuda-dynamic")) {
+        Device::cuda(0)?
+    } else {
+        Device::emulated()
+    };
     let stream = device.stream()?;
     let upload = |shape: &[usize]| stream.upload(&made_up(shape.iter().product()), shape);
     let features = upload(&[NODES, FEATURES])?;

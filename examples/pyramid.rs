@@ -6,7 +6,11 @@
 use selvedge::{Convolution, Device, ImageLayout, Result, Stream, Tensor};
 
 /// Odd sizes halve upward.
-const SHAPE: [usize; 3] = if cfg!(feature = "cuda") { [1080, 1920, 3] } else { [45, 75, 3] };
+const SHAPE: [usize; 3] = if cfg!(any(feature = "cuda", feature = "cuda-dynamic")) {
+    [1080, 1920, 3]
+} else {
+    [45, 75, 3]
+};
 const LEVELS: usize = 4;
 
 /// The levels below `image`, from the largest.
@@ -27,7 +31,11 @@ fn chessboard(side: usize) -> Vec<u8> {
 }
 
 fn main() -> Result<()> {
-    let device = if cfg!(feature = "cuda") { Device::cuda(0)? } else { Device::emulated() };
+    let device = if cfg!(any(feature = "cuda", feature = "cuda-dynamic")) {
+        Device::cuda(0)?
+    } else {
+        Device::emulated()
+    };
     let stream = device.stream()?;
     let mut frame = stream.zeros(SHAPE)?;
     let (graph, mut levels) = device.capture(|stream| pyramid(stream, &frame))?;

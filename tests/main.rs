@@ -1,4 +1,4 @@
-//! The integration tests. With the `cuda` feature they run on GPU 0, without it on the emulator.
+//! The integration tests. With `cuda` or `cuda-dynamic` they run on GPU 0, and otherwise on the emulator.
 
 mod border;
 mod cards;
@@ -13,6 +13,8 @@ mod launch;
 mod layers;
 mod manual;
 mod map;
+#[cfg(all(feature = "nvtx", target_os = "linux"))]
+mod profiler;
 #[cfg(feature = "ptx")]
 mod ptx;
 mod runtime;

@@ -15,7 +15,7 @@ type Outcome<T = ()> = Result<T, Box<dyn std::error::Error>>;
 fn main() -> Outcome {
     let folder = env::args_os().nth(1).map_or("docs/images".into(), PathBuf::from);
     fs::create_dir_all(&folder)?;
-    let device = if cfg!(feature = "cuda") { Device::cuda(0)? } else { Device::emulated() };
+    let device = if cfg!(feature = "gpu") { Device::cuda(0)? } else { Device::emulated() };
     let stream = device.stream()?;
     let cat = image::load_from_memory(include_bytes!("images/chelsea.png"))?;
     let camera = image::load_from_memory(include_bytes!("images/camera.png"))?;

@@ -26,7 +26,7 @@ pub struct Timing {
 
 impl Bench {
     pub fn new() -> Outcome<Self> {
-        let has_gpu = cfg!(feature = "cuda");
+        let has_gpu = cfg!(cuda);
         let device = if has_gpu { Device::cuda(0)? } else { Device::emulated() };
         let rng = RefCell::new(fastrand::Rng::with_seed(1));
         let staging = RefCell::new(vec![0; 1 << 22].leak());

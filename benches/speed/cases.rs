@@ -23,7 +23,7 @@ impl Case {
     /// On a GPU, the same. For the emulator's rehearsal, with fewer pixels, taps and updates.
     pub fn scaled(mut self) -> Self {
         match &mut self.work {
-            _ if cfg!(feature = "cuda") => {}
+            _ if cfg!(cuda) => {}
             Work::Filter(work) => *work = work.shrunk(),
             Work::Fused(work) => *work = work.shrunk(),
             Work::Pad(work) => work.images = work.images.shrunk(),
@@ -38,7 +38,7 @@ impl Case {
 
 /// The first on a GPU. The emulator rehearses each case, and its check, with the second.
 pub const fn scaled(full: usize, rehearsal: usize) -> usize {
-    if cfg!(feature = "cuda") { full } else { rehearsal }
+    if cfg!(cuda) { full } else { rehearsal }
 }
 
 const SIDE: usize = scaled(16384, 96);

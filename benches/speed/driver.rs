@@ -5,8 +5,10 @@ use libloading::Library;
 use std::{ffi::c_void, sync::LazyLock};
 
 static DRIVER: LazyLock<Result<Library, libloading::Error>> =
-    // SAFETY: this is NVIDIA's driver, which the program is linked with already.
-    LazyLock::new(|| unsafe { Library::new("libcuda.so.1") });
+    // SAFETY: this is NVIDIA's driver, whose initialisers are sound.
+    LazyLock::new(|| unsafe {
+        Library::new(if cfg!(windows) { "nvcuda.dll" } else { "libcuda.so.1" })
+    });
 
 macro_rules! functions {
     ($($name:ident = $symbol:literal($($argument:ident: $type:ty),*);)*) => {$(

@@ -1,6 +1,6 @@
 //! Times each case through the public API, beside its peer and a plain copy of the same bytes.
 //!
-//! Without the `cuda` feature it rehearses: each case runs small on the emulator, and is checked
+//! Without the CUDA back end it rehearses: each case runs small on the emulator, and is checked
 //! but not timed.
 
 mod bench;
@@ -103,7 +103,7 @@ fn run(options: &Options) -> Outcome {
         cases.iter().try_for_each(|case| writeln!(stdout(), "{}", case.name))?;
         return Ok(());
     }
-    let wants_peers = cfg!(feature = "cuda") && !options.skips_peers;
+    let wants_peers = cfg!(cuda) && !options.skips_peers;
     let mut peers = wants_peers.then(|| Peers::start(&cases));
     let bench = Bench::new()?;
     let device = bench.stream.device().info();
@@ -192,7 +192,7 @@ fn parse_options() -> Outcome<Options> {
             other => return Err(format!("{}\n{USAGE}", other.unexpected()).into()),
         }
     }
-    if options.json.is_some() && !cfg!(feature = "cuda") {
+    if options.json.is_some() && !cfg!(cuda) {
         return Err("--json needs a GPU: nothing is timed on the emulator".into());
     }
     Ok(options)

@@ -138,7 +138,7 @@ pub enum Error {
         requested: u64,
         /// The bytes that were free.
         free: u64,
-        /// All of its bytes. This and `free` are 0 for the host.
+        /// All of its bytes. This and `free` are 0 for the host, and for another library's allocator.
         total: u64,
     },
 
@@ -167,6 +167,15 @@ pub enum Error {
         tried: Vec<String>,
     },
 
+    /// This process was forked from one that had used a GPU. CUDA does not work in such a child, on
+    /// inherited objects or on new ones. The emulator does.
+    #[error(
+        "this process was forked after its parent had used CUDA, which does not survive a fork. \
+         Spawn the process instead, or fork before the first call that lists or opens a GPU"
+    )]
+    #[non_exhaustive]
+    Forked,
+
     /// A kernel panicked or broke a rule on the emulator, or cannot be launched as asked. If it is
     /// one of selvedge's own, that is a bug in selvedge.
     #[error("kernel {kernel} is faulty: {reason}")]
@@ -180,13 +189,9 @@ pub enum Error {
 }
 
 impl Error {
-    pub(crate) fn host_out_of_memory(requested: usize) -> Self {
-        Self::OutOfMemory {
-            device: "the host".into(),
-            requested: requested as u64,
-            free: 0,
-            total: 0,
-        }
+    /// For memory whose size is not known.
+    pub(crate) fn out_of_memory_in(place: &str, requested: usize) -> Self {
+        Self::OutOfMemory { device: place.into(), requested: requested as u64, free: 0, total: 0 }
     }
 
     #[cold]

@@ -3,6 +3,7 @@
 use crate::{
     DeviceInfo, DynSpan, DynView, Element, Error, Result, Stream, TensorSpan, TensorView,
     backend::{self, Work},
+    profiler,
     runtime::{Access, IndexCheck, Usage},
     tensor::{RawSpan, RawView},
 };
@@ -218,6 +219,7 @@ unsafe fn run_untyped(
     params: *const (),
     views: &[Declared<'_>],
 ) -> Result<()> {
+    let _range = profiler::range(entry.name);
     check_fits(entry, geometry, stream.device().info())?;
     let accesses = &Vec::from_iter(views.iter().map(Declared::access));
     for access in accesses {

@@ -35,9 +35,10 @@
 //! | Your own closures and kernels | [`RunMap`], [`Launch`] |
 //! | Your own closures before and after a filter, in its launch | [`FusedFilter`] |
 //! | Replaying work, and inspecting it | [`Graph`], [`Plan`] |
-//! | Other libraries' memory and streams | [`ForeignTensor`], [`Stream::lend`], [`Device::adopt_stream`] |
+//! | Other libraries' memory and streams | [`ForeignTensor`], [`Stream::lend`], [`Device::adopt_stream`], [`ForeignAllocator`] |
 //!
-//! The default `cuda` feature links NVIDIA's driver. Without it there is only the emulator.
+//! The default `cuda` feature links NVIDIA's driver, and `cuda-dynamic` loads it at run time. With
+//! neither there is only the emulator.
 
 mod backend;
 mod element;
@@ -45,11 +46,12 @@ mod error;
 mod interop;
 mod launch;
 mod ops;
+mod profiler;
 mod runtime;
 mod sync;
 mod tensor;
 
-#[cfg(all(feature = "cuda", feature = "internals"))]
+#[cfg(all(cuda, feature = "internals"))]
 pub use backend::compile_ptx;
 pub use backend::{Activation, DeviceInfo, Emulator, Generation};
 pub use element::{Element, Float};
@@ -66,7 +68,8 @@ pub use ops::{
     Region, Reshape, Rounding, RunMap, Scatter, ScatterNd, VolumeFilter,
 };
 pub use runtime::{
-    Device, Event, Graph, KernelLaunch, PinnedBuffer, Plan, PlanStep, Stream, Transfer,
+    Device, Event, ForeignAllocator, Graph, KernelLaunch, PinnedBuffer, Plan, PlanStep, Stream,
+    Transfer,
 };
 pub use selvedge_kernel::{
     ElementType, Fused, Geometry, Global, Kernel, Map, ParseElementTypeError,

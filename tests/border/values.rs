@@ -102,7 +102,7 @@ mod huge {
     use super::*;
 
     #[test]
-    #[cfg_attr(not(feature = "cuda"), ignore = "needs a GPU")]
+    #[cfg_attr(not(cuda), ignore = "needs a GPU")]
     fn a_frame_of_more_than_4_gib() {
         support::with_huge_memory(|stream| {
             let (rows, columns) = (66_000, 66_000);

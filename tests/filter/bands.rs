@@ -141,7 +141,7 @@ fn several_strips(rng: &mut Rng, taps: usize) -> [usize; 3] {
 }
 
 /// A GPU has time for more.
-const ROUNDS: usize = if cfg!(feature = "cuda") { 3 } else { 1 };
+const ROUNDS: usize = if cfg!(cuda) { 3 } else { 1 };
 
 #[test]
 fn taps_of_mixed_sign_on_pixels_that_may_not_be_finite() {

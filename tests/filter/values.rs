@@ -131,7 +131,7 @@ mod stress {
     use super::*;
 
     #[test]
-    #[cfg_attr(not(feature = "cuda"), ignore = "needs a GPU")]
+    #[cfg_attr(not(cuda), ignore = "needs a GPU")]
     fn more_rows_than_a_grid_axis_has_blocks() {
         for rows in [524_281, 2_200_000] {
             let filter = Filter::new([[-1.0, 0.0, 1.0]]).unwrap().border(Border::Replicate);
@@ -147,7 +147,7 @@ mod huge {
     use super::*;
 
     #[test]
-    #[cfg_attr(not(feature = "cuda"), ignore = "needs a GPU")]
+    #[cfg_attr(not(cuda), ignore = "needs a GPU")]
     fn an_image_of_more_than_4_gib() {
         support::with_huge_memory(|stream| {
             let side = 66_000;

@@ -179,7 +179,7 @@ fn tf32_is_off_by_default() {
 }
 
 #[test]
-#[cfg_attr(not(feature = "cuda"), ignore = "needs a GPU")]
+#[cfg_attr(not(cuda), ignore = "needs a GPU")]
 fn tf32_is_used_on_request() {
     assert_eq!(fine_product(Gemm::new().allow_tf32(true)), 128.0);
 }

@@ -12,7 +12,7 @@ fn values(stream: &Stream, view: TensorView<'_, f16>) -> Vec<f32> {
 }
 
 #[test]
-#[cfg_attr(not(feature = "cuda"), ignore = "needs a GPU")]
+#[cfg_attr(not(cuda), ignore = "needs a GPU")]
 fn a_column_or_a_row_times_a_number() {
     support::with_huge_memory(|stream| {
         let mut column = stream.zeros::<f16>([LONGEST, 1]).unwrap();
@@ -31,7 +31,7 @@ fn a_column_or_a_row_times_a_number() {
 }
 
 #[test]
-#[cfg_attr(not(feature = "cuda"), ignore = "needs a GPU")]
+#[cfg_attr(not(cuda), ignore = "needs a GPU")]
 fn the_longest_sums_are_rounded_once() {
     support::with_huge_memory(|stream| {
         let mut rows = stream.zeros::<f16>([2, LONGEST]).unwrap();

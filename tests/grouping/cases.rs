@@ -97,7 +97,7 @@ fn random_size(rng: &mut Rng) -> Size {
 
 /// Checks each of `kinds` numbered kinds of call at random sizes, and then some at extreme ones.
 pub fn for_cases(kinds: usize, mut check: impl FnMut(usize, &Case, &mut Rng)) {
-    let rounds = if cfg!(feature = "cuda") { 4 } else { 1 };
+    let rounds = if cfg!(cuda) { 4 } else { 1 };
     let (mut number, random) = (0usize, kinds.max(40).next_multiple_of(kinds) * rounds);
     for_seeds((random + EXTREMES.len() * rounds) as u64, |stream, rng| {
         in_each_variant(|variant| {

@@ -10,7 +10,7 @@ use std::collections::HashMap;
 
 #[test]
 fn a_layer_and_its_gradients_give_the_same_bits_on_every_run() {
-    let (edges, nodes) = if cfg!(feature = "cuda") { (200_000, 500) } else { (500, 9) };
+    let (edges, nodes) = if cfg!(cuda) { (200_000, 500) } else { (500, 9) };
     let rng = &mut fastrand::Rng::with_seed(0);
     let [receivers, senders] = [(); 2].map(|()| {
         Vec::from_iter(Distribution::Skewed.draw(edges, nodes, rng).iter().map(|&at| at as u32))

@@ -9,7 +9,7 @@ use crate::{scatter::indices::Distribution, support::stream};
 use selvedge::{Reduce, f16};
 
 #[test]
-#[cfg_attr(not(feature = "cuda"), ignore = "needs a GPU")]
+#[cfg_attr(not(cuda), ignore = "needs a GPU")]
 fn millions_of_rows_match_a_serial_loop() {
     const SIZES: [Size; 3] = [
         (1 << 21, 300_000, Distribution::Skewed, &[]),

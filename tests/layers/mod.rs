@@ -11,8 +11,8 @@ use std::{
 const CRATES: [&str; 4] = ["host/src", "device/src", "kernel/src", "build/src"];
 
 /// The host's modules, lowest first. Any other stands above them all.
-const LAYERS: [&str; 8] =
-    ["sync", "error", "element", "backend", "runtime", "tensor", "launch", "ops"];
+const LAYERS: [&str; 9] =
+    ["sync", "profiler", "error", "element", "backend", "runtime", "tensor", "launch", "ops"];
 
 /// All the types and constants that operations may name of the runtime, beyond what any crate can.
 /// Methods are not seen. Operations also call the crate's own for copies, cuBLAS and index checks.

@@ -90,7 +90,7 @@ fn a_launch_from_inside_a_closure_is_an_error() {
 }
 
 #[test]
-#[cfg(feature = "cuda")]
+#[cfg(cuda)]
 fn a_closure_with_no_ptx_is_refused_on_a_gpu() {
     let stream = stream();
     let ones = stream.upload(&[1; 4], [4]).unwrap();

@@ -7,8 +7,7 @@ use selvedge::{Device, Emulator, Error};
 #[test]
 fn a_missing_gpu_is_named_with_the_reason() {
     let ordinal = Device::list().unwrap().len();
-    let reason =
-        if cfg!(feature = "cuda") { "numbered 0 to" } else { "without its `cuda` feature" };
+    let reason = if cfg!(cuda) { "numbered 0 to" } else { "without its `cuda` feature" };
     assert_fails_with(Device::cuda(ordinal), reason);
     assert!(matches!(Device::cuda(usize::MAX), Err(Error::NoDevice { ordinal: usize::MAX, .. })));
 }
@@ -44,7 +43,7 @@ fn one_operation_serves_several_devices() {
 }
 
 #[test]
-#[cfg_attr(not(feature = "cuda"), ignore = "needs a GPU")]
+#[cfg_attr(not(cuda), ignore = "needs a GPU")]
 fn the_listing_describes_the_gpu_that_opens() {
     let (listed, device) = (&Device::list().unwrap()[0], support::device());
     assert_eq!(listed, device.info());
@@ -54,7 +53,7 @@ fn the_listing_describes_the_gpu_that_opens() {
 }
 
 #[test]
-#[cfg_attr(not(feature = "cuda"), ignore = "needs a GPU")]
+#[cfg_attr(not(cuda), ignore = "needs a GPU")]
 fn a_driver_with_no_gpu_says_so() {
     if support::is_own_process(&[("CUDA_VISIBLE_DEVICES", "")]) {
         assert_eq!(Device::list().unwrap(), []);
@@ -63,9 +62,9 @@ fn a_driver_with_no_gpu_says_so() {
 }
 
 #[test]
-#[cfg_attr(not(feature = "cuda"), ignore = "needs a GPU")]
+#[cfg_attr(not(cuda), ignore = "needs a GPU")]
 fn rejected_ptx_gives_the_versions_and_the_log() {
-    #[cfg(feature = "cuda")]
+    #[cfg(cuda)]
     for (version, body, code, words) in [
         ("7.8", "no_such_instruction;", "CUDA_ERROR_INVALID_PTX (218)", "no_such_instruction"),
         ("99.9", "ret;", "CUDA_ERROR_UNSUPPORTED_PTX_VERSION (222)", "Unsupported .version"),

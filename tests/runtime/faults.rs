@@ -111,7 +111,7 @@ fn only_the_view_written_is_faulty_and_only_until_all_of_it_is_overwritten() {
 #[test]
 fn of_many_bad_indices_the_one_reported_is_at_the_position_reported() {
     support::for_seeds(6, |stream, rng| {
-        let len = if cfg!(feature = "cuda") { 1 << 20 } else { 3000 };
+        let len = if cfg!(cuda) { 1 << 20 } else { 3000 };
         let indices: Vec<_> =
             (0..len).map(|_| rng.i64(..) | 1 << 40).map(|index| index & !(1 << 41)).collect();
         let on_device = stream.upload(&indices, [len]).unwrap();

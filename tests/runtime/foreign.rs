@@ -58,7 +58,7 @@ fn an_adopted_stream_keeps_its_owner_for_as_long_as_it_is_needed() {
 }
 
 #[test]
-#[cfg_attr(not(feature = "cuda"), ignore = "needs a GPU")]
+#[cfg_attr(not(cuda), ignore = "needs a GPU")]
 fn the_legacy_stream_can_be_adopted_but_not_the_per_thread_one() {
     let device = support::device();
     // SAFETY: the driver's own streams are always live.
@@ -71,7 +71,7 @@ fn the_legacy_stream_can_be_adopted_but_not_the_per_thread_one() {
 }
 
 #[test]
-#[cfg_attr(not(feature = "cuda"), ignore = "needs a GPU")]
+#[cfg_attr(not(cuda), ignore = "needs a GPU")]
 fn the_primary_context_is_left_as_it_was_found() {
     use cudarc::driver::{result, sys};
     if !support::is_own_process(&[]) {

@@ -135,7 +135,7 @@ fn a_capture_that_fails_or_panics_leaves_the_device_working() {
 }
 
 #[test]
-#[cfg_attr(not(feature = "cuda"), ignore = "needs a GPU")]
+#[cfg_attr(not(cuda), ignore = "needs a GPU")]
 fn another_library_may_synchronise_the_device_during_a_capture() {
     if !support::is_own_process(&[]) {
         return;
@@ -153,7 +153,7 @@ fn another_library_may_synchronise_the_device_during_a_capture() {
 
 #[test]
 fn a_replay_never_sees_half_of_another_threads_write() {
-    let len = if cfg!(feature = "cuda") { 16 << 20 } else { 64 };
+    let len = if cfg!(cuda) { 16 << 20 } else { 64 };
     let device = support::device();
     let stream = device.stream().unwrap();
     let [mut input, mut output] = [0; 2].map(|_| stream.zeros::<u8>([2, len]).unwrap());

@@ -83,7 +83,7 @@ fn a_fault_reaches_neither_other_inputs_nor_our_own_operations_nor_later_loans()
 }
 
 #[test]
-#[cfg_attr(not(feature = "cuda"), ignore = "needs a GPU")]
+#[cfg_attr(not(cuda), ignore = "needs a GPU")]
 fn the_context_is_current_for_just_as_long_as_the_loan() {
     use cudarc::driver::{result::ctx, sys};
     let stream = support::stream();

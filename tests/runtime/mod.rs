@@ -1,15 +1,21 @@
 //! Devices, streams, memory, graphs and the emulator.
 
+mod allocators;
+mod captures;
 mod devices;
 mod faults;
 mod footprints;
 mod foreign;
+#[cfg(unix)]
+mod forks;
 mod graphs;
 mod loans;
 pub mod ordering;
 mod owners;
 mod pinned;
 mod plans;
+mod polls;
+mod pools;
 mod reuse;
 
 use selvedge::{Border, Convolution, Result};

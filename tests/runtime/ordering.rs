@@ -164,7 +164,7 @@ fn threads_with_many_streams_share_copy_download_and_drop_tensors() {
 }
 
 #[test]
-#[cfg_attr(not(feature = "cuda"), ignore = "needs a GPU")]
+#[cfg_attr(not(cuda), ignore = "needs a GPU")]
 fn a_device_without_memory_pools_keeps_the_same_order() {
     if support::is_own_process(&[("SELVEDGE_NO_POOLS", "1")]) {
         a_tensor_may_be_dropped_while_other_streams_read_it();

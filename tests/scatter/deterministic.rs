@@ -11,7 +11,7 @@ fn sum() -> Scatter {
 
 #[test]
 fn a_sum_that_cancels_gives_the_same_bits_a_hundred_times() {
-    let count = if cfg!(feature = "cuda") { 60_000 } else { 600 };
+    let count = if cfg!(cuda) { 60_000 } else { 600 };
     let updates = [1e8f32, 1.0, -1e8].repeat(count / 3);
     let mut first = HashMap::new();
     for_seeds(100, |stream, _| {

@@ -129,7 +129,7 @@ const ALL_PAIRS: u64 = 72;
 
 /// A GPU has the time for more seeds than these.
 fn check_scatters(seeds: u64, indexing: MakeIndexing) -> HashSet<ScatterVariant> {
-    let is_fast = cfg!(feature = "cuda") && std::env::var_os("SELVEDGE_FEW_SEEDS").is_none();
+    let is_fast = cfg!(cuda) && std::env::var_os("SELVEDGE_FEW_SEEDS").is_none();
     let (mut number, mut used) = (0, HashSet::new());
     for_seeds(if is_fast { 4 * seeds } else { seeds }, |stream, rng| {
         let reduce = REDUCTIONS[(number + number / 12) % 6];

@@ -14,7 +14,7 @@ use selvedge::{
 };
 
 #[test]
-#[cfg_attr(not(feature = "cuda"), ignore = "needs a GPU")]
+#[cfg_attr(not(cuda), ignore = "needs a GPU")]
 fn millions_of_updates_lose_nothing() {
     let (stream, mut rng) = (stream(), fastrand::Rng::with_seed(1));
     // Updates along axis 0, the columns, the targets, and whether one index serves a row.
@@ -108,7 +108,7 @@ fn check_distributions<T: Element>(reduce: Reduce) {
 }
 
 #[test]
-#[cfg_attr(not(feature = "cuda"), ignore = "needs a GPU")]
+#[cfg_attr(not(cuda), ignore = "needs a GPU")]
 fn millions_of_sorted_or_skewed_floats_lose_nothing() {
     check_distributions::<f32>(Reduce::Add);
     check_distributions::<f32>(Reduce::Mul);
@@ -118,14 +118,14 @@ fn millions_of_sorted_or_skewed_floats_lose_nothing() {
 }
 
 #[test]
-#[cfg_attr(not(feature = "cuda"), ignore = "needs a GPU")]
+#[cfg_attr(not(cuda), ignore = "needs a GPU")]
 fn millions_of_sorted_or_skewed_integers_lose_nothing() {
     check_distributions::<u16>(Reduce::Add);
     check_distributions::<i64>(Reduce::Add);
 }
 
 #[test]
-#[cfg_attr(not(feature = "cuda"), ignore = "needs a GPU")]
+#[cfg_attr(not(cuda), ignore = "needs a GPU")]
 fn more_than_four_billion_updates_all_count() {
     let (stream, count) = (stream(), (1 << 32) + 2048);
     let columns = stream.upload(&(0..2048).collect::<Vec<i32>>(), [2048]).unwrap();

@@ -86,7 +86,7 @@ pub fn check_image_operations(
 }
 
 #[test]
-#[cfg_attr(not(feature = "cuda"), ignore = "needs a GPU")]
+#[cfg_attr(not(cuda), ignore = "needs a GPU")]
 fn the_fourier_method() {
     with_huge(|stream, input| {
         let shift = Filter::new([[0.0, 0.0, 1.0], [0.0; 3], [0.0; 3]]).unwrap();
@@ -98,7 +98,7 @@ fn the_fourier_method() {
 }
 
 #[test]
-#[cfg_attr(not(feature = "cuda"), ignore = "needs a GPU")]
+#[cfg_attr(not(cuda), ignore = "needs a GPU")]
 fn strides_and_taps_on_the_device() {
     with_huge(|stream, input| {
         let shift = [[0.0f32, 0.0, 1.0], [0.0; 3], [0.0; 3]];
@@ -120,7 +120,7 @@ fn strides_and_taps_on_the_device() {
 }
 
 #[test]
-#[cfg_attr(not(feature = "cuda"), ignore = "needs a GPU")]
+#[cfg_attr(not(cuda), ignore = "needs a GPU")]
 fn many_channels_into_planes() {
     with_huge(|stream, input| {
         let shape @ [height, width, channels] = [SHAPE[0] / 111, SHAPE[1], 111];
@@ -138,7 +138,7 @@ fn many_channels_into_planes() {
 }
 
 #[test]
-#[cfg_attr(not(feature = "cuda"), ignore = "needs a GPU")]
+#[cfg_attr(not(cuda), ignore = "needs a GPU")]
 fn volumes_and_signals() {
     with_huge(|stream, input| {
         let shape @ [depth, height, width] = [SHAPE[0] / 111, 111, SHAPE[1]];
@@ -159,7 +159,7 @@ fn volumes_and_signals() {
 }
 
 #[test]
-#[cfg_attr(not(feature = "cuda"), ignore = "needs a GPU")]
+#[cfg_attr(not(cuda), ignore = "needs a GPU")]
 fn copies() {
     with_huge(|stream, input| {
         let ([height, width], view) = (SHAPE, input.view());
@@ -178,7 +178,7 @@ fn copies() {
 }
 
 #[test]
-#[cfg_attr(not(feature = "cuda"), ignore = "needs a GPU")]
+#[cfg_attr(not(cuda), ignore = "needs a GPU")]
 fn copies_and_fills_in_a_graph() {
     with_huge(|stream, input| {
         let mut copy = stream.zeros(SHAPE).unwrap();
@@ -192,13 +192,13 @@ fn copies_and_fills_in_a_graph() {
 }
 
 #[test]
-#[cfg_attr(not(feature = "cuda"), ignore = "needs a GPU")]
+#[cfg_attr(not(cuda), ignore = "needs a GPU")]
 fn convolution_filter_and_pad() {
     with_huge(|stream, input| check_image_operations(stream, input, SHAPE));
 }
 
 #[test]
-#[cfg_attr(not(feature = "cuda"), ignore = "needs a GPU")]
+#[cfg_attr(not(cuda), ignore = "needs a GPU")]
 fn scatter_into_and_gather_from_a_huge_axis() {
     with_huge(|stream, data| {
         data.reshape([LEN]).unwrap();
@@ -222,7 +222,7 @@ fn scatter_into_and_gather_from_a_huge_axis() {
 }
 
 #[test]
-#[cfg_attr(not(feature = "cuda"), ignore = "needs a GPU")]
+#[cfg_attr(not(cuda), ignore = "needs a GPU")]
 fn scatter_of_a_huge_number_of_updates() {
     with_huge(|stream, updates| {
         let [height, width] = SHAPE;
@@ -250,7 +250,7 @@ fn scatter_of_a_huge_number_of_updates() {
 }
 
 #[test]
-#[cfg_attr(not(feature = "cuda"), ignore = "needs a GPU")]
+#[cfg_attr(not(cuda), ignore = "needs a GPU")]
 fn targets_lie_beyond_four_billion() {
     support::with_huge_memory(|stream| {
         let len = (1i64 << 32) + 100;

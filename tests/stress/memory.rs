@@ -10,7 +10,7 @@ use std::{
     },
 };
 
-const ROUNDS: usize = if cfg!(feature = "cuda") { 100_000 } else { 10_000 };
+const ROUNDS: usize = if cfg!(cuda) { 100_000 } else { 10_000 };
 
 #[test]
 fn out_of_memory_gives_the_sizes_and_the_device_works_afterwards() {
@@ -38,7 +38,7 @@ fn with_whole_card(test: impl FnOnce(&Device, usize)) {
 }
 
 #[test]
-#[cfg_attr(feature = "cuda", ignore = "needs the GPU to itself: run it with --ignored")]
+#[cfg_attr(cuda, ignore = "needs the GPU to itself: run it with --ignored")]
 fn a_full_device_recovers_when_tensors_are_dropped() {
     with_whole_card(|device, free| {
         let stream = device.stream().unwrap();
@@ -52,7 +52,7 @@ fn a_full_device_recovers_when_tensors_are_dropped() {
 }
 
 #[test]
-#[cfg_attr(feature = "cuda", ignore = "needs the GPU to itself: run it with --ignored")]
+#[cfg_attr(cuda, ignore = "needs the GPU to itself: run it with --ignored")]
 fn memory_that_a_busy_stream_has_yet_to_free_serves_another() {
     with_whole_card(|device, free| {
         let (busy, other) = (device.stream().unwrap(), device.stream().unwrap());
@@ -69,7 +69,7 @@ fn memory_that_a_busy_stream_has_yet_to_free_serves_another() {
 
 #[test]
 #[ignore = "needs a GPU to itself: run it with --ignored"]
-#[cfg(feature = "cuda")]
+#[cfg(cuda)]
 fn the_first_product_on_a_full_card_is_out_of_memory_until_there_is_room() {
     with_whole_card(|device, free| {
         let stream = device.stream().unwrap();

@@ -5,7 +5,7 @@ use selvedge::{Border, Convolution, Error, Reduce, Scatter, Stream};
 use std::thread;
 
 const THREADS: usize = 8;
-const ROUNDS: usize = if cfg!(feature = "cuda") { 1000 } else { 100 };
+const ROUNDS: usize = if cfg!(cuda) { 1000 } else { 100 };
 
 fn on_each_thread(work: impl Fn(usize) + Sync) {
     thread::scope(|scope| {
@@ -79,7 +79,7 @@ fn threads_that_share_a_stream_never_download_faulty_data() {
 
 /// cuBLAS splits a long inner axis over blocks, and adds their sums from its workspace afterwards.
 #[test]
-#[cfg_attr(not(feature = "cuda"), ignore = "needs a GPU")]
+#[cfg_attr(not(cuda), ignore = "needs a GPU")]
 fn threads_that_share_a_stream_keep_their_partial_products_apart() {
     const DEPTH: usize = 1 << 16;
     let stream = support::stream();

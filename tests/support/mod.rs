@@ -3,16 +3,16 @@
 use selvedge::{Device, Emulator, Stream};
 use std::sync::{LazyLock, Mutex, PoisonError};
 
-/// GPU 0 in a build with the `cuda` feature, else an emulator that queues its work as a GPU does.
+/// GPU 0 in a build with the CUDA back end, else an emulator that queues its work as a GPU does.
 pub fn device() -> Device {
     device_or(Emulator::new().queue_work(true))
 }
 
-/// GPU 0 in a build with the `cuda` feature, else an emulator with these settings.
+/// GPU 0 in a build with the CUDA back end, else an emulator with these settings.
 pub fn device_or(emulator: Emulator) -> Device {
     // Held open, so that the context and its loaded kernels last from one test to the next.
     static GPU: LazyLock<Device> = LazyLock::new(|| Device::cuda(0).unwrap());
-    if cfg!(feature = "cuda") { GPU.clone() } else { emulator.device() }
+    if cfg!(cuda) { GPU.clone() } else { emulator.device() }
 }
 
 pub fn stream() -> Stream {
@@ -47,7 +47,7 @@ pub fn for_seeds(count: u64, mut property: impl FnMut(&Stream, &mut fastrand::Rn
 
 /// As [`device_or`], but a device that no other test shares, with its own memory pool.
 pub fn device_apart(emulator: Emulator) -> Device {
-    if cfg!(feature = "cuda") {
+    if cfg!(cuda) {
         let _keeps_the_context = device();
         return Device::cuda_apart(0).unwrap();
     }

@@ -17,7 +17,7 @@ fn row(stream: &Stream, matrix: TensorView<u8>, row: usize) -> Vec<u8> {
 }
 
 #[test]
-#[cfg_attr(not(feature = "cuda"), ignore = "needs a GPU")]
+#[cfg_attr(not(cuda), ignore = "needs a GPU")]
 fn copies_fills_and_casts_reach_past_2_to_the_32() {
     support::with_huge_memory(|stream| {
         // Element `i` is `i % 251`, laid out by a broadcast.

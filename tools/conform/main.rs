@@ -61,7 +61,7 @@ fn main() -> ExitCode {
 /// Returns how many cases failed.
 fn run(folder: &Path, prefixes: &[String]) -> Outcome<usize> {
     let cases = chosen_cases(folder, prefixes)?;
-    let device = if cfg!(feature = "cuda") { Device::cuda(0)? } else { Device::emulated() };
+    let device = if cfg!(feature = "gpu") { Device::cuda(0)? } else { Device::emulated() };
     writeln!(stdout(), "running {} cases on {}", cases.len(), device.info())?;
 
     let mut failed = 0;

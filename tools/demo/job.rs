@@ -30,7 +30,7 @@ impl Job<'_> {
         };
         // On a GPU, the first run also loads the kernel.
         let first = time(1)?;
-        let each = if cfg!(feature = "cuda") { time(20)? } else { first };
+        let each = if cfg!(feature = "gpu") { time(20)? } else { first };
 
         let kept = self.filtered..;
         stream.copy(input.view().narrow(2, kept.clone())?, output.span().narrow(2, kept)?)?;

@@ -49,7 +49,7 @@ fn run(options: &Options) -> Outcome<String> {
     }
     let format = picture.format_for(&options.output)?;
     let operation = Operation::new(options, picture.is_8_bit())?;
-    let device = if cfg!(feature = "cuda") { Device::cuda(0)? } else { Device::emulated() };
+    let device = if cfg!(feature = "gpu") { Device::cuda(0)? } else { Device::emulated() };
     let stream = device.stream()?;
 
     let shape = picture.shape();
@@ -75,7 +75,7 @@ fn run(options: &Options) -> Outcome<String> {
 
     let rate = (shape[0] * shape[1]) as f64 / time.as_secs_f64() / 1e6;
     let caveat =
-        if cfg!(feature = "cuda") { "" } else { " (the GPU's kernels, run slowly on the CPU)" };
+        if cfg!(feature = "gpu") { "" } else { " (the GPU's kernels, run slowly on the CPU)" };
     let alpha = if keeps_alpha { "; alpha is left as it was" } else { "" };
     let depth = if is_narrowed { ", rounded from 16 bits for this filter" } else { "" };
     Ok(format!(

@@ -1,22 +1,31 @@
 //! The few functions of cuBLAS and cuBLASLt that we call, found at run time.
-#![cfg_attr(not(feature = "cuda"), allow(dead_code))]
+#![cfg_attr(not(cuda), allow(dead_code))]
 
 use crate::{Error, Result};
 use libloading::Library;
 use std::{
+    env,
     ffi::{CStr, c_char, c_int, c_void},
     fmt::Display,
+    path::PathBuf,
     sync::OnceLock,
 };
 
 /// The major versions that serve, newest first, each with the first driver release that runs it.
 const VERSIONS: [(u32, u32); 2] = [(13, 580), (12, 525)];
 
-fn file_names(major: u32) -> Vec<String> {
-    if cfg!(windows) {
-        return vec![format!("cublas64_{major}.dll")];
-    }
-    ["", "/usr/local/cuda/lib64/"].map(|folder| format!("{folder}libcublas.so.{major}")).into()
+/// cuBLAS and cuBLASLt, in each place to try: the loader's own search, then the toolkit's folders.
+fn files(major: u32) -> Vec<[PathBuf; 2]> {
+    let mut folders = vec![PathBuf::new()];
+    let names = if cfg!(windows) {
+        let toolkit = env::var_os("CUDA_PATH").map(PathBuf::from);
+        folders.extend(toolkit.iter().flat_map(|root| [root.join(r"bin\x64"), root.join("bin")]));
+        ["cublas", "cublasLt"].map(|name| format!("{name}64_{major}.dll"))
+    } else {
+        folders.push("/usr/local/cuda/lib64".into());
+        ["cublas", "cublasLt"].map(|name| format!("lib{name}.so.{major}"))
+    };
+    folders.iter().map(|folder| names.each_ref().map(|name| folder.join(name))).collect()
 }
 
 pub(super) type Handle = *mut c_void;
@@ -87,14 +96,13 @@ macro_rules! functions {
         }
 
         impl Functions {
-            fn open(name: &str) -> Result<Self, libloading::Error> {
+            fn open([blas, lt]: &[PathBuf; 2]) -> Result<Self, libloading::Error> {
                 // SAFETY: cuBLAS's initialisers are sound, these are the signatures in its header,
                 // and the pointers live no longer than the library beside them.
                 unsafe {
-                    let blas = Library::new(name)?;
-                    // cuBLAS depends on it, so it is loaded already.
-                    let lt = Library::new(name.replace("cublas", "cublasLt"))?;
-                    let libraries = Libraries { blas, lt };
+                    // cuBLAS depends on it, and Windows would not look for it in the same folder.
+                    let lt = Library::new(lt)?;
+                    let libraries = Libraries { blas: Library::new(blas)?, lt };
                     Ok(Self {
                         $($name: *libraries.$library.get(stringify!($name).as_bytes())?,)*
                         _libraries: libraries,
@@ -180,7 +188,7 @@ impl Functions {
 /// A version that is too new for the driver would load, and then fail in its first call.
 fn open_newest<L, E: Display>(
     (major, minor): (u32, u32),
-    mut open: impl FnMut(&str) -> Result<L, E>,
+    mut open: impl FnMut(&[PathBuf; 2]) -> Result<L, E>,
 ) -> Result<L> {
     let mut tried = Vec::new();
     for (version, release) in VERSIONS {
@@ -191,10 +199,10 @@ fn open_newest<L, E: Display>(
             ));
             continue;
         }
-        for name in file_names(version) {
-            match open(&name) {
+        for pair in files(version) {
+            match open(&pair) {
                 Ok(library) => return Ok(library),
-                Err(error) => tried.push(format!("{name} ({error})")),
+                Err(error) => tried.push(format!("{} ({error})", pair[0].display())),
             }
         }
     }
@@ -218,8 +226,10 @@ mod tests {
 
     /// The file that is taken on a machine with these major versions.
     fn choose(driver: (u32, u32), installed: &[u32]) -> Result<String> {
-        let files: Vec<_> = installed.iter().map(|&major| file_names(major).remove(0)).collect();
-        open_newest(driver, |name| files.iter().find(|file| *file == name).cloned().ok_or("absent"))
+        let is_installed = |pair: &_| installed.iter().any(|&major| files(major)[0] == *pair);
+        open_newest(driver, |pair| {
+            is_installed(pair).then(|| pair[0].display().to_string()).ok_or("absent")
+        })
     }
 
     #[test]
@@ -237,8 +247,8 @@ mod tests {
     #[test]
     fn a_driver_that_is_too_old_for_the_only_version_is_named_with_the_remedy() {
         let message = choose((12, 4), &[13]).unwrap_err().to_string();
-        for words in ["cuBLAS 13 (passed over", "supports CUDA 12.4", "release 580", "12 (absent)"]
-        {
+        let absent = if cfg!(windows) { "12.dll (absent)" } else { "12 (absent)" };
+        for words in ["cuBLAS 13 (passed over", "supports CUDA 12.4", "release 580", absent] {
             assert!(message.contains(words), "{message}");
         }
     }
@@ -254,12 +264,17 @@ mod tests {
 
     #[test]
     fn a_missing_library_lists_every_name_tried() {
-        let absent = |name: &str| Functions::open(&name.replace("cublas", "absent"));
+        let absent =
+            |pair: &[PathBuf; 2]| Functions::open(&pair.each_ref().map(|file| file.join("absent")));
         let Err(error @ Error::MissingLibrary { .. }) = open_newest((13, 0), absent) else {
             panic!("expected MissingLibrary");
         };
         let message = error.to_string();
-        assert!(message.starts_with("cuBLAS could not be loaded; tried libcublas.so.13 ("));
-        assert!(message.contains("; libcublas.so.12 ("), "{message}");
+        let [newer, older] = match cfg!(windows) {
+            true => ["cublas64_13.dll", "cublas64_12.dll"],
+            false => ["libcublas.so.13", "libcublas.so.12"],
+        };
+        assert!(message.starts_with(&format!("cuBLAS could not be loaded; tried {newer} (")));
+        assert!(message.contains(&format!("; {older} (")), "{message}");
     }
 }

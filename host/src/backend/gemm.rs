@@ -144,13 +144,13 @@ impl GemmCall {
     }
 
     /// Whether it needs cuBLASLt.
-    #[cfg(feature = "cuda")]
+    #[cfg(cuda)]
     pub(super) fn has_epilogue(&self) -> bool {
         self.bias.is_some() || self.scaling.activation != Activation::None
     }
 
     /// Whether they have 16 bits.
-    #[cfg(feature = "cuda")]
+    #[cfg(cuda)]
     pub(super) fn has_narrow_results(&self) -> bool {
         matches!(self.types, Types::F16 | Types::BF16)
     }

@@ -18,8 +18,27 @@ pub(crate) struct RawEvent(pub u64);
 
 /// A back end's own name for a graph.
 #[derive(Clone, Copy, Debug)]
-#[cfg_attr(not(feature = "cuda"), expect(dead_code))]
+#[cfg_attr(not(cuda), expect(dead_code))]
 pub(crate) struct RawGraph(pub usize);
+
+/// Another library's capture of one or more streams.
+#[derive(Clone, Copy, Debug)]
+#[cfg_attr(not(cuda), expect(dead_code))]
+pub(crate) struct RawCapture {
+    /// Unique in the process.
+    pub id: u64,
+    /// The graph that it is making.
+    pub graph: usize,
+}
+
+/// In bytes.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct MemoryUsage {
+    /// What has been given out, and not freed.
+    pub in_use: u64,
+    /// That, and what is kept for later.
+    pub held: u64,
+}
 
 /// Addresses from [`Ranges::reserve`], of which the first have memory.
 #[derive(Clone, Copy, Debug)]
@@ -59,6 +78,9 @@ pub(crate) trait Backend: Send + Sync {
     /// Runs another library's code, which may give work to the stream.
     fn lend(&self, stream: RawStream, work: &mut dyn FnMut()) -> Result<()>;
 
+    /// Runs another library's allocator, for memory in the stream's order.
+    fn call_allocator(&self, stream: RawStream, work: &mut dyn FnMut()) -> Result<()>;
+
     /// A new event that follows all work so far on the stream.
     fn record_event(&self, stream: RawStream, timing: Timing) -> Result<RawEvent>;
 
@@ -86,8 +108,13 @@ pub(crate) trait Backend: Send + Sync {
     /// Gives the driver back the freed memory that it keeps for later.
     fn release_unused(&self) {}
 
-    /// The bytes that `allocate` and its [`Ranges`] have given out, less those freed.
-    fn bytes_in_use(&self) -> Result<u64>;
+    /// That of `allocate` and its [`Ranges`].
+    fn usage(&self) -> Result<MemoryUsage>;
+
+    /// Keeps no more freed memory than this across waits, from now on.
+    fn set_limit(&self, _bytes: u64) -> Result<()> {
+        Ok(())
+    }
 
     /// Uninitialised host memory, aligned to 256 bytes, that the device reaches at the same
     /// address. `bytes` is not zero.
@@ -213,4 +240,18 @@ pub(crate) trait Graphs {
     /// # Safety
     /// The graph is not used again. Launches in flight still finish.
     unsafe fn destroy(&self, graph: RawGraph);
+
+    /// The capture that an adopted stream is under. It fails if the stream can take no work.
+    fn capture_of(&self, stream: RawStream) -> Result<Option<RawCapture>>;
+
+    /// Calls `release`, on any thread, once the captured graph and all that were made from it are
+    /// destroyed, and their launches have finished.
+    ///
+    /// # Safety
+    /// The capture has not ended. `release` does not call the back end.
+    unsafe fn on_release(
+        &self,
+        capture: RawCapture,
+        release: Box<dyn FnOnce() + Send>,
+    ) -> Result<()>;
 }

@@ -2,11 +2,12 @@
 //! lifetimes and the order between streams to the runtime.
 
 // Outside `cuda`, so that its tests run without a driver.
-#[cfg(any(feature = "cuda", test))]
+#[cfg(any(cuda, test))]
 mod cublas_library;
-#[cfg(feature = "cuda")]
+#[cfg(cuda)]
 mod cuda;
 mod emulator;
+pub(crate) mod fork;
 mod gemm;
 mod info;
 mod interface;
@@ -14,10 +15,10 @@ mod interface;
 mod launch_log;
 mod work;
 
-#[cfg(all(feature = "cuda", feature = "internals"))]
+#[cfg(all(cuda, feature = "internals"))]
 pub use cuda::compile_ptx;
-#[cfg(feature = "cuda")]
-pub(crate) use cuda::{Cuda, list_gpus};
+#[cfg(cuda)]
+pub(crate) use cuda::{Cuda, list_gpus, start_driver};
 pub(crate) use emulator::Emulated;
 #[cfg(test)]
 pub(crate) use emulator::trace;
@@ -27,6 +28,7 @@ pub(crate) use gemm::{GemmCall, MAX_SIZE, Matrices, Order, Scaling};
 pub use info::DeviceInfo;
 pub(crate) use info::Multiprocessor;
 pub(crate) use interface::{
-    Backend, Graphs, Ranges, RawEvent, RawGraph, RawRange, RawStream, Timing,
+    Backend, Graphs, MemoryUsage, Ranges, RawCapture, RawEvent, RawGraph, RawRange, RawStream,
+    Timing,
 };
 pub(crate) use work::{Launch, OwnedLaunch, Views, Work};

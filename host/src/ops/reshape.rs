@@ -4,6 +4,7 @@ use crate::{
     DynSpan, DynTensor, DynView, Element, Error, INFER, Result, Stream, Tensor, TensorSpan,
     TensorView,
     element::check_same_type,
+    profiler,
     tensor::{RawLayout, RawSpan, RawTensor, RawView},
 };
 use std::sync::Arc;
@@ -162,6 +163,7 @@ impl Reshape {
     }
 
     fn run_raw(&self, stream: &Stream, input: RawView<'_>, output: RawSpan<'_>) -> Result<()> {
+        let _range = profiler::range(OPERATION);
         check_same_type(OPERATION, "output", output.element, ("input", input.element))?;
         stream.check_device(OPERATION, "input", input.device())?;
         stream.check_device(OPERATION, "output", output.device())?;

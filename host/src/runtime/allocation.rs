@@ -1,6 +1,7 @@
 //! Device memory that knows which streams have used it, and which parts of it are tainted.
 
 use super::{
+    allocator::StreamAllocator,
     device::Device,
     fault::{Check, FaultSource, TaintMap},
     ordering::{Timeline, Usage, Users},
@@ -9,7 +10,7 @@ use super::{
 use crate::{Error, Result, backend::RawStream, sync::lock};
 use selvedge_kernel::{Footprint, Global, fault::RECORD_WORDS};
 use std::{
-    slice,
+    mem, slice,
     sync::{
         Arc, Mutex, OnceLock, Weak,
         atomic::{self, AtomicBool, Ordering::SeqCst},
@@ -54,6 +55,7 @@ impl Lease {
 /// Where the memory came from, and so where it goes.
 enum Source {
     Pool,
+    Allocator(StreamAllocator),
     Range(Range),
     Tenant(Tenancy),
     Check(Check),
@@ -108,13 +110,14 @@ impl Allocation {
         Arc::new(Self { device: device.clone(), address, bytes, source, users, taints, lease })
     }
 
-    /// Uninitialised memory, in the order of `timeline`.
+    /// Uninitialised memory, in the order of `timeline`: from the pool, or from its allocator.
     pub(super) fn new(
         device: &Device,
         timeline: &Arc<Timeline>,
+        allocator: Option<&StreamAllocator>,
         bytes: usize,
     ) -> Result<Arc<Self>> {
-        let allocation = Self::on_raw_stream(device, timeline.raw, bytes)?;
+        let allocation = Self::on_raw_stream(device, timeline.raw, allocator, bytes)?;
         allocation.users.add(timeline, timeline.advance(), Usage::Write);
         Ok(allocation)
     }
@@ -122,7 +125,7 @@ impl Allocation {
     /// Memory that holds `contents` by the time this returns, so that no stream need wait for it.
     pub(super) fn settled(device: &Device, contents: &[u8]) -> Result<Arc<Self>> {
         let (backend, service) = (device.backend(), device.service_stream());
-        let allocation = Self::on_raw_stream(device, service, contents.len())?;
+        let allocation = Self::on_raw_stream(device, service, None, contents.len())?;
         if !contents.is_empty() {
             // SAFETY: the memory is new and large enough, and the wait keeps `contents` borrowed.
             unsafe {
@@ -136,7 +139,7 @@ impl Allocation {
     /// Zeros, for a stream that does not run the work which would have filled the memory.
     pub(crate) fn zeroed(device: &Device, bytes: usize) -> Result<Arc<Self>> {
         let (backend, service) = (device.backend(), device.service_stream());
-        let allocation = Self::on_raw_stream(device, service, bytes)?;
+        let allocation = Self::on_raw_stream(device, service, None, bytes)?;
         if bytes > 0 {
             // SAFETY: the memory is new and this large.
             unsafe { backend.set(service, allocation.address, 0, bytes)? };
@@ -221,7 +224,12 @@ impl Allocation {
         }
     }
 
-    fn on_raw_stream(device: &Device, stream: RawStream, bytes: usize) -> Result<Arc<Self>> {
+    fn on_raw_stream(
+        device: &Device,
+        stream: RawStream,
+        allocator: Option<&StreamAllocator>,
+        bytes: usize,
+    ) -> Result<Arc<Self>> {
         if bytes == 0 {
             return Ok(Self::empty(device));
         }
@@ -234,12 +242,17 @@ impl Allocation {
             ));
         }
         let (backend, padding) = (device.backend(), padded(bytes) - bytes);
-        let address = device.with_room(|| backend.allocate(stream, padded(bytes)))?;
+        let (address, source) = match allocator {
+            Some(theirs) => {
+                (theirs.allocate(device, padded(bytes))?, Source::Allocator(theirs.clone()))
+            }
+            None => (device.with_room(|| backend.allocate(stream, padded(bytes)))?, Source::Pool),
+        };
         if padding > 0 && device.is_under_initcheck() {
             // SAFETY: the memory is new, and ends with the padding.
             unsafe { backend.set(stream, address + bytes as u64, 0, padding)? };
         }
-        Ok(Self::at(device, address, bytes, Source::Pool))
+        Ok(Self::at(device, address, bytes, source))
     }
 
     pub(crate) fn device(&self) -> &Device {
@@ -277,22 +290,37 @@ impl FaultSource for Allocation {
     fn fault(&self) -> Option<Error> {
         self.check()?.fault(self.device.context())
     }
+
+    fn take_fault(&self) -> Option<Error> {
+        self.check()?.take_fault(self.device.context())
+    }
 }
 
 impl Drop for Allocation {
     fn drop(&mut self) {
+        if self.device.check_process().is_err() {
+            // It is the parent's memory, and so are its owners'.
+            return mem::forget(mem::replace(&mut self.source, Source::Pool));
+        }
+        if self.needs_captured_stream() {
+            return self.postpone();
+        }
         match &self.source {
             Source::Pool | Source::Range(_) => self.free(),
+            // SAFETY: it came from there with this size, and no new use can be made.
+            Source::Allocator(theirs) => unsafe {
+                theirs.free(&self.device, &self.users, self.address, padded(self.bytes))
+            },
             Source::Tenant(tenancy) => self.users.pass_to(&tenancy.block.users),
             // Taints hold a check until its work has finished, so this seldom waits.
             Source::Check(check) if self.users.synchronize().is_ok() => {
                 // SAFETY: its work has finished, and no more can be made.
-                unsafe { self.device.check_pool().give_back(self.device.context(), check.sink) }
+                unsafe { self.device.check_pool().give_back(self.device.context(), check) }
             }
             Source::Check(_) => {}
             // This may run their destructors, so foreign memory is never dropped under a lock.
             Source::Foreign(owners) => {
-                let owners = std::mem::take(&mut *lock(owners));
+                let owners = mem::take(&mut *lock(owners));
                 if !owners.is_empty() {
                     self.users.keep_until_finished(Arc::new(Mutex::new(owners)));
                 }
@@ -302,6 +330,23 @@ impl Drop for Allocation {
 }
 
 impl Allocation {
+    /// Whether freeing it would touch a stream that another library is capturing.
+    fn needs_captured_stream(&self) -> bool {
+        matches!(&self.source, Source::Allocator(theirs) if theirs.timeline.is_captured())
+            || self.users.is_any_captured()
+    }
+
+    /// Leaves the memory to an heir, which is dropped after the capture.
+    #[cold]
+    fn postpone(&mut self) {
+        let (users, source) =
+            (mem::take(&mut self.users), mem::replace(&mut self.source, Source::Pool));
+        let (device, address, bytes) = (self.device.clone(), self.address, self.bytes);
+        let (taints, lease) = Default::default();
+        let heir = Self { device, address, bytes, source, users, taints, lease };
+        self.device.context().postponed.push(heir);
+    }
+
     fn free(&self) {
         if self.bytes == 0 {
             return;

@@ -3,7 +3,7 @@
 use super::{fault::CheckPool, ordering::Context};
 use crate::{
     Error, Result,
-    backend::{Backend, DeviceInfo, Emulated, Emulator, RawStream},
+    backend::{Backend, DeviceInfo, Emulated, Emulator, RawStream, fork},
     sync::lock,
 };
 use std::{
@@ -27,12 +27,17 @@ impl Device {
     /// Opens a GPU, counted from 0, in its primary context. Opening one again gives the same device.
     ///
     /// # Errors
-    /// [`NoDevice`](crate::Error::NoDevice) if there is no such GPU, if it is older than Ampere, or
-    /// if the crate was built without its `cuda` feature. [`OutOfMemory`](crate::Error::OutOfMemory)
-    /// if it has no room for a context. [`Driver`](crate::Error::Driver) if the driver fails.
+    /// [`NoDevice`](crate::Error::NoDevice) if there is no driver or no such GPU, if it is older than
+    /// Ampere (or Turing, with the `turing` feature), or if the crate was built with neither `cuda` nor
+    /// `cuda-dynamic`. [`OutOfMemory`](crate::Error::OutOfMemory) if it has no room for a context.
+    /// [`Forked`](crate::Error::Forked). [`Driver`](crate::Error::Driver) if the driver fails.
     pub fn cuda(ordinal: usize) -> Result<Self> {
         static OPEN: Mutex<Vec<(usize, Weak<State>)>> = Mutex::new(Vec::new());
 
+        // Before the lock, so that a process which is forked while it is held knows not to take it.
+        #[cfg(cuda)]
+        let _ = crate::backend::start_driver();
+        fork::check()?;
         let mut open = lock(&OPEN);
         open.retain(|(_, state)| state.strong_count() > 0);
         let mut same = open.iter().filter(|(number, _)| *number == ordinal);
@@ -51,21 +56,21 @@ impl Device {
     }
 
     fn open(ordinal: usize) -> Result<Self> {
-        #[cfg(feature = "cuda")]
+        #[cfg(cuda)]
         {
             let (backend, info) = crate::backend::Cuda::open(ordinal)?;
             let service = backend.create_stream()?;
             Ok(Self::new(Arc::new(backend), info, service))
         }
-        #[cfg(not(feature = "cuda"))]
+        #[cfg(not(cuda))]
         Err(Error::NoDevice {
             ordinal,
-            reason: "selvedge was built without its `cuda` feature".into(),
+            reason: "selvedge was built without its `cuda` feature, or `cuda-dynamic`".into(),
         })
     }
 
-    /// Every GPU that the driver finds, with none of them opened. Without the `cuda` feature there
-    /// are none.
+    /// Every GPU that the driver finds, with none of them opened. There are none if there is no
+    /// driver, or in a build with neither `cuda` nor `cuda-dynamic`.
     ///
     /// ```
     /// for gpu in selvedge::Device::list()? {
@@ -75,11 +80,11 @@ impl Device {
     /// ```
     ///
     /// # Errors
-    /// [`Driver`](crate::Error::Driver) if the driver fails.
+    /// [`Forked`](crate::Error::Forked); [`Driver`](crate::Error::Driver) if the driver fails.
     pub fn list() -> Result<Vec<DeviceInfo>> {
-        #[cfg(feature = "cuda")]
+        #[cfg(cuda)]
         return crate::backend::list_gpus();
-        #[cfg(not(feature = "cuda"))]
+        #[cfg(not(cuda))]
         Ok(Vec::new())
     }
 
@@ -103,14 +108,10 @@ impl Device {
         &self.0.info
     }
 
-    /// The device memory that its tensors, tables and scratch take up. A dropped tensor counts until
-    /// the work on it has been waited for. What the pool keeps for later does not count.
-    ///
-    /// # Errors
-    /// [`Driver`](crate::Error::Driver) if the driver fails.
-    pub fn bytes_in_use(&self) -> Result<u64> {
-        self.backend().synchronize(self.service_stream())?;
-        self.backend().bytes_in_use()
+    /// Refuses a GPU in a forked process. It comes before any lock, which may never be unlocked there.
+    #[inline]
+    pub(super) fn check_process(&self) -> Result<()> {
+        self.info().ordinal.map_or(Ok(()), |_| fork::check())
     }
 
     /// A replay reads tensors that it has not borrowed. So replays, and writes to memory that a
@@ -140,6 +141,11 @@ impl Device {
         static ASKED: LazyLock<bool> =
             LazyLock::new(|| env::var_os("SELVEDGE_INITCHECK").is_some_and(|value| value == "1"));
         *ASKED && self.info().ordinal().is_some()
+    }
+
+    /// Does now what the kernel's first launch would otherwise have to.
+    pub(crate) fn load(&self, kernel: &'static selvedge_kernel::Entry) -> Result<()> {
+        self.with_room(|| self.backend().load(kernel))
     }
 
     /// See [`Context::with_room`].

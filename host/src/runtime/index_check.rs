@@ -15,7 +15,11 @@ use std::sync::Arc;
 pub(crate) struct IndexCheck {
     record: Arc<Allocation>,
     sink: FaultSink,
+    /// Runs once the call has made its last launch.
+    at_end: Option<AtEnd>,
 }
+
+type AtEnd = Box<dyn FnOnce(&Arc<Allocation>)>;
 
 impl IndexCheck {
     /// For later work on `stream`, or with none, on any stream.
@@ -25,7 +29,17 @@ impl IndexCheck {
         describe: Describe,
     ) -> Result<Self> {
         let sink = device.check_pool().take(device.context(), stream)?;
-        Ok(Self { record: Allocation::for_check(device, Check { sink, describe }), sink })
+        Ok(Self {
+            record: Allocation::for_check(device, Check::new(sink, describe)),
+            sink,
+            at_end: None,
+        })
+    }
+
+    /// `at_end` is given the record as this is dropped.
+    pub(super) fn at_end(mut self, at_end: impl FnOnce(&Arc<Allocation>) + 'static) -> Self {
+        self.at_end = Some(Box::new(at_end));
+        self
     }
 
     /// For the kernels' parameters.
@@ -36,5 +50,13 @@ impl IndexCheck {
     /// For every launch that is given the sink. It taints all that the launch writes.
     pub fn access(&self) -> Access<'_> {
         self.record.access(Usage::Update)
+    }
+}
+
+impl Drop for IndexCheck {
+    fn drop(&mut self) {
+        if let Some(at_end) = self.at_end.take() {
+            at_end(&self.record);
+        }
     }
 }

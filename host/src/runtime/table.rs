@@ -24,6 +24,7 @@ impl<K: PartialEq, V> TableCache<K, V> {
         key: K,
         build: impl FnOnce() -> (Vec<u8>, V),
     ) -> Result<Arc<Table<V>>> {
+        device.check_process()?;
         let mut tables = lock(&self.0);
         let known =
             tables.iter().find(|(known, table)| *known == key && table.memory.device() == device);

@@ -4,7 +4,7 @@ use super::{
     DynSpan, DynView, Layout, RawLayout, RawSpan, RawView, TensorSpan, TensorView,
     fronts::{fronts, lends},
 };
-use crate::{Device, Element, ElementType, Error, Result, Stream, runtime::Allocation};
+use crate::{Device, Element, ElementType, Error, Result, Stream, profiler, runtime::Allocation};
 use std::{marker::PhantomData, sync::Arc};
 
 /// A cache line.
@@ -75,6 +75,7 @@ impl RawTensor {
         element: ElementType,
         shape: &[usize],
     ) -> Result<Self> {
+        let _range = profiler::range("zeros");
         let mut tensor = Self::uninitialized(stream, operation, element, shape)?;
         let bytes = tensor.layout.len() * element.size();
         // SAFETY: the tensor is dense, this large, and not yet shared.
@@ -89,6 +90,7 @@ impl RawTensor {
         shape: &[usize],
         row_axis: isize,
     ) -> Result<Self> {
+        let _range = profiler::range("zeros");
         let dense = RawLayout::contiguous("zeros_pitched", shape)?;
         let inner = dense.resolve_axis("zeros_pitched", row_axis)? + 1;
         let mut padded = dense.shape()[..inner].to_vec();

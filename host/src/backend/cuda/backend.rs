@@ -10,17 +10,17 @@ use super::{
     module::Module,
     out_of_memory::{explain, out_of_memory},
     pool::Pool,
+    sys,
     virtual_memory::VirtualMemory,
 };
 use crate::{
     Error, Result,
     backend::{
-        Backend, DeviceInfo, GemmCall, Graphs, Launch, Ranges, RawEvent, RawRange, RawStream,
-        Timing, Views,
+        Backend, DeviceInfo, GemmCall, Graphs, Launch, MemoryUsage, Ranges, RawEvent, RawRange,
+        RawStream, Timing, Views,
     },
     sync::lock,
 };
-use cust::sys;
 use selvedge_kernel::{Entry, Geometry, Global};
 use std::{
     collections::BTreeMap,
@@ -32,7 +32,7 @@ use std::{
     time::Duration,
 };
 
-/// This share of the card's memory is kept across waits, so that scratch costs no mapping.
+/// By default, this share of the card's memory is kept across waits, so that scratch costs no mapping.
 const KEEPS_ONE_IN: u64 = 4;
 
 const PER_THREAD_STREAM: RawStream = RawStream(2);
@@ -55,13 +55,13 @@ impl Cuda {
     pub fn open(ordinal: usize) -> Result<(Self, DeviceInfo)> {
         let (context, info) = Context::retain(ordinal)?;
         let _bound = context.bind()?;
-        let kept_bytes = info.memory_bytes / KEEPS_ONE_IN;
         let hides_pools = cfg!(feature = "internals") && env::var_os("SELVEDGE_NO_POOLS").is_some();
         let allocator: Box<dyn Allocator> = if context.has_memory_pools()? && !hides_pools {
-            Box::new(Pool::new(context.device, kept_bytes)?)
+            Box::new(Pool::new(context.device)?)
         } else {
-            Box::new(Cache::new(kept_bytes))
+            Box::new(Cache::default())
         };
+        allocator.set_limit(info.memory_bytes / KEEPS_ONE_IN)?;
         let virtual_memory = VirtualMemory::new(&context);
         let witness = new_stream().map_err(|error| explain(&info, error, 0))?;
         let modules = Mutex::default();
@@ -117,9 +117,9 @@ impl Cuda {
 
 /// The context must be bound.
 fn new_stream() -> Result<RawStream> {
-    let (mut stream, flags) = (ptr::null_mut(), sys::CUstream_flags::CU_STREAM_NON_BLOCKING);
+    let (mut stream, flags) = (ptr::null_mut(), sys::CU_STREAM_NON_BLOCKING);
     // SAFETY: the out pointer is valid.
-    unsafe { call!(cuStreamCreate(&mut stream, flags as u32))? };
+    unsafe { call!(cuStreamCreate(&mut stream, flags))? };
     Ok(RawStream(stream.expose_provenance()))
 }
 
@@ -165,6 +165,12 @@ impl Backend for Cuda {
     }
 
     fn lend(&self, _: RawStream, work: &mut dyn FnMut()) -> Result<()> {
+        let _current = self.context.make_current()?;
+        work();
+        Ok(())
+    }
+
+    fn call_allocator(&self, _: RawStream, work: &mut dyn FnMut()) -> Result<()> {
         let _bound = self.context.bind()?;
         work();
         Ok(())
@@ -224,9 +230,15 @@ impl Backend for Cuda {
         self.allocator.release_unused();
     }
 
-    fn bytes_in_use(&self) -> Result<u64> {
+    fn usage(&self) -> Result<MemoryUsage> {
         let _bound = self.context.bind()?;
-        Ok(self.allocator.bytes_in_use()? + self.virtual_memory.bytes_in_use())
+        let (pool, mapped) = (self.allocator.usage()?, self.virtual_memory.bytes_in_use());
+        Ok(MemoryUsage { in_use: pool.in_use + mapped, held: pool.held + mapped })
+    }
+
+    fn set_limit(&self, bytes: u64) -> Result<()> {
+        let _bound = self.context.bind()?;
+        self.allocator.set_limit(bytes)
     }
 
     fn allocate_pinned(&self, bytes: usize) -> Result<u64> {
@@ -235,7 +247,9 @@ impl Backend for Cuda {
         let flags = sys::CU_MEMHOSTALLOC_PORTABLE | sys::CU_MEMHOSTALLOC_DEVICEMAP;
         // SAFETY: the out pointer is valid.
         match unsafe { call!(cuMemHostAlloc(&mut memory, bytes, flags)) } {
-            Err(error) if is_out_of_memory(&error) => Err(Error::host_out_of_memory(bytes)),
+            Err(error) if is_out_of_memory(&error) => {
+                Err(Error::out_of_memory_in("the host", bytes))
+            }
             outcome => outcome.map(|()| memory.expose_provenance() as u64),
         }
     }

@@ -6,7 +6,7 @@
 use super::{allocator::Allocator, driver::call, event};
 use crate::{
     Result,
-    backend::{RawEvent, RawStream, Timing},
+    backend::{MemoryUsage, RawEvent, RawStream, Timing},
     sync::lock,
 };
 use std::{
@@ -20,11 +20,8 @@ const PAGE_BYTES: usize = 2 << 20;
 /// How many of the latest frees of a size a stream searches for one of its own.
 const SEARCH_DEPTH: usize = 64;
 
-pub(super) struct Cache {
-    /// How much it keeps across waits.
-    kept_bytes: u64,
-    state: Mutex<State>,
-}
+#[derive(Default)]
+pub(super) struct Cache(Mutex<State>);
 
 #[derive(Default)]
 struct State {
@@ -32,7 +29,9 @@ struct State {
     freed: BTreeMap<usize, VecDeque<Block>>,
     freed_bytes: u64,
     frees: u64,
-    bytes_in_use: u64,
+    usage: MemoryUsage,
+    /// How much of what was freed it keeps across waits.
+    limit: u64,
 }
 
 struct Block {
@@ -55,13 +54,9 @@ impl Block {
 }
 
 impl Cache {
-    pub fn new(kept_bytes: u64) -> Self {
-        Self { kept_bytes, state: Mutex::default() }
-    }
-
     /// A block that the stream need not wait for: the last that it freed, or one that is idle.
     fn reuse(&self, stream: RawStream, size: usize) -> Option<Block> {
-        let mut state = lock(&self.state);
+        let mut state = lock(&self.0);
         let blocks = state.freed.get_mut(&size)?;
         let mut latest = (0..blocks.len()).rev().take(SEARCH_DEPTH);
         let own = latest.find(|&at| blocks[at].stream == stream).and_then(|at| blocks.remove(at));
@@ -74,7 +69,7 @@ impl Cache {
     fn trim(&self, bytes: u64) {
         let mut released = Vec::new();
         {
-            let State { freed, freed_bytes, .. } = &mut *lock(&self.state);
+            let State { freed, freed_bytes, usage, .. } = &mut *lock(&self.0);
             if *freed_bytes <= bytes {
                 return;
             }
@@ -84,6 +79,7 @@ impl Cache {
             for (size, block) in all {
                 if *freed_bytes > bytes && block.is_idle() {
                     *freed_bytes -= size as u64;
+                    usage.held -= size as u64;
                     released.push(block);
                 } else {
                     freed.entry(size).or_default().push_back(block);
@@ -112,28 +108,36 @@ impl Allocator for Cache {
         } else {
             // SAFETY: the out pointer is valid.
             unsafe { call!(cuMemAlloc_v2(&mut address, block_bytes(bytes)))? };
+            lock(&self.0).usage.held += block_bytes(bytes) as u64;
         }
-        lock(&self.state).bytes_in_use += bytes as u64;
+        lock(&self.0).usage.in_use += bytes as u64;
         Ok(address)
     }
 
     unsafe fn free(&self, stream: RawStream, address: u64, bytes: usize) {
         // Where the order cannot be made certain, a leak is the safe outcome.
         let Ok(last_use) = event::record(stream, Timing::Off) else { return };
-        let (mut state, size) = (lock(&self.state), block_bytes(bytes));
+        let (mut state, size) = (lock(&self.0), block_bytes(bytes));
         let block = Block { address, stream, last_use, number: state.frees };
         state.freed.entry(size).or_default().push_back(block);
         state.frees += 1;
         state.freed_bytes += size as u64;
-        state.bytes_in_use -= bytes as u64;
+        state.usage.in_use -= bytes as u64;
     }
 
-    fn bytes_in_use(&self) -> Result<u64> {
-        Ok(lock(&self.state).bytes_in_use)
+    fn usage(&self) -> Result<MemoryUsage> {
+        Ok(lock(&self.0).usage)
+    }
+
+    fn set_limit(&self, bytes: u64) -> Result<()> {
+        lock(&self.0).limit = bytes;
+        self.trim(bytes);
+        Ok(())
     }
 
     fn after_wait(&self) {
-        self.trim(self.kept_bytes);
+        let limit = lock(&self.0).limit;
+        self.trim(limit);
     }
 
     fn release_unused(&self) {
@@ -141,7 +145,7 @@ impl Allocator for Cache {
     }
 
     unsafe fn close(&self) {
-        for block in lock(&self.state).freed.values().flatten() {
+        for block in lock(&self.0).freed.values().flatten() {
             let _ = event::synchronize(block.last_use);
         }
         self.trim(0);

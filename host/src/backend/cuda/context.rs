@@ -3,15 +3,18 @@
 use super::{
     driver::{call, has_code},
     out_of_memory::explain,
+    sys,
 };
 use crate::{
     Error, Result,
-    backend::{DeviceInfo, Multiprocessor},
+    backend::{DeviceInfo, Multiprocessor, fork},
 };
-use cust::sys::{self, CUdevice_attribute as Attribute, CUresult};
 use std::{ffi::CStr, ptr};
 
 const OLDEST_CAPABILITY: (u32, u32) = (8, 0);
+
+const INSTALL: &str = "Install NVIDIA's driver, release 530 or later; the CUDA toolkit is not needed. \
+    A container must be given the GPU, as by `docker run --gpus all`";
 
 pub(super) struct Context {
     pub device: sys::CUdevice,
@@ -24,14 +27,25 @@ unsafe impl Send for Context {}
 unsafe impl Sync for Context {}
 
 /// Keeps the context current on this thread, then puts back what was there.
-pub(super) struct Bound {
+pub(super) struct Current {
     pushed: bool,
+}
+
+/// Also exempts this thread from the rules of other libraries' stream captures. By default any of
+/// them, on any thread, would fail as we allocate, load a kernel or wait for a stream of our own.
+pub(super) struct Bound {
+    /// The thread's mode of capture, to put back.
+    mode: u32,
+    _current: Current,
 }
 
 impl Context {
     pub fn retain(ordinal: usize) -> Result<(Self, DeviceInfo)> {
         let unusable = |reason: String| Error::NoDevice { ordinal, reason };
-        let count = device_count().map_err(|error| unusable(error.to_string()))?;
+        let count = start_driver().map_err(|error| match error {
+            Error::MissingLibrary { .. } => unusable(format!("{error}. {INSTALL}")),
+            _ => unusable(error.to_string()),
+        })?;
         if ordinal >= count {
             return Err(unusable(match count {
                 0 => "the driver finds no GPU".into(),
@@ -54,11 +68,11 @@ impl Context {
 
     /// A fractional vGPU has none, nor has a card in Windows' TCC mode.
     pub fn has_memory_pools(&self) -> Result<bool> {
-        Ok(attribute(self.device, Attribute::CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED)? != 0)
+        Ok(attribute(self.device, sys::CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED)? != 0)
     }
 
     pub fn has_virtual_memory(&self) -> Result<bool> {
-        let supported = Attribute::CU_DEVICE_ATTRIBUTE_VIRTUAL_ADDRESS_MANAGEMENT_SUPPORTED;
+        let supported = sys::CU_DEVICE_ATTRIBUTE_VIRTUAL_ADDRESS_MANAGEMENT_SUPPORTED;
         Ok(attribute(self.device, supported)? != 0)
     }
 
@@ -72,6 +86,13 @@ impl Context {
     }
 
     pub fn bind(&self) -> Result<Bound> {
+        let (_current, mut mode) = (self.make_current()?, sys::CU_STREAM_CAPTURE_MODE_RELAXED);
+        // SAFETY: the pointer is valid.
+        unsafe { call!(cuThreadExchangeStreamCaptureMode(&mut mode))? };
+        Ok(Bound { mode, _current })
+    }
+
+    pub fn make_current(&self) -> Result<Current> {
         let mut current = ptr::null_mut();
         // SAFETY: the out pointer is valid, and the context is retained while `self` lives.
         unsafe {
@@ -80,14 +101,21 @@ impl Context {
                 call!(cuCtxPushCurrent_v2(self.raw))?;
             }
         }
-        Ok(Bound { pushed: current != self.raw })
+        Ok(Current { pushed: current != self.raw })
     }
 }
 
 impl Drop for Bound {
     fn drop(&mut self) {
+        // SAFETY: the pointer is valid.
+        let _ = unsafe { call!(cuThreadExchangeStreamCaptureMode(&mut self.mode)) };
+    }
+}
+
+impl Drop for Current {
+    fn drop(&mut self) {
         if self.pushed {
-            // SAFETY: this undoes the push that `bind` made on this thread.
+            // SAFETY: this undoes the push that `make_current` made on this thread.
             let _ = unsafe { call!(cuCtxPopCurrent_v2(&mut ptr::null_mut())) };
         }
     }
@@ -100,22 +128,28 @@ impl Drop for Context {
     }
 }
 
-/// Every GPU. No context is made.
+/// Every GPU, or none if there is no driver. No context is made.
 pub(crate) fn list_gpus() -> Result<Vec<DeviceInfo>> {
-    (0..device_count()?).map(|ordinal| Ok(describe(ordinal)?.1)).collect()
-}
-
-/// Starts the driver, and counts its GPUs.
-fn device_count() -> Result<usize> {
-    let mut count = 0;
-    // SAFETY: `cuInit` may be called at any time, and the out pointer is valid.
-    match unsafe { call!(cuInit(0)).and_then(|()| call!(cuDeviceGetCount(&mut count))) } {
-        Err(error) if !has_code(&error, CUresult::CUDA_ERROR_NO_DEVICE) => Err(error),
-        _ => Ok(count as usize),
+    match start_driver() {
+        Err(Error::MissingLibrary { .. }) => Ok(Vec::new()),
+        count => (0..count?).map(|ordinal| Ok(describe(ordinal)?.1)).collect(),
     }
 }
 
-fn attribute(device: sys::CUdevice, attribute: Attribute) -> Result<u32> {
+/// Gives the number of its GPUs.
+pub(crate) fn start_driver() -> Result<usize> {
+    // SAFETY: it may be called at any time.
+    match unsafe { call!(cuInit(0)) } {
+        Err(error) if has_code(&error, sys::CUDA_ERROR_NO_DEVICE) => return Ok(0),
+        started => started?,
+    }
+    fork::watch();
+    let mut count = 0;
+    // SAFETY: the out pointer is valid.
+    unsafe { call!(cuDeviceGetCount(&mut count)) }.map(|()| count as usize)
+}
+
+fn attribute(device: sys::CUdevice, attribute: u32) -> Result<u32> {
     let mut value = 0;
     // SAFETY: the device exists, and the out pointer is valid.
     unsafe { call!(cuDeviceGetAttribute(&mut value, attribute, device)) }.map(|()| value as u32)
@@ -135,22 +169,18 @@ fn describe(ordinal: usize) -> Result<(sys::CUdevice, DeviceInfo)> {
         name: CStr::from_bytes_until_nul(&name).unwrap_or_default().to_string_lossy().into_owned(),
         memory_bytes: memory_bytes as u64,
         compute_capability: (
-            attribute(Attribute::CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)?,
-            attribute(Attribute::CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)?,
+            attribute(sys::CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)?,
+            attribute(sys::CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)?,
         ),
-        multiprocessors: attribute(Attribute::CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)?,
+        multiprocessors: attribute(sys::CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)?,
         multiprocessor: Multiprocessor {
-            shared_bytes: attribute(
-                Attribute::CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_MULTIPROCESSOR,
-            )?,
-            reserved_bytes: attribute(
-                Attribute::CU_DEVICE_ATTRIBUTE_RESERVED_SHARED_MEMORY_PER_BLOCK,
-            )?,
-            threads: attribute(Attribute::CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR)?,
-            blocks: attribute(Attribute::CU_DEVICE_ATTRIBUTE_MAX_BLOCKS_PER_MULTIPROCESSOR)?,
+            shared_bytes: attribute(sys::CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_MULTIPROCESSOR)?,
+            reserved_bytes: attribute(sys::CU_DEVICE_ATTRIBUTE_RESERVED_SHARED_MEMORY_PER_BLOCK)?,
+            threads: attribute(sys::CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR)?,
+            blocks: attribute(sys::CU_DEVICE_ATTRIBUTE_MAX_BLOCKS_PER_MULTIPROCESSOR)?,
         },
-        shared_bytes: attribute(Attribute::CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN)?,
-        l2_bytes: attribute(Attribute::CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE)?.into(),
+        shared_bytes: attribute(sys::CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN)?,
+        l2_bytes: attribute(sys::CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE)?.into(),
     };
     Ok((device, info))
 }

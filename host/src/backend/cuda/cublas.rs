@@ -10,6 +10,7 @@ use crate::{
     backend::{
         DeviceInfo, GemmCall,
         cublas_library::{self as sys, Functions},
+        fork,
     },
     sync::lock,
 };
@@ -162,7 +163,9 @@ impl Handle {
 
 impl Drop for Handle {
     fn drop(&mut self) {
-        // SAFETY: the handle is ours, and is not used again.
-        unsafe { (self.functions.cublasDestroy_v2)(self.raw) };
+        if fork::check().is_ok() {
+            // SAFETY: the handle is ours, and is not used again.
+            unsafe { (self.functions.cublasDestroy_v2)(self.raw) };
+        }
     }
 }

@@ -1,67 +1,68 @@
-//! Calls the driver through `cust`'s bindings, keeping each status as a number.
-//!
-//! `cust` declares the status as a closed enum from CUDA 11.4. A newer driver has more codes, and
-//! to receive one as that enum would be undefined behaviour.
+//! Calls the driver, through one table of its functions.
 
-use crate::{Error, backend::RawStream};
-use cust::sys;
-use std::{ffi::CStr, mem::transmute, ptr};
+use super::sys::{self, Functions};
+use crate::{
+    Error, Result,
+    backend::{RawStream, fork},
+};
+use std::{ffi::CStr, ptr, sync::LazyLock};
+
+const UPDATE: &str = "update the NVIDIA driver to release 530 (CUDA 12.1) or later";
 
 /// `call!(cuName(arguments))` calls a driver function, and gives a `Result<()>`.
 macro_rules! call {
-    ($name:ident($($argument:expr),* $(,)?)) => {{
-        let declared: unsafe extern "C" fn($($crate::backend::cuda::driver::infer!($argument)),*) -> _ =
-            cust::sys::$name;
-        match $crate::backend::cuda::driver::Numbered::numbered(declared)($($argument),*) {
-            0 => Ok(()),
-            code => Err($crate::backend::cuda::driver::error(stringify!($name), code)),
+    ($name:ident($($argument:expr),* $(,)?)) => {
+        match $crate::backend::cuda::driver::functions() {
+            Ok(functions) => match (functions.$name)($($argument),*) {
+                0 => Ok(()),
+                code => Err($crate::backend::cuda::driver::error(functions, stringify!($name), code)),
+            },
+            Err(error) => Err(error),
         }
-    }};
-}
-
-macro_rules! infer {
-    ($argument:expr) => {
-        _
     };
 }
+pub(super) use call;
 
-pub(super) use {call, infer};
-
-/// A driver function that can be retyped to return its status as a number.
-pub(super) trait Numbered {
-    type Function;
-    fn numbered(self) -> Self::Function;
+#[inline]
+pub(super) fn functions() -> Result<&'static Functions> {
+    static FUNCTIONS: LazyLock<Result<Functions>> = LazyLock::new(find_functions);
+    fork::check()?;
+    FUNCTIONS.as_ref().map_err(Error::clone)
 }
 
-macro_rules! arities {
-    () => {};
-    ($first:ident $($rest:ident)*) => {
-        impl<$first, $($rest),*> Numbered for unsafe extern "C" fn($first, $($rest),*) -> sys::CUresult {
-            type Function = unsafe extern "C" fn($first, $($rest),*) -> u32;
-
-            fn numbered(self) -> Self::Function {
-                // SAFETY: the C function returns a 32-bit integer, whatever Rust calls it.
-                unsafe { transmute::<Self, Self::Function>(self) }
-            }
-        }
-        arities!($($rest)*);
-    };
+#[cfg(not(feature = "cuda-dynamic"))]
+fn find_functions() -> Result<Functions> {
+    Ok(Functions::linked())
 }
-arities!(A B C D E F G H I J K);
+
+/// Also if both features are on, so that whoever asked for this one can start with no driver.
+#[cfg(feature = "cuda-dynamic")]
+fn find_functions() -> Result<Functions> {
+    let name = if cfg!(windows) { "nvcuda.dll" } else { "libcuda.so.1" };
+    // SAFETY: the driver's initialisers are sound.
+    let driver = unsafe { libloading::Library::new(name) }.map_err(|error| {
+        let tried = vec![format!("{name} ({error})")];
+        Error::MissingLibrary { library: "the NVIDIA driver", tried }
+    })?;
+    // SAFETY: it has the driver's name. It stays loaded, since its threads outlive any handle.
+    unsafe { Functions::found_in(Box::leak(Box::new(driver))) }.map_err(|call| Error::Driver {
+        call,
+        code: 36,
+        name: "CUDA_ERROR_CALL_REQUIRES_NEWER_DRIVER".into(),
+        log: UPDATE.into(),
+    })
+}
 
 pub(super) fn handle(stream: RawStream) -> sys::CUstream {
     ptr::with_exposed_provenance_mut(stream.0)
 }
 
 #[cold]
-pub(super) fn error(call: &'static str, code: u32) -> Error {
-    type Declared =
-        unsafe extern "C" fn(sys::CUresult, *mut *const std::ffi::c_char) -> sys::CUresult;
-    type Numeric = unsafe extern "C" fn(u32, *mut *const std::ffi::c_char) -> u32;
+pub(super) fn error(functions: &Functions, call: &'static str, code: u32) -> Error {
     let mut text = ptr::null();
-    // SAFETY: both statuses are 32-bit integers in C. The driver leaves null or a static string.
+    // SAFETY: the driver leaves null or a static string.
     let name = unsafe {
-        transmute::<Declared, Numeric>(sys::cuGetErrorName)(code, &mut text);
+        (functions.cuGetErrorName)(code, &mut text);
         (!text.is_null()).then(|| CStr::from_ptr(text).to_string_lossy().into_owned())
     };
     Error::Driver {
@@ -72,15 +73,17 @@ pub(super) fn error(call: &'static str, code: u32) -> Error {
     }
 }
 
-/// For the statuses that mean a driver which is too old or wrongly installed. Some are newer than
-/// `cust`'s names for them.
+/// For the statuses that mean a driver which is too old, wrongly installed or inherited. Some are
+/// newer than `cust`'s names for them.
 fn remedy(code: u32) -> &'static str {
     match code {
+        // Not initialised: what a child gets if another library started the driver in its parent.
+        3 => "a process that was forked after its parent used CUDA cannot use it. Spawn it instead",
         34 => {
             "the libcuda that was loaded is the toolkit's stub. Take its folder off the library path"
         }
         // Insufficient driver, call requires newer driver, and unsupported PTX version.
-        35 | 36 | 222 => "update the NVIDIA driver to release 530 (CUDA 12.1) or later",
+        35 | 36 | 222 => UPDATE,
         // System driver mismatch, and forward compatibility not supported.
         803 | 804 => {
             "libcuda does not match the driver's kernel module. Restart after a driver update, or remove a `cuda-compat` package"
@@ -99,10 +102,10 @@ pub(super) fn version() -> (u32, u32) {
 
 pub(super) fn is_out_of_memory(error: &Error) -> bool {
     // cuBLAS has statuses of its own, and none is 2.
-    has_code(error, sys::CUresult::CUDA_ERROR_OUT_OF_MEMORY)
+    has_code(error, sys::CUDA_ERROR_OUT_OF_MEMORY)
 }
 
 /// Whether the driver failed with this status.
-pub(super) fn has_code(error: &Error, status: sys::CUresult) -> bool {
-    matches!(error, Error::Driver { code, .. } if *code == status as u32)
+pub(super) fn has_code(error: &Error, status: u32) -> bool {
+    matches!(error, Error::Driver { code, .. } if *code == status)
 }

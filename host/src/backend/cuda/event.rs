@@ -1,11 +1,13 @@
 //! The driver's events. For each function the context must be bound, and the handles live.
 
-use super::driver::{call, handle, has_code};
+use super::{
+    driver::{call, handle, has_code},
+    sys,
+};
 use crate::{
     Result,
     backend::{RawEvent, RawStream, Timing},
 };
-use cust::sys::{self, CUresult};
 use std::{ptr, time::Duration};
 
 fn event_handle(event: RawEvent) -> sys::CUevent {
@@ -14,13 +16,13 @@ fn event_handle(event: RawEvent) -> sys::CUevent {
 
 pub(super) fn record(stream: RawStream, timing: Timing) -> Result<RawEvent> {
     let flags = match timing {
-        Timing::On => sys::CUevent_flags::CU_EVENT_DEFAULT,
-        Timing::Off => sys::CUevent_flags::CU_EVENT_DISABLE_TIMING,
+        Timing::On => sys::CU_EVENT_DEFAULT,
+        Timing::Off => sys::CU_EVENT_DISABLE_TIMING,
     };
     let mut event = ptr::null_mut();
     // SAFETY: the stream is live, and the event is destroyed only if nobody will get it.
     unsafe {
-        call!(cuEventCreate(&mut event, flags as u32))?;
+        call!(cuEventCreate(&mut event, flags))?;
         call!(cuEventRecord(event, handle(stream))).inspect_err(|_| {
             let _ = call!(cuEventDestroy_v2(event));
         })?;
@@ -48,7 +50,7 @@ pub(super) fn synchronize(event: RawEvent) -> Result<()> {
 pub(super) fn has_happened(event: RawEvent) -> Result<bool> {
     // SAFETY: the event is live.
     match unsafe { call!(cuEventQuery(event_handle(event))) } {
-        Err(error) if has_code(&error, CUresult::CUDA_ERROR_NOT_READY) => Ok(false),
+        Err(error) if has_code(&error, sys::CUDA_ERROR_NOT_READY) => Ok(false),
         // This returns at once. `compute-sanitizer` counts it as order, and the query not.
         outcome => outcome.and_then(|()| synchronize(event)).map(|()| true),
     }

@@ -5,13 +5,14 @@
 
 use super::{
     backend::Cuda,
+    capture,
     driver::{call, handle},
+    sys,
 };
 use crate::{
     Result,
-    backend::{Backend, GemmCall, Graphs, Launch, RawGraph, RawStream, Work},
+    backend::{Backend, GemmCall, Graphs, Launch, RawCapture, RawGraph, RawStream, Work},
 };
-use cust::sys::{self, CUmemorytype::CU_MEMORYTYPE_DEVICE};
 use selvedge_kernel::Geometry;
 use std::{
     ptr::{self, null, null_mut},
@@ -61,6 +62,21 @@ impl Graphs for Cuda {
         let _bound = self.context.bind();
         // SAFETY: the caller gives the graph up. The driver lets its launches finish.
         let _ = unsafe { call!(cuGraphExecDestroy(ptr::with_exposed_provenance_mut(graph.0))) };
+    }
+
+    fn capture_of(&self, stream: RawStream) -> Result<Option<RawCapture>> {
+        let _current = self.context.make_current()?;
+        capture::of(stream)
+    }
+
+    unsafe fn on_release(
+        &self,
+        capture: RawCapture,
+        release: Box<dyn FnOnce() + Send>,
+    ) -> Result<()> {
+        let _bound = self.context.bind()?;
+        // SAFETY: the caller's promise.
+        unsafe { capture::on_release(capture, release) }
     }
 }
 
@@ -143,7 +159,7 @@ impl Cuda {
 
     unsafe fn capture(&self, stream: RawStream, product: &GemmCall) -> Result<Template> {
         // Stricter modes forbid cuBLAS to load its kernels.
-        let mode = sys::CUstreamCaptureMode::CU_STREAM_CAPTURE_MODE_RELAXED;
+        let mode = sys::CU_STREAM_CAPTURE_MODE_RELAXED;
         let mut template = Template(null_mut());
         // SAFETY: the caller's promise, and the out pointer is valid.
         unsafe {
@@ -157,30 +173,13 @@ impl Cuda {
 
 fn dense_copy(to: u64, from: u64, bytes: usize) -> sys::CUDA_MEMCPY3D {
     sys::CUDA_MEMCPY3D {
-        srcMemoryType: CU_MEMORYTYPE_DEVICE,
+        srcMemoryType: sys::CU_MEMORYTYPE_DEVICE,
         srcDevice: from,
-        dstMemoryType: CU_MEMORYTYPE_DEVICE,
+        dstMemoryType: sys::CU_MEMORYTYPE_DEVICE,
         dstDevice: to,
         WidthInBytes: bytes,
         Height: 1,
         Depth: 1,
-        srcXInBytes: 0,
-        srcY: 0,
-        srcZ: 0,
-        srcLOD: 0,
-        srcHost: null(),
-        srcArray: null_mut(),
-        srcPitch: 0,
-        srcHeight: 0,
-        dstXInBytes: 0,
-        dstY: 0,
-        dstZ: 0,
-        dstLOD: 0,
-        dstHost: null_mut(),
-        dstArray: null_mut(),
-        dstPitch: 0,
-        dstHeight: 0,
-        reserved0: null_mut(),
-        reserved1: null_mut(),
+        ..Default::default()
     }
 }

@@ -1,8 +1,10 @@
 //! One kernel's PTX, compiled by the driver.
 
-use super::driver::{self, call};
+use super::{
+    driver::{self, call},
+    sys,
+};
 use crate::{Error, Result};
-use cust::sys::{self, CUfunction_attribute, CUjit_option};
 use std::{
     ffi::{CStr, CString},
     ptr,
@@ -29,23 +31,27 @@ impl Module {
         let (c_name, c_ptx) = (terminated(name)?, terminated(ptx)?);
         let mut log = vec![0u8; 16 << 10];
         let mut options = [
-            CUjit_option::CU_JIT_ERROR_LOG_BUFFER,
-            CUjit_option::CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES,
+            sys::CU_JIT_ERROR_LOG_BUFFER,
+            sys::CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES,
+            sys::CU_JIT_GENERATE_LINE_INFO,
         ];
-        let mut values = [log.as_mut_ptr().cast(), ptr::without_provenance_mut(log.len() - 1)];
+        // A build with `SELVEDGE_LINE_INFO` names its source files.
+        let has_lines = ptx.contains("\n.file");
+        let [len, lines] = [log.len() - 1, has_lines.into()].map(ptr::without_provenance_mut);
+        let mut values = [log.as_mut_ptr().cast(), len, lines];
         let mut module = Self { raw: ptr::null_mut(), function: ptr::null_mut() };
         // SAFETY: the text ends in a zero, each option has its value, and the log is that long.
         let loaded = unsafe {
             call!(cuModuleLoadDataEx(
                 &mut module.raw,
                 c_ptx.as_ptr().cast(),
-                2,
+                options.len() as u32,
                 options.as_mut_ptr(),
                 values.as_mut_ptr()
             ))
         };
         loaded.map_err(|error| with_log(error, name, ptx, &log))?;
-        let limit = CUfunction_attribute::CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES;
+        let limit = sys::CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES;
         // SAFETY: the module is loaded, and the name ends in a zero.
         unsafe {
             call!(cuModuleGetFunction(&mut module.function, module.raw, c_name.as_ptr()))?;

@@ -3,9 +3,12 @@
 use super::{
     allocator::Allocator,
     driver::{call, handle},
+    sys,
 };
-use crate::{Result, backend::RawStream};
-use cust::sys::{self, CUmemPool_attribute::*};
+use crate::{
+    Error, Result,
+    backend::{MemoryUsage, RawStream},
+};
 use std::ptr;
 
 /// Our own, so that the settings of the default pool stay as other libraries left them.
@@ -17,24 +20,16 @@ unsafe impl Send for Pool {}
 unsafe impl Sync for Pool {}
 
 impl Pool {
-    /// It keeps up to `kept_bytes` of freed memory across waits. The context must be bound.
-    pub fn new(device: sys::CUdevice, mut kept_bytes: u64) -> Result<Self> {
+    /// The context must be bound.
+    pub fn new(device: sys::CUdevice) -> Result<Self> {
         let properties = sys::CUmemPoolProps {
-            allocType: sys::CUmemAllocationType::CU_MEM_ALLOCATION_TYPE_PINNED,
-            handleTypes: sys::CUmemAllocationHandleType::CU_MEM_HANDLE_TYPE_NONE,
-            location: sys::CUmemLocation {
-                type_: sys::CUmemLocationType::CU_MEM_LOCATION_TYPE_DEVICE,
-                id: device,
-            },
-            win32SecurityAttributes: ptr::null_mut(),
-            reserved: [0; 64],
+            allocType: sys::CU_MEM_ALLOCATION_TYPE_PINNED,
+            location: sys::CUmemLocation { type_: sys::CU_MEM_LOCATION_TYPE_DEVICE, id: device },
+            ..Default::default()
         };
-        let (mut pool, threshold) = (ptr::null_mut(), CU_MEMPOOL_ATTR_RELEASE_THRESHOLD);
-        // SAFETY: the pointers are valid, and the threshold is a 64-bit number.
-        unsafe {
-            call!(cuMemPoolCreate(&mut pool, &properties))?;
-            call!(cuMemPoolSetAttribute(pool, threshold, (&raw mut kept_bytes).cast()))?;
-        }
+        let mut pool = ptr::null_mut();
+        // SAFETY: the pointers are valid.
+        unsafe { call!(cuMemPoolCreate(&mut pool, &properties))? };
         Ok(Self(pool))
     }
 }
@@ -52,11 +47,26 @@ impl Allocator for Pool {
         let _ = unsafe { call!(cuMemFreeAsync(address, handle(stream))) };
     }
 
-    fn bytes_in_use(&self) -> Result<u64> {
-        let (mut bytes, used) = (0u64, CU_MEMPOOL_ATTR_USED_MEM_CURRENT);
-        // SAFETY: the pool is live, and the attribute is a 64-bit number.
-        unsafe { call!(cuMemPoolGetAttribute(self.0, used, (&raw mut bytes).cast()))? };
-        Ok(bytes)
+    fn usage(&self) -> Result<MemoryUsage> {
+        let count = |attribute| {
+            let mut bytes = 0u64;
+            // SAFETY: the pool is live, and both attributes are 64-bit numbers.
+            unsafe { call!(cuMemPoolGetAttribute(self.0, attribute, (&raw mut bytes).cast()))? };
+            Ok::<_, Error>(bytes)
+        };
+        Ok(MemoryUsage {
+            in_use: count(sys::CU_MEMPOOL_ATTR_USED_MEM_CURRENT)?,
+            held: count(sys::CU_MEMPOOL_ATTR_RESERVED_MEM_CURRENT)?,
+        })
+    }
+
+    fn set_limit(&self, mut bytes: u64) -> Result<()> {
+        let threshold = sys::CU_MEMPOOL_ATTR_RELEASE_THRESHOLD;
+        // SAFETY: the pool is live, and the threshold is a 64-bit number.
+        unsafe {
+            call!(cuMemPoolSetAttribute(self.0, threshold, (&raw mut bytes).cast()))?;
+            call!(cuMemPoolTrimTo(self.0, bytes as usize))
+        }
     }
 
     fn release_unused(&self) {

@@ -3,14 +3,13 @@
 //! The driver unmaps memory at once, in no stream's order. So a released range is kept, with an event
 //! that follows its last use, until a wait of the host's finds that the event has happened.
 
-use super::{context::Context, driver::call, event};
+use super::{context::Context, driver::call, event, sys};
 use crate::{
     Result,
     backend::{RawEvent, RawRange, RawStream, Timing},
     sync::lock,
 };
-use cust::sys;
-use std::{collections::BTreeMap, ptr, sync::Mutex};
+use std::{collections::BTreeMap, sync::Mutex};
 
 /// The context is bound for each method. Those of [`Ranges`](crate::backend::Ranges) have its
 /// conditions.
@@ -30,20 +29,15 @@ struct State {
 
 fn properties(device: sys::CUdevice) -> sys::CUmemAllocationProp {
     sys::CUmemAllocationProp {
-        type_: sys::CUmemAllocationType::CU_MEM_ALLOCATION_TYPE_PINNED,
-        requestedHandleTypes: sys::CUmemAllocationHandleType::CU_MEM_HANDLE_TYPE_NONE,
-        location: sys::CUmemLocation {
-            type_: sys::CUmemLocationType::CU_MEM_LOCATION_TYPE_DEVICE,
-            id: device,
-        },
-        win32HandleMetaData: ptr::null_mut(),
-        allocFlags: Default::default(),
+        type_: sys::CU_MEM_ALLOCATION_TYPE_PINNED,
+        location: sys::CUmemLocation { type_: sys::CU_MEM_LOCATION_TYPE_DEVICE, id: device },
+        ..Default::default()
     }
 }
 
 impl VirtualMemory {
     pub fn new(context: &Context) -> Self {
-        let least = sys::CUmemAllocationGranularity_flags::CU_MEM_ALLOC_GRANULARITY_MINIMUM;
+        let least = sys::CU_MEM_ALLOC_GRANULARITY_MINIMUM;
         let (mut page_bytes, properties) = (0, properties(context.device));
         if context.has_virtual_memory().unwrap_or(false) {
             // SAFETY: the pointers are valid.
@@ -62,7 +56,7 @@ impl VirtualMemory {
 
     pub unsafe fn map(&self, address: u64, bytes: usize) -> Result<()> {
         let (mut memory, properties) = (0, properties(self.device));
-        let flags = sys::CUmemAccess_flags::CU_MEM_ACCESS_FLAGS_PROT_READWRITE;
+        let flags = sys::CU_MEM_ACCESS_FLAGS_PROT_READWRITE;
         let access = sys::CUmemAccessDesc { location: properties.location, flags };
         // SAFETY: the caller vouches for the addresses, and the pointers are valid. A mapping keeps
         // its memory, whose handle is then not needed.

@@ -8,8 +8,8 @@ use super::{
 use crate::{
     Error, Result,
     backend::{
-        Backend, GemmCall, Launch, OwnedLaunch, Ranges, RawEvent, RawRange, RawStream, Timing,
-        Views,
+        Backend, GemmCall, Launch, MemoryUsage, OwnedLaunch, Ranges, RawEvent, RawRange, RawStream,
+        Timing, Views,
     },
     sync::lock,
 };
@@ -55,6 +55,13 @@ impl Backend for Emulated {
         Ok(())
     }
 
+    /// As `lend`, but a kernel's failure is left for a call that can report it.
+    fn call_allocator(&self, stream: RawStream, work: &mut dyn FnMut()) -> Result<()> {
+        lock(&self.0).drain_to(stream, 0);
+        work();
+        Ok(())
+    }
+
     fn record_event(&self, stream: RawStream, _: Timing) -> Result<RawEvent> {
         trace::note(Call::Record(stream));
         Ok(lock(&self.0).record(stream))
@@ -93,12 +100,13 @@ impl Backend for Emulated {
         unsafe { self.release(stream, RawRange { address, reserved: bytes, mapped: bytes }) };
     }
 
-    fn bytes_in_use(&self) -> Result<u64> {
-        Ok(lock(&self.0).allocated)
+    fn usage(&self) -> Result<MemoryUsage> {
+        let in_use = lock(&self.0).allocated;
+        Ok(MemoryUsage { in_use, held: in_use })
     }
 
     fn allocate_pinned(&self, bytes: usize) -> Result<u64> {
-        machine::allocate_on_host(bytes).ok_or_else(|| Error::host_out_of_memory(bytes))
+        machine::allocate_on_host(bytes).ok_or_else(|| Error::out_of_memory_in("the host", bytes))
     }
 
     unsafe fn free_pinned(&self, address: u64, bytes: usize) {

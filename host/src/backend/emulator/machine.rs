@@ -136,7 +136,11 @@ impl Machine {
         }
     }
 
-    pub fn is_idle(&self, stream: RawStream) -> bool {
+    /// Each asking brings it nearer.
+    pub fn is_idle(&mut self, stream: RawStream) -> bool {
+        if self.queues.len(stream) > 0 {
+            self.step(stream);
+        }
         self.queues.len(stream) == 0
     }
 
@@ -166,7 +170,8 @@ impl Machine {
         self.drain_to(stream, if self.settings.queues_work { QUEUE_DEPTH } else { 0 });
     }
 
-    fn drain_to(&mut self, stream: RawStream, len: usize) {
+    /// Runs the stream's work until no more than `len` items are left.
+    pub fn drain_to(&mut self, stream: RawStream, len: usize) {
         while self.queues.len(stream) > len {
             self.step(stream);
         }

@@ -2,7 +2,7 @@
 
 use super::frame::Frame;
 use crate::{
-    Border, DynSpan, Element, Error, ImageLayout, Region, Result, Stream, TensorSpan,
+    Border, DynSpan, Element, Error, ImageLayout, Region, Result, Stream, TensorSpan, profiler,
     tensor::RawSpan,
 };
 use std::ops::Range;
@@ -72,6 +72,7 @@ impl FillBorder {
     }
 
     fn run_raw(&self, stream: &Stream, data: RawSpan<'_>, region: [Range<usize>; 2]) -> Result<()> {
+        let _range = profiler::range(self.0.operation);
         let operation = self.0.operation;
         stream.check_device(operation, "data", data.device())?;
         let shape = self.0.image_shape("data", data.layout.shape())?;

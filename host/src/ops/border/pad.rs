@@ -9,6 +9,7 @@ use crate::{
         gradient::{InputGradient, check_floats},
         image::plane_order,
     },
+    profiler,
     tensor::{RawSpan, RawView},
 };
 use selvedge_kernel::block::tile::BorderMode;
@@ -156,6 +157,7 @@ impl Pad {
         gradient: impl Into<DynView<'a>>,
         input_gradient: impl Into<DynSpan<'b>>,
     ) -> Result<()> {
+        let _range = profiler::range("Pad::backward");
         let Frame { operation, margins, ref border, layout } = self.0;
         let (gradient, output) = (gradient.into().raw, input_gradient.into().raw);
         check_floats(stream, operation, [("gradient", gradient), ("input_gradient", *output)])?;
@@ -181,6 +183,7 @@ impl Pad {
     }
 
     fn run_raw(&self, stream: &Stream, input: RawView<'_>, output: RawSpan<'_>) -> Result<()> {
+        let _range = profiler::range(self.0.operation);
         let operation = self.0.operation;
         check_same_type(operation, "output", output.element, ("input", input.element))?;
         stream.check_device(operation, "input", input.device())?;

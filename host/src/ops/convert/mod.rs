@@ -6,6 +6,7 @@ use crate::{
     DynSpan, DynTensor, DynView, Element, ElementType, Float, Result, Stream, Tensor, TensorSpan,
     TensorView,
     element::{FLOATS, check_same_type, check_type},
+    profiler,
     tensor::{RawSpan, RawTensor, RawView},
 };
 use launch::Conversion;
@@ -133,6 +134,7 @@ impl Stream {
         beta: f64,
         output: RawSpan<'_>,
     ) -> Result<()> {
+        let _range = profiler::range("axpby");
         let factors @ [alpha, beta] =
             [alpha, beta].map(|factor| output.element.round_factor(factor));
         let x = x.filter(|_| alpha != 0.0);
@@ -152,6 +154,7 @@ impl Stream {
 
     /// Converts between views of one shape.
     pub(crate) fn cast_raw(&self, from: RawView<'_>, to: RawSpan<'_>) -> Result<()> {
+        let _range = profiler::range("cast");
         if from.element == to.element {
             return self.copy_raw(from, to);
         }

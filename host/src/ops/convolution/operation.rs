@@ -10,6 +10,7 @@ use crate::{
         filter::WholeFactors,
         image::{Job, Method, Rounding, Stencil, stencil_options},
     },
+    profiler,
     tensor::{RawSpan, RawView},
 };
 use selvedge_device::convolve::Scale;
@@ -212,6 +213,7 @@ impl Convolution {
     }
 
     fn run_raw(&self, stream: &Stream, input: RawView<'_>, output: RawSpan<'_>) -> Result<()> {
+        let _range = profiler::range(OPERATION);
         check_types([input.element, output.element])?;
         if self.stencil.method == Method::Fourier {
             let needs =

@@ -3,6 +3,7 @@
 use super::transfer::Unit;
 use crate::{
     DynSpan, DynView, Element, PinnedBuffer, Result, Stream, TensorSpan, TensorView, Transfer,
+    profiler,
     tensor::{RawSpan, RawTensor, RawView},
 };
 
@@ -81,6 +82,7 @@ impl Stream {
         to: RawSpan<'_>,
     ) -> Result<Transfer<T>> {
         const NAME: &str = "upload_async";
+        let _range = profiler::range(NAME);
         self.check_running(NAME)?;
         self.check_device(NAME, "to", to.device())?;
         unit.check_size(NAME, size_of_val(&*data), &to.layout, to.element)?;
@@ -102,6 +104,7 @@ impl Stream {
         unit: Unit,
     ) -> Result<Transfer<T>> {
         const NAME: &str = "download_async";
+        let _range = profiler::range(NAME);
         self.check_running(NAME)?;
         self.check_device(NAME, "from", from.device())?;
         unit.check_size(NAME, size_of_val(&*data), &from.layout, from.element)?;

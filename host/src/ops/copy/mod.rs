@@ -8,6 +8,7 @@ pub(crate) mod transfer;
 use crate::{
     DynSpan, DynTensor, DynView, Element, Result, Stream, Tensor, TensorSpan, TensorView,
     element::check_same_type,
+    profiler,
     tensor::{Joint, RawSpan, RawTensor, RawView},
 };
 use plan::Move;
@@ -122,6 +123,7 @@ impl Stream {
 
     /// Copies between views of one shape and element type.
     pub(crate) fn copy_raw(&self, from: RawView<'_>, to: RawSpan<'_>) -> Result<()> {
+        let _range = profiler::range("copy");
         debug_assert!(from.layout.shape() == to.layout.shape() && from.element == to.element);
         let dense = from.layout.is_contiguous() && to.layout.is_contiguous();
         if dense && (from.address | to.address).is_multiple_of(16) {
@@ -134,6 +136,7 @@ impl Stream {
 
     /// Sets every element to the bytes of `value`.
     pub(crate) fn fill_raw(&self, to: RawSpan<'_>, value: &[u8]) -> Result<()> {
+        let _range = profiler::range("fill");
         debug_assert_eq!(value.len(), to.element.size());
         if to.layout.is_contiguous() && value.iter().all(|&byte| byte == value[0]) {
             // SAFETY: it is dense, this large, and borrowed exclusively.

@@ -2,7 +2,7 @@
 
 use crate::{
     DynSpan, DynTensor, DynView, Element, ElementType, Error, Result, Stream, Tensor, TensorSpan,
-    TensorView,
+    TensorView, profiler,
     tensor::{RawLayout, RawSpan, RawTensor, RawView},
 };
 
@@ -137,6 +137,7 @@ impl Stream {
 
     /// `data` is as large as the elements of `to`.
     fn upload_raw(&self, data: &[u8], to: RawSpan<'_>) -> Result<()> {
+        let _range = profiler::range("upload");
         if to.layout.is_contiguous() {
             // SAFETY: it is dense, as large as the data, and borrowed exclusively.
             let outcome = unsafe { self.upload_bytes(data, to.written()) };
@@ -150,6 +151,7 @@ impl Stream {
 
     /// `data` is as large as the elements of `from`.
     fn download_raw(&self, from: RawView<'_>, data: &mut [u8]) -> Result<()> {
+        let _range = profiler::range("download");
         if from.layout.is_contiguous() {
             // SAFETY: it is dense, and as large as the data.
             let outcome = unsafe { self.download_bytes(from.read(), data) };
@@ -164,7 +166,7 @@ impl Stream {
 pub(crate) fn host_vec<T: Element>(operation: &'static str, shape: &[usize]) -> Result<Vec<T>> {
     let layout = RawLayout::contiguous(operation, shape)?;
     let bytes = layout.dense_bytes(operation, T::TYPE)?;
-    bytemuck::try_zeroed_vec(layout.len()).map_err(|()| Error::host_out_of_memory(bytes))
+    bytemuck::try_zeroed_vec(layout.len()).map_err(|()| Error::out_of_memory_in("the host", bytes))
 }
 
 /// What the caller counts host data in, and so what an error does.

@@ -11,6 +11,7 @@ use crate::{
         gradient::{InputGradient, TapsGradient, check_floats},
         image::Stencil,
     },
+    profiler,
     tensor::RawView,
 };
 use selvedge_kernel::block::tile::BorderMode;
@@ -42,6 +43,7 @@ impl DepthwiseFilter {
         gradient: impl Into<DynView<'a>>,
         input_gradient: impl Into<DynSpan<'b>>,
     ) -> Result<()> {
+        let _range = profiler::range("DepthwiseFilter::backward");
         let (stencil, gradient, output) =
             (&self.stencil, gradient.into().raw, input_gradient.into().raw);
         check_floats(stream, OPERATION, [("gradient", gradient), ("input_gradient", *output)])?;
@@ -104,6 +106,7 @@ impl DepthwiseFilter {
         gradient: impl Into<DynView<'a>>,
         taps_gradient: impl Into<DynSpan<'b>>,
     ) -> Result<()> {
+        let _range = profiler::range("DepthwiseFilter::backward_matrix");
         let (input, output, size) = (input.into().raw, taps_gradient.into().raw, self.stencil.size);
         self.with_taps_gradient(stream, input, gradient.into().raw, |problem, planes| {
             check(stream, OPERATION, "taps_gradient", *output, planes, &size)?;
@@ -148,6 +151,7 @@ impl DepthwiseFilter {
         gradient: impl Into<DynView<'a>>,
         factor_gradients: [impl Into<DynSpan<'b>>; 2],
     ) -> Result<()> {
+        let _range = profiler::range("DepthwiseFilter::backward_separable");
         let mut factors = factors.map(|factor| factor.into().raw);
         let mut outputs = factor_gradients.map(|output| output.into().raw);
         self.with_taps_gradient(stream, input.into().raw, gradient.into().raw, |problem, planes| {

@@ -8,6 +8,7 @@ use crate::{
         correlate::{Surround, Taps, check_types},
         image::{Stencil, stencil_options},
     },
+    profiler,
     tensor::{RawSpan, RawView},
 };
 
@@ -141,6 +142,7 @@ impl DepthwiseFilter {
         taps: Taps<'_>,
         output: RawSpan<'_>,
     ) -> Result<()> {
+        let _range = profiler::range(OPERATION);
         let Some(planes) = self.stencil.planes(stream, input, output)? else { return Ok(()) };
         let surround = Surround::of(stream, &self.stencil, &input)?;
         surround.correlation(planes, taps, self.stencil.flipped)?.launch(stream)

@@ -10,6 +10,7 @@ use crate::{
         gradient::{InputGradient, Tuned, check_floats},
         image::{Stencil, image_order},
     },
+    profiler,
     tensor::{RawSpan, RawView},
 };
 use selvedge_kernel::block::tile::BorderMode;
@@ -64,6 +65,7 @@ impl Filter {
         gradient: RawView<'_>,
         output: RawSpan<'_>,
     ) -> Result<()> {
+        let _range = profiler::range("Filter::backward");
         check_floats(stream, OPERATION, [("gradient", gradient), ("input_gradient", *output)])?;
         let shape = output.layout.shape();
         self.stencil.check_gradient("input_gradient", shape, &gradient)?;

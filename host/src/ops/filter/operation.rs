@@ -14,6 +14,7 @@ use crate::{
         correlate::{HostTaps, check_types},
         image::{ImageLayout, Stencil, stencil_options},
     },
+    profiler,
     tensor::{RawSpan, RawView},
 };
 use std::sync::Arc;
@@ -323,6 +324,7 @@ impl Filter {
         input: RawView<'_>,
         output: RawSpan<'_>,
     ) -> Result<()> {
+        let _range = profiler::range(OPERATION);
         let (stencil, shape) = (&self.stencil, input.layout.shape());
         let call = self.call(shape)?;
         check_types(OPERATION, [input.element, output.element])?;

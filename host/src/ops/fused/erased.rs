@@ -8,6 +8,7 @@ use crate::{
         map::{INPUT_NAMES, OUTPUT_NAMES, check_types},
         pipeline::{Extent, Pipeline, Results, TapSets},
     },
+    profiler,
     tensor::{RawSpan, RawTensor, RawView},
 };
 use selvedge_kernel::{
@@ -157,6 +158,7 @@ impl Erased {
         inputs: &[RawView<'a>],
         outputs: &[RawSpan<'_>],
     ) -> Result<()> {
+        let _range = profiler::range(self.kernels.name);
         let (pipeline, batch) = self.pipeline(stream, inputs)?;
         let results = self.results(stream, outputs, &batch)?;
         pipeline.plan(false)?.run(results)
@@ -167,6 +169,7 @@ impl Erased {
         stream: &'a Stream,
         inputs: &[RawView<'a>],
     ) -> Result<Vec<DynTensor>> {
+        let _range = profiler::range(self.kernels.name);
         let (pipeline, batch) = self.pipeline(stream, inputs)?;
         // Every refusal comes before a failure to allocate.
         let (expected, planned) = (self.outputs()?, pipeline.plan(false)?);

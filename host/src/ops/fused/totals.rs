@@ -7,6 +7,7 @@ use crate::{
         map::{raw_inputs, views},
         pipeline::{Pipeline, Results},
     },
+    profiler,
     tensor::{RawSpan, RawTensor, RawView},
 };
 use selvedge_kernel::fused::channels;
@@ -86,6 +87,7 @@ impl<I> FusedSum<I> {
         inputs: &[RawView<'a>],
         output: RawSpan<'_>,
     ) -> Result<()> {
+        let _range = profiler::range(self.filter.kernels.name);
         let (name, (pipeline, batch)) =
             (self.filter.kernels.name, self.filter.pipeline(stream, inputs)?);
         stream.check_device(name, "output", output.device())?;

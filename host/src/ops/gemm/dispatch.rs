@@ -7,6 +7,7 @@ use super::{
 use crate::{
     Activation, ElementType, Result, Stream,
     ops::variant,
+    profiler,
     runtime::Scaling,
     tensor::{RawSpan, RawTensor, RawView},
 };
@@ -20,6 +21,7 @@ pub(super) fn run(
     bias: Option<RawView<'_>>,
     output: RawSpan<'_>,
 ) -> Result<()> {
+    let _range = profiler::range("Gemm");
     let Scaling { alpha, beta, activation, .. } = scaling;
     let addend = (beta != 0.0).then(|| bias.unwrap_or(output.view()));
     if output.layout.is_empty() || product.depth() == 0 || alpha == 0.0 {

@@ -2,7 +2,7 @@
 
 use super::{operands::Operands, policy, rows};
 use crate::{
-    DynTensor, Geometry, Result,
+    DynTensor, Geometry, Result, profiler,
     tensor::{Joint, RawSpan},
 };
 use selvedge_kernel::map::{
@@ -17,6 +17,7 @@ pub(super) fn apply(operands: Operands<'_>) -> Result<Vec<DynTensor>> {
 }
 
 pub(super) fn run(mut operands: Operands<'_>, outputs: &[RawSpan<'_>]) -> Result<()> {
+    let _range = profiler::range(operands.name());
     operands.check_output_types(outputs)?;
     let layout = &outputs[0].layout;
     operands.check_outputs(outputs, layout.shape())?;

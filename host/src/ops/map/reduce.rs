@@ -2,7 +2,7 @@
 
 use super::{operands::Operands, policy, stage::Stage};
 use crate::{
-    Error, MAX_RANK, Result,
+    Error, MAX_RANK, Result, profiler,
     tensor::{Joint, JointAxis, RawLayout, RawSpan, RawTensor, RawView},
 };
 use selvedge_kernel::map::{INPUTS, OUTPUTS, Operator, VIEWS, reduce::partial_types};
@@ -72,6 +72,7 @@ pub(super) fn run(
     axes: &ReducedAxes,
     outputs: &[RawSpan<'_>],
 ) -> Result<()> {
+    let _range = profiler::range(operands.name());
     operands.check_output_types(outputs)?;
     operands.check_outputs(outputs, &axes.result_shape())?;
     let &Operands { stream, kernels, scalars, ref inputs } = operands;

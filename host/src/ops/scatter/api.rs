@@ -11,6 +11,7 @@ use super::{
 use crate::{
     DynSpan, DynTensor, DynView, Element, Result, Stream, Tensor, TensorSpan, TensorView,
     element::{check_same_type, check_type},
+    profiler,
     tensor::{RawSpan, RawTensor, RawView},
 };
 use selvedge_device::scatter::Reduction;
@@ -289,6 +290,7 @@ macro_rules! shared_methods {
                 updates: RawView<'_>,
                 output: RawSpan<'_>,
             ) -> Result<()> {
+                let _range = profiler::range(Self::NAME);
                 let operands = Operands::new(data, indices, updates, output);
                 operands.check(stream, Self::NAME)?;
                 let (axis, reduction) = self.prepare(operands.inputs())?;

@@ -14,6 +14,7 @@ use crate::{
     DynSpan, DynTensor, DynView, Element, Launch, Result, Stream, Tensor, TensorSpan, TensorView,
     element::{check_same_type, check_type},
     ops::variant::{self, Variant},
+    profiler,
     tensor::{RawLayout, RawSpan, RawTensor, RawView},
 };
 use selvedge_device::scatter::{
@@ -174,6 +175,7 @@ impl Gather {
         indices: RawView<'_>,
         out: RawSpan<'_>,
     ) -> Result<()> {
+        let _range = profiler::range(NAME);
         for (name, view) in [("data", data), ("indices", indices), ("output", out.view())] {
             stream.check_device(NAME, name, view.device())?;
         }

@@ -8,6 +8,7 @@ use super::{
 use crate::{
     Border, DynSpan, DynView, Float, Result, Stream, TensorSpan, TensorView,
     ops::{correlate::sum_type, gradient::check_floats},
+    profiler,
     tensor::{RawSpan, RawTensor, RawView},
 };
 
@@ -38,6 +39,7 @@ impl VolumeFilter {
         gradient: impl Into<DynView<'a>>,
         input_gradient: impl Into<DynSpan<'b>>,
     ) -> Result<()> {
+        let _range = profiler::range("VolumeFilter::backward");
         self.0.backward(stream, gradient.into().raw, input_gradient.into().raw)
     }
 }

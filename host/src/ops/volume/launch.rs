@@ -7,6 +7,7 @@ use crate::{
         correlate::{Deep, PerPlane, Surround, check_types, sum_type},
         image::{Planes, Step, plane_order},
     },
+    profiler,
     tensor::{RawSpan, RawTensor, RawView},
 };
 use selvedge_device::correlate::policy::{SLOTS_PER_BYTE, job_slots};
@@ -14,6 +15,7 @@ use std::ops::Range;
 
 impl Options {
     pub fn run(&self, stream: &Stream, input: RawView<'_>, output: RawSpan<'_>) -> Result<()> {
+        let _range = profiler::range(OPERATION);
         check_types(OPERATION, [input.element, output.element])?;
         stream.check_device(OPERATION, "input", input.device())?;
         stream.check_device(OPERATION, "output", output.device())?;

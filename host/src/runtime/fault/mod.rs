@@ -5,6 +5,8 @@
 //! - A **taint** is on results that rest on a check, until they are overwritten. Work passes it from
 //!   what it reads to what it writes, and to its stream. Once that work is known to have finished,
 //!   the taint resolves: as clean, or to a fault.
+//! - A **standing** check belongs to another library's graph, whose launches we never see. It taints
+//!   nothing, and its stream looks at it whenever it reports.
 
 mod check;
 mod pending;

@@ -1,6 +1,6 @@
 //! A device's memory for checks. One that stayed empty is used again with no device work.
 
-use super::check::RECORD_BYTES;
+use super::check::{Check, RECORD_BYTES};
 use crate::{
     Result,
     backend::{Backend, RawEvent, RawStream, Timing},
@@ -47,13 +47,11 @@ impl CheckPool {
 
     /// # Safety
     /// The check came from `take`, all work on it has finished, and it is not used again.
-    pub unsafe fn give_back(&self, context: &Context, check: FaultSink) {
+    pub unsafe fn give_back(&self, context: &Context, check: &Check) {
         let mut supply = lock(&self.0);
         // SAFETY: the caller's promise.
-        if unsafe {
-            !context.backend.is_raised(check.flag) || supply.clear(context, check, 1).is_ok()
-        } {
-            supply.empty.push(check);
+        if check.is_empty(context) || unsafe { supply.clear(context, check.sink, 1) }.is_ok() {
+            supply.empty.push(check.sink);
         }
     }
 

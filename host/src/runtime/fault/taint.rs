@@ -19,8 +19,11 @@ struct Node {
 
 /// A check, together with whatever keeps its memory from being used again.
 pub(in crate::runtime) trait FaultSource: Send + Sync {
-    /// What finished work has reported, if anything.
+    /// What has been reported so far, if anything.
     fn fault(&self) -> Option<Error>;
+
+    /// See [`Check::take_fault`](super::check::Check::take_fault).
+    fn take_fault(&self) -> Option<Error>;
 }
 
 /// What could make a piece of work's results wrong.
@@ -52,6 +55,10 @@ impl TaintSources {
         if let Some((timeline, work)) = &self.work {
             timeline.note_finished(*work);
         }
+        self.known_fault()
+    }
+
+    fn known_fault(&self) -> Option<Error> {
         let inherited = self.inputs.iter().find_map(|input| input.0.fault.get()?.clone());
         inherited.or_else(|| self.checks.iter().find_map(|check| check.fault()))
     }
@@ -68,6 +75,13 @@ impl Taint {
 
     fn is_open(&self) -> bool {
         self.0.fault.get().is_none()
+    }
+
+    /// A fault that its own checks have found so far, or that it is known to inherit. Its work may
+    /// be unfinished.
+    pub(super) fn known_fault(&self) -> Option<Error> {
+        let sources = lock(&self.0.sources);
+        self.0.fault.get().map_or_else(|| sources.known_fault(), Option::clone)
     }
 
     /// The fault, if the results are wrong. Work that carries this taint must have finished, and

@@ -3,7 +3,10 @@
 //! A dropped tensor's memory is freed in its stream's order. Until that stream gets there, no other
 //! can have it, and afterwards the pool keeps it from the driver and from cuBLAS.
 
-use super::timeline::{Owner, Timeline};
+use super::{
+    postponed::Postponed,
+    timeline::{Owner, Timeline},
+};
 use crate::{
     Error, Result,
     backend::{Backend, RawStream},
@@ -15,13 +18,14 @@ pub(in crate::runtime) struct Context {
     pub backend: Arc<dyn Backend>,
     /// Uploads tables, and frees memory that no other stream still uses.
     pub service: RawStream,
+    pub postponed: Arc<Postponed>,
     timelines: Mutex<Vec<Weak<Timeline>>>,
 }
 
 impl Context {
     /// It takes over the `service` stream.
     pub fn new(backend: Arc<dyn Backend>, service: RawStream) -> Self {
-        Self { backend, service, timelines: Mutex::default() }
+        Self { backend, service, postponed: Arc::default(), timelines: Mutex::default() }
     }
 
     /// Takes over a stream, or with an `owner`, shares it.
@@ -47,12 +51,24 @@ impl Context {
         }
     }
 
-    #[cold]
-    fn reclaim(&self) -> Result<()> {
-        let timelines = lock(&self.timelines).clone();
-        for timeline in timelines.iter().filter_map(Weak::upgrade) {
-            timeline.finish_frees()?;
+    /// Drops what was postponed, unless one of the streams is under capture. Other libraries'
+    /// destructors may run, so no lock may be held.
+    #[inline]
+    pub fn drop_postponed(&self) {
+        if !self.postponed.is_empty() && !self.timelines().any(|timeline| timeline.is_captured()) {
+            drop(self.postponed.take());
         }
+    }
+
+    fn timelines(&self) -> impl Iterator<Item = Arc<Timeline>> {
+        let timelines = lock(&self.timelines).clone();
+        timelines.into_iter().filter_map(|timeline| timeline.upgrade())
+    }
+
+    /// Waits for all that has been dropped to be freed, and gives it back to the driver.
+    #[cold]
+    pub fn reclaim(&self) -> Result<()> {
+        self.timelines().try_for_each(|timeline| timeline.finish_frees())?;
         self.backend.synchronize(self.service)?;
         self.backend.release_unused();
         Ok(())

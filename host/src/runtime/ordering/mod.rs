@@ -6,6 +6,7 @@
 //! too.
 
 mod context;
+mod postponed;
 mod timeline;
 mod users;
 

@@ -3,10 +3,13 @@
 //! Nothing is recorded on the device while memory stays on one stream. When a second stream needs
 //! work that it has not yet waited for, it waits at the first stream's earliest event after that
 //! work. If there is none, one is made, which follows everything that the first has been given.
+//!
+//! While another library captures an adopted stream, a wait, a query or an event on it would break
+//! the capture. Each is then refused or left out.
 
 use crate::{
-    Result,
-    backend::{Backend, RawEvent, RawStream, Timing},
+    Error, Result,
+    backend::{Backend, Graphs, RawCapture, RawEvent, RawStream, Timing},
     sync::lock,
 };
 use std::collections::VecDeque;
@@ -93,7 +96,31 @@ impl Timeline {
         self.finished.load(SeqCst) >= work
     }
 
+    /// The other library's capture that the stream is under, and the back end's part that found it.
+    #[inline]
+    pub fn capture(&self) -> Result<Option<(&dyn Graphs, RawCapture)>> {
+        match self.owner.as_ref().and_then(|_| self.backend.graphs()) {
+            Some(graphs) => Ok(graphs.capture_of(self.raw)?.map(|capture| (graphs, capture))),
+            None => Ok(None),
+        }
+    }
+
+    /// Also if the stream can take no work for another reason.
+    pub fn is_captured(&self) -> bool {
+        !matches!(self.capture(), Ok(None))
+    }
+
+    /// Calls on the stream itself have refused by now. This is for another that needs its work.
+    fn check_not_captured(&self) -> Result<()> {
+        self.capture()?.map_or(Ok(()), |_| {
+            let got = "in use on a stream that another library is now capturing";
+            let needs = "idle there: call that stream's `synchronize` before the capture begins";
+            Err(Error::argument("adopt_stream", "tensor", got, needs))
+        })
+    }
+
     pub fn synchronize(&self) -> Result<()> {
+        self.check_not_captured()?;
         let latest = self.latest();
         self.backend.synchronize(self.raw)?;
         self.note_finished(latest);
@@ -107,19 +134,21 @@ impl Timeline {
 
     /// Waits, if the stream has memory left to free.
     pub fn finish_frees(&self) -> Result<()> {
-        if self.has_finished(self.last_free.load(SeqCst)) { Ok(()) } else { self.synchronize() }
+        let has_frees = !self.has_finished(self.last_free.load(SeqCst));
+        if has_frees && !self.is_captured() { self.synchronize() } else { Ok(()) }
     }
 
     /// Learns, without waiting, whether everything has finished.
     pub fn poll(&self) {
         let latest = self.latest();
-        if self.backend.is_idle(self.raw) {
+        if !self.is_captured() && self.backend.is_idle(self.raw) {
             self.note_finished(latest);
         }
     }
 
     /// A new event after all work so far.
     pub fn record_event(&self, timing: Timing) -> Result<Arc<TimelineEvent>> {
+        self.check_not_captured()?;
         let work = self.latest();
         let raw = self.backend.record_event(self.raw, timing)?;
         let event = Arc::new(TimelineEvent { backend: self.backend.clone(), raw, work });
@@ -152,6 +181,10 @@ impl Timeline {
     /// Drops the owners whose work has finished. It does not wait. Their destructors may call
     /// anything, so no lock may be held.
     pub fn release_owners(&self) {
+        // A destructor may free its memory on this stream.
+        if lock(&self.kept).is_empty() || self.is_captured() {
+            return;
+        }
         let is_done = |Kept { work, event, .. }: &mut Kept| {
             self.has_finished(*work)
                 || event.as_ref().is_some_and(|event| self.has_reached(event).unwrap_or(false))

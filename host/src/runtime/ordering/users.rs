@@ -1,7 +1,7 @@
 //! Which streams have used a piece of memory.
 
 use super::timeline::{SharedOwner, Timeline};
-use crate::{Result, sync::lock};
+use crate::{Result, backend::RawStream, sync::lock};
 use std::sync::{Arc, Mutex};
 
 /// With more streams than this on record, it pays to ask the device which have finished.
@@ -30,10 +30,22 @@ pub(crate) enum Usage {
 impl Users {
     /// Makes `timeline` wait for the work that `usage` conflicts with.
     pub fn order(&self, timeline: &Timeline, usage: Usage) -> Result<()> {
-        lock(&self.0).iter().try_for_each(|user| {
-            let conflict = if usage == Usage::Read { user.last_write } else { user.last_use };
-            timeline.wait_for(&user.timeline, conflict)
-        })
+        lock(&self.0)
+            .iter()
+            .try_for_each(|user| timeline.wait_for(&user.timeline, user.conflict(usage)))
+    }
+
+    /// Makes the host wait for that work, on every stream but this one.
+    pub fn finish_elsewhere(&self, stream: RawStream, usage: Usage) -> Result<()> {
+        let is_awaited = |user: &&User| {
+            user.timeline.raw != stream && !user.timeline.has_finished(user.conflict(usage))
+        };
+        lock(&self.0).iter().filter(is_awaited).try_for_each(|user| user.timeline.synchronize())
+    }
+
+    /// Whether any of the work is on a stream that another library has since begun to capture.
+    pub fn is_any_captured(&self) -> bool {
+        lock(&self.0).iter().any(|user| user.is_busy() && user.timeline.is_captured())
     }
 
     /// Notes work that is now in `timeline`. It never replaces another stream's entry: two threads
@@ -83,6 +95,11 @@ impl Users {
 }
 
 impl User {
+    /// Its latest work that `usage` must follow.
+    fn conflict(&self, usage: Usage) -> u64 {
+        if usage == Usage::Read { self.last_write } else { self.last_use }
+    }
+
     fn is_busy(&self) -> bool {
         !self.timeline.has_finished(self.last_use)
     }

@@ -65,7 +65,7 @@ impl<'a> Replay<'a> {
 }
 
 /// Moves what a replay reported from each of the graph's records to a fresh check.
-fn move_reports(
+pub(super) fn move_reports(
     backend: &dyn Backend,
     stream: RawStream,
     checks: &[(&Arc<Allocation>, IndexCheck)],

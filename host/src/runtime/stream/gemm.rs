@@ -14,9 +14,12 @@ use std::sync::Arc;
 
 impl Stream {
     /// Loads cuBLAS and allocates its workspace, so that neither can fail after a write.
-    pub(crate) fn prepare_blas(&self) -> Result<&Arc<Allocation>> {
-        if let Some(workspace) = self.blas_workspace.memory.get() {
-            return Ok(workspace);
+    pub(crate) fn prepare_blas(&self) -> Result<Arc<Allocation>> {
+        let foreign = self.foreign_graph()?;
+        let known =
+            foreign.as_ref().map_or(&self.blas_workspace.memory, |graph| &graph.blas_workspace);
+        if let Some(workspace) = known.get() {
+            return Ok(workspace.clone());
         }
         let device = self.device();
         let bytes = device.with_room(|| device.backend().prepare_blas())?;
@@ -25,7 +28,7 @@ impl Stream {
             true => Allocation::zeroed(device, bytes)?,
             false => self.allocate(bytes)?,
         };
-        Ok(self.blas_workspace.memory.get_or_init(|| workspace))
+        Ok(known.get_or_init(|| workspace).clone())
     }
 
     /// Whether results must be written before cuBLAS writes them. On Hopper it stores them in a way
@@ -36,7 +39,8 @@ impl Stream {
 
     /// Whether cuBLAS takes a call that has a bias or an activation.
     pub(crate) fn blas_has_epilogue(&self, call: GemmCall) -> Result<bool> {
-        let workspace = self.prepare_blas()?.access(Usage::Write);
+        let memory = self.prepare_blas()?;
+        let workspace = memory.access(Usage::Write);
         let call = call.with_workspace(workspace.address, workspace.shape[0]);
         self.device().with_room(|| self.device().backend().has_epilogue(&call))
     }
@@ -50,7 +54,8 @@ impl Stream {
         [a, b, bias]: [Access<'_>; 3],
         c: Access<'_>,
     ) -> Result<()> {
-        let workspace = self.prepare_blas()?.access(Usage::Write);
+        let memory = self.prepare_blas()?;
+        let workspace = memory.access(Usage::Write);
         let call = call.with_workspace(workspace.address, workspace.shape[0]);
         let _turn = lock(&self.blas_workspace.turn);
         // SAFETY: the caller's promise, and the turn keeps the workspace to this product.

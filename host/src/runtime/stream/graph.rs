@@ -2,7 +2,7 @@
 
 use super::{queue::Stream, submit::Task};
 use crate::{
-    Result,
+    Result, profiler,
     runtime::{
         allocation::Access,
         device::Device,
@@ -53,6 +53,7 @@ impl Device {
 impl Graph {
     /// Replays it. `outputs` are borrowed exclusively.
     pub(crate) fn replay_raw(&self, stream: &Stream, outputs: &[Access<'_>]) -> Result<()> {
+        let _range = profiler::range("replay");
         stream.check_running("replay")?;
         stream.check_device("replay", "graph", &self.captured.device)?;
         self.captured.check_outputs(outputs)?;

@@ -1,6 +1,7 @@
 //! Streams, and all that is done with one. `queue` has the type, `submit` the one way from it to a
 //! back end, and the other files the kinds of work.
 
+mod adopted;
 mod event;
 mod gemm;
 mod graph;

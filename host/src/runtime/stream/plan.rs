@@ -106,11 +106,6 @@ impl Device {
         });
         Ok(Plan { device: self.clone(), launches: launches.collect(), steps })
     }
-
-    /// Does now what the kernel's first launch would otherwise have to.
-    pub(crate) fn load(&self, kernel: &'static selvedge_kernel::Entry) -> Result<()> {
-        self.with_room(|| self.backend().load(kernel))
-    }
 }
 
 impl Plan {

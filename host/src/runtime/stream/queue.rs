@@ -1,10 +1,11 @@
 //! An ordered queue of work.
 
 use crate::{
-    Result,
+    Error, Result,
     backend::RawStream,
     runtime::{
         allocation::Allocation,
+        allocator::StreamAllocator,
         device::Device,
         fault::PendingTaints,
         ordering::{Owner, Timeline},
@@ -23,15 +24,16 @@ use std::{
 /// A tensor may be used on any stream of its device, from any thread: a stream waits by itself for
 /// other streams' work on the tensors that it touches. Dropping a stream waits for its work.
 ///
-/// Besides the errors that it lists, any call with a stream may give [`Driver`](crate::Error::Driver), or
-/// [`OutOfMemory`](crate::Error::OutOfMemory) if the driver has no room for a kernel. The stream of
+/// Besides the errors that it lists, any call with a stream may give [`Driver`](Error::Driver),
+/// [`Forked`](Error::Forked), or [`OutOfMemory`](Error::OutOfMemory) if the driver has no room for a kernel. The stream of
 /// [`Device::plan`] or [`Device::capture`] runs nothing, and refuses with
-/// [`Argument`](crate::Error::Argument) to wait, record, transfer, replay, or replace a tensor's memory.
+/// [`Argument`](Error::Argument) to wait, record, transfer, replay, or replace a tensor's memory.
 pub struct Stream {
     pub(super) timeline: Arc<Timeline>,
     pub(super) taints: Arc<PendingTaints>,
     pub(super) mode: Mode,
     pub(super) blas_workspace: BlasWorkspace,
+    pub(super) allocator: Option<StreamAllocator>,
     device: Device,
 }
 
@@ -48,41 +50,18 @@ impl Device {
     /// A new stream of work on this device.
     ///
     /// # Errors
-    /// [`OutOfMemory`](crate::Error::OutOfMemory); [`Driver`](crate::Error::Driver) if the driver
+    /// [`OutOfMemory`](Error::OutOfMemory); [`Driver`](Error::Driver) if the driver
     /// fails.
     pub fn stream(&self) -> Result<Stream> {
         Ok(Stream::new(self.clone(), self.with_room(|| self.backend().create_stream())?, None))
     }
-
-    /// Gives work to another library's `CUstream`, in order with that library's own. Null is the
-    /// legacy default stream. The emulator ignores the handle.
-    ///
-    /// The stream is never destroyed. Tensors and events may need it after the returned value is
-    /// dropped, so `owner` is kept until the last of them is gone. Pass the other library's handle,
-    /// or `()` for a stream that outlives them all.
-    ///
-    /// # Safety
-    /// The stream is live until `owner` is dropped, and is not put into capture meanwhile.
-    ///
-    /// # Errors
-    /// [`Argument`](crate::Error::Argument) if it is not of this device's primary context, or is
-    /// `CU_STREAM_PER_THREAD`; [`Driver`](crate::Error::Driver) if the driver fails.
-    pub unsafe fn adopt_stream(
-        &self,
-        stream: *mut c_void,
-        owner: impl Send + Sync + 'static,
-    ) -> Result<Stream> {
-        // SAFETY: the caller's promise.
-        let raw = unsafe { self.backend().adopt_stream(RawStream(stream.expose_provenance()))? };
-        Ok(Stream::new(self.clone(), raw, Some(Box::new(owner))))
-    }
 }
 
 impl Stream {
-    fn new(device: Device, raw: RawStream, owner: Option<Owner>) -> Self {
+    pub(super) fn new(device: Device, raw: RawStream, owner: Option<Owner>) -> Self {
         let (timeline, (taints, blas_workspace)) =
             (device.context().add_timeline(raw, owner), Default::default());
-        Self { timeline, taints, mode: Mode::Run, blas_workspace, device }
+        Self { timeline, taints, mode: Mode::Run, blas_workspace, allocator: None, device }
     }
 
     /// The device that it runs on.
@@ -93,8 +72,8 @@ impl Stream {
     /// Waits for all work given so far.
     ///
     /// # Errors
-    /// [`Index`](crate::Error::Index) if work since the last such error met a bad index, or read the
-    /// results of work that did; the stream works afterwards. [`Driver`](crate::Error::Driver) if the
+    /// [`Index`](Error::Index) if work since the last such error met a bad index, or read the
+    /// results of work that did; the stream works afterwards. [`Driver`](Error::Driver) if the
     /// device failed.
     pub fn synchronize(&self) -> Result<()> {
         self.check_running("synchronize")?;
@@ -104,13 +83,40 @@ impl Stream {
         self.taints.report(&self.timeline, None)
     }
 
-    /// Drops the owners of dropped foreign memory whose work here has finished. No lock may be held.
+    /// Reports a bad index that this stream's work has found so far, and does not wait for that work.
+    /// It is for a caller that waits by other means than [`synchronize`](Self::synchronize). Once the
+    /// work is known to have finished, by any means, no bad index of its own is missed.
+    ///
+    /// ```
+    /// use selvedge::{Device, Error, Gather};
+    ///
+    /// let stream = Device::emulated().stream()?;
+    /// let (data, indices) = (stream.upload(&[1, 2], [2])?, stream.upload(&[7], [1])?);
+    /// Gather::along(0).apply(&stream, &data, &indices)?;
+    /// assert!(matches!(stream.poll_fault(), Err(Error::Index { index: 7, .. })));
+    /// stream.poll_fault()?;
+    /// # Ok::<(), selvedge::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// [`Index`](Error::Index), once, as `synchronize` gives it. From a call that is still running,
+    /// it may name another bad index than the first.
+    pub fn poll_fault(&self) -> Result<()> {
+        self.device.check_process()?;
+        self.taints.poll(&self.timeline)
+    }
+
+    /// Drops the owners of dropped foreign memory whose work here has finished, and what other
+    /// libraries' captures held back. No lock may be held.
     pub(crate) fn release_owners(&self) {
-        self.timeline.release_owners();
+        if self.device.check_process().is_ok() {
+            self.device.context().drop_postponed();
+            self.timeline.release_owners();
+        }
     }
 
     /// The `CUstream`, for other libraries. It lives as long as this stream, and must not be
-    /// destroyed. On the emulator it is not a CUDA stream.
+    /// destroyed or captured: [adopt](Device::adopt_stream) it for that. On the emulator it is not a CUDA stream.
     pub fn as_raw(&self) -> *mut c_void {
         std::ptr::with_exposed_provenance_mut(self.timeline.raw.0)
     }
@@ -128,7 +134,12 @@ impl Stream {
     /// Refuses what makes sense only if work really runs: waits, events, host transfers, and
     /// replacing a tensor's memory.
     pub(crate) fn check_running(&self, operation: &'static str) -> Result<()> {
-        self.mode.check_runs(operation)
+        self.device.check_process()?;
+        self.mode.check_runs(operation)?;
+        self.timeline.capture()?.map_or(Ok(()), |_| {
+            let got = "under another library's capture";
+            Err(Error::argument(operation, "stream", got, "one that runs its work"))
+        })
     }
 }
 
@@ -141,6 +152,13 @@ impl fmt::Debug for Stream {
 impl Drop for Stream {
     /// Soundness does not rest on this wait. It lets tensors that outlive the stream forget it.
     fn drop(&mut self) {
-        let _ = self.synchronize();
+        if self.synchronize().is_err()
+            && self.device.check_process().is_ok()
+            && self.timeline.is_captured()
+        {
+            // The capture may still need the stream, and closing the device would break it.
+            let parts = (self.timeline.clone(), self.taints.clone(), self.device.clone());
+            self.device.context().postponed.push(parts);
+        }
     }
 }

@@ -69,18 +69,19 @@ impl Stream {
         outcome.map(|()| self.after(accesses, task, tracking, work))
     }
 
-    /// Notes the task and gives `None`, if the stream only records. Otherwise it gathers the task's
+    /// Records the task and gives `None`, if the stream is being captured or only plans. Otherwise it gathers the task's
     /// sources of taint: before the stream waits for other streams, so that the wait covers them.
     ///
     /// # Safety
-    /// A launch has its kernel's parameters.
+    /// As [`submit`](Self::submit).
     unsafe fn before(
         &self,
         accesses: &[Access<'_>],
         task: Task<'_>,
     ) -> Result<Option<Tracking<'_>>> {
+        let foreign = self.foreign_graph()?;
         accesses.iter().for_each(|access| access.allocation.note_stream(&self.timeline));
-        if !self.mode.runs() {
+        if foreign.is_some() || !self.mode.runs() {
             let work = match task {
                 Task::Touch => None,
                 Task::Perform(work) => Some(work),
@@ -88,8 +89,15 @@ impl Stream {
                 Task::Download { .. } => return self.check_running("download").map(|()| None),
                 Task::Replay(_) => return self.check_running("replay").map(|()| None),
             };
-            // SAFETY: the caller's promise.
-            unsafe { self.mode.note(accesses, work) };
+            // SAFETY: the caller's promise. Another library orders its own graph's launches.
+            unsafe {
+                match foreign {
+                    Some(graph) => {
+                        graph.add(self.timeline.raw, accesses, || self.enqueue(accesses, task))?
+                    }
+                    None => self.mode.note(accesses, work),
+                }
+            }
             return Ok(None);
         }
         let is_replay = matches!(task, Task::Replay(_));

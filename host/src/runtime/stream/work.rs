@@ -18,10 +18,12 @@ use std::{
 };
 
 impl Stream {
-    /// Uninitialised memory from the device's pool. Dropping it frees it after the work that uses it.
+    /// Uninitialised memory. Dropping it frees it after the work that uses it. No lock may be held.
     pub(crate) fn allocate(&self, bytes: usize) -> Result<Arc<Allocation>> {
-        let Some(arena) = self.mode.arena() else {
-            return Allocation::new(self.device(), &self.timeline, bytes);
+        let foreign = self.foreign_graph()?;
+        self.device().context().drop_postponed();
+        let Some(arena) = foreign.as_ref().map(|graph| &graph.arena).or(self.mode.arena()) else {
+            return Allocation::new(self.device(), &self.timeline, self.allocator.as_ref(), bytes);
         };
         let allocation = arena.allocate(self.device(), &self.timeline, bytes)?;
         // To each replay it is new memory, free of the last one's faults. As an output, it also keeps
@@ -35,8 +37,11 @@ impl Stream {
         &self,
         describe: impl Fn(u64, i64) -> Error + Send + Sync + 'static,
     ) -> Result<IndexCheck> {
-        let stream = self.mode.runs().then_some(self.timeline.raw);
-        IndexCheck::new(self.device(), stream, Arc::new(describe))
+        let (stream, describe) = (self.timeline.raw, Arc::new(describe));
+        match self.foreign_graph()? {
+            Some(graph) => graph.index_check(stream, &self.taints, describe),
+            None => IndexCheck::new(self.device(), self.mode.runs().then_some(stream), describe),
+        }
     }
 
     /// Runs work after all that `accesses` depend on, or notes it for a plan or a graph.

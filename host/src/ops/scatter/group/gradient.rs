@@ -12,6 +12,7 @@ use crate::{
     DynSpan, DynView, Error, Float, Result, Stream, TensorSpan, TensorView,
     element::{FLOATS, check_type},
     ops::scatter::reduce::Reduce,
+    profiler,
     tensor::{RawSpan, RawView},
 };
 use selvedge_device::scatter::{
@@ -205,6 +206,7 @@ impl<'a> DynGroupGradient<'a> {
     }
 
     fn write_rows(self, stream: &'a Stream, output: RawSpan<'a>) -> Result<()> {
+        let _range = profiler::range(NAME);
         let mut call = self.prepare(stream)?;
         call.by_row(view::OUTPUT, "output", Written(output))?;
         // SAFETY: these are the kernel's operands.
@@ -217,6 +219,7 @@ impl<'a> DynGroupGradient<'a> {
         by_source: &Grouping,
         output: RawSpan<'a>,
     ) -> Result<()> {
+        let _range = profiler::range(NAME);
         let mut call = self.prepare(stream)?;
         stream.check_device(NAME, "by_source", by_source.device())?;
         if by_source.rows() != self.grouping.rows() {
@@ -241,6 +244,7 @@ impl<'a> DynGroupGradient<'a> {
         input: DynGroupInput<'a>,
         output: RawSpan<'a>,
     ) -> Result<()> {
+        let _range = profiler::range(NAME);
         let mut call = Self { weights: None, ..self }.prepare(stream)?;
         call.input(view::WEIGHED, input)?;
         call.weights(view::OUTPUT, "output", Written(output))?;

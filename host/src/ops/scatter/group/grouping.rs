@@ -17,6 +17,7 @@ use crate::{
         },
         variant::{self, Variant},
     },
+    profiler,
     tensor::{Lend, Lent, RawTensor, RawView},
 };
 use selvedge_device::scatter::{CsrParams, Pairs, Segments, kernels, rows::Groups};
@@ -212,6 +213,7 @@ impl Grouping {
         groups: usize,
         ignored: Option<i64>,
     ) -> Result<Self> {
+        let _range = profiler::range(NAME);
         check_type(NAME, "indices", indices.element, INDEX_TYPES)?;
         stream.check_device(NAME, "indices", indices.device())?;
         let (rows, limits) = (rank_one_len(NAME, "indices", &indices.layout)?, limits(stream));
@@ -254,6 +256,7 @@ impl Grouping {
     }
 
     fn expand(stream: &Stream, offsets: RawView<'_>, rows: usize) -> Result<Self> {
+        let _range = profiler::range(NAME);
         check_type(NAME, "offsets", offsets.element, INDEX_TYPES)?;
         stream.check_device(NAME, "offsets", offsets.device())?;
         let Some(groups) = rank_one_len(NAME, "offsets", &offsets.layout)?.checked_sub(1) else {

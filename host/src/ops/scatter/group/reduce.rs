@@ -9,6 +9,7 @@ use crate::{
     DynSpan, DynTensor, Element, Error, Result, Stream, Tensor, TensorSpan,
     element::{FLOATS, check_type},
     ops::scatter::reduce::{Reduce, total_type},
+    profiler,
     tensor::{RawSpan, RawTensor},
 };
 use selvedge_device::scatter::{kernels, rows::view};
@@ -178,6 +179,7 @@ impl GroupReduce {
         output: RawSpan<'a>,
         winners: Option<RawSpan<'a>>,
     ) -> Result<()> {
+        let _range = profiler::range(NAME);
         call.by_group(view::OUTPUT, "output", Operand::Written(output))?;
         let Some(winners) = winners else {
             // SAFETY: these are the kernel's operands.

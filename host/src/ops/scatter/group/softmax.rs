@@ -11,6 +11,7 @@ use crate::{
     DynSpan, DynTensor, DynView, Float, Result, Stream, Tensor, TensorSpan, TensorView,
     element::{FLOATS, check_type},
     ops::scatter::reduce::Reduce,
+    profiler,
     tensor::{RawSpan, RawTensor, RawView},
 };
 use selvedge_device::scatter::{kernels, rows::view};
@@ -134,6 +135,7 @@ impl GroupSoftmax {
         gradient: impl Into<DynView<'a>>,
         input_gradient: impl Into<DynSpan<'b>>,
     ) -> Result<()> {
+        let _range = profiler::range("GroupSoftmax::backward");
         let call = prepare(stream, grouping, "output", output.into().raw)?;
         backward(call, grouping, gradient.into().raw, input_gradient.into().raw)
     }
@@ -152,6 +154,7 @@ fn prepare<'a>(
 }
 
 fn forward(call: Call<'_>, grouping: &Grouping, output: RawSpan<'_>) -> Result<()> {
+    let _range = profiler::range(NAME);
     // A copy, which can borrow the scratch below.
     let mut call = call;
     call.by_row(view::OUTPUT, "output", Written(output))?;
