@@ -102,6 +102,7 @@ struct Readme;
 #[doc = include_str!("../../docs/emulator.md")]
 #[doc = include_str!("../../docs/filters.md")]
 #[doc = include_str!("../../docs/fourier.md")]
+#[doc = include_str!("../../docs/frameworks.md")]
 #[doc = include_str!("../../docs/fused.md")]
 #[doc = include_str!("../../docs/gemm.md")]
 #[doc = include_str!("../../docs/gradients.md")]

@@ -8,18 +8,21 @@ NEWER_RUST=${SELVEDGE_NEWER_RUST:-1.96.0}
 # For the README's example. A program links only the kernels that it can launch.
 MAX_PROGRAM_BYTES=4000000
 
-# dependent NAME SOURCE [MORE_MANIFEST]: makes a crate whose `cuda` feature turns on selvedge's.
+# dependent NAME SOURCE [MORE_MANIFEST]: makes a crate whose features turn on selvedge's.
 dependent() {
     say "a dependent from $1"
-    mkdir -p "$outside/$1/src"
+    mkdir -p "$outside/$1"/{src,examples}
     cd "$outside/$1" || exit
     awk '/^```rust/ { inside = 1; next } inside && /^```/ { exit } inside' "$root/README.md" >src/main.rs
+    echo 'fn main() { println!("{}", selvedge::Device::list().unwrap().len()) }' >examples/count.rs
     cat >Cargo.toml <<EOF
 [package]
 name = "from-$1"
 edition = "2024"
 [features]
 cuda = ["selvedge/default"]
+cuda-dynamic = ["selvedge/cuda-dynamic"]
+turing = ["selvedge/turing"]
 [dependencies]
 selvedge = { $2, default-features = false }
 ${3:-}
@@ -51,6 +54,33 @@ runs_on_the_emulator() {
     echo "$printed"
     [[ $printed == *emulator* ]] || die "the example did not say that it ran on the emulator"
 }
+
+# starts_with_no_driver NAME FEATURES: builds the README's example, and starts it with no variable set.
+# With --gpu, the copy that it leaves in target/package/NAME tries a machine that has one.
+starts_with_no_driver() {
+    local program=$target/package/$1 built printed count
+    say "with $2"
+    built=$(user_cargo build -q --features "$2" --bins --examples --message-format json-render-diagnostics | programs)
+    cp "$(sed -n 's/^from-[a-z]* //p' <<<"$built")" "$program"
+    [[ $(readelf -d "$program") != *libcuda* ]] || die "the program is linked with the driver"
+    [[ $(env -i "$program") == *emulator* ]] || die "the example did not run on the emulator"
+    count=$(env -i "$(sed -n 's/^count //p' <<<"$built")")
+    need_gpu_finder
+    if [[ $(env -i "${tools:?}/find-gpu" || true) == *"no NVIDIA driver"* ]]; then
+        ((count == 0)) || die "it lists $count GPUs with no driver"
+        printed=$(env -i "$program" --gpu 2>&1) && die "it opened a GPU with no driver"
+        [[ $printed == *"Install NVIDIA's driver"* ]] || die "no remedy was named in: $printed"
+    else
+        say "skipped: the error for a missing driver, since this machine has one"
+    fi
+}
+
+# Runs a command as on a machine that has nothing of NVIDIA's to link with.
+without_cuda() (
+    unset CUDA_LIBRARY_PATH
+    "$@"
+    [[ $(user_cargo tree -q --features cuda-dynamic) != *cust* ]] || die "cuda-dynamic depends on cust"
+)
 
 compiled_no_ptx() { [[ -z $(find "$outside/target" -name nvptx) ]] || die "$1 compiled kernels to PTX"; }
 
@@ -84,6 +114,9 @@ from_package() {
     bytes=$(stat -c %s "$program")
     say "stripped, in release, it takes $bytes bytes"
     ((bytes <= MAX_PROGRAM_BYTES)) || die "that is more than $MAX_PROGRAM_BYTES"
+    ! grep -q '\.target sm_75' "$program" || die "the program holds Turing's PTX unasked"
+    without_cuda without_rust_src starts_with_no_driver from-package-dynamic cuda-dynamic,turing
+    grep -q '\.target sm_75' "$program-dynamic" || die "the program holds no PTX for Turing"
     compiled_no_ptx "the package"
 
     say "their documentation, as docs.rs builds it"
@@ -122,6 +155,8 @@ from_git() {
     fi
     grep -F 'or the packaged crates' <<<"$message" || die "no remedy was named in: $message"
     user_cargo build -q --features cuda
+    without_cuda starts_with_no_driver from-git-dynamic cuda-dynamic
+    starts_with_no_driver from-git-both cuda,cuda-dynamic
 }
 
 # Prints the path of a compiler that takes no spelling of LLVM's intrinsics.

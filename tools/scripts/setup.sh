@@ -114,3 +114,17 @@ need_toolchain() {
             die "found no way to install Rust $1"
     fi
 }
+
+# need_target TARGET: sets $sysroot to a folder that holds Rust's standard library for it. Fails if
+# there is no way to get one.
+need_target() {
+    local version
+    sysroot=$(cd "$root" && rustc --print sysroot)
+    [[ -d $sysroot/lib/rustlib/$1 ]] && return
+    version=$(cd "$root" && rustc --version | cut -d ' ' -f 2)
+    if [[ ! -d $tools/std-$version-$1/lib/rustlib/$1 ]]; then
+        (cd "$root" && rustup target add "$1") && return
+        conda_install "std-$version-$1" --no-deps "rust-std-$1=$version" || return
+    fi
+    sysroot=$tools/std-$version-$1
+}

@@ -39,8 +39,8 @@ impl Stream {
     /// meanwhile from or into a [`ForeignTensor`](crate::ForeignTensor) there.
     ///
     /// # Errors
-    /// [`WrongDevice`](crate::Error::WrongDevice); [`Argument`](crate::Error::Argument) while
-    /// planning or capturing; [`Driver`](crate::Error::Driver).
+    /// [`WrongDevice`](crate::Error::WrongDevice); [`Argument`](crate::Error::Argument) in
+    /// a plan or a capture of selvedge's own; [`Driver`](crate::Error::Driver).
     pub fn lend<'a, T: Element, R>(
         &self,
         view: impl Into<TensorView<'a, T>>,
@@ -92,10 +92,10 @@ impl Stream {
         view: Access<'_>,
         work: impl FnOnce(u64) -> R,
     ) -> Result<R> {
-        self.check_running(operation)?;
-        self.check_device(operation, "tensor", view.allocation.device())?;
         let (mut work, mut result) = (Some(work), None);
-        self.lend_raw(view, &mut || result = work.take().map(|work| work(view.address)))?;
+        self.lend_raw(operation, view, &mut || {
+            result = work.take().map(|work| work(view.address))
+        })?;
         Ok(result.expect("a loan that succeeds has run its work"))
     }
 }

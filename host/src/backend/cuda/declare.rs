@@ -72,14 +72,14 @@ macro_rules! structs {
         }
 
         twins!(cust::sys::$name => $name);
-        #[cfg(feature = "cuda")]
-        const _: fn(cust::sys::$name) = |theirs| {$(
-            const {
+        $(
+            #[cfg(feature = "cuda")]
+            const _: fn(cust::sys::$name) -> Option<$type> = {
                 use std::mem::offset_of;
                 assert!(offset_of!(cust::sys::$name, $field) == offset_of!($name, $field));
-            }
-            let _: Option<$type> = $crate::backend::cuda::declare::twin_of(theirs.$field);
-        )*};
+                |theirs| $crate::backend::cuda::declare::twin_of(theirs.$field)
+            };
+        )*
     )*};
 }
 

@@ -96,6 +96,7 @@ impl<I> FusedSum<I> {
     }
 
     fn apply_raw<'a>(&'a self, stream: &'a Stream, inputs: &[RawView<'a>]) -> Result<Tensor<f64>> {
+        let _range = profiler::range(self.filter.kernels.name);
         let (name, (pipeline, batch)) =
             (self.filter.kernels.name, self.filter.pipeline(stream, inputs)?);
         let (planned, divisor) = (pipeline.plan(true)?, self.divisor(&pipeline)?);

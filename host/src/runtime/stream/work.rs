@@ -76,8 +76,16 @@ impl Stream {
         }
     }
 
-    /// Counts what `work` gives to the raw stream as an access to `view`, which is of its device.
-    pub(crate) fn lend_raw(&self, view: Access<'_>, work: &mut dyn FnMut()) -> Result<()> {
+    /// Counts what `work` gives to the raw stream as an access to `view`. Our own plans and graphs
+    /// would miss that work, but another library's capture takes it.
+    pub(crate) fn lend_raw(
+        &self,
+        operation: &'static str,
+        view: Access<'_>,
+        work: &mut dyn FnMut(),
+    ) -> Result<()> {
+        self.mode.check_runs(operation)?;
+        self.check_device(operation, "tensor", view.allocation.device())?;
         let (device, stream) = (self.device(), self.timeline.raw);
         let token = Allocation::token(device);
         // Empty work on both sides, so that no lock is held while the caller's code runs.
