@@ -168,7 +168,7 @@ pub enum Error {
     },
 
     /// This process was forked from one that had used a GPU. CUDA does not work in such a child, on
-    /// inherited objects or on new ones. The emulator does.
+    /// inherited objects or on new ones. A new emulator does.
     #[error(
         "this process was forked after its parent had used CUDA, which does not survive a fork. \
          Spawn the process instead, or fork before the first call that lists or opens a GPU"

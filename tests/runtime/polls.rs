@@ -2,7 +2,7 @@
 
 use super::assert_fails_with;
 use crate::support;
-use selvedge::{Error, Gather, Result, Stream, Tensor};
+use selvedge::{Error, Gather, Result, Scatter, Stream, Tensor};
 
 fn gather(stream: &Stream, index: i32) -> Result<Tensor<i32>> {
     Gather::along(0).apply(stream, &stream.upload(&[5, 6], [2])?, &stream.upload(&[index], [1])?)
@@ -52,5 +52,24 @@ fn polling_alone_finds_a_fault_that_another_stream_passed_on() -> Result<()> {
     second.to_contiguous(&gather(&first, index)?)?;
     let found = (0..10_000_000).find_map(|_| second.poll_fault().err());
     assert!(matches!(found, Some(Error::Index { index: 4, .. })));
+    Ok(())
+}
+
+#[test]
+fn a_fault_is_given_once_for_all_the_work_that_rests_on_it_on_any_stream() -> Result<()> {
+    for is_one_stream in [true, false] {
+        let first = support::stream();
+        let other = first.device().stream()?;
+        let second = if is_one_stream { &first } else { &other };
+        let zero = second.upload(&[0], [1])?;
+        let mut gathered = gather(&first, 9)?;
+        for _ in 0..3 {
+            Scatter::along(0).run_in_place(second, &mut gathered, &zero, &zero)?;
+        }
+        wait_unseen(second)?;
+        support::keep_busy(second);
+        assert_fails_with(second.poll_fault(), "Gather: index 9");
+        second.synchronize()?;
+    }
     Ok(())
 }

@@ -36,6 +36,12 @@ fn it_keeps_freed_memory_up_to_its_limit() -> Result<()> {
         assert!(device.pool_bytes()? <= limit);
         assert!(held_after_use()? <= limit);
     }
+    device.set_pool_limit(BYTES)?;
+    let live = stream.zeros::<u8>([BYTES as usize])?;
+    drop(stream.zeros::<u8>([BYTES as usize])?);
+    stream.synchronize()?;
+    assert!(device.pool_bytes()? < 2 * BYTES);
+    drop(live);
     device.set_pool_limit(u64::MAX)?;
     assert!(held_after_use()? >= 2 * BYTES);
     Ok(())

@@ -62,7 +62,8 @@ starts_with_no_driver() {
     say "with $2"
     built=$(user_cargo build -q --features "$2" --bins --examples --message-format json-render-diagnostics | programs)
     cp "$(sed -n 's/^from-[a-z]* //p' <<<"$built")" "$program"
-    [[ $(readelf -d "$program") != *libcuda* ]] || die "the program is linked with the driver"
+    printed=$(readelf -d "$program")
+    [[ $printed != *libcuda* ]] || die "the program is linked with the driver"
     [[ $(env -i "$program") == *emulator* ]] || die "the example did not run on the emulator"
     count=$(env -i "$(sed -n 's/^count //p' <<<"$built")")
     need_gpu_finder
@@ -79,7 +80,8 @@ starts_with_no_driver() {
 without_cuda() (
     unset CUDA_LIBRARY_PATH
     "$@"
-    [[ $(user_cargo tree -q --features cuda-dynamic) != *cust* ]] || die "cuda-dynamic depends on cust"
+    crates=$(user_cargo tree -q --features cuda-dynamic)
+    [[ $crates != *cust* ]] || die "cuda-dynamic depends on cust"
 )
 
 compiled_no_ptx() { [[ -z $(find "$outside/target" -name nvptx) ]] || die "$1 compiled kernels to PTX"; }

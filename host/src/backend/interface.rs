@@ -58,6 +58,11 @@ pub(crate) enum Timing {
 /// Every raw handle passed in is a live one of this back end. In the unsafe methods, every device
 /// address range is also allocated, and ordered against other streams' work on it.
 pub(crate) trait Backend: Send + Sync {
+    /// Fails in a process that has inherited it by a `fork`, and cannot use it.
+    fn check_process(&self) -> Result<()> {
+        Ok(())
+    }
+
     fn create_stream(&self) -> Result<RawStream>;
 
     /// Checks that another library's stream can serve this device.
@@ -111,7 +116,7 @@ pub(crate) trait Backend: Send + Sync {
     /// That of `allocate` and its [`Ranges`].
     fn usage(&self) -> Result<MemoryUsage>;
 
-    /// Keeps no more freed memory than this across waits, from now on.
+    /// From now on, keeps freed memory across waits only while it holds no more than this.
     fn set_limit(&self, _bytes: u64) -> Result<()> {
         Ok(())
     }

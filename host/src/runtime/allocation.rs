@@ -330,10 +330,15 @@ impl Drop for Allocation {
 }
 
 impl Allocation {
-    /// Whether freeing it would touch a stream that another library is capturing.
+    /// Whether freeing it could touch a stream that another library is capturing.
     fn needs_captured_stream(&self) -> bool {
-        matches!(&self.source, Source::Allocator(theirs) if theirs.timeline.is_captured())
-            || self.users.is_any_captured()
+        match &self.source {
+            Source::Foreign(owners) => {
+                !lock(owners).is_empty() && self.device.context().is_any_captured()
+            }
+            Source::Allocator(theirs) if theirs.timeline.is_captured() => true,
+            _ => self.users.is_any_captured(),
+        }
     }
 
     /// Leaves the memory to an heir, which is dropped after the capture.

@@ -111,7 +111,7 @@ impl Device {
     /// Refuses a GPU in a forked process. It comes before any lock, which may never be unlocked there.
     #[inline]
     pub(super) fn check_process(&self) -> Result<()> {
-        self.info().ordinal.map_or(Ok(()), |_| fork::check())
+        self.backend().check_process()
     }
 
     /// A replay reads tensors that it has not borrowed. So replays, and writes to memory that a

@@ -23,9 +23,10 @@ impl Device {
         Ok(self.usage()?.held)
     }
 
-    /// Has the pool keep no more than this much freed memory once a stream has been waited for. The
-    /// default is a quarter of the card. It does not limit what tensors may take. With too little,
-    /// calls that allocate are slower, since the driver maps memory for them anew.
+    /// Has the pool give freed memory back, now and after each wait for a stream, until its
+    /// [`pool_bytes`](Self::pool_bytes) are within this limit. The default is a quarter of the card.
+    /// Live tensors count towards it, but may pass it. Calls that allocate are then slower, since the
+    /// driver maps memory for them anew.
     ///
     /// # Errors
     /// [`Driver`](crate::Error::Driver) if the driver fails.
@@ -35,6 +36,10 @@ impl Device {
 
     /// Gives the driver back all the freed memory that it can, for other libraries to use. It first
     /// waits for the streams that have dropped tensors left to free.
+    ///
+    /// Like the calls that count bytes, it may finish drops that another library's capture put off.
+    /// Those run owners' destructors and [`ForeignAllocator::free`](crate::ForeignAllocator::free), so
+    /// hold no lock that they take.
     ///
     /// # Errors
     /// [`Driver`](crate::Error::Driver) if the driver fails.

@@ -1,11 +1,14 @@
 //! What their graph keeps alive, and what it is made of.
 
 use super::{adopt, assert_soon, capture, with_adopted};
-use crate::runtime::{
-    allocators::{Cache, Shared},
-    doubler,
+use crate::{
+    runtime::{
+        allocators::{Cache, Shared},
+        doubler,
+    },
+    support,
 };
-use cudarc::driver::{DevicePtr, result};
+use cudarc::driver::{DevicePtr, result, sys};
 use selvedge::{
     Activation, Filter, ForeignTensor, Gemm, GroupReduce, Grouping, Method, Reduce, Result,
     Scatter, Stream, Tensor, f16,
@@ -139,6 +142,82 @@ fn what_is_dropped_during_a_capture_is_freed_after_it() {
         assert_eq!(cache.counts(), (0, 1));
         adopted.stream.synchronize()?;
         assert!(device.bytes_in_use()? < before + 4096);
+        Ok(())
+    });
+}
+
+#[test]
+#[cfg_attr(not(cuda), ignore = "needs a GPU")]
+fn first_uses_leave_the_legacy_stream_alone_as_a_blocking_streams_capture_needs() {
+    with_adopted(|device, adopted| {
+        let plain = &adopted.stream;
+        let (input, groups) = (plain.upload(&[2.0f32; 1 << 16], [256, 256])?, plain.zeros([256])?);
+        adopted.theirs.context().bind_to_thread().unwrap();
+        let blocking = result::stream::create(result::stream::StreamKind::Default).unwrap();
+        // SAFETY: the stream is never destroyed, and the graph is launched on it.
+        let (stream, maxima) = unsafe {
+            let stream = device.adopt_stream(blocking.cast(), ())?;
+            let global = sys::CUstreamCaptureMode::CU_STREAM_CAPTURE_MODE_GLOBAL;
+            result::stream::begin_capture(blocking, global).unwrap();
+            let maxima = mixed_work(&stream, &input, &groups)?;
+            let graph = result::stream::end_capture(blocking).unwrap();
+            let graph = result::graph::instantiate(graph, sys::CUgraphInstantiate_flags(0));
+            result::graph::launch(graph.unwrap(), blocking).unwrap();
+            (stream, maxima)
+        };
+        assert_eq!(
+            stream.download(&maxima)?,
+            plain.download(&mixed_work(plain, &input, &groups)?)?
+        );
+        Ok(())
+    });
+}
+
+#[test]
+#[cfg_attr(not(cuda), ignore = "needs a GPU")]
+fn no_owner_is_dropped_during_a_capture_and_none_is_lost() {
+    with_adopted(|device, adopted| {
+        let (theirs, captured, own) = (adopted.theirs, adopted.stream, device.stream()?);
+        let (memory, owner) = (own.upload(&[0u8; 16], [16])?, Arc::new(()));
+        let used_on = |stream: &Stream| {
+            // SAFETY: the memory outlives all work, which only reads it.
+            let tensor =
+                unsafe { ForeignTensor::<u8>::new(device, memory.device_pointer(), [16], [1])? };
+            let tensor = tensor.with_owner(owner.clone());
+            (0..10).for_each(|_| support::keep_busy(stream));
+            stream.to_contiguous(&tensor).map(|_| tensor)
+        };
+        let (finished, unfinished) = (used_on(&own)?, used_on(&captured)?);
+        own.synchronize()?;
+        drop((used_on(&own)?, used_on(&captured)?));
+        let (_graph, ()) = capture(&theirs, || {
+            let before = Arc::strong_count(&owner);
+            captured.zeros::<u8>([1])?;
+            own.synchronize()?;
+            drop((finished, unfinished, own, captured));
+            device.trim_pool()?;
+            assert_eq!(Arc::strong_count(&owner), before);
+            Ok(())
+        });
+        theirs.synchronize().unwrap();
+        device.trim_pool()?;
+        assert_eq!(Arc::strong_count(&owner), 1);
+        Ok(())
+    });
+}
+
+#[test]
+#[cfg_attr(not(cuda), ignore = "needs a GPU")]
+fn a_program_that_only_captures_frees_its_old_graphs() {
+    with_adopted(|device, adopted| {
+        const BYTES: usize = 16 << 20;
+        let (graph, ()) = adopted.capture(|stream| stream.zeros::<u8>([BYTES]).map(drop));
+        assert!(device.bytes_in_use()? >= BYTES as u64);
+        drop(graph);
+        adopted.capture(|stream| {
+            assert_soon(|| device.bytes_in_use().unwrap() < BYTES as u64);
+            stream.zeros::<u8>([1])
+        });
         Ok(())
     });
 }

@@ -67,7 +67,6 @@ fn two_streams_in_one_capture_order_themselves() {
     with_adopted(|device, adopted| {
         let side = Adopted::new(device);
         let mut value = adopted.stream.zeros::<u8>([1, 1])?;
-        adopted.stream.synchronize()?;
         let (graph, doubled) = adopted.capture(|stream| {
             side.theirs.join(&adopted.theirs).unwrap();
             support::keep_busy(stream);

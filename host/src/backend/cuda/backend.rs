@@ -17,7 +17,7 @@ use crate::{
     Error, Result,
     backend::{
         Backend, DeviceInfo, GemmCall, Graphs, Launch, MemoryUsage, Ranges, RawEvent, RawRange,
-        RawStream, Timing, Views,
+        RawStream, Timing, Views, fork,
     },
     sync::lock,
 };
@@ -124,6 +124,10 @@ fn new_stream() -> Result<RawStream> {
 }
 
 impl Backend for Cuda {
+    fn check_process(&self) -> Result<()> {
+        fork::check()
+    }
+
     fn create_stream(&self) -> Result<RawStream> {
         let _bound = self.context.bind()?;
         self.checked(new_stream()).inspect(|_| self.introduce_stream())

@@ -27,10 +27,9 @@ pub(super) struct Cache(Mutex<State>);
 struct State {
     /// By [`block_bytes`], oldest first.
     freed: BTreeMap<usize, VecDeque<Block>>,
-    freed_bytes: u64,
     frees: u64,
     usage: MemoryUsage,
-    /// How much of what was freed it keeps across waits.
+    /// After a wait, it keeps freed blocks only while it holds no more than this.
     limit: u64,
 }
 
@@ -60,25 +59,22 @@ impl Cache {
         let blocks = state.freed.get_mut(&size)?;
         let mut latest = (0..blocks.len()).rev().take(SEARCH_DEPTH);
         let own = latest.find(|&at| blocks[at].stream == stream).and_then(|at| blocks.remove(at));
-        let block = own.or_else(|| blocks.pop_front_if(|block| block.is_idle()))?;
-        state.freed_bytes -= size as u64;
-        Some(block)
+        own.or_else(|| blocks.pop_front_if(|block| block.is_idle()))
     }
 
-    /// Gives idle blocks back to the driver, longest unused first, until no more than `bytes` are kept.
+    /// Gives idle blocks back to the driver, longest unused first, until it holds no more than `bytes`.
     fn trim(&self, bytes: u64) {
         let mut released = Vec::new();
         {
-            let State { freed, freed_bytes, usage, .. } = &mut *lock(&self.0);
-            if *freed_bytes <= bytes {
+            let State { freed, usage, .. } = &mut *lock(&self.0);
+            if usage.held <= bytes {
                 return;
             }
             let sized = |(size, blocks): (usize, VecDeque<Block>)| iter::repeat(size).zip(blocks);
             let mut all = Vec::from_iter(mem::take(freed).into_iter().flat_map(sized));
             all.sort_unstable_by_key(|(_, block)| block.number);
             for (size, block) in all {
-                if *freed_bytes > bytes && block.is_idle() {
-                    *freed_bytes -= size as u64;
+                if usage.held > bytes && block.is_idle() {
                     usage.held -= size as u64;
                     released.push(block);
                 } else {
@@ -121,7 +117,6 @@ impl Allocator for Cache {
         let block = Block { address, stream, last_use, number: state.frees };
         state.freed.entry(size).or_default().push_back(block);
         state.frees += 1;
-        state.freed_bytes += size as u64;
         state.usage.in_use -= bytes as u64;
     }
 

@@ -139,11 +139,10 @@ pub(crate) fn list_gpus() -> Result<Vec<DeviceInfo>> {
 /// Gives the number of its GPUs.
 pub(crate) fn start_driver() -> Result<usize> {
     // SAFETY: it may be called at any time.
-    match unsafe { call!(cuInit(0)) } {
+    match fork::watch(|| unsafe { call!(cuInit(0)) }) {
         Err(error) if has_code(&error, sys::CUDA_ERROR_NO_DEVICE) => return Ok(0),
         started => started?,
     }
-    fork::watch();
     let mut count = 0;
     // SAFETY: the out pointer is valid.
     unsafe { call!(cuDeviceGetCount(&mut count)) }.map(|()| count as usize)

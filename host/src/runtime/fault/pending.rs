@@ -1,6 +1,6 @@
 //! The taints of a stream's work, kept until the stream can report their faults.
 
-use super::taint::{FaultSource, Taint};
+use super::taint::{FaultSource, Findings, Taint};
 use crate::{
     Error, Result,
     backend::Timing,
@@ -81,13 +81,12 @@ impl PendingTaints {
         }
         state.resolve_finished(timeline);
         state.take_standing();
-        let State { open, fault, .. } = &mut *state;
-        for open in open.iter_mut().filter(|open| !open.is_reported) {
-            let found = open.taint.known_fault();
-            open.is_reported = found.is_some();
-            *fault = fault.take().or(found);
+        state.take_unfinished();
+        if state.fault.is_some() {
+            // Its flag may have risen after the look at earlier work that shares its check.
+            state.take_unfinished();
         }
-        fault.take().map_or(Ok(()), Err)
+        state.fault.take().map_or(Ok(()), Err)
     }
 
     /// Fails with the first fault in finished work that has not been reported yet, or else with
@@ -108,6 +107,15 @@ impl State {
             if self.fault.is_none() && !open.is_reported {
                 self.fault = fault.cloned();
             }
+        }
+    }
+
+    fn take_unfinished(&mut self) {
+        let mut findings = Findings::default();
+        for open in self.open.iter_mut().filter(|open| !open.is_reported) {
+            let fault = findings.fault(&open.taint);
+            open.is_reported = fault.is_some();
+            self.fault = self.fault.take().or(fault);
         }
     }
 

@@ -2,6 +2,7 @@
 
 use crate::{Error, runtime::ordering::Timeline, sync::lock};
 use std::{
+    collections::HashMap,
     mem,
     sync::{Arc, Mutex, OnceLock},
 };
@@ -55,11 +56,11 @@ impl TaintSources {
         if let Some((timeline, work)) = &self.work {
             timeline.note_finished(*work);
         }
-        self.known_fault()
+        self.first_fault(|input| input.0.fault.get()?.clone())
     }
 
-    fn known_fault(&self) -> Option<Error> {
-        let inherited = self.inputs.iter().find_map(|input| input.0.fault.get()?.clone());
+    fn first_fault(&self, of_input: impl FnMut(&Taint) -> Option<Error>) -> Option<Error> {
+        let inherited = self.inputs.iter().find_map(of_input);
         inherited.or_else(|| self.checks.iter().find_map(|check| check.fault()))
     }
 }
@@ -77,13 +78,6 @@ impl Taint {
         self.0.fault.get().is_none()
     }
 
-    /// A fault that its own checks have found so far, or that it is known to inherit. Its work may
-    /// be unfinished.
-    pub(super) fn known_fault(&self) -> Option<Error> {
-        let sources = lock(&self.0.sources);
-        self.0.fault.get().map_or_else(|| sources.known_fault(), Option::clone)
-    }
-
     /// The fault, if the results are wrong. Work that carries this taint must have finished, and
     /// with it all of the sources.
     pub fn resolve(&self) -> Option<&Error> {
@@ -99,5 +93,33 @@ impl Taint {
             }
         }
         self.0.fault.get()?.as_ref()
+    }
+}
+
+/// One look at what the checks behind some taints have found so far. Their work may be unfinished.
+/// It holds each taint that it has seen, by its address.
+#[derive(Default)]
+pub(super) struct Findings(HashMap<*const Node, (Taint, Option<Error>)>);
+
+impl Findings {
+    pub fn fault(&mut self, taint: &Taint) -> Option<Error> {
+        // As in `resolve`, with no recursion.
+        let mut open = vec![taint.clone()];
+        while let Some(taint) = open.pop() {
+            let sources = lock(&taint.0.sources);
+            let is_new = |taint: &&Taint| self.known(taint).is_none();
+            if sources.inputs.iter().any(|input| is_new(&input)) {
+                open.push(taint.clone());
+                open.extend(sources.inputs.iter().filter(is_new).cloned());
+            } else if is_new(&&taint) {
+                let fault = sources.first_fault(|input| self.known(input)?.clone());
+                self.0.insert(Arc::as_ptr(&taint.0), (taint.clone(), fault));
+            }
+        }
+        self.known(taint)?.clone()
+    }
+
+    fn known<'a>(&'a self, taint: &'a Taint) -> Option<&'a Option<Error>> {
+        taint.0.fault.get().or_else(|| Some(&self.0.get(&Arc::as_ptr(&taint.0))?.1))
     }
 }

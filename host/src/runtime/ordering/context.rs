@@ -51,12 +51,26 @@ impl Context {
         }
     }
 
-    /// Drops what was postponed, unless one of the streams is under capture. Other libraries'
+    /// Whether another library is capturing any adopted stream. No destructor of theirs may run then,
+    /// since it may free memory on that stream.
+    pub fn is_any_captured(&self) -> bool {
+        self.timelines().any(|timeline| timeline.is_captured())
+    }
+
+    /// Drops what was postponed. What must wait longer postpones itself again. Other libraries'
     /// destructors may run, so no lock may be held.
     #[inline]
     pub fn drop_postponed(&self) {
-        if !self.postponed.is_empty() && !self.timelines().any(|timeline| timeline.is_captured()) {
+        if !self.postponed.is_empty() {
             drop(self.postponed.take());
+        }
+    }
+
+    /// That, and the owners of dropped foreign memory whose work on `timeline` has finished.
+    pub fn release_owners(&self, timeline: &Timeline) {
+        self.drop_postponed();
+        if timeline.keeps_owners() && !self.is_any_captured() {
+            timeline.release_owners();
         }
     }
 

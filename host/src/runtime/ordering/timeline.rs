@@ -105,9 +105,9 @@ impl Timeline {
         }
     }
 
-    /// Also if the stream can take no work for another reason.
+    /// Also if a capture keeps it from taking any work.
     pub fn is_captured(&self) -> bool {
-        !matches!(self.capture(), Ok(None))
+        matches!(self.capture(), Ok(Some(_)) | Err(Error::Argument { .. }))
     }
 
     /// Calls on the stream itself have refused by now. This is for another that needs its work.
@@ -178,13 +178,13 @@ impl Timeline {
         kept.insert(place, Kept { work, event, owner });
     }
 
+    pub fn keeps_owners(&self) -> bool {
+        !lock(&self.kept).is_empty()
+    }
+
     /// Drops the owners whose work has finished. It does not wait. Their destructors may call
     /// anything, so no lock may be held.
-    pub fn release_owners(&self) {
-        // A destructor may free its memory on this stream.
-        if lock(&self.kept).is_empty() || self.is_captured() {
-            return;
-        }
+    pub(super) fn release_owners(&self) {
         let is_done = |Kept { work, event, .. }: &mut Kept| {
             self.has_finished(*work)
                 || event.as_ref().is_some_and(|event| self.has_reached(event).unwrap_or(false))
@@ -234,7 +234,10 @@ impl Drop for Timeline {
     fn drop(&mut self) {
         // A stream's drop releases them all, unless its wait fails. Then a leak is the safe outcome.
         lock(&self.kept).drain(..).for_each(|kept| std::mem::forget(kept.owner));
-        if self.owner.is_none() {
+        if self.backend.check_process().is_err() {
+            // Its destructor would call the parent's driver.
+            std::mem::forget(self.owner.take());
+        } else if self.owner.is_none() {
             // SAFETY: the stream is ours, and nothing can reach it once its timeline is gone.
             unsafe { self.backend.destroy_stream(self.raw) };
         }

@@ -1,7 +1,7 @@
 //! Which streams have used a piece of memory.
 
 use super::timeline::{SharedOwner, Timeline};
-use crate::{Result, backend::RawStream, sync::lock};
+use crate::{Result, sync::lock};
 use std::sync::{Arc, Mutex};
 
 /// With more streams than this on record, it pays to ask the device which have finished.
@@ -35,10 +35,11 @@ impl Users {
             .try_for_each(|user| timeline.wait_for(&user.timeline, user.conflict(usage)))
     }
 
-    /// Makes the host wait for that work, on every stream but this one.
-    pub fn finish_elsewhere(&self, stream: RawStream, usage: Usage) -> Result<()> {
+    /// Makes the host wait for that work, on every stream that is not under the capture with this id.
+    pub fn finish_outside(&self, id: u64, usage: Usage) -> Result<()> {
         let is_awaited = |user: &&User| {
-            user.timeline.raw != stream && !user.timeline.has_finished(user.conflict(usage))
+            !user.timeline.has_finished(user.conflict(usage))
+                && !matches!(user.timeline.capture(), Ok(Some((_, capture))) if capture.id == id)
         };
         lock(&self.0).iter().filter(is_awaited).try_for_each(|user| user.timeline.synchronize())
     }

@@ -22,10 +22,13 @@ use std::{
     sync::{Arc, Mutex, OnceLock, Weak},
 };
 
-/// On all devices, each with the id of its capture.
+/// On all devices, each with the id of its capture. To ask a dead graph for its id could make this
+/// the last owner, under the lock.
 static KNOWN: Mutex<Vec<(u64, Weak<ForeignGraph>)>> = Mutex::new(Vec::new());
 
 pub(in crate::runtime) struct ForeignGraph {
+    /// Its id.
+    capture: u64,
     pub arena: Arena,
     /// Not the stream's, since the graph may be launched beside that stream's products.
     pub blas_workspace: OnceLock<Arc<Allocation>>,
@@ -59,7 +62,13 @@ impl ForeignGraph {
             return Ok(graph);
         }
         let (arena, blas_workspace, state) = Default::default();
-        let graph = Arc::new(Self { arena, blas_workspace, state, device: device.clone() });
+        let graph = Arc::new(Self {
+            capture: capture.id,
+            arena,
+            blas_workspace,
+            state,
+            device: device.clone(),
+        });
         let (held, postponed) = (graph.clone(), device.context().postponed.clone());
         // SAFETY: the caller's promise, and the closure only moves its reference to a list.
         unsafe { graphs.on_release(capture, Box::new(move || postponed.push(held)))? };
@@ -100,7 +109,7 @@ impl ForeignGraph {
         // A graph cannot wait for work outside it, so the host does.
         accesses
             .iter()
-            .try_for_each(|view| view.allocation.users.finish_elsewhere(stream, view.usage))?;
+            .try_for_each(|view| view.allocation.users.finish_outside(self.capture, view.usage))?;
         let mut state = lock(&self.state);
         for Access { allocation, .. } in accesses {
             state

@@ -46,7 +46,7 @@ impl Event {
     /// [`Driver`](crate::Error::Driver) if the device failed.
     pub fn synchronize(&self) -> Result<()> {
         self.timeline.synchronize_event(&self.event)?;
-        self.timeline.release_owners();
+        self.device.context().release_owners(&self.timeline);
         Ok(())
     }
 

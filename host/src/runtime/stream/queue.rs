@@ -14,7 +14,7 @@ use crate::{
 };
 use std::{
     ffi::c_void,
-    fmt,
+    fmt, mem,
     sync::{Arc, Mutex, OnceLock},
 };
 
@@ -59,8 +59,12 @@ impl Device {
 
 impl Stream {
     pub(super) fn new(device: Device, raw: RawStream, owner: Option<Owner>) -> Self {
-        let (timeline, (taints, blas_workspace)) =
-            (device.context().add_timeline(raw, owner), Default::default());
+        let timeline = device.context().add_timeline(raw, owner);
+        Self::on(device, timeline)
+    }
+
+    fn on(device: Device, timeline: Arc<Timeline>) -> Self {
+        let (taints, blas_workspace) = Default::default();
         Self { timeline, taints, mode: Mode::Run, blas_workspace, allocator: None, device }
     }
 
@@ -85,7 +89,7 @@ impl Stream {
 
     /// Reports a bad index that this stream's work has found so far, and does not wait for that work.
     /// It is for a caller that waits by other means than [`synchronize`](Self::synchronize). Once the
-    /// work is known to have finished, by any means, no bad index of its own is missed.
+    /// work is known to have finished, by any means, no bad index that it rests on is missed.
     ///
     /// ```
     /// use selvedge::{Device, Error, Gather};
@@ -110,13 +114,12 @@ impl Stream {
     /// libraries' captures held back. No lock may be held.
     pub(crate) fn release_owners(&self) {
         if self.device.check_process().is_ok() {
-            self.device.context().drop_postponed();
-            self.timeline.release_owners();
+            self.device.context().release_owners(&self.timeline);
         }
     }
 
     /// The `CUstream`, for other libraries. It lives as long as this stream, and must not be
-    /// destroyed or captured: [adopt](Device::adopt_stream) it for that. On the emulator it is not a CUDA stream.
+    /// destroyed or captured. On the emulator it is not a CUDA stream.
     pub fn as_raw(&self) -> *mut c_void {
         std::ptr::with_exposed_provenance_mut(self.timeline.raw.0)
     }
@@ -152,13 +155,18 @@ impl fmt::Debug for Stream {
 impl Drop for Stream {
     /// Soundness does not rest on this wait. It lets tensors that outlive the stream forget it.
     fn drop(&mut self) {
-        if self.synchronize().is_err()
-            && self.device.check_process().is_ok()
-            && self.timeline.is_captured()
-        {
-            // The capture may still need the stream, and closing the device would break it.
-            let parts = (self.timeline.clone(), self.taints.clone(), self.device.clone());
-            self.device.context().postponed.push(parts);
+        if self.device.check_process().is_err() {
+            return mem::forget(self.allocator.take());
+        }
+        let (context, timeline) = (self.device.context(), self.timeline.clone());
+        if timeline.is_captured() || timeline.keeps_owners() && context.is_any_captured() {
+            // What cannot be done during the capture is left to an heir.
+            let _ = timeline.synchronize();
+            let mut heir = Self::on(self.device.clone(), timeline);
+            heir.taints = self.taints.clone();
+            context.postponed.push(heir);
+        } else {
+            let _ = self.synchronize();
         }
     }
 }
