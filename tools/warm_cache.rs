@@ -26,7 +26,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
 fn compile(share: usize, shares: usize) -> selvedge::Result<()> {
     let device = selvedge::Device::cuda(0)?;
     let (major, minor) = device.info().compute_capability();
-    let mut modules = selvedge::ptx_modules().to_vec();
+    let mut modules = selvedge::ptx_modules((major, minor));
     modules.retain(|(_, ptx)| selvedge_ptx::suits(ptx, 10 * major + minor));
     // So that the shares come out about equal.
     modules.sort_by_key(|(_, ptx)| ptx.len());

@@ -44,8 +44,8 @@ impl Profile {
     }
 }
 
-pub struct Package {
-    compiler: Compiler,
+pub struct Package<'a> {
+    compiler: &'a Compiler,
     /// Its name and version.
     id: String,
     workspace: PathBuf,
@@ -79,8 +79,8 @@ fn features() -> Result<String> {
     variable("CARGO_CFG_FEATURE")
 }
 
-impl Package {
-    pub fn new(compiler: Compiler) -> Result<Self> {
+impl<'a> Package<'a> {
+    pub fn new(compiler: &'a Compiler) -> Result<Self> {
         let workspace = find_workspace()?;
         println!("cargo::rerun-if-changed=Cargo.toml");
         println!("cargo::rerun-if-changed={}", workspace.join("Cargo.lock").display());
@@ -88,8 +88,10 @@ impl Package {
         let own =
             locate.args(["locate-project", "--workspace", "--message-format=plain"]).output()?;
         let own = fs::canonicalize(String::from_utf8_lossy(&own.stdout).trim_end());
-        let is_member = own.is_ok_and(|own| own.parent() == Some(&workspace));
-        let target = Path::new(&variable("OUT_DIR")?).join("nvptx");
+        let real_workspace = fs::canonicalize(&workspace)?;
+        let is_member = own.is_ok_and(|own| own.parent() == Some(&real_workspace));
+        let target =
+            Path::new(&variable("OUT_DIR")?).join(format!("sm_{}", compiler.arch.number()));
         fs::create_dir_all(&target)?;
         Ok(Self { compiler, id: id()?, workspace, is_member, target })
     }
@@ -98,7 +100,8 @@ impl Package {
     pub fn modules(&self, profile: Profile) -> Result<Vec<Module>> {
         let file = self.emit(profile, "--emit=asm", "s")?;
         let name = file.file_stem().unwrap_or_default().to_string_lossy();
-        let mut modules = split::modules(&fs::read_to_string(&file)?)?;
+        let mut modules =
+            split::modules(&fs::read_to_string(&file)?, self.compiler.arch, &self.workspace)?;
         modules.retain(|module| module.declaration.crate_name() == name.split('-').next());
         Ok(modules)
     }
@@ -186,9 +189,11 @@ fn find_workspace() -> Result<PathBuf> {
     };
     let starts = ["OUT_DIR", "PWD", "CARGO_MANIFEST_DIR"].map(env::var_os);
     let mut folders = starts.iter().flatten().flat_map(|start| Path::new(start).ancestors());
-    let missing =
-        || Error(format!("found no Cargo.lock that lists {name}. Run cargo in its workspace"));
-    Ok(fs::canonicalize(folders.find(lists_package).ok_or_else(missing)?)?)
+    // The shells of Windows do not set `PWD`.
+    let remedy = "Run cargo in its workspace, with the variable PWD set to that folder";
+    let missing = || Error(format!("found no Cargo.lock that lists {name}. {remedy}"));
+    // Not canonical: on Windows that starts with `\\?\`, which tools refuse as a working directory.
+    Ok(std::path::absolute(folders.find(lists_package).ok_or_else(missing)?)?)
 }
 
 /// Has the outer cargo watch every source that the nested one lists, dependencies' included.
@@ -196,9 +201,10 @@ fn watch_sources(profile_folder: &Path) -> Result {
     for entry in fs::read_dir(profile_folder)? {
         let path = entry?.path();
         if path.extension().is_some_and(|extension| extension == "d") {
-            // A rule of make: the output, then its inputs, with a space in a path escaped.
+            // A rule of make: the output, then its inputs, with a space in a path escaped. Any
+            // other backslash stands for itself.
             let rule = fs::read_to_string(path)?.replace("\\ ", "\0");
-            for source in rule.split_whitespace().skip(1) {
+            for source in rule.split_ascii_whitespace().skip(1) {
                 println!("cargo::rerun-if-changed={}", source.replace('\0', " "));
             }
         }

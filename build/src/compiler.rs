@@ -18,8 +18,13 @@ pub const TARGET: &str = "nvptx64-nvidia-cuda";
 /// Names a folder for what has been compiled, so that several builds can share it.
 const CACHE: &str = "SELVEDGE_PTX_CACHE";
 
+/// Set to anything but `0`, it keeps each instruction's line of Rust, for NVIDIA's tools.
+const LINE_INFO: &str = "SELVEDGE_LINE_INFO";
+
+/// The second makes LLVM say, in a comment, through which calls each line was inlined.
+const LINE_FLAGS: &[&str] = &["-Cdebuginfo=line-directives-only", "-Zverbose-asm"];
+
 const CODEGEN_FLAGS: &[&str] = &[
-    "-Ctarget-cpu=sm_80",
     "-Ctarget-feature=+ptx78",
     "-Copt-level=3",
     "-Ccodegen-units=1",
@@ -57,33 +62,62 @@ const SOURCE_ROOT: &str = "__CARGO_TESTS_ONLY_SRC_ROOT";
 pub const UNTESTED: &str = "The build uses unstable features, and is tested with Rust 1.95 and 1.96. \
     Use one of those, or the packaged crates (`./dev package`), whose own kernels need only stable Rust.";
 
+/// The cards that a build is for.
+#[derive(Clone, Copy, Hash, PartialEq)]
+pub enum Arch {
+    Turing,
+    /// And all since.
+    Ampere,
+}
+
+impl Arch {
+    /// As in `sm_75`.
+    pub fn number(self) -> u64 {
+        match self {
+            Self::Turing => 75,
+            Self::Ampere => 80,
+        }
+    }
+}
+
+pub fn wants_lines() -> bool {
+    println!("cargo::rerun-if-env-changed={LINE_INFO}");
+    env::var_os(LINE_INFO).is_some_and(|value| !value.is_empty() && value != "0")
+}
+
 pub struct Compiler {
+    pub arch: Arch,
     /// Stands for its version and for our flags.
     pub fingerprint: u64,
     pub cache: PathBuf,
     sysroot: PathBuf,
+    keeps_lines: bool,
     intrinsic_abi: &'static str,
 }
 
 impl Compiler {
     /// Builds `core` for the GPU, unless the cache holds it, and finds how to declare intrinsics.
-    pub fn prepare() -> Result<Self> {
+    pub fn prepare(arch: Arch) -> Result<Self> {
         println!("cargo::rerun-if-env-changed={CACHE}");
         let shared = Path::new(&variable("DEP_SELVEDGE_KERNEL_CACHE")?).join("nvptx");
         let (cache, core) = (env::var_os(CACHE).map_or(shared, PathBuf::from), find_core()?);
         let mut hasher = DefaultHasher::new();
-        (CODEGEN_FLAGS, CONVERGENCE_FLAGS, ask_rustc("-vV")?).hash(&mut hasher);
-        let fingerprint = hasher.finish();
-        let sysroot = std::path::absolute(cache.join(format!("sysroot-{fingerprint:016x}")))?;
-        make_once(&sysroot, |folder| build_sysroot(&core, folder))?;
-        let intrinsic_abi = probe_intrinsic_abi(&sysroot)?;
-        Ok(Self { fingerprint, cache, sysroot, intrinsic_abi })
+        (arch, CODEGEN_FLAGS, CONVERGENCE_FLAGS, ask_rustc("-vV")?).hash(&mut hasher);
+        let sysroot = std::path::absolute(cache.join(format!("sysroot-{:016x}", hasher.finish())))?;
+        make_once(&sysroot, |folder| build_sysroot(arch, &core, folder))?;
+        let (intrinsic_abi, keeps_lines) = (probe_intrinsic_abi(arch, &sysroot)?, wants_lines());
+        if keeps_lines {
+            // The code then holds paths, which differ between the checkouts that share a cache.
+            (LINE_FLAGS, variable("DEP_SELVEDGE_KERNEL_SOURCE")?).hash(&mut hasher);
+        }
+        Ok(Self { arch, fingerprint: hasher.finish(), cache, sysroot, keeps_lines, intrinsic_abi })
     }
 
     /// What every crate is compiled with.
     pub fn flags(&self) -> Vec<OsString> {
-        let mut flags = flags(&self.sysroot);
+        let mut flags = flags(self.arch, &self.sysroot);
         flags.push(format!("--cfg=intrinsic_abi={:?}", self.intrinsic_abi).into());
+        flags.extend(LINE_FLAGS.iter().filter(|_| self.keeps_lines).map(OsString::from));
         flags
     }
 
@@ -108,13 +142,13 @@ fn find_core() -> Result<PathBuf> {
     )))
 }
 
-fn build_sysroot(core: &Path, sysroot: &Path) -> Result {
+fn build_sysroot(arch: Arch, core: &Path, sysroot: &Path) -> Result {
     let libraries = sysroot.join("lib/rustlib").join(TARGET).join("lib");
     let builtins = sysroot.join("builtins.rs");
     fs::create_dir_all(&libraries)?;
     fs::write(&builtins, BUILTINS)?;
     for (name, source) in [("core", core), ("compiler_builtins", &builtins)] {
-        let mut rustc = rustc(flags(sysroot), name, source)?;
+        let mut rustc = rustc(flags(arch, sysroot), name, source)?;
         rustc.args(["--crate-type=rlib", "-Clinker-plugin-lto", "-Zforce-unstable-if-unmarked"]);
         run(rustc.arg("--out-dir").arg(&libraries), &format!("`{name}` for the GPU"), UNTESTED)?;
     }
@@ -122,8 +156,8 @@ fn build_sysroot(core: &Path, sysroot: &Path) -> Result {
 }
 
 /// Each probe calls its intrinsic, since a compiler may object only when it generates the call.
-fn probe_intrinsic_abi(sysroot: &Path) -> Result<&'static str> {
-    let source = PathBuf::from(variable("OUT_DIR")?).join("probe.rs");
+fn probe_intrinsic_abi(arch: Arch, sysroot: &Path) -> Result<&'static str> {
+    let source = PathBuf::from(variable("OUT_DIR")?).join(format!("probe{}.rs", arch.number()));
     let mut refusals = String::new();
     for (abi, features) in INTRINSIC_ABIS {
         let probe = format!(
@@ -137,7 +171,7 @@ fn probe_intrinsic_abi(sysroot: &Path) -> Result<&'static str> {
             pub fn probe(condition: bool) -> u32 {{ ballot(!0, condition) }}"#
         );
         fs::write(&source, probe)?;
-        let mut rustc = rustc(flags(sysroot), "probe", &source)?;
+        let mut rustc = rustc(flags(arch, sysroot), "probe", &source)?;
         rustc.args(["--crate-type=rlib", "--error-format=short", "--emit=asm", "-o"]);
         let output = rustc.arg(source.with_extension("ptx")).output()?;
         if output.status.success() {
@@ -148,8 +182,13 @@ fn probe_intrinsic_abi(sysroot: &Path) -> Result<&'static str> {
     Err(unsuitable("a call of an LLVM intrinsic, in any spelling", &refusals, UNTESTED))
 }
 
-fn flags(sysroot: &Path) -> Vec<OsString> {
-    let fixed = [CODEGEN_FLAGS, CONVERGENCE_FLAGS, &["--cap-lints=warn", "--sysroot"]].concat();
+fn flags(arch: Arch, sysroot: &Path) -> Vec<OsString> {
+    let card: &[&str] = match arch {
+        Arch::Turing => &["-Ctarget-cpu=sm_75", "--cfg=for_turing"],
+        Arch::Ampere => &["-Ctarget-cpu=sm_80"],
+    };
+    let fixed =
+        [card, CODEGEN_FLAGS, CONVERGENCE_FLAGS, &["--cap-lints=warn", "--sysroot"]].concat();
     fixed.into_iter().map(OsString::from).chain([sysroot.into()]).collect()
 }
 

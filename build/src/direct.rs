@@ -67,7 +67,7 @@ fn compile(
         rustc.args(["--crate-type=staticlib", "-Clto=fat", "--emit=asm", "-o"]).arg(ptx);
         run(&mut rustc, &format!("the `{name}` kernels"), UNTESTED)
     })?;
-    split::modules(&fs::read_to_string(ptx)?)
+    split::modules(&fs::read_to_string(ptx)?, compiler.arch, Path::new("."))
 }
 
 /// The folder that holds `selvedge-kernel`, built for the GPU.

@@ -28,6 +28,8 @@ pub fn make_once(path: &Path, make: impl FnOnce(&Path) -> Result) -> Result {
     make(&unfinished)?;
     match fs::rename(&unfinished, path) {
         Err(_) if path.is_dir() => Ok(fs::remove_dir_all(unfinished)?),
+        // Windows may refuse to replace a file that another build has open.
+        Err(_) if path.is_file() => Ok(fs::remove_file(unfinished)?),
         renamed => Ok(renamed?),
     }
 }

@@ -1,10 +1,14 @@
 //! Cuts a crate's PTX into one module per entry point, so that the driver compiles only what runs.
 
-use crate::{Error, Result};
-use std::{fmt, rc::Rc};
+use crate::{Error, Result, compiler::Arch, lines::Files};
+use std::{collections::BTreeSet, fmt, path::Path, sync::Arc};
 
 /// The start of the comment that `kernels!` leaves in an entry point.
 const MARKER: &str = "// kernel ";
+
+/// The most that one of Turing's multiprocessors holds.
+const TURING_BLOCKS: u64 = 16;
+const TURING_WARPS: u64 = 32;
 
 /// What `kernels!` says of a kernel.
 pub struct Declaration {
@@ -26,9 +30,11 @@ pub struct Item {
 /// One kernel, with all that it uses.
 pub struct Module {
     pub declaration: Declaration,
-    pub entry: Rc<Item>,
+    pub entry: Arc<Item>,
     /// In their first order, which puts declarations before their uses.
-    pub used: Vec<Rc<Item>>,
+    pub used: Vec<Arc<Item>>,
+    /// The `.file` for each source that its `.loc`s name.
+    files: String,
 }
 
 impl Declaration {
@@ -92,8 +98,13 @@ impl Module {
         self.declaration.interface[5] != 0
     }
 
-    pub fn ptx(&self) -> String {
-        let [threads, blocks, sm, ..] = self.declaration.interface;
+    pub fn ptx(&self, arch: Arch) -> String {
+        let [threads, mut blocks, needs, ..] = self.declaration.interface;
+        let sm = needs.max(arch.number());
+        if arch == Arch::Turing {
+            // The assembler ignores bounds that a multiprocessor cannot meet.
+            blocks = blocks.min(TURING_BLOCKS).min(TURING_WARPS / threads.div_ceil(32));
+        }
         // The oldest that knows the target, and all that `selvedge-kernel` offers on it.
         let version = match sm {
             ..90 => "7.8",
@@ -104,6 +115,7 @@ impl Module {
             ".version {version}\n.target sm_{sm}\n.address_size 64\n\n\
              .extern .shared .align 16 .b8 shared_memory[];\n\n"
         );
+        ptx += &self.files;
         ptx.extend(self.used.iter().map(|item| item.text.as_str()));
         let lines = self.entry.text.split_inclusive('\n');
         let entry: String = lines.filter(|line| !line.trim_start().starts_with(MARKER)).collect();
@@ -117,13 +129,20 @@ impl Module {
     }
 }
 
-pub fn modules(ptx: &str) -> Result<Vec<Module>> {
-    let is_entry = |item: &Rc<Item>| item.text.starts_with(".visible .entry");
-    let (entries, others): (Vec<_>, Vec<_>) = parse(ptx)?.into_iter().partition(is_entry);
-    entries.into_iter().map(|entry| module(entry, &others)).collect()
+/// The build for Ampere keeps the kernels that need a later card too. `root` is where the compiler ran.
+pub fn modules(ptx: &str, arch: Arch, root: &Path) -> Result<Vec<Module>> {
+    let mut files = Files::new(root)?;
+    let is_entry = |item: &Arc<Item>| item.text.starts_with(".visible .entry");
+    let (entries, others): (Vec<_>, Vec<_>) =
+        parse(ptx, &mut files)?.into_iter().partition(is_entry);
+    let modules = entries.into_iter().map(|entry| module(entry, &others, &files));
+    let mut modules = modules.collect::<Result<Vec<_>>>()?;
+    modules
+        .retain(|module| arch == Arch::Ampere || module.declaration.interface[2] <= arch.number());
+    Ok(modules)
 }
 
-fn module(entry: Rc<Item>, others: &[Rc<Item>]) -> Result<Module> {
+fn module(entry: Arc<Item>, others: &[Arc<Item>], files: &Files) -> Result<Module> {
     let marker = entry.text.lines().find_map(|line| line.trim_start().strip_prefix(MARKER));
     let undeclared = || Error(format!("`{}` was not declared with `kernels!`", entry.name));
     let declaration = Declaration::parse(marker.ok_or_else(undeclared)?)?;
@@ -137,10 +156,15 @@ fn module(entry: Rc<Item>, others: &[Rc<Item>]) -> Result<Module> {
         }
     }
     let used = others.iter().zip(is_used).filter(|(_, is_used)| *is_used);
-    Ok(Module { declaration, used: used.map(|(item, _)| item.clone()).collect(), entry })
+    let used: Vec<_> = used.map(|(item, _)| item.clone()).collect();
+    let lines = used.iter().chain([&entry]).flat_map(|item| item.text.lines());
+    let number = |line: &str| line.strip_prefix("\t.loc ")?.split(' ').next()?.parse().ok();
+    let numbers: BTreeSet<usize> = lines.filter_map(number).collect();
+    let files = numbers.iter().map(|number| &*files.directives[number - 1]).collect();
+    Ok(Module { declaration, entry, used, files })
 }
 
-fn parse(ptx: &str) -> Result<Vec<Rc<Item>>> {
+fn parse(ptx: &str, files: &mut Files) -> Result<Vec<Arc<Item>>> {
     let is_noise = |line: &&str| {
         let line = line.trim_start();
         line.is_empty() || line.starts_with("//") && !line.starts_with(MARKER)
@@ -148,15 +172,15 @@ fn parse(ptx: &str) -> Result<Vec<Rc<Item>>> {
     let body = ptx.lines().skip_while(|line| !line.starts_with(".address_size")).skip(1);
     let mut items = Vec::new();
     let (mut text, mut in_body) = (String::new(), false);
-    for line in body.filter(|line| !is_noise(line)) {
-        text += line;
+    for line in body.filter(|line| !is_noise(line)).filter_map(|line| files.rewrite(line)) {
+        text += &line;
         text.push('\n');
         in_body |= line == "{";
-        let code = line.split("//").next().unwrap_or(line).trim_end();
+        let code = line.split("//").next().unwrap_or(&line).trim_end();
         if if in_body { code == "}" } else { code.ends_with(';') } {
             let name =
                 declared_name(&text).ok_or_else(|| Error(format!("unexpected PTX: {text}")))?;
-            items.push(Rc::new(Item { name, text: std::mem::take(&mut text) }));
+            items.push(Arc::new(Item { name, text: std::mem::take(&mut text) }));
             in_body = false;
         }
     }

@@ -1,11 +1,12 @@
 //! Builds crates of kernels as an outsider would, and reads what the build says.
 //!
-//! It is one test, since the crates share a build folder, which later runs keep.
+//! The tests take turns, since the crates share a build folder, which later runs keep.
 
 use std::{
     fs,
     path::{Path, PathBuf},
     process::Command,
+    sync::{Mutex, MutexGuard, PoisonError},
 };
 
 const PRELUDE: &str = "#![no_std]
@@ -18,7 +19,9 @@ pub struct Params { pub word: Global<u32> }
 ";
 
 /// A program, which is not a workspace, with a crate of kernels that has a dependency of its own.
-fn make_project() -> PathBuf {
+fn make_project() -> (PathBuf, MutexGuard<'static, ()>) {
+    static TURN: Mutex<()> = Mutex::new(());
+    let turn = TURN.lock().unwrap_or_else(PoisonError::into_inner);
     let ours = Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap();
     let project = Path::new(env!("CARGO_TARGET_TMPDIR")).join("outside, with a comma");
     let [kernel, build] = ["kernel", "build"].map(|name| ours.join(name).display().to_string());
@@ -36,7 +39,8 @@ fn make_project() -> PathBuf {
             "theirs/Cargo.toml",
             package("theirs")
                 + &format!(
-                    "[features]\nchosen = []\n[dependencies]\nhelper = {{ path = '../helper' }}\n\
+                    "[features]\nchosen = []\nturing = ['selvedge-kernel/turing']\n\
+                     [dependencies]\nhelper = {{ path = '../helper' }}\n\
                      selvedge-kernel = {{ path = '{kernel}', features = ['ptx'] }}\n\
                      [build-dependencies]\nselvedge-build = {{ path = '{build}' }}\n"
                 ),
@@ -53,7 +57,7 @@ fn make_project() -> PathBuf {
         fs::write(project.join(name), text).unwrap();
     }
     write_helper(&project, 12345);
-    project
+    (project, turn)
 }
 
 fn write_helper(project: &Path, constant: u32) {
@@ -70,10 +74,19 @@ fn write_helper(project: &Path, constant: u32) {
 
 /// The folder of PTX, or what the build complained of.
 fn build(project: &Path, kernels: &str) -> Result<PathBuf, String> {
+    build_with(project, kernels, |cargo| cargo)
+}
+
+fn build_with(
+    project: &Path,
+    kernels: &str,
+    adjust: fn(&mut Command) -> &mut Command,
+) -> Result<PathBuf, String> {
     fs::write(project.join("theirs/src/lib.rs"), format!("{PRELUDE}{kernels}")).unwrap();
     let mut cargo = Command::new(env!("CARGO"));
     cargo.args(["check", "--quiet", "--offline", "--message-format=json-render-diagnostics"]);
-    let output = cargo.current_dir(project).env_remove("CARGO_TARGET_DIR").output().unwrap();
+    cargo.current_dir(project).env_remove("CARGO_TARGET_DIR").env_remove("SELVEDGE_LINE_INFO");
+    let output = adjust(&mut cargo).output().unwrap();
     if !output.status.success() {
         return Err(String::from_utf8(output.stderr).unwrap());
     }
@@ -115,7 +128,7 @@ kernels! {
 
 #[test]
 fn sound_kernels_build_and_others_are_refused_by_name() {
-    let project = &make_project();
+    let (project, _turn) = &make_project();
     let read = |name: &str| fs::read_to_string(build(project, SOUND).unwrap().join(name)).unwrap();
     assert!(read("sound_vectors.ptx").contains("12345"));
     write_helper(project, 54321);
@@ -222,4 +235,71 @@ fn sound_kernels_build_and_others_are_refused_by_name() {
     assert_refused(project, mistaken, &complaints);
     let hidden = "map! { pub fn waits(x: u32) -> u32 { thread::sync_threads(); x } }";
     assert_refused(project, hidden, &["call to unsafe function"]);
+}
+
+#[test]
+fn the_turing_feature_adds_modules_and_audits_them() {
+    let (project, _turn) = &make_project();
+    let with_turing =
+        |kernels: &str| build_with(project, kernels, |cargo| cargo.arg("--features=theirs/turing"));
+    let kernels = "kernels! {
+        old(Params) threads 500 blocks 4 => |_| {};
+        new(Params) threads 32 blocks 1 needs sm_80 => |_| {};
+    }
+    #[cfg(not(target_arch = \"nvptx64\"))]
+    const _: () = assert!(old.entry.turing_ptx.is_some() == cfg!(feature = \"turing\") && new.entry.turing_ptx.is_none());";
+    assert!(!build(project, kernels).unwrap().join("sm_75").exists());
+    let folder = with_turing(kernels).unwrap();
+    for (file, target, blocks) in [("old.ptx", 80, 4), ("sm_75/old.ptx", 75, 2)] {
+        let ptx = fs::read_to_string(folder.join(file)).unwrap();
+        assert!(ptx.contains(&format!(".target sm_{target}\n")), "{ptx}");
+        assert!(ptx.contains(&format!(".minnctapersm {blocks}\n")), "{ptx}");
+    }
+    let only_there =
+        "kernels! { old(Params) threads 32 blocks 1 => |_| assert!(!cfg!(for_turing)); }";
+    let complaint = with_turing(only_there).unwrap_err();
+    assert!(complaint.contains("kernel `old` can panic"), "{complaint}");
+}
+
+/// `./dev test` skips it by name if it finds no `ptxas`.
+#[test]
+fn nvidias_tools_name_lines_of_rust_on_request() {
+    let (project, _turn) = &make_project();
+    let kernels = "unsafe fn body(params: &Params) {
+        let value = helper::mask(params.word.load());
+        params.word.store(value);
+    }
+    kernels! { lines(Params) threads 32 blocks 1 => body; }";
+    let read = |folder: &Path| fs::read_to_string(folder.join("lines.ptx")).unwrap();
+    let plain = read(&build(project, kernels).unwrap());
+    let folder =
+        build_with(project, kernels, |cargo| cargo.env("SELVEDGE_LINE_INFO", "1")).unwrap();
+    let code = |ptx: &str| {
+        let lines =
+            ptx.lines().filter(|line| !line.starts_with(".loc ") && !line.starts_with(".file "));
+        Vec::from_iter(lines.map(|line| line.split("//").next().unwrap().trim_end().to_owned()))
+    };
+    assert!(!plain.contains(".file") && code(&read(&folder)) == code(&plain));
+
+    let output_of = |command: &mut Command| {
+        let output = command.current_dir(project).output().unwrap();
+        assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+        String::from_utf8(output.stdout).unwrap()
+    };
+    output_of(
+        Command::new("ptxas")
+            .args(["-arch=sm_90", "-lineinfo", "-o", "lines.cubin"])
+            .arg(folder.join("lines.ptx")),
+    );
+    let listing = output_of(Command::new("nvdisasm").args(["-g", "lines.cubin"]));
+    // The load and the store belong to their callers, and not to the `asm!` that they come from.
+    let first = PRELUDE.lines().count() + 1;
+    for (instruction, package, line) in
+        [("LDG", "theirs", first + 1), ("LOP3", "helper", 2), ("STG", "theirs", first + 2)]
+    {
+        let before = &listing[..listing.find(instruction).unwrap()];
+        let place = before.lines().rfind(|line| line.contains("//## File")).unwrap();
+        let file = project.join(package).join("src").join("lib.rs");
+        assert!(place.ends_with(&format!("\"{}\", line {line}", file.display())), "{listing}");
+    }
 }

@@ -35,8 +35,8 @@
 /// |---|---|
 /// | `(Params)` | Its one argument: a `#[repr(C)]`, `Copy` struct of at most 4096 bytes |
 /// | `threads` | The largest block that may run it: a number, a constant, or an expression in parentheses |
-/// | `blocks` | How many such blocks must fit on a multiprocessor, which caps the registers |
-/// | `needs sm_90` | Optional, after `blocks`: the oldest card. `sm_80` is the default; `sm_86`, `sm_89`, `sm_100` and `sm_120` are the others. |
+/// | `blocks` | How many such blocks must fit on a multiprocessor, which caps the registers. For Turing it is cut to 1024 threads and 16 blocks. |
+/// | `needs sm_90` | Optional, after `blocks`: the oldest card. `sm_75` is the default; `sm_80`, `sm_86`, `sm_89`, `sm_100` and `sm_120` are the others. |
 /// | `=> body` | An `unsafe fn(&Params)` that each thread runs |
 #[macro_export]
 macro_rules! kernels {

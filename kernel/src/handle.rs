@@ -39,6 +39,8 @@ pub struct Compiled {
     pub interface: Interface,
     /// Its module of PTX.
     pub ptx: &'static str,
+    /// That for sm_75, if the build made one.
+    pub turing_ptx: Option<&'static str>,
 }
 
 /// A kernel, whatever its parameters.
@@ -60,6 +62,15 @@ pub struct Entry {
     pub emulate: unsafe fn(*const ()),
     /// Its module, unless the build made none.
     pub ptx: Option<&'static str>,
+    /// That for sm_75, with the `turing` feature, unless it needs a newer card.
+    pub turing_ptx: Option<&'static str>,
+}
+
+impl Entry {
+    /// The module that a card of this compute capability loads, if the build made one.
+    pub fn ptx_for(&self, compute_capability: (u32, u32)) -> Option<&'static str> {
+        if compute_capability < (8, 0) { self.turing_ptx } else { self.ptx }
+    }
 }
 
 /// A kernel that takes the parameters `P`, from [`kernels!`](crate::kernels).
@@ -82,15 +93,15 @@ impl<P: Copy> Kernel<P> {
         emulate: unsafe fn(*const ()),
         compiled: Option<Compiled>,
     ) -> Self {
-        let ptx = match compiled {
+        let (ptx, turing_ptx) = match compiled {
             // A test or a program may declare a kernel under the name of one in the library.
-            Some(Compiled { module: Some(other), .. }) if !is_same(other, module) => None,
-            Some(Compiled { interface: [.., other], .. }) if other != site => None,
+            Some(Compiled { module: Some(other), .. }) if !is_same(other, module) => (None, None),
+            Some(Compiled { interface: [.., other], .. }) if other != site => (None, None),
             Some(compiled) => {
                 check_agreement(interface, compiled.interface);
-                Some(compiled.ptx)
+                (Some(compiled.ptx), compiled.turing_ptx)
             }
-            None => None,
+            None => (None, None),
         };
         let entry = Entry {
             name,
@@ -101,6 +112,7 @@ impl<P: Copy> Kernel<P> {
             params_bytes: params_bytes as usize,
             emulate,
             ptx,
+            turing_ptx,
         };
         Self { entry, params: PhantomData }
     }
@@ -132,8 +144,8 @@ impl<P> Kernel<P> {
         self.entry.needs
     }
 
-    /// Its PTX module. It has none in a build without `selvedge`'s `ptx` or `cuda` feature, or if it
-    /// is declared outside a library that `selvedge-build` compiles, as in a test.
+    /// Its PTX module for sm_80 and later. It has none in a build without `selvedge`'s `ptx` or `cuda`
+    /// feature, or if it is declared outside a library that `selvedge-build` compiles, as in a test.
     pub fn ptx(&self) -> Option<&'static str> {
         self.entry.ptx
     }

@@ -19,7 +19,7 @@ pub const fn describe<P: Copy>(
         size_of::<P>() <= 4096 && align_of::<P>() <= 16,
         "a kernel's parameters take at most 4096 bytes, aligned to at most 16"
     );
-    let sm = if let [sm] = sm { *sm } else { sm::sm_80 };
+    let sm = if let [sm] = sm { *sm } else { sm::sm_75 };
     [
         threads,
         blocks,
@@ -45,6 +45,7 @@ const fn site(file: &str, line: u32) -> u64 {
 /// What can follow `needs`.
 #[allow(missing_docs, non_upper_case_globals)]
 pub mod sm {
+    pub const sm_75: u64 = 75;
     pub const sm_80: u64 = 80;
     pub const sm_86: u64 = 86;
     pub const sm_89: u64 = 89;

@@ -71,13 +71,13 @@ pub mod offsets;
 mod pointer;
 mod unroll;
 
-#[doc(hidden)]
-pub use arch::param;
 pub use arch::{
     atomic,
     float16::{bf16, f16},
     hint, shared, thread, warp,
 };
+#[doc(hidden)]
+pub use arch::{card, param};
 #[doc(hidden)]
 pub use element::Class;
 pub use element::{ElementType, Number};

@@ -114,6 +114,8 @@ operands! {
 /// Adds `a * b` to `sums`. Integer sums wrap. Products of floats are exact, but a GPU may round the
 /// last bits of their sums otherwise than the emulator does.
 ///
+/// Turing's tensor cores take no `bf16`. There it is done with shuffles and multiply-adds, slowly.
+///
 /// # Safety
 /// Every lane of the warp reaches the same call.
 #[inline(always)]
@@ -137,7 +139,8 @@ pub unsafe fn multiply_add_shallow(sums: &mut FragmentC<f32>, a: FragmentA<f16>,
     mma::m16n8k8_f16(&mut sums.0, [a.0[0], a.0[1]], b);
 }
 
-/// As [`multiply_add`], 8 deep, for `f32` words of which only the top 19 bits count.
+/// As [`multiply_add`], 8 deep, for `f32` words of which only the top 19 bits count. Only for a
+/// kernel that `needs sm_80`.
 ///
 /// # Safety
 /// Every lane of the warp reaches the same call.

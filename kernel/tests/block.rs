@@ -46,7 +46,13 @@ fn run(
     );
     let (threads, shared_bytes) = (warps as u32 * WARP, Memory::new(warps as u32).bytes());
     let geometry = Geometry::new([1; 3], threads).shared(shared_bytes);
-    let launch = engine::Launch { geometry, views: &views, seed: input[0], check_races: true };
+    let launch = engine::Launch {
+        geometry,
+        views: &views,
+        seed: input[0],
+        check_races: true,
+        is_turing: false,
+    };
     // SAFETY: these are the kernel's parameters. The views are live, are not otherwise touched,
     // and are whole multiples of 16 bytes.
     unsafe { engine::run(&kernel.entry, (&raw const params).cast(), &launch) }.unwrap();

@@ -4,13 +4,15 @@
 //! A launch past a card's limits, or of a kernel that needs a newer card, is an error of the call.
 //! So a plan that succeeds fits.
 
+mod turing;
+
 use fastrand::Rng;
 use selvedge::{
     Border, Convolution, DepthwiseFilter, DeviceTaps, DynTensor, Element, ElementType,
     ElementType::*,
     Emulator, FillBorder, Filter, FilterOutput, Float, Gather, Gemm, Generation,
     ImageLayout::{self, Interleaved, Planar},
-    Pad, Reduce, Result, Scatter, ScatterNd, Stream, Tensor, VolumeFilter, f16,
+    Pad, Reduce, Result, Scatter, ScatterNd, Stream, Tensor, VolumeFilter, bf16, f16,
     internals::{CorrelationVariant, GemmVariant, forcing},
 };
 use std::fmt::Debug;
@@ -264,12 +266,12 @@ fn borders_copies_and_casts() {
 fn check_scatters<T: Element>(stream: &Stream, rng: &mut Rng) {
     let reductions = [Reduce::None, Reduce::Add, Reduce::Mul, Reduce::Max, Reduce::Mean];
     // Lines that only just fit in one card's shared memory, or only just do not.
-    let edges = [32, 96, 99, 163, 227].map(|kibibytes| (kibibytes << 10) / size_of::<T>());
+    let edges = [32, 64, 96, 99, 163, 227].map(|kibibytes| (kibibytes << 10) / size_of::<T>());
     for _ in 0..400 {
         let (updates @ [outer, count, inner], axis) = (shape(rng, 33), rng.usize(..3));
         let mut data = updates;
         data[axis] =
-            if rng.bool() { length(rng, 22) } else { edges[rng.usize(..5)] + rng.usize(..3) - 1 };
+            if rng.bool() { length(rng, 22) } else { edges[rng.usize(..6)] + rng.usize(..3) - 1 };
         // No card holds more, and a sort's launches grow with the output.
         data[axis] = data[axis].min((1 << 37) / (outer * count * inner / updates[axis]));
         let stored = if rng.bool() { updates } else { [outer, count, 1] };
@@ -334,6 +336,10 @@ fn check_products<T: Float>(stream: &Stream, rng: &mut Rng) {
 #[test]
 fn products() {
     on_every_card(|stream, rng| {
+        // Only Turing plans `bf16` otherwise than `f16`.
+        if stream.device().info().compute_capability() < (8, 0) {
+            check_products::<bf16>(stream, rng);
+        }
         check_products::<f16>(stream, rng);
         check_products::<f32>(stream, rng);
         check_products::<f64>(stream, rng);
@@ -343,6 +349,7 @@ fn products() {
 #[test]
 fn the_emulator_poses_as_each_generation() {
     for (generation, capability, shared_kibibytes) in [
+        (Generation::Turing, (7, 5), 64),
         (Generation::Ampere80, (8, 0), 163),
         (Generation::Ampere86, (8, 6), 99),
         (Generation::Ada, (8, 9), 99),

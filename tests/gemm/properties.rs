@@ -4,7 +4,7 @@ use super::problem::{FLOATS, Problem};
 use crate::support;
 use fastrand::Rng;
 use selvedge::{
-    ElementType, Stream,
+    Device, ElementType, Stream,
     internals::{GemmVariant, forcing, reporting},
 };
 
@@ -23,8 +23,16 @@ fn is_ours(variant: &GemmVariant) -> bool {
 
 /// Each of our variants that takes any matrices of this side, with each type that it has a kernel for.
 fn kernels(side: usize) -> Vec<(GemmVariant, ElementType)> {
+    let hopper = Device::emulated();
     let pairs = GemmVariant::all().filter(is_ours).flat_map(|variant| FLOATS.map(|t| (variant, t)));
-    pairs.filter(|&(variant, element)| variant.takes(element, [side; 3])).collect()
+    pairs.filter(|&(variant, element)| variant.takes(element, [side; 3], hopper.info())).collect()
+}
+
+/// Whether the card lacks the tensor cores that a kernel needs, so that another must stand in.
+fn is_lacking(stream: &Stream, (variant, element): (GemmVariant, ElementType)) -> bool {
+    stream.device().info().compute_capability() < (8, 0)
+        && element == ElementType::BF16
+        && matches!(variant, GemmVariant::Slices(arithmetic) if arithmetic.uses_tensor_cores())
 }
 
 fn check_forced(
@@ -34,7 +42,11 @@ fn check_forced(
     problem: &Problem,
 ) {
     let ((), taken) = reporting(|| forcing(variant, || problem.check(stream, rng, element)));
-    assert_eq!(taken, Some(variant), "for {problem:?}");
+    assert_eq!(
+        taken == Some(variant),
+        !is_lacking(stream, (variant, element)),
+        "{taken:?} for {problem:?}"
+    );
 }
 
 fn check_tiny_matrices(takes: fn(&GemmVariant) -> bool) {
@@ -94,6 +106,10 @@ fn the_kernels_for_one_piece_match_plain_sums_at_every_size() {
             let (sizes, batch) = ([number / 16 + 1, number / 2 % 8 + 1, k], vec![rng.usize(1..20)]);
             let problem = Problem { batch, sizes, is_dense: rng.bool() };
             // A batch that shares an operand is one long product, and falls to another kernel.
+            if is_lacking(stream, kernel) {
+                check_forced(stream, rng, kernel, &problem);
+                continue;
+            }
             let run =
                 |_| reporting(|| forcing(kernel.0, || problem.check(stream, rng, kernel.1))).1;
             assert!((0..20).map(run).any(|taken| taken == Some(kernel.0)), "{problem:?}");

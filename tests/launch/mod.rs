@@ -3,6 +3,7 @@
 mod emulator;
 mod faults;
 mod graphs;
+mod instructions;
 mod ordering;
 mod refusals;
 mod values;

@@ -71,10 +71,10 @@ fn shared_memory_ends_at_the_limit_of_the_card() {
         }
     };
     let stream = device.stream().unwrap();
-    with(99 << 10)(&stream, &mut stream.zeros([1]).unwrap()).unwrap();
+    with(64 << 10)(&stream, &mut stream.zeros([1]).unwrap()).unwrap();
     assert_says(
-        refusal(&device, 1, with((99 << 10) + 1)),
-        "selftest_sum: `shared_bytes` is 101377, but must be at most 101376",
+        refusal(&device, 1, with((64 << 10) + 1)),
+        "selftest_sum: `shared_bytes` is 65537, but must be at most 65536",
     );
 }
 
@@ -88,7 +88,7 @@ fn a_kernel_that_needs_a_newer_card() {
         assert!(error.to_string().ends_with("compute capability 9.0 or later"), "{error}");
         assert_says(
             error,
-            "selftest_sum_on_hopper: `stream` is on a card of compute capability 8.",
+            "selftest_sum_on_hopper: `stream` is on a card of compute capability 7.5",
         );
     }
 }

@@ -1,6 +1,7 @@
 //! Every kernel assembles, and keeps its values in registers. These tests need `ptxas`.
 
-use super::{assert_none, ptxas};
+use super::{TARGETS, assert_none_for, ptxas};
+use selvedge_kernel::Entry;
 use selvedge_test_kernels::closures::{blend, magnitude, mix, normalise, square};
 
 fn local_memory(name: &str, ptx: &str, arch: u32) -> Option<String> {
@@ -9,12 +10,27 @@ fn local_memory(name: &str, ptx: &str, arch: u32) -> Option<String> {
         Err(error) => return Some(error),
     };
     assert!(kernel.figure("registers") > 0, "the report of ptxas was not understood");
+    // Such as of launch bounds that were not cut to its size, which it would ignore.
+    if arch == 75
+        && let Some(warning) = kernel.warning()
+    {
+        return Some(warning.into());
+    }
     let (spilled, stack) = (kernel.spilled_bytes(), kernel.stack_bytes());
     (spilled + stack > 0).then(|| format!("spills {spilled} bytes, with {stack} of stack"))
 }
 
+#[track_caller]
+fn assert_in_registers(entry: &Entry) {
+    for &target in TARGETS {
+        let (ptx, arch) =
+            (entry.ptx_for((target / 10, target % 10)), if target == 80 { 90 } else { target });
+        assert_eq!(local_memory(entry.name, ptx.unwrap(), arch), None, "{entry:?} on sm_{arch}");
+    }
+}
+
 fn assert_all_assemble_without_local_memory(arch: u32) {
-    assert_none(|name, ptx| local_memory(name, ptx, arch));
+    assert_none_for(arch, |name, ptx| local_memory(name, ptx, arch));
 }
 
 #[test]
@@ -25,7 +41,7 @@ fn light_closures_stay_in_registers() {
         let reductions = kernels.reduce.iter().chain([&kernels.reduce_partials]);
         let entries = kernels.map.iter().map(|map| &map.entry);
         for entry in entries.chain(reductions.map(|reduction| &reduction.entry)) {
-            assert_eq!(local_memory(entry.name, entry.ptx.unwrap(), 90), None, "{entry:?}");
+            assert_in_registers(entry);
         }
     }
 }
@@ -42,9 +58,15 @@ fn the_recipes_stay_in_registers() {
     ] {
         assert!(kernels.rolling.iter().all(|kernel| !kernel.ptx().unwrap().contains(".local")));
         for entry in [&kernels.rolling[window].entry, &kernels.tile.entry] {
-            assert_eq!(local_memory(entry.name, entry.ptx.unwrap(), 90), None, "{entry:?}");
+            assert_in_registers(entry);
         }
     }
+}
+
+#[test]
+#[cfg(feature = "turing")]
+fn sm_75() {
+    assert_all_assemble_without_local_memory(75);
 }
 
 #[test]

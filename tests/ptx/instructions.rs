@@ -1,6 +1,6 @@
 //! Kernels hold the instructions that their speed and their correctness rest on.
 
-use super::{opcodes, ptx_modules};
+use super::{TARGETS, opcodes, ptx_modules};
 
 type Kind = (&'static str, fn(&str) -> bool);
 
@@ -72,8 +72,8 @@ fn is_16_bytes(opcode: &str) -> bool {
         || opcode.contains(".v2.") && opcode.ends_with("64")
 }
 
-fn kernels_named(prefix: &str) -> Vec<(&str, &str)> {
-    let mut kernels = ptx_modules();
+fn kernels_named(arch: u32, prefix: &str) -> Vec<(&str, &str)> {
+    let mut kernels = ptx_modules(arch);
     kernels.retain(|(name, _)| name.starts_with(prefix));
     assert!(!kernels.is_empty(), "no kernel's name starts with {prefix}");
     kernels
@@ -83,7 +83,7 @@ fn kernels_named(prefix: &str) -> Vec<(&str, &str)> {
 fn hot_kernels_hold_their_wide_and_matrix_instructions() {
     let mut missing = Vec::new();
     for (prefix, kinds) in HOT_KERNELS {
-        for (name, ptx) in kernels_named(prefix) {
+        for (name, ptx) in kernels_named(80, prefix) {
             if *prefix == "gemm_" && NOT_SLICES.iter().any(|end| name.ends_with(end)) {
                 continue;
             }
@@ -102,6 +102,10 @@ fn convergent_instructions_are_not_copied_into_branches() {
             |opcode: &&str| ["bar", "shfl.", "mma."].iter().any(|start| opcode.starts_with(start));
         (name, opcodes(ptx).filter(is_convergent).count())
     };
-    let counts: Vec<_> = kernels_named("selftest_divergent_").into_iter().map(copies).collect();
-    assert!(counts.iter().all(|&(_, count)| count == 1), "{counts:?}");
+    for &arch in TARGETS {
+        for (name, count) in kernels_named(arch, "selftest_divergent_").into_iter().map(copies) {
+            let parts = if arch == 75 && name.ends_with("mma") { 4 } else { 1 };
+            assert_eq!(count, parts, "{name} for sm_{arch}");
+        }
+    }
 }

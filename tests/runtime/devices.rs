@@ -50,7 +50,7 @@ fn the_listing_describes_the_gpu_that_opens() {
     assert_eq!(listed, device.info());
     assert_eq!(Device::cuda(0).unwrap(), device);
     assert!(listed.name().contains("NVIDIA") && listed.memory_bytes() > 1 << 30);
-    assert!(listed.compute_capability() >= (8, 0));
+    assert!(listed.compute_capability() >= (7, 5));
 }
 
 #[test]

@@ -2,7 +2,8 @@
 //! and boards, and takes no notice of `CUDA_VISIBLE_DEVICES`.
 //!
 //! It succeeds if the GPU can run the kernels. With `--huge`, it must also have room for the tests
-//! in modules of that name. On failure it prints the reason.
+//! in modules of that name. With `--turing`, it must be a card that needs that feature. On failure it
+//! prints the reason.
 
 use std::{
     env,
@@ -15,6 +16,7 @@ use std::{
 /// Two tensors of a little over 4 GiB, beside the rest of the suite.
 const HUGE_GIBIBYTES: usize = 11;
 const COMPUTE_CAPABILITY_MAJOR: c_int = 75;
+const COMPUTE_CAPABILITY_MINOR: c_int = 76;
 const RTLD_LAZY: c_int = 1;
 
 #[link(name = "dl")]
@@ -48,18 +50,22 @@ macro_rules! call {
     };
 }
 
-fn check(needs_room: bool) -> Result<(), String> {
-    let (mut device, mut major) = (0, 0);
+fn check(has_option: impl Fn(&str) -> bool) -> Result<(), String> {
+    let (mut device, mut major, mut minor) = (0, 0, 0);
     // SAFETY: these are the types in `cuda.h`, and the out pointers are valid.
     unsafe {
         call!(c"cuInit", 0 => u32);
         call!(c"cuDeviceGet", &mut device => *mut c_int, 0 => c_int);
         call!(c"cuDeviceGetAttribute", &mut major => *mut c_int, COMPUTE_CAPABILITY_MAJOR => c_int, device => c_int);
+        call!(c"cuDeviceGetAttribute", &mut minor => *mut c_int, COMPUTE_CAPABILITY_MINOR => c_int, device => c_int);
     }
-    if major < 8 {
-        return Err("GPU 0 is older than compute capability 8.0".into());
+    if (major, minor) < (7, 5) {
+        return Err("GPU 0 is older than compute capability 7.5".into());
     }
-    if !needs_room {
+    if has_option("--turing") && major >= 8 {
+        return Err("GPU 0 is newer than Turing".into());
+    }
+    if !has_option("--huge") {
         return Ok(());
     }
     let (mut context, mut free, mut total) = (ptr::null_mut(), 0, 0);
@@ -79,7 +85,7 @@ fn check(needs_room: bool) -> Result<(), String> {
 }
 
 fn main() -> ExitCode {
-    match check(env::args().any(|argument| argument == "--huge")) {
+    match check(|option| env::args().any(|argument| argument == option)) {
         Ok(()) => ExitCode::SUCCESS,
         Err(reason) => {
             println!("{reason}");

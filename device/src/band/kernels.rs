@@ -78,10 +78,10 @@ variants! {
         band_separable_u16_h129 for (U16, U16 | F32, 1, 2, 16, _)
             threads THREADS blocks 2 => separable::filter::<u16, 1, 2, 16, false>;
         band_separable_f16_h17 for (F16, F16, 1, 4, 2, _)
-            threads THREADS blocks 3 => separable::filter::<f16, 1, 4, 2, false>;
+            threads THREADS blocks 3 needs sm_80 => separable::filter::<f16, 1, 4, 2, false>;
         band_separable_f16_h33 for (F16, F16, 1, 4, 4, _)
-            threads THREADS blocks 2 => separable::filter::<f16, 1, 4, 4, false>;
+            threads THREADS blocks 2 needs sm_80 => separable::filter::<f16, 1, 4, 4, false>;
         band_separable_f16_h65 for (F16, F16, 1, 2, 8, _)
-            threads THREADS blocks 2 => separable::filter::<f16, 1, 2, 8, false>;
+            threads THREADS blocks 2 needs sm_80 => separable::filter::<f16, 1, 2, 8, false>;
     }
 }

@@ -47,12 +47,12 @@ variants! {
         gemm_f16_mma_32x16 for (F16, [4, 2]) threads THREADS blocks (tensor_core_blocks(8)) => tensor_core::run::<f16, 4, 2, 4>;
         gemm_f16_mma_16x32 for (F16, [2, 4]) threads THREADS blocks (tensor_core_blocks(8)) => tensor_core::run::<f16, 2, 4, 8>;
         gemm_f16_mma_32x32 for (F16, [4, 4]) threads THREADS blocks (tensor_core_blocks(16)) => tensor_core::run::<f16, 4, 4, 8>;
-        gemm_bf16_mma_8x8 for (BF16, [1, 1]) threads THREADS blocks (tensor_core_blocks(1)) => tensor_core::run_pieces::<bf16>;
-        gemm_bf16_mma_16x16 for (BF16, [2, 2]) threads THREADS blocks (tensor_core_blocks(4)) => tensor_core::run::<bf16, 2, 2, 4>;
-        gemm_bf16_mma_24x24 for (BF16, [3, 3]) threads THREADS blocks (tensor_core_blocks(9)) => tensor_core::run::<bf16, 3, 3, 6>;
-        gemm_bf16_mma_32x16 for (BF16, [4, 2]) threads THREADS blocks (tensor_core_blocks(8)) => tensor_core::run::<bf16, 4, 2, 4>;
-        gemm_bf16_mma_16x32 for (BF16, [2, 4]) threads THREADS blocks (tensor_core_blocks(8)) => tensor_core::run::<bf16, 2, 4, 8>;
-        gemm_bf16_mma_32x32 for (BF16, [4, 4]) threads THREADS blocks (tensor_core_blocks(16)) => tensor_core::run::<bf16, 4, 4, 8>;
+        gemm_bf16_mma_8x8 for (BF16, [1, 1]) threads THREADS blocks (tensor_core_blocks(1)) needs sm_80 => tensor_core::run_pieces::<bf16>;
+        gemm_bf16_mma_16x16 for (BF16, [2, 2]) threads THREADS blocks (tensor_core_blocks(4)) needs sm_80 => tensor_core::run::<bf16, 2, 2, 4>;
+        gemm_bf16_mma_24x24 for (BF16, [3, 3]) threads THREADS blocks (tensor_core_blocks(9)) needs sm_80 => tensor_core::run::<bf16, 3, 3, 6>;
+        gemm_bf16_mma_32x16 for (BF16, [4, 2]) threads THREADS blocks (tensor_core_blocks(8)) needs sm_80 => tensor_core::run::<bf16, 4, 2, 4>;
+        gemm_bf16_mma_16x32 for (BF16, [2, 4]) threads THREADS blocks (tensor_core_blocks(8)) needs sm_80 => tensor_core::run::<bf16, 2, 4, 8>;
+        gemm_bf16_mma_32x32 for (BF16, [4, 4]) threads THREADS blocks (tensor_core_blocks(16)) needs sm_80 => tensor_core::run::<bf16, 4, 4, 8>;
     }
 
     /// By the element type.

@@ -5,20 +5,46 @@
 //! alone touches it.
 //!
 //! With several shares, each block writes its tile to scratch, for [`fold`](super::fold).
+//!
+//! Turing takes a long line a *window* at a time, and reads all its updates for each. Every element
+//! meets the same updates in the same order, so the results are those of any other card.
 
 use super::{
     arithmetic::Term,
     peers::Peers,
-    policy::ORDERED_ITEMS as ITEMS,
+    policy::{ORDERED_ITEMS as ITEMS, TURING_WINDOW_BYTES},
     thread_map::{ThreadMap, TileParams},
 };
-use selvedge_kernel::{block::rank, unroll, warp};
+use selvedge_kernel::{
+    block::rank::{self, NO_KEY},
+    card, unroll, warp,
+};
 
 /// # Safety
 /// That of [`TileParams`], with blocks of one warp and no replicas. Share `n` writes `n` totals
-/// past each element of `out`, so each has room for `shares`.
+/// past each element of `out`, so each has room for `shares`. On Turing, a tile of one line needs no
+/// more shared memory than [`TURING_WINDOW_BYTES`], and one of several has no more.
 #[inline(always)]
 pub unsafe fn scatter<T: Term>(params: &TileParams) {
+    if !card::is_turing() {
+        return scatter_into::<T>(params, params, |slot| slot);
+    }
+    let (mut first, most) = (0, TURING_WINDOW_BYTES / size_of::<T::Total>() as u32);
+    while first < params.indices.len as u32 {
+        let held = |slot: u32| Some(slot.wrapping_sub(first)).filter(|&own| own < most);
+        scatter_into::<T>(&params.window(first, most), params, |slot| held(slot).unwrap_or(NO_KEY));
+        warp::sync();
+        first += most;
+    }
+}
+
+/// `params` is a window of `whole`, and `held` says where it has each slot of that, if anywhere.
+#[inline(always)]
+unsafe fn scatter_into<T: Term>(
+    params: &TileParams,
+    whole: &TileParams,
+    held: impl Fn(u32) -> u32,
+) {
     let (mut map, reduction) = (ThreadMap::<T>::new(params), params.reduction);
     let last_slot = ((params.indices.len as u32) << params.log_lines) - 1;
     let slot_bits = u32::BITS - last_slot.leading_zeros();
@@ -30,8 +56,12 @@ pub unsafe fn scatter<T: Term>(params: &TileParams) {
 
     // 2. Update.
     let mut start = map.start;
+    map.of = whole;
     while start < map.end {
-        let (values, slots) = map.load_updates::<ITEMS>(start);
+        let (values, mut slots) = map.load_updates::<ITEMS>(start);
+        if card::is_turing() {
+            unroll!(ITEMS, |i| slots[i] = held(slots[i]));
+        }
         let terms = reduction.terms(values);
         // With one thread a line, no two lanes can meet, so no bits are compared.
         let alone = map.threads == 1;
@@ -53,6 +83,7 @@ pub unsafe fn scatter<T: Term>(params: &TileParams) {
     map.report_bad_index();
 
     // 3. Write.
+    map.of = params;
     if map.owns_tile() {
         return map.write_tile();
     }

@@ -104,8 +104,10 @@ pub const FEWEST_SHARE_ROUNDS: usize = 2;
 
 /// The multiprocessors of that card, which is an H100.
 pub const NOMINAL_MULTIPROCESSORS: usize = 132;
-/// The longest line. A limit: the smallest card gives a block 99 KiB.
+/// The longest line. A limit: every card since Turing gives a block 99 KiB.
 pub const LONGEST_ORDERED_LINE_BYTES: usize = 96 << 10;
+/// The part of a line that Turing takes at a time, which changes no result. A limit: a block has no more.
+pub const TURING_WINDOW_BYTES: u32 = 64 << 10;
 /// The size of a tile of short lines. A rule of thumb.
 pub const ORDERED_TILE_BYTES: usize = 16 << 10;
 /// The updates that a thread has in flight. There are few warps, so each needs many. A rule of thumb.

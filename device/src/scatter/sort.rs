@@ -37,7 +37,7 @@ use selvedge_kernel::{
         rank::{Digit, NO_KEY, RadixRank},
         scan,
     },
-    hint, shared_layout, thread, unroll, warp,
+    card, hint, shared_layout, thread, unroll, warp,
 };
 
 const WARPS: usize = (SORT_THREADS / WARP) as usize;
@@ -101,15 +101,22 @@ shared_layout! {
 
 shared_layout! {
     /// The shared memory of the downsweep.
-    pub struct DownsweepStorage(value_bytes: u32) {
+    pub struct DownsweepStorage(value_bytes: u32, is_turing: bool) {
         warp_sums: [u64; WARPS as u32],
         /// For each digit, what turns a place in the sorted tile into one in the output.
         output_offsets: [u64; SORT_THREADS],
         counters: [u16; Ranks::COUNTERS],
         /// The sorted tile.
-        keys: [u32; SORT_TILE],
+        keys: [u32; if keys_replace_counters(value_bytes, is_turing) { 0 } else { SORT_TILE }],
         values: [u8; SORT_TILE * value_bytes],
     }
+}
+
+/// Turing has no room for both beside the widest values.
+#[inline(always)]
+const fn keys_replace_counters(value_bytes: u32, is_turing: bool) -> bool {
+    const { assert!(Ranks::COUNTERS * 2 >= SORT_TILE * 4) };
+    is_turing && value_bytes == 8
 }
 
 impl SortParams {
@@ -224,8 +231,10 @@ pub unsafe fn scan_counts(params: &SortParams) {
 /// Moves each pair of a share to its place in the order of this digit.
 #[inline(always)]
 pub unsafe fn downsweep<T: Plain + Default>(params: &SortParams) {
-    let memory = DownsweepStorage::new(size_of::<T>() as u32);
-    let (sorted_keys, sorted_values) = (memory.keys(), memory.values().cast::<T>());
+    let memory = DownsweepStorage::new(size_of::<T>() as u32, card::is_turing());
+    let is_tight = keys_replace_counters(size_of::<T>() as u32, card::is_turing());
+    let sorted_keys = if is_tight { memory.counters().cast() } else { memory.keys() };
+    let sorted_values = memory.values().cast::<T>();
     let (thread, digit) = (thread::index(), params.digit());
     if params.state.is_unsorted().load() == 0 {
         return keep_order::<T>(params);
@@ -262,8 +271,15 @@ pub unsafe fn downsweep<T: Plain + Default>(params: &SortParams) {
         thread::sync_threads();
 
         // 3. Exchange.
+        let mut places = [0; ITEMS];
+        if is_tight {
+            unroll!(ITEMS, |i| if keys[i] != NO_KEY {
+                places[i] = ranks.get(i);
+            });
+            thread::sync_threads();
+        }
         unroll!(ITEMS, |i| if keys[i] != NO_KEY {
-            let place = ranks.get(i);
+            let place = if is_tight { places[i] } else { ranks.get(i) };
             sorted_keys.add(place).store(keys[i]);
             sorted_values.add(place).store(values[i]);
         });
@@ -279,6 +295,10 @@ pub unsafe fn downsweep<T: Plain + Default>(params: &SortParams) {
                 params.to.store(at, (key, sorted_values.add(place).load()));
             }
         });
+        // It clears the counters before its first.
+        if is_tight {
+            thread::sync_threads();
+        }
         start += SORT_TILE;
     }
 }

@@ -102,6 +102,18 @@ impl TileParams {
     fn slots(&self) -> u32 {
         (self.indices.len as u32) << (self.log_lines + self.log_replicas)
     }
+
+    /// For filling and writing up to `most` elements of each line, from element `first` on.
+    #[inline(always)]
+    pub(super) fn window(&self, first: u32, most: u32) -> Self {
+        let skip = |view: Lines| {
+            let bytes = i64::from(first) * i64::from(view.along);
+            Lines { address: view.address.wrapping_add_signed(bytes), ..view }
+        };
+        let mut window = Self { data: skip(self.data), out: skip(self.out), ..*self };
+        window.indices.len = most.min(self.indices.len as u32 - first).into();
+        window
+    }
 }
 
 shared_layout! {
@@ -113,7 +125,8 @@ shared_layout! {
 
 /// A thread's part of its block's work.
 pub struct ThreadMap<'a, T: Term> {
-    of: &'a TileParams,
+    /// It may be swapped for a [window](TileParams::window) of itself, and back.
+    pub(super) of: &'a TileParams,
     batch: u32,
     /// Threads past the last line load from the first, and are not `active`: they change nothing.
     line: u32,

@@ -73,6 +73,25 @@ impl DeviceInfo {
     pub fn max_shared_bytes(&self) -> u32 {
         self.shared_bytes
     }
+
+    /// Whether its kernels are those for sm_75.
+    pub(crate) fn is_turing(&self) -> bool {
+        self.compute_capability < (8, 0)
+    }
+
+    /// Why this build has no kernels for it, if it has none.
+    #[cfg(any(feature = "cuda", test))]
+    pub(crate) fn lacks_kernels(&self) -> Option<String> {
+        let (name, capability @ (major, minor)) = (&self.name, self.compute_capability);
+        let remedy = if capability < (7, 5) {
+            "the oldest that selvedge supports is 7.5 (Turing)"
+        } else if self.is_turing() && !cfg!(feature = "turing") {
+            "selvedge was built without its `turing` feature, which adds the kernels for it"
+        } else {
+            return None;
+        };
+        Some(format!("{name} has compute capability {major}.{minor}, and {remedy}"))
+    }
 }
 
 impl fmt::Display for DeviceInfo {
@@ -81,5 +100,25 @@ impl fmt::Display for DeviceInfo {
             Some(ordinal) => write!(f, "{}, CUDA device {ordinal}", self.name),
             None => f.write_str(&self.name),
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_card_without_kernels_is_told_why() {
+        let info = crate::Device::emulated().info().clone();
+        let reason =
+            |compute_capability| DeviceInfo { compute_capability, ..info.clone() }.lacks_kernels();
+        assert!(
+            reason((7, 0))
+                .unwrap()
+                .ends_with("7.0, and the oldest that selvedge supports is 7.5 (Turing)")
+        );
+        let names_feature = reason((7, 5)).map(|reason| reason.contains("`turing` feature"));
+        assert_eq!(names_feature, (!cfg!(feature = "turing")).then_some(true));
+        assert_eq!(reason((8, 0)), None);
     }
 }

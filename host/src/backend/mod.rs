@@ -12,6 +12,8 @@ mod info;
 mod interface;
 #[cfg(feature = "internals")]
 mod launch_log;
+#[cfg(all(feature = "cuda", feature = "internals"))]
+mod pose;
 mod work;
 
 #[cfg(all(feature = "cuda", feature = "internals"))]

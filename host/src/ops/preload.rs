@@ -20,14 +20,12 @@ impl Device {
     }
 }
 
-/// The name and PTX of every kernel, sorted by name.
+/// The name and PTX of every kernel, sorted by name. They are those for Turing if this compute
+/// capability is, and otherwise all the others, whatever card they need.
 #[cfg(all(feature = "ptx", feature = "internals"))]
-pub fn ptx_modules() -> &'static [(&'static str, &'static str)] {
-    static MODULES: std::sync::LazyLock<Vec<(&str, &str)>> = std::sync::LazyLock::new(|| {
-        let mut modules =
-            Vec::from_iter(all_kernels().filter_map(|kernel| Some((kernel.name, kernel.ptx?))));
-        modules.sort_unstable();
-        modules
-    });
-    &MODULES
+pub fn ptx_modules(compute_capability: (u32, u32)) -> Vec<(&'static str, &'static str)> {
+    let module = |kernel: &Entry| Some((kernel.name, kernel.ptx_for(compute_capability)?));
+    let mut modules = Vec::from_iter(all_kernels().filter_map(module));
+    modules.sort_unstable();
+    modules
 }

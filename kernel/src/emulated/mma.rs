@@ -78,6 +78,7 @@ pub unsafe fn m16n8k16_bf16(sums: &mut [f32; 4], a: [u32; 4], b: [u32; 2]) {
 /// Every lane of the warp reaches the same call.
 #[track_caller]
 pub unsafe fn m16n8k8_tf32(sums: &mut [f32; 4], a: [u32; 4], b: [u32; 2]) {
+    engine::require((8, 0), "multiply_add_tf32");
     add_float_product(sums, a, b, |lanes| {
         multiply_floats::<8>(|g, word, k| f32::from_bits(lanes[4 * g + k % 4][word] & !0x1fff))
     })

@@ -1,6 +1,7 @@
 //! The emulator's half: each instruction spelled out in plain Rust, with its rules checked.
 
 pub mod atomic;
+pub mod card;
 pub(crate) mod float16;
 pub mod hint;
 pub mod math;

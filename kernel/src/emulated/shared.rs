@@ -10,6 +10,8 @@ pub fn base<T>() -> Shared<T> {
 
 /// Starts a copy of 4, 8 or 16 bytes. The destination is undefined until [`wait_copies`].
 ///
+/// On Turing it is a load and a store, which no later work overlaps.
+///
 /// # Safety
 /// As a load from `from` and a store to `to`, at any moment up to that wait.
 pub unsafe fn copy_async<T: Plain>(to: Shared<T>, from: Global<T>) {

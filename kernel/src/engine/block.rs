@@ -28,6 +28,8 @@ pub struct Launch<'a> {
     pub seed: u64,
     /// Whether to look for conflicting accesses with no barrier between them.
     pub check_races: bool,
+    /// Whether the card that it poses as would load the kernel's module for sm_75.
+    pub is_turing: bool,
 }
 
 /// Threads gathering at one call.
@@ -69,6 +71,7 @@ pub(crate) struct Block<'a> {
     pub running: usize,
     /// The oldest card that the kernel says it runs on.
     pub needs: (u32, u32),
+    pub is_turing: bool,
     pub(super) ready: Vec<usize>,
     pub(super) barrier: Meeting,
     pub(super) warps: Vec<Warp>,
@@ -89,6 +92,7 @@ impl<'a> Block<'a> {
             index: [0; 3],
             running: 0,
             needs,
+            is_turing: launch.is_turing,
             ready: Vec::with_capacity(threads),
             barrier: Meeting::default(),
             warps: (0..threads.div_ceil(32)).map(|_| Warp::default()).collect(),

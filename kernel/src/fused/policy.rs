@@ -36,7 +36,7 @@ const ENOUGH_WARPS: u32 = 16;
 /// The registers of a multiprocessor.
 const REGISTERS: u32 = 1 << 16;
 
-/// The most shared memory for a warp's rows of input. Four warps then fit on any card.
+/// The most shared memory for a warp's rows of input. Four warps then fit on any card but Turing, which holds two.
 const MAX_DELAY_FLOATS: u32 = 6 << 10;
 
 /// The shared memory in which those rows wait for the epilogue.

@@ -1,19 +1,9 @@
+use super::instruction::instruction;
 use core::arch::asm;
 
-/// Defines a function that is one instruction, with the result as operand 0.
-macro_rules! instruction {
-    ($name:ident($($arg:ident: $type:ty as $class:ident),*) -> $out:ty as $out_class:ident, $text:literal) => {
-        #[inline(always)]
-        pub fn $name($($arg: $type),*) -> $out {
-            let result;
-            // SAFETY: the instruction reads and writes its operand registers alone.
-            unsafe {
-                asm!($text, out($out_class) result, $(in($class) $arg,)* options(pure, nomem, nostack));
-            }
-            result
-        }
-    };
-}
+pub use super::generation::math::{
+    f32_to_bf16, max_or_nan, min_or_nan, round_pair_bf16, round_pair_f16,
+};
 
 instruction!(fma(a: f32 as reg32, b: f32 as reg32, c: f32 as reg32) -> f32 as reg32, "fma.rn.f32 {}, {}, {}, {};");
 instruction!(fma_f64(a: f64 as reg64, b: f64 as reg64, c: f64 as reg64) -> f64 as reg64, "fma.rn.f64 {}, {}, {}, {};");
@@ -36,14 +26,9 @@ instruction!(round_to_i64(value: f64 as reg64) -> i64 as reg64, "cvt.rni.s64.f64
 instruction!(round_to_u16(value: f32 as reg32) -> u16 as reg16, "cvt.rni.u16.f32 {}, {};");
 instruction!(round_to_i16(value: f32 as reg32) -> i16 as reg16, "cvt.rni.s16.f32 {}, {};");
 instruction!(i32_to_f32(value: i32 as reg32) -> f32 as reg32, "cvt.rn.f32.s32 {}, {};");
-instruction!(max_or_nan(a: f32 as reg32, b: f32 as reg32) -> f32 as reg32, "max.NaN.f32 {}, {}, {};");
-instruction!(min_or_nan(a: f32 as reg32, b: f32 as reg32) -> f32 as reg32, "min.NaN.f32 {}, {}, {};");
 instruction!(f16_to_f32(bits: u16 as reg16) -> f32 as reg32, "cvt.f32.f16 {}, {};");
 instruction!(f32_to_f16(value: f32 as reg32) -> u16 as reg16, "cvt.rn.f16.f32 {}, {};");
-instruction!(round_pair_f16(first: f32 as reg32, second: f32 as reg32) -> u32 as reg32, "cvt.rn.f16x2.f32 {0}, {2}, {1};");
 instruction!(subtract_pair_f16(a: u32 as reg32, b: u32 as reg32) -> u32 as reg32, "sub.rn.f16x2 {}, {}, {};");
-instruction!(round_pair_bf16(first: f32 as reg32, second: f32 as reg32) -> u32 as reg32, "cvt.rn.bf16x2.f32 {0}, {2}, {1};");
-instruction!(f32_to_bf16(value: f32 as reg32) -> u16 as reg16, "cvt.rn.bf16.f32 {}, {};");
 
 #[inline(always)]
 pub fn bf16_to_f32(bits: u16) -> f32 {

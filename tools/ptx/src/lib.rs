@@ -24,6 +24,11 @@ impl Assembled {
         self.report.match_indices(label).filter_map(figure_at).sum()
     }
 
+    /// The first thing that `ptxas` warned of.
+    pub fn warning(&self) -> Option<&str> {
+        self.report.lines().find(|line| line.contains("warning"))
+    }
+
     /// What each thread stores for want of registers.
     pub fn spilled_bytes(&self) -> usize {
         self.figure("bytes spill stores")

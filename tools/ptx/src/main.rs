@@ -21,7 +21,8 @@ const USAGE: &str = "\
 usage: ./dev ptx [KERNEL] [--arch sm_NN]... [--diff REV | --against PATH...] [--crate PATH | PATH...]
 
   KERNEL          A whole name shows that kernel's PTX and SASS too; the start of one limits the table
-  --arch sm_NN    Assemble for this, in place of sm_80, sm_90 and any later one that a kernel needs
+  --arch sm_NN    Assemble for this, in place of sm_80, sm_90 and any later one that a kernel needs.
+                  sm_75 shows the modules that are built for Turing
   --crate PATH    Build the package in this folder, and show its kernels in place of selvedge's
   PATH            The same for a file of PTX, or a folder of them. It holds a / or ends in .ptx
   --diff REV      Show only the kernels whose figures differ from selvedge's at a git revision
@@ -48,9 +49,22 @@ fn main() -> ExitCode {
 }
 
 fn run(options: &Options, out: &mut impl Write) -> Outcome {
-    let mut now = modules::read(&options.sources)?;
-    let mut before =
-        (!options.against.is_empty()).then(|| modules::read(&options.against)).transpose()?;
+    let (turing, later): (Vec<u32>, _) = options.archs.iter().partition(|&&arch| arch < 80);
+    let has_turing = !turing.is_empty();
+    if has_turing {
+        show(options, turing, out)?;
+    }
+    if !has_turing || !later.is_empty() {
+        show(options, later, out)?;
+    }
+    Ok(writeln!(out, "{}", figures::LEGEND)?)
+}
+
+/// For architectures that load the same modules. With none, it takes the usual ones.
+fn show(options: &Options, mut archs: Vec<u32>, out: &mut impl Write) -> Outcome {
+    let read = |paths| modules::read(paths, archs.iter().any(|&arch| arch < 80));
+    let mut now = read(&options.sources)?;
+    let mut before = (!options.against.is_empty()).then(|| read(&options.against)).transpose()?;
     let (kernel, is_whole_name) = (&options.kernel, now.contains_key(&options.kernel));
     for modules in before.iter_mut().chain([&mut now]) {
         modules.retain(|name, _| name == kernel || !is_whole_name && name.starts_with(kernel));
@@ -63,7 +77,6 @@ fn run(options: &Options, out: &mut impl Write) -> Outcome {
     if shows_code {
         writeln!(out, "{}", now[kernel])?;
     }
-    let mut archs = options.archs.clone();
     if archs.is_empty() {
         let later = now.values().filter_map(|ptx| ptxas::target(ptx)).filter(|&arch| arch > 90);
         archs.extend(BTreeSet::from_iter(later.chain([80, 90])));
@@ -80,7 +93,7 @@ fn run(options: &Options, out: &mut impl Write) -> Outcome {
     if let Some(before) = &before {
         write!(out, "; were {}, {:.2} MB", before.len(), megabytes(before))?;
     }
-    Ok(writeln!(out, "\n\n{}", figures::LEGEND)?)
+    Ok(writeln!(out, "\n")?)
 }
 
 fn write_table(

@@ -9,11 +9,15 @@ use std::{
 /// Each kernel's module, by the kernel's name.
 pub type Modules = BTreeMap<String, String>;
 
-/// Every kernel in these files, and in the `.ptx` files of these folders.
-pub fn read(paths: &[PathBuf]) -> Result<Modules, String> {
+/// Every kernel in these files, and in the `.ptx` files of these folders. For Turing, a folder's own
+/// `sm_75` stands in for it.
+pub fn read(paths: &[PathBuf], is_turing: bool) -> Result<Modules, String> {
     let mut modules = Modules::new();
     for path in paths {
-        for file in files(path).map_err(|error| format!("{}: {error}", path.display()))? {
+        let turing = Some(path.join("sm_75")).filter(|folder| is_turing && folder.is_dir());
+        for file in files(turing.as_ref().unwrap_or(path))
+            .map_err(|error| format!("{}: {error}", path.display()))?
+        {
             let ptx = fs::read_to_string(&file)
                 .map_err(|error| format!("{}: {error}", file.display()))?;
             for name in selvedge_ptx::entries(&ptx) {
@@ -49,7 +53,7 @@ mod tests {
         fs::create_dir_all(&folder).unwrap();
         let names = |paths: &[&str]| {
             let paths = Vec::from_iter(paths.iter().map(|path| folder.join(path)));
-            read(&paths).map(|modules| Vec::from_iter(modules.into_keys()).join(" "))
+            read(&paths, false).map(|modules| Vec::from_iter(modules.into_keys()).join(" "))
         };
         assert!(names(&["."]).unwrap_err().contains("no kernel"));
         for (file, text) in [("two.ptx", ".entry a()\n.entry b()"), ("other.txt", ".entry a()")] {
@@ -58,6 +62,11 @@ mod tests {
         assert_eq!(names(&[".", "two.ptx"]).unwrap(), "a b");
         assert!(names(&[".", "other.txt"]).unwrap_err().contains("a second kernel named a"));
         assert!(names(&["absent.ptx"]).unwrap_err().contains("absent.ptx"));
+        fs::create_dir(folder.join("sm_75")).unwrap();
+        fs::write(folder.join("sm_75/old.ptx"), ".entry c()").unwrap();
+        assert_eq!(names(&["."]).unwrap(), "a b");
+        let for_turing = read(std::slice::from_ref(&folder), true).unwrap();
+        assert_eq!(Vec::from_iter(for_turing.into_keys()), ["c"]);
         fs::remove_dir_all(folder).unwrap();
     }
 }

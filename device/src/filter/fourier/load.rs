@@ -9,7 +9,7 @@ use super::{
 };
 use selvedge_kernel::{
     ElementType::{self, F16, F32, I16},
-    Global, Shared, hint, math, thread, unroll,
+    Global, Shared, card, hint, math, thread, unroll,
 };
 
 /// It uses shared memory, and needs a barrier before anything else does.
@@ -17,12 +17,18 @@ use selvedge_kernel::{
 pub(super) unsafe fn pixels(params: &Params, pair: &Pair, lane: &Lane) -> Points {
     // All the arithmetic on positions comes first, while the registers are free.
     let (mut runs, mut has_border) = ([Run { first: Global::at(0), inside: 0 }; 2], false);
+    // These hold the pixels' words, which are points already only for `f32`.
+    let mut words = Points::default();
     for part in 0..hint::pin(2) {
         hint::keep_rolled();
         runs = [runs[1], locate(params, pair, lane, part, &mut has_border)];
+        if card::is_turing() {
+            unroll!(THREAD_POINTS, |i| words[i] = Complex { re: words[i].im, im: 0.0 });
+            if core::mem::take(&mut has_border) {
+                unroll!(THREAD_POINTS, |i| words[i].im = border_words(i as u32).load());
+            }
+        }
     }
-    // These hold the pixels' words, which are points already only for `f32`.
-    let mut words = Points::default();
     if has_border {
         unroll!(THREAD_POINTS, |i| words[i] = border_words(i as u32).load());
     }
@@ -70,10 +76,11 @@ impl Run {
     }
 }
 
-/// A loop cannot index registers, so the border's pixels go through shared memory.
+/// A loop cannot index registers, so the border's pixels go through shared memory. A `T` is a
+/// point, or on Turing the part of one that is being located.
 #[inline(always)]
-fn border_words(i: u32) -> Shared<Complex> {
-    Storage::new().points().add(i * THREADS + thread::index())
+fn border_words<T>(i: u32) -> Shared<T> {
+    Storage::new(card::is_turing()).points().cast::<T>().add(i * THREADS + thread::index())
 }
 
 /// An element of any size is read with the aligned word that holds it.
@@ -125,7 +132,10 @@ unsafe fn locate(
     if left != 0 && !core::mem::replace(has_border, true) {
         for group in 0..hint::pin(THREAD_POINTS as u32 / 4) {
             hint::keep_rolled();
-            unroll!(4, |i| border_words(4 * group + i as u32).store(Complex::default()));
+            unroll!(4, |i| match card::is_turing() {
+                true => border_words(4 * group + i as u32).store(0u32),
+                false => border_words(4 * group + i as u32).store(Complex::default()),
+            });
         }
     }
     while left != 0 {
@@ -138,7 +148,11 @@ unsafe fn locate(
         };
         // It goes to the place in the word that a pixel at `position` would have.
         let shift = bits(at.offset(position * stride).address()) % 32;
-        border_words(i).cast().add(part).store(element << shift);
+        let place = match card::is_turing() {
+            true => border_words(i),
+            false => border_words::<Complex>(i).cast().add(part),
+        };
+        place.store(element << shift);
         left &= left - 1;
     }
     run

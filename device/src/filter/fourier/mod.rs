@@ -40,7 +40,7 @@ pub use transform::TWIDDLE_ROWS;
 
 use lane::{Destination, Lane, Points};
 use policy::THREAD_POINTS;
-use selvedge_kernel::{hint, thread, unroll};
+use selvedge_kernel::{card, hint, thread, unroll};
 
 /// The kernel. Its phases are branches on the pass, so that each has its code only once.
 #[inline(always)]
@@ -61,7 +61,8 @@ pub(super) unsafe fn pass(params: &Params) {
     let strides = params.scratch_strides;
     let scratch = params.scratch.add(number * params.pair_points);
     // It waits in shared memory, since no register is to spare.
-    let destination = || Storage::new().destinations().add(hint::pin(thread::index()));
+    let destination =
+        || Storage::new(card::is_turing()).destinations().add(hint::pin(thread::index()));
     destination().store(if pass.writes == Memory::Image {
         store::destination(params, &pair, &lane)
     } else {

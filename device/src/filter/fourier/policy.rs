@@ -5,8 +5,8 @@
 pub const LEVELS: usize = 5;
 /// The complex points that a thread holds, and so the shortest transform.
 pub const THREAD_POINTS: usize = 1 << LEVELS;
-/// The points of a block, and so the longest transform. The limit is 99 KiB of shared memory, and the
-/// longest taps need it all.
+/// The points of a block, and so the longest transform. The limit is 99 KiB of shared memory, or 64
+/// for half of each point, and the longest taps need it all.
 pub const BLOCK_POINTS: u32 = 8192;
 /// The threads in a block.
 pub const THREADS: u32 = BLOCK_POINTS >> LEVELS;

@@ -1,7 +1,6 @@
 //! A block's shared memory.
 
 use super::{
-    complex::Complex,
     lane::Destination,
     policy::{BLOCK_POINTS, THREADS},
 };
@@ -9,8 +8,9 @@ use selvedge_kernel::shared_layout;
 
 shared_layout! {
     /// What a launch must give each block.
-    pub struct Storage {
-        pub(super) points: [Complex; padded(BLOCK_POINTS)],
+    /// Turing has no room for whole points, so there their two parts take turns.
+    pub struct Storage(is_turing: bool) {
+        pub(super) points: [f32; padded(BLOCK_POINTS) * if is_turing { 1 } else { 2 }],
         pub(super) destinations: [Destination; THREADS],
     }
 }

@@ -23,7 +23,7 @@ use super::{
     policy::{LEVELS, THREAD_POINTS, THREADS},
     storage::{Storage, padded},
 };
-use selvedge_kernel::{Global, Shared, hint, math, thread, unroll};
+use selvedge_kernel::{Global, Plain, Shared, card, hint, math, thread, unroll};
 
 /// The table of twiddles has a column for each value `u` of the bits above a stage. Row 0 has the
 /// twiddle of `u`. For each further level `l`, the rows from `2^(l-1)` have those of `(u << l) + g`, for
@@ -44,20 +44,42 @@ pub(super) unsafe fn forward(points: &mut Points, lane: &Lane, twiddles: Global<
         if low == 0 {
             break;
         }
-        thread::sync_threads();
-        let slots = Slots::new(lane, rank, low);
-        unroll!(THREAD_POINTS, |i| slots.at(i).store(points[i]));
+        let before = (rank, low);
+        if !card::is_turing() {
+            store(lane, before, |i| points[i]);
+        }
         levels = low.min(LEVELS as u32);
         low -= levels;
         if low == 0 {
             rank = rank.reverse_bits() >> (u32::BITS - lane.rank_bits);
         }
-        thread::sync_threads();
-        let slots = Slots::new(lane, rank, low);
-        unroll!(THREAD_POINTS, |i| points[i] = slots.at(i).load());
+        if card::is_turing() {
+            store(lane, before, |i| points[i].re);
+            load(lane, (rank, low), |i, re| points[i].re = re);
+            store(lane, before, |i| points[i].im);
+            load(lane, (rank, low), |i, im| points[i].im = im);
+        } else {
+            load(lane, (rank, low), |i, point| points[i] = point);
+        }
     }
     let slots = *points;
     unroll!(THREAD_POINTS, |i| points[i] = slots[reversed(i)]);
+}
+
+/// The first half of an exchange, from the stage with this rank and lowest bit.
+#[inline(always)]
+unsafe fn store<T: Plain>(lane: &Lane, (rank, low): (u32, u32), value: impl Fn(usize) -> T) {
+    thread::sync_threads();
+    let slots = Slots::new(lane, rank, low);
+    unroll!(THREAD_POINTS, |i| slots.at(i).store(value(i)));
+}
+
+/// The second half, into the next stage.
+#[inline(always)]
+unsafe fn load<T: Plain>(lane: &Lane, (rank, low): (u32, u32), mut keep: impl FnMut(usize, T)) {
+    thread::sync_threads();
+    let slots = Slots::new(lane, rank, low);
+    unroll!(THREAD_POINTS, |i| keep(i, slots.at(i).load()));
 }
 
 /// The index of a thread's point, with its bits reversed.
@@ -86,30 +108,31 @@ unsafe fn butterflies(points: &mut Points, level: usize, twiddles: Global<Comple
     });
 }
 
-/// Where a thread's points of one stage lie in shared memory.
-struct Slots {
-    first: Shared<Complex>,
+/// Where a thread's points of one stage, or one part of each, lie in shared memory.
+struct Slots<T> {
+    first: Shared<T>,
     /// The bytes that each bit of a point's index adds.
     steps: [i32; LEVELS],
 }
 
-impl Slots {
+impl<T> Slots<T> {
     #[inline(always)]
     fn new(lane: &Lane, rank: u32, low: u32) -> Self {
         // Or the last stage's steps would be held in registers all along.
         let low = hint::pin(low);
         let slot = (rank >> low << low << LEVELS) + (rank & ((1 << low) - 1));
-        let first = Storage::new().points().add(padded(lane.first + (slot << lane.stride_bits)));
+        let points = Storage::new(card::is_turing()).points().cast::<T>();
+        let first = points.add(padded(lane.first + (slot << lane.stride_bits)));
         let mut steps = [0; LEVELS];
         unroll!(LEVELS, |bit| {
             let step = padded(1 << bit << (low + lane.stride_bits));
-            steps[bit] = (step * size_of::<Complex>() as u32) as i32;
+            steps[bit] = (step * size_of::<T>() as u32) as i32;
         });
         Self { first, steps }
     }
 
     #[inline(always)]
-    fn at(&self, index: usize) -> Shared<Complex> {
+    fn at(&self, index: usize) -> Shared<T> {
         let mut at = self.first;
         unroll!(LEVELS, |bit| if index >> bit & 1 == 1 {
             at = at.byte_offset(self.steps[bit]);

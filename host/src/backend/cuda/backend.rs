@@ -98,7 +98,7 @@ impl Cuda {
         if let Some(function) = loaded() {
             return Ok(function);
         }
-        let ptx = kernel.ptx.ok_or_else(|| Error::Kernel {
+        let ptx = kernel.ptx_for(self.info.compute_capability).ok_or_else(|| Error::Kernel {
             kernel: kernel.name,
             reason: "it has no PTX. Declare it in a library whose build.rs calls \
                      `selvedge_build::kernels()`, and not in a test or a program. One of \

@@ -11,8 +11,6 @@ use crate::{
 use cust::sys::{self, CUdevice_attribute as Attribute, CUresult};
 use std::{ffi::CStr, ptr};
 
-const OLDEST_CAPABILITY: (u32, u32) = (8, 0);
-
 pub(super) struct Context {
     pub device: sys::CUdevice,
     pub raw: sys::CUcontext,
@@ -39,11 +37,8 @@ impl Context {
             }));
         }
         let (device, info) = describe(ordinal)?;
-        if info.compute_capability < OLDEST_CAPABILITY {
-            let (name, (major, minor)) = (&info.name, info.compute_capability);
-            return Err(unusable(format!(
-                "{name} has compute capability {major}.{minor}, and selvedge needs 8.0 (Ampere) or later"
-            )));
+        if let Some(reason) = info.lacks_kernels() {
+            return Err(unusable(reason));
         }
         let mut raw = ptr::null_mut();
         // SAFETY: the driver is initialised, and the out pointer is valid.
@@ -152,5 +147,7 @@ fn describe(ordinal: usize) -> Result<(sys::CUdevice, DeviceInfo)> {
         shared_bytes: attribute(Attribute::CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN)?,
         l2_bytes: attribute(Attribute::CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE)?.into(),
     };
+    #[cfg(feature = "internals")]
+    let info = crate::backend::pose::as_asked(info)?;
     Ok((device, info))
 }

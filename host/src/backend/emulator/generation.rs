@@ -17,12 +17,23 @@ pub enum Generation {
     Hopper,
     /// 12.0, such as the RTX 50 series, with 99 KiB.
     Blackwell120,
+    /// 7.5, such as the T4 and the RTX 20 series, with 64 KiB.
+    Turing,
 }
 
 impl Generation {
-    /// An emulator with this generation's limits, and the L2 cache of a large card of it.
-    pub(super) fn describe(self, multiprocessors: u32, memory_bytes: u64) -> DeviceInfo {
+    /// An emulator with this generation's limits, and the L2 cache of a large card of it, or of a T4.
+    pub(in crate::backend) fn describe(
+        self,
+        multiprocessors: u32,
+        memory_bytes: u64,
+    ) -> DeviceInfo {
         let (compute_capability, multiprocessor, l2_mebibytes) = match self {
+            Self::Turing => (
+                (7, 5),
+                Multiprocessor { reserved_bytes: 0, ..Multiprocessor::new(64, 1024, 16) },
+                4,
+            ),
             Self::Ampere80 => ((8, 0), Multiprocessor::new(164, 2048, 32), 40),
             Self::Ampere86 => ((8, 6), Multiprocessor::new(100, 1536, 16), 6),
             Self::Ada => ((8, 9), Multiprocessor::new(100, 1536, 24), 96),

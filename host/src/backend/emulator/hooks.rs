@@ -4,7 +4,8 @@ use super::{generation::Generation, settings::Emulator};
 
 /// The multiprocessors and MiB of L2 cache of a small and a large card of each generation, or of a
 /// card's smallest partition.
-const CARDS: [(Generation, [[u32; 2]; 2]); 5] = [
+const CARDS: [(Generation, [[u32; 2]; 2]); 6] = [
+    (Generation::Turing, [[14, 1], [40, 4]]),
     (Generation::Ampere80, [[14, 5], [108, 40]]),
     (Generation::Ampere86, [[10, 1], [84, 6]]),
     (Generation::Ada, [[20, 12], [142, 96]]),
@@ -23,7 +24,7 @@ impl Emulator {
     /// Poses as the least capable card supported, so that tests reach the plans made for it.
     pub fn smallest_card(self) -> Self {
         let multiprocessors = self.info.multiprocessors;
-        self.generation(Generation::Ampere86).size([multiprocessors, 1])
+        self.generation(Generation::Turing).size([multiprocessors, 1])
     }
 
     fn size(mut self, [multiprocessors, l2_mebibytes]: [u32; 2]) -> Self {

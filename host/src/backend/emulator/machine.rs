@@ -223,7 +223,8 @@ impl Machine {
         crate::backend::launch_log::note(launch.entry.name);
         self.seed = self.seed.wrapping_add(0x9e37_79b9_7f4a_7c15);
         let (geometry, check_races) = (launch.geometry, self.settings.check_races);
-        let run = engine::Launch { geometry, views, seed: self.seed, check_races };
+        let is_turing = self.settings.info.is_turing();
+        let run = engine::Launch { geometry, views, seed: self.seed, check_races, is_turing };
         // SAFETY: the caller's promise, and an `OwnedLaunch` holds its kernel's parameters.
         let outcome = unsafe { engine::run(launch.entry, launch.params, &run) };
         outcome.map_err(|reason| Error::Kernel { kernel: launch.entry.name, reason })

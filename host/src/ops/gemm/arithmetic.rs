@@ -37,7 +37,8 @@ impl Arithmetic {
         }
     }
 
-    pub(super) fn uses_tensor_cores(self) -> bool {
+    /// Whether its warps work on tensor cores.
+    pub fn uses_tensor_cores(self) -> bool {
         !matches!(self, Self::Tiles(_))
     }
 

@@ -68,14 +68,22 @@ fn through_cublas(
     longest: usize,
 ) -> Result<()> {
     stream.prepare_blas()?;
+    // Turing has neither `bf16` nor TF32, and cuBLAS stands in for only some calls that ask for them.
+    let is_turing = stream.device().info().is_turing();
+    let scaling = Scaling { allow_tf32: scaling.allow_tf32 && !is_turing, ..scaling };
+    if is_turing && staged.views().0[0].element == ElementType::BF16 {
+        staged.widen_operands(stream)?;
+    }
     staged.replace_reversed(stream)?;
     let (operands, results) = staged.views();
     let batch = Batch::new(operands, addend, results);
-    if library::takes(stream, &batch, scaling, longest)? {
+    let can_write = operands[0].element.size() <= results.element.size();
+    if can_write && library::takes(stream, &batch, scaling, longest)? {
         return library::run(stream, &batch, scaling, longest);
     }
     let unbiased = Batch::new(operands, None, results);
     if let Some(bias) = batch.bias
+        && can_write
         && library::takes(stream, &unbiased, scaling, longest)?
     {
         stream.copy_raw(bias, results)?;

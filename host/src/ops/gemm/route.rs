@@ -7,7 +7,7 @@ use super::{
     cost,
     dots::Dots,
 };
-use crate::{DeviceInfo, ElementType, ops::variant::Variant, runtime::Scaling};
+use crate::{DeviceInfo, ElementType, Kernel, ops::variant::Variant, runtime::Scaling};
 use selvedge_device::gemm::policy::{self, DOT_THREADS, MAX_SIDE, TINY_SIDE};
 
 /// One way to run a product. A forced one is used wherever it can take the product.
@@ -34,11 +34,17 @@ impl GemmVariant {
         Arithmetic::all().map(Self::Slices).chain(others)
     }
 
-    /// Whether it takes operands of this type, with these rows, columns and terms.
-    pub fn takes(self, element: ElementType, sizes @ [m, n, k]: [usize; 3]) -> bool {
+    /// Whether it takes operands of this type, with these rows, columns and terms, on this device.
+    pub fn takes(
+        self,
+        element: ElementType,
+        sizes @ [m, n, k]: [usize; 3],
+        device: &DeviceInfo,
+    ) -> bool {
         let Self::Slices(arithmetic) = self else { return true };
         // One side of the results may have any length, since it can be cut.
-        m.min(n).max(k) <= MAX_SIDE && arithmetic.kernel(element, sizes).is_some()
+        let runs_here = |kernel: &Kernel<_>| kernel.needs() <= device.compute_capability;
+        m.min(n).max(k) <= MAX_SIDE && arithmetic.kernel(element, sizes).is_some_and(runs_here)
     }
 
     pub(super) fn choose(
@@ -48,7 +54,7 @@ impl GemmVariant {
         forced: Option<Self>,
     ) -> Self {
         let (element, sizes @ [m, n, k]) = (batch.element(LEFT), batch.sizes());
-        if let Some(forced) = forced.filter(|forced| forced.takes(element, sizes)) {
+        if let Some(forced) = forced.filter(|forced| forced.takes(element, sizes, device)) {
             return forced;
         }
         if m.min(n) == 1 && dots_are_fastest(batch, device) {
@@ -58,7 +64,8 @@ impl GemmVariant {
             return Self::Library;
         }
         let slices = cost::Slices::new(&Chunks::new(batch), scaling);
-        let candidates = Arithmetic::all().filter(|&each| Self::Slices(each).takes(element, sizes));
+        let candidates =
+            Arithmetic::all().filter(|&each| Self::Slices(each).takes(element, sizes, device));
         let costs = candidates.map(|arithmetic| (arithmetic, slices.cost(arithmetic)));
         let is_tiny = m.min(n).max(k) <= TINY_SIDE;
         let wins = |cost: f32| {

@@ -2,7 +2,7 @@
 
 use super::batch::Lines;
 use crate::{
-    Result, Stream,
+    ElementType, Result, Stream,
     tensor::{RawLayout, RawSpan, RawTensor, RawView},
 };
 
@@ -29,6 +29,18 @@ impl<'a> Staged<'a> {
     /// For cuBLAS, which cannot step backwards through a batch.
     pub fn replace_reversed(&mut self, stream: &Stream) -> Result<()> {
         self.replace(stream, |layout| layout.axes().any(|(len, stride)| len > 1 && stride < 0))
+    }
+
+    /// Copies the operands into `f32`.
+    pub fn widen_operands(&mut self, stream: &Stream) -> Result<()> {
+        for (operand, copy) in self.operands.iter().zip(&mut self.copies) {
+            let operand = without_repeats(*operand);
+            let shape = operand.layout.shape();
+            let mut wide = RawTensor::uninitialized(stream, "Gemm", ElementType::F32, shape)?;
+            stream.cast_raw(operand, wide.span())?;
+            *copy = Some(wide);
+        }
+        Ok(())
     }
 
     fn replace(&mut self, stream: &Stream, is_unfit: impl Fn(&RawLayout) -> bool) -> Result<()> {

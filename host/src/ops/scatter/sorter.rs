@@ -26,7 +26,7 @@ impl Sorter<'_> {
     /// `from` holds the pairs that the plan is for, and the state is reset. The arrays are as long
     /// as the plan says, and apart from each other, except as [`SortPlan::start`] allows.
     pub unsafe fn run(&self) -> Result<()> {
-        let plan = &self.plan;
+        let plan = &self.plan.within(self.stream.device().info().shared_bytes);
         let mut lacks_offsets = self.sorted.offsets.address() != 0;
         if let Some(range_bits) = plan.range_bits {
             let mut sorted = self.sorted;
@@ -75,6 +75,7 @@ impl Sorter<'_> {
             shift: number * bits,
             bits,
         };
+        let is_turing = self.stream.device().info().is_turing();
         let downsweep = kernels::DOWNSWEEP.get(value_bytes)?;
         let scans = if blocks > 1 { 1 << bits } else { 0 };
         let scan_threads = pass.blocks.next_multiple_of(WARP).min(SCAN_THREADS);
@@ -85,7 +86,7 @@ impl Sorter<'_> {
                 downsweep,
                 pass.blocks,
                 SORT_THREADS,
-                DownsweepStorage::new(value_bytes as u32).bytes(),
+                DownsweepStorage::new(value_bytes as u32, is_turing).bytes(),
             ),
         ];
         for (kernel, blocks, threads, shared_bytes) in launches {

@@ -56,9 +56,12 @@ pub enum PlanStep {
 }
 
 impl PlanStep {
-    fn new(work: Work<OwnedLaunch>) -> Self {
+    fn new(work: Work<OwnedLaunch>, device: &Device) -> Self {
         match work {
-            Work::Launch(launch) => Self::Launch(KernelLaunch { launch }),
+            Work::Launch(launch) => {
+                let ptx = launch.entry.ptx_for(device.info().compute_capability);
+                Self::Launch(KernelLaunch { launch, ptx })
+            }
             Work::Gemm(call) => {
                 // cuBLAS sees each row-major matrix as its transpose.
                 let (batch, [n, m, k]) = call.shape();
@@ -74,6 +77,7 @@ impl PlanStep {
 #[derive(Clone)]
 pub struct KernelLaunch {
     launch: OwnedLaunch,
+    ptx: Option<&'static str>,
 }
 
 impl Device {
@@ -99,7 +103,9 @@ impl Device {
         let mut stream = self.stream()?;
         stream.mode = Mode::Plan(Default::default(), Default::default());
         work(&stream)?;
-        let steps = Vec::from_iter(stream.mode.take_work().into_iter().map(PlanStep::new));
+        let steps = Vec::from_iter(
+            stream.mode.take_work().into_iter().map(|work| PlanStep::new(work, self)),
+        );
         let launches = steps.iter().filter_map(|step| match step {
             PlanStep::Launch(launch) => Some(launch.clone()),
             PlanStep::Cublas { .. } | PlanStep::Copy { .. } | PlanStep::Fill { .. } => None,
@@ -139,7 +145,9 @@ impl Plan {
     /// # Errors
     /// [`Driver`](crate::Error::Driver), with the compiler's log, if the driver rejects one.
     pub fn load(&self) -> Result<()> {
-        self.launches.iter().try_for_each(|KernelLaunch { launch }| self.device.load(launch.entry))
+        self.launches
+            .iter()
+            .try_for_each(|KernelLaunch { launch, .. }| self.device.load(launch.entry))
     }
 }
 
@@ -170,9 +178,10 @@ impl KernelLaunch {
         self.launch.geometry.shared_bytes
     }
 
-    /// The kernel's PTX module, or `None` in a build with neither the `ptx` nor the `cuda` feature.
+    /// The PTX module that the plan's device would load. It is `None` in a build with neither the `ptx`
+    /// nor the `cuda` feature, and for a Turing card without the `turing` feature.
     pub fn ptx(&self) -> Option<&'static str> {
-        self.launch.entry.ptx
+        self.ptx
     }
 }
 

@@ -7,7 +7,7 @@ pub const THREADS: u32 = 128;
 pub const BLOCKS: u32 = 6;
 
 /// The least and the most shared memory that a pack aims at. Rules of thumb. Two of the largest, which
-/// only a wide halo takes, fit on every card.
+/// only a wide halo takes, fit on every card but Turing, which holds one.
 pub const PACK_BYTES: [u32; 2] = [24 << 10, 48 << 10];
 /// What the largest packs cost, for leaving room for fewer blocks. A rule of thumb.
 pub const LARGER_PACKS: f64 = 1.15;

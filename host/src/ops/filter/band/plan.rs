@@ -87,6 +87,7 @@ impl Plan {
             .filter(|&form| forced.is_none_or(|forced| forced == FilterVariant::Bands(form)))
             .filter(|&form| is_allowed(form))
             .filter_map(|form| form.fit(work))
+            .filter(|form| form.kernel.needs() <= device.compute_capability)
             .filter(|form| form.roundings <= max_roundings)
             .map(|form| Self::of_form(form, work))
             .filter(|plan| plan.pitch <= 16 * THREADS)

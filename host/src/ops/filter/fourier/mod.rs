@@ -57,6 +57,7 @@ impl Spectra {
         let mut scratch = (bytes > 0).then(|| RawTensor::scratch(stream, bytes)).transpose()?;
         let strides = [job.target.images.row_stride, (job.shape.channels * output.size()) as i64];
 
+        let storage = Storage::new(stream.device().info().is_turing());
         for (first_pair, [x, z]) in plan.chunks() {
             for pass in plan.passes() {
                 let mut launch = stream.launch(&fourier_pass);
@@ -98,7 +99,7 @@ impl Spectra {
                 let geometry = Geometry::new([x, plan.blocks(&pass), z], THREADS);
                 // SAFETY: the job describes these views, and the plan's tiles cover just its target. The
                 // scratch holds a chunk of those tiles, and the table is made for their size.
-                unsafe { launch.run(geometry.shared(Storage::new().bytes()), &params)? };
+                unsafe { launch.run(geometry.shared(storage.bytes()), &params)? };
             }
         }
         Ok(())

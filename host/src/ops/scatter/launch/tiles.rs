@@ -10,7 +10,7 @@ use crate::{
         space::{Axis, DATA, INDEX, ORDINAL, OUT, UPDATE},
     },
 };
-use selvedge_device::scatter::{Lines, Operator, TileParams};
+use selvedge_device::scatter::{Lines, Operator, TileParams, policy::TURING_WINDOW_BYTES};
 use selvedge_kernel::offsets::Divisor;
 
 pub fn scatter(job: &mut Job<'_>, tiling: &Tiling) -> Result<()> {
@@ -19,10 +19,14 @@ pub fn scatter(job: &mut Job<'_>, tiling: &Tiling) -> Result<()> {
     debug_assert!(
         !tiling.ordered || job.reduction.operator == Operator::Replace || element.is_float()
     );
+    let mut geometry = tiling.geometry();
+    if tiling.ordered && job.stream.device().info().is_turing() {
+        geometry.shared_bytes = geometry.shared_bytes.min(TURING_WINDOW_BYTES);
+    }
     // SAFETY: only a checked index is followed into a tile. A whole tile belongs to one block. Shares
     // reach totals through atomics, or else each writes its own.
     let run = |job: &mut Job<'_>| unsafe {
-        job.launch_on_output(tiling.kernel).run(tiling.geometry(), &params(job, tiling))
+        job.launch_on_output(tiling.kernel).run(geometry, &params(job, tiling))
     };
     if shares > 1 && (tiling.ordered || total_type(element) != element) {
         return through_totals(job, if tiling.ordered { shares } else { 1 }, run);

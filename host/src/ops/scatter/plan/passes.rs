@@ -1,7 +1,10 @@
 //! How a sort of pairs is cut into passes and blocks.
 
 use super::{limits::Limits, nanoseconds};
-use selvedge_device::scatter::policy::{self, BLOCK_COUNT_BYTES, MAX_DIGIT_BITS, SORT_TILE};
+use selvedge_device::scatter::{
+    SmallSortStorage,
+    policy::{self, BLOCK_COUNT_BYTES, MAX_DIGIT_BITS, SORT_TILE},
+};
 
 #[derive(Clone, Copy, Debug)]
 pub struct SortPlan {
@@ -36,6 +39,18 @@ impl SortPlan {
             key_bits.saturating_sub(busy_blocks.ilog2()).clamp(least, passes * MAX_DIGIT_BITS);
         let (bits, blocks) = (range_bits.div_ceil(passes), (keys >> range_bits) + 1);
         Self { value_bytes, range_bits: Some(range_bits), passes, bits, blocks, share_len: 0 }
+    }
+
+    /// With another pass, if the counters of a sort in one launch would not fit a block. That comes
+    /// after the choice of a strategy, which for deterministic results is the same on every card.
+    pub fn within(mut self, shared_bytes: u32) -> Self {
+        while let Some(range_bits) = self.range_bits
+            && SmallSortStorage::new(self.bits).bytes() > shared_bytes
+        {
+            self.passes += 1;
+            self.bits = range_bits.div_ceil(self.passes);
+        }
+        self
     }
 
     /// Which of the buffers the pairs can start in, if they are to end in 0, and 1 is spare.

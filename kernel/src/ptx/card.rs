@@ -1,0 +1,4 @@
+#[inline(always)]
+pub fn is_turing() -> bool {
+    cfg!(for_turing)
+}
