@@ -19,7 +19,7 @@ const THREADS: u32 = 256;
 /// The program's own kernel: `values[i] = abs(values[i])`, for `len` of `i16`.
 const PTX: &str = "
 .version 7.0
-.target sm_80
+.target sm_75
 .address_size 64
 
 .visible .entry absolute(.param .u64 values, .param .u32 len) {

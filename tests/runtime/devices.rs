@@ -72,10 +72,10 @@ fn rejected_ptx_gives_the_versions_and_the_log() {
     ] {
         let _open = support::device();
         let ptx = format!(
-            ".version {version}\n.target sm_80\n.address_size 64\n.entry bad() {{ {body} }}"
+            ".version {version}\n.target sm_75\n.address_size 64\n.entry bad() {{ {body} }}"
         );
         let outcome = selvedge::compile_ptx(0, "bad", &ptx);
-        for words in [code, &format!("PTX ISA {version} for sm_80"), "supports CUDA 1", words] {
+        for words in [code, &format!("PTX ISA {version} for sm_75"), "supports CUDA 1", words] {
             assert_fails_with(outcome.clone(), words);
         }
     }
