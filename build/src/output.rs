@@ -31,8 +31,8 @@ pub fn write_modules(modules: &[Module], turing: &[Module]) -> Result<PathBuf> {
     }
     for module in turing {
         // The host checks its parameters against the list alone.
-        let (line, name) = (module.declaration.to_string(), module.declaration.name());
-        if !list.lines().any(|other| other == line) {
+        let name = module.declaration.name();
+        if !modules.iter().any(|other| other.declaration.agrees_with(&module.declaration)) {
             return Err(Error(format!("`{name}` is declared otherwise for sm_75 than for sm_80")));
         }
         fs::create_dir_all(folder.join(TURING))?;

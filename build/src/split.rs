@@ -55,6 +55,13 @@ impl Declaration {
         self.parts.join("_")
     }
 
+    /// Whether the host can launch either for the other. `blocks` only caps the registers.
+    pub fn agrees_with(&self, other: &Self) -> bool {
+        let ([threads, _, rest @ ..], [other_threads, _, other_rest @ ..]) =
+            (self.interface, other.interface);
+        (threads, rest, &self.parts) == (other_threads, other_rest, &other.parts)
+    }
+
     pub fn crate_name(&self) -> Option<&str> {
         self.module.as_ref()?.split("::").next()
     }
@@ -124,7 +131,11 @@ impl Module {
         let params = format!("{}_param_0", self.entry.name);
         let entry = entry.replacen("\n{", &bounds, 1).replace(&params, "own_params");
         // Every program holds its PTX, and these save a tenth of that.
-        let shorter = [(" \t", " "), (", ", ","), ("\n\t", "\n"), ("$L__BB", "$L")];
+        let mut shorter = vec![(" \t", " "), (", ", ","), ("\n\t", "\n"), ("$L__BB", "$L")];
+        if arch == Arch::Turing {
+            // This makes up for the length of its stand-in instructions.
+            shorter.push(("%rd", "%d"));
+        }
         ptx + &shorter.iter().fold(entry, |text, (long, short)| text.replace(long, short))
     }
 }

@@ -259,6 +259,9 @@ fn the_turing_feature_adds_modules_and_audits_them() {
         "kernels! { old(Params) threads 32 blocks 1 => |_| assert!(!cfg!(for_turing)); }";
     let complaint = with_turing(only_there).unwrap_err();
     assert!(complaint.contains("kernel `old` can panic"), "{complaint}");
+    let uneven = "kernels! { old(Params) threads (if cfg!(for_turing) { 32 } else { 64 }) blocks 1 => |_| {}; }";
+    let complaint = with_turing(uneven).unwrap_err();
+    assert!(complaint.contains("`old` is declared otherwise for sm_75"), "{complaint}");
 }
 
 /// `./dev test` skips it by name if it finds no `ptxas`.

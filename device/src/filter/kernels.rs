@@ -131,7 +131,7 @@ variants! {
 
 kernels! {
     /// Every pass of the Fourier method, for every pair of types.
-    fourier_pass(fourier::Params) threads (fourier::policy::THREADS) blocks 2 => fourier::pass;
+    fourier_pass(fourier::Params) threads (fourier::policy::THREADS) blocks (fourier::policy::BLOCKS) => fourier::pass;
     /// For small images, of any pair of types.
     filter_packed(packed::Params) threads (pack::policy::THREADS) blocks (pack::policy::BLOCKS)
         => packed::filter;

@@ -44,6 +44,8 @@ pub const DIRECT_HALO_BYTES: u32 = 128;
 /// The most taps in a panel of the row and column kernels, at one channel. Four blocks then fit on a
 /// multiprocessor of 228 KiB.
 pub const LINE_PANEL_TAPS: u32 = 3 * RUN_TAPS;
+/// Those of a row, where such a panel does not fit a block: four channels, on Turing. A limit of 64 KiB.
+pub const SHORT_PANEL_TAPS: u32 = 64;
 /// The most shared memory for each warp of a separable kernel, which leaves room for 12 in 228 KiB. With
 /// fewer, a row and a column pass were faster on an H100.
 pub const MAX_SEPARABLE_WARP_BYTES: u32 = 19_200;

@@ -58,6 +58,8 @@ pub const fn tile_blocks(sums: usize, element_bytes: usize) -> usize {
         (16, _) => 5,
         (9, _) => 6,
         (4, 2) => 7,
+        // A limit: with 8 it spills there.
+        (4, 4) if cfg!(for_turing) => 7,
         _ => 8,
     }
 }

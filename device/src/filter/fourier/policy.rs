@@ -10,6 +10,8 @@ pub const THREAD_POINTS: usize = 1 << LEVELS;
 pub const BLOCK_POINTS: u32 = 8192;
 /// The threads in a block.
 pub const THREADS: u32 = BLOCK_POINTS >> LEVELS;
+/// The blocks that a multiprocessor has registers for. Turing has shared memory for only one.
+pub const BLOCKS: u32 = if cfg!(for_turing) { 1 } else { 2 };
 
 /// The most scratch, in bytes. The limit is one pair of tiles under 4095 taps each way.
 pub const SCRATCH_BYTES: usize = 256 << 20;

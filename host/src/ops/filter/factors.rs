@@ -1,14 +1,14 @@
 //! Launches the multiply-add kernels for factors: both at once, or one line of taps.
 
 use super::{intermediate::Intermediate, strips, taps::turned};
-use crate::{ElementType, Result, Stream, ops::image::Job};
+use crate::{DeviceInfo, ElementType, Result, Stream, ops::image::Job};
 use selvedge_device::filter::{
     Epilogue,
     factors::{LineParams, Params, line, planes, separable},
     kernels::{COLUMN, ROW, SEPARABLE},
     policy::{
-        LINE_TAPS, MAX_SEPARABLE_TAPS, MAX_SEPARABLE_WARP_BYTES, STRIP_HALOS, STRIP_ROWS,
-        STRIP_START_ROWS, THREADS, TILE_ROWS,
+        LINE_TAPS, MAX_SEPARABLE_TAPS, MAX_SEPARABLE_WARP_BYTES, SHORT_PANEL_TAPS, STRIP_HALOS,
+        STRIP_ROWS, STRIP_START_ROWS, THREADS, TILE_ROWS,
     },
 };
 use selvedge_kernel::{
@@ -17,10 +17,24 @@ use selvedge_kernel::{
 };
 
 /// Whether a separable kernel takes factors of this size.
-pub(super) fn fit_one_launch(size: [u32; 2], channels: u32) -> bool {
+pub(super) fn fit_one_launch(size: [u32; 2], channels: u32, device: &DeviceInfo) -> bool {
+    let most = planes::threads(channels) / WARP * MAX_SEPARABLE_WARP_BYTES;
     size[0].max(size[1]) <= MAX_SEPARABLE_TAPS
-        && separable_bytes(size, channels)
-            <= planes::threads(channels) / WARP * MAX_SEPARABLE_WARP_BYTES
+        && separable_bytes(size, channels) <= most.min(device.shared_bytes)
+}
+
+/// The taps in a panel of a row of `taps`, and the pitch of its tile.
+fn row_panel(taps: u32, channels: u32, device: &DeviceInfo) -> (u32, u32) {
+    let with_pitch = |panel| (panel, planes::pitch(channels, panel));
+    let (panel, pitch) = with_pitch(line::panel_taps(taps, channels));
+    let fits = line::shared_bytes(channels, pitch) <= device.shared_bytes;
+    if fits { (panel, pitch) } else { with_pitch(SHORT_PANEL_TAPS) }
+}
+
+/// The same for a column.
+fn column_panel(taps: u32) -> (u32, u32) {
+    let panel = line::panel_taps(taps, 1);
+    (panel, line::column_pitch(panel))
 }
 
 fn separable_bytes([height, width]: [u32; 2], channels: u32) -> u32 {
@@ -134,10 +148,9 @@ impl Factors<'_> {
         let mut params = self.params(job, tile, turned(taps, self.flipped).skip(first));
         params.size[axis] = count;
         params.reach[axis] -= first as i32;
-        params.panel_taps = line::panel_taps(count, planes);
-        params.pitch = match line {
-            Line::Row => planes::pitch(channels, params.panel_taps),
-            Line::Column => line::column_pitch(params.panel_taps),
+        (params.panel_taps, params.pitch) = match line {
+            Line::Row => row_panel(count, channels, self.stream.device().info()),
+            Line::Column => column_panel(count),
         };
         let shared_bytes = line::shared_bytes(planes, params.pitch);
         let geometry = Geometry::new(params.tiling.grid(), threads).shared(shared_bytes);
@@ -190,21 +203,28 @@ mod tests {
 
     #[test]
     fn a_block_for_any_taps_fits_every_card() {
-        let mut needs = vec![THREADS / WARP * MAX_SEPARABLE_WARP_BYTES];
-        for (channels, taps) in
-            (1..=4).flat_map(|channels| (1..=4095).map(move |taps| (channels, taps)))
-        {
-            let pitch = planes::pitch(channels, line::panel_taps(taps, channels));
-            needs.push(line::shared_bytes(channels, pitch));
-            needs.push(line::shared_bytes(1, line::column_pitch(line::panel_taps(taps, 1))));
-            for input in [ElementType::U8, ElementType::U16, ElementType::F32] {
-                let columns = direct::panel_columns(taps, channels * input.size() as u32);
-                needs.push(direct::shared_bytes([input, ElementType::F32], [255, taps], columns));
+        for card in Emulator::every_card().map(|card| card.device()) {
+            let (card, mut needs) = (card.info(), Vec::new());
+            for (channels, taps) in
+                (1..=4).flat_map(|channels| (1..=4095).map(move |taps| (channels, taps)))
+            {
+                let size = [taps / 64 + 1, taps % 64 + 18];
+                if fit_one_launch(size, channels, card) {
+                    needs.push(separable_bytes(size, channels));
+                }
+                needs.push(line::shared_bytes(channels, row_panel(taps, channels, card).1));
+                needs.push(line::shared_bytes(1, column_panel(taps).1));
+                for input in [ElementType::U8, ElementType::U16, ElementType::F32] {
+                    let columns = direct::panel_columns(taps, channels * input.size() as u32);
+                    needs.push(direct::shared_bytes(
+                        [input, ElementType::F32],
+                        [255, taps],
+                        columns,
+                    ));
+                }
             }
-        }
-        let most = needs.into_iter().max().unwrap();
-        for card in Emulator::every_card() {
-            assert!(most <= card.device().info().shared_bytes, "{most} bytes on {card:?}");
+            let most = needs.into_iter().max().unwrap();
+            assert!(most <= card.shared_bytes, "{most} bytes on {card:?}");
         }
     }
 }

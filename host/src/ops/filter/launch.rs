@@ -61,7 +61,9 @@ impl Pass<'_> {
             self.launch_twice(stream, job, types, row, column)
         } else if row == [1.0] && column.len() > 1 {
             self.launch_column(stream, job, types, column)
-        } else if !narrows && factors::fit_one_launch(size, job.shape.channels as u32) {
+        } else if !narrows
+            && factors::fit_one_launch(size, job.shape.channels as u32, stream.device().info())
+        {
             self.factors(stream, types).launch_both(job, row, column)
         } else if !narrows && column == [1.0] {
             self.factors(stream, types).launch_row(job, row)
