@@ -114,7 +114,7 @@ fn check_each_kernel(kind: Kind, rounds: usize, shape: impl Fn(&mut Rng, usize) 
     support::for_seeds((rounds * KERNELS.len()) as u64, |stream, rng| {
         let turn = turns.next().unwrap();
         let (form, checks, channels, [least, most]) = KERNELS[turn % KERNELS.len()];
-        let is_taken = (0..40).any(|_| {
+        let mut is_taken = |stream: &Stream| {
             let height = rng.usize(least..=most);
             let width = if form == RollingMatrix {
                 rng.usize(2..=6)
@@ -129,8 +129,17 @@ fn check_each_kernel(kind: Kind, rounds: usize, shape: impl Fn(&mut Rng, usize) 
                 rng,
                 Case { form, kind, size: [height, width], shape },
             )
+        };
+        // These multiply TF32. Turing must take another way, and the kernel is left to a later card.
+        let card = stream.device().info();
+        let is_lacking =
+            form == Separable && checks.len() == F16.len() && card.compute_capability() < (8, 0);
+        let later = is_lacking.then(|| {
+            assert!(!is_taken(stream));
+            selvedge::Device::emulated().stream().unwrap()
         });
-        assert!(is_taken, "no case reached {form:?} with {least} to {most} rows");
+        let is_reached = (0..40).any(|_| is_taken(later.as_ref().unwrap_or(stream)));
+        assert!(is_reached, "no case reached {form:?} with {least} to {most} rows");
     });
 }
 

@@ -152,11 +152,16 @@ fn filters_may_share_a_border_of_nan() {
 }
 
 #[test]
-fn long_taps_fit_the_smallest_card() {
-    let stream = Emulator::new().generation(Generation::Ampere86).device().stream().unwrap();
+fn long_taps_fit_the_smallest_cards() {
+    check_long_taps_fit(Generation::Ampere86, [[15, 15], [31, 31], [71, 71], [1, 401], [401, 1]]);
+    check_long_taps_fit(Generation::Turing, [[15, 15], [31, 31], [55, 55], [1, 301], [301, 1]]);
+}
+
+fn check_long_taps_fit(generation: Generation, sizes: [[usize; 2]; 5]) {
+    let stream = Emulator::new().generation(generation).device().stream().unwrap();
     let image = stream.zeros::<u8>([1, 1, 3]).unwrap();
     let image = image.view().broadcast_to([2160, 3840, 3]).unwrap();
-    for size in [[15, 15], [31, 31], [71, 71], [1, 401], [401, 1]] {
+    for size in sizes {
         let filter = FusedFilter::new(&unsharp, [ones(size)])
             .unwrap()
             .layout(ImageLayout::Interleaved)

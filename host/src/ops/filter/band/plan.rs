@@ -89,7 +89,7 @@ impl Plan {
             .filter_map(|form| form.fit(work))
             .filter(|form| form.kernel.needs() <= device.compute_capability)
             .filter(|form| form.roundings <= max_roundings)
-            .map(|form| Self::of_form(form, work))
+            .map(|form| Self::of_form(form, work, device))
             .filter(|plan| plan.pitch <= 16 * THREADS)
             .filter(|plan| plan.storage.bytes() <= device.shared_bytes.min(MAX_SHARED_BYTES))
             .min_by(|a, b| a.clocks(device).total_cmp(&b.clocks(device)))
@@ -107,7 +107,7 @@ impl Plan {
             + policy::IDLE_WARP_COST * (padded(strip_width) - padded(warp_width)))
     }
 
-    fn of_form(form: Fitted, work: Work) -> Self {
+    fn of_form(form: Fitted, work: Work, device: &DeviceInfo) -> Self {
         // A narrow image needs only the memory of the warps that it keeps busy, and so takes more rows.
         let width = work.row_elements.min(form.strip_width.into()) as u32;
         let width = width.next_multiple_of(form.warp_width);
@@ -121,10 +121,17 @@ impl Plan {
         // The warps of a matrix kernel share out the rows of a chunk, and the others each take them all.
         let is_matrix = form.bands.form == BandForm::Matrix;
         let turn = if is_matrix { WARPS * MATRIX_ROWS as u32 } else { GROUP_ROWS };
-        let chunk_rows =
+        let mut chunk_rows =
             turn * ((CHUNK_BYTES[work.types[0].size() - 1] / pitch + turn / 2) / turn).max(1);
         let halo_rows = if is_matrix { work.size[0] - 1 } else { 0 };
-        let storage = Storage::new((chunk_rows + halo_rows) * pitch, chunk_rows * staging_pitch);
+        let storage = |rows| Storage::new((rows + halo_rows) * pitch, rows * staging_pitch);
+        // The chunks' size is measured on cards that have more room.
+        while device.is_turing()
+            && chunk_rows > turn
+            && storage(chunk_rows).bytes() > device.shared_bytes
+        {
+            chunk_rows -= turn;
+        }
         Self {
             work,
             form,
@@ -134,7 +141,7 @@ impl Plan {
             halo_rows,
             pitch,
             staging_pitch,
-            storage,
+            storage: storage(chunk_rows),
             breaks_ties: false,
         }
     }
