@@ -91,6 +91,7 @@ fn check_filters<T: Element + FilterOutput<T>>(stream: &Stream, rng: &mut Rng) {
 fn filters() {
     on_every_card(|stream, rng| {
         check_filters::<u8>(stream, rng);
+        check_filters::<u16>(stream, rng);
         check_filters::<f16>(stream, rng);
         check_filters::<f32>(stream, rng);
     });

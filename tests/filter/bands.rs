@@ -296,7 +296,11 @@ fn assert_flat<T: Pixel + FilterOutput<T>>(stream: &Stream, size: usize, value: 
         );
         is_taken |= taken == Some(forced);
     }
-    assert!(is_taken, "{size} taps on {}", T::TYPE);
+    // Only the kernels that multiply TF32 take so many taps on `f16`.
+    let is_lacking = T::TYPE == selvedge::ElementType::F16
+        && size > 31
+        && stream.device().info().compute_capability() < (8, 0);
+    assert_eq!(is_taken, !is_lacking, "{size} taps on {}", T::TYPE);
 }
 
 #[test]

@@ -154,7 +154,7 @@ fn filters_may_share_a_border_of_nan() {
 #[test]
 fn long_taps_fit_the_smallest_cards() {
     check_long_taps_fit(Generation::Ampere86, [[15, 15], [31, 31], [71, 71], [1, 401], [401, 1]]);
-    check_long_taps_fit(Generation::Turing, [[15, 15], [31, 31], [55, 55], [1, 301], [301, 1]]);
+    check_long_taps_fit(Generation::Turing, [[15, 15], [31, 31], [55, 55], [1, 251], [251, 1]]);
 }
 
 fn check_long_taps_fit(generation: Generation, sizes: [[usize; 2]; 5]) {

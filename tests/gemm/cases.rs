@@ -181,7 +181,9 @@ fn tf32_is_off_by_default() {
 #[test]
 #[cfg_attr(not(feature = "cuda"), ignore = "needs a GPU")]
 fn tf32_is_used_on_request() {
-    assert_eq!(fine_product(Gemm::new().allow_tf32(true)), 128.0);
+    let has_tf32 = support::device().info().compute_capability() >= (8, 0);
+    let expected = if has_tf32 { 128.0 } else { 128.0 + 2f32.powi(-9) };
+    assert_eq!(fine_product(Gemm::new().allow_tf32(true)), expected);
 }
 
 #[test]

@@ -169,8 +169,8 @@ pub const COUNT_BYTES: usize = 3 << 20;
 pub const SMALL_SORT_PAIRS: usize = 1 << 16;
 /// The threads in a block of that launch. A limit of CUDA.
 pub const SMALL_SORT_THREADS: u32 = 1024;
-/// The keys that each of them has in flight. A rule of thumb, but with 8 it spills on Turing.
-pub const SMALL_SORT_ITEMS: usize = if cfg!(for_turing) { 4 } else { 8 };
+/// The keys that each of them has in flight. A rule of thumb.
+pub const SMALL_SORT_ITEMS: usize = 8;
 /// The log of its most blocks, so that each has a multiprocessor of a large card.
 pub const SMALL_SORT_BLOCK_BITS: u32 = 7;
 /// The pairs for which it has a block, unless more blocks spare a pass. A rule of thumb.

@@ -24,7 +24,7 @@ use selvedge_kernel::{
         rank::{Digit, NO_KEY},
         scan,
     },
-    hint, shared_layout, thread, unroll, warp,
+    card, hint, shared_layout, thread, unroll, warp,
 };
 
 const WARPS: u32 = SMALL_SORT_THREADS / WARP;
@@ -150,6 +150,8 @@ impl Pass<'_> {
     unsafe fn scan(&self, start: u32, below: u32) -> Range<u32> {
         let (SmallSortParams { sorted, range_bits, bits, .. }, digit) =
             (*self.params, thread::index());
+        // Or on Turing the counters' addresses are kept from pass to pass, and spill.
+        let digit = if card::is_turing() { hint::pin(digit) } else { digit };
         let (has_digit, mut count) = (digit < 1 << bits, 0);
         if has_digit {
             for first in (0..WARPS).step_by(ITEMS) {

@@ -138,7 +138,13 @@ impl EqualTaps {
         output: Output,
     ) -> Result<()> {
         let (device, kernel) = (stream.device().info(), BOX_ROWS.get(input)?);
-        let segments = Segments::new(job, input, self.size[1]);
+        let output_bytes = output.element.size() as u32;
+        let shared_bytes = |threads| match input {
+            ElementType::U8 => bytes::Storage::new(threads, output_bytes).bytes(),
+            _ => across::Storage::new(threads, output_bytes).bytes(),
+        };
+        let fits = |threads| shared_bytes(threads) <= device.shared_bytes;
+        let segments = Segments::new(job, input, self.size[1], fits);
         let (tiling, strip_rows) = segments.strips(job, device);
         let spacing = if input.is_float() { 1 } else { strip_rows };
         let size = [job.shape.height.div_ceil(spacing as usize), job.shape.width];
@@ -165,12 +171,8 @@ impl EqualTaps {
             strip_rows,
             weight: weights[1],
         };
-        let output_bytes = output.element.size() as u32;
-        let shared_bytes = match input {
-            ElementType::U8 => bytes::Storage::new(segments.threads, output_bytes).bytes(),
-            _ => across::Storage::new(segments.threads, output_bytes).bytes(),
-        };
-        let geometry = Geometry::new(tiling.grid(), segments.threads).shared(shared_bytes);
+        let geometry =
+            Geometry::new(tiling.grid(), segments.threads).shared(shared_bytes(segments.threads));
         let mut launch = stream.launch(kernel);
         launch.reads_raw(job.input);
         launch.reads_raw(sums.input);
@@ -238,8 +240,8 @@ struct Segments {
 }
 
 impl Segments {
-    /// The cheapest way, for a box of this width.
-    fn new(job: &Job<'_>, input: ElementType, width: u32) -> Self {
+    /// The cheapest way, for a box of this width. `fits` says whether a block of so many threads can run.
+    fn new(job: &Job<'_>, input: ElementType, width: u32, fits: impl Fn(u32) -> bool) -> Self {
         let (row_pixels, all) = (job.shape.width as u64, job.shape.channels as u32);
         let with = |threads: u32, channels: u32| {
             // Segments of bytes are whole vectors, which need no staging where rows are aligned.
@@ -266,9 +268,10 @@ impl Segments {
             let gaps = if way.channels < all { ONE_CHANNEL_COST } else { 1.0 };
             way.across as f64 / f64::from(way.resident) * lone * gaps
         };
-        let sizes = (WARP..=MAX_ROW_THREADS).step_by(WARP as usize);
+        let sizes =
+            (WARP..=MAX_ROW_THREADS).step_by(WARP as usize).filter(|&threads| fits(threads));
         let ways = sizes.flat_map(|threads| [with(threads, all), with(threads, 1)]).flatten();
-        ways.min_by(|a, b| cost(a).total_cmp(&cost(b))).expect("the largest block holds any box")
+        ways.min_by(|a, b| cost(a).total_cmp(&cost(b))).expect("a block of 64 KiB holds any box")
     }
 
     /// The blocks that cover a job, and the rows that each makes.
