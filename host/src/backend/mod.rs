@@ -13,6 +13,8 @@ mod info;
 mod interface;
 #[cfg(feature = "internals")]
 mod launch_log;
+#[cfg(all(cuda, feature = "internals"))]
+mod pose;
 mod work;
 
 #[cfg(all(cuda, feature = "internals"))]
