@@ -1,5 +1,5 @@
 //! Streams frames through upload, filter and download on three overlapping streams, and reports
-//! the rate beside that of the copies alone. Without the `cuda` feature it runs small, on the emulator.
+//! the rate beside that of the copies alone. With no CUDA back end it runs small, on the emulator.
 
 use selvedge::{Border, Convolution, Device, PinnedBuffer, Result, Stream, Tensor, Transfer};
 use std::{collections::VecDeque, time::Instant};

@@ -1,7 +1,7 @@
 //! One layer of a graph attention network: each node takes a weighted sum of its neighbours'
 //! features, with weights that it works out from theirs and its own.
 //!
-//! It runs on GPU 0 if the crate has its `cuda` feature, and else on the emulator. Nothing waits for
+//! It runs on GPU 0 if the crate has a CUDA back end, and else on the emulator. Nothing waits for
 //! the device between the uploads and the one download.
 
 use selvedge::{
