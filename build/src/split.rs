@@ -1,7 +1,7 @@
 //! Cuts a crate's PTX into one module per entry point, so that the driver compiles only what runs.
 
 use crate::{Error, Result, compiler::Arch, lines::Files};
-use std::{collections::BTreeSet, fmt, path::Path, sync::Arc};
+use std::{fmt, path::Path, sync::Arc};
 
 /// The start of the comment that `kernels!` leaves in an entry point.
 const MARKER: &str = "// kernel ";
@@ -33,7 +33,7 @@ pub struct Module {
     pub entry: Arc<Item>,
     /// In their first order, which puts declarations before their uses.
     pub used: Vec<Arc<Item>>,
-    /// The `.file` for each source that its `.loc`s name.
+    /// A `.file` for each of the crate's sources. With gaps in their numbers, `nvdisasm` crashes.
     files: String,
 }
 
@@ -167,11 +167,7 @@ fn module(entry: Arc<Item>, others: &[Arc<Item>], files: &Files) -> Result<Modul
         }
     }
     let used = others.iter().zip(is_used).filter(|(_, is_used)| *is_used);
-    let used: Vec<_> = used.map(|(item, _)| item.clone()).collect();
-    let lines = used.iter().chain([&entry]).flat_map(|item| item.text.lines());
-    let number = |line: &str| line.strip_prefix("\t.loc ")?.split(' ').next()?.parse().ok();
-    let numbers: BTreeSet<usize> = lines.filter_map(number).collect();
-    let files = numbers.iter().map(|number| &*files.directives[number - 1]).collect();
+    let (used, files) = (used.map(|(item, _)| item.clone()).collect(), files.directives.concat());
     Ok(Module { declaration, entry, used, files })
 }
 

@@ -272,7 +272,9 @@ fn nvidias_tools_name_lines_of_rust_on_request() {
         let value = helper::mask(params.word.load());
         params.word.store(value);
     }
-    kernels! { lines(Params) threads 32 blocks 1 => body; }";
+    kernels! { lines(Params) threads 32 blocks 1 => body; }
+    const DIGIT: selvedge_kernel::block::rank::Digit = selvedge_kernel::block::rank::Digit::new(3, 4);
+    kernels! { other(Params) threads 32 blocks 1 => |p: &Params| p.word.store(DIGIT.of(p.word.load())); }";
     let read = |folder: &Path| fs::read_to_string(folder.join("lines.ptx")).unwrap();
     let plain = read(&build(project, kernels).unwrap());
     let folder =
@@ -289,12 +291,13 @@ fn nvidias_tools_name_lines_of_rust_on_request() {
         assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
         String::from_utf8(output.stdout).unwrap()
     };
-    output_of(
-        Command::new("ptxas")
-            .args(["-arch=sm_90", "-lineinfo", "-o", "lines.cubin"])
-            .arg(folder.join("lines.ptx")),
-    );
-    let listing = output_of(Command::new("nvdisasm").args(["-g", "lines.cubin"]));
+    // Each kernel has a file that the other lacks.
+    let [listing, other] = ["lines.ptx", "other.ptx"].map(|name| {
+        let options = ["-arch=sm_90", "-lineinfo", "-o", "lines.cubin"];
+        output_of(Command::new("ptxas").args(options).arg(folder.join(name)));
+        output_of(Command::new("nvdisasm").args(["-g", "lines.cubin"]))
+    });
+    assert!(other.contains("rank.rs\", line "), "{other}");
     // The load and the store belong to their callers, and not to the `asm!` that they come from.
     let first = PRELUDE.lines().count() + 1;
     for (instruction, package, line) in
