@@ -142,7 +142,7 @@ impl Module {
 
 /// The build for Ampere keeps the kernels that need a later card too. `root` is where the compiler ran.
 pub fn modules(ptx: &str, arch: Arch, root: &Path) -> Result<Vec<Module>> {
-    let mut files = Files::new(root)?;
+    let mut files = Files::new(ptx, root)?;
     let is_entry = |item: &Arc<Item>| item.text.starts_with(".visible .entry");
     let (entries, others): (Vec<_>, Vec<_>) =
         parse(ptx, &mut files)?.into_iter().partition(is_entry);
@@ -153,7 +153,7 @@ pub fn modules(ptx: &str, arch: Arch, root: &Path) -> Result<Vec<Module>> {
     Ok(modules)
 }
 
-fn module(entry: Arc<Item>, others: &[Arc<Item>], files: &Files) -> Result<Module> {
+fn module(entry: Arc<Item>, others: &[Arc<Item>], files: &Files<'_>) -> Result<Module> {
     let marker = entry.text.lines().find_map(|line| line.trim_start().strip_prefix(MARKER));
     let undeclared = || Error(format!("`{}` was not declared with `kernels!`", entry.name));
     let declaration = Declaration::parse(marker.ok_or_else(undeclared)?)?;
@@ -167,11 +167,11 @@ fn module(entry: Arc<Item>, others: &[Arc<Item>], files: &Files) -> Result<Modul
         }
     }
     let used = others.iter().zip(is_used).filter(|(_, is_used)| *is_used);
-    let (used, files) = (used.map(|(item, _)| item.clone()).collect(), files.directives.concat());
+    let (used, files) = (used.map(|(item, _)| item.clone()).collect(), files.directives());
     Ok(Module { declaration, entry, used, files })
 }
 
-fn parse(ptx: &str, files: &mut Files) -> Result<Vec<Arc<Item>>> {
+fn parse(ptx: &str, files: &mut Files<'_>) -> Result<Vec<Arc<Item>>> {
     let is_noise = |line: &&str| {
         let line = line.trim_start();
         line.is_empty() || line.starts_with("//") && !line.starts_with(MARKER)
