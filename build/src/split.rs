@@ -1,7 +1,7 @@
 //! Cuts a crate's PTX into one module per entry point, so that the driver compiles only what runs.
 
 use crate::{Error, Result, compiler::Arch, lines::Files};
-use std::{collections::BTreeSet, fmt, path::Path, sync::Arc};
+use std::{fmt, path::Path, sync::Arc};
 
 /// The start of the comment that `kernels!` leaves in an entry point.
 const MARKER: &str = "// kernel ";
@@ -33,7 +33,7 @@ pub struct Module {
     pub entry: Arc<Item>,
     /// In their first order, which puts declarations before their uses.
     pub used: Vec<Arc<Item>>,
-    /// The `.file` for each source that its `.loc`s name.
+    /// A `.file` for each of the crate's sources. With gaps in their numbers, `nvdisasm` crashes.
     files: String,
 }
 
@@ -142,7 +142,7 @@ impl Module {
 
 /// The build for Ampere keeps the kernels that need a later card too. `root` is where the compiler ran.
 pub fn modules(ptx: &str, arch: Arch, root: &Path) -> Result<Vec<Module>> {
-    let mut files = Files::new(root)?;
+    let mut files = Files::new(ptx, root)?;
     let is_entry = |item: &Arc<Item>| item.text.starts_with(".visible .entry");
     let (entries, others): (Vec<_>, Vec<_>) =
         parse(ptx, &mut files)?.into_iter().partition(is_entry);
@@ -153,7 +153,7 @@ pub fn modules(ptx: &str, arch: Arch, root: &Path) -> Result<Vec<Module>> {
     Ok(modules)
 }
 
-fn module(entry: Arc<Item>, others: &[Arc<Item>], files: &Files) -> Result<Module> {
+fn module(entry: Arc<Item>, others: &[Arc<Item>], files: &Files<'_>) -> Result<Module> {
     let marker = entry.text.lines().find_map(|line| line.trim_start().strip_prefix(MARKER));
     let undeclared = || Error(format!("`{}` was not declared with `kernels!`", entry.name));
     let declaration = Declaration::parse(marker.ok_or_else(undeclared)?)?;
@@ -167,15 +167,11 @@ fn module(entry: Arc<Item>, others: &[Arc<Item>], files: &Files) -> Result<Modul
         }
     }
     let used = others.iter().zip(is_used).filter(|(_, is_used)| *is_used);
-    let used: Vec<_> = used.map(|(item, _)| item.clone()).collect();
-    let lines = used.iter().chain([&entry]).flat_map(|item| item.text.lines());
-    let number = |line: &str| line.strip_prefix("\t.loc ")?.split(' ').next()?.parse().ok();
-    let numbers: BTreeSet<usize> = lines.filter_map(number).collect();
-    let files = numbers.iter().map(|number| &*files.directives[number - 1]).collect();
+    let (used, files) = (used.map(|(item, _)| item.clone()).collect(), files.directives());
     Ok(Module { declaration, entry, used, files })
 }
 
-fn parse(ptx: &str, files: &mut Files) -> Result<Vec<Arc<Item>>> {
+fn parse(ptx: &str, files: &mut Files<'_>) -> Result<Vec<Arc<Item>>> {
     let is_noise = |line: &&str| {
         let line = line.trim_start();
         line.is_empty() || line.starts_with("//") && !line.starts_with(MARKER)
