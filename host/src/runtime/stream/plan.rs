@@ -173,8 +173,8 @@ impl KernelLaunch {
         self.launch.geometry.shared_bytes
     }
 
-    /// The PTX module that the plan's device would load. It is `None` in a build with neither the `ptx`
-    /// nor the `cuda` feature, and for a Turing card without the `turing` feature.
+    /// The PTX module that the plan's device would load. It is `None` in a build with neither a CUDA
+    /// back end nor the `ptx` feature, and for a Turing card without the `turing` feature.
     pub fn ptx(&self) -> Option<&'static str> {
         self.ptx
     }
