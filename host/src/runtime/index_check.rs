@@ -19,7 +19,7 @@ pub(crate) struct IndexCheck {
     at_end: Option<AtEnd>,
 }
 
-type AtEnd = Box<dyn FnOnce(&Arc<Allocation>)>;
+type AtEnd = Box<dyn FnOnce(&Arc<Allocation>) + Send + Sync>;
 
 impl IndexCheck {
     /// For later work on `stream`, or with none, on any stream.
@@ -37,7 +37,10 @@ impl IndexCheck {
     }
 
     /// `at_end` is given the record as this is dropped.
-    pub(super) fn at_end(mut self, at_end: impl FnOnce(&Arc<Allocation>) + 'static) -> Self {
+    pub(super) fn at_end(
+        mut self,
+        at_end: impl FnOnce(&Arc<Allocation>) + Send + Sync + 'static,
+    ) -> Self {
         self.at_end = Some(Box::new(at_end));
         self
     }

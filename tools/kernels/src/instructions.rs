@@ -7,9 +7,9 @@ use selvedge_kernel::{
     shared, thread, unroll,
 };
 
-/// The words that a thread of [`round_and_compare`] writes.
+/// The words that a thread of `round_and_compare` writes.
 pub const RESULTS: usize = 5;
-/// The 16-byte vectors of shared memory that [`copy`] fills.
+/// The 16-byte vectors of shared memory that `copy` fills.
 pub const COPIES: usize = 4;
 
 /// # Safety
