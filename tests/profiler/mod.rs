@@ -14,8 +14,18 @@ use std::{
 };
 
 thread_local! {
-    /// The name of each range that began, and "end" for each that ended.
-    static LOG: RefCell<Vec<String>> = const { RefCell::new(Vec::new()) };
+    /// The name of each range that began, and "end" for each that ended. The profiler sees the
+    /// whole suite, so it logs only when asked: other tests watch the heap.
+    static LOG: RefCell<Option<Vec<String>>> = const { RefCell::new(None) };
+}
+
+fn log(entry: &CStr) -> c_int {
+    LOG.with_borrow_mut(|log| {
+        if let Some(log) = log {
+            log.push(entry.to_string_lossy().into());
+        }
+    });
+    0
 }
 
 /// `NvtxExportTableCallbacks`, whose function gives the slots of a module's functions.
@@ -33,13 +43,10 @@ static INJECTION: unsafe extern "C" fn(ExportTable) -> c_int = inject;
 unsafe extern "C" fn inject(export_table: ExportTable) -> c_int {
     unsafe extern "C" fn push(name: *const c_char) -> c_int {
         // SAFETY: a range's name ends in a zero.
-        let name = unsafe { CStr::from_ptr(name) };
-        LOG.with_borrow_mut(|log| log.push(name.to_string_lossy().into()));
-        0
+        log(unsafe { CStr::from_ptr(name) })
     }
     extern "C" fn pop() -> c_int {
-        LOG.with_borrow_mut(|log| log.push("end".into()));
-        0
+        log(c"end")
     }
     // From `nvtxTypes.h`.
     let (callbacks, core, range_push_a, range_pop) = (1, 1, 9, 11);
@@ -56,9 +63,9 @@ unsafe extern "C" fn inject(export_table: ExportTable) -> c_int {
 /// Checks that the call made one range, of this name.
 #[track_caller]
 fn in_range<T>(name: &str, call: impl FnOnce() -> Result<T>) -> T {
-    LOG.take();
+    LOG.set(Some(Vec::new()));
     let result = call().unwrap();
-    assert_eq!(LOG.take(), [&format!("selvedge::{name}"), "end"]);
+    assert_eq!(LOG.take().unwrap(), [&format!("selvedge::{name}"), "end"]);
     result
 }
 
