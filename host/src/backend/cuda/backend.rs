@@ -87,7 +87,6 @@ impl Cuda {
         let _ = unsafe { call!(cuStreamQuery(handle(self.witness))) };
     }
 
-    /// The context must be bound.
     pub(super) fn function(&self, kernel: &'static Entry) -> Result<sys::CUfunction> {
         let key = ptr::from_ref(kernel).addr();
         let loaded = || lock(&self.modules).get(&key).map(|module| module.function);
@@ -105,13 +104,17 @@ impl Cuda {
                      selvedge's own needs its family in SELVEDGE_FAMILIES, if that is set"
                 .into(),
         })?;
+        let _bound = self.context.bind()?;
         let module = self.checked(Module::load(kernel.name, ptx, self.info.shared_bytes))?;
         Ok(lock(&self.modules).entry(key).or_insert(module).function)
     }
 
-    /// For a call in which the driver or cuBLAS takes memory for itself. The context must be bound.
+    /// For a call in which the driver or cuBLAS takes memory for itself.
     pub(super) fn checked<T>(&self, outcome: Result<T>) -> Result<T> {
-        outcome.map_err(|error| explain(&self.info, error, 0))
+        outcome.map_err(|error| {
+            let _bound = self.context.bind();
+            explain(&self.info, error, 0)
+        })
     }
 }
 
@@ -323,7 +326,8 @@ impl Backend for Cuda {
     }
 
     unsafe fn launch(&self, stream: RawStream, launch: &Launch, _: Views<'_>) -> Result<()> {
-        let _bound = self.context.bind()?;
+        // No capture forbids a launch on another stream, so this spares each one two driver calls.
+        let _current = self.context.make_current()?;
         let function = self.function(launch.entry)?;
         let Geometry { grid: [x, y, z], threads, shared_bytes, .. } = launch.geometry;
         let mut arguments = [launch.params.cast_mut().cast()];
@@ -348,7 +352,6 @@ impl Backend for Cuda {
     }
 
     fn load(&self, entry: &'static Entry) -> Result<()> {
-        let _bound = self.context.bind()?;
         self.function(entry).map(drop)
     }
 

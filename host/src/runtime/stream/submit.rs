@@ -69,8 +69,9 @@ impl Stream {
         outcome.map(|()| self.after(accesses, task, tracking, work))
     }
 
-    /// Records the task and gives `None`, if the stream is being captured or only plans. Otherwise it gathers the task's
-    /// sources of taint: before the stream waits for other streams, so that the wait covers them.
+    /// Records the task and gives `None`, if the stream is being captured or only plans. Otherwise
+    /// it gathers the task's sources of taint: before the stream waits for other streams, so that
+    /// the wait covers them.
     ///
     /// # Safety
     /// As [`submit`](Self::submit).
