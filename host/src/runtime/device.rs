@@ -122,17 +122,21 @@ impl Device {
     }
 
     /// Refuses an argument that lives on another device.
+    #[inline]
     pub(super) fn check_same(
         &self,
         operation: &'static str,
         argument: &'static str,
         found: &Self,
     ) -> Result<()> {
-        if found == self {
-            return Ok(());
-        }
+        if found == self { Ok(()) } else { Err(self.wrong_device(operation, argument, found)) }
+    }
+
+    /// Out of line, since every launch checks each of its views.
+    #[cold]
+    fn wrong_device(&self, operation: &'static str, argument: &'static str, found: &Self) -> Error {
         let [found, expected] = [found, self].map(|device| device.info().to_string());
-        Err(Error::WrongDevice { operation, argument, found, expected })
+        Error::WrongDevice { operation, argument, found, expected }
     }
 
     /// Whether to zero memory that no result depends on, but whose reads
