@@ -9,6 +9,7 @@ mod filter;
 mod fused;
 mod gemm;
 mod grouping;
+mod host;
 mod launch;
 mod layers;
 mod manual;

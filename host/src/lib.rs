@@ -29,7 +29,8 @@
 //! | Indexed updates and reads | [`Scatter`], [`ScatterNd`], [`Gather`] |
 //! | Sums, softmax and their gradients over groups of rows | [`Grouping`], [`GroupReduce`], [`GroupSoftmax`], [`GroupGradient`] |
 //! | Matrix products | [`Gemm`] |
-//! | Transfers, copies, casts and shapes | [`Stream`], [`PinnedBuffer`], [`Reshape`] |
+//! | Transfers, copies, casts and shapes | [`Stream`], [`PinnedBuffer`], [`Staging`], [`Reshape`] |
+//! | Images on the host that are larger than the device's memory | [`Tiler`] |
 //! | Types that are known at run time | [`DynTensor`], and the methods that end in `_dyn` |
 //! | Views that own a share of their tensor | [`SharedTensor`] |
 //! | Your own closures and kernels | [`RunMap`], [`Launch`] |
@@ -64,8 +65,9 @@ pub use ops::{
     Border, BorderValue, Convolution, ConvolutionOutput, DepthwiseFilter, DeviceTaps,
     DynGroupGradient, DynGroupInput, FillBorder, Filter, FilterElement, FilterOutput, FusedFilter,
     FusedSum, Gather, Gemm, GroupGradient, GroupInput, GroupReduce, GroupSoftmax, Grouping,
-    ImageLayout, IndexElement, MapInputs, MapOutputs, MapResults, Method, Pad, Reduce, Reduction,
-    Region, Reshape, Rounding, RunMap, Scatter, ScatterNd, VolumeFilter,
+    HostSpan, HostView, ImageLayout, IndexElement, MapInputs, MapOutputs, MapResults, Method, Pad,
+    Reduce, Reduction, Region, Reshape, Rounding, RunMap, Scatter, ScatterNd, Staging, Tileable,
+    Tiler, VolumeFilter,
 };
 pub use runtime::{
     Device, Event, ForeignAllocator, Graph, KernelLaunch, PinnedBuffer, Plan, PlanStep, Stream,
@@ -108,6 +110,7 @@ struct Readme;
 #[doc = include_str!("../../docs/gradients.md")]
 #[doc = include_str!("../../docs/grouping.md")]
 #[doc = include_str!("../../docs/interop.md")]
+#[doc = include_str!("../../docs/large-images.md")]
 #[doc = include_str!("../../docs/own-kernels.md")]
 #[doc = include_str!("../../docs/recipes.md")]
 #[doc = include_str!("../../docs/run-time-types.md")]

@@ -11,6 +11,7 @@ mod filter;
 mod fused;
 mod gemm;
 mod gradient;
+mod host;
 mod image;
 mod map;
 mod pipeline;
@@ -27,6 +28,7 @@ pub use depthwise::{DepthwiseFilter, DeviceTaps};
 pub use filter::{Filter, FilterOutput};
 pub use fused::{FusedFilter, FusedSum};
 pub use gemm::Gemm;
+pub use host::{HostSpan, HostView, Staging, Tileable, Tiler};
 pub use image::{Border, BorderValue, ImageLayout, Method, Region, Rounding};
 pub use map::{MapInputs, MapOutputs, MapResults, Reduction, RunMap};
 #[cfg(all(feature = "ptx", feature = "internals"))]

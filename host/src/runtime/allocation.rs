@@ -88,6 +88,11 @@ impl Access<'_> {
         Footprint::new(self.address, self.element_bytes, self.shape, self.strides)
     }
 
+    /// The size of a view that is dense.
+    pub(super) fn dense_bytes(&self) -> usize {
+        self.shape.iter().product::<usize>() * self.element_bytes
+    }
+
     /// Declares the view's contents good, whatever indices they came from.
     pub fn clear_taint(&self) {
         self.allocation.taints.replace(|| self.footprint(), None);

@@ -153,7 +153,12 @@ impl RawForeign {
         strides: &[isize],
         element: ElementType,
     ) -> Result<Self> {
-        let layout = checked_layout(pointer, element.size(), shape, strides)?;
+        let is_valid = pointer != 0 && pointer.is_multiple_of(element.size() as u64);
+        if !is_valid && !shape.contains(&0) {
+            let needs = format!("a multiple of {} other than zero", element.size());
+            return Err(Error::argument(NAME, "pointer", format!("{pointer:#x}"), needs));
+        }
+        let layout = strided_layout(NAME, pointer, element, shape, strides)?;
         let tensor = RawTensor::new(Allocation::foreign(device, pointer), element, layout);
         Ok(Self { tensor, is_read_only: false })
     }
@@ -176,16 +181,18 @@ impl Deref for RawForeign {
     }
 }
 
-fn checked_layout(
+/// The layout of memory that someone else describes, on the device or the host, if it is possible.
+pub(crate) fn strided_layout(
+    operation: &'static str,
     pointer: u64,
-    element_bytes: usize,
+    element: ElementType,
     shape: &[usize],
     strides: &[isize],
 ) -> Result<RawLayout> {
-    check_shape(NAME, shape)?;
+    check_shape(operation, shape)?;
     let refusal = |needs| {
         Err(Error::shape(
-            NAME,
+            operation,
             "strides",
             format!("{strides:?}"),
             format!("{needs} of shape {shape:?}"),
@@ -195,15 +202,11 @@ fn checked_layout(
         return refusal("one for each axis");
     }
     if shape.contains(&0) {
-        return RawLayout::contiguous(NAME, shape);
-    }
-    if pointer == 0 || !pointer.is_multiple_of(element_bytes as u64) {
-        let needs = format!("a multiple of {element_bytes} other than zero");
-        return Err(Error::argument(NAME, "pointer", format!("{pointer:#x}"), needs));
+        return RawLayout::contiguous(operation, shape);
     }
     let (mut lowest, mut highest) = (i128::from(pointer), i128::from(pointer));
     for (&len, &stride) in shape.iter().zip(strides) {
-        let reach = ((len - 1) as i128 * stride as i128).saturating_mul(element_bytes as i128);
+        let reach = ((len - 1) as i128 * stride as i128).saturating_mul(element.size() as i128);
         let end = if reach < 0 { &mut lowest } else { &mut highest };
         *end = end.saturating_add(reach);
     }

@@ -24,6 +24,7 @@ mod transform;
 
 pub(crate) use axes::{JointAxis, MergedAxes};
 pub use borrowed::{DynSpan, DynView, TensorSpan, TensorView};
+pub(crate) use foreign::strided_layout;
 pub use foreign::{DynForeignTensor, ForeignTensor};
 pub(crate) use joint::Joint;
 pub use layout::MAX_RANK;

@@ -237,6 +237,22 @@ impl Stream {
         RawTensor::zeros(self, "zeros", element, shape.as_ref()).map(DynTensor::from_raw)
     }
 
+    /// As [`zeros_dyn`](Self::zeros_dyn), less the fill: for an output that is about to be written.
+    ///
+    /// # Safety
+    /// No element is read, or downloaded, before it is written.
+    ///
+    /// # Errors
+    /// As [`zeros`](Self::zeros).
+    pub unsafe fn uninitialized_dyn(
+        &self,
+        shape: impl AsRef<[usize]>,
+        element: ElementType,
+    ) -> Result<DynTensor> {
+        RawTensor::uninitialized(self, "uninitialized", element, shape.as_ref())
+            .map(DynTensor::from_raw)
+    }
+
     /// A new tensor of zeros whose rows each start at a multiple of 128 bytes. `row_axis` counts
     /// the rows, and the axes after it make up one: it is `-2` for `[.., H, W]`, and `-3` for
     /// `[.., H, W, C]`.

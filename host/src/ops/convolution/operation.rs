@@ -8,7 +8,7 @@ use crate::{
     ops::{
         convolve::{IntegerFilter, Request, Rival, Taps, divisor},
         filter::WholeFactors,
-        image::{Job, Method, Rounding, Stencil, stencil_options},
+        image::{AxisReach, Job, Method, Rounding, Stencil, stencil_options},
     },
     profiler,
     tensor::{RawSpan, RawView},
@@ -210,6 +210,10 @@ impl Convolution {
         let mut output = self.stencil.new_output(stream, &input, element)?;
         self.run_raw(stream, input, output.span())?;
         Ok(DynTensor::from_raw(output))
+    }
+
+    pub(crate) fn axes(&self, shape: &[usize]) -> Result<Vec<AxisReach>> {
+        self.stencil.axes(shape)
     }
 
     fn run_raw(&self, stream: &Stream, input: RawView<'_>, output: RawSpan<'_>) -> Result<()> {

@@ -171,7 +171,7 @@ pub(crate) fn host_vec<T: Element>(operation: &'static str, shape: &[usize]) -> 
 
 /// What the caller counts host data in, and so what an error does.
 #[derive(Clone, Copy)]
-pub(super) enum Unit {
+pub(crate) enum Unit {
     Elements,
     Bytes,
 }

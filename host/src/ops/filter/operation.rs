@@ -12,7 +12,7 @@ use crate::{
     Stream, Tensor, TensorSpan, TensorView,
     ops::{
         correlate::{HostTaps, check_types},
-        image::{ImageLayout, Stencil, stencil_options},
+        image::{AxisReach, ImageLayout, Stencil, stencil_options},
     },
     profiler,
     tensor::{RawSpan, RawView},
@@ -303,6 +303,18 @@ impl Filter {
         let mut output = self.stencil.new_output(stream, &input, element)?;
         self.run_raw(stream, input, output.span())?;
         Ok(DynTensor::from_raw(output))
+    }
+
+    pub(crate) fn axes(&self, shape: &[usize]) -> Result<Vec<AxisReach>> {
+        self.check_scaling(shape)?;
+        let mut axes = self.stencil.axes(shape)?;
+        if let (Some(ImageLayout::Planar), [.., channels, _, _]) =
+            (self.stencil.layout, &mut axes[..])
+            && self.scaling.is_for_each()
+        {
+            channels.halo = None;
+        }
+        Ok(axes)
     }
 
     /// For an input of this shape.

@@ -69,6 +69,11 @@ impl Scaling {
         })
     }
 
+    /// Whether it counts the channels, even if their values are the same.
+    pub fn is_for_each(&self) -> bool {
+        self.values.iter().any(|values| matches!(values, Values::Each(_)))
+    }
+
     /// The gain and the delta, if no channels differ.
     pub fn uniform(&self) -> Option<[f32; 2]> {
         let [gain, delta] = self.values.each_ref().map(|values| {

@@ -19,10 +19,10 @@ mod widening;
 use crate::{
     Activation, ElementType, Float, Result, Stream, Tensor, TensorSpan, TensorView,
     runtime::Scaling,
-    tensor::{RawSpan, RawTensor, RawView},
+    tensor::{RawLayout, RawSpan, RawTensor, RawView},
 };
 pub use route::GemmVariant;
-use shapes::Product;
+use shapes::{Product, Shapes};
 
 /// `output = alpha * a * b + beta * output`, for one pair of matrices or a batch of them.
 ///
@@ -83,6 +83,19 @@ impl Gemm {
     pub fn transpose_b(mut self, transpose: bool) -> Self {
         self.transpose[1] = transpose;
         self
+    }
+
+    /// The shape of the output, for operands of these shapes.
+    ///
+    /// # Errors
+    /// [`Shape`](crate::Error::Shape) if they do not suit each other.
+    pub fn output_shape(
+        &self,
+        a: impl AsRef<[usize]>,
+        b: impl AsRef<[usize]>,
+    ) -> Result<Vec<usize>> {
+        let [a, b] = [a.as_ref(), b.as_ref()].map(|shape| RawLayout::contiguous("Gemm", shape));
+        Ok(Shapes::new([a?, b?], self.transpose)?.result.shape().to_vec())
     }
 
     /// A function of each result, applied last and before it is rounded. There is none by default.

@@ -19,27 +19,30 @@ pub(super) struct Product<'a> {
     results: ElementType,
 }
 
-impl<'a> Product<'a> {
-    pub fn new(
-        stream: &Stream,
-        given: [RawView<'a>; 2],
-        transpose: [bool; 2],
-        results: ElementType,
-    ) -> Result<Self> {
-        check_types(given.map(|operand| operand.element), results)?;
+/// The layouts of a [`Product`].
+pub(super) struct Shapes {
+    operands: [RawLayout; 2],
+    matrices: RawLayout,
+    pub result: RawLayout,
+}
+
+impl Shapes {
+    pub fn new(given: [RawLayout; 2], transpose: [bool; 2]) -> Result<Self> {
         let mut operands = given;
         for (side, (operand, name)) in operands.iter_mut().zip(["a", "b"]).enumerate() {
-            stream.check_device("Gemm", name, operand.device())?;
-            match operand.layout.rank() {
+            match operand.rank() {
                 0 => return Err(Error::shape("Gemm", name, "of shape []", "of rank 1 or more")),
-                1 => operand.layout = operand.layout.unsqueezed(side as isize)?,
-                _ if transpose[side] => *operand = operand.transpose(-1, -2)?,
+                1 => *operand = operand.unsqueezed(side as isize)?,
+                rank if transpose[side] => {
+                    let batch = operand.axes().take(rank - 2);
+                    *operand = RawLayout::from_axes(batch.chain(operand.axes().rev().take(2)));
+                }
                 _ => {}
             }
         }
         let describe = |side: usize| {
             let note = if transpose[side] { " before its transpose" } else { "" };
-            format!("of shape {:?}{note}", given[side].layout.shape())
+            format!("of shape {:?}{note}", given[side].shape())
         };
         let refuse = |needs: &str| {
             Error::shape("Gemm", "b", describe(1), format!("{needs}, for `a` {}", describe(0)))
@@ -56,15 +59,33 @@ impl<'a> Product<'a> {
         if m.max(n).max(k) > MAX_SIZE && !matrices.is_empty() && k > 0 {
             return Err(refuse("one that leaves every side below cuBLAS's limit of 2^31"));
         }
-        let added = |axis: usize| axis >= rank && given[axis - rank].layout.rank() == 1;
+        let added = |axis: usize| axis >= rank && given[axis - rank].rank() == 1;
         let kept = matrices.axes().enumerate().filter(|&(axis, _)| !added(axis));
         let result = RawLayout::from_axes(kept.map(|(_, axis)| axis));
+        Ok(Self { operands, matrices, result })
+    }
+}
+
+impl<'a> Product<'a> {
+    pub fn new(
+        stream: &Stream,
+        given: [RawView<'a>; 2],
+        transpose: [bool; 2],
+        results: ElementType,
+    ) -> Result<Self> {
+        check_types(given.map(|operand| operand.element), results)?;
+        for (operand, name) in given.iter().zip(["a", "b"]) {
+            stream.check_device("Gemm", name, operand.device())?;
+        }
+        let Shapes { operands, matrices, result } =
+            Shapes::new(given.map(|operand| operand.layout), transpose)?;
+        let operands = [0, 1].map(|side| RawView { layout: operands[side], ..given[side] });
         Ok(Self { operands, matrices, result, results })
     }
 
     /// The terms of each sum.
     pub fn depth(&self) -> usize {
-        split(&self.operands[0]).1[1]
+        split(&self.operands[0].layout).1[1]
     }
 
     pub fn check_output(&self, stream: &Stream, output: RawView<'_>) -> Result<()> {
@@ -90,7 +111,7 @@ fn check_types([a, b]: [ElementType; 2], results: ElementType) -> Result<()> {
 }
 
 /// The batch axes, and the rows and columns.
-fn split<'a>(view: &'a RawView<'_>) -> (&'a [usize], [usize; 2]) {
-    let (batch, matrix) = view.layout.shape().split_at(view.layout.rank() - 2);
+fn split(layout: &RawLayout) -> (&[usize], [usize; 2]) {
+    let (batch, matrix) = layout.shape().split_at(layout.rank() - 2);
     (batch, [matrix[0], matrix[1]])
 }

@@ -4,12 +4,12 @@ use super::{
     border::Border,
     layout::{ImageLayout, ImageShape, Region},
     planes::{Planes, Step, plane_order},
+    reach::{AxisReach, valid_range},
 };
 use crate::{
     ElementType, Error, Result, Stream,
     tensor::{RawLayout, RawSpan, RawTensor, RawView},
 };
-use std::ops::Range;
 
 const MAX_SIDE: usize = 255;
 pub(crate) const MAX_SEPARABLE_TAPS: usize = 4095;
@@ -204,6 +204,20 @@ impl Stencil {
         }))
     }
 
+    /// How far it reads along each axis of an input of this shape.
+    pub fn axes(&self, shape: &[usize]) -> Result<Vec<AxisReach>> {
+        let (first, reach) = (self.image_shape(shape)?.row_axis, self.reach()?);
+        let mut axes = AxisReach::of_batch(shape, self.layout);
+        for (axis, side) in axes[first..].iter_mut().zip(usize::from(self.axis.is_some())..2) {
+            axis.filter(&self.border, self.size[side], reach[side], self.stride[side]);
+        }
+        let outputs = self.output_order(shape.len());
+        for (input, output) in self.input_order(shape.len()).into_iter().zip(outputs) {
+            axes[input as usize].output_axis = output as usize;
+        }
+        Ok(axes)
+    }
+
     /// An input's axes in the order of planes.
     pub fn input_planes<'a>(&self, input: RawView<'a>) -> Result<RawView<'a>> {
         input.permute(&self.input_order(input.layout.rank()))
@@ -272,13 +286,5 @@ impl Stencil {
             element,
             &self.output_shape(input.layout.shape())?,
         )
-    }
-}
-
-/// The positions along an axis of `len` whose outputs are defined, at a stride of 1.
-pub(crate) fn valid_range(border: &Border, len: usize, taps: usize, reach: usize) -> Range<usize> {
-    match border {
-        Border::Undefined => reach.min(len)..reach.min(len) + len.saturating_sub(taps - 1),
-        _ => 0..len,
     }
 }

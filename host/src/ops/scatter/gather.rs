@@ -97,6 +97,20 @@ impl Gather {
         self
     }
 
+    /// The shape of the output, for data and indices of these shapes.
+    ///
+    /// # Errors
+    /// [`Shape`](crate::Error::Shape) or [`Axis`](crate::Error::Axis) if they do not suit each other.
+    pub fn output_shape(
+        &self,
+        data: impl AsRef<[usize]>,
+        indices: impl AsRef<[usize]>,
+    ) -> Result<Vec<usize>> {
+        let data = RawLayout::contiguous(NAME, data.as_ref())?;
+        let indices = RawLayout::contiguous(NAME, indices.as_ref())?;
+        Ok(self.indexing.resolve(NAME, &data, &indices)?.1.shape().to_vec())
+    }
+
     /// Writes the elements that the indices name to `output`.
     ///
     /// # Errors

@@ -6,7 +6,7 @@ use crate::{
     Stream, Tensor, TensorSpan, TensorView,
     ops::{
         correlate::check_types,
-        image::{gaussian_span, gaussian_taps},
+        image::{AxisReach, gaussian_span, gaussian_taps},
     },
 };
 use std::{array, ops::Range};
@@ -113,6 +113,15 @@ impl VolumeFilter {
     /// not finite.
     pub fn valid_region(&self, shape: impl AsRef<[usize]>) -> Result<[Range<usize>; 3]> {
         self.0.valid_region(shape.as_ref())
+    }
+
+    pub(crate) fn axes(&self, shape: &[usize]) -> Result<Vec<AxisReach>> {
+        let first = self.0.depth_axis("input", shape)?;
+        let mut axes = AxisReach::of_batch(shape, self.0.layout);
+        for ((axis, taps), reach) in axes[first..].iter_mut().zip(self.size()).zip(self.0.reach()) {
+            axis.filter(&self.0.border, taps, reach, 1);
+        }
+        Ok(axes)
     }
 
     /// Filters `input` into `output`, which has the same shape.

@@ -78,6 +78,11 @@ impl Arena {
         blocks.push(Block { memory, tenant: tenant.lease(), tenant_bytes: bytes });
         Ok(tenant)
     }
+
+    /// No less than its tenants ever held at once.
+    pub fn bytes(&self) -> usize {
+        lock(&self.0).iter().map(Block::size).sum()
+    }
 }
 
 impl Block {

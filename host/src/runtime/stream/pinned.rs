@@ -67,16 +67,16 @@ impl Device {
 }
 
 impl Stream {
-    /// Starts copying a buffer to the device.
+    /// Starts copying the start of a buffer to the device.
     ///
     /// # Safety
-    /// `to` is a dense, exclusively borrowed view of as many bytes.
+    /// `to` is a dense, exclusively borrowed view that is no larger.
     pub(crate) unsafe fn upload_pinned<T: Element>(
         &self,
         buffer: PinnedBuffer<T>,
         to: Access<'_>,
     ) -> Result<Transfer<T>> {
-        let (from, bytes) = buffer.host_range();
+        let (from, bytes) = (buffer.elements.as_ptr().cast(), to.dense_bytes());
         // SAFETY: the caller's promise, and the task copies from the buffer.
         let (flight, _) = unsafe {
             self.start_transfer(buffer, to, Task::Upload { to: to.address, from, bytes })?
@@ -84,16 +84,16 @@ impl Stream {
         Ok(Transfer { flight, taints: None })
     }
 
-    /// Starts copying from the device to a buffer.
+    /// Starts copying from the device to the start of a buffer.
     ///
     /// # Safety
-    /// `from` is a dense view of as many bytes.
+    /// `from` is a dense view that is no larger.
     pub(crate) unsafe fn download_pinned<T: Element>(
         &self,
         from: Access<'_>,
         buffer: PinnedBuffer<T>,
     ) -> Result<Transfer<T>> {
-        let (to, bytes) = buffer.host_range();
+        let (to, bytes) = (buffer.elements.as_ptr().cast(), from.dense_bytes());
         // SAFETY: the caller's promise, and the task copies to the buffer.
         let (flight, taint) = unsafe {
             self.start_transfer(buffer, from, Task::Download { to, from: from.address, bytes })?
@@ -102,7 +102,7 @@ impl Stream {
     }
 
     /// # Safety
-    /// `copy` is between all of the buffer and the view, which is borrowed exclusively if written.
+    /// `copy` is between the buffer and the view, which is borrowed exclusively if written.
     unsafe fn start_transfer<T: Element>(
         &self,
         buffer: PinnedBuffer<T>,
@@ -122,13 +122,6 @@ impl Stream {
                 Err(error)
             }
         }
-    }
-}
-
-impl<T: Element> PinnedBuffer<T> {
-    /// Its first byte, and how many it has.
-    fn host_range(&self) -> (*mut u8, usize) {
-        (self.elements.as_ptr().cast(), self.len * size_of::<T>())
     }
 }
 

@@ -81,6 +81,15 @@ pub struct KernelLaunch {
 }
 
 impl Device {
+    /// A bound on the memory that `work` holds at once in new tensors and scratch, found as a plan is.
+    pub(crate) fn peak_bytes(&self, work: impl FnOnce(&Stream) -> Result<()>) -> Result<usize> {
+        let mut bytes = 0;
+        self.plan(|stream| {
+            work(stream).map(|()| bytes = stream.mode.arena().map_or(0, |arena| arena.bytes()))
+        })?;
+        Ok(bytes)
+    }
+
     /// Finds what `work` would give the device to do, and runs none of it.
     ///
     /// No element changes. A tensor that `work` makes takes real memory, and holds zeros.

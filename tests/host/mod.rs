@@ -1,0 +1,4 @@
+//! Host views, their transfers, and filters in tiles.
+
+mod staging;
+mod tiles;
