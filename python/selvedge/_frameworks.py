@@ -1,0 +1,212 @@
+"""What DLPack leaves out: each library's stream, allocator and traps.
+
+The native module calls these. None imports a library before it has met one of its arrays.
+"""
+
+import functools
+import sys
+from typing import Any, Literal
+
+import numpy as np
+
+from ._native import Array
+
+Lifetime = Literal["process", "object", "call"]
+
+
+class Framework:
+    """Any library that speaks DLPack. Its work goes on our stream, and its results in our memory."""
+
+    def accept(self, array: Any, is_output: bool) -> Any:
+        """The object to import, or an exception that says why there is none."""
+        if not hasattr(array, "__dlpack_device__"):
+            kind = type(array).__name__
+            raise TypeError(f"it is a {kind}, and not an array that supports DLPack")
+        return array
+
+    def stream(self, ordinal: int) -> int | None:
+        """The library's current stream on that GPU. If it has one, it also has the next four."""
+        return None
+
+    def stream_object(self, ordinal: int) -> tuple[object, Lifetime]:
+        """The library's object for that stream, and for how long the stream is known to live."""
+        raise NotImplementedError
+
+    def keep(self, array: Any, stream: Any) -> bool:
+        """Has the library keep the array's memory for the stream's work, if it can."""
+        return False
+
+    def allocate(self, size: int, ordinal: int, stream: int) -> int | None:
+        """The address of scratch for the stream, or None if there is no room."""
+        raise NotImplementedError
+
+    def free(self, address: int) -> None:
+        raise NotImplementedError
+
+    def new_array(
+        self, shape: tuple[int, ...], dtype: str, ordinal: int | None, zeros: bool
+    ) -> Any:
+        """An output on that GPU, or with no ordinal on the host."""
+        if dtype == "bfloat16":
+            raise TypeError("a result of type bfloat16 cannot be returned through NumPy")
+        return (np.zeros if zeros else np.empty)(shape, dtype)
+
+    def finish(self, result: Any, like: Any) -> Any:
+        """Makes an array of the library's from a new output."""
+        namespace = getattr(like, "__array_namespace__", None)
+        return result if namespace is None else namespace().from_dlpack(result)
+
+
+class Native(Framework):
+    """A library whose `new_array` makes its own."""
+
+    def finish(self, result: Any, like: Any) -> Any:
+        return result
+
+
+class NumPy(Native):
+    def accept(self, array: Any, is_output: bool) -> Any:
+        if array.dtype.kind not in "biufc":
+            raise TypeError(f"its type, {array.dtype}, is not one of NumPy's own numbers")
+        if not array.dtype.isnative:
+            raise TypeError(
+                f"it is big-endian. Convert it with .astype('{array.dtype.name}'), which copies"
+            )
+        if any(stride % array.itemsize for stride in array.strides) and not array.flags.aligned:
+            raise ValueError(f"it is misaligned: its strides, {array.strides}, split its elements")
+        if hasattr(array, "mask"):
+            raise TypeError("it is a masked array, whose mask would be ignored")
+        return array
+
+
+class Jax(Framework):
+    def accept(self, array: Any, is_output: bool) -> Any:
+        if is_output:
+            raise ValueError("it is a JAX array, and those are read-only")
+        if isinstance(array, sys.modules["jax"].core.Tracer):
+            raise TypeError("JAX is tracing it. Call selvedge outside jit, grad and vmap")
+        return array
+
+    def finish(self, result: Any, like: Any) -> Any:
+        if isinstance(result, Array):
+            result = result._for_lasting_consumer()
+        return like.__array_namespace__().from_dlpack(result)
+
+
+class Torch(Native):
+    def __init__(self) -> None:
+        self.torch: Any = sys.modules["torch"]
+
+    def accept(self, array: Any, is_output: bool) -> Any:
+        if array.is_neg():
+            if is_output:
+                raise ValueError("it is a lazily negated view")
+            array = array.resolve_neg()
+        if array.requires_grad:
+            if self.torch.is_grad_enabled():
+                raise ValueError(
+                    "it requires a gradient, which only the operators of selvedge.torch give. "
+                    "Call those, or pass tensor.detach()"
+                )
+            array = array.detach()
+        if is_output and not array.is_inference():
+            # So that autograd refuses a saved tensor that we have overwritten.
+            self.torch.autograd.graph.increment_version(array)
+        return array
+
+    def stream(self, ordinal: int) -> int:
+        # Triton's way. The public one builds an object, and takes longer than a launch.
+        return int(self.torch._C._cuda_getCurrentRawStream(ordinal))
+
+    def stream_object(self, ordinal: int) -> tuple[object, Lifetime]:
+        stream = self.torch.cuda.current_stream(ordinal)
+        # The id of a stream that PyTorch only wraps is its handle.
+        is_wrapped = stream.stream_id == stream.cuda_stream != 0
+        return stream, "call" if is_wrapped else "process"
+
+    def keep(self, array: Any, stream: Any) -> bool:
+        array.record_stream(stream)
+        # Storage that cannot be resized is another library's.
+        return bool(array.untyped_storage().resizable())
+
+    def allocate(self, size: int, ordinal: int, stream: int) -> int | None:
+        cuda = self.torch.cuda
+        try:
+            if cuda.current_device() == ordinal:
+                return int(self.torch._C._cuda_cudaCachingAllocator_raw_alloc(size, stream))
+            return int(cuda.caching_allocator_alloc(size, ordinal, stream))
+        except cuda.OutOfMemoryError:
+            return None
+
+    def free(self, address: int) -> None:
+        self.torch.cuda.caching_allocator_delete(address)
+
+    def new_array(
+        self, shape: tuple[int, ...], dtype: str, ordinal: int | None, zeros: bool
+    ) -> Any:
+        new = self.torch.zeros if zeros else self.torch.empty
+        return new(shape, dtype=getattr(self.torch, dtype), device=self.device(ordinal))
+
+    @functools.cache  # noqa: B019 (the one instance lasts as long as the process)
+    def device(self, ordinal: int | None) -> Any:
+        return self.torch.device("cpu") if ordinal is None else self.torch.device("cuda", ordinal)
+
+
+class CuPy(Native):
+    PER_THREAD_STREAM = 2
+
+    def __init__(self) -> None:
+        self.cupy: Any = sys.modules["cupy"]
+        self.blocks: dict[int, object] = {}
+
+    def stream(self, ordinal: int) -> int:
+        handle = int(self.cupy.cuda.get_current_stream(ordinal).ptr)
+        # The per-thread stream is another on each thread, but always in order with the legacy one.
+        return 0 if handle <= self.PER_THREAD_STREAM else handle
+
+    def stream_object(self, ordinal: int) -> tuple[object, Lifetime]:
+        cuda = self.cupy.cuda
+        stream = cuda.get_current_stream(ordinal)
+        if stream.ptr <= self.PER_THREAD_STREAM:
+            return stream, "process"
+        is_wrapped = type(stream) is not cuda.Stream or hasattr(stream, "_foreign_stream_ref")
+        return stream, "call" if is_wrapped else "object"
+
+    def allocate(self, size: int, ordinal: int, stream: int) -> int | None:
+        try:
+            with self.cupy.cuda.Device(ordinal):
+                block = self.cupy.cuda.alloc(size)
+        except MemoryError:
+            return None
+        self.blocks[block.ptr] = block
+        return int(block.ptr)
+
+    def free(self, address: int) -> None:
+        del self.blocks[address]
+
+    def new_array(
+        self, shape: tuple[int, ...], dtype: str, ordinal: int | None, zeros: bool
+    ) -> Any:
+        with self.cupy.cuda.Device(ordinal):
+            return (self.cupy.zeros if zeros else self.cupy.empty)(shape, dtype)
+
+
+@functools.cache
+def _the_one(framework: type[Framework]) -> Framework:
+    return framework()
+
+
+@functools.cache
+def framework_of(kind: type) -> Framework:
+    """That of arrays of this class."""
+    known: list[tuple[str, str, type[Framework]]] = [
+        ("numpy", "ndarray", NumPy),
+        ("torch", "Tensor", Torch),
+        ("cupy", "ndarray", CuPy),
+        ("jax", "Array", Jax),
+        ("jax.core", "Tracer", Jax),
+    ]
+    for module, name, framework in known:
+        if issubclass(kind, getattr(sys.modules.get(module), name, ())):
+            return _the_one(framework)
+    return _the_one(Framework)

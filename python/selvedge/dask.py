@@ -1,0 +1,69 @@
+"""Filters dask arrays of any size, on any of dask's schedulers."""
+
+import functools
+import math
+from typing import Any
+
+import dask.array
+import numpy as np
+
+from ._filters import Convolution, Filter, VolumeFilter
+from ._operation import Stencil
+from ._types import Device, DType
+
+__all__ = ["apply"]
+
+
+def apply(
+    operation: Filter | Convolution | VolumeFilter,
+    array: dask.array.Array,
+    device: Device = None,
+    *,
+    dtype: DType = None,
+) -> dask.array.Array:
+    """A lazy array of what the operation gives for the whole of `array`, with its true border.
+
+    Each chunk is filtered with a halo from its neighbours, through `map_overlap`. Chunks that are
+    smaller than the halo are merged first, as are those that part a pixel's channels.
+
+    Args:
+        array: Its chunks are NumPy's or CuPy's.
+        device: Where each worker filters chunks on the host: its own default, which is the first GPU
+            that it sees, unless set. No GPU is opened until a chunk is computed.
+        dtype: The type of the result. The default is that of the array.
+    """
+    if not isinstance(operation, Stencil):
+        kind = type(operation).__name__
+        raise TypeError(
+            f"`operation` is a {kind}, but must be a Filter, Convolution or VolumeFilter"
+        )
+    if not isinstance(array, dask.array.Array):
+        raise TypeError(f"`array` is a {type(array).__name__}, but must be a dask array")
+    if any(math.isnan(length) for length in array.shape):
+        raise ValueError("`array` has chunks of unknown size. Call its compute_chunk_sizes() first")
+    halo = operation._native.halo(array.shape)
+    dtype = _checked_dtype(operation, array, halo, dtype)
+
+    # Along an axis in one chunk, the filter meets both edges by itself.
+    is_whole = [depth is None or n <= depth for n, depth in zip(array.shape, halo, strict=True)]
+    array = array.rechunk({axis: -1 for axis, whole in enumerate(is_whole) if whole})
+    depths = {axis: depth if array.numblocks[axis] > 1 else 0 for axis, depth in enumerate(halo)}
+    # `map_overlap` trims as much as it adds, so strides and the output's layout come afterwards.
+    plain = operation.replace(stride=None, output_layout=None)
+    result = dask.array.map_overlap(
+        functools.partial(plain, dtype=dtype, device=device),
+        array,
+        depth=depths,
+        boundary="periodic" if operation._parameters.get("border") == "wrap" else "none",
+        meta=array._meta.astype(dtype),
+        token="selvedge",
+    )
+    axes = operation._output_axes(array.ndim)
+    result = result.transpose([axis for axis, _ in axes])
+    return result[tuple(slice(None, None, stride) for _, stride in axes)]
+
+
+def _checked_dtype(operation: Stencil, array: Any, halo: list[int | None], dtype: DType) -> Any:
+    """Runs on no pixels, so that a bad argument is refused now, and not by every worker."""
+    shape = [n if depth is None else 0 for n, depth in zip(array.shape, halo, strict=True)]
+    return operation(np.empty(shape, array.dtype), dtype=dtype, device="emulator").dtype

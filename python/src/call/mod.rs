@@ -1,0 +1,262 @@
+//! One call of an operation: its arrays are imported, its outputs made, and its work given to a stream.
+//!
+//! | Arrays | Stream | Outputs |
+//! |---|---|---|
+//! | PyTorch's or CuPy's, on a GPU | Their current one | Theirs |
+//! | Any other's, on a GPU | Ours | Ours, exported |
+//! | On the host | A lane of ours, which uploads and downloads | Theirs, or NumPy's |
+
+mod gpu;
+mod host;
+mod work;
+
+use crate::{
+    arguments::Argument,
+    array::{Imported, Located, Place},
+    devices::{Target, queue_for},
+    element,
+    error::{Named, Result},
+    framework::Framework,
+    queue::Queue,
+};
+use pyo3::prelude::*;
+use selvedge::{Device, DynSpan, ElementType, Stream, Tileable, Tiler};
+use std::sync::Arc;
+pub use work::{Inputs, Output, Writes};
+use work::{Operand, Operands};
+
+/// A host image of more bytes than this goes in tiles, whose copies overlap.
+const TILED_BYTES: usize = 256 << 20;
+
+pub type Object<'py> = Bound<'py, PyAny>;
+
+/// Where host arrays are to go.
+pub enum DeviceChoice<'a, 'py> {
+    Named(Option<&'a Object<'py>>),
+    /// That of a grouping.
+    Of(&'a Device),
+}
+
+pub struct Call<'py> {
+    operation: &'static str,
+    /// The array whose library gives the stream and takes the results: `out`, or the first input.
+    lead: (Framework<'py>, Object<'py>),
+    site: Site,
+    inputs: Vec<Operand>,
+    out: Option<(Object<'py>, Operand)>,
+    reads_indices: bool,
+    checks_now: bool,
+}
+
+enum Site {
+    Host(Device),
+    Gpu(usize, Arc<Queue>),
+}
+
+impl<'py> Call<'py> {
+    /// Imports the inputs that are given, and `out`. There is at least one array.
+    pub fn new(
+        operation: &'static str,
+        inputs: &[(&'static str, Option<&Object<'py>>)],
+        out: Option<(&'static str, &Object<'py>)>,
+        device: DeviceChoice<'_, 'py>,
+    ) -> Result<Self> {
+        let given = inputs.iter().filter_map(|&(name, array)| Some((name, array?, false)));
+        let arrays = out.map(|(name, array)| (name, array, true)).into_iter().chain(given);
+        let locate = |(argument, array, is_output)| {
+            Located::argument(Named { operation, argument }, array, is_output)
+        };
+        let arrays = arrays.map(locate).collect::<Result<Vec<_>>>()?;
+
+        let first = &arrays[0];
+        if let Some(other) = arrays.iter().find(|other| other.place != first.place) {
+            let needs = format!("{}, as `{}` is", first.place, first.named.argument);
+            return Err(other.named.value_error(other.place, needs));
+        }
+        let (lead, site) =
+            ((first.framework.clone(), first.object.clone()), Site::of(first, device)?);
+        let mut inputs = Vec::with_capacity(arrays.len());
+        for array in arrays {
+            inputs.push(site.import(array, &lead.0)?);
+        }
+        let mut out = out.map(|(_, object)| (object.clone(), inputs.remove(0)));
+        if let Some((_, out)) = &mut out {
+            out.array.check_writable()?;
+        }
+        Ok(Self { operation, lead, site, inputs, out, reads_indices: false, checks_now: false })
+    }
+
+    /// Marks work that may find a bad index. With `checks_now`, the call waits to see.
+    pub fn with_indices(self, checks_now: bool) -> Self {
+        Self { reads_indices: true, checks_now, ..self }
+    }
+
+    /// One that was given.
+    pub fn input(&self, name: &str) -> &Imported {
+        let mut arrays = self.inputs.iter().map(|input| &input.array);
+        arrays.find(|array| array.named.argument == name).expect("the input was given")
+    }
+
+    /// For a call that was given `out`, and takes its shape and type from that.
+    pub fn like_out(&self) -> Output {
+        Output::like(self.out().expect("`out` was given"))
+    }
+
+    fn out(&self) -> Option<&Imported> {
+        self.out.as_ref().map(|(_, out)| &out.array)
+    }
+
+    /// The type of the result: `dtype`, or else that of `out`, or else that of the input `like`.
+    pub fn result_type(&self, dtype: Option<&str>, like: &str) -> Result<ElementType> {
+        let named = Named { operation: self.operation, argument: "dtype" };
+        let default = self.out().unwrap_or(self.input(like)).element;
+        dtype.map_or(Ok(default), |name| element::from_name(named, name))
+    }
+
+    /// Runs work that has one output, without the GIL.
+    pub fn run(
+        self,
+        output: Output,
+        work: impl FnOnce(&Stream, &Inputs<'_>, DynSpan<'_>) -> selvedge::Result<()> + Send,
+    ) -> Result<Object<'py>> {
+        let ((), [result]) =
+            self.run_many([output], |stream, inputs, [to]| work(stream, inputs, to))?;
+        Ok(result)
+    }
+
+    /// The same for any number. `out` is the first.
+    pub fn run_many<R: Send, const N: usize>(
+        mut self,
+        outputs: [Output; N],
+        work: impl FnOnce(&Stream, &Inputs<'_>, [DynSpan<'_>; N]) -> selvedge::Result<R> + Send,
+    ) -> Result<(R, [Object<'py>; N])> {
+        let (py, has_out) = (self.lead.1.py(), self.out.is_some());
+        let (objects, arrays): (Vec<_>, Vec<_>) = self.provide(&outputs)?.into_iter().unzip();
+        let operands = Operands { inputs: self.inputs, outputs: &outputs, arrays };
+        let (value, results) = match &self.site {
+            Site::Host(device) => (host::run(py, device, operands, work)?, objects),
+            Site::Gpu(ordinal, queue) => {
+                // Another library's stream cannot be made to wait for a write to its `out`.
+                let waits = self.checks_now || has_out && queue.object.is_none();
+                let site = gpu::Site {
+                    ordinal: *ordinal,
+                    queue,
+                    reads_indices: self.reads_indices,
+                    waits,
+                };
+                let (value, own) = site.run(py, operands, work)?;
+                (value, objects.into_iter().chain(own).collect())
+            }
+        };
+        let (framework, like) = &self.lead;
+        let finish = |(number, result)| match number == 0 && has_out {
+            true => Ok(result),
+            false => framework.finish(result, like),
+        };
+        let results = results.into_iter().enumerate().map(finish).collect::<PyResult<Vec<_>>>()?;
+        Ok((value, results.try_into().expect("each output has a result")))
+    }
+
+    /// Whether a filter of the one input is to go in tiles. It must, if tiles are `asked_for` by an option.
+    pub fn goes_in_tiles(&self, output: &Output, asked_for: bool) -> Result<bool> {
+        let input = &self.inputs[0].array;
+        let overlapping = self.out().filter(|out| out.may_overlap(input));
+        match (&self.site, overlapping) {
+            (Site::Host(_), None) => {
+                Ok(asked_for || input.bytes().max(output.bytes()) > TILED_BYTES)
+            }
+            _ if !asked_for => Ok(false),
+            (Site::Host(_), Some(out)) => {
+                Err(out.named.value_error("overlapping the input", "apart from it, to go in tiles"))
+            }
+            (Site::Gpu(ordinal, _), _) => {
+                let needs = "on the host, to take `memory_limit` or `progress`";
+                Err(input.named.value_error(Place::Gpu(*ordinal), needs))
+            }
+        }
+    }
+
+    /// For a call that [`goes_in_tiles`](Self::goes_in_tiles).
+    pub fn run_in_tiles(
+        mut self,
+        filter: &dyn Tileable,
+        output: Output,
+        memory_limit: Option<u64>,
+        progress: Option<&Py<PyAny>>,
+    ) -> Result<Object<'py>> {
+        let (py, has_out) = (self.lead.1.py(), self.out.is_some());
+        let (result, mut target) = self.provide(&[output])?.remove(0);
+        let Site::Host(device) = &self.site else { unreachable!("only host arrays go in tiles") };
+        let tiler = memory_limit.into_iter().fold(Tiler::new(device), Tiler::memory_limit);
+        host::run_in_tiles(
+            py,
+            &tiler,
+            filter,
+            (&self.inputs[0].array, &mut target.array),
+            progress,
+        )?;
+        Ok(if has_out { result } else { self.lead.0.finish(result, &self.lead.1)? })
+    }
+
+    /// The arrays of the first outputs: `out`, and then as many as the lead's library can make.
+    fn provide(&mut self, outputs: &[Output]) -> Result<Vec<(Object<'py>, Operand)>> {
+        let mut arrays = Vec::from_iter(self.out.take());
+        if let ([(_, out)], [output, ..]) = (&arrays[..], outputs) {
+            output.check(&out.array)?;
+        }
+        let (framework, named) =
+            (&self.lead.0, Named { operation: self.operation, argument: "out" });
+        let (ordinal, stream) = match &self.site {
+            Site::Host(_) => (None, None),
+            Site::Gpu(_, queue) if queue.object.is_none() => return Ok(arrays),
+            Site::Gpu(ordinal, queue) => (Some(*ordinal), Some(&queue.stream)),
+        };
+        for Output { shape, element, writes } in &outputs[arrays.len()..] {
+            let object = framework.new_array(shape, *element, ordinal, *writes == Writes::Part)?;
+            let array = Located::new(named, framework.clone(), object.clone())?.import(stream)?;
+            // It was allocated for this stream, so its library keeps it for the work.
+            arrays.push((object, Operand { array, is_held: false }));
+        }
+        Ok(arrays)
+    }
+}
+
+impl Site {
+    fn of(array: &Located<'_>, choice: DeviceChoice<'_, '_>) -> Result<Self> {
+        let (py, operation) = (array.object.py(), array.named.operation);
+        let (target, name) = match choice {
+            DeviceChoice::Of(device) => (Some(Target::of(device)), "the grouping"),
+            DeviceChoice::Named(name) => {
+                let parse = |name| Target::parse(&Argument::new(operation, "device", name));
+                (name.map(parse).transpose()?, "`device`")
+            }
+        };
+        let needs = match (array.place, target) {
+            (Place::Host, _) => {
+                return target.unwrap_or(Target::default(py)).open(py).map(Self::Host);
+            }
+            (_, Some(Target::Emulator)) => format!("on the host, since {name} is the emulator's"),
+            (Place::Gpu(own), Some(Target::Gpu(named))) if own != named => {
+                format!("on the host or {}, as {name} says", Place::Gpu(named))
+            }
+            (Place::Gpu(ordinal), _) => {
+                return Ok(Self::Gpu(ordinal, queue_for(py, &array.framework, ordinal)?));
+            }
+        };
+        Err(array.named.value_error(array.place, needs))
+    }
+
+    fn import(&self, array: Located<'_>, lead: &Framework<'_>) -> Result<Operand> {
+        let Self::Gpu(_, queue) = self else {
+            return Ok(Operand { array: array.import(None)?, is_held: false });
+        };
+        let (object, is_leads) = (array.object.clone(), array.framework.id() == lead.id());
+        let array = array.import(Some(&queue.stream))?;
+        array.check_aligned()?;
+        let is_kept = match &queue.object {
+            Some(stream) if is_leads => lead.keep(&object, stream)?,
+            _ => false,
+        };
+        Ok(Operand { array, is_held: !is_kept })
+    }
+}
