@@ -29,13 +29,12 @@ class Run(NamedTuple):
 def attend(layer: GATConv, x: Tensor, sources: Tensor, targets: Tensor) -> Tensor:
     """What `layer(x, edges)` computes. No message is stored for each edge."""
     nodes = x.shape[0]
+    bias: Tensor = layer.bias
     x = layer.lin(x).view(nodes, layer.heads, -1)
     scores = st.gather((x * layer.att_src).sum(-1), sources)
     scores = scores + st.gather((x * layer.att_dst).sum(-1), targets)
     shares = st.group_softmax(F.leaky_relu(scores, layer.negative_slope), targets, nodes)
-    return (
-        st.group_reduce(x, targets, nodes, sources=sources, weights=shares).flatten(1) + layer.bias
-    )
+    return st.group_reduce(x, targets, nodes, sources=sources, weights=shares).flatten(1) + bias
 
 
 def train(layers: torch.nn.ModuleList, run: Layer, x: Tensor, labels: Tensor, steps: int) -> Run:

@@ -9,8 +9,9 @@ from typing import Any, Literal
 
 import numpy as np
 
-from ._native import Array
+from ._native import Array, Methods
 
+Shape = tuple[int, ...]
 Lifetime = Literal["process", "object", "call"]
 
 
@@ -44,9 +45,9 @@ class Framework:
         raise NotImplementedError
 
     def new_array(
-        self, shape: tuple[int, ...], dtype: str, ordinal: int | None, zeros: bool
+        self, shape: Shape, strides: Shape, dtype: str, ordinal: int | None, zeros: bool
     ) -> Any:
-        """An output on that GPU, or with no ordinal on the host."""
+        """A contiguous output on that GPU, or with no ordinal on the host."""
         if dtype == "bfloat16":
             raise TypeError("a result of type bfloat16 cannot be returned through NumPy")
         return (np.zeros if zeros else np.empty)(shape, dtype)
@@ -60,8 +61,7 @@ class Framework:
 class Native(Framework):
     """A library whose `new_array` makes its own."""
 
-    def finish(self, result: Any, like: Any) -> Any:
-        return result
+    finish: Any = None
 
 
 class NumPy(Native):
@@ -94,8 +94,18 @@ class Jax(Framework):
 
 
 class Torch(Native):
+    """It calls the private functions that Triton and Inductor call.
+
+    Their public twins would together take longer than a launch.
+    """
+
     def __init__(self) -> None:
         self.torch: Any = sys.modules["torch"]
+        self.core = self.torch._C
+        self.has_exchange = hasattr(self.torch.Tensor, "__dlpack_c_exchange_api__")
+        guards = getattr(self.core._dynamo, "guards", None)
+        self.quick_empty = getattr(guards, "_empty_strided_cuda", None)
+        self.dtypes = {k: it for k, it in vars(self.torch).items() if type(it) is self.torch.dtype}
 
     def accept(self, array: Any, is_output: bool) -> Any:
         if array.is_neg():
@@ -108,15 +118,14 @@ class Torch(Native):
                     "it requires a gradient, which only the operators of selvedge.torch give. "
                     "Call those, or pass tensor.detach()"
                 )
-            array = array.detach()
+            array = array if self.has_exchange else array.detach()
         if is_output and not array.is_inference():
             # So that autograd refuses a saved tensor that we have overwritten.
             self.torch.autograd.graph.increment_version(array)
         return array
 
-    def stream(self, ordinal: int) -> int:
-        # Triton's way. The public one builds an object, and takes longer than a launch.
-        return int(self.torch._C._cuda_getCurrentRawStream(ordinal))
+    def stream(self, ordinal: int) -> Any:
+        return self.core._cuda_getCurrentRawStream(ordinal)
 
     def stream_object(self, ordinal: int) -> tuple[object, Lifetime]:
         stream = self.torch.cuda.current_stream(ordinal)
@@ -124,32 +133,31 @@ class Torch(Native):
         is_wrapped = stream.stream_id == stream.cuda_stream != 0
         return stream, "call" if is_wrapped else "process"
 
-    def keep(self, array: Any, stream: Any) -> bool:
+    def keep(self, array: Any, stream: Any) -> Any:
         array.record_stream(stream)
         # Storage that cannot be resized is another library's.
-        return bool(array.untyped_storage().resizable())
+        return array.untyped_storage().resizable()
 
-    def allocate(self, size: int, ordinal: int, stream: int) -> int | None:
-        cuda = self.torch.cuda
+    def allocate(self, size: int, ordinal: int, stream: int) -> Any:
         try:
-            if cuda.current_device() == ordinal:
-                return int(self.torch._C._cuda_cudaCachingAllocator_raw_alloc(size, stream))
-            return int(cuda.caching_allocator_alloc(size, ordinal, stream))
-        except cuda.OutOfMemoryError:
+            if self.core._cuda_getDevice() == ordinal:
+                return self.core._cuda_cudaCachingAllocator_raw_alloc(size, stream)
+            return self.torch.cuda.caching_allocator_alloc(size, ordinal, stream)
+        except self.torch.cuda.OutOfMemoryError:
             return None
 
     def free(self, address: int) -> None:
-        self.torch.cuda.caching_allocator_delete(address)
+        self.core._cuda_cudaCachingAllocator_raw_delete(address)
 
     def new_array(
-        self, shape: tuple[int, ...], dtype: str, ordinal: int | None, zeros: bool
+        self, shape: Shape, strides: Shape, dtype: str, ordinal: int | None, zeros: bool
     ) -> Any:
-        new = self.torch.zeros if zeros else self.torch.empty
-        return new(shape, dtype=getattr(self.torch, dtype), device=self.device(ordinal))
-
-    @functools.cache  # noqa: B019 (the one instance lasts as long as the process)
-    def device(self, ordinal: int | None) -> Any:
-        return self.torch.device("cpu") if ordinal is None else self.torch.device("cuda", ordinal)
+        if ordinal is not None and self.quick_empty and self.core._cuda_getDevice() == ordinal:
+            array = self.quick_empty(shape, strides, self.dtypes[dtype])
+        else:
+            device = "cpu" if ordinal is None else f"cuda:{ordinal}"
+            array = self.torch.empty(shape, dtype=self.dtypes[dtype], device=device)
+        return array.zero_() if zeros else array
 
 
 class CuPy(Native):
@@ -169,7 +177,7 @@ class CuPy(Native):
         stream = cuda.get_current_stream(ordinal)
         if stream.ptr <= self.PER_THREAD_STREAM:
             return stream, "process"
-        is_wrapped = type(stream) is not cuda.Stream or hasattr(stream, "_foreign_stream_ref")
+        is_wrapped = type(stream) is not cuda.Stream or getattr(stream, "_foreign_stream_ref", None)
         return stream, "call" if is_wrapped else "object"
 
     def allocate(self, size: int, ordinal: int, stream: int) -> int | None:
@@ -185,20 +193,20 @@ class CuPy(Native):
         del self.blocks[address]
 
     def new_array(
-        self, shape: tuple[int, ...], dtype: str, ordinal: int | None, zeros: bool
+        self, shape: Shape, strides: Shape, dtype: str, ordinal: int | None, zeros: bool
     ) -> Any:
         with self.cupy.cuda.Device(ordinal):
             return (self.cupy.zeros if zeros else self.cupy.empty)(shape, dtype)
 
 
 @functools.cache
-def _the_one(framework: type[Framework]) -> Framework:
-    return framework()
+def _the_one(framework: Any) -> Methods:
+    return Methods(framework())
 
 
 @functools.cache
-def framework_of(kind: type) -> Framework:
-    """That of arrays of this class."""
+def methods_for(kind: type) -> Methods:
+    """Those of the framework of arrays of this class."""
     known: list[tuple[str, str, type[Framework]]] = [
         ("numpy", "ndarray", NumPy),
         ("torch", "Tensor", Torch),

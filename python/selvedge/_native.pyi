@@ -8,6 +8,7 @@ __all__ = [
     "Array",
     "Depthwise",
     "Grouping",
+    "Methods",
     "Pad",
     "Stencil",
     "fill_border",
@@ -75,6 +76,10 @@ class Array:
     ) -> Any: ...
 
 @final
+class Methods:
+    def __new__(cls, framework: object) -> Self: ...
+
+@final
 class Stencil:
     def __new__(cls, kind: str, constructor: str, parameters: _Parameters) -> Self: ...
     def size(self) -> list[int]: ...
@@ -89,7 +94,7 @@ class Stencil:
         memory_limit: int | None,
         progress: Progress | None,
     ) -> ArrayT: ...
-    def backward(self, gradient: _Array, out: ArrayT) -> ArrayT: ...
+    def backward(self, gradient: ArrayT, shape: Sequence[int], dtype: str | None) -> ArrayT: ...
 
 @final
 class Depthwise:
@@ -106,7 +111,12 @@ class Depthwise:
         device: Device,
     ) -> ArrayT: ...
     def backward(
-        self, gradient: _Array, taps: _Array, horizontal: _Array | None, out: ArrayT
+        self,
+        gradient: ArrayT,
+        taps: _Array,
+        horizontal: _Array | None,
+        shape: Sequence[int],
+        dtype: str | None,
     ) -> ArrayT: ...
     def backward_taps(
         self, gradient: ArrayT, image: _Array, taps: _Array, horizontal: _Array | None
@@ -116,7 +126,7 @@ class Depthwise:
 class Pad:
     def __new__(cls, parameters: _Parameters) -> Self: ...
     def run(self, image: ArrayT, out: ArrayT | None, device: Device) -> ArrayT: ...
-    def backward(self, gradient: _Array, out: ArrayT) -> ArrayT: ...
+    def backward(self, gradient: ArrayT, shape: Sequence[int], dtype: str | None) -> ArrayT: ...
 
 @final
 class Grouping:

@@ -60,7 +60,8 @@ def apply(
     )
     axes = operation._output_axes(array.ndim)
     result = result.transpose([axis for axis, _ in axes])
-    return result[tuple(slice(None, None, stride) for _, stride in axes)]
+    strided: dask.array.Array = result[tuple(slice(None, None, stride) for _, stride in axes)]
+    return strided
 
 
 def _checked_dtype(operation: Stencil, array: Any, halo: list[int | None], dtype: DType) -> Any:

@@ -95,11 +95,17 @@ impl Imported {
         if tensor.data_ptr().is_null() && tensor.num_elements() > 0 {
             return Err(named.value_error("without memory", "an array that holds its elements"));
         }
+        let element = element::from_dlpack(named, tensor.dtype())?;
+        let size = element.size() as i64;
         Ok(Self {
             named,
             shape: tensor.shape().iter().map(|&len| len as usize).collect(),
-            element: element::from_dlpack(named, tensor.dtype())?,
-            strides: strides.iter().map(|&stride| stride as isize).collect(),
+            element,
+            // CuPy divides a negative stride in bytes as if it were unsigned. This undoes that.
+            strides: strides
+                .iter()
+                .map(|&step| step.wrapping_mul(size) as isize / size as isize)
+                .collect(),
             address: tensor
                 .data_ptr()
                 .expose_provenance()

@@ -1,20 +1,42 @@
 //! The Rust side of `selvedge._frameworks.Framework`, which says what each method does.
 
 use crate::{element, error::Result, queue::Lifetime};
-use pyo3::{intern, prelude::*, sync::PyOnceLock, types::PyTuple};
+use pyo3::{prelude::*, sync::PyOnceLock, types::PyTuple};
 use selvedge::{ElementType, ForeignAllocator};
 use std::ffi::c_void;
 
-#[derive(Clone)]
-pub struct Framework<'py>(Bound<'py, PyAny>);
-
 type Object<'py> = Bound<'py, PyAny>;
+
+/// A framework's methods, bound once: looking each up would take as long as running it.
+#[pyclass(frozen, module = "selvedge._native")]
+#[derive(FromPyObject)]
+pub struct Methods {
+    accept: Py<PyAny>,
+    stream: Py<PyAny>,
+    stream_object: Py<PyAny>,
+    keep: Py<PyAny>,
+    allocate: Py<PyAny>,
+    free: Py<PyAny>,
+    new_array: Py<PyAny>,
+    finish: Option<Py<PyAny>>,
+}
+
+#[pymethods]
+impl Methods {
+    #[new]
+    fn new(framework: Self) -> Self {
+        framework
+    }
+}
+
+#[derive(Clone)]
+pub struct Framework<'py>(Bound<'py, Methods>);
 
 impl<'py> Framework<'py> {
     pub fn of(array: &Object<'py>) -> PyResult<Self> {
         static FIND: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
-        let find = FIND.import(array.py(), "selvedge._frameworks", "framework_of")?;
-        find.call1((array.get_type(),)).map(Self)
+        let find = FIND.import(array.py(), "selvedge._frameworks", "methods_for")?;
+        Ok(Self(find.call1((array.get_type(),))?.cast_into()?))
     }
 
     /// The same for all of a framework's arrays, and never reused.
@@ -23,16 +45,16 @@ impl<'py> Framework<'py> {
     }
 
     pub fn accept(&self, array: &Object<'py>, is_output: bool) -> PyResult<Object<'py>> {
-        self.0.call_method1(intern!(self.0.py(), "accept"), (array, is_output))
+        self.0.get().accept.bind(self.0.py()).call1((array, is_output))
     }
 
     pub fn stream(&self, ordinal: usize) -> PyResult<Option<usize>> {
-        self.0.call_method1(intern!(self.0.py(), "stream"), (ordinal,))?.extract()
+        self.0.get().stream.bind(self.0.py()).call1((ordinal,))?.extract()
     }
 
     pub fn stream_object(&self, ordinal: usize) -> PyResult<(Py<PyAny>, Lifetime)> {
-        let (object, lifetime): (_, String) =
-            self.0.call_method1("stream_object", (ordinal,))?.extract()?;
+        let answer = self.0.get().stream_object.bind(self.0.py()).call1((ordinal,))?;
+        let (object, lifetime): (_, String) = answer.extract()?;
         Ok(match lifetime.as_str() {
             "process" => (object, Lifetime::Process),
             "object" => (object, Lifetime::Object),
@@ -41,7 +63,7 @@ impl<'py> Framework<'py> {
     }
 
     pub fn keep(&self, array: &Object<'py>, stream: &Py<PyAny>) -> PyResult<bool> {
-        self.0.call_method1(intern!(self.0.py(), "keep"), (array, stream))?.extract()
+        self.0.get().keep.bind(self.0.py()).call1((array, stream))?.extract()
     }
 
     pub fn new_array(
@@ -52,22 +74,30 @@ impl<'py> Framework<'py> {
         zeroed: bool,
     ) -> Result<Object<'py>> {
         let py = self.0.py();
-        let arguments = (PyTuple::new(py, shape)?, element::name(element), ordinal, zeroed);
-        Ok(self.0.call_method1(intern!(py, "new_array"), arguments)?)
+        let stride = |axis: usize| {
+            shape[axis + 1..].iter().fold(1, |all: usize, &len| all.saturating_mul(len.max(1)))
+        };
+        let strides = PyTuple::new(py, (0..shape.len()).map(stride))?;
+        let arguments =
+            (PyTuple::new(py, shape)?, strides, element::name(element), ordinal, zeroed);
+        Ok(self.0.get().new_array.bind(py).call1(arguments)?)
     }
 
     pub fn finish(&self, result: Object<'py>, like: &Object<'py>) -> PyResult<Object<'py>> {
-        self.0.call_method1(intern!(self.0.py(), "finish"), (result, like))
+        match &self.0.get().finish {
+            Some(finish) => finish.bind(self.0.py()).call1((result, like)),
+            None => Ok(result),
+        }
     }
 
     pub fn allocator(&self, ordinal: usize) -> Allocator {
-        Allocator { framework: self.0.clone().unbind(), ordinal }
+        Allocator { methods: self.0.clone().unbind(), ordinal }
     }
 }
 
 /// A framework's allocator, for scratch.
 pub struct Allocator {
-    framework: Py<PyAny>,
+    methods: Py<Methods>,
     ordinal: usize,
 }
 
@@ -75,8 +105,8 @@ pub struct Allocator {
 unsafe impl ForeignAllocator for Allocator {
     fn allocate(&self, bytes: usize, stream: *mut c_void) -> Option<u64> {
         Python::try_attach(|py| {
-            let arguments = (bytes, self.ordinal, stream.addr());
-            let block = self.framework.bind(py).call_method1(intern!(py, "allocate"), arguments);
+            let block =
+                self.methods.get().allocate.bind(py).call1((bytes, self.ordinal, stream.addr()));
             block.and_then(|block| block.extract()).unwrap_or_else(|error| {
                 error.write_unraisable(py, None);
                 None
@@ -86,8 +116,6 @@ unsafe impl ForeignAllocator for Allocator {
 
     unsafe fn free(&self, address: u64, _: usize, _: *mut c_void) {
         // It fails only as the interpreter ends, and then a leak does no harm.
-        Python::try_attach(|py| {
-            self.framework.bind(py).call_method1(intern!(py, "free"), (address,)).ok();
-        });
+        Python::try_attach(|py| self.methods.get().free.call1(py, (address,)).is_ok());
     }
 }

@@ -22,6 +22,7 @@ mod _native {
     use crate::{
         devices::{forget_devices, gpus, set_default_device, synchronize},
         export::Array,
+        framework::Methods,
         ops::{
             border::{Pad, fill_border},
             depthwise::Depthwise,

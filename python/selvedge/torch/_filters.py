@@ -1,7 +1,7 @@
 """Filters and padding."""
 
 import functools
-from collections.abc import Sequence
+from collections.abc import Callable
 from typing import Any
 
 import torch
@@ -44,12 +44,12 @@ def pad(
     layout: Layout | None = None,
 ) -> Tensor:
     """`selvedge.pad`, with a gradient."""
-    values = [] if value is None else list(value) if isinstance(value, Sequence) else [value]
+    values = [] if value is None else list(value) if isinstance(value, (tuple, list)) else [value]
     return _pad(image, _pair(rows), _pair(columns), border, values, layout)
 
 
-def _pair(counts: Counts) -> list[int]:
-    return list(counts) if isinstance(counts, Sequence) else [counts, counts]
+def _pair(counts: Counts) -> list[Any]:
+    return list(counts) if isinstance(counts, (tuple, list)) else [counts, counts]
 
 
 def _filtered_like(image: Tensor, text: str, dtype: torch.dtype | None) -> Tensor:
@@ -71,10 +71,10 @@ _filter = operator(
     lambda ctx, gradient: [_filter_backward(gradient, ctx.options[0], ctx.shape, ctx.dtype)],
 )
 
-_filter_backward = operator(
+_filter_backward: Callable[..., Tensor] = operator(
     "filter_backward(Tensor gradient, str operation, SymInt[] shape, ScalarType dtype) -> Tensor",
     lambda gradient, text, shape, dtype: load(text)._native.backward(
-        gradient, gradient.new_empty(shape, dtype=dtype)
+        gradient, shape, dtype_name(dtype)
     ),
     lambda gradient, _, shape, dtype: gradient.new_empty(shape, dtype=dtype),
     lambda ctx, gradient: [_filter(gradient, _linear_part(ctx.options[0]), ctx.dtype)],
@@ -108,7 +108,7 @@ _depthwise_backward = operator(
     "depthwise_backward(Tensor gradient, Tensor taps, Tensor? horizontal, str operation,"
     " SymInt[] shape, ScalarType dtype) -> Tensor",
     lambda gradient, taps, horizontal, text, shape, dtype: load(text)._native.backward(
-        gradient, taps, horizontal, gradient.new_empty(shape, dtype=dtype)
+        gradient, taps, horizontal, shape, dtype_name(dtype)
     ),
     lambda gradient, _taps, _horizontal, _text, shape, dtype: gradient.new_empty(
         shape, dtype=dtype
@@ -162,11 +162,9 @@ _pad = operator(
     lambda ctx, gradient: [_pad_backward(gradient, ctx.shape, *ctx.options)],
 )
 
-_pad_backward = operator(
+_pad_backward: Callable[..., Tensor] = operator(
     f"pad_backward(Tensor gradient, SymInt[] shape, {_PADDING}) -> Tensor",
-    lambda gradient, shape, *options: _padding(*options).backward(
-        gradient, gradient.new_empty(shape)
-    ),
+    lambda gradient, shape, *options: _padding(*options).backward(gradient, shape, None),
     lambda gradient, shape, *_: gradient.new_empty(shape),
     lambda ctx, gradient: [_pad(gradient, *ctx.options[1:4], [], ctx.options[5])],
 )

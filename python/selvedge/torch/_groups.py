@@ -1,7 +1,7 @@
 """Operations over groups of rows."""
 
 import weakref
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import torch
@@ -33,7 +33,7 @@ def presort(indices: Tensor, groups: int) -> Tensor:
     if copy.numel() > 0:
         grouping, address = _sort(copy, groups), copy.data_ptr()
         _sorted[address] = _Sorted(weakref.ref(copy), copy._version, grouping)
-        weakref.finalize(copy, _sorted.pop, address, None).atexit = False
+        weakref.finalize(copy, _sorted.pop, address, None)
     return copy
 
 
@@ -162,7 +162,7 @@ _group_reduce_backward = operator(
     _reduce_gradient_like,
 )
 
-_group_softmax = operator(
+_group_softmax: Callable[..., Tensor] = operator(
     "group_softmax(Tensor scores, Tensor indices, SymInt groups) -> Tensor",
     lambda scores, indices, groups: _grouping(indices, groups).softmax(scores, None),
     lambda scores, *_: scores.new_empty(scores.shape),
@@ -170,7 +170,7 @@ _group_softmax = operator(
     lambda arguments, result: [result, arguments[1]],
 )
 
-_group_softmax_backward = operator(
+_group_softmax_backward: Callable[..., Tensor] = operator(
     "group_softmax_backward(Tensor gradient, Tensor output, Tensor indices, SymInt groups) -> Tensor",
     lambda gradient, output, indices, groups: _grouping(indices, groups).softmax_backward(
         gradient, output

@@ -1,6 +1,6 @@
 """Scatter and gather."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import torch
@@ -134,7 +134,7 @@ def _gather_gradient(ctx: Any, gradient: Tensor) -> list[Tensor]:
     return [_scatter(zeros, indices, gradient, axis, "add", True, ignored, False)]
 
 
-_scatter = operator(
+_scatter: Callable[..., Tensor] = operator(
     "scatter(Tensor data, Tensor indices, Tensor updates, int axis, str reduce, bool include_self,"
     " int? ignore_index, bool deterministic) -> Tensor",
     _run_scatter,
@@ -143,9 +143,11 @@ _scatter = operator(
     _save_scatter,
 )
 
-_gather = operator(
+_gather: Callable[..., Tensor] = operator(
     "gather(Tensor data, Tensor indices, int axis, int? ignore_index) -> Tensor",
-    lambda *arguments: _native.gather(*arguments, False, None, None),
+    lambda data, indices, axis, ignored: _native.gather(
+        data, indices, axis, ignored, False, None, None
+    ),
     lambda data, indices, axis, _: data.new_empty(_gathered_shape(data.shape, indices, axis)),
     _gather_gradient,
     lambda arguments, _: [arguments[1]],

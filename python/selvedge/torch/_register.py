@@ -1,19 +1,23 @@
-"""Registers an operator so that a call passes through PyTorch's dispatcher once.
+"""Registers an operator, and calls it by the shortest way that PyTorch cannot tell from the usual.
 
-`torch.library.register_autograd` passes through it twice, which takes longer than many of our kernels.
+`torch.library.register_autograd` passes through the dispatcher twice, which takes longer than many of
+our kernels. Here `torch.ops` passes once, and a plain eager call not at all.
 """
 
 import functools
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, TypeVar
 
 import torch
 from torch import Tensor
-from torch.autograd import forward_ad
+from torch.autograd import forward_ad, profiler
+from torch.compiler import is_compiling
 
 _LIBRARY = torch.library.Library("selvedge", "DEF")
-_KEY = torch._C.DispatchKey
+_CORE: Any = torch._C
+_PLAIN_TYPES = (Tensor, torch.nn.Parameter)
 
+Result = TypeVar("Result")
 # From the arguments and the result, gives the tensors that the gradient needs.
 Save = Callable[[Sequence[Any], Any], Sequence[Tensor | None]]
 # From autograd's context and the result's gradient, gives those of the leading arguments.
@@ -23,14 +27,14 @@ Backward = Callable[[Any, Tensor], Sequence[Tensor | None]]
 def operator(
     schema: str,
     run: Callable[..., Any],
-    fake: Callable[..., Any],
+    fake: Callable[..., Result],
     backward: Backward | None = None,
     save: Save | None = None,
-) -> Any:
-    """Defines `torch.ops.selvedge.NAME`, whose first argument is a tensor.
+) -> Callable[..., Result]:
+    """Defines `torch.ops.selvedge.NAME`, whose tensors come before its other arguments.
 
-    `backward` finds that tensor's shape and type in `ctx.shape` and `ctx.dtype`, and the arguments from
-    the first that is no `Tensor` or `Tensor?` in `ctx.options`.
+    `backward` finds the first tensor's shape and type in `ctx.shape` and `ctx.dtype`, and those other
+    arguments in `ctx.options`.
     """
     name, tensors = schema.partition("(")[0], schema.partition(")")[0].count("Tensor")
     _LIBRARY.define(schema, tags=[torch.Tag.pt2_compliant_tag])
@@ -38,21 +42,47 @@ def operator(
         _LIBRARY.impl(name, run, device)
     torch.library.register_fake(f"selvedge::{name}", fake, lib=_LIBRARY)
     overload = getattr(torch.ops.selvedge, name).default
+    function = _autograd_function(name, tensors, backward, save)
+    # `Function.apply` adds only what functorch needs.
+    quick_apply = super(torch.autograd.Function, function).apply
 
-    def below_autograd(keys: Any, arguments: Sequence[Any]) -> Any:
-        if _is_plain(keys.raw_repr()):
-            return run(*arguments)
-        with torch._C._AutoDispatchBelowAutograd():
-            return overload.redispatch(keys & torch._C._after_autograd_keyset, *arguments)
+    def redispatch(keys: Any, *arguments: Any) -> Any:
+        with _CORE._AutoDispatchBelowAutograd():
+            return overload.redispatch(keys & _CORE._after_autograd_keyset, *arguments)
+
+    def with_autograd(keys: Any, *arguments: Any) -> Any:
+        below = run if _is_plain(keys.raw_repr()) else functools.partial(redispatch, keys)
+        is_tracked = torch.is_grad_enabled() and _CORE._any_requires_grad(*arguments[:tensors])
+        # In forward mode the function refuses a tangent, which would otherwise be dropped.
+        if is_tracked or forward_ad._current_level >= 0:
+            return function.apply(*arguments, below)
+        return below(*arguments)
+
+    def call(*arguments: Any) -> Any:
+        if is_compiling() or _is_watched():
+            return overload(*arguments)
+        is_tracked = False
+        for tensor in arguments[:tensors]:
+            if type(tensor) in _PLAIN_TYPES and not tensor.is_meta:
+                is_tracked |= tensor.requires_grad
+            elif tensor is not None:
+                return overload(*arguments)
+        if is_tracked and torch.is_grad_enabled():
+            return quick_apply(*arguments, run)
+        return run(*arguments)
+
+    _LIBRARY.impl(name, with_autograd, "Autograd", with_keyset=True)
+    return call
+
+
+def _autograd_function(
+    name: str, tensors: int, backward: Backward | None, save: Save | None
+) -> Any:
+    """Its last argument is the function that computes the result from the others."""
 
     def forward(ctx: Any, *arguments: Any) -> Any:
-        *arguments, keys = arguments  # type: ignore[assignment]
-        result = below_autograd(keys, arguments)
-        ctx.shape, ctx.dtype, ctx.options = (
-            arguments[0].shape,
-            arguments[0].dtype,
-            arguments[tensors:],
-        )
+        result, first = arguments[-1](*arguments[:-1]), arguments[0]
+        ctx.shape, ctx.dtype, ctx.options = first.shape, first.dtype, arguments[tensors:-1]
         if save is not None:
             ctx.save_for_backward(*save(arguments, result))
         return result
@@ -64,22 +94,25 @@ def operator(
         return (*gradients, *[None] * (len(ctx.needs_input_grad) - len(gradients)))
 
     methods = {"forward": staticmethod(forward), "backward": staticmethod(padded_backward)}
-    function: Any = type(f"selvedge_{name}", (torch.autograd.Function,), methods)
+    return type(f"selvedge_{name}", (torch.autograd.Function,), methods)
 
-    def with_autograd(keys: Any, *arguments: Any) -> Any:
-        is_tracked = torch.is_grad_enabled() and torch._C._any_requires_grad(*arguments[:tensors])
-        # In forward mode the function refuses a tangent, which would otherwise be dropped.
-        if is_tracked or forward_ad._current_level >= 0:
-            return function.apply(*arguments, keys)
-        return below_autograd(keys, arguments)
 
-    _LIBRARY.impl(name, with_autograd, "Autograd", with_keyset=True)
-    return overload
+def _is_watched() -> bool:
+    """Whether any mode, transform, tracer or profiler expects to see this thread's operators."""
+    return bool(
+        _CORE._len_torch_dispatch_stack()
+        or _CORE._len_torch_function_stack()
+        or _CORE._are_functorch_transforms_active()
+        or _CORE._is_tracing()
+        or profiler._is_profiler_enabled
+        or forward_ad._current_level >= 0
+    )
 
 
 @functools.cache
 def _is_plain(raw_keys: int) -> bool:
     """Whether nothing lies between autograd and the kernel: no mode, subclass or transform."""
-    keys = torch._C.DispatchKeySet.from_raw_repr(raw_keys) & torch._C._after_autograd_keyset
-    keys = keys.remove(_KEY.ADInplaceOrView).remove(_KEY.BackendSelect)
-    return keys.highestPriorityTypeId() in (_KEY.CPU, _KEY.CUDA)
+    key = _CORE.DispatchKey
+    keys = _CORE.DispatchKeySet.from_raw_repr(raw_keys) & _CORE._after_autograd_keyset
+    keys = keys.remove(key.ADInplaceOrView).remove(key.BackendSelect)
+    return keys.highestPriorityTypeId() in (key.CPU, key.CUDA)

@@ -43,10 +43,15 @@ impl Pad {
         })
     }
 
-    /// Writes the input's gradient to `out`.
-    fn backward<'py>(&self, gradient: &Object<'py>, out: &Object<'py>) -> Result<Object<'py>> {
-        let call = call("Pad", &[("gradient", Some(gradient))], Some(out), None)?;
-        let output = call.like_out();
+    /// The gradient of an input of this shape and type.
+    fn backward<'py>(
+        &self,
+        gradient: &Object<'py>,
+        shape: Vec<usize>,
+        dtype: Option<&str>,
+    ) -> Result<Object<'py>> {
+        let call = call("Pad", &[("gradient", Some(gradient))], None, None)?;
+        let output = Output::new(shape, call.result_type(dtype, "gradient")?);
         call.run(output, |on, from, to| self.pad.backward_dyn(on, &from["gradient"], to))
     }
 }

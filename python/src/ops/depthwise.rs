@@ -58,18 +58,19 @@ impl Depthwise {
         })
     }
 
-    /// Writes the input's gradient to `out`.
+    /// The gradient of an input of this shape and type.
     fn backward<'py>(
         &self,
         gradient: &Object<'py>,
         taps: &Object<'py>,
         horizontal: Option<&Object<'py>>,
-        out: &Object<'py>,
+        shape: Vec<usize>,
+        dtype: Option<&str>,
     ) -> Result<Object<'py>> {
         let inputs =
             [("gradient", Some(gradient)), ("taps", Some(taps)), ("horizontal", horizontal)];
-        let call = call(NAME, &inputs, Some(out), None)?;
-        let output = call.like_out();
+        let call = call(NAME, &inputs, None, None)?;
+        let output = Output::new(shape, call.result_type(dtype, "gradient")?);
         call.run(output, |stream, inputs, to| {
             self.filter.backward_dyn(stream, device_taps(inputs), &inputs["gradient"], to)
         })

@@ -108,10 +108,15 @@ impl Stencil {
         })
     }
 
-    /// Writes the input's gradient to `out`.
-    fn backward<'py>(&self, gradient: &Object<'py>, out: &Object<'py>) -> Result<Object<'py>> {
-        let call = call(self.operation, &[("gradient", Some(gradient))], Some(out), None)?;
-        let output = call.like_out();
+    /// The gradient of an input of this shape and type.
+    fn backward<'py>(
+        &self,
+        gradient: &Object<'py>,
+        shape: Vec<usize>,
+        dtype: Option<&str>,
+    ) -> Result<Object<'py>> {
+        let call = call(self.operation, &[("gradient", Some(gradient))], None, None)?;
+        let output = Output::new(shape, call.result_type(dtype, "gradient")?);
         match &self.kind {
             Kind::Float(own) => {
                 call.run(output, |on, from, to| own.backward_dyn(on, &from["gradient"], to))

@@ -98,6 +98,11 @@ impl PendingTaints {
         state.take_standing();
         state.fault.take().or_else(|| data?.resolve().cloned()).map_or(Ok(()), Err)
     }
+
+    /// Whether it has taken a report, and not yet passed it on.
+    pub fn has_fault(&self) -> bool {
+        lock(&self.0).fault.is_some()
+    }
 }
 
 impl State {

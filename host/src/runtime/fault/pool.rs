@@ -28,6 +28,8 @@ struct Supply {
     /// Follows the clearing of every empty check, unless that is known to have finished. The host
     /// must not wait for it, since a busy GPU gets to it late.
     cleared: Option<RawEvent>,
+    /// Whether any check has come back with a report, which a taint may still carry.
+    has_reported: bool,
 }
 
 impl CheckPool {
@@ -45,12 +47,28 @@ impl CheckPool {
         }
     }
 
+    /// Whether no check has ever found anything. It costs less than a call to the driver.
+    ///
+    /// # Safety
+    /// The device is a GPU. The emulator's flags may be read only between its kernels.
+    pub unsafe fn is_spotless(&self) -> bool {
+        let supply = lock(&self.0);
+        let is_down = |batch: &FaultSink| {
+            let pairs = std::ptr::with_exposed_provenance::<u64>(batch.flag.address() as usize);
+            // SAFETY: the flags are pinned memory, which is aligned and lives as long as the device.
+            (0..CHECKS_A_BATCH / 2).all(|pair| unsafe { pairs.add(pair).read_volatile() } == 0)
+        };
+        !supply.has_reported && supply.batches.iter().all(is_down)
+    }
+
     /// # Safety
     /// The check came from `take`, all work on it has finished, and it is not used again.
     pub unsafe fn give_back(&self, context: &Context, check: &Check) {
         let mut supply = lock(&self.0);
+        let is_empty = check.is_empty(context);
+        supply.has_reported |= !is_empty;
         // SAFETY: the caller's promise.
-        if check.is_empty(context) || unsafe { supply.clear(context, check.sink, 1) }.is_ok() {
+        if is_empty || unsafe { supply.clear(context, check.sink, 1) }.is_ok() {
             supply.empty.push(check.sink);
         }
     }

@@ -107,6 +107,12 @@ impl Stream {
     /// it may name another bad index than the first.
     pub fn poll_fault(&self) -> Result<()> {
         self.device.check_process()?;
+        // A binding asks at every call.
+        // SAFETY: it is a GPU.
+        let is_spotless = || unsafe { self.device.check_pool().is_spotless() };
+        if self.device.info().ordinal().is_some() && is_spotless() && !self.taints.has_fault() {
+            return Ok(());
+        }
         self.taints.poll(&self.timeline)
     }
 

@@ -51,8 +51,15 @@ impl Plan {
             let resident = resident.min(blocks / multiprocessors);
             Some((layout.slots(&work, resident, grid.turns) * f64::from(blocks), layout, grid))
         };
-        let plans = shapes(&work).filter_map(plan);
-        let (slots, layout, grid) = plans.min_by(|a, b| a.0.total_cmp(&b.0))?;
+        // Only the costs are compared, since moving each layout about took longer than making it.
+        let mut best: Option<(f64, Shape)> = None;
+        shapes(&work).for_each(|shape| {
+            let slots = plan(shape).map(|(slots, ..)| slots);
+            if let Some(slots) = slots.filter(|&slots| best.is_none_or(|best| slots < best.0)) {
+                best = Some((slots, shape));
+            }
+        });
+        let (slots, layout, grid) = plan(best?.1)?;
         Some(Self { work, kernel, layout, grid, slots })
     }
 }
