@@ -1,5 +1,7 @@
 """Scatter and gather."""
 
+import operator
+
 from . import _native
 from ._types import ArrayT, Device, Reduce, SupportsDLPack
 
@@ -41,7 +43,9 @@ def scatter(
             `synchronize` raises it.
     """
     options = (reduce or "none", include_self, alpha, ignore_index, deterministic)
-    return _native.scatter((data, indices, updates), axis, options, check, out, device)
+    return _native.scatter(
+        data, indices, updates, operator.index(axis), *options, check, out, device
+    )
 
 
 def scatter_nd(
@@ -60,7 +64,7 @@ def scatter_nd(
 ) -> ArrayT:
     """ONNX's ScatterND: a `scatter` whose indices `[..., k]` are positions on the first `k` axes."""
     options = (reduce or "none", include_self, alpha, ignore_index, deterministic)
-    return _native.scatter((data, indices, updates), None, options, check, out, device)
+    return _native.scatter(data, indices, updates, None, *options, check, out, device)
 
 
 def gather(

@@ -1,4 +1,4 @@
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, Self, TypeAlias, final
 
 from ._types import ArrayT, Device, Progress, SupportsDLPack
@@ -11,6 +11,7 @@ __all__ = [
     "Methods",
     "Pad",
     "Stencil",
+    "as_operator",
     "fill_border",
     "forget_devices",
     "gather",
@@ -27,15 +28,22 @@ _Rows: TypeAlias = tuple[ArrayT, _Array | None, _Array | None]
 
 VERSION: str
 
+def as_operator(function: Callable[..., Any], *arguments: Any) -> Any: ...
 def gpus() -> list[str]: ...
 def set_default_device(device: Device) -> None: ...
 def synchronize() -> None: ...
 def forget_devices() -> None: ...
 def fill_border(image: ArrayT, parameters: _Parameters, device: Device) -> ArrayT: ...
 def scatter(
-    arrays: tuple[ArrayT, _Array, _Array],
+    data: ArrayT,
+    indices: _Array,
+    updates: _Array,
     axis: int | None,
-    options: tuple[str, bool, float | None, int | None, bool],
+    reduce: str,
+    include_self: bool,
+    alpha: float | None,
+    ignore_index: int | None,
+    deterministic: bool,
     check: bool,
     out: ArrayT | None,
     device: Device,

@@ -39,7 +39,6 @@ class Operation:
         if cls.__module__.startswith("selvedge."):
             cls._classes[cls.__name__] = cls
             cls._kind = cls.__name__
-            cls.__module__ = "selvedge"
 
     @classmethod
     def _new(cls, constructor: str, options: Mapping[str, Any], **arguments: Any) -> Self:

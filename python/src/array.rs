@@ -167,8 +167,9 @@ impl Imported {
     /// It is on the host.
     pub unsafe fn distinct_host_view(&self) -> selvedge::Result<(HostView<'_>, Vec<usize>)> {
         let axes = self.shape.iter().zip(&self.strides);
-        let shape =
-            Vec::from_iter(axes.map(|(&len, &step)| if step == 0 { len.min(1) } else { len }));
+        let shape = Vec::from_iter(
+            axes.map(|(&len, &step)| if step == 0 && self.bytes() > 0 { len.min(1) } else { len }),
+        );
         // SAFETY: the caller's promise, and the owner keeps the memory. That no other thread writes it
         // is up to the Python program, as it is for NumPy's own loops.
         let view = unsafe {

@@ -20,6 +20,7 @@ mod queue;
 mod _native {
     #[pymodule_export]
     use crate::{
+        call::as_operator,
         devices::{forget_devices, gpus, set_default_device, synchronize},
         export::Array,
         framework::Methods,

@@ -45,6 +45,21 @@ def test_an_undefined_border_leaves_out_as_it_was(writable_kind, image):
     np.testing.assert_array_equal(writable_kind.read(out), wanted)
 
 
+@pytest.mark.parametrize("border", ["undefined", "wrap"])
+@pytest.mark.parametrize("shape", [(0, 5, 3), (4, 0, 3)])
+def test_empty_images(kind, border, shape):
+    operation = FILTER.replace(border=border, layout="interleaved")
+    assert kind.read(operation(kind(np.zeros(shape, "f4")))).shape == shape
+
+
+def test_a_plain_call_works_between_compiled_graphs(kind, image):
+    if kind.module != "torch":
+        pytest.skip("only PyTorch compiles around a call")
+    compiled = torch.compile(lambda x: FILTER(x + 1) * 2, backend="eager")
+    for _ in range(2):
+        np.testing.assert_array_equal(kind.read(compiled(kind(image))), 2 * expected(image + 1))
+
+
 def test_an_output_may_overlap_an_input(writable_kind, rng):
     image = rng.integers(0, 99, (90, 70)).astype("f4")
     own = writable_kind(image)
@@ -155,6 +170,7 @@ def test_bad_images_are_named(image, make, error, words):
         (lambda: sv.gather(np.ones(2), np.ones(2, int), axis=3), ValueError, "axis 3"),
         (lambda: sv.gather(np.ones((1,) * 9), np.zeros(1, int)), ValueError, "rank 8"),
         (lambda: sv.scatter(*[np.zeros(2, int)] * 3, reduce="median"), ValueError, "median"),
+        (lambda: sv.scatter(*[np.zeros(1, int)] * 3, axis=None), TypeError, "integer"),
         (lambda: sv.matmul(np.ones((2, 3)), np.ones((2, 3))), ValueError, "3 rows"),
         (lambda: sv.matmul(np.ones(2), np.ones(2), beta=1), ValueError, "`beta`"),
         (lambda: sv.Grouping(np.zeros(2, int), -1), ValueError, "`groups` is -1"),

@@ -1,5 +1,9 @@
 """What happens as a process starts, forks and ends."""
 
+import subprocess
+import sys
+
+import pytest
 from support import DEVICE, HAS_GPU, needs_gpu, run_python
 
 
@@ -11,6 +15,16 @@ def test_importing_and_unpickling_load_no_driver_and_no_framework():
         print(sorted({"torch", "cupy", "jax", "dask"} & set(sys.modules)))
     """)
     assert printed.split() == ["False", "[]"]
+
+
+def test_the_stub_matches_the_native_module(tmp_path):
+    pytest.importorskip("mypy")
+    (tmp_path / "mypy.ini").write_text(f"[mypy]\ncache_dir = {tmp_path}\nfollow_imports = silent\n")
+    arguments = ["selvedge._native", "--mypy-config-file", str(tmp_path / "mypy.ini")]
+    done = subprocess.run(
+        [sys.executable, "-m", "mypy.stubtest", *arguments], capture_output=True, text=True
+    )
+    assert done.returncode == 0, done.stdout
 
 
 def test_with_no_gpu_there_is_no_silent_fallback():

@@ -1,6 +1,7 @@
 """Scatter and gather."""
 
 from collections.abc import Callable, Sequence
+from operator import index
 from typing import Any
 
 import torch
@@ -56,7 +57,7 @@ def _run_scatter(
 ) -> Tensor:
     deterministic = deterministic or torch.are_deterministic_algorithms_enabled()
     options = (reduce, include_self, None, ignore_index, deterministic)
-    return _native.scatter((data, indices, updates), axis, options, False, None, None)
+    return _native.scatter(data, indices, updates, index(axis), *options, False, None, None)
 
 
 def _gathered_shape(data: Sequence[int], indices: Tensor, axis: int) -> list[int]:

@@ -13,6 +13,8 @@ from torch import Tensor
 from torch.autograd import forward_ad, profiler
 from torch.compiler import is_compiling
 
+from .._native import as_operator
+
 _LIBRARY = torch.library.Library("selvedge", "DEF")
 _CORE: Any = torch._C
 _PLAIN_TYPES = (Tensor, torch.nn.Parameter)
@@ -37,6 +39,7 @@ def operator(
     arguments in `ctx.options`.
     """
     name, tensors = schema.partition("(")[0], schema.partition(")")[0].count("Tensor")
+    run = functools.partial(as_operator, run)
     _LIBRARY.define(schema, tags=[torch.Tag.pt2_compliant_tag])
     for device in ("CPU", "CUDA"):
         _LIBRARY.impl(name, run, device)

@@ -19,9 +19,9 @@ use crate::{
     framework::Framework,
     queue::Queue,
 };
-use pyo3::prelude::*;
+use pyo3::{prelude::*, types::PyTuple};
 use selvedge::{Device, DynSpan, ElementType, Stream, Tileable, Tiler};
-use std::sync::Arc;
+use std::{cell::Cell, sync::Arc};
 pub use work::{Inputs, Output, Writes};
 use work::{Operand, Operands};
 
@@ -254,9 +254,27 @@ impl Site {
         let array = array.import(Some(&queue.stream))?;
         array.check_aligned()?;
         let is_kept = match &queue.object {
-            Some(stream) if is_leads => lead.keep(&object, stream)?,
+            Some(stream) if is_leads => IS_OPERATOR.get() || lead.keep(&object, stream)?,
             _ => false,
         };
         Ok(Operand { array, is_held: !is_kept })
     }
+}
+
+thread_local! {
+    static IS_OPERATOR: Cell<bool> = const { Cell::new(false) };
+}
+
+/// Calls `function` as the kernel of a PyTorch operator. As for any of those, it is then the caller who
+/// keeps a tensor from another stream alive.
+#[pyfunction]
+#[pyo3(signature = (function, *arguments))]
+pub fn as_operator<'py>(
+    function: &Object<'py>,
+    arguments: &Bound<'py, PyTuple>,
+) -> PyResult<Object<'py>> {
+    let before = IS_OPERATOR.replace(true);
+    let result = function.call1(arguments);
+    IS_OPERATOR.set(before);
+    result
 }

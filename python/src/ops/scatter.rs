@@ -8,24 +8,26 @@ use crate::{
 use pyo3::prelude::*;
 use selvedge::{Gather, Reduce, Scatter, ScatterNd};
 
-/// `reduce`, `include_self`, `alpha`, `ignore_index` and `deterministic`.
-type Options = (String, bool, Option<f64>, Option<i64>, bool);
-
 /// With no axis, each index is a tuple.
 #[pyfunction]
+#[expect(clippy::too_many_arguments, reason = "PyO3 names the one that is of a wrong type")]
 pub fn scatter<'py>(
-    arrays: (Object<'py>, Object<'py>, Object<'py>),
+    data: &Object<'py>,
+    indices: &Object<'py>,
+    updates: &Object<'py>,
     axis: Option<isize>,
-    options: Options,
+    reduce: &str,
+    include_self: bool,
+    alpha: Option<f64>,
+    ignore_index: Option<i64>,
+    deterministic: bool,
     check: bool,
     out: Option<&Object<'py>>,
     device: Option<&Object<'py>>,
 ) -> Result<Object<'py>> {
-    let ((data, indices, updates), (reduce, include_self, alpha, ignored, deterministic)) =
-        (arrays, options);
-    let (reduce, is_in_place) = (reduce.parse::<Reduce>()?, out.is_some_and(|out| out.is(&data)));
-    let data = ("data", (!is_in_place).then_some(&data));
-    let inputs = [data, ("indices", Some(&indices)), ("updates", Some(&updates))];
+    let (reduce, is_in_place) = (reduce.parse::<Reduce>()?, out.is_some_and(|out| out.is(data)));
+    let data = ("data", (!is_in_place).then_some(data));
+    let inputs = [data, ("indices", Some(indices)), ("updates", Some(updates))];
     let name = if axis.is_some() { "Scatter" } else { "ScatterNd" };
     let call = call(name, &inputs, out, device)?.with_indices(check);
     let output = match is_in_place {
@@ -39,7 +41,7 @@ pub fn scatter<'py>(
             let own =
                 $scatter.reduce(reduce).include_self(include_self).deterministic(deterministic);
             let own = alpha.into_iter().fold(own, |own, alpha| own.alpha(alpha));
-            let own = ignored.into_iter().fold(own, |own, index| own.ignore_index(index));
+            let own = ignore_index.into_iter().fold(own, |own, index| own.ignore_index(index));
             call.run(output, |stream, inputs, to| {
                 let (indices, updates) = (&inputs["indices"], &inputs["updates"]);
                 match inputs.get("data") {
