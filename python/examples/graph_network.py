@@ -1,6 +1,7 @@
 """Trains one graph attention network twice: on PyTorch Geometric's layer, and on selvedge's operators.
 
-Both start from the same weights, so their losses agree. With no GPU it runs small, on the emulator.
+Both start from the same weights, so their losses agree but for rounding.
+With no GPU it runs small, on the emulator.
 """
 
 import copy
@@ -72,7 +73,7 @@ def compare(nodes: int, edges: int, steps: int, place: str) -> tuple[Run, Run]:
 
 def main() -> None:
     if torch.cuda.is_available():
-        runs = compare(nodes=100_000, edges=2_000_000, steps=100, place="cuda")
+        runs = compare(nodes=100_000, edges=2_000_000, steps=30, place="cuda")
     else:
         sv.set_default_device("emulator")
         runs = compare(nodes=200, edges=2000, steps=20, place="cpu")

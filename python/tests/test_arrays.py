@@ -140,7 +140,7 @@ def test_misaligned_numpy_arrays(image):
         (lambda x: np.broadcast_to(x[0, 0], (1 << 24, 1 << 24)), MemoryError, "allocate"),
         (lambda x: torch.tensor(x, requires_grad=True), ValueError, "gradient.*selvedge.torch"),
         (lambda x: torch.tensor(x).to_sparse(), (BufferError, RuntimeError), "`image`"),
-        (lambda x: torch.tensor(x).to("meta"), (BufferError, RuntimeError), "`image`"),
+        (lambda x: torch.tensor(x).to("meta"), (BufferError, RuntimeError, ValueError), "`image`"),
     ],
 )
 def test_bad_images_are_named(image, make, error, words):

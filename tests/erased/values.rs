@@ -275,3 +275,24 @@ fn closures() {
     assert_holds(stream, &sums[0], F32, &[5]);
     assert_holds(stream, &sums[1], F64, &[13]);
 }
+
+#[test]
+fn a_binding_can_make_the_outputs_itself() {
+    use selvedge::Error;
+
+    let gemm = Gemm::new().transpose_b(true);
+    assert_eq!(gemm.output_shape([7, 1, 2, 3], [5, 4, 3]).unwrap(), [7, 5, 2, 4]);
+    assert_eq!(gemm.output_shape([2, 3], [3]).unwrap(), [2]);
+    assert!(matches!(gemm.output_shape([2, 3], [3, 4]), Err(Error::Shape { argument: "b", .. })));
+    assert_eq!(Gather::along(1).output_shape([2, 3], [1, 9]).unwrap(), [1, 9]);
+    assert!(matches!(Gather::rows(2).output_shape([2, 3], [9]), Err(Error::Axis { .. })));
+
+    let (stream, gather) = (crate::support::stream(), Gather::rows(-1));
+    let data = stream.upload(&[1u8, 2, 3, 4, 5, 6], [2, 3]).unwrap();
+    let indices = stream.upload(&[2, 0], [2]).unwrap();
+    let shape = gather.output_shape(data.shape(), indices.shape()).unwrap();
+    // SAFETY: the gather writes all of it.
+    let mut output = unsafe { stream.uninitialized_dyn(shape, ElementType::U8) }.unwrap();
+    gather.run_dyn(&stream, &data, &indices, &mut output).unwrap();
+    assert_eq!(stream.download_dyn(&output).unwrap(), [3, 1, 6, 4]);
+}

@@ -54,7 +54,7 @@ def operator(
             return overload.redispatch(keys & _CORE._after_autograd_keyset, *arguments)
 
     def with_autograd(keys: Any, *arguments: Any) -> Any:
-        below = run if _is_plain(keys.raw_repr()) else functools.partial(redispatch, keys)
+        below = run if _is_plain(keys) else functools.partial(redispatch, keys)
         is_tracked = torch.is_grad_enabled() and _CORE._any_requires_grad(*arguments[:tensors])
         # In forward mode the function refuses a tangent, which would otherwise be dropped.
         if is_tracked or forward_ad._current_level >= 0:
@@ -112,10 +112,15 @@ def _is_watched() -> bool:
     )
 
 
-@functools.cache
-def _is_plain(raw_keys: int) -> bool:
+_plain_keys: dict[int, bool] = {}
+
+
+def _is_plain(keys: Any) -> bool:
     """Whether nothing lies between autograd and the kernel: no mode, subclass or transform."""
-    key = _CORE.DispatchKey
-    keys = _CORE.DispatchKeySet.from_raw_repr(raw_keys) & _CORE._after_autograd_keyset
-    keys = keys.remove(key.ADInplaceOrView).remove(key.BackendSelect)
-    return keys.highestPriorityTypeId() in (key.CPU, key.CUDA)
+    raw = keys.raw_repr()
+    if raw not in _plain_keys:
+        key = _CORE.DispatchKey
+        keys = (keys & _CORE._after_autograd_keyset).remove(key.ADInplaceOrView)
+        top = keys.remove(key.BackendSelect).highestPriorityTypeId()
+        _plain_keys[raw] = top in (key.CPU, key.CUDA)
+    return _plain_keys[raw]

@@ -34,7 +34,7 @@ const TIMES_READ: f64 = 1.25;
 /// Fewer lanes get larger tiles, if the limit would have each input read more often than this.
 const MOST_TIMES_READ: f64 = 2.0;
 /// The scratch for each element of a tile that few filters pass. Measuring scratch takes real memory,
-/// so only tiles with this much room are measured.
+/// so a tile is measured only if the limit leaves it this much.
 const SCRATCH_BYTES: usize = 8;
 
 /// Filters an image that stays on the host, such as a mapped file, and may be far larger than the
@@ -160,7 +160,7 @@ impl Job<'_> {
         let (mut lanes, mut tiles) = (cores.clamp(2, MOST_LANES), preferred);
         loop {
             let share = u128::from(limit) / lanes.min(tiles.count()) as u128;
-            let needed = self.lane_bytes(&tiles, share)?;
+            let needed = self.lane_bytes(&tiles, share, limit)?;
             if needed <= share {
                 let lanes = lanes.min(tiles.count());
                 return Ok(Some((tiles, lanes)));
@@ -182,15 +182,15 @@ impl Job<'_> {
         [lens[0] * self.input.element.size() as u128, lens[1] * self.output.element.size() as u128]
     }
 
-    /// The memory that a lane needs, or an estimate if that is already over its `share`.
-    fn lane_bytes(&self, tiles: &Tiles, share: u128) -> Result<u128> {
+    /// The memory that a lane needs, or an estimate if that is already too much.
+    fn lane_bytes(&self, tiles: &Tiles, share: u128, limit: u64) -> Result<u128> {
         let [input, output] = self.bytes(tiles);
         // A transfer may take a dense copy of either.
         let copy = input.max(output);
         let scratch = input / self.input.element.size() as u128 * SCRATCH_BYTES as u128;
-        match input + output + copy.max(scratch) {
-            estimate if estimate > share => Ok(estimate),
-            _ => Ok((self.measure(tiles)? as u128).max(input + output + copy)),
+        match [copy, copy.max(scratch)].map(|more| input + output + more) {
+            [least, likely] if least > share || likely > limit.into() => Ok(likely),
+            [least, _] => Ok(least.max(self.measure(tiles)? as u128)),
         }
     }
 
