@@ -13,7 +13,7 @@ def test_a_mapped_file_is_filtered_into_another(tmp_path, rng, border):
     mapped = np.load(tmp_path / "image.npy", mmap_mode="r")
     out = np.lib.format.open_memmap(tmp_path / "out.npy", "w+", np.int16, image.shape)
     calls, operation = [], sv.Convolution(taps, scale=1, border=border)
-    operation(mapped, out=out, memory_limit=40_000, progress=lambda *counts: calls.append(counts))
+    operation(mapped, out=out, memory_limit=20_000, progress=lambda *counts: calls.append(counts))
     np.testing.assert_array_equal(np.load(tmp_path / "out.npy"), correlate(image, taps, border))
     assert len(calls) > 4 and calls == [(done + 1, len(calls)) for done in range(len(calls))]
 

@@ -4,7 +4,7 @@ use super::{FILTER_TYPES, FLOATS, INDICES, POISON, all_types, assert_holds, pois
 use crate::{runtime::assert_fails_with, support};
 use selvedge::{
     Border, Convolution, DepthwiseFilter, DeviceTaps, DynGroupGradient, DynGroupInput, DynSpan,
-    DynTensor, ElementType, ElementType::*, FillBorder, Filter, Gather, Gemm, GroupReduce,
+    DynTensor, ElementType, ElementType::*, Error, FillBorder, Filter, Gather, Gemm, GroupReduce,
     GroupSoftmax, Grouping, Pad, Reduce, Reshape, Result, RunMap, Scatter, ScatterNd, Stream,
     VolumeFilter,
 };
@@ -278,8 +278,6 @@ fn closures() {
 
 #[test]
 fn a_binding_can_make_the_outputs_itself() {
-    use selvedge::Error;
-
     let gemm = Gemm::new().transpose_b(true);
     assert_eq!(gemm.output_shape([7, 1, 2, 3], [5, 4, 3]).unwrap(), [7, 5, 2, 4]);
     assert_eq!(gemm.output_shape([2, 3], [3]).unwrap(), [2]);
