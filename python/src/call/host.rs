@@ -1,10 +1,9 @@
-//! Work on arrays that are on the host: whole, or in tiles.
+//! Work on arrays that are on the host, and fit on the device whole.
 
 use super::work::{Inputs, Operands, Writes, earlier_faults};
 use crate::{array::Imported, devices::Lane, error::Result};
 use pyo3::prelude::*;
-use selvedge::{Device, DynSpan, DynTensor, Stream, Tileable, Tiler};
-use std::ops::ControlFlow;
+use selvedge::{Device, DynSpan, DynTensor, Stream};
 
 /// Uploads the inputs, and downloads the outputs, each of which has an array.
 pub(super) fn run<R: Send, const N: usize>(
@@ -46,29 +45,5 @@ fn upload(lane: &mut Lane, array: &Imported) -> selvedge::Result<DynTensor> {
         let (view, shape) = array.distinct_host_view()?;
         let mut tensor = lane.stream.uninitialized_dyn(shape, array.element)?;
         lane.staging.upload(&lane.stream, view, &mut tensor).map(|()| tensor)
-    }
-}
-
-/// The arrays are on the host, and do not overlap. `output` is writable.
-pub(super) fn run_in_tiles(
-    py: Python<'_>,
-    tiler: &Tiler,
-    filter: &dyn Tileable,
-    (input, output): (&Imported, &mut Imported),
-    progress: Option<&Py<PyAny>>,
-) -> Result<()> {
-    py.detach(earlier_faults(py))?;
-    let report = |done, all| {
-        let outcome = Python::attach(|py| {
-            py.check_signals()?;
-            progress.map(|progress| progress.call1(py, (done, all))).transpose().map(drop)
-        });
-        outcome.map_or_else(ControlFlow::Break, ControlFlow::Continue)
-    };
-    // SAFETY: as this function says of its arguments.
-    let (input, output) = unsafe { (input.host_view()?, output.host_span()?) };
-    match py.detach(|| tiler.run_with_progress(filter, input, output, report))? {
-        ControlFlow::Break(error) => Err(error.into()),
-        ControlFlow::Continue(()) => Ok(()),
     }
 }

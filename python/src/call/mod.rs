@@ -8,6 +8,7 @@
 
 mod gpu;
 mod host;
+mod tiles;
 mod work;
 
 use crate::{
@@ -20,13 +21,10 @@ use crate::{
     queue::Queue,
 };
 use pyo3::{prelude::*, types::PyTuple};
-use selvedge::{Device, DynSpan, ElementType, Stream, Tileable, Tiler};
+use selvedge::{Device, DynSpan, ElementType, Stream};
 use std::{cell::Cell, sync::Arc};
 pub use work::{Inputs, Output, Writes};
 use work::{Operand, Operands};
-
-/// A host image of more bytes than this goes in tiles, whose copies overlap.
-const TILED_BYTES: usize = 256 << 20;
 
 pub type Object<'py> = Bound<'py, PyAny>;
 
@@ -155,47 +153,6 @@ impl<'py> Call<'py> {
         };
         let results = results.into_iter().enumerate().map(finish).collect::<PyResult<Vec<_>>>()?;
         Ok((value, results.try_into().expect("each output has a result")))
-    }
-
-    /// Whether a filter of the one input is to go in tiles. It must, if tiles are `asked_for` by an option.
-    pub fn goes_in_tiles(&self, output: &Output, asked_for: bool) -> Result<bool> {
-        let input = &self.inputs[0].array;
-        let overlapping = self.out().filter(|out| out.may_overlap(input));
-        match (&self.site, overlapping) {
-            (Site::Host(_), None) => {
-                Ok(asked_for || input.bytes().max(output.bytes()) > TILED_BYTES)
-            }
-            _ if !asked_for => Ok(false),
-            (Site::Host(_), Some(out)) => {
-                Err(out.named.value_error("overlapping the input", "apart from it, to go in tiles"))
-            }
-            (Site::Gpu(ordinal, _), _) => {
-                let needs = "on the host, to take `memory_limit` or `progress`";
-                Err(input.named.value_error(Place::Gpu(*ordinal), needs))
-            }
-        }
-    }
-
-    /// For a call that [`goes_in_tiles`](Self::goes_in_tiles).
-    pub fn run_in_tiles(
-        mut self,
-        filter: &dyn Tileable,
-        output: Output,
-        memory_limit: Option<u64>,
-        progress: Option<&Py<PyAny>>,
-    ) -> Result<Object<'py>> {
-        let (py, has_out) = (self.lead.1.py(), self.out.is_some());
-        let (result, mut target) = self.provide(&[output])?.remove(0);
-        let Site::Host(device) = &self.site else { unreachable!("only host arrays go in tiles") };
-        let tiler = memory_limit.into_iter().fold(Tiler::new(device), Tiler::memory_limit);
-        host::run_in_tiles(
-            py,
-            &tiler,
-            filter,
-            (&self.inputs[0].array, &mut target.array),
-            progress,
-        )?;
-        Ok(if has_out { result } else { self.lead.0.finish(result, &self.lead.1)? })
     }
 
     /// The arrays of the first outputs: `out`, and then as many as the lead's library can make.

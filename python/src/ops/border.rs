@@ -39,7 +39,7 @@ impl Pad {
         let image = call.input("image");
         let output = Output::new(self.pad.output_shape(&image.shape)?, image.element);
         call.run(output.writing(self.writes), |on, from, to| {
-            self.pad.run_dyn(on, &from["image"], to)
+            self.pad.run_dyn(on, from["image"], to)
         })
     }
 
@@ -52,7 +52,7 @@ impl Pad {
     ) -> Result<Object<'py>> {
         let call = call("Pad", &[("gradient", Some(gradient))], None, None)?;
         let output = Output::new(shape, call.result_type(dtype, "gradient")?);
-        call.run(output, |on, from, to| self.pad.backward_dyn(on, &from["gradient"], to))
+        call.run(output, |on, from, to| self.pad.backward_dyn(on, from["gradient"], to))
     }
 }
 

@@ -54,7 +54,7 @@ impl Depthwise {
         let shape = self.filter.output_shape(&call.input("image").shape)?;
         let output = Output::new(shape, call.result_type(dtype, "image")?).writing(self.writes);
         call.run(output, |stream, inputs, to| {
-            self.filter.run_dyn(stream, &inputs["image"], device_taps(inputs), to)
+            self.filter.run_dyn(stream, inputs["image"], device_taps(inputs), to)
         })
     }
 
@@ -72,7 +72,7 @@ impl Depthwise {
         let call = call(NAME, &inputs, None, None)?;
         let output = Output::new(shape, call.result_type(dtype, "gradient")?);
         call.run(output, |stream, inputs, to| {
-            self.filter.backward_dyn(stream, device_taps(inputs), &inputs["gradient"], to)
+            self.filter.backward_dyn(stream, device_taps(inputs), inputs["gradient"], to)
         })
     }
 
@@ -90,18 +90,18 @@ impl Depthwise {
         let of_taps = Output::like(call.input("taps"));
         if horizontal.is_none() {
             let matrix = call.run(of_taps, |stream, inputs, to| {
-                self.filter.backward_matrix_dyn(stream, &inputs["image"], &inputs["gradient"], to)
+                self.filter.backward_matrix_dyn(stream, inputs["image"], inputs["gradient"], to)
             });
             return Ok(vec![matrix?]);
         }
         let outputs = [of_taps, Output::like(call.input("horizontal"))];
         let ((), factors) = call.run_many(outputs, |stream, inputs, to| {
-            let factors = [&inputs["taps"], &inputs["horizontal"]];
+            let factors = [inputs["taps"], inputs["horizontal"]];
             self.filter.backward_separable_dyn(
                 stream,
-                &inputs["image"],
+                inputs["image"],
                 factors,
-                &inputs["gradient"],
+                inputs["gradient"],
                 to,
             )
         })?;
@@ -111,7 +111,7 @@ impl Depthwise {
 
 fn device_taps<'a>(inputs: &Inputs<'a>) -> DeviceTaps<'a> {
     match inputs.get("horizontal") {
-        Some(horizontal) => DeviceTaps::separable(&inputs["taps"], horizontal),
-        None => DeviceTaps::matrix(&inputs["taps"]),
+        Some(horizontal) => DeviceTaps::separable(inputs["taps"], horizontal),
+        None => DeviceTaps::matrix(inputs["taps"]),
     }
 }

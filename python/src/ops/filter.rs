@@ -28,10 +28,11 @@ pub struct Stencil {
     writes: Writes,
 }
 
+#[expect(clippy::large_enum_variant, reason = "it lives in a Python object, and is never moved")]
 enum Kind {
-    Float(Box<Filter>),
+    Float(Filter),
     Integer(Convolution),
-    Volume(Box<VolumeFilter>),
+    Volume(VolumeFilter),
 }
 
 #[pymethods]
@@ -102,9 +103,9 @@ impl Stencil {
             );
         }
         call.run(output, |stream, inputs, to| match &self.kind {
-            Kind::Float(filter) => filter.run_dyn(stream, &inputs["image"], to),
-            Kind::Integer(filter) => filter.run_dyn(stream, &inputs["image"], to),
-            Kind::Volume(filter) => filter.run_dyn(stream, &inputs["image"], to),
+            Kind::Float(filter) => filter.run_dyn(stream, inputs["image"], to),
+            Kind::Integer(filter) => filter.run_dyn(stream, inputs["image"], to),
+            Kind::Volume(filter) => filter.run_dyn(stream, inputs["image"], to),
         })
     }
 
@@ -119,10 +120,10 @@ impl Stencil {
         let output = Output::new(shape, call.result_type(dtype, "gradient")?);
         match &self.kind {
             Kind::Float(own) => {
-                call.run(output, |on, from, to| own.backward_dyn(on, &from["gradient"], to))
+                call.run(output, |on, from, to| own.backward_dyn(on, from["gradient"], to))
             }
             Kind::Volume(own) => {
-                call.run(output, |on, from, to| own.backward_dyn(on, &from["gradient"], to))
+                call.run(output, |on, from, to| own.backward_dyn(on, from["gradient"], to))
             }
             Kind::Integer(_) => {
                 Err(call.input("gradient").named.type_error("given", "of a float filter"))
@@ -134,9 +135,9 @@ impl Stencil {
 impl Stencil {
     fn tileable(&self) -> &dyn Tileable {
         match &self.kind {
-            Kind::Float(filter) => &**filter,
+            Kind::Float(filter) => filter,
             Kind::Integer(filter) => filter,
-            Kind::Volume(filter) => &**filter,
+            Kind::Volume(filter) => filter,
         }
     }
 }
@@ -171,7 +172,7 @@ fn float(constructor: &Argument<'_>, given: &Parameters<'_>, border: Border) -> 
         ByChannel::All(delta) => Ok(own.delta(delta)),
         ByChannel::Each(deltas) => Ok(own.channel_deltas(deltas)),
     })?;
-    Ok(Kind::Float(own.into()))
+    Ok(Kind::Float(own))
 }
 
 fn integer(constructor: &Argument<'_>, given: &Parameters<'_>, border: Border) -> Result<Kind> {
@@ -210,7 +211,7 @@ fn volume(constructor: &Argument<'_>, given: &Parameters<'_>, border: Border) ->
     let own = window_options!(filter?.border(border), given);
     let own = given.apply(own, "gain", |own, it| Ok(own.gain(it.get("a number")?)))?;
     let own = given.apply(own, "delta", |own, it| Ok(own.delta(it.get("a number")?)))?;
-    Ok(Kind::Volume(own.into()))
+    Ok(Kind::Volume(own))
 }
 
 const ROW: &str = "a sequence of numbers";

@@ -44,7 +44,7 @@ pub fn matmul<'py>(
     let shape = gemm.output_shape(&call.input("a").shape, &call.input("b").shape)?;
     let output = Output::new(shape, call.result_type(dtype, "a")?).writing(writes);
     call.run(output, |stream, inputs, to| match inputs.get("bias") {
-        Some(bias) => gemm.run_with_bias_dyn(stream, &inputs["a"], &inputs["b"], bias, to),
-        None => gemm.run_dyn(stream, &inputs["a"], &inputs["b"], to),
+        Some(bias) => gemm.run_with_bias_dyn(stream, inputs["a"], inputs["b"], bias, to),
+        None => gemm.run_dyn(stream, inputs["a"], inputs["b"], to),
     })
 }

@@ -29,10 +29,10 @@ impl Grouping {
         let call =
             call("Grouping", &[("indices", Some(indices))], None, device)?.with_indices(check);
         let (grouping, []) = call.run_many([], |stream, inputs, []| match ignore_index {
-            None => selvedge::Grouping::from_indices_dyn(stream, &inputs["indices"], groups),
+            None => selvedge::Grouping::from_indices_dyn(stream, inputs["indices"], groups),
             Some(ignored) => selvedge::Grouping::from_indices_ignoring_dyn(
                 stream,
-                &inputs["indices"],
+                inputs["indices"],
                 groups,
                 ignored,
             ),
@@ -51,7 +51,7 @@ impl Grouping {
         let call =
             call("Grouping", &[("offsets", Some(offsets))], None, device)?.with_indices(check);
         let (grouping, []) = call.run_many([], |stream, inputs, []| {
-            selvedge::Grouping::from_offsets_dyn(stream, &inputs["offsets"], rows)
+            selvedge::Grouping::from_offsets_dyn(stream, inputs["offsets"], rows)
         })?;
         Ok(Self(grouping))
     }
@@ -115,11 +115,9 @@ impl Grouping {
         }));
         call.run(output, |stream, inputs, to| {
             let gradient = match inputs.get("winners") {
-                Some(winners) => {
-                    DynGroupGradient::of_winners(&self.0, &inputs["gradient"], winners)
-                }
-                None if is_mean => DynGroupGradient::of_mean(&self.0, &inputs["gradient"]),
-                None => DynGroupGradient::of_sum(&self.0, &inputs["gradient"]),
+                Some(winners) => DynGroupGradient::of_winners(&self.0, inputs["gradient"], winners),
+                None if is_mean => DynGroupGradient::of_mean(&self.0, inputs["gradient"]),
+                None => DynGroupGradient::of_sum(&self.0, inputs["gradient"]),
             };
             let gradient =
                 inputs.get("weights").into_iter().fold(gradient, DynGroupGradient::weighted);
@@ -135,7 +133,7 @@ impl Grouping {
         let call = self.call("GroupSoftmax", &[("scores", Some(scores))], out, false)?;
         let output = Output::like(call.input("scores"));
         call.run(output, |on, from, to| {
-            GroupSoftmax::new().run_dyn(on, &self.0, &from["scores"], to)
+            GroupSoftmax::new().run_dyn(on, &self.0, from["scores"], to)
         })
     }
 
@@ -151,8 +149,8 @@ impl Grouping {
             GroupSoftmax::new().backward_dyn(
                 stream,
                 &self.0,
-                &inputs["output"],
-                &inputs["gradient"],
+                inputs["output"],
+                inputs["gradient"],
                 to,
             )
         })
@@ -187,8 +185,8 @@ fn named<'a, 'py>(
 
 fn input<'a>(inputs: &Inputs<'a>) -> DynGroupInput<'a> {
     let input = match inputs.get("sources") {
-        Some(sources) => DynGroupInput::gather(&inputs["rows"], sources),
-        None => DynGroupInput::new(&inputs["rows"]),
+        Some(sources) => DynGroupInput::gather(inputs["rows"], sources),
+        None => DynGroupInput::new(inputs["rows"]),
     };
     inputs.get("weights").into_iter().fold(input, DynGroupInput::weighted)
 }

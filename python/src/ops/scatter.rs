@@ -43,7 +43,7 @@ pub fn scatter<'py>(
             let own = alpha.into_iter().fold(own, |own, alpha| own.alpha(alpha));
             let own = ignore_index.into_iter().fold(own, |own, index| own.ignore_index(index));
             call.run(output, |stream, inputs, to| {
-                let (indices, updates) = (&inputs["indices"], &inputs["updates"]);
+                let (indices, updates) = (inputs["indices"], inputs["updates"]);
                 match inputs.get("data") {
                     Some(data) => own.run_dyn(stream, data, indices, updates, to),
                     None => own.run_in_place_dyn(stream, to, indices, updates),
@@ -81,7 +81,7 @@ pub fn gather<'py>(
     let gather = ignore_index.into_iter().fold(gather, Gather::ignore_index);
     let output = Output::new(gather.output_shape(&data.shape, &indices.shape)?, data.element);
     call.run(output, |stream, inputs, to| {
-        gather.run_dyn(stream, &inputs["data"], &inputs["indices"], to)
+        gather.run_dyn(stream, inputs["data"], inputs["indices"], to)
     })
 }
 
