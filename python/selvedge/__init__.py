@@ -6,7 +6,7 @@ arrays that no one machine holds.
 """
 
 from ._borders import fill_border, pad
-from ._devices import gpus, set_default_device, synchronize
+from ._devices import default_device, gpus, set_default_device, synchronize
 from ._filters import Convolution, DepthwiseFilter, Filter, VolumeFilter
 from ._groups import Grouping
 from ._indexing import gather, scatter, scatter_nd
@@ -22,6 +22,7 @@ __all__ = [
     "Grouping",
     "VolumeFilter",
     "__version__",
+    "default_device",
     "fill_border",
     "gather",
     "gpus",

@@ -17,7 +17,7 @@ def pad(
     out: ArrayT | None = None,
     device: Device = None,
 ) -> ArrayT:
-    """The image with a border around it, as OpenCV's copyMakeBorder gives. It takes any type.
+    """The image with a border around it, as OpenCV's copyMakeBorder gives. It copies bits, of any of selvedge's types.
 
     Args:
         rows: How many to add: `(top, bottom)`, or one number for both.

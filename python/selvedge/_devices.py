@@ -22,6 +22,11 @@ def set_default_device(device: Device) -> None:
     _native.set_default_device(device)
 
 
+def default_device() -> str:
+    """What `set_default_device` has set: "cuda:N" or "emulator"."""
+    return _native.device_name(None)
+
+
 def synchronize() -> None:
     """Waits for every stream that selvedge has used, and lets go of the arrays that it held for them.
 

@@ -1,6 +1,6 @@
 """The filters."""
 
-from typing import Any, Self, Unpack
+from typing import Any, Self, Unpack, final
 
 from ._native import Depthwise
 from ._operation import Operation, Stencil
@@ -21,6 +21,7 @@ from ._types import (
 )
 
 
+@final
 class Filter(Stencil):
     """Float taps, on images of uint8, uint16, int16, float16, bfloat16, float32 or float64.
 
@@ -38,13 +39,14 @@ class Filter(Stencil):
         flipped: Turns the taps by 180 degrees, for a true convolution. The default is a correlation.
         stride: Keeps only every so many rows and columns of the result.
         gain, delta: 1 and 0 unless set. A number, or one for each channel.
-        axis: In place of a layout, applies one row of taps along this axis of any array.
+        axis: In place of a layout, applies one row of taps along this axis of any array. A single
+            size, sigma, anchor or stride is then that row's.
         method: "auto", "direct", "separable" or "fourier".
         allow_fourier: Lets "auto" take Fourier transforms, which are faster for large taps and
             less exact.
     """
 
-    def __init__(self, taps: Matrix, **options: Unpack[FilterOptions]) -> None:
+    def __init__(self, taps: Matrix | Taps, **options: Unpack[FilterOptions]) -> None:
         """From a matrix of up to 255x255 taps."""
         self._build("taps", options, taps=taps)
 
@@ -59,7 +61,8 @@ class Filter(Stencil):
     ) -> Self:
         """OpenCV's GaussianBlur. A size is odd, or 0 to reach four sigmas to each side.
 
-        A sigma of 0 follows from the size.
+        As in OpenCV, a vertical sigma of 0 copies the horizontal one, and a sigma that is still 0
+        follows from the size. To leave an axis as it is, give it a size of 1.
         """
         return cls._new("gaussian", options, size=size, sigma=sigma)
 
@@ -84,6 +87,7 @@ class Filter(Stencil):
         return cls._new("laplacian", options, size=size)
 
 
+@final
 class Convolution(Stencil):
     """Integer taps on uint8 images, into uint8 or int16. The sum is exact, on every card.
 
@@ -112,6 +116,7 @@ class Convolution(Stencil):
         return cls._new("opencv_gaussian", options, size=size, sigma=sigma)
 
 
+@final
 class VolumeFilter(Stencil):
     """A separable `Filter` of three axes. Triples are `(depth, height, width)`.
 
@@ -119,6 +124,8 @@ class VolumeFilter(Stencil):
         border, value, layout, anchor, flipped, gain, delta: As for `Filter`. An array of rank 4 or
             more needs a layout.
     """
+
+    _axes = 3
 
     def __init__(
         self, depth: Taps, vertical: Taps, horizontal: Taps, **options: Unpack[VolumeOptions]
@@ -134,6 +141,7 @@ class VolumeFilter(Stencil):
         return cls._new("gaussian", options, size=size, sigma=sigma)
 
 
+@final
 class DepthwiseFilter(Operation):
     """A `Filter` whose taps are arrays, so that each channel or image can have its own.
 
@@ -147,8 +155,8 @@ class DepthwiseFilter(Operation):
         """For taps of this height and width."""
         self._build("taps", options, size=size)
 
-    def _build_native(self) -> Any:
-        return Depthwise(self._parameters)
+    def _build_native(self, parameters: dict[str, Any]) -> Any:
+        return Depthwise(parameters)
 
     def __call__(
         self,

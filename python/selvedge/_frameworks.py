@@ -18,6 +18,8 @@ Lifetime = Literal["process", "object", "call"]
 class Framework:
     """Any library that speaks DLPack. Its work goes on our stream, and its results in our memory."""
 
+    is_immutable = False
+
     def accept(self, array: Any, is_output: bool) -> Any:
         """The object to import, or an exception that says why there is none."""
         if not hasattr(array, "__dlpack_device__"):
@@ -49,13 +51,16 @@ class Framework:
     ) -> Any:
         """A contiguous output on that GPU, or with no ordinal on the host."""
         if dtype == "bfloat16":
-            raise TypeError("a result of type bfloat16 cannot be returned through NumPy")
+            raise TypeError("on the host, only PyTorch can take a result of type bfloat16")
         return (np.zeros if zeros else np.empty)(shape, dtype)
 
     def finish(self, result: Any, like: Any) -> Any:
         """Makes an array of the library's from a new output."""
         namespace = getattr(like, "__array_namespace__", None)
         return result if namespace is None else namespace().from_dlpack(result)
+
+    def note_write(self, array: Any) -> None:
+        """Tells the library that we have written to one of its arrays."""
 
 
 class Native(Framework):
@@ -80,6 +85,8 @@ class NumPy(Native):
 
 
 class Jax(Framework):
+    is_immutable = True
+
     def accept(self, array: Any, is_output: bool) -> Any:
         if is_output:
             raise ValueError("it is a JAX array, and those are read-only")
@@ -90,7 +97,10 @@ class Jax(Framework):
     def finish(self, result: Any, like: Any) -> Any:
         if isinstance(result, Array):
             result = result._for_lasting_consumer()
-        return like.__array_namespace__().from_dlpack(result)
+        own = like.__array_namespace__().from_dlpack(result)
+        if own.dtype.name != str(result.dtype):
+            raise TypeError(f"the result is of type {result.dtype}, which needs jax_enable_x64")
+        return own
 
 
 class Torch(Native):
@@ -101,7 +111,7 @@ class Torch(Native):
 
     def __init__(self) -> None:
         self.torch: Any = sys.modules["torch"]
-        self.core = self.torch._C
+        self.core, self.forward_ad = self.torch._C, self.torch.autograd.forward_ad
         self.has_exchange = hasattr(self.torch.Tensor, "__dlpack_c_exchange_api__")
         guards = getattr(self.core._dynamo, "guards", None)
         self.quick_empty = getattr(guards, "_empty_strided_cuda", None)
@@ -119,10 +129,27 @@ class Torch(Native):
                     "Call those, or pass tensor.detach()"
                 )
             array = array if self.has_exchange else array.detach()
-        if is_output and not array.is_inference():
-            # So that autograd refuses a saved tensor that we have overwritten.
+        if (
+            self.core._len_torch_dispatch_stack()
+            or self.core._is_tracing()
+            or self.forward_ad._current_level >= 0
+        ):
+            self.refuse_if_traced(array)
+        # DLPack holds only the tensor, whose storage `set_` or `.data =` may replace during a long call.
+        return array.detach() if array.is_cpu else array
+
+    def refuse_if_traced(self, array: Any) -> None:
+        """A tracer would record the allocation of the result, and not the work that fills it."""
+        proxy = self.core._get_dispatch_mode(self.core._TorchDispatchModeKey.PROXY)
+        if proxy is not None or self.core._is_tracing():
+            raise TypeError("PyTorch is tracing it, and sees only the operators of selvedge.torch")
+        if self.forward_ad.unpack_dual(array).tangent is not None:
+            raise TypeError("it has a forward-mode gradient, which would be dropped")
+
+    def note_write(self, array: Any) -> None:
+        # So that autograd refuses a saved tensor that we have overwritten.
+        if not array.is_inference():
             self.torch.autograd.graph.increment_version(array)
-        return array
 
     def stream(self, ordinal: int) -> Any:
         return self.core._cuda_getCurrentRawStream(ordinal)
@@ -207,7 +234,7 @@ def _the_one(framework: Any) -> Methods:
 @functools.cache
 def methods_for(kind: type) -> Methods:
     """Those of the framework of arrays of this class."""
-    known: list[tuple[str, str, type[Framework]]] = [
+    known: list[tuple[str, str, Any]] = [
         ("numpy", "ndarray", NumPy),
         ("torch", "Tensor", Torch),
         ("cupy", "ndarray", CuPy),

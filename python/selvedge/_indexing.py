@@ -24,7 +24,7 @@ def scatter(
     """A copy of `data`, with `updates` written or reduced into it at `indices` along an axis.
 
     Args:
-        data: Of any type. It is left as it is, unless it is also `out`.
+        data: Of any of selvedge's types. It is left as it is, unless it is also `out`.
         indices: Of uint8, uint16, uint32, int32 or int64. Negative ones count from the end. With the
             rank of the data, each places one element, as in PyTorch's `scatter_reduce`. With rank 1,
             each places a whole row, as in `index_add`.

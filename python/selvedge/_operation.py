@@ -1,33 +1,24 @@
 """What the filters share: each is no more than its parameters."""
 
+import copy
 import functools
 import json
+import os
 from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar, Self
 
+import numpy as np
+
 from ._native import Stencil as NativeStencil
+from ._parameters import canonical, spelt_out
 from ._types import ArrayT, Device, DType, Progress, dtype_name
-
-
-def plain(value: Any) -> Any:
-    """Arrays, their scalars and tuples, as lists and numbers."""
-    if hasattr(value, "tolist"):
-        if getattr(value, "requires_grad", False):
-            raise ValueError(
-                "a parameter requires a gradient. For taps that learn, give a DepthwiseFilter to "
-                "selvedge.torch.filter"
-            )
-        return value.tolist()
-    if isinstance(value, list | tuple | range):
-        return [plain(item) for item in value]
-    return value
 
 
 class Operation:
     """It is immutable, compares by its parameters, and pickles as them. Making one needs no GPU."""
 
     _classes: ClassVar[dict[str, type["Operation"]]] = {}
-    _kind: ClassVar[str]
+    _axes: ClassVar[int] = 2
     _native: Any
     _constructor: str
     _parameters: dict[str, Any]
@@ -36,9 +27,11 @@ class Operation:
     _text: str
 
     def __init_subclass__(cls) -> None:
-        if cls.__module__.startswith("selvedge."):
-            cls._classes[cls.__name__] = cls
-            cls._kind = cls.__name__
+        if not cls.__module__.startswith("selvedge."):
+            raise TypeError(
+                "selvedge's filters cannot be subclassed, since they pickle as parameters"
+            )
+        cls._classes[cls.__name__] = cls
 
     @classmethod
     def _new(cls, constructor: str, options: Mapping[str, Any], **arguments: Any) -> Self:
@@ -47,18 +40,23 @@ class Operation:
         return operation
 
     def _build(self, constructor: str, options: Mapping[str, Any], **arguments: Any) -> None:
-        given = {**arguments, **options}
         self._constructor = constructor
-        self._parameters = {name: plain(it) for name, it in given.items() if it is not None}
-        self._native = self._build_native()
-        self._text = json.dumps([self._kind, constructor, self._parameters], sort_keys=True)
+        parameters = spelt_out(constructor, self._axes, {**arguments, **options})
+        self._native = self._build_native(parameters)
+        self._parameters = canonical(parameters)
+        self._text = json.dumps([type(self).__name__, constructor, self._parameters])
 
-    def _build_native(self) -> Any:
+    def _build_native(self, parameters: dict[str, Any]) -> Any:
         raise NotImplementedError
 
     def replace(self, **changes: Any) -> Self:
         """A copy with other options or arguments. None restores an option's default."""
         return self._new(self._constructor, {**self._parameters, **changes})
+
+    @property
+    def parameters(self) -> dict[str, Any]:
+        """A copy of its constructor's arguments, and of the options that are not at their defaults."""
+        return copy.deepcopy(self._parameters)
 
     @property
     def size(self) -> tuple[int, ...]:
@@ -75,7 +73,7 @@ class Operation:
         It serves those who cannot call `output_shape`, since their lengths are symbols or chunks.
         """
         stride, layout, axis = (self._parameters.get(name) for name in ("stride", "layout", "axis"))
-        vertical, horizontal = stride if isinstance(stride, list) else [stride or 1] * 2
+        vertical, horizontal = stride or [1, 1]
         last = rank - 2 if layout == "interleaved" else rank - 1
         strides = (
             {last - 1: vertical, last: horizontal} if axis is None else {axis % rank: horizontal}
@@ -103,7 +101,9 @@ class Operation:
         return self._text
 
     def __repr__(self) -> str:
-        name = self._kind if self._constructor == "taps" else f"{self._kind}.{self._constructor}"
+        name = type(self).__name__ + (
+            "" if self._constructor == "taps" else f".{self._constructor}"
+        )
         return f"{name}({', '.join(f'{key}={it!r}' for key, it in self._parameters.items())})"
 
 
@@ -119,8 +119,8 @@ class Stencil(Operation):
 
     _native: NativeStencil
 
-    def _build_native(self) -> Any:
-        return NativeStencil(self._kind, self._constructor, self._parameters)
+    def _build_native(self, parameters: dict[str, Any]) -> Any:
+        return NativeStencil(type(self).__name__, self._constructor, parameters)
 
     def __call__(
         self,
@@ -144,6 +144,8 @@ class Stencil(Operation):
             progress: Also asks for tiles. It is called after each, with how many are done and how
                 many there are. An exception from it stops the work.
         """
+        if isinstance(out, np.memmap) and isinstance(image, np.memmap):
+            _check_files_apart(image, out)
         return self._native.run(image, out, dtype_name(dtype), device, memory_limit, progress)
 
     @property
@@ -152,3 +154,27 @@ class Stencil(Operation):
         others = ("layout", "output_layout", "axis", "gain", "delta")
         bare = self.replace(**dict.fromkeys(others))
         return tuple(depth or 0 for depth in bare._native.halo([1] * len(self.size)))
+
+    def halo_for(self, shape: Sequence[int]) -> tuple[int | None, ...]:
+        """The same for each axis of an array of this shape. None marks channels that stay together."""
+        return tuple(self._native.halo(shape))
+
+
+def _check_files_apart(image: Any, out: Any) -> None:
+    """Two maps of one file overlap at different addresses, where the native module cannot see it."""
+    maps, extents = [], []
+    for array in (image, out):
+        whole = array
+        while isinstance(whole.base, np.memmap):
+            whole = whole.base
+        # A copy has no file, and what is written to a private map stays out of its file.
+        if whole.filename is None or not os.path.exists(whole.filename) or out.mode == "c":
+            return
+        shift = whole.offset - whole.ctypes.data
+        maps.append(whole)
+        extents.append([bound + shift for bound in np.lib.array_utils.byte_bounds(array)])
+    overlap = max(start for start, _ in extents) < min(end for _, end in extents)
+    if overlap and maps[0] is not maps[1] and os.path.samefile(image.filename, out.filename):
+        raise ValueError(
+            "`out` maps the same part of a file as `image`, but must lie apart from it"
+        )

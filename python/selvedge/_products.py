@@ -1,5 +1,6 @@
 """Matrix products."""
 
+import contextlib
 import ctypes
 import functools
 import importlib.util
@@ -52,7 +53,7 @@ def matmul(
 
 
 @functools.cache
-def _load_cublas_from_wheels() -> list[ctypes.CDLL]:
+def _load_cublas_from_wheels() -> list[ctypes.CDLL | None]:
     """NVIDIA's wheels are not on the loader's path. Once it is loaded, a library is found by name."""
     nvidia = importlib.util.find_spec("nvidia")
     folders = nvidia and nvidia.submodule_search_locations
@@ -62,9 +63,10 @@ def _load_cublas_from_wheels() -> list[ctypes.CDLL]:
     return [_load(file) for file in files]
 
 
-def _load(file: Path) -> ctypes.CDLL:
-    try:
-        # A second copy of what the process has loaded would not work with the first.
-        return ctypes.CDLL(file.name, os.RTLD_NOLOAD)
-    except OSError:
-        return ctypes.CDLL(str(file))
+def _load(file: Path) -> ctypes.CDLL | None:
+    """None if it is broken. A product that needs cuBLAS then says what it has tried."""
+    # A second copy of what the process has loaded would not work with the first.
+    for name, mode in [(file.name, os.RTLD_NOLOAD), (str(file), os.RTLD_LOCAL)]:
+        with contextlib.suppress(OSError):
+            return ctypes.CDLL(name, mode)
+    return None

@@ -2,12 +2,14 @@
 
 import functools
 import math
+from collections.abc import Sequence
 from typing import Any
 
 import dask.array
 import numpy as np
 
 from ._filters import Convolution, Filter, VolumeFilter
+from ._native import device_name
 from ._operation import Stencil
 from ._types import Device, DType
 
@@ -28,8 +30,8 @@ def apply(
 
     Args:
         array: Its chunks are NumPy's or CuPy's.
-        device: Where each worker filters chunks on the host: its own default, which is the first GPU
-            that it sees, unless set. No GPU is opened until a chunk is computed.
+        device: Where each worker filters chunks on the host: the first GPU that it sees, unless this
+            or `set_default_device` names another. No GPU is opened until a chunk is computed.
         dtype: The type of the result. The default is that of the array.
     """
     if not isinstance(operation, Stencil):
@@ -41,7 +43,10 @@ def apply(
         raise TypeError(f"`array` is a {type(array).__name__}, but must be a dask array")
     if any(math.isnan(length) for length in array.shape):
         raise ValueError("`array` has chunks of unknown size. Call its compute_chunk_sizes() first")
-    halo = operation._native.halo(array.shape)
+    halo = operation.halo_for(array.shape)
+    # A chunk that is on a GPU already stays on it, unless a device has been chosen.
+    is_chosen = device is not None or device_name(None) != "cuda:0"
+    device = device_name(device) if is_chosen else None
     dtype = _checked_dtype(operation, array, halo, dtype)
 
     # Along an axis in one chunk, the filter meets both edges by itself.
@@ -64,7 +69,7 @@ def apply(
     return strided
 
 
-def _checked_dtype(operation: Stencil, array: Any, halo: list[int | None], dtype: DType) -> Any:
+def _checked_dtype(operation: Stencil, array: Any, halo: Sequence[int | None], dtype: DType) -> Any:
     """Runs on no pixels, so that a bad argument is refused now, and not by every worker."""
     shape = [n if depth is None else 0 for n, depth in zip(array.shape, halo, strict=True)]
     return operation(np.empty(shape, array.dtype), dtype=dtype, device="emulator").dtype

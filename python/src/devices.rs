@@ -68,11 +68,11 @@ fn with_state<R>(_: Python<'_>, work: impl FnOnce(&mut State) -> R) -> R {
 
 impl Target {
     /// From an ordinal, or from anything that prints as a device's name, as PyTorch's do.
-    pub fn parse(device: &Argument<'_>) -> Result<Self> {
+    pub fn parse(device: &Argument<'_>, any_gpu: usize) -> Result<Self> {
         let name = device.value.str()?.to_string();
         match name.as_str() {
             "emulator" => Ok(Self::Emulator),
-            "cuda" => Ok(Self::Gpu(0)),
+            "cuda" => Ok(Self::Gpu(any_gpu)),
             name => (name.strip_prefix("cuda:").unwrap_or(name).parse().map(Self::Gpu))
                 .map_err(|_| device.refuse("'cuda', 'cuda:N', a GPU's number, or 'emulator'")),
         }
@@ -219,9 +219,19 @@ pub fn synchronize(py: Python<'_>) -> Result<()> {
 
 #[pyfunction]
 pub fn set_default_device(device: &Bound<'_, PyAny>) -> Result<()> {
-    let target = Target::parse(&Argument::new("set_default_device", "device", device))?;
+    let target = Target::parse(&Argument::new("set_default_device", "device", device), 0)?;
     with_state(device.py(), |state| state.default = target);
     Ok(())
+}
+
+/// Ours for a device, or with `None` for the default.
+#[pyfunction]
+pub fn device_name(py: Python<'_>, device: Option<&Bound<'_, PyAny>>) -> Result<String> {
+    let parse = |device| Target::parse(&Argument::new("apply", "device", device), 0);
+    Ok(match device.map_or(Ok(Target::default(py)), parse)? {
+        Target::Emulator => "emulator".into(),
+        Target::Gpu(ordinal) => format!("cuda:{ordinal}"),
+    })
 }
 
 #[pyfunction]

@@ -27,13 +27,16 @@ pub fn from_dlpack(named: Named, dtype: DLDataType) -> Result<ElementType> {
             (DLDataTypeCode::COMPLEX, 1) => format!("complex{}", dtype.bits),
             (code, lanes) => format!("{} of DLPack, with {lanes} x {} bits", code.0, dtype.bits),
         };
-        named.type_error(format!("of type {got}"), any())
+        named
+            .type_error(format!("of type {got}"), format!("of a type that selvedge has: {}", all()))
     })
 }
 
 pub fn from_name(named: Named, name: &str) -> Result<ElementType> {
     let found = TYPES.iter().find(|&&(.., own)| own == name);
-    found.map(|&(element, ..)| element).ok_or_else(|| named.type_error(name, any()))
+    found
+        .map(|&(element, ..)| element)
+        .ok_or_else(|| named.type_error(name, format!("one of {}", all())))
 }
 
 pub fn to_dlpack(element: ElementType) -> DLDataType {
@@ -53,6 +56,6 @@ fn row(element: ElementType) -> (ElementType, DLDataType, &'static str) {
     *TYPES.iter().find(|(own, ..)| *own == element).expect("every element came from this table")
 }
 
-fn any() -> String {
-    format!("one of {}", TYPES.map(|(.., name)| name).join(", "))
+fn all() -> String {
+    TYPES.map(|(.., name)| name).join(", ")
 }

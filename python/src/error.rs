@@ -65,7 +65,10 @@ impl Named {
         if !kind.name().is_ok_and(|name| refusals.iter().any(|&refusal| name == refusal)) {
             return error.into();
         }
-        PyErr::from_type(kind, format!("{self} cannot be used: {}", error.value(py))).into()
+        // PyTorch may add a C++ backtrace.
+        let message = error.value(py).to_string();
+        let cause = message.lines().next().unwrap_or_default();
+        PyErr::from_type(kind, format!("{self} cannot be used: {cause}")).into()
     }
 }
 

@@ -1,6 +1,6 @@
 //! The Rust side of `selvedge._frameworks.Framework`, which says what each method does.
 
-use crate::{element, error::Result, queue::Lifetime};
+use crate::{attach::reattach, element, error::Result, queue::Lifetime};
 use pyo3::{prelude::*, sync::PyOnceLock, types::PyTuple};
 use selvedge::{ElementType, ForeignAllocator};
 use std::ffi::c_void;
@@ -19,6 +19,8 @@ pub struct Methods {
     free: Py<PyAny>,
     new_array: Py<PyAny>,
     finish: Option<Py<PyAny>>,
+    note_write: Py<PyAny>,
+    is_immutable: bool,
 }
 
 #[pymethods]
@@ -90,6 +92,14 @@ impl<'py> Framework<'py> {
         }
     }
 
+    pub fn note_write(&self, out: &Object<'py>) -> PyResult<()> {
+        self.0.get().note_write.call1(self.0.py(), (out,)).map(drop)
+    }
+
+    pub fn is_immutable(&self) -> bool {
+        self.0.get().is_immutable
+    }
+
     pub fn allocator(&self, ordinal: usize) -> Allocator {
         Allocator { methods: self.0.clone().unbind(), ordinal }
     }
@@ -104,7 +114,7 @@ pub struct Allocator {
 // SAFETY: PyTorch's and CuPy's allocators keep blocks for each stream, and reuse them in its order.
 unsafe impl ForeignAllocator for Allocator {
     fn allocate(&self, bytes: usize, stream: *mut c_void) -> Option<u64> {
-        Python::try_attach(|py| {
+        reattach(|py| {
             let block =
                 self.methods.get().allocate.bind(py).call1((bytes, self.ordinal, stream.addr()));
             block.and_then(|block| block.extract()).unwrap_or_else(|error| {
@@ -116,6 +126,6 @@ unsafe impl ForeignAllocator for Allocator {
 
     unsafe fn free(&self, address: u64, _: usize, _: *mut c_void) {
         // It fails only as the interpreter ends, and then a leak does no harm.
-        Python::try_attach(|py| self.methods.get().free.call1(py, (address,)).is_ok());
+        reattach(|py| self.methods.get().free.call1(py, (address,)).is_ok());
     }
 }

@@ -7,6 +7,7 @@
 
 mod arguments;
 mod array;
+mod attach;
 mod call;
 mod devices;
 mod element;
@@ -21,7 +22,7 @@ mod _native {
     #[pymodule_export]
     use crate::{
         call::as_operator,
-        devices::{forget_devices, gpus, set_default_device, synchronize},
+        devices::{device_name, forget_devices, gpus, set_default_device, synchronize},
         export::Array,
         framework::Methods,
         ops::{

@@ -10,6 +10,7 @@ import torch
 from support import correlate, run_python
 
 import selvedge as sv
+import selvedge.torch
 
 TAPS = [[1, 2, 0], [3, -1, 5]]
 FILTER = sv.Filter(TAPS)
@@ -158,7 +159,7 @@ def test_bad_images_are_named(image, make, error, words):
         (lambda: sv.Convolution([[0.5]]), ValueError, "whole numbers"),
         (lambda: sv.Convolution([[40000]]), ValueError, "32767"),
         (lambda: sv.Filter.gaussian(4), ValueError, "`size`"),
-        (lambda: sv.Filter.box_blur(-3), ValueError, "`size` is -3"),
+        (lambda: sv.Filter.box_blur(-3), ValueError, "`size` is .*-3"),
         (lambda: sv.Filter.box_blur(3, border="mirror"), ValueError, "'reflect101'"),
         (lambda: sv.Filter.box_blur(3, value=1), ValueError, "unless `border` is 'constant'"),
         (lambda: sv.Filter.box_blur(3, boder="wrap"), TypeError, "no option `boder`"),
@@ -188,6 +189,26 @@ def test_jax_tracers_are_refused(image):
         jax.jit(FILTER)(image)
 
 
+@pytest.mark.filterwarnings("ignore::DeprecationWarning")
+def test_pytorchs_tracers_are_refused(image):
+    from torch.fx.experimental.proxy_tensor import make_fx
+
+    tensor, forward_ad = torch.tensor(image), torch.autograd.forward_ad
+    for trace in (torch.jit.trace, lambda function, x: make_fx(function)(x)):
+        with pytest.raises(TypeError, match="tracing .*selvedge.torch"):
+            trace(lambda x: FILTER(x), tensor)
+        traced = trace(lambda x: selvedge.torch.filter(x, FILTER), tensor * 0)
+        np.testing.assert_array_equal(traced(tensor), expected(image))
+    with forward_ad.dual_level(), pytest.raises(TypeError, match="forward-mode"):
+        FILTER(forward_ad.make_dual(tensor, tensor))
+
+
+def test_jax_does_not_narrow_a_result_unnoticed(image):
+    jax = pytest.importorskip("jax")
+    with jax.enable_x64(False), pytest.raises(TypeError, match="jax_enable_x64"):
+        FILTER(jax.numpy.asarray(image), dtype="float64")
+
+
 def test_pytorchs_hidden_state_is_honoured(image):
     tensor = torch.tensor(image)
     negated = torch.complex(tensor, tensor).conj().imag
@@ -198,6 +219,9 @@ def test_pytorchs_hidden_state_is_honoured(image):
     assert FILTER(tensor, dtype=torch.bfloat16).dtype == torch.bfloat16
 
     loss = (torch.ones_like(tensor, requires_grad=True) * tensor).sum()
+    with pytest.raises(TypeError):
+        FILTER(tensor.int(), out=tensor)
+    loss.backward(retain_graph=True)
     FILTER(tensor.clone(), out=tensor)
     with pytest.raises(RuntimeError, match="modified by an inplace operation"):
         loss.backward()

@@ -43,7 +43,7 @@ def test_every_border_on_the_cluster(client, rng, image, border):
     np.testing.assert_array_equal(client.compute(result).result(), expected, strict=True)
 
     floats, taps = rng.normal(size=image.shape).astype("f4"), rng.normal(size=(9, 6))
-    result = apply(sv.Filter(taps, border=border, **options), da.from_array(floats, CHUNKS), DEVICE)
+    result = apply(sv.Filter(taps, border=border, **options), da.from_array(floats, CHUNKS))
     assert_within_bound(client.compute(result).result(), floats, taps, border, **options)
 
 
@@ -110,6 +110,8 @@ def test_bad_arguments_are_refused_at_once(image):
         apply(blur, array[None])
     with pytest.raises(ValueError, match="unknown size"):
         apply(blur, array[array[:, 0] > 9])
+    with pytest.raises(ValueError, match="`device`"):
+        apply(blur, array, "tpu")
     with pytest.raises(TypeError, match="dask array"):
         apply(blur, image)
     with pytest.raises(TypeError, match="DepthwiseFilter"):

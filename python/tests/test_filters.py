@@ -67,9 +67,14 @@ def test_strides_layouts_and_gains_for_each_channel(kind, rng):
 
 def test_signals_volumes_and_the_fourier_method(kind, rng):
     volume = rng.uniform(size=(6, 9, 10)).astype("f4")
-    result = sv.Filter([[1, 2, 4]], axis=0, border="replicate")(kind(volume))
+    result = sv.Filter([1, 2, 4], axis=0, border="replicate")(kind(volume))
     expected = ndimage.correlate1d(volume, [1, 2, 4], 0, mode="nearest")
     np.testing.assert_allclose(kind.read(result), expected, atol=1e-5)
+
+    along = sv.Filter.gaussian(sigma=1, axis=1, stride=2, border="reflect")
+    expected = ndimage.gaussian_filter1d(volume, 1, 1)[:, ::2]
+    np.testing.assert_allclose(kind.read(along(kind(volume))), expected, atol=1e-5)
+    assert along.halo_for(volume.shape) == (0, 4, 0)
 
     result = sv.VolumeFilter.gaussian(sigma=(0.5, 1, 1), border="reflect")(kind(volume))
     np.testing.assert_allclose(
@@ -138,6 +143,13 @@ def test_an_operation_is_its_parameters():
                 and hash(twin) == hash(operation)
             )
     assert blur.replace(border="wrap") != blur
+    assert blur.halo_for((7, 2, 30, 30)) == (0, None, 4, 4)
+    assert sv.Filter.gaussian(3, 1.0, stride=1, border="reflect101") == sv.Filter.gaussian(
+        (3, 3), 1
+    )
+    assert sv.Filter.box_blur(3, gain=2.0).parameters == {"gain": 2, "size": [3, 3]}
+    with pytest.raises(TypeError, match="subclassed"):
+        type("Mine", (sv.Filter,), {"__module__": __name__})
     assert blur.replace(border="wrap").replace(border=None) == blur
 
 

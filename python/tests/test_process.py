@@ -56,6 +56,21 @@ def test_a_forked_child_has_the_emulator_and_is_told_about_the_gpu():
     assert printed.startswith("18.0") and ("was forked" in printed) == HAS_GPU
 
 
+def test_a_process_may_end_while_a_daemon_thread_reports_progress():
+    run_python("""
+        import threading, time, numpy as np, selvedge as sv
+        started = threading.Event()
+        def report(done, count):
+            started.set()
+            while True:
+                time.sleep(0.001)
+        options = {"memory_limit": 6000, "progress": report, "device": "emulator"}
+        arguments = [np.ones((600, 50), "u1")]
+        threading.Thread(target=sv.Filter.box_blur(3), args=arguments, kwargs=options, daemon=True).start()
+        started.wait()
+    """)
+
+
 @needs_gpu
 def test_a_process_ends_cleanly_with_work_and_arrays_outstanding():
     run_python("""

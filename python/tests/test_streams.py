@@ -91,6 +91,18 @@ def test_arrays_of_two_libraries_are_ordered(cupy):
         assert sv.gather(data, indices, out=out).item() == 3
 
 
+def test_another_librarys_input_may_be_overwritten_after_the_call(cupy):
+    indices, data = cupy.array([1]), torch.arange(2.0, device="cuda")
+    indices.fill(1)
+    sv.gather(data, indices)
+    torch.cuda.synchronize()
+    with torch.cuda.stream(torch.cuda.Stream()):
+        stall()
+        result = sv.gather(data, indices)
+        indices.fill(0)
+        assert result.item() == 1
+
+
 def test_pytorch_does_not_reuse_an_input_of_another_stream():
     image, stream = torch.ones(SHAPE, device="cuda"), torch.cuda.Stream()
     torch.cuda.synchronize()
@@ -218,7 +230,7 @@ def test_arrays_in_different_places_are_refused(cupy):
         sv.Grouping(np.array([0, 0]), 1, device="emulator").reduce(on_gpu)
     with pytest.raises(ValueError, match="misaligned"):
         DOUBLE(cupy.ndarray((2, 2), "f4", cupy.zeros(32, "u1").data + 1))
-    assert DOUBLE(on_gpu, device=on_gpu.device).eq(2).all()
+    assert DOUBLE(DOUBLE(on_gpu, device=on_gpu.device), device="cuda").eq(4).all()
     assert DOUBLE(torch.ones(2, 2).pin_memory()).eq(2).all()
 
 

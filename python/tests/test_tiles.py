@@ -26,6 +26,21 @@ def test_strided_floats_and_cpu_tensors_go_in_tiles(rng):
     assert_within_bound(result.numpy(), image, taps, "undefined")
 
 
+def test_two_maps_of_one_file_must_lie_apart(tmp_path):
+    np.ones(200, np.uint8).tofile(tmp_path / "file")
+    image, out = (np.memmap(tmp_path / "file", np.uint8, "r+", at, (10, 15)) for at in (0, 50))
+    with pytest.raises(ValueError, match="same part of a file"):
+        sv.Filter([[2]])(image[:5], out=out[:5])
+    assert (sv.Filter([[2]])(image[:5], out=out[5:]) == 2).all()
+
+
+def test_a_tensors_storage_may_be_replaced_during_a_call():
+    image = torch.ones(700, 700)
+    assert (
+        sv.Filter([[2]])(image, memory_limit=200_000, progress=lambda *_: image.set_()).eq(2).all()
+    )
+
+
 def test_an_exception_from_progress_stops_the_work():
     def stop(done, count):
         raise KeyboardInterrupt

@@ -43,6 +43,8 @@ CASES = {
         [(4, 2), (6, 2)],
     ),
     "scatter max": (lambda x, y: st.scatter(x, ELEMENTS, y, 1, "max"), [(2, 4), (2, 3)]),
+    "scatter none": (lambda x, y: st.scatter(x, TARGETS, y, deterministic=True), [(4, 2), (6, 2)]),
+    "scatter mul": (lambda x, y: st.scatter(x, ELEMENTS, y, 1, "mul"), [(2, 4), (2, 3)]),
     "softmax": (lambda x: st.group_softmax(x, TARGETS, 4), [(6, 2)]),
     "mean": (lambda x: st.group_reduce(x, TARGETS, 4, "mean"), [(6, 2)]),
     "gather and add": (
@@ -80,7 +82,9 @@ def test_gradcheck(function, shapes):
     assert gradcheck(function, leaves(*shapes), nondet_tol=1e-12)
 
 
-@pytest.mark.parametrize("name", ["filter", "constant", "gather", "scatter rows"])
+@pytest.mark.parametrize(
+    "name", ["filter", "constant", "gather", "scatter rows", "scatter max", "scatter none"]
+)
 def test_second_derivatives(name):
     function, shapes = CASES[name]
     assert gradgradcheck(function, leaves(*shapes), nondet_tol=1e-12, fast_mode=True)
@@ -91,6 +95,8 @@ def test_a_missing_derivative_is_refused():
     loss = st.group_softmax(scores, TARGETS, 4).square().sum()
     with pytest.raises(NotImplementedError, match="second derivative"):
         torch.autograd.grad(loss, scores, create_graph=True)[0].sum().backward()
+    with pytest.raises(NotImplementedError, match="second derivative"):
+        gradgradcheck(CASES["scatter mul"][0], leaves(*CASES["scatter mul"][1]))
     with pytest.raises(NotImplementedError, match="jvp"), torch.autograd.forward_ad.dual_level():
         st.gather(torch.autograd.forward_ad.make_dual(scores.detach(), scores.detach()), TARGETS)
 
@@ -178,9 +184,38 @@ def test_scatter_and_its_gradients_are_pytorchs(reduce, include_self):
     )
 
 
-def test_only_the_update_that_was_kept_has_a_gradient():
-    function = lambda x, y: st.scatter(x, ELEMENTS, y, 1, deterministic=True)  # noqa: E731
-    assert gradcheck(function, leaves((2, 4), (2, 3)))
+@pytest.mark.parametrize(("indices", "shape"), [(ELEMENTS, (2, 3)), (TARGETS, (2, 6))])
+def test_only_the_update_that_was_kept_has_a_gradient(indices, shape):
+    equal = torch.ones(shape, dtype=torch.float64, device=PLACE, requires_grad=True)
+    function = lambda x, y: st.scatter(x, indices, y, -1, deterministic=True).mul_(2)  # noqa: E731
+    assert gradcheck(function, [*leaves((2, 4)), equal])
+
+
+@pytest.mark.parametrize("reduce", ["none", "min", "mul"])
+def test_what_a_scatter_leaves_out_has_no_gradient_even_if_it_is_infinite(reduce):
+    data, indices = (
+        torch.ones(2, device=PLACE, requires_grad=True),
+        torch.tensor([0, 9], device=PLACE),
+    )
+    updates = torch.tensor([0, torch.nan], device=PLACE, requires_grad=True)
+    st.scatter(data, indices, updates, reduce=reduce, ignore_index=9).sqrt().sum().backward()
+    assert (data.grad.tolist(), updates.grad.tolist()) == ([0, 0.5], [torch.inf, 0])
+
+
+def test_the_widths_of_a_pad_may_be_symbols():
+    torch.compiler.reset()
+    options = {"dynamic": True, "fullgraph": True, "backend": "aot_eager"}
+    compiled = torch.compile(lambda x: st.pad(x, (0, -x.shape[0] % 16), 0), **options)
+    for height in range(3, 15):
+        assert compiled(torch.ones(height, 2, device=PLACE)).shape == (16, 2)
+    zero, large = torch.zeros(1, 1, dtype=torch.int64, device=PLACE), 2**53 + 1
+    assert torch.ops.selvedge.pad(zero, [0, 0], [1, 0], "constant", [large], None)[0, 0] == large
+
+
+def test_autocast_gives_the_weights_the_type_of_the_rows():
+    rows, weights = torch.ones(6, device=PLACE, dtype=torch.bfloat16), torch.ones(6, device=PLACE)
+    with torch.autocast(PLACE, torch.bfloat16):
+        assert st.group_reduce(rows, TARGETS, 4, weights=weights).tolist() == [2, 0, 3, 1]
 
 
 def test_grouped_operators_are_pytorchs():

@@ -137,7 +137,7 @@ def _padding(
     return _cached_padding(tuple(rows), tuple(columns), border, layout, *values)
 
 
-@functools.lru_cache(maxsize=256)
+@functools.lru_cache(maxsize=256, typed=True)
 def _cached_padding(
     rows: Counts, columns: Counts, border: str, layout: str | None, *values: float
 ) -> _native.Pad:
@@ -153,7 +153,7 @@ def _padded_like(image: Tensor, rows: list[int], columns: list[int], *options: A
     return image.new_empty(shape)
 
 
-_PADDING = "int[] rows, int[] columns, str border, float[] values, str? layout"
+_PADDING = "SymInt[] rows, SymInt[] columns, str border, Scalar[] values, str? layout"
 
 _pad = operator(
     f"pad(Tensor image, {_PADDING}) -> Tensor",

@@ -9,8 +9,8 @@ from torch import Tensor
 
 from .. import _native
 from .._types import Reduce
-from ._indexing import canonical
 from ._register import operator
+from ._scatter_gradient import canonical
 
 
 class _Sorted(NamedTuple):
@@ -51,6 +51,8 @@ def group_reduce(
     With `sources` it gathers, weighs and reduces in one pass, as a graph network's layer does. For
     "max" and "min", the first row that gives the result takes its gradient.
     """
+    if weights is not None and torch.is_autocast_enabled(rows.device.type):
+        weights = weights.to(rows.dtype)
     if canonical(reduce) in ("max", "min"):
         return _group_winners(rows, weights, sources, indices, groups, reduce)[0]
     return _group_reduce(rows, weights, sources, indices, groups, reduce)

@@ -55,7 +55,8 @@ def operator(
 
     def with_autograd(keys: Any, *arguments: Any) -> Any:
         below = run if _is_plain(keys) else functools.partial(redispatch, keys)
-        is_tracked = torch.is_grad_enabled() and _CORE._any_requires_grad(*arguments[:tensors])
+        given = [tensor for tensor in arguments[:tensors] if tensor is not None]
+        is_tracked = torch.is_grad_enabled() and any(tensor.requires_grad for tensor in given)
         # In forward mode the function refuses a tangent, which would otherwise be dropped.
         if is_tracked or forward_ad._current_level >= 0:
             return function.apply(*arguments, below)

@@ -43,7 +43,8 @@ pub struct Call<'py> {
     inputs: Vec<Operand>,
     out: Option<(Object<'py>, Operand)>,
     reads_indices: bool,
-    checks_now: bool,
+    /// For the GPU, before it returns.
+    waits: bool,
 }
 
 enum Site {
@@ -73,6 +74,12 @@ impl<'py> Call<'py> {
         }
         let (lead, site) =
             ((first.framework.clone(), first.object.clone()), Site::of(first, device)?);
+        // DLPack makes our stream follow a library's, but not the reverse. So a library whose stream we
+        // are not on could touch its array while we use it.
+        let is_theirs = matches!(&site, Site::Gpu(_, queue) if queue.object.is_some());
+        let waits = arrays.iter().any(|Located { framework, .. }| {
+            !(framework.is_immutable() || is_theirs && framework.id() == lead.0.id())
+        });
         let mut inputs = Vec::with_capacity(arrays.len());
         for array in arrays {
             inputs.push(site.import(array, &lead.0)?);
@@ -81,12 +88,12 @@ impl<'py> Call<'py> {
         if let Some((_, out)) = &mut out {
             out.array.check_writable()?;
         }
-        Ok(Self { operation, lead, site, inputs, out, reads_indices: false, checks_now: false })
+        Ok(Self { operation, lead, site, inputs, out, reads_indices: false, waits })
     }
 
     /// Marks work that may find a bad index. With `checks_now`, the call waits to see.
     pub fn with_indices(self, checks_now: bool) -> Self {
-        Self { reads_indices: true, checks_now, ..self }
+        Self { reads_indices: true, waits: self.waits || checks_now, ..self }
     }
 
     /// One that was given.
@@ -134,24 +141,19 @@ impl<'py> Call<'py> {
         let (value, results) = match &self.site {
             Site::Host(device) => (host::run(py, device, operands, work)?, objects),
             Site::Gpu(ordinal, queue) => {
-                // Another library's stream cannot be made to wait for a write to its `out`.
-                let waits = self.checks_now || has_out && queue.object.is_none();
                 let site = gpu::Site {
                     ordinal: *ordinal,
                     queue,
                     reads_indices: self.reads_indices,
-                    waits,
+                    waits: self.waits,
                 };
                 let (value, own) = site.run(py, operands, work)?;
                 (value, objects.into_iter().chain(own).collect())
             }
         };
-        let (framework, like) = &self.lead;
-        let finish = |(number, result)| match number == 0 && has_out {
-            true => Ok(result),
-            false => framework.finish(result, like),
-        };
-        let results = results.into_iter().enumerate().map(finish).collect::<PyResult<Vec<_>>>()?;
+        let results = results.into_iter().enumerate();
+        let results = results.map(|(number, own)| finish(&self.lead, own, number == 0 && has_out));
+        let results = results.collect::<PyResult<Vec<_>>>()?;
         Ok((value, results.try_into().expect("each output has a result")))
     }
 
@@ -178,13 +180,32 @@ impl<'py> Call<'py> {
     }
 }
 
+/// What the caller gets for an output that has been written.
+fn finish<'py>(
+    (framework, like): &(Framework<'py>, Object<'py>),
+    result: Object<'py>,
+    is_out: bool,
+) -> PyResult<Object<'py>> {
+    if is_out {
+        framework.note_write(&result).map(|()| result)
+    } else {
+        framework.finish(result, like)
+    }
+}
+
 impl Site {
     fn of(array: &Located<'_>, choice: DeviceChoice<'_, '_>) -> Result<Self> {
         let (py, operation) = (array.object.py(), array.named.operation);
         let (target, name) = match choice {
             DeviceChoice::Of(device) => (Some(Target::of(device)), "the grouping"),
             DeviceChoice::Named(name) => {
-                let parse = |name| Target::parse(&Argument::new(operation, "device", name));
+                // A plain "cuda" is whichever GPU the array is on, if it is on one.
+                let any_gpu = match array.place {
+                    Place::Host => 0,
+                    Place::Gpu(ordinal) => ordinal,
+                };
+                let parse =
+                    |name| Target::parse(&Argument::new(operation, "device", name), any_gpu);
                 (name.map(parse).transpose()?, "`device`")
             }
         };
