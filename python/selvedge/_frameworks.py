@@ -112,6 +112,8 @@ class Torch(Native):
     def __init__(self) -> None:
         self.torch: Any = sys.modules["torch"]
         self.core, self.forward_ad = self.torch._C, self.torch.autograd.forward_ad
+        # TorchScript is on its way out.
+        self.is_tracing = getattr(self.core, "_is_tracing", bool)
         self.has_exchange = hasattr(self.torch.Tensor, "__dlpack_c_exchange_api__")
         guards = getattr(self.core._dynamo, "guards", None)
         self.quick_empty = getattr(guards, "_empty_strided_cuda", None)
@@ -131,7 +133,7 @@ class Torch(Native):
             array = array if self.has_exchange else array.detach()
         if (
             self.core._len_torch_dispatch_stack()
-            or self.core._is_tracing()
+            or self.is_tracing()
             or self.forward_ad._current_level >= 0
         ):
             self.refuse_if_traced(array)
@@ -141,7 +143,7 @@ class Torch(Native):
     def refuse_if_traced(self, array: Any) -> None:
         """A tracer would record the allocation of the result, and not the work that fills it."""
         proxy = self.core._get_dispatch_mode(self.core._TorchDispatchModeKey.PROXY)
-        if proxy is not None or self.core._is_tracing():
+        if proxy is not None or self.is_tracing():
             raise TypeError("PyTorch is tracing it, and sees only the operators of selvedge.torch")
         if self.forward_ad.unpack_dual(array).tangent is not None:
             raise TypeError("it has a forward-mode gradient, which would be dropped")

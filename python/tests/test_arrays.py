@@ -194,7 +194,8 @@ def test_pytorchs_tracers_are_refused(image):
     from torch.fx.experimental.proxy_tensor import make_fx
 
     tensor, forward_ad = torch.tensor(image), torch.autograd.forward_ad
-    for trace in (torch.jit.trace, lambda function, x: make_fx(function)(x)):
+    tracers = [lambda function, x: make_fx(function)(x), getattr(torch.jit, "trace", None)]
+    for trace in filter(None, tracers):
         with pytest.raises(TypeError, match="tracing .*selvedge.torch"):
             trace(lambda x: FILTER(x), tensor)
         traced = trace(lambda x: selvedge.torch.filter(x, FILTER), tensor * 0)

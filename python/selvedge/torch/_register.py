@@ -17,6 +17,8 @@ from .._native import as_operator
 
 _LIBRARY = torch.library.Library("selvedge", "DEF")
 _CORE: Any = torch._C
+# TorchScript is on its way out.
+_is_tracing: Callable[[], bool] = getattr(_CORE, "_is_tracing", bool)
 _PLAIN_TYPES = (Tensor, torch.nn.Parameter)
 
 Result = TypeVar("Result")
@@ -107,7 +109,7 @@ def _is_watched() -> bool:
         _CORE._len_torch_dispatch_stack()
         or _CORE._len_torch_function_stack()
         or _CORE._are_functorch_transforms_active()
-        or _CORE._is_tracing()
+        or _is_tracing()
         or profiler._is_profiler_enabled
         or forward_ad._current_level >= 0
     )
