@@ -1,40 +1,15 @@
-//! Another library's array, imported by DLPack.
+//! Another library's memory, as a view of the host's or a tensor on the GPU.
 
 use crate::{
     element,
     error::{Named, Result},
-    framework::Framework,
 };
-use dlpark::{
-    DlpackFlags,
-    ffi::{DLDevice, DLDeviceType},
-    python::{DlpackStream, ImportRequest, ImportedDlpack, StreamArg, consumer::stream},
-};
-use pyo3::{
-    exceptions::{PyBufferError, PyTypeError},
-    prelude::*,
-    types::IntoPyDict,
-};
-use selvedge::{Device, DynForeignTensor, ElementType, HostSpan, HostView, Stream};
-use std::{ffi::c_void, fmt, ops::Range, ptr};
+use dlpark::{DlpackFlags, TensorRef, python::ImportedDlpack};
+use pyo3::{exceptions::PyBufferError, prelude::*};
+use selvedge::{Device, DynForeignTensor, ElementType, HostSpan, HostView};
+use std::{ops::Range, ptr};
 
-/// Where an array's memory is.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Place {
-    Host,
-    Gpu(usize),
-}
-
-/// An array that has said where it is, and has not yet been asked for its memory.
-pub struct Located<'py> {
-    pub named: Named,
-    pub place: Place,
-    pub framework: Framework<'py>,
-    pub object: Bound<'py, PyAny>,
-    request: ImportRequest<'py>,
-}
-
-/// An array's memory, which stays allocated for as long as `owner` lives.
+/// An array's memory, which stays allocated for as long as `owner` lives. With none, it is borrowed.
 pub struct Imported {
     pub named: Named,
     pub shape: Vec<usize>,
@@ -45,52 +20,24 @@ pub struct Imported {
     owner: Option<ImportedDlpack>,
 }
 
-impl<'py> Located<'py> {
-    /// One of the caller's arrays.
-    pub fn argument(named: Named, array: &Bound<'py, PyAny>, is_output: bool) -> Result<Self> {
-        let framework = Framework::of(array)?;
-        let object = framework.accept(array, is_output);
-        Self::new(named, framework, object.map_err(|error| named.explain(array.py(), error))?)
-    }
-
-    pub fn new(named: Named, framework: Framework<'py>, object: Bound<'py, PyAny>) -> Result<Self> {
-        let explain = |error| named.explain(object.py(), error);
-        let request = ImportRequest::new(object.as_borrowed()).map_err(explain)?;
-        let device = request.device().map_err(explain)?;
-        let place = match device.device_type {
-            DLDeviceType::CPU | DLDeviceType::CUDAHOST => Place::Host,
-            DLDeviceType::CUDA | DLDeviceType::CUDAMANAGED => Place::Gpu(device.device_id as usize),
-            DLDeviceType(kind) => {
-                let got = format!("on a device of DLPack's type {kind}");
-                return Err(named.value_error(got, "on the host or on an NVIDIA GPU"));
-            }
-        };
-        Ok(Self { named, place, framework, object, request })
-    }
-
-    /// The producer orders `consumer` after its own work. An array on the host needs none.
-    pub fn import(self, consumer: Option<&Stream>) -> Result<Imported> {
-        let Self { named, object, request, .. } = self;
-        let (py, consumer) = (object.py(), consumer.map(|own| Consumer(own.as_raw().addr())));
-        let owner = request.import(consumer.as_ref().map(|own| own as _), None).or_else(|error| {
-            if !error.is_instance_of::<PyTypeError>(py) {
-                return Err(error);
-            }
-            // The protocol's way to meet a producer from before `max_version`.
-            let stream = consumer.map(|Consumer(raw)| ("stream", raw.max(1)));
-            let capsule = object.call_method("__dlpack__", (), Some(&stream.into_py_dict(py)?))?;
-            dlpark::python::from_dlpack(capsule.as_borrowed(), None, None)
-        });
-        Imported::new(py, named, owner.map_err(|error| named.explain(py, error))?)
-    }
-}
-
 impl Imported {
-    fn new(py: Python<'_>, named: Named, owner: ImportedDlpack) -> Result<Self> {
+    pub fn owned(py: Python<'_>, named: Named, owner: ImportedDlpack) -> Result<Self> {
+        let imported = Self::borrowed(py, named, owner.validate())?;
+        // A write to a copy would be lost.
+        let is_read_only =
+            owner.flags().intersects(DlpackFlags::READ_ONLY | DlpackFlags::IS_COPIED);
+        Ok(Self { is_read_only, owner: Some(owner), ..imported })
+    }
+
+    pub fn borrowed(
+        py: Python<'_>,
+        named: Named,
+        tensor: std::result::Result<TensorRef<'_>, dlpark::tensor::Error>,
+    ) -> Result<Self> {
         let invalid = |error: dlpark::tensor::Error| {
             named.explain(py, PyBufferError::new_err(error.to_string()))
         };
-        let tensor = owner.validate().map_err(invalid)?;
+        let tensor = tensor.map_err(invalid)?;
         let strides = tensor.strides_or_compact().map_err(invalid)?;
         if tensor.data_ptr().is_null() && tensor.num_elements() > 0 {
             return Err(named.value_error("without memory", "an array that holds its elements"));
@@ -110,9 +57,8 @@ impl Imported {
                 .data_ptr()
                 .expose_provenance()
                 .wrapping_add(tensor.byte_offset() as usize),
-            // A write to a copy would be lost.
-            is_read_only: owner.flags().intersects(DlpackFlags::READ_ONLY | DlpackFlags::IS_COPIED),
-            owner: Some(owner),
+            is_read_only: false,
+            owner: None,
         })
     }
 
@@ -218,30 +164,5 @@ impl Imported {
             Some(owner) => tensor.with_owner(owner),
             None => tensor,
         })
-    }
-}
-
-/// The `CUstream` that will use an array.
-#[derive(Clone, Copy)]
-struct Consumer(usize);
-
-// SAFETY: it is the handle of a `Stream` that is borrowed for the import.
-unsafe impl DlpackStream for Consumer {
-    fn as_python_arg(&self, _: Python<'_>, _: DLDevice) -> PyResult<StreamArg> {
-        Ok(stream::cuda(ptr::without_provenance_mut(self.0)))
-    }
-
-    /// The quick way serves only if there is nothing to wait for. 0 and 1 are both the legacy stream.
-    unsafe fn wait_for_producer(&self, _: DLDevice, producer: *mut c_void) -> PyResult<bool> {
-        Ok(producer.addr().max(1) == self.0.max(1))
-    }
-}
-
-impl fmt::Display for Place {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Host => f.write_str("on the host"),
-            Self::Gpu(ordinal) => write!(f, "on the device cuda:{ordinal}"),
-        }
     }
 }

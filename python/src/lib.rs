@@ -14,6 +14,7 @@ mod element;
 mod error;
 mod export;
 mod framework;
+mod import;
 mod ops;
 mod queue;
 

@@ -251,6 +251,12 @@ def test_presorted_indices_are_sorted_once_and_never_stale(monkeypatch):
     assert address not in _groups._sorted
 
 
+def test_a_lazily_negated_view_is_resolved():
+    ones = torch.ones(2, 2, device=PLACE)
+    negated = torch.complex(ones, ones).conj().imag
+    assert negated.is_neg() and st.filter(negated, sv.Filter([[2]])).eq(-2).all()
+
+
 def test_integers_and_other_result_types():
     image = torch.arange(12, dtype=torch.uint8, device=PLACE).view(3, 4)
     result = st.filter(

@@ -69,7 +69,7 @@ def operator(
             return overload(*arguments)
         is_tracked = False
         for tensor in arguments[:tensors]:
-            if type(tensor) in _PLAIN_TYPES and not tensor.is_meta:
+            if type(tensor) in _PLAIN_TYPES and not (tensor.is_meta or tensor.is_neg()):
                 is_tracked |= tensor.requires_grad
             elif tensor is not None:
                 return overload(*arguments)

@@ -13,11 +13,12 @@ mod work;
 
 use crate::{
     arguments::Argument,
-    array::{Imported, Located, Place},
+    array::Imported,
     devices::{Target, queue_for},
     element,
     error::{Named, Result},
     framework::Framework,
+    import::{Located, Place},
     queue::Queue,
 };
 use pyo3::{prelude::*, types::PyTuple};
@@ -63,7 +64,7 @@ impl<'py> Call<'py> {
         let given = inputs.iter().filter_map(|&(name, array)| Some((name, array?, false)));
         let arrays = out.map(|(name, array)| (name, array, true)).into_iter().chain(given);
         let locate = |(argument, array, is_output)| {
-            Located::argument(Named { operation, argument }, array, is_output)
+            Located::argument(Named { operation, argument }, array, is_output, IS_OPERATOR.get())
         };
         let arrays = arrays.map(locate).collect::<Result<Vec<_>>>()?;
 
@@ -172,8 +173,10 @@ impl<'py> Call<'py> {
         };
         for Output { shape, element, writes } in &outputs[arrays.len()..] {
             let object = framework.new_array(shape, *element, ordinal, *writes == Writes::Part)?;
-            let array = Located::new(named, framework.clone(), object.clone())?.import(stream)?;
-            // It was allocated for this stream, so its library keeps it for the work.
+            // SAFETY: it was allocated for this stream, so its library keeps it for the work.
+            let borrowed = unsafe { Located::borrowed(named, framework, &object)? };
+            let owned = || Located::new(named, framework.clone(), object.clone());
+            let array = borrowed.map_or_else(owned, Ok)?.import(stream)?;
             arrays.push((object, Operand { array, is_held: false }));
         }
         Ok(arrays)

@@ -4,11 +4,7 @@ use super::{
     Call, Object, Site, finish,
     work::{Output, earlier_faults},
 };
-use crate::{
-    array::{Imported, Place},
-    attach::reattach,
-    error::Result,
-};
+use crate::{array::Imported, attach::reattach, error::Result, import::Place};
 use pyo3::prelude::*;
 use selvedge::{Tileable, Tiler};
 use std::ops::ControlFlow;
