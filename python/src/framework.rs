@@ -1,6 +1,6 @@
 //! The Rust side of `selvedge._frameworks.Framework`, which says what each method does.
 
-use crate::{attach::reattach, element, error::Result, queue::Lifetime};
+use crate::{callback::call, element, error::Result, queue::Lifetime};
 use pyo3::{prelude::*, sync::PyOnceLock, types::PyTuple};
 use selvedge::{ElementType, ForeignAllocator};
 use std::ffi::c_void;
@@ -47,15 +47,15 @@ impl<'py> Framework<'py> {
     }
 
     pub fn accept(&self, array: &Object<'py>, is_output: bool) -> PyResult<Object<'py>> {
-        self.0.get().accept.bind(self.0.py()).call1((array, is_output))
+        call(self.0.py(), &self.0.get().accept, (array, is_output))
     }
 
     pub fn stream(&self, ordinal: usize) -> PyResult<Option<usize>> {
-        self.0.get().stream.bind(self.0.py()).call1((ordinal,))?.extract()
+        call(self.0.py(), &self.0.get().stream, (ordinal,))?.extract()
     }
 
     pub fn stream_object(&self, ordinal: usize) -> PyResult<(Py<PyAny>, Lifetime)> {
-        let answer = self.0.get().stream_object.bind(self.0.py()).call1((ordinal,))?;
+        let answer = call(self.0.py(), &self.0.get().stream_object, (ordinal,))?;
         let (object, lifetime): (_, String) = answer.extract()?;
         Ok(match lifetime.as_str() {
             "process" => (object, Lifetime::Process),
@@ -65,7 +65,7 @@ impl<'py> Framework<'py> {
     }
 
     pub fn keep(&self, array: &Object<'py>, stream: &Py<PyAny>) -> PyResult<bool> {
-        self.0.get().keep.bind(self.0.py()).call1((array, stream))?.extract()
+        call(self.0.py(), &self.0.get().keep, (array, stream))?.extract()
     }
 
     pub fn new_array(
@@ -82,18 +82,18 @@ impl<'py> Framework<'py> {
         let strides = PyTuple::new(py, (0..shape.len()).map(stride))?;
         let arguments =
             (PyTuple::new(py, shape)?, strides, element::name(element), ordinal, zeroed);
-        Ok(self.0.get().new_array.bind(py).call1(arguments)?)
+        Ok(call(py, &self.0.get().new_array, arguments)?)
     }
 
     pub fn finish(&self, result: Object<'py>, like: &Object<'py>) -> PyResult<Object<'py>> {
         match &self.0.get().finish {
-            Some(finish) => finish.bind(self.0.py()).call1((result, like)),
+            Some(finish) => call(self.0.py(), finish, (result, like)),
             None => Ok(result),
         }
     }
 
     pub fn note_write(&self, out: &Object<'py>) -> PyResult<()> {
-        self.0.get().note_write.call1(self.0.py(), (out,)).map(drop)
+        call(self.0.py(), &self.0.get().note_write, (out,)).map(drop)
     }
 
     pub fn is_immutable(&self) -> bool {
@@ -114,9 +114,9 @@ pub struct Allocator {
 // SAFETY: PyTorch's and CuPy's allocators keep blocks for each stream, and reuse them in its order.
 unsafe impl ForeignAllocator for Allocator {
     fn allocate(&self, bytes: usize, stream: *mut c_void) -> Option<u64> {
-        reattach(|py| {
+        Python::try_attach(|py| {
             let block =
-                self.methods.get().allocate.bind(py).call1((bytes, self.ordinal, stream.addr()));
+                call(py, &self.methods.get().allocate, (bytes, self.ordinal, stream.addr()));
             block.and_then(|block| block.extract()).unwrap_or_else(|error| {
                 error.write_unraisable(py, None);
                 None
@@ -126,6 +126,6 @@ unsafe impl ForeignAllocator for Allocator {
 
     unsafe fn free(&self, address: u64, _: usize, _: *mut c_void) {
         // It fails only as the interpreter ends, and then a leak does no harm.
-        reattach(|py| self.methods.get().free.call1(py, (address,)).is_ok());
+        Python::try_attach(|py| call(py, &self.methods.get().free, (address,)).is_ok());
     }
 }

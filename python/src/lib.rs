@@ -7,8 +7,8 @@
 
 mod arguments;
 mod array;
-mod attach;
 mod call;
+mod callback;
 mod devices;
 mod element;
 mod error;

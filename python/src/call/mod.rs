@@ -14,6 +14,7 @@ mod work;
 use crate::{
     arguments::Argument,
     array::Imported,
+    callback,
     devices::{Target, queue_for},
     element,
     error::{Named, Result},
@@ -252,10 +253,10 @@ thread_local! {
 #[pyo3(signature = (function, *arguments))]
 pub fn as_operator<'py>(
     function: &Object<'py>,
-    arguments: &Bound<'py, PyTuple>,
+    arguments: Bound<'py, PyTuple>,
 ) -> PyResult<Object<'py>> {
     let before = IS_OPERATOR.replace(true);
-    let result = function.call1(arguments);
+    let result = callback::call(function.py(), function.as_unbound(), arguments);
     IS_OPERATOR.set(before);
     result
 }

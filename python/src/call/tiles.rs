@@ -4,7 +4,7 @@ use super::{
     Call, Object, Site, finish,
     work::{Output, earlier_faults},
 };
-use crate::{array::Imported, attach::reattach, error::Result, import::Place};
+use crate::{array::Imported, callback::call, error::Result, import::Place};
 use pyo3::prelude::*;
 use selvedge::{Tileable, Tiler};
 use std::ops::ControlFlow;
@@ -59,9 +59,9 @@ fn run(
 ) -> Result<()> {
     py.detach(earlier_faults(py))?;
     let report = |done, all| {
-        let outcome = reattach(|py| {
+        let outcome = Python::try_attach(|py| {
             py.check_signals()?;
-            progress.map(|progress| progress.call1(py, (done, all))).transpose().map(drop)
+            progress.map(|progress| call(py, progress, (done, all))).transpose().map(drop)
         });
         outcome.unwrap_or(Ok(())).map_or_else(ControlFlow::Break, ControlFlow::Continue)
     };
