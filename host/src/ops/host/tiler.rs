@@ -25,7 +25,7 @@ use std::{
 };
 
 const NAME: &str = "Tiler";
-/// So many cores copy about as fast as the bus does.
+/// On a host of 16 cores, twice as many were no faster.
 const MOST_LANES: usize = 8;
 /// A tile's input and output. Larger ones gain nothing, and start and finish less evenly.
 const TILE_BYTES: usize = 32 << 20;
