@@ -164,7 +164,7 @@ _pad = operator(
 
 _pad_backward: Callable[..., Tensor] = operator(
     f"pad_backward(Tensor gradient, SymInt[] shape, {_PADDING}) -> Tensor",
-    lambda gradient, shape, *options: _padding(*options).backward(gradient, shape, None),
+    lambda gradient, shape, *options: _padding(*options).backward(gradient, shape),
     lambda gradient, shape, *_: gradient.new_empty(shape),
     lambda ctx, gradient: [_pad(gradient, *ctx.options[1:4], [], ctx.options[5])],
 )

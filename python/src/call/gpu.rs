@@ -5,14 +5,15 @@ use crate::{error::Result, export::Array, queue::Queue};
 use pyo3::prelude::*;
 use selvedge::{DynForeignTensor, DynSpan, DynTensor, Stream};
 
-pub(super) struct Site<'a> {
+/// Where a call's work goes, and what follows it.
+pub(super) struct Submission<'a> {
     pub ordinal: usize,
     pub queue: &'a Queue,
     pub reads_indices: bool,
     pub waits: bool,
 }
 
-impl Site<'_> {
+impl Submission<'_> {
     /// It also gives the outputs that it had to make.
     pub fn run<'py, R: Send, const N: usize>(
         &self,

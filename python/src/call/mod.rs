@@ -143,13 +143,13 @@ impl<'py> Call<'py> {
         let (value, results) = match &self.site {
             Site::Host(device) => (host::run(py, device, operands, work)?, objects),
             Site::Gpu(ordinal, queue) => {
-                let site = gpu::Site {
+                let submission = gpu::Submission {
                     ordinal: *ordinal,
                     queue,
                     reads_indices: self.reads_indices,
                     waits: self.waits,
                 };
-                let (value, own) = site.run(py, operands, work)?;
+                let (value, own) = submission.run(py, operands, work)?;
                 (value, objects.into_iter().chain(own).collect())
             }
         };

@@ -44,13 +44,16 @@ impl<'py> Call<'py> {
         let (result, mut target) = self.provide(&[output])?.remove(0);
         let Site::Host(device) = &self.site else { unreachable!("only host arrays go in tiles") };
         let tiler = memory_limit.into_iter().fold(Tiler::new(device), Tiler::memory_limit);
-        run(py, &tiler, filter, (&self.inputs[0].array, &mut target.array), progress)?;
+        let arrays = (&self.inputs[0].array, &mut target.array);
+        // SAFETY: `goes_in_tiles` has found them apart on the host, and `out` was checked on import.
+        unsafe { run(py, &tiler, filter, arrays, progress)? };
         Ok(finish(&self.lead, result, has_out)?)
     }
 }
 
+/// # Safety
 /// The arrays are on the host, and do not overlap. `output` is writable.
-fn run(
+unsafe fn run(
     py: Python<'_>,
     tiler: &Tiler,
     filter: &dyn Tileable,
@@ -65,7 +68,7 @@ fn run(
         });
         outcome.unwrap_or(Ok(())).map_or_else(ControlFlow::Break, ControlFlow::Continue)
     };
-    // SAFETY: as this function says of its arguments.
+    // SAFETY: the caller's promise.
     let (input, output) = unsafe { (input.host_view()?, output.host_span()?) };
     match py.detach(|| tiler.run_with_progress(filter, input, output, report))? {
         ControlFlow::Break(error) => Err(error.into()),

@@ -43,15 +43,10 @@ impl Pad {
         })
     }
 
-    /// The gradient of an input of this shape and type.
-    fn backward<'py>(
-        &self,
-        gradient: &Object<'py>,
-        shape: Vec<usize>,
-        dtype: Option<&str>,
-    ) -> Result<Object<'py>> {
+    /// The gradient of an input of this shape.
+    fn backward<'py>(&self, gradient: &Object<'py>, shape: Vec<usize>) -> Result<Object<'py>> {
         let call = call("Pad", &[("gradient", Some(gradient))], None, None)?;
-        let output = Output::new(shape, call.result_type(dtype, "gradient")?);
+        let output = Output::new(shape, call.input("gradient").element);
         call.run(output, |on, from, to| self.pad.backward_dyn(on, from["gradient"], to))
     }
 }
